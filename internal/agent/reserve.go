@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/r1/r1/contracts"
@@ -63,9 +64,23 @@ func (a *Agent) quote(s *mission.State, req *llm.Request) (float64, error) {
 	case left.InFlight > 0:
 		return 0, errWait
 	case worst(min(minReply, req.MaxTokens)) > left.USD:
-		return 0, service.Stopf(contracts.OverBudget, "%s of the %s budget is spent, and the next call could cost %s with only %s free for it",
-			text.Dollars(s.Cost.USD), text.Dollars(s.Budget.USD), text.Dollars(worst(min(minReply, req.MaxTokens))), text.Dollars(left.USD))
+		return 0, service.Stopf(contracts.OverBudget, "%s of the %s budget is spent, and the next call could cost %s with only %s free for it%s",
+			text.Dollars(s.Cost.USD), text.Dollars(s.Budget.USD), text.Dollars(worst(min(minReply, req.MaxTokens))), text.Dollars(left.USD), lostCalls(s))
 	}
 	req.MaxTokens = int((left.USD - prompt) * 1e6 / price.Output)
 	return worst(req.MaxTokens), nil
+}
+
+// lostCalls explains the spending that the provider's bill may not show, or returns "".
+func lostCalls(s *mission.State) string {
+	calls, usd := 0, 0.0
+	for _, c := range s.Charges {
+		if c.Lost > 0 {
+			calls, usd = calls+c.Lost, usd+c.Cost.USD
+		}
+	}
+	if calls == 0 {
+		return ""
+	}
+	return fmt.Sprintf("; that counts %s reserved for %s cut off before a reply, which may have cost less", text.Dollars(usd), text.Count(calls, "call"))
 }

@@ -20,8 +20,19 @@ type History struct {
 	// Log is the whole stream, and Acknowledged the records of which someone was told.
 	Log          []journal.Entry
 	Acknowledged []bus.Record
-	// Billed is what the provider charged for each mission.
-	Billed map[string]float64
+	// Bills has the provider's for each mission.
+	Bills map[string]Bill
+}
+
+// Bill is the calls that reached a provider, and what it charged for them.
+type Bill struct {
+	Calls int
+	USD   float64
+}
+
+// Charge adds a call to a mission's bill.
+func (h History) Charge(id string, usd float64) {
+	h.Bills[id] = Bill{h.Bills[id].Calls + 1, h.Bills[id].USD + usd}
 }
 
 func (h History) of(log string) []journal.Entry {
@@ -38,7 +49,7 @@ func (h History) of(log string) []journal.Entry {
 func (h History) Check() error {
 	errs := []error{h.nothingLost()}
 	for _, id := range h.Missions {
-		errs = append(errs, h.verifiedByThree(id), h.withinBudget(id), h.fenced(id), h.ended(id))
+		errs = append(errs, h.verifiedByThree(id), h.withinBudget(id), h.callsReserved(id), h.fenced(id), h.ended(id))
 	}
 	return errors.Join(errs...)
 }
@@ -101,8 +112,27 @@ func (h History) withinBudget(id string) error {
 			}
 		}
 	}
-	if h.Billed[id] > budget.USD+1e-9 || turns > budget.Turns {
-		return fmt.Errorf("%s exceeded its budget of $%.4f and %d turns, with $%.4f and %d", id, budget.USD, budget.Turns, h.Billed[id], turns)
+	if h.Bills[id].USD > budget.USD+1e-9 || turns > budget.Turns {
+		return fmt.Errorf("%s exceeded its budget of $%.4f and %d turns, with $%.4f and %d", id, budget.USD, budget.Turns, h.Bills[id].USD, turns)
+	}
+	return nil
+}
+
+// callsReserved allows for a reservation whose worker was lost before it made the call.
+func (h History) callsReserved(id string) error {
+	reserved, replies := 0, 0
+	for _, e := range h.of(id) {
+		switch e.Payload.(type) {
+		case contracts.ModelRequested:
+			reserved++
+		case contracts.ModelReplied, contracts.ModelConsulted:
+			replies++
+		}
+	}
+	if calls := h.Bills[id].Calls; calls > reserved {
+		return fmt.Errorf("%s made a call with no reservation: %d calls, %d reserved", id, calls, reserved)
+	} else if replies > calls {
+		return fmt.Errorf("%s recorded a reply to no call: %d replies, %d calls", id, replies, calls)
 	}
 	return nil
 }

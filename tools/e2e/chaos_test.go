@@ -45,8 +45,8 @@ type storm struct {
 	submitting sync.WaitGroup
 	kinds      map[string]errand
 	history    invariant.History
-	// used is what the model has served, by the key in a mission's goal.
-	used map[string]contracts.Usage
+	// used has each call that the model has served, by the key in a mission's goal.
+	used map[string][]contracts.Usage
 }
 
 // errand is a kind of mission, and how it must end.
@@ -98,7 +98,7 @@ func (w *world) fill(dir string, d time.Duration) {
 
 // newStorm starts two executors, and one of each other service. The ledger is the program given, unless that is "".
 func newStorm(t *testing.T, ledger string) *storm {
-	s := &storm{kinds: map[string]errand{}, used: map[string]contracts.Usage{}, history: invariant.History{Billed: map[string]float64{}}}
+	s := &storm{kinds: map[string]errand{}, used: map[string][]contracts.Usage{}, history: invariant.History{Bills: map[string]invariant.Bill{}}}
 	work := withPlanner(turns(submit(`{"tasks": [{"id": "a", "goal": "Fix it"}]}`)), withReviewer(turns(noObjection), func(r scripted.Request) scripted.Reply {
 		return errands[slices.IndexFunc(errands, func(e errand) bool { return strings.Contains(r.System, e.goal) })].script(r)
 	}))
@@ -112,7 +112,7 @@ func newStorm(t *testing.T, ledger string) *storm {
 		reply.Usage = cmp.Or(reply.Usage, &contracts.Usage{Input: 100, Output: 50})
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		s.used[key] = s.used[key].Add(*reply.Usage)
+		s.used[key] = append(s.used[key], *reply.Usage)
 		return reply
 	})
 	w.model.Forgetful = true
@@ -220,18 +220,21 @@ func (s *storm) check() error {
 	defer home.Close()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	h := &s.history
+	h, submitted := &s.history, 0
 	s.must(home.Bus.Scan(s.Context(), func(r bus.Record) error {
 		e, err := journal.Decode(r)
 		h.Log = append(h.Log, e)
 		if p, ok := e.Payload.(contracts.MissionSubmitted); ok {
-			h.Billed[e.Event.Mission] = p.Spec.Models.Implementer.Price.Cost(s.used[goalKey.FindString(p.Spec.Goal.Preview)])
+			submitted++
+			for _, call := range s.used[goalKey.FindString(p.Spec.Goal.Preview)] {
+				h.Charge(e.Event.Mission, p.Spec.Models.Implementer.Price.Cost(call))
+			}
 		}
 		return err
 	}))
 	errs := []error{h.Check(), left}
-	if len(h.Billed) != len(h.Missions) || len(s.used) != len(h.Missions) {
-		errs = append(errs, fmt.Errorf("%d submissions made %d missions, of which %d asked the model", len(h.Missions), len(h.Billed), len(s.used)))
+	if submitted != len(h.Missions) || len(s.used) != len(h.Bills) {
+		errs = append(errs, fmt.Errorf("%d submissions made %d missions, and %d others asked the model", len(h.Missions), submitted, len(s.used)-len(h.Bills)))
 	}
 	if events := slices.DeleteFunc(slices.Clone(h.Log), func(e journal.Entry) bool { return mission.Named(e.Event.Mission) }); len(h.Acknowledged) != len(events) {
 		errs = append(errs, fmt.Errorf("the subscriber got %d of %d events", len(h.Acknowledged), len(events)))
@@ -242,6 +245,11 @@ func (s *storm) check() error {
 	for id, kind := range s.kinds {
 		if end := h.Ending(id); end.Status != kind.ending || end.Status == contracts.Verified && end.Result.Tree != right {
 			errs = append(errs, fmt.Errorf("%s (%s) is %q with the tree %s: %v", id, kind.goal, end.Status, end.Result.Tree, end.Reasons))
+		} else if h.Bills[id].Calls == 0 {
+			// Only a first reservation that took the whole budget, and whose worker was then lost, ends a mission so.
+			if s.Logf("%s never reached the model: %v", id, end.Reasons); !strings.Contains(fmt.Sprint(end.Reasons), "cut off") {
+				errs = append(errs, fmt.Errorf("%s (%s) lost no call, and yet made none", id, kind.goal))
+			}
 		}
 	}
 	if audit := admin.r1("ledger", "verify"); audit.exit != 0 {

@@ -185,7 +185,7 @@ func (p provider) Complete(ctx context.Context, req llm.Request) (llm.Reply, err
 	}
 	dice := p.dice("model", p.job.Work)
 	used := contracts.Usage{Input: req.Tokens()}
-	defer p.locked(func() { p.history.Billed[p.job.Journal.ID()] += model.Price.Cost(used) })
+	defer p.locked(func() { p.history.Charge(p.job.Journal.ID(), model.Price.Cost(used)) })
 	if err := p.wait(ctx, p.upTo(8*time.Second, p.name, p.job.Work)); err != nil {
 		return llm.Reply{}, err
 	} else if used.Output = 1 + dice.IntN(req.MaxTokens); p.fault(0.1, "model failed", p.job.Work) {
