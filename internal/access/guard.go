@@ -40,7 +40,7 @@ func (g Guard) Identify(r *http.Request) (contracts.Caller, error) {
 		secret = ""
 	}
 	c, err := g.authenticate(r.Context(), strings.TrimSpace(secret))
-	if errors.Is(err, ErrUnauthenticated) {
+	if errors.Is(err, errUnauthenticated) {
 		err = web.Error{Status: http.StatusUnauthorized, Err: err}
 	}
 	return c, err

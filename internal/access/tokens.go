@@ -41,7 +41,7 @@ type issued struct {
 
 // Errors that callers tell apart.
 var (
-	ErrUnauthenticated = errors.New("the token is missing or wrong; set R1_TOKEN to one that this server issued")
+	errUnauthenticated = errors.New("the token is missing or wrong; set R1_TOKEN to one that this server issued")
 	ErrNoAdmin         = errors.New("every listener authenticates; set R1_TOKEN to a secret that the administrator sends as a bearer token")
 	ErrNoToken         = errors.New("names no token; r1 token list shows them")
 )
@@ -89,7 +89,7 @@ func (t *Tokens) add(r bus.Record) error {
 
 func same(a, b contracts.Digest) bool { return subtle.ConstantTimeCompare([]byte(a), []byte(b)) == 1 }
 
-// authenticate returns who a token stands for. A refusal wraps ErrUnauthenticated.
+// authenticate returns who a token stands for. A refusal wraps errUnauthenticated.
 func (t *Tokens) authenticate(ctx context.Context, secret string) (contracts.Caller, error) {
 	hash := contracts.DigestOf([]byte(secret))
 	if t.Admin != "" && same(hash, contracts.DigestOf([]byte(t.Admin))) {
@@ -111,7 +111,7 @@ func (t *Tokens) authenticate(ctx context.Context, secret string) (contracts.Cal
 	}
 	switch {
 	case !same(hash, token.hash):
-		return contracts.Caller{}, ErrUnauthenticated
+		return contracts.Caller{}, errUnauthenticated
 	case token.RevokedBy != "":
 		return contracts.Caller{}, ended("was revoked by " + token.RevokedBy)
 	case !token.Expires.IsZero() && time.Now().After(token.Expires):
@@ -123,7 +123,7 @@ func (t *Tokens) authenticate(ctx context.Context, secret string) (contracts.Cal
 type ended string
 
 func (e ended) Error() string { return "the token " + string(e) + "; ask an administrator for another" }
-func (ended) Unwrap() error   { return ErrUnauthenticated }
+func (ended) Unwrap() error   { return errUnauthenticated }
 
 // List returns every token, the oldest first.
 func (t *Tokens) List(ctx context.Context) ([]contracts.Token, error) {

@@ -75,6 +75,14 @@ func (a *Agent) Run(ctx context.Context) error {
 	return nil
 }
 
+// GaveUp returns why Run ended with no answer, if the job itself can go on without one.
+func GaveUp(ctx context.Context, err error) (reason string, ok bool) {
+	if stop, ok := errors.AsType[*service.Stop](err); ok && ctx.Err() == nil {
+		return stop.Reason, true
+	}
+	return "", false
+}
+
 func (a *Agent) converse(ctx context.Context) error {
 	if err := a.thread.inherit(ctx, a.Blobs, a.Inherited); err != nil {
 		return err

@@ -3,7 +3,6 @@ package agent
 import (
 	"cmp"
 	"context"
-	"errors"
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/llm"
@@ -29,11 +28,5 @@ func (a aside) Complete(ctx context.Context, req llm.Request) (llm.Reply, error)
 		return llm.Reply{}, err
 	}
 	reply, err := a.complete(ctx, client, req)
-	used := reply.Usage
-	if fault, ok := errors.AsType[*llm.Error](err); ok {
-		used = fault.Usage
-	} else if err != nil { // The job ended, but the provider may bill for the prompt.
-		used = cmp.Or(used, contracts.Usage{Input: req.Tokens()})
-	}
-	return reply, cmp.Or(a.Emit(context.WithoutCancel(ctx), contracts.ModelConsulted{Skill: a.skill, Model: a.Model.Name, Cost: a.cost(used)}), err)
+	return reply, cmp.Or(a.Emit(context.WithoutCancel(ctx), contracts.ModelConsulted{Skill: a.skill, Model: a.Model.Name, Cost: a.cost(reply.Usage)}), err)
 }

@@ -11,7 +11,6 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/awake"
-	"github.com/r1/r1/internal/blob"
 	"github.com/r1/r1/internal/llm"
 	"github.com/r1/r1/internal/service"
 	"github.com/r1/r1/internal/skill"
@@ -21,8 +20,6 @@ import (
 const (
 	// minRoom is the least history, in tokens, that is worth a call.
 	minRoom = 200
-	// maxListedCalls keeps an event small. The stored message holds them all.
-	maxListedCalls = 20
 )
 
 // ask gets one reply into the log.
@@ -44,7 +41,7 @@ func (a *Agent) ask(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return a.record(context.WithoutCancel(ctx), reply, view, estimate)
+	return a.record(ctx, reply, view, estimate)
 }
 
 // obtain returns a reply that is reserved for and not yet recorded, with its prompt's estimated size. It tries again, and turns
@@ -63,11 +60,11 @@ func (a *Agent) obtain(ctx context.Context, prepare func() (llm.Client, llm.Requ
 		if err == nil {
 			return reply, req.Tokens(), nil
 		}
-		var fault *llm.Error
-		if !errors.As(err, &fault) { // The job ended, but the provider may bill for the prompt.
-			fault = &llm.Error{Message: "interrupted", Usage: cmp.Or(reply.Usage, contracts.Usage{Input: req.Tokens()})}
+		fault, ok := errors.AsType[*llm.Error](err)
+		if !ok {
+			fault = &llm.Error{Message: "interrupted"}
 		}
-		failed := contracts.ModelFailed{Model: a.Model.Name, Cost: a.cost(fault.Usage), Reason: text.Line(fault.Message, 400)}
+		failed := contracts.ModelFailed{Model: a.Model.Name, Cost: a.cost(reply.Usage), Reason: text.Line(fault.Message, 400)}
 		if fault.Fault == llm.Overflow {
 			failed.Window, a.overflow = a.smallerWindow(fault.Window, req), " ("+failed.Reason+")"
 		} else if tries++; ctx.Err() == nil && isDown(fault, tries) {
@@ -162,22 +159,4 @@ func (a *Agent) lastAccepted() (at int, answer string) {
 
 func (a *Agent) cost(u contracts.Usage) contracts.Cost {
 	return contracts.Cost{USD: a.Model.Price.Cost(u), Usage: u}
-}
-
-func (a *Agent) record(ctx context.Context, reply llm.Reply, view contracts.Digest, estimate int) (err error) {
-	for i, p := range reply.Message.Parts {
-		reply.Message.Parts[i].Text = a.Blobs.Held.RedactText(p.Text)
-	}
-	e := contracts.ModelReplied{Model: a.Model.Name, Cost: a.cost(reply.Usage), Stop: string(reply.Stop), Prompt: view, Estimate: estimate}
-	if !a.Private {
-		e.Said = text.Line(reply.Message.Join(llm.Text), blob.PreviewBytes)
-	}
-	calls := reply.Message.Of(llm.Call)
-	for _, p := range calls[:min(len(calls), maxListedCalls)] {
-		e.Calls = append(e.Calls, contracts.Call{ID: p.ID, Name: text.Line(p.Name, 64), Preview: a.preview(p)})
-	}
-	if e.Message, err = a.store().PutJSON(ctx, reply.Message); err != nil {
-		return err
-	}
-	return a.Emit(ctx, e)
 }

@@ -27,7 +27,7 @@ func (x *exchange) Complete(parent context.Context, req llm.Request) (llm.Reply,
 	}
 	ctx, cancel := context.WithCancel(parent)
 	defer cancel()
-	idle := awake.AfterFunc(idleLimit, cancel)
+	idle := awake.AfterFunc(wire.IdleLimit, cancel)
 	defer idle.Stop()
 	resp, err := x.upstream.Send(ctx, x.Protocol, x.header, x.Body()) //nolint:bodyclose // Copy closes it.
 	if fault, ok := errors.AsType[*llm.Error](err); ok && fault.Objection != nil {
@@ -38,7 +38,7 @@ func (x *exchange) Complete(parent context.Context, req llm.Request) (llm.Reply,
 		return llm.Reply{}, cmp.Or(context.Cause(parent), err)
 	}
 	reader := x.Reader()
-	err = reader.Copy(x.w, resp, func(int) { idle.Reset(idleLimit) })
+	err = reader.Copy(x.w, resp, func(int) { idle.Reset(wire.IdleLimit) })
 	reply := reader.Metered(req, err == nil)
 	if err != nil {
 		return llm.Reply{}, &llm.Error{Fault: llm.Passed, Usage: reply.Usage, Message: err.Error()}

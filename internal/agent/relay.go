@@ -13,7 +13,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/llm"
@@ -65,7 +64,6 @@ const (
 	maxRequest = 64 << 20
 	// maxFailures bounds a program that goes on asking for what fails.
 	maxFailures = 8
-	idleLimit   = 10 * time.Minute
 )
 
 func refuse(w http.ResponseWriter, status int, message string) {
@@ -125,7 +123,7 @@ func (r *Relay) pass(ctx context.Context, x *exchange) error {
 	asked := x.MaxTokens()
 	reply, estimate, err := a.obtain(ctx, func() (llm.Client, llm.Request, error) {
 		var err error
-		x.Confine(a.Model.Name[strings.Index(a.Model.Name, "/")+1:])
+		x.Confine(llm.Name(a.Model.Name))
 		x.upstream, err = a.Forward(a.Model.Name)
 		x.usual = cmp.Or(asked, a.Model.MaxOutput)
 		return x, llm.Request{System: string(x.Body()), MaxTokens: x.usual}, err

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -36,7 +37,7 @@ type thread struct {
 func (t *thread) read(ctx context.Context, blobs blob.Store, entries []contracts.Payload) (err error) {
 	for ; t.done < len(entries); t.done++ {
 		var said string
-		last := t.last()
+		last := cmp.Or(t.last(), new(turn)) // What came before the first reply was for a skill that had the task.
 		switch p := entries[t.done].(type) {
 		case contracts.ModelReplied:
 			next := turn{stop: llm.Stop(p.Stop), model: p.Model, prompt: p.Prompt}
@@ -50,7 +51,7 @@ func (t *thread) read(ctx context.Context, blobs blob.Store, entries []contracts
 			said, err = blobs.GetText(ctx, p.Text)
 			last.advice = append(last.advice, said)
 		case contracts.WorkStopped:
-			said, last.progress = "The work stopped ("+p.Reason+"), and the operator has now resumed it. Try again.", true
+			said, last.progress = Resumed(p), true
 			if p.Call != "" {
 				last.results = append(last.results, llm.Part{Kind: llm.Result, ID: p.Call, Text: said})
 			} else if p.Status == contracts.Blocked {
@@ -62,6 +63,11 @@ func (t *thread) read(ctx context.Context, blobs blob.Store, entries []contracts
 		}
 	}
 	return nil
+}
+
+// Resumed is what a model is told when its work goes on after a stop.
+func Resumed(stop contracts.WorkStopped) string {
+	return "The work stopped (" + stop.Reason + "), and the operator has now resumed it. Try again."
 }
 
 // correction scales r1's estimates for a tokenizer that they suit badly. It

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -8,12 +9,14 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/llm"
 	"github.com/r1/r1/internal/telemetry"
 	"github.com/r1/r1/internal/text"
 )
 
 // complete calls the model within a span that follows OpenTelemetry's GenAI conventions, and counts the call.
+// After an error too, the reply's usage is what the provider may bill for.
 func (a *Agent) complete(ctx context.Context, client llm.Client, req llm.Request) (llm.Reply, error) {
 	provider, model, _ := strings.Cut(a.Model.Name, "/")
 	ctx, span := telemetry.Start(ctx, "chat "+model, trace.WithSpanKind(trace.SpanKindClient), trace.WithAttributes(
@@ -25,8 +28,9 @@ func (a *Agent) complete(ctx context.Context, client llm.Client, req llm.Request
 	if fault, ok := errors.AsType[*llm.Error](err); ok {
 		used, outcome = fault.Usage, "failed"
 	} else if err != nil {
-		outcome = "interrupted"
+		used, outcome = cmp.Or(used, contracts.Usage{Input: req.Tokens()}), "interrupted"
 	}
+	reply.Usage = used
 	if err != nil {
 		span.SetAttributes(attribute.String("error.type", outcome))
 	} else {

@@ -19,8 +19,8 @@ type Index struct {
 	fresh bool
 }
 
-// NewIndex returns an index of some files.
-func NewIndex(files Files) *Index {
+// newIndex returns an index of some files.
+func newIndex(files Files) *Index {
 	x := &Index{}
 	for name, f := range files {
 		x.Set(name, f)
@@ -30,12 +30,12 @@ func NewIndex(files Files) *Index {
 
 // IndexOf returns the index of a stored tree. One that git would not write so today, with an empty folder or an old mode in it, is written whole at its first change.
 func IndexOf(t *Tree) *Index {
-	x := NewIndex(t.Files)
+	x := newIndex(t.Files)
 	id, _ := x.write(func(_ string, body []byte) (string, error) {
 		return objectID(t.ID, "tree", bytes.NewReader(body), int64(len(body)))
 	}) // Hashing cannot fail.
 	if id != t.ID {
-		x = NewIndex(t.Files)
+		x = newIndex(t.Files)
 		x.id, x.fresh = t.ID, true
 	}
 	return x

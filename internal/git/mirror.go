@@ -184,7 +184,7 @@ func (m *Mirror) Compose(ctx context.Context, files Files, contents map[string]s
 		}
 		files[path] = f
 	}
-	if tree, err = b.addTrees(NewIndex(files)); err != nil {
+	if tree, err = b.addTrees(newIndex(files)); err != nil {
 		return "", err
 	}
 	pack, err := b.reader()

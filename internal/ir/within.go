@@ -15,8 +15,8 @@ func (g Grant) String() string { return g.List + ": " + g.Entry }
 
 // The lists that matter beyond the analyzer.
 const (
-	DomainsList = "network.allow_domains"
-	ModelsList  = "llm.allowed_models"
+	domainsList = "network.allow_domains"
+	modelsList  = "llm.allowed_models"
 )
 
 // list is one kind of capability, and how an entry is found in it.
@@ -38,9 +38,9 @@ func (c Capabilities) lists() []list {
 		return slices.ContainsFunc(list, func(m string) bool { return strings.EqualFold(m, method) })
 	}
 	return []list{
-		{DomainsList, c.Network.Domains, hasDomain}, {"network.allow_methods", methods, hasMethod},
+		{domainsList, c.Network.Domains, hasDomain}, {"network.allow_methods", methods, hasMethod},
 		{"fs.read_paths", c.FS.Read, hasGlob}, {"fs.write_paths", c.FS.Write, hasGlob},
-		{"shell.allow_commands", c.Shell.Commands, HasName}, {ModelsList, models, HasName},
+		{"shell.allow_commands", c.Shell.Commands, HasName}, {modelsList, models, HasName},
 		{"ledger.read_node_types", c.Ledger.Read, HasName}, {"ledger.write_node_types", c.Ledger.Write, HasName},
 		{"skill.allowed_callees", c.Skill.Callees, HasName},
 	}
@@ -80,7 +80,7 @@ func (c Capabilities) Beyond(outer Capabilities) (more []Grant) {
 // MayAsk returns nil if a model is allowed. With none listed, any is.
 func (c Capabilities) MayAsk(model string) error {
 	if len(c.LLM.Models) > 0 && !HasName(c.LLM.Models, model) {
-		return denied("the model "+model, ModelsList, c.LLM.Models)
+		return denied("the model "+model, modelsList, c.LLM.Models)
 	}
 	return nil
 }

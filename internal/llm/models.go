@@ -122,3 +122,6 @@ func Owner(model string) string {
 	provider, _, _ := strings.Cut(model, "/")
 	return strings.TrimSuffix(provider, "-responses")
 }
+
+// Name returns what a model's provider calls it.
+func Name(model string) string { return model[strings.Index(model, "/")+1:] }

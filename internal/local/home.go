@@ -3,14 +3,11 @@
 package local
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
-	"os/user"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/r1/r1/contracts"
@@ -31,53 +28,6 @@ import (
 	"github.com/r1/r1/internal/toolchain"
 	"github.com/r1/r1/services/ledger"
 )
-
-// Environ is a process's environment, as NAME=value.
-type Environ []string
-
-// Lookup returns a variable, and whether it is set.
-func (e Environ) Lookup(name string) (string, bool) {
-	for _, kv := range slices.Backward(e) {
-		if value, ok := strings.CutPrefix(kv, name+"="); ok {
-			return value, true
-		}
-	}
-	return "", false
-}
-
-// Get returns a variable, or "".
-func (e Environ) Get(name string) string {
-	value, _ := e.Lookup(name)
-	return value
-}
-
-// Token returns R1_TOKEN, without the line ending that a file of secrets leaves on it.
-func (e Environ) Token() string { return strings.TrimSpace(e.Get("R1_TOKEN")) }
-
-// xdg returns r1's folder in an XDG base directory, or "" if there is no telling where that is.
-func (e Environ) xdg(variable, underHome string) string {
-	if dir := e.Get(variable); filepath.IsAbs(dir) {
-		return filepath.Join(dir, "r1")
-	} else if home := e.Get("HOME"); home != "" {
-		return filepath.Join(home, underHome, "r1")
-	}
-	return ""
-}
-
-// HomeDir returns the path of R1_HOME, or "" if there is no telling where that is.
-func (e Environ) HomeDir() string {
-	return cmp.Or(e.Get("R1_HOME"), e.xdg("XDG_STATE_HOME", ".local/state"))
-}
-
-// Settings returns the places where the operator may keep a file or a folder, the last winning.
-func (e Environ) Settings(name string) (paths []string) {
-	for _, dir := range []string{e.xdg("XDG_CONFIG_HOME", ".config"), e.HomeDir()} {
-		if dir != "" {
-			paths = append(paths, filepath.Join(dir, name))
-		}
-	}
-	return paths
-}
 
 // Home is an open R1_HOME.
 type Home struct {
@@ -193,15 +143,6 @@ func (h *Home) path(names ...string) string {
 
 // Close disconnects. If this process hosts the bus, another takes over.
 func (h *Home) Close() { h.Bus.Close() }
-
-// Operator names the person at this machine.
-func (e Environ) Operator() string {
-	name := e.Get("USER")
-	if u, err := user.Current(); err == nil {
-		name = u.Username
-	}
-	return cmp.Or(e.Get("R1_OPERATOR"), name, "operator")
-}
 
 // Order appends an operator's event.
 func (h *Home) Order(ctx context.Context, j *journal.Journal, p contracts.Payload) error {

@@ -29,10 +29,10 @@ func (r *room) admit(name string, size int64) error {
 	if err := checkName(name); err != nil {
 		return err
 	}
-	if r.files++; r.files > MaxFiles {
-		return invalid("it has more than %d files", MaxFiles)
-	} else if r.bytes += min(size, MaxBytes+1); r.bytes > MaxBytes {
-		return invalid("with %q it is over the limit of %d MiB", name, MaxBytes>>20)
+	if r.files++; r.files > maxFiles {
+		return invalid("it has more than %d files", maxFiles)
+	} else if r.bytes += min(size, maxBytes+1); r.bytes > maxBytes {
+		return invalid("with %q it is over the limit of %d MiB", name, maxBytes>>20)
 	} else if r.taken == nil {
 		r.taken = map[string]string{}
 	}

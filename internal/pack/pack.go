@@ -24,8 +24,8 @@ const (
 
 // Limits on a pack.
 const (
-	MaxFiles   = 20_000
-	MaxBytes   = 256 << 20
+	maxFiles   = 20_000
+	maxBytes   = 256 << 20
 	MaxArchive = 128 << 20
 )
 

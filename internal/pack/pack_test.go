@@ -146,7 +146,7 @@ func badArchives() map[string][]byte {
 }
 
 func TestABadArchiveIsRefusedWithTheCause(t *testing.T) {
-	all, many := badArchives(), make([]tar.Header, MaxFiles+1)
+	all, many := badArchives(), make([]tar.Header, maxFiles+1)
 	for i := range many {
 		many[i].Name = fmt.Sprint(i)
 	}

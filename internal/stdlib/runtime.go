@@ -10,7 +10,7 @@ import (
 const (
 	Metrics    = "r1:metrics_collection_runtime"
 	LedgerScan = "r1:ledger_audit_query_runtime"
-	SkillAudit = "r1:skill_execution_audit_log"
+	skillAudit = "r1:skill_execution_audit_log"
 )
 
 func with(fields, more ir.Fields) *ir.Type {
@@ -39,7 +39,7 @@ func defineRuntime() {
 			"filters": with(filters, ir.Fields{"node_types": ir.OptionalOf(texts), "limit": number, "include_content": flag}),
 			"nodes":   rows(ir.Fields{"id": text, "type": text, "created_at": text, "created_by": text, "mission_id": maybe, "parent_hash": maybe, "content_commitment": maybe, "content": maybe}),
 		}))}
-	Functions[SkillAudit] = Function{Type: fixed(
+	Functions[skillAudit] = Function{Type: fixed(
 		with(filters, ir.Fields{"ledger_dir": maybe, "capability": maybe, "limit": ir.OptionalOf(number), "only_deterministic": ir.OptionalOf(flag)}),
 		with(report, ir.Fields{
 			"ledger_dir": text, "matched_count": number, "capabilities": rows(ir.Fields{"capability": text, "count": number}),

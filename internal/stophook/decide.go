@@ -54,9 +54,9 @@ type stop struct {
 const (
 	Blocked = "blocked"
 	Allowed = "allowed"
-	// GaveUp and Excused let a stop through with work undone: for lack of progress, and for an honest "blocked".
-	GaveUp  = "gave up"
-	Excused = "excused"
+	// gaveUp and letOff let a stop through with work undone: for lack of progress, and for an honest "blocked".
+	gaveUp = "gave up"
+	letOff = "excused"
 )
 
 // Answer is a decision, and what is left undone.
@@ -77,7 +77,7 @@ func (s *session) decide(at stop) Answer {
 	}
 	excused := len(at.said.Of(phrase.Blocked)) > 0 && (s.Challenged || at.said.Of(phrase.BudgetExcuse, phrase.ProviderLimit, phrase.ScopeExcuse).Flagged() == nil)
 	if excused {
-		return Answer{Excused, open}
+		return Answer{letOff, open}
 	}
 	if !s.Challenged {
 		for _, m := range at.said.Flagged() {
@@ -100,7 +100,7 @@ func (s *session) decide(at stop) Answer {
 	case len(reasons) == 0:
 		return Answer{Decision: Allowed}
 	case s.Stalled >= maxStalled || s.Blocks >= maxBlocks:
-		return Answer{GaveUp, reasons}
+		return Answer{gaveUp, reasons}
 	default:
 		s.Blocks++
 		return Answer{Blocked, reasons}

@@ -85,7 +85,7 @@ func (h Hook) Answer(ctx context.Context, in Input) (Answer, error) {
 	if answer.Decision != Blocked {
 		s.turn = turn{}
 	}
-	if answer.Decision == GaveUp && unreadable == nil { // The user sees the plan now, and may have been the one to edit it.
+	if answer.Decision == gaveUp && unreadable == nil { // The user sees the plan now, and may have been the one to edit it.
 		s.Plan = current
 	}
 	err := save(path, s)
@@ -93,7 +93,7 @@ func (h Hook) Answer(ctx context.Context, in Input) (Answer, error) {
 		h.forgetOld()
 	}
 	if err != nil && in.Active { // With no memory there is no cap, so one block must do.
-		answer.Decision = GaveUp
+		answer.Decision = gaveUp
 	}
 	return answer, err
 }

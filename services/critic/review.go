@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -77,8 +76,8 @@ func review(ctx context.Context, j *service.Job, c change, noticed []contracts.F
 	}
 	err = r.Run(ctx)
 	findings := r.findings()
-	if stop := (*service.Stop)(nil); errors.As(err, &stop) && ctx.Err() == nil {
-		return append(findings, contracts.Finding{Rule: "reviewer-unavailable", Severity: contracts.Review, Message: "the model review was not completed: " + stop.Reason}), nil
+	if reason, ok := agent.GaveUp(ctx, err); ok {
+		return append(findings, contracts.Finding{Rule: "reviewer-unavailable", Severity: contracts.Review, Message: "the model review was not completed: " + reason}), nil
 	}
 	return findings, err
 }

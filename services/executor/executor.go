@@ -5,9 +5,7 @@ package executor
 import (
 	"context"
 	"errors"
-	"strings"
 	"sync"
-	"time"
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/git"
@@ -15,7 +13,6 @@ import (
 	"github.com/r1/r1/internal/service"
 	"github.com/r1/r1/internal/skill"
 	"github.com/r1/r1/internal/snapshot"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/internal/workspace"
 )
 
@@ -123,25 +120,4 @@ func (a *assignment) startServices(ctx context.Context) error {
 		return service.Stopf(contracts.Failed, "%v", down)
 	}
 	return err
-}
-
-// commit describes a commit of the task's work.
-func (a *assignment) commit(summary string) git.Commit {
-	s := a.State()
-	return git.Commit{Parent: a.task.Start.Commit, Author: s.Spec.Author, Time: time.Now(), Message: s.CommitMessage(a.task.Task, summary)}
-}
-
-// claim submits the workspace to the gate. Background processes die first, so that the tree holds still.
-func (a *assignment) claim(ctx context.Context, call, summary string) error {
-	a.space.Quiet()
-	summary = strings.TrimSpace(text.Plain(summary))
-	taken, err := a.snapshots.Take(ctx, a.commit(summary), true)
-	if err != nil {
-		return err
-	}
-	claim := contracts.TaskClaimed{Call: call, Snapshot: *taken.Snapshot}
-	if claim.Summary, err = a.Blobs.PutText(ctx, summary); err != nil {
-		return err
-	}
-	return a.Emit(ctx, claim)
 }

@@ -62,18 +62,12 @@ func (guest) implement(ctx context.Context, a *assignment) error {
 		if err != nil {
 			return err
 		}
-		advice := ""
-		switch blocked := blockedLine().FindStringSubmatch(notBlocked().ReplaceAllString(said, "")); {
-		case a.State().Unheard(a.Task) != nil:
-			advice = mission.Interrupted
-		case blocked != nil:
-			reason := cmp.Or(strings.TrimSpace(text.Plain(blocked[1])), "the implementer gave no reason")
-			if advice = a.inventedLimit(reason); advice == "" {
-				return service.Stopf(contracts.Blocked, "%s", reason)
+		advice := a.unready()
+		if line := blockedLine().FindStringSubmatch(notBlocked().ReplaceAllString(said, "")); line != nil && a.State().Unheard(a.Task) == nil {
+			if advice, err = a.block("", line[1]); err != nil {
+				return err
 			}
-		case a.withheld != nil:
-			advice = "Not submitted. " + a.whyWithheld()
-		default:
+		} else if advice == "" {
 			return a.claim(ctx, "", said)
 		}
 		advised := contracts.AgentAdvised{}
@@ -128,7 +122,7 @@ func (v *visit) news(ctx context.Context) (string, error) {
 		case contracts.ModelReplied:
 			news = nil
 		case contracts.WorkStopped:
-			news = append(news, "The work stopped ("+p.Reason+"), and the operator has now resumed it. Try again.")
+			news = append(news, agent.Resumed(p))
 		case contracts.AgentAdvised:
 			said, err := v.Blobs.GetText(ctx, p.Text)
 			if news = append(news, said); err != nil {
@@ -205,7 +199,7 @@ func (v *visit) connect(ctx context.Context, relay *agent.Relay, prompt string) 
 	}
 	return []string{
 		strings.ToUpper(provider) + "_BASE_URL=" + base, upstream.KeyVariable + "=" + relay.Key,
-		"R1_PROVIDER=" + provider, "R1_MODEL=" + model.Name[strings.Index(model.Name, "/")+1:],
+		"R1_PROVIDER=" + provider, "R1_MODEL=" + llm.Name(model.Name),
 		fmt.Sprint("R1_CONTEXT_WINDOW=", model.Window), fmt.Sprint("R1_MAX_OUTPUT=", min(model.MaxOutput, model.Window/4)),
 		"R1_PROMPT=" + v.space.Inside.Tools + "/prompt", "R1_SESSION=" + v.space.Inside.Home + "/" + sessionFolder,
 	}, func() { server.Close() }, nil

@@ -49,8 +49,8 @@ func replan(ctx context.Context, j *service.Job) error {
 			agent.Section("Why the last attempt was refused", reasons) + agent.Section("Files", agent.Outline(tree.Files, "", outlineBytes)),
 		Said: func(context.Context, string) (string, error) { return "Answer by calling submit_steps.", d.miss() },
 	}).Run(ctx)
-	if stop, gaveUp := errors.AsType[*service.Stop](err); gaveUp && ctx.Err() == nil {
-		return j.Emit(ctx, contracts.PlanRevised{Note: text.Line(stop.Reason, 400)})
+	if reason, ok := agent.GaveUp(ctx, err); ok {
+		return j.Emit(ctx, contracts.PlanRevised{Note: text.Line(reason, 400)})
 	}
 	return err
 }

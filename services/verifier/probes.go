@@ -3,7 +3,6 @@ package verifier
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -89,8 +88,8 @@ func (t *trial) writeProbes(ctx context.Context) error {
 		},
 	}
 	err = loop.Run(ctx)
-	if stop := (*service.Stop)(nil); errors.As(err, &stop) && ctx.Err() == nil {
-		return t.Emit(ctx, contracts.ProbesWritten{Note: text.Line("no independent probe was written: "+stop.Reason, 400)})
+	if reason, ok := agent.GaveUp(ctx, err); ok {
+		return t.Emit(ctx, contracts.ProbesWritten{Note: text.Line("no independent probe was written: "+reason, 400)})
 	}
 	return err
 }

@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"bufio"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -53,6 +54,8 @@ func (c *client) classify(err error) *llm.Error {
 	var api *apiError
 	hint := ""
 	switch {
+	case errors.Is(err, errTooLong), errors.Is(err, bufio.ErrTooLong): // Each try would be billed.
+		e.Fault, hint, err = llm.Fatal, "check that the server obeys the limit on a reply's tokens", errTooLong
 	case !errors.As(err, &api):
 		e.Unreachable = errors.Is(err, syscall.ECONNREFUSED)
 		hint = "check the network and " + c.address

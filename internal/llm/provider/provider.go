@@ -12,20 +12,12 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
-	"time"
 
 	"github.com/anthropics/anthropic-sdk-go/v2/option"
 
 	"github.com/r1/r1/internal/awake"
 	"github.com/r1/r1/internal/llm"
 	"github.com/r1/r1/internal/llm/wire"
-)
-
-// Limits on one reply.
-const (
-	// idleLimit is long because a local model on a CPU is slow to start.
-	idleLimit     = 10 * time.Minute
-	maxReplyBytes = 16 << 20
 )
 
 // pooled keeps a connection for each of many missions, where Go's default keeps two.
@@ -103,21 +95,21 @@ func Open(model string, getenv func(string) string) (llm.Client, error) {
 }
 
 var (
-	errIdle    = fmt.Errorf("the reply stalled for %v", idleLimit)
-	errTooLong = fmt.Errorf("the reply ran past %d MiB", maxReplyBytes>>20)
+	errIdle    = fmt.Errorf("the reply stalled for %v", wire.IdleLimit)
+	errTooLong = fmt.Errorf("the reply ran past %d MiB", wire.MaxReply>>20)
 )
 
 func (c *client) Complete(parent context.Context, req llm.Request) (llm.Reply, error) {
 	ctx, cancel := context.WithCancelCause(parent)
 	defer cancel(nil)
-	idle := awake.AfterFunc(idleLimit, func() { cancel(errIdle) })
+	idle := awake.AfterFunc(wire.IdleLimit, func() { cancel(errIdle) })
 	defer idle.Stop()
 	reader, size := c.Reader(), 0
 	resp, err := c.send(ctx, req) //nolint:bodyclose // Gather closes it.
 	if err == nil {
 		err = reader.Gather(resp.Body, func(bytes int) {
-			idle.Reset(idleLimit)
-			if size += bytes; size > maxReplyBytes {
+			idle.Reset(wire.IdleLimit)
+			if size += bytes; size > wire.MaxReply {
 				cancel(errTooLong)
 			}
 		})

@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"bufio"
 	"encoding/json"
 	"errors"
 	"reflect"
@@ -128,6 +129,14 @@ func TestFailuresAreClassified(t *testing.T) {
 				}
 			})
 		})
+	}
+}
+
+func TestAnEndlessReplyIsNotBoughtAgain(t *testing.T) {
+	for _, err := range []error{errTooLong, bufio.ErrTooLong} {
+		if e := new(client).classify(err); e.Fault != llm.Fatal || !strings.Contains(e.Message, "past 16 MiB") {
+			t.Errorf("%v: got %+v", err, *e)
+		}
 	}
 }
 

@@ -21,8 +21,11 @@ type Upstream struct {
 	Send func(ctx context.Context, p Protocol, header http.Header, body []byte) (*http.Response, error)
 }
 
+// Limits on one reply.
 const (
-	maxEvent = 16 << 20
+	MaxReply = 16 << 20
+	// IdleLimit is long because a local model on a CPU is slow to start.
+	IdleLimit = 10 * time.Minute
 	// lingerLimit is how long a finished reply waits for the end of its body, which frees the connection for the next.
 	lingerLimit = 50 * time.Millisecond
 )
@@ -69,7 +72,7 @@ func isStream(in *bufio.Reader) bool {
 }
 
 func (r *Reader) whole(in io.Reader, alive func(int)) error {
-	data, err := io.ReadAll(io.LimitReader(in, maxEvent))
+	data, err := io.ReadAll(io.LimitReader(in, MaxReply))
 	if err != nil {
 		return err
 	}
@@ -88,7 +91,7 @@ func (r *Reader) events(in io.Reader, alive func(int)) error {
 	var data []byte
 	var name string
 	lines := bufio.NewScanner(in)
-	for lines.Buffer(nil, maxEvent); !r.ended && len(data) < maxEvent && lines.Scan(); {
+	for lines.Buffer(nil, MaxReply); !r.ended && len(data) < MaxReply && lines.Scan(); {
 		field, value, _ := bytes.Cut(lines.Bytes(), []byte(":"))
 		value = bytes.TrimSpace(value)
 		complete := len(lines.Bytes()) == 0
