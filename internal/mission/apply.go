@@ -13,13 +13,7 @@ const maxFailures = 3
 
 // Apply folds an admitted event, whose data is p, into the state.
 func (s *State) Apply(e contracts.Event, p contracts.Payload) {
-	// The clock runs only while someone works on the mission, and an operator's
-	// event, other than a pause, may come long after the last worker died.
-	attended := e.Role() != contracts.Operator || p.EventType() == contracts.MissionPaused{}.EventType()
-	if _, taken := p.(contracts.WorkStarted); taken && s.Served() {
-		attended = false // The work was waiting in a queue.
-	}
-	if s.Seq > 0 && s.Status() == contracts.Running && attended {
+	if s.Seq > 0 && s.Status() == contracts.Running && s.attended(e, p) {
 		s.Elapsed += max(0, e.Time.Sub(s.Last)-time.Duration(max(0, e.Slept))*time.Millisecond)
 	}
 	switch p.(type) {
@@ -41,6 +35,21 @@ func (s *State) Apply(e contracts.Event, p contracts.Payload) {
 	if s.Served() {
 		s.countRounds()
 	}
+}
+
+// attended reports whether someone was at work on the mission until an event, so that its clock ran.
+func (s *State) attended(e contracts.Event, p contracts.Payload) bool {
+	_, paused := p.(contracts.MissionPaused)
+	_, taken := p.(contracts.WorkStarted)
+	switch {
+	case e.Role() == contracts.Operator && !paused: // It may come long after the last worker died.
+		return false
+	case !s.Served():
+		return true
+	case e.Work == "":
+		return s.onShift()
+	}
+	return ParseWork(e.Work).Kind.Leased() && !taken // Otherwise the work was waiting in a queue.
 }
 
 // applyOrder folds the operator's and the ledger's events.
@@ -217,6 +226,7 @@ func (s *State) applyProgress(job *Job, w Work, e contracts.Event, payload contr
 	case contracts.TaskClaimed:
 		t.Claim, t.Latest, t.Summary = &Claim{TaskClaimed: p}, s.keep(p.Snapshot), p.Summary
 	case contracts.StepsWatched:
+		job.failures = 0
 		t.Watched, t.Untold = p, len(p.Notes) > 0 && (t.Untold || len(newNotes(t.Watched.Notes, p.Notes)) > 0)
 	case contracts.ClaimScreened:
 		t.Claim, s.admissions = &Claim{t.Claim.TaskClaimed, &p}, append(s.admissions, p.Findings...)

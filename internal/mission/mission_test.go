@@ -3,6 +3,7 @@ package mission
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"testing"
 	"time"
 
@@ -18,13 +19,18 @@ type story struct {
 
 var (
 	implement = Work{Kind: Implement, Task: "main"}
+	watch     = Work{Kind: Watch, Task: "main"}
 	claimed   = contracts.Snapshot{Commit: "c1", Tree: "t1"}
 )
 
-func (s *story) try(role contracts.Role, w Work, epoch int, p contracts.Payload) error {
+func (s *story) event(role contracts.Role, w Work, epoch int, p contracts.Payload) contracts.Event {
 	data, _ := json.Marshal(p)
 	s.now = s.now.Add(time.Second)
-	e := contracts.Event{Mission: "m", Source: role.Source(), Type: p.EventType(), Data: data, Work: w.String(), Epoch: epoch, Time: s.now}
+	return contracts.Event{Mission: "m", Source: role.Source(), Type: p.EventType(), Data: data, Work: w.String(), Epoch: epoch, Time: s.now}
+}
+
+func (s *story) try(role contracts.Role, w Work, epoch int, p contracts.Payload) error {
+	e := s.event(role, w, epoch, p)
 	err := s.Admit(e, p)
 	if err == nil {
 		s.Apply(e, p)
@@ -73,7 +79,7 @@ func (s *story) verdict(result contracts.Result) contracts.Verdict {
 func judged(t *testing.T, critic contracts.Result) *story {
 	s := begin(t)
 	s.do(implement, contracts.TaskClaimed{Snapshot: claimed})
-	s.do(Work{Kind: Watch, Task: "main"}, contracts.StepsWatched{Tree: "t1"})
+	s.do(watch, contracts.StepsWatched{Tree: "t1"})
 	s.do(Work{Screen, "main", "t1"}, contracts.ClaimScreened{})
 	s.do(Work{Verify, "main", "t1"}, s.verdict(contracts.Pass))
 	s.do(Work{Account, "main", "t1"}, s.verdict(contracts.Pass))
@@ -147,6 +153,15 @@ func TestRolesCannotSpeakForEachOther(t *testing.T) {
 			}
 		}
 	}
+	s.do(implement, contracts.TaskClaimed{Snapshot: claimed})
+	s.do(watch, contracts.StepsWatched{Tree: "t1"})
+	s.do(Work{Screen, "main", "t1"}, contracts.ClaimScreened{})
+	s.do(Work{Verify, "main", "t1"})
+	for _, role := range contracts.Roles() {
+		if err := s.Admit(s.event(role, Work{Verify, "main", "t1"}, 1, s.verdict(contracts.Pass)), s.verdict(contracts.Pass)); (err == nil) != (role == contracts.Verifier) {
+			t.Errorf("the verifier's verdict from the %s: %v", role, err)
+		}
+	}
 	if s.try(contracts.Ledger, Work{}, 0, contracts.MissionSealed{Ending: contracts.Ending{Status: contracts.Verified}}) == nil {
 		t.Error("the ledger sealed an ending that the rules do not give")
 	}
@@ -172,6 +187,41 @@ func TestClockStopsWhileNobodyWorks(t *testing.T) {
 	if s.Elapsed != before || before == 0 {
 		t.Errorf("elapsed went from %v to %v", before, s.Elapsed)
 	}
+}
+
+func TestClockStopsWhileServedWorkIsQueued(t *testing.T) {
+	s := begin(t)
+	s.Spec.Project = "shop"
+	s.do(implement, contracts.TaskClaimed{Snapshot: claimed})
+	before := s.Elapsed
+	for _, next := range []func(){
+		func() { s.do(watch, contracts.StepsWatched{Tree: "t1"}) },
+		func() { s.do(Work{Screen, "main", "t1"}, contracts.ClaimScreened{}) },
+		func() { s.order(contracts.MissionPaused{}); s.order(contracts.MissionResumed{Budget: s.Budget}) },
+		func() { s.do(Work{Verify, "main", "t1"}) },
+	} {
+		s.now = s.now.Add(time.Hour)
+		if next(); s.Elapsed != before {
+			t.Fatalf("by event %d, waiting has cost %v", s.Seq, s.Elapsed-before)
+		}
+	}
+	if s.order(contracts.MissionPaused{}); s.Elapsed != before+time.Second {
+		t.Errorf("a second of work has cost %v", s.Elapsed-before)
+	}
+}
+
+func TestOnlyFailuresInARowEndAMission(t *testing.T) {
+	s := begin(t)
+	for i := range 2 * maxFailures {
+		step := contracts.Snapshot{Commit: "c", Tree: fmt.Sprint("step", i)}
+		s.do(implement, contracts.ToolFinished{Snapshot: &step})
+		s.do(watch, contracts.WorkFailed{}, contracts.StepsWatched{Tree: step.Tree})
+	}
+	s.do(implement, contracts.TaskClaimed{Snapshot: claimed})
+	for range maxFailures {
+		s.do(watch, contracts.WorkFailed{})
+	}
+	s.seal(contracts.Failed)
 }
 
 func TestPlanOnlyAdds(t *testing.T) {
