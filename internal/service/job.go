@@ -6,18 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"syscall"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/awake"
-	"github.com/r1/r1/internal/blob"
-	"github.com/r1/r1/internal/bus"
 	"github.com/r1/r1/internal/git"
 	"github.com/r1/r1/internal/journal"
 	"github.com/r1/r1/internal/mission"
 	"github.com/r1/r1/internal/secret"
-	"github.com/r1/r1/internal/telemetry"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/internal/workspace"
 )
 
@@ -101,91 +95,4 @@ func (j *Job) Edit(ctx context.Context, head contracts.Snapshot, tree string) (w
 		notes = []string{"With the files as they are, " + err.Error()}
 	}
 	return nil, Stopf(contracts.Failed, "%v", err)
-}
-
-const (
-	maxReason = 1500
-	// maxStarts bounds work that kills each worker that takes it, and so records no failure.
-	maxStarts = 8
-)
-
-func (j *Job) run(parent context.Context, handler Handler) error {
-	ctx, end := j.observe(parent)
-	err := j.lease(parent, ctx)
-	if err != nil {
-		end(err)
-		return err
-	}
-	fault := j.attempt(ctx, handler)
-	defer end(fault)
-	stop, stopped := errors.AsType[*Stop](fault)
-	switch {
-	case fault == nil || parent.Err() != nil:
-		return context.Cause(parent)
-	case errors.Is(fault, mission.ErrStale), errors.Is(fault, ErrDrained):
-		return fault
-	case stopped:
-		stop.Reason = text.Head(stop.Reason, maxReason)
-		return j.Emit(ctx, contracts.WorkStopped(*stop))
-	case j.State().Served() && (errors.Is(fault, bus.ErrUnreachable) || errors.Is(fault, blob.ErrUnreachable) || errors.Is(fault, syscall.ENOSPC) || j.Outage() != nil):
-		return fault // An outage is no fault of the mission's, which waits for it to end.
-	}
-	return j.Emit(ctx, contracts.WorkFailed{Reason: text.Head(fmt.Sprintf("%s failed: %v", j.Kind, fault), maxReason)})
-}
-
-// lease takes the work, if it needs a lease. Around is the context outside the attempt's span.
-func (j *Job) lease(around, ctx context.Context) error {
-	if !j.Kind.Leased() {
-		return nil
-	}
-	s, started := j.State(), contracts.WorkStarted{}
-	if role := j.Kind.Role(); s.Served() && (role == contracts.Executor || role == contracts.Verifier) {
-		started.Isolation = j.Isolation
-	}
-	last := s.Job(j.Work)
-	if s.Served() { // An outage must not use up the starts.
-		err := j.Outage()
-		if err == nil && last.Starts > 0 {
-			_, err = j.Blobs.Put(ctx, nil)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	j.epoch = last.Epoch + 1
-	if err := j.Emit(ctx, started); err != nil {
-		return err
-	}
-	if j.leased = true; last.Open.TraceParent != "" && last.Open.TraceParent != s.TraceParent {
-		telemetry.Finish(around, j.spanName(), last.Open.TraceParent, last.Open.Started, last.Open.Last)
-	}
-	return nil
-}
-
-func (j *Job) attempt(ctx context.Context, handler Handler) error {
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	if j.State().Job(j.Work).Starts > maxStarts {
-		return Stopf(contracts.Failed, "%d workers in a row were lost during %s; see their logs, and whether they run out of memory", maxStarts, j.spanName())
-	} else if j.leased {
-		go j.watch(ctx, cancel)
-	}
-	err := handler(ctx, j)
-	if err != nil && ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	return err
-}
-
-// watch ends the job when it loses its lease, or the mission runs out of time.
-func (j *Job) watch(ctx context.Context, end context.CancelCauseFunc) {
-	s := j.State()
-	timeUp := Stopf(contracts.OverBudget, "the time limit of %v is used up", s.TimeLimit())
-	ctx, cancel := awake.WithTimeout(ctx, j.Journal.TimeLeft(), timeUp)
-	defer cancel()
-	_, err := j.Journal.Wait(ctx, func(s *mission.State) bool { return !j.due(s) || s.Job(j.Work).Epoch != j.epoch })
-	if err == nil {
-		err = mission.ErrStale
-	}
-	end(err)
 }

@@ -90,6 +90,37 @@ func TestAPlanIsEditedBeforeAnyWorkAndOnlyAnOperatorDropsATask(t *testing.T) {
 	})
 }
 
+func TestAnEditedTaskIsReviewedAgain(t *testing.T) {
+	w := newWorld(t, answerProject, withReviewer(func(r scripted.Request) scripted.Reply {
+		if strings.Contains(r.System, "test -f answer.txt") {
+			return noObjection
+		}
+		return scripted.CallJSON("submit_review", `{"findings": [{"severity": "refuse", "message": "nothing checks the file"}]}`)
+	}, turns(fix, done, call("blocked", "reason", "no check"), done)))
+	w.write(files{"../m.yaml": "checks: [sh check.sh]\ntasks: [{id: a, goal: Fix it}]", "../p.yaml": "tasks: [{id: a, goal: Fix it, checks: [test -f answer.txt]}]"})
+	id := w.ends(contracts.Blocked, "run", "-f", "../m.yaml", "--json").Mission
+	w.exits(0, "plan", id, "-f", "../p.yaml")
+	w.ends(contracts.Verified, "resume", id, "--json")
+}
+
+func TestAModelTakesOverTheTaskOfASkill(t *testing.T) {
+	w := newWorld(t, answerProject, turns(fix, done))
+	w.prove(".r1/skills", "set", setAnswer)
+	w.commit(nil)
+	w.write(files{"../p.yaml": "tasks: [{id: a, goal: Fix it}]"})
+	id := w.ends(contracts.Rejected, tasksMission(w, "checks: [sh check.sh]\ntasks: [{id: a, skill: set, input: {to: 43}}]", "--model", "anthropic/claude-sonnet-5-5")...).Mission
+	w.exits(0, "plan", id, "-f", "../p.yaml")
+	w.ends(contracts.Verified, "resume", id, "--json")
+}
+
+func TestANewTimeLimitReachesTheRunningJob(t *testing.T) {
+	script, asked := hold(0, turns(fix, done))
+	o := newOffice(newWorld(t, answerProject, script), "")
+	id := o.exits(0, simple("--detach", "--timeout", "20m")...).Mission
+	<-asked
+	o.contains(o.ends(contracts.OverBudget, "resume", id, "--timeout", "5s", "--json").why(), "time limit of 5s")
+}
+
 // webhook fails once, and then collects the notices that are signed as they must be.
 func webhook(w *world) (env []string, notices func() string) {
 	var got syncBuffer

@@ -1,0 +1,117 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/r1/r1/contracts"
+	"github.com/r1/r1/internal/awake"
+	"github.com/r1/r1/internal/blob"
+	"github.com/r1/r1/internal/bus"
+	"github.com/r1/r1/internal/mission"
+	"github.com/r1/r1/internal/telemetry"
+	"github.com/r1/r1/internal/text"
+)
+
+const (
+	maxReason = 1500
+	// maxStarts bounds work that kills each worker that takes it, and so records no failure.
+	maxStarts = 8
+)
+
+func (j *Job) run(parent context.Context, handler Handler) error {
+	ctx, end := j.observe(parent)
+	err := j.lease(parent, ctx)
+	if err != nil {
+		end(err)
+		return err
+	}
+	fault := j.attempt(ctx, handler)
+	defer end(fault)
+	stop, stopped := errors.AsType[*Stop](fault)
+	switch {
+	case fault == nil || parent.Err() != nil:
+		return context.Cause(parent)
+	case errors.Is(fault, mission.ErrStale), errors.Is(fault, ErrDrained):
+		return fault
+	case stopped:
+		stop.Reason = text.Head(stop.Reason, maxReason)
+		return j.Emit(ctx, contracts.WorkStopped(*stop))
+	case j.State().Served() && (errors.Is(fault, bus.ErrUnreachable) || errors.Is(fault, blob.ErrUnreachable) || errors.Is(fault, syscall.ENOSPC) || j.Outage() != nil):
+		return fault // An outage is no fault of the mission's, which waits for it to end.
+	}
+	return j.Emit(ctx, contracts.WorkFailed{Reason: text.Head(fmt.Sprintf("%s failed: %v", j.Kind, fault), maxReason)})
+}
+
+// lease takes the work, if it needs a lease. Around is the context outside the attempt's span.
+func (j *Job) lease(around, ctx context.Context) error {
+	if !j.Kind.Leased() {
+		return nil
+	}
+	s, started := j.State(), contracts.WorkStarted{}
+	if role := j.Kind.Role(); s.Served() && (role == contracts.Executor || role == contracts.Verifier) {
+		started.Isolation = j.Isolation
+	}
+	last := s.Job(j.Work)
+	if s.Served() { // An outage must not use up the starts.
+		err := j.Outage()
+		if err == nil && last.Starts > 0 {
+			_, err = j.Blobs.Put(ctx, nil)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	j.epoch = last.Epoch + 1
+	if err := j.Emit(ctx, started); err != nil {
+		return err
+	}
+	if j.leased = true; last.Open.TraceParent != "" && last.Open.TraceParent != s.TraceParent {
+		telemetry.Finish(around, j.spanName(), last.Open.TraceParent, last.Open.Started, last.Open.Last)
+	}
+	return nil
+}
+
+func (j *Job) attempt(ctx context.Context, handler Handler) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	if j.State().Job(j.Work).Starts > maxStarts {
+		return Stopf(contracts.Failed, "%d workers in a row were lost during %s; see their logs, and whether they run out of memory", maxStarts, j.spanName())
+	} else if j.leased {
+		go j.watch(ctx, cancel)
+	}
+	err := j.handle(ctx, handler)
+	if err != nil && ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return err
+}
+
+// handle keeps a bug that one mission meets from ending the others in the process.
+func (j *Job) handle(ctx context.Context, handler Handler) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("r1 has a bug, so please report this: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	return handler(ctx, j)
+}
+
+// watch ends the job when it loses its lease, or the mission runs out of time.
+func (j *Job) watch(ctx context.Context, end context.CancelCauseFunc) {
+	lost := func(s *mission.State) bool { return !j.due(s) || s.Job(j.Work).Epoch != j.epoch }
+	for s := j.State(); !lost(s); {
+		limit := s.TimeLimit() // An operator may change it, and it grows with the plan.
+		timed, cancel := awake.WithTimeout(ctx, j.Journal.TimeLeft(), Stopf(contracts.OverBudget, "the time limit of %v is used up", limit))
+		var err error
+		s, err = j.Journal.Wait(timed, func(s *mission.State) bool { return lost(s) || s.TimeLimit() != limit })
+		if cancel(); err != nil {
+			end(err)
+			return
+		}
+	}
+	end(mission.ErrStale)
+}
