@@ -34,6 +34,8 @@ type Entry struct {
 type Ending struct {
 	contracts.ReceiptSummary
 	USD float64
+	// Events counts those that it covers.
+	Events int
 }
 
 // Catalog is safe for concurrent use.
@@ -142,7 +144,9 @@ func (c *Catalog) note(r bus.Record) {
 		return
 	}
 	entry := c.entry(logged.Mission)
-	entry.Endings = append(entry.Endings, Ending{USD: logged.Cost.USD, ReceiptSummary: contracts.ReceiptSummary{
+	// A crash before the seal has the receipt logged again, and the seal names the later entry.
+	entry.Endings = slices.DeleteFunc(slices.Clone(entry.Endings), func(earlier Ending) bool { return earlier.Events == logged.Events })
+	entry.Endings = append(entry.Endings, Ending{USD: logged.Cost.USD, Events: logged.Events, ReceiptSummary: contracts.ReceiptSummary{
 		Mission: logged.Mission, Status: logged.Status, Sealed: e.Event.Time, Repository: logged.Repository, Commit: logged.Commit, Tree: logged.Tree, Digest: logged.Receipt,
 	}})
 	entry.Checkout = logged.Checkout

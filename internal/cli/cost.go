@@ -143,8 +143,10 @@ func (a *app) bill(ctx context.Context, ids []string, when *period) (b bill, err
 
 // skillCharges returns what skills spent outside missions. A run counts as one call, and its log names no model.
 func (a *app) skillCharges(ctx context.Context, when *period) (charges []mission.Charge, err error) {
+	seen := map[string]bool{} // That log may hold an event twice.
 	err = a.eachEvent(ctx, contracts.SkillLog, func(e journal.Entry) error {
-		if p, ok := e.Payload.(contracts.SkillInvoked); ok && p.Cost != (contracts.Cost{}) && when.holds(e.Event.Time) {
+		if p, ok := e.Payload.(contracts.SkillInvoked); ok && p.Cost != (contracts.Cost{}) && when.holds(e.Event.Time) && !seen[e.Event.ID] {
+			seen[e.Event.ID] = true
 			charges = append(charges, mission.Charge{At: e.Event.Time, Spend: contracts.Spend{Role: contracts.Operator, Model: "(skills)", Calls: 1, Cost: p.Cost}})
 		}
 		return nil
