@@ -35,6 +35,11 @@ func TestMain(m *testing.M) {
 		s, _ := Choose(context.Background(), os.Args[2])
 		session, _ := s.Start(context.Background(), Spec{Root: os.Args[3], Env: testEnv})
 		_, _ = session.Run(context.Background(), Command{Script: "setsid " + s.Self() + " serve & sleep 600"})
+	case len(os.Args) == 4 && os.Args[1] == "prompt":
+		s, _ := Choose(context.Background(), os.Args[2])
+		session, _ := s.Start(context.Background(), Spec{Root: os.Args[3], Env: testEnv})
+		defer session.Close()
+		_, _ = session.Run(context.Background(), Command{Script: "(: </dev/tty) 2>/dev/null && echo a terminal || echo none", Output: os.Stdout})
 	default:
 		m.Run()
 	}
