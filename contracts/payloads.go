@@ -146,6 +146,8 @@ type ToolFinished struct {
 	Raw      Digest    `json:"raw,omitempty"`
 	IsError  bool      `json:"is_error,omitempty"`
 	Snapshot *Snapshot `json:"snapshot,omitempty"`
+	// History is the agent's own index, commits, branches and stashes, if the step changed them.
+	History Digest `json:"history,omitempty"`
 }
 
 // AgentAdvised is a message from r1 to a model.

@@ -27,14 +27,16 @@ func (a *Agent) nextCall(t *turn) (llm.Part, bool) {
 // step runs a call, and commits its result together with the workspace.
 func (a *Agent) step(ctx context.Context, t *turn, call llm.Part, resumed bool) error {
 	repeats := a.thread.repeats(call)
-	if repeats >= stuckLimit {
+	if repeats >= stuckLimit && t.stop == llm.StopLength {
+		return service.Stopf(contracts.Blocked, "%s's calls of %s keep reaching the limit on a reply's length; start again with a higher --max-output", a.Model.Name, call.Name)
+	} else if repeats >= stuckLimit {
 		return service.Stopf(contracts.Blocked, "the model is stuck: it went on calling %s `%s` with no progress after a warning", call.Name, a.preview(call))
 	}
 	out, err := a.tracedCall(ctx, t, call, resumed)
 	if err != nil {
 		return err
 	}
-	done := contracts.ToolFinished{Call: call.ID, IsError: out.IsError, Snapshot: out.Snapshot}
+	done := contracts.ToolFinished{Call: call.ID, IsError: out.IsError, Snapshot: out.Snapshot, History: out.History}
 	if resumed && a.Restarted != "" {
 		out.Text = a.Restarted + "\n\n" + out.Text
 	}

@@ -31,6 +31,7 @@ type Output struct {
 	Text, Raw string
 	IsError   bool
 	Snapshot  *contracts.Snapshot
+	History   contracts.Digest
 }
 
 // MaxOutput is the most of a result, in bytes, that a model is shown.

@@ -144,6 +144,12 @@ func (m *Mirror) Diff(ctx context.Context, from, to string) (string, error) {
 // Has reports whether the mirror holds an object.
 func (m *Mirror) Has(ctx context.Context, id string) bool { return m.git.has(ctx, id) }
 
+// HasFile reports whether the mirror has a file, named as under a repository's objects folder.
+func (m *Mirror) HasFile(name string) bool {
+	_, err := os.Lstat(filepath.Join(m.git.dir, "objects", name))
+	return err == nil
+}
+
 // exactAttributes turns off every conversion between a blob and its file.
 const exactAttributes = "* -text -eol -ident -filter -working-tree-encoding\n"
 

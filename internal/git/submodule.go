@@ -6,7 +6,21 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 )
+
+// Modules is the file that says where a clone gets each submodule.
+const Modules = ".gitmodules"
+
+// Lists reports whether the content of that file has a submodule at a path.
+func Lists(modules, path string) bool {
+	for line := range strings.Lines(modules) {
+		if key, value, _ := strings.Cut(line, "="); strings.EqualFold(strings.TrimSpace(key), "path") && strings.Trim(value, " \t\r\n\"") == path {
+			return true
+		}
+	}
+	return false
+}
 
 // CheckedOut lists the submodules of a tree that a checkout has.
 func CheckedOut(checkout string, files Files) (names []string) {

@@ -179,6 +179,9 @@ func (s *State) applyConversation(job *Job, w Work, e contracts.Event, payload c
 		if p.Snapshot != nil {
 			s.Task(w.Task).Latest = s.keep(*p.Snapshot)
 		}
+		if p.History != "" && w.Kind == Implement {
+			s.Task(w.Task).History = p.History
+		}
 	case contracts.AgentAdvised:
 		if job.Thread = append(job.Thread, p); p.Notes && w.Kind == Implement {
 			s.Task(w.Task).Untold = false
@@ -249,7 +252,7 @@ func (s *State) applyProgress(job *Job, w Work, e contracts.Event, payload contr
 		implementer := s.jobs[name]
 		implementer.Thread = append(implementer.Thread, answer(t.Claim, p.Message))
 		s.jobs[name] = implementer
-		t.Start, t.Latest, t.Claim, t.Refused, t.Rebased = s.Head, s.keep(p.Snapshot), nil, nil, true
+		t.Start, t.Latest, t.Claim, t.Refused, t.Rebased, t.History = s.Head, s.keep(p.Snapshot), nil, nil, true, ""
 	case contracts.TaskAccepted:
 		s.answered = append(s.answered, s.account(t, "accepted"))
 		t.Accepted, t.Claim, s.Head = true, nil, s.keep(p.Head)

@@ -118,6 +118,8 @@ type Task struct {
 	Retry, Redoes string
 	// Session is what another agent program needs in order to resume.
 	Session contracts.Digest
+	// History is what the implementer has done with git since Start.
+	History contracts.Digest
 
 	replanned bool
 	// height is the length of the longest chain of tasks from this one, and heard counts the words of operators that it has had.

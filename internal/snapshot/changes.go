@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/r1/r1/internal/git"
 )
 
 // folder is what a scan worked out about a directory.
@@ -44,7 +46,7 @@ func (s *scan) run(ctx context.Context, root *os.Root, everything bool) error {
 	all := s.watcher.changes(func(in *folder, name string) {
 		switch {
 		case s.top.find(in.prefix) != in: // It has gone, or has moved and is looked at there.
-		case name == ".gitignore" || slices.Contains(outputMarkers, name):
+		case name == ".gitignore" || name == git.Modules || slices.Contains(outputMarkers, name):
 			names[strings.TrimSuffix(in.prefix, "/")] = true
 		default:
 			names[in.prefix+name] = true

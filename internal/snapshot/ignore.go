@@ -58,16 +58,28 @@ func (rs rules) with(dir, content string) rules {
 	return rs
 }
 
-// ignores reports whether the last rule that matches a path leaves it out.
+// ignores reports whether a path is left out.
 func (rs rules) ignores(name string, isDir bool) bool {
+	r, ok := rs.last(name, isDir)
+	return ok && !r.keep
+}
+
+// asksFor reports whether a file is taken back by its very name.
+func (rs rules) asksFor(name string) bool {
+	r, _ := rs.last(name, false)
+	return r.keep && !strings.ContainsAny(r.glob, "*?[")
+}
+
+// last returns the last rule that matches a path, which decides.
+func (rs rules) last(name string, isDir bool) (rule, bool) {
 	for _, r := range slices.Backward(rs) {
 		subject := path.Base(name)
 		if r.anchored {
 			subject = name[len(r.dir):]
 		}
 		if (isDir || !r.dirOnly) && doublestar.MatchUnvalidated(r.glob, subject) {
-			return !r.keep
+			return r, true
 		}
 	}
-	return false
+	return rule{}, false
 }

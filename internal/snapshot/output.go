@@ -31,15 +31,34 @@ func isOutputDir(entries []fs.DirEntry) bool {
 
 // LeavesOut reports whether a snapshot would take nothing from a new folder, since it is ignored or is a tool's own.
 func LeavesOut(root *os.Root, folder string) bool {
+	if isIgnored(root, folder, true) {
+		return true
+	}
+	entries, _ := fs.ReadDir(root.FS(), folder) // One that cannot be read has no marker.
+	return isOutputDir(entries)
+}
+
+func isIgnored(root *os.Root, path string, isDir bool) bool {
 	ignore, prefix := litter, ""
-	for name := range strings.SplitSeq(folder, "/") {
-		if ignore = ignore.with(prefix, string(head(root, prefix+".gitignore", maxIgnoreFile))); ignore.ignores(prefix+name, true) {
+	for name := range strings.SplitSeq(path, "/") {
+		if ignore = ignore.with(prefix, string(head(root, prefix+".gitignore", maxIgnoreFile))); ignore.ignores(prefix+name, isDir || prefix+name != path) {
 			return true
 		}
 		prefix += name + "/"
 	}
-	entries, _ := fs.ReadDir(root.FS(), folder) // One that cannot be read has no marker.
-	return isOutputDir(entries)
+	return false
+}
+
+// IgnoredBut returns the files that the work started with, and that would now be ignored if they were new, except for some.
+func (t *Tracker) IgnoredBut(root *os.Root, except map[string]bool) (names []string) {
+	for name := range t.origin {
+		if except[name] {
+			continue
+		} else if info, err := root.Lstat(name); err == nil && !info.IsDir() && isIgnored(root, name, false) {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // isCompiled recognises ELF and Mach-O programs and objects by their first bytes.

@@ -76,14 +76,15 @@ func (s *scan) entry(ctx context.Context, dir *os.Root, in *folder, base string,
 	name, f := in.prefix+base, git.File{}
 	tracked := s.origin[name].ID != "" || s.originDirs[name] || s.moved(dir, base, name, isDir)
 	left := in.ignored || (!tracked || isDir) && in.ignore.ignores(name, isDir)
+	supplied := s.supplied[name] && s.origin[strings.TrimSuffix(in.prefix, "/")].Mode != git.Gitlink // Only a dissolved submodule is entered.
 	switch delete(in.below, base); {
-	case !tracked && (left || s.supplied[name] || spellsGit(base) || len(name) > maxPath):
-	case isDir && s.origin[name].Mode == git.Gitlink:
+	case !tracked && (left || supplied || spellsGit(base) || len(name) > maxPath):
+	case isDir && s.origin[name].Mode == git.Gitlink && !s.dissolved(ctx, name):
 		f = s.origin[name]
 	case isDir:
 		return s.enter(ctx, dir, in, base, left)
 	default:
-		f, err = s.visit(ctx, dir, base, name, tracked)
+		f, err = s.visit(ctx, dir, base, name, tracked, in.ignore)
 	}
 	if f == (git.File{}) {
 		s.drop(name)
@@ -91,6 +92,20 @@ func (s *scan) entry(ctx context.Context, dir *os.Root, in *folder, base string,
 		s.index.Set(name, f)
 	}
 	return err
+}
+
+// dissolved reports whether a submodule has been struck from .gitmodules, so that its files are the repository's own.
+func (s *scan) dissolved(ctx context.Context, name string) bool {
+	root, err := os.OpenRoot(s.dir)
+	if err != nil {
+		return false
+	}
+	defer root.Close()
+	if git.Lists(string(head(root, git.Modules, maxIgnoreFile)), name) {
+		return false
+	}
+	before, _ := s.originTree.Read(ctx, git.Modules) // A repository may have a gitlink and no such file.
+	return git.Lists(before, name)
 }
 
 func (s *scan) enter(ctx context.Context, dir *os.Root, in *folder, base string, ignored bool) error {
@@ -112,7 +127,7 @@ func (s *scan) enter(ctx context.Context, dir *os.Root, in *folder, base string,
 }
 
 // visit returns a file's entry, which is zero if it is no part of the snapshot.
-func (s *scan) visit(ctx context.Context, dir *os.Root, base, name string, tracked bool) (f git.File, err error) {
+func (s *scan) visit(ctx context.Context, dir *os.Root, base, name string, tracked bool, ignore rules) (f git.File, err error) {
 	info, err := dir.Lstat(base)
 	if err != nil || !info.Mode().IsRegular() && info.Mode()&fs.ModeSymlink == 0 {
 		return f, nil //nolint:nilerr // A file that has just gone is not in the snapshot.
@@ -128,7 +143,7 @@ func (s *scan) visit(ctx context.Context, dir *os.Root, base, name string, track
 	case info.Size() > maxNewFile:
 		s.tooLarge, s.again[name] = append(s.tooLarge, name), true
 		return f, nil
-	case info.Mode().IsRegular() && isCompiled(head(dir, base, 4)), !info.Mode().IsRegular() && strings.EqualFold(base, ".gitmodules"):
+	case info.Mode().IsRegular() && isCompiled(head(dir, base, 4)) && !ignore.asksFor(name), !info.Mode().IsRegular() && strings.EqualFold(base, git.Modules):
 		return f, nil
 	}
 	old := s.index.Get(name)

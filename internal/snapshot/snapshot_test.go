@@ -128,6 +128,16 @@ func TestOutputStaysOut(t *testing.T) {
 	}
 }
 
+func TestACompiledFileIsTakenOnlyByItsName(t *testing.T) {
+	f := start(t, map[string]string{"a": ""}, nil)
+	f.Write(map[string]string{"sample.elf": "\x7fELF", "main.o": "\x7fELF"})
+	f.take()
+	f.Write(map[string]string{".gitignore": "!*.*\n!sample.elf\n"})
+	if got := strings.Join(f.take().Files.Paths(), " "); got != ".gitignore a sample.elf" {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestTrackedOutputIsKeptWhenItIsMoved(t *testing.T) {
 	f := start(t, map[string]string{".gitignore": "*.log", "a/run.log": "fixture", "a/tool": "\x7fELF", "a/node_modules/x/i.js": "fixture"}, nil)
 	f.Git("mv", "a", "b")

@@ -51,6 +51,8 @@ type Workspace struct {
 	spec    sandbox.Spec
 	mode    toolchain.Mode
 	release func()
+	// savedMark is the state of git that a new checkout could be given.
+	savedMark string
 
 	doors    []door
 	services []contracts.Service
@@ -108,6 +110,7 @@ func (p *Pool) Open(ctx context.Context, req Request) (_ *Workspace, err error) 
 			return nil, err
 		}
 	}
+	w.savedMark = w.gitMark()
 	origin, err := p.mirror.Tree(ctx, req.Head.Tree)
 	if err == nil {
 		w.Tracker, err = snapshot.Track(w.Host.Work, p.Blobs, origin, now, supplied)
@@ -217,7 +220,9 @@ func (w *Workspace) Close() {
 
 // Resolve maps a path as commands see it to a name in a directory that they can write to.
 func (w *Workspace) Resolve(path string) (dir *os.Root, name string, err error) {
-	if !filepath.IsAbs(path) {
+	if inHome, ok := strings.CutPrefix(path, "~/"); ok {
+		path = filepath.Join(w.Inside.Home, inHome)
+	} else if !filepath.IsAbs(path) {
 		path = filepath.Join(w.Inside.Work, path)
 	}
 	for _, pair := range [][2]string{{w.Inside.Work, w.Host.Work}, {w.Inside.Tmp, w.Host.Tmp}, {w.Inside.Home, w.Host.Home}} {

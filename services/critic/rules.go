@@ -34,6 +34,9 @@ func byRule(ctx context.Context, s *mission.State, c change) (findings []contrac
 			add("gate-settings", contracts.Review, p, 0, "this changes how later work will be judged")
 		}
 	}
+	for _, p := range unlisted(ctx, c) {
+		add("submodule-unlisted", contracts.Refuse, p, 0, "this is still a submodule, but .gitmodules no longer lists it, so a clone would lack its files")
+	}
 	sources, err := c.to.ReadAll(ctx, slices.DeleteFunc(changed, func(p string) bool { return !harness.IsProductCode(p) }))
 	if err != nil {
 		return nil, err
@@ -67,6 +70,18 @@ func byRule(ctx context.Context, s *mission.State, c change) (findings []contrac
 		}
 	}
 	return findings, nil
+}
+
+// unlisted returns the submodules that a change keeps, but strikes from .gitmodules.
+func unlisted(ctx context.Context, c change) (paths []string) {
+	if c.from.Files[git.Modules] == c.to.Files[git.Modules] {
+		return nil
+	}
+	before, _ := c.from.Read(ctx, git.Modules) // Either may be missing.
+	after, _ := c.to.Read(ctx, git.Modules)
+	return slices.DeleteFunc(c.to.Files.Paths(), func(p string) bool {
+		return c.to.Files[p].Mode != git.Gitlink || !git.Lists(before, p) || git.Lists(after, p)
+	})
 }
 
 // scan applies the rules for added lines. In Rust it leaves out the items that exist only for tests, and finds what else does.

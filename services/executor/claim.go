@@ -23,6 +23,9 @@ func (a *assignment) commit(summary string) git.Commit {
 // claim submits the workspace to the gate. Background processes die first, so that the tree holds still.
 func (a *assignment) claim(ctx context.Context, call, summary string) error {
 	a.space.Quiet()
+	if err := a.space.DropUntracked(a.task.Start); err != nil {
+		return err
+	}
 	summary = strings.TrimSpace(text.Plain(summary))
 	taken, err := a.snapshots.Take(ctx, a.commit(summary), true)
 	if err != nil {
@@ -43,6 +46,13 @@ func (a *assignment) withSnapshot(ctx context.Context, out agent.Output) (agent.
 	}
 	if a.withheld = taken.Withheld; a.withheld != nil {
 		out.Text += "\n[" + a.whyWithheld() + "]"
+	}
+	if err != nil {
+		return out, err
+	}
+	var whole bool
+	if out.History, whole, err = a.space.SaveHistory(ctx); !whole && !a.warnedOfHistory {
+		out.Text, a.warnedOfHistory = out.Text+"\n[r1 cannot keep your commits and stashes here, so a restart would leave only the files.]", true
 	}
 	return out, err
 }

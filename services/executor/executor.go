@@ -39,7 +39,8 @@ type assignment struct {
 	// refused is true if the attempt starts by reading a refusal, and not after a crash or a pause.
 	refused bool
 	// withheld lists the files that the last snapshot left out.
-	withheld []string
+	withheld        []string
+	warnedOfHistory bool
 
 	skills       *skill.Library
 	skillsDigest contracts.Digest
@@ -103,10 +104,11 @@ func (a *assignment) checkOut(ctx context.Context, tree string) error {
 		a.space.Close()
 	}
 	space, err := a.Edit(ctx, a.task.Start, tree)
-	if err == nil {
-		a.space, a.snapshots = space, space.Tracker
+	if err != nil {
+		return err
 	}
-	return err
+	a.space, a.snapshots = space, space.Tracker
+	return space.RestoreHistory(ctx, a.State().Task(a.Task).History)
 }
 
 // startServices finds out, before anything is spent, whether the services start on the base.

@@ -17,6 +17,7 @@ import (
 	"github.com/r1/r1/internal/lazy"
 	"github.com/r1/r1/internal/llm"
 	"github.com/r1/r1/internal/mission"
+	"github.com/r1/r1/internal/parcel"
 	"github.com/r1/r1/internal/sandbox"
 	"github.com/r1/r1/internal/service"
 	"github.com/r1/r1/internal/skill"
@@ -53,7 +54,7 @@ type visit struct {
 func (guest) implement(ctx context.Context, a *assignment) error {
 	v := &visit{assignment: a, program: *a.State().Spec.Agent}
 	if a.task.Session != "" {
-		if err := hosted.Restore(ctx, a.Blobs, a.task.Session, a.space.Host.Home); err != nil {
+		if err := parcel.Restore(ctx, a.Blobs, a.task.Session, a.space.Host.Home); err != nil {
 			return err
 		}
 	}
@@ -211,13 +212,13 @@ func (v *visit) step(ctx context.Context, results []llm.Part) (err error) {
 	out, err := v.withSnapshot(ctx, agent.Output{})
 	if err != nil {
 		return err
-	} else if results == nil && out.Snapshot != nil {
+	} else if results == nil && (out.Snapshot != nil || out.History != "") {
 		results = []llm.Part{{Text: "[The files have changed.]"}}
 	}
 	for i, result := range results {
 		done := contracts.ToolFinished{Call: text.Head(result.ID, 200), IsError: result.IsError}
 		if i == len(results)-1 {
-			done.Snapshot = out.Snapshot
+			done.Snapshot, done.History = out.Snapshot, out.History
 		}
 		if done.Output, err = v.Blobs.PutText(ctx, text.Plain(result.Text)); err != nil {
 			return err
@@ -229,7 +230,7 @@ func (v *visit) step(ctx context.Context, results []llm.Part) (err error) {
 		return nil
 	}
 	v.saved = time.Now()
-	session, err := hosted.Save(ctx, v.Blobs, v.space.Host.Home, sessionFolder)
+	session, err := parcel.Save(ctx, v.Blobs, v.space.Host.Home, sessionFolder, nil)
 	if err != nil || session == "" {
 		return err
 	}

@@ -51,7 +51,8 @@ func handBack(ctx context.Context, j *service.Job) error {
 	return j.Emit(ctx, refusal)
 }
 
-const freshWorkspace = "Your changes are in a fresh checkout: background processes and ignored files are gone."
+const freshWorkspace = "Your changes are in a fresh checkout. Background processes are gone, and so is all that is no part of the result: edits to submodules and to what setup made, " +
+	"and new files that are ignored (even if staged) or compiled, unless a ! line in .gitignore names them."
 
 func budgetLeft(j *service.Job) string {
 	s := j.State()

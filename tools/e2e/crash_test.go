@@ -62,6 +62,28 @@ func TestKillDuringACommand(t *testing.T) {
 	})
 }
 
+func TestStashesAndBranchesOutliveAKill(t *testing.T) {
+	script, asked := hold(3, turns(
+		bash("git checkout -qb aside; echo x > log; git add log; git commit -qm Aside; git checkout -q work"), fix, bash("git stash"),
+		bash("git stash pop && git merge -q aside"), done))
+	w := newWorld(t, answerProject, script)
+	p := w.start(simple()...)
+	<-asked
+	w.must(p.Process.Kill())
+	p.wait()
+	r := w.ends(contracts.Verified, "resume", "latest", "--json")
+	equal(w, "files", w.git("diff", "--name-only", "main", r.Branch), "answer.txt\nlog")
+	w.exits(0, "replay", r.Mission)
+}
+
+func TestACredentialInACommitIsNotStored(t *testing.T) {
+	w := newWorld(t, answerProject, turns(bash("echo $API_TOKEN > token; git add token; rm token"), fix, done))
+	w.env = append(w.env, "API_TOKEN=k7Qw9zX2mP4vL8nR3tY6")
+	r := w.ends(contracts.Verified, simple("--env", "API_TOKEN")...)
+	w.contains(w.heard(1), "cannot keep your commits")
+	w.lacks(w.blob(logged[contracts.ToolFinished](w, r.Mission)[0].History), ".git/")
+}
+
 func TestKillLeavesNoProcess(t *testing.T) {
 	eachSandbox(t, func(t *testing.T, sandbox string) {
 		marker := "sleep 70" + fmt.Sprint(len(sandbox))

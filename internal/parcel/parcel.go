@@ -1,4 +1,5 @@
-package hosted
+// Package parcel keeps a folder that sandboxed commands can write to as one blob.
+package parcel
 
 import (
 	"archive/zip"
@@ -14,21 +15,21 @@ import (
 	"github.com/r1/r1/internal/disk"
 )
 
-// maxSession is some times a day's conversation.
-const maxSession = 256 << 20
+// maxBytes is some times a day's conversation of another agent program.
+const maxBytes = 256 << 20
 
-// Save stores the plain files of a folder in a directory that commands can write to. It returns "" if they are too large.
+// Save stores those plain files of a folder in a directory that keep accepts, or all if it is nil. It returns "" if they are too large.
 // Credentials are overwritten in place, since some of the files are databases.
-func Save(ctx context.Context, blobs blob.Store, dir, folder string) (contracts.Digest, error) {
+func Save(ctx context.Context, blobs blob.Store, dir, folder string, keep func(name string) bool) (contracts.Digest, error) {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return "", err
 	}
 	defer root.Close()
 	var packed bytes.Buffer // Writing to it cannot fail.
-	archive, left := zip.NewWriter(&packed), int64(maxSession)
+	archive, left := zip.NewWriter(&packed), int64(maxBytes)
 	_ = fs.WalkDir(root.FS(), folder, func(name string, d fs.DirEntry, err error) error {
-		if err != nil || !d.Type().IsRegular() {
+		if err != nil || !d.Type().IsRegular() || keep != nil && !keep(name) {
 			return nil //nolint:nilerr // The agent is at work in there, so a file may have gone.
 		}
 		info, err := d.Info()
@@ -37,7 +38,7 @@ func Save(ctx context.Context, blobs blob.Store, dir, folder string) (contracts.
 		} else if left -= info.Size(); left < 0 {
 			return fs.SkipAll
 		}
-		content, _ := disk.ReadFile(root, name, maxSession)
+		content, _ := disk.ReadFile(root, name, maxBytes)
 		header := &zip.FileHeader{Name: name, Method: zip.Deflate, Modified: info.ModTime()}
 		header.SetMode(info.Mode())
 		file, _ := archive.CreateHeader(header)
@@ -51,8 +52,8 @@ func Save(ctx context.Context, blobs blob.Store, dir, folder string) (contracts.
 }
 
 // Restore undoes Save.
-func Restore(ctx context.Context, blobs blob.Store, session contracts.Digest, dir string) error {
-	packed, err := blobs.Get(ctx, session)
+func Restore(ctx context.Context, blobs blob.Store, saved contracts.Digest, dir string) error {
+	packed, err := blobs.Get(ctx, saved)
 	if err != nil {
 		return err
 	}
@@ -68,6 +69,7 @@ func Restore(ctx context.Context, blobs blob.Store, session contracts.Digest, di
 	for _, f := range archive.File {
 		content, err := fs.ReadFile(archive, f.Name)
 		if err == nil { // A name that no archive can hold is passed over.
+			_ = root.Remove(f.Name) // One that is there may be read-only.
 			err = errors.Join(root.MkdirAll(path.Dir(f.Name), 0o700), root.WriteFile(f.Name, content, 0o600|f.Mode()&0o100), root.Chtimes(f.Name, f.Modified, f.Modified))
 		} else if errors.Is(err, fs.ErrInvalid) || errors.Is(err, fs.ErrNotExist) {
 			continue
