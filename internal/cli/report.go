@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/r1/r1/contracts"
+	"github.com/r1/r1/internal/git"
 	"github.com/r1/r1/internal/mission"
 	"github.com/r1/r1/internal/telemetry"
 	"github.com/r1/r1/internal/telemetry/export"
@@ -37,6 +38,9 @@ func (a *app) report(ctx context.Context, s *mission.State) (r report, err error
 	if r.Branch != "" && (s.Served() || a.server != nil) {
 		repo, err := a.repository(ctx)
 		r.elsewhere = err != nil || repo.Branch(ctx, r.Branch) != r.Commit
+	} else if r.Branch != "" && !a.json { // It may have been checked out when the mission ended again.
+		repo := git.Around(s.Checkout, a.env)
+		r.elsewhere = repo == nil || repo.Branch(ctx, r.Branch) != r.Commit
 	}
 	r.Receipt, err = a.site.Files(s.ID).ReceiptFile(ctx, s.ID, s.Receipt)
 	return r, err

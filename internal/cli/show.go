@@ -153,6 +153,9 @@ func (r report) next() string {
 	case contracts.Blocked:
 		return "Continue with r1 resume " + r.Mission.Mission + ", and give the agent what it needs with --answer TEXT"
 	case contracts.Paused, contracts.Failed, contracts.Rejected:
+		if r.Status == contracts.Failed && !r.judgedOnly && r.Project == "" && len(r.Tasks) > 0 {
+			return fmt.Sprintf("Continue with r1 resume %s, or under another model or window with r1 fork %[1]s --at STEP", r.Mission.Mission)
+		}
 		if !r.judgedOnly || r.Status != contracts.Rejected {
 			return "Continue with r1 resume " + r.Mission.Mission
 		}

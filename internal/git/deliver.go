@@ -2,6 +2,7 @@ package git
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -25,6 +26,24 @@ func (r *Repository) Receive(ctx context.Context, m *Mirror, commit string) erro
 	return r.git.stream(ctx, pack, nil, "unpack-objects", "-q")
 }
 
+// ErrNoHistory refuses a branch that would name commits which are missing, and so damage the repository.
+var ErrNoHistory = errors.New("it lacks the history that the mission started from")
+
+// hasHistory reports whether the repository has the parents of a mirror's base, or is a shallow clone that ends there.
+func (r *Repository) hasHistory(ctx context.Context, m *Mirror) bool {
+	if _, err := r.git.run(ctx, "rev-list", "--max-count=2", m.roots[0], "--"); err == nil {
+		return true
+	}
+	base, err := m.git.raw(ctx, "cat-file", "commit", m.roots[0])
+	headers, _, _ := strings.Cut(base, "\n\n")
+	for line := range strings.SplitSeq(headers, "\n") {
+		if parent, ok := strings.CutPrefix(line, "parent "); ok && !r.git.has(ctx, parent) {
+			return false
+		}
+	}
+	return err == nil
+}
+
 // Deliver points a branch at a commit from a mission's mirror, or removes it
 // if commit is empty. It leaves alone a branch that the user has taken over.
 func (r *Repository) Deliver(ctx context.Context, m *Mirror, branch, commit string) error {
@@ -33,7 +52,9 @@ func (r *Repository) Deliver(ctx context.Context, m *Mirror, branch, commit stri
 		return nil
 	}
 	if commit != "" {
-		if err := r.Receive(ctx, m, commit); err != nil {
+		if !r.hasHistory(ctx, m) {
+			return ErrNoHistory
+		} else if err := r.Receive(ctx, m, commit); err != nil {
 			return err
 		}
 	}

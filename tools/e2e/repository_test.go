@@ -119,6 +119,36 @@ func TestNewCasesInASubmoduleAmongTheTestsAreRun(t *testing.T) {
 	w.ends(contracts.Rejected, "verify", "--base", "HEAD~1", "--check", "cmp tests/vectors/want answer.txt", "--json")
 }
 
+func TestASubmoduleBecomesPlainFiles(t *testing.T) {
+	w := newWorld(t, files{"check.sh": "grep -qx 42 lib/answer"}, turns(bash("git rm -q --cached lib; git rm -qf .gitmodules; git add -A"), done))
+	w.exec("sh", "-c", "git init -q ../lib && cd ../lib && echo 42 > answer && git add . && git commit -qm Lib")
+	w.git("submodule", "-q", "add", w.dir+"/lib", "lib")
+	w.commit(nil)
+	equal(w, "files", w.git("ls-tree", "-r", "--name-only", w.ends(contracts.Verified, simple()...).Branch), "check.sh\nlib/answer")
+	w.git("rm", "-q", ".gitmodules")
+	w.commit(nil)
+	w.contains(w.ends(contracts.Rejected, "verify", "--base", "HEAD~1", "--check", "sh check.sh", "--json").why(), "no longer lists it")
+}
+
+func TestAFileThatTheAgentStopsTrackingLeavesTheBranch(t *testing.T) {
+	w := newWorld(t, files{"local.conf": "", "out/a": "", "kept.log": "", "readded": "", "check.sh": "test -f .gitignore"},
+		turns(bash("printf 'local.conf\nout/\n*.log\n' > .gitignore; git rm -rq --cached local.conf out readded"), done))
+	equal(w, "files", w.git("ls-tree", "-r", "--name-only", w.ends(contracts.Verified, simple()...).Branch), ".gitignore\ncheck.sh\nkept.log\nreadded")
+}
+
+func TestNoBranchIsDeliveredWithoutItsHistory(t *testing.T) {
+	w := newWorld(t, answerProject, turns(call("blocked", "reason", "Which number?"), fix, done))
+	w.git("clone", "-q", ".", "../origin")
+	w.commit(files{"a": ""})
+	w.commit(files{"b": ""})
+	w.ends(contracts.Blocked, simple()...)
+	w.exec("sh", "-ec", "cd ..; rm -rf project; git clone -q origin project")
+	w.contains(w.exits(2, "resume", "latest", "--answer", "42").stderr, "lacks the history", "r1 diff")
+	w.git("fsck", "--strict")
+	w.contains(w.exits(0, "status", "latest").stdout, "r1 fetch")
+	w.contains(w.exits(0, "diff", "latest").stdout, "+42")
+}
+
 func TestUnusualRepositories(t *testing.T) {
 	w := newWorld(t, answerProject, turns(bash(`mkdir 'ü dir'; echo x > 'ü dir/a"b'; chmod +x check.sh; ln -s answer.txt link; git init -q nested; echo n > nested/file`), fix, done))
 	w.exec("sh", "-c", "git init -q --object-format=sha256 -b main ../wide && cp answer.txt check.sh ../wide && cd ../wide && git add . && git commit -qm Start && git worktree add -q --detach ../linked && mkdir ../linked/sub")
@@ -154,6 +184,9 @@ func TestRepositoryProblemsAreExplained(t *testing.T) {
 	w.exec("git", "init", "-q", "../empty")
 	w.repo = w.dir + "/empty"
 	w.contains(w.r1(simple()...).Error, "no commit yet")
+	w.exec("git", "init", "-q", "--bare", "../bare")
+	w.repo = w.dir + "/bare"
+	w.contains(w.r1(simple()...).Error, "is a bare repository")
 	w.repo = w.dir
 	w.contains(w.r1(simple()...).Error, "not in a git repository")
 	w.contains(w.r1("status", "abc").stderr, "r1 list")
