@@ -166,7 +166,7 @@ func (a *Agent) answer(ctx context.Context, t *turn) (err error) {
 	advice := "Your reply was empty. Go on, by calling a tool."
 	switch {
 	case t.stop == llm.StopRefusal:
-		return service.Stopf(contracts.Blocked, "%s declined the work: %s", a.Model.Name, said)
+		return service.Stopf(contracts.Blocked, "%s declined the work: %s", a.Model.Name, cmp.Or(said, "it, or its provider's content filter, gave no reason"))
 	case t.stop == llm.StopLength && a.thread.empties() >= maxEmpty:
 		return service.Stopf(contracts.Failed, "%s used up %d replies in a row on thinking; start again with a higher --max-output or a lower --effort", a.Model.Name, maxEmpty)
 	case t.stop == llm.StopLength:

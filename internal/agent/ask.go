@@ -132,7 +132,7 @@ func (a *Agent) prompt(ctx context.Context) (req llm.Request, view contracts.Dig
 	room := int(float64(window-req.MaxTokens)/a.thread.correction()) - req.Tokens() - a.Uncut/3 // That is for a second copy.
 	if room < max(minRoom, a.Uncut) {
 		return req, "", service.Stopf(contracts.Failed,
-			"the goal, checks and skills (%d bytes) leave no room in the context window of %s%s; shorten them or use a larger window",
+			"the goal, checks, AGENTS.md and skills (%d bytes) leave no room in the context window of %s%s; shorten them or use a larger window",
 			len(req.System)+len(a.Opening), a.Model.Name, a.overflow)
 	}
 	fitted := a.fitter.fit(a.thread.turns, room)

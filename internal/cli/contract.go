@@ -111,7 +111,7 @@ func sandboxFlag(cmd *cobra.Command, name *string) {
 }
 
 // request lays the flags over the mission file. Checks from the two add up.
-func (c *contractFlags) request(goal string) (req local.Request, err error) {
+func (c *contractFlags) request(goal string, warn func(...string)) (req local.Request, err error) {
 	var file missionfile.File
 	if c.file != "" {
 		data, err := disk.ReadInput(c.file)
@@ -121,6 +121,7 @@ func (c *contractFlags) request(goal string) (req local.Request, err error) {
 		if file, err = missionfile.Parse(c.file, data); err != nil {
 			return req, err
 		}
+		warn(file.Warnings...)
 		if req.Source, err = filepath.Abs(c.file); err != nil {
 			return req, err
 		}

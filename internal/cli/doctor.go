@@ -39,7 +39,7 @@ type checkup struct {
 func (a *app) doctorCommand() *cobra.Command {
 	d := &checkup{app: a}
 	cmd := &cobra.Command{Use: "doctor", Short: "Check this machine, and run the project's setup and checks in the sandbox", Args: exactly(0), RunE: func(cmd *cobra.Command, _ []string) (err error) {
-		if d.request, err = d.flags.request(""); err != nil {
+		if d.request, err = d.flags.request("", a.warn); err != nil {
 			return err
 		}
 		for _, exam := range []struct {

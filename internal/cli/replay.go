@@ -104,7 +104,7 @@ func (a *app) forkCommand() *cobra.Command {
 		if step < 0 {
 			return fmt.Errorf("say which step to go on from with --at; r1 diff %s --steps lists them", id)
 		}
-		req, err := c.request("")
+		req, err := c.request("", a.warn)
 		if err != nil {
 			return err
 		}

@@ -33,7 +33,7 @@ func (a *app) runCommand() *cobra.Command {
 		},
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			req, err := c.request(strings.Join(args, ""))
+			req, err := c.request(strings.Join(args, ""), a.warn)
 			if err != nil {
 				return err
 			}

@@ -25,7 +25,7 @@ func (a *app) verifyCommand() *cobra.Command {
 		Example: "  r1 verify\n  r1 verify --base HEAD~1 --check 'make test'\n  r1 verify --include-dirty --markdown summary.md",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx := cmd.Context()
-			req, err := c.request(goal)
+			req, err := c.request(goal, a.warn)
 			if err != nil {
 				return err
 			}

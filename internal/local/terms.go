@@ -3,7 +3,10 @@ package local
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -17,6 +20,7 @@ import (
 	"github.com/r1/r1/internal/mission"
 	"github.com/r1/r1/internal/missionfile"
 	"github.com/r1/r1/internal/shell"
+	"github.com/r1/r1/internal/text"
 )
 
 // builtIn holds the limits that apply when nobody sets any, and growth says how those scale to a plan.
@@ -60,6 +64,7 @@ func Defaults(ctx context.Context, tree *git.Tree, ownChecks bool) (f missionfil
 // withDefaults lays what the operator said over the repository's defaults, which cannot grant themselves anything.
 func (h *Home) withDefaults(ctx context.Context, d *Draft, repo *git.Repository, tree *git.Tree, given missionfile.File) (missionfile.File, error) {
 	f, err := Defaults(ctx, tree, given.Checks != nil)
+	d.Warnings = append(d.Warnings, f.Warnings...)
 	allowed, how := contracts.Grants{}, "allow it with "
 	if err == nil && d.Spec.Project == "" {
 		allowed, err = h.Allowed(repo.Root)
@@ -130,11 +135,38 @@ func (d *Draft) fillChecks(ctx context.Context, repo *git.Repository, tree *git.
 		d.warn("no test command was detected, so the best outcome is needs_review; give one with --check")
 	}
 	for _, c := range all {
-		if err := shell.Vet(c.Command); c.Command != "" && err != nil {
-			d.warn("check `%s`: %v", c.Command, err)
+		if err := d.vetCheck(ctx, c); err != nil {
+			return err
+		}
+	}
+	for _, glob := range spec.Protected {
+		odd := strings.ContainsAny(glob, ", \\~") || filepath.IsAbs(glob)
+		if odd && !slices.ContainsFunc(tree.Files.Paths(), func(name string) bool { return mission.Covers([]string{glob}, name) }) {
+			d.warn("protected: %q matches no file; give a list, with each path from the repository's root", glob)
 		}
 	}
 	return nil
+}
+
+// vetCheck refuses a check that could never pass, and warns of one that is unlikely to do what it seems to.
+func (d *Draft) vetCheck(ctx context.Context, c contracts.Check) error {
+	if c.Command == "" {
+		return nil
+	}
+	err := shell.Vet(c.Command)
+	if errors.Is(err, shell.ErrSyntax) && !c.Advisory && !c.NoWorse && bashRejects(ctx, c.Command) {
+		return fmt.Errorf("check `%s`: %w; mind its quotes, and that a YAML list in brackets splits at every comma", text.Line(c.Command, 200), err)
+	} else if err = cmp.Or(err, shell.Doubt(c.Command)); err != nil {
+		d.warn("check `%s`: %v", c.Command, err)
+	}
+	return nil
+}
+
+// bashRejects has the real shell read a command without running it, since r1's own parser does not know all of its syntax.
+func bashRejects(ctx context.Context, command string) bool {
+	read := exec.CommandContext(ctx, "bash", "-O", "extglob", "-n")
+	read.Env, read.Stdin = []string{}, strings.NewReader(command)
+	return errors.As(read.Run(), new(*exec.ExitError))
 }
 
 // inspect inspects a tree of a repository. Checked-out submodules count as borrowed.

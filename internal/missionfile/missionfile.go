@@ -38,6 +38,9 @@ type File struct {
 	Parallel int
 	// Agent names another agent program, and Notify is a command for this machine. A repository can give neither.
 	Agent, Notify string
+
+	// Warnings are about the file's text.
+	Warnings []string
 }
 
 // Parse reads a mission file.
@@ -86,6 +89,7 @@ func parse(path string, data []byte, private bool) (f File, err error) {
 		}
 	}
 	r.mapping(root, keys)
+	f.Warnings = r.warnings
 	return f, r.err()
 }
 

@@ -57,7 +57,8 @@ func TestParseAsPeopleSaveIt(t *testing.T) {
 func TestFaultsGiveTheLine(t *testing.T) {
 	for text, want := range map[string]string{
 		"goal: x\nchekcs: [a]":                       `m.yaml:2: unknown key "chekcs"`,
-		"goal: x\ngoal: y":                           "m.yaml:2:",
+		"goal: x\ngoal: y":                           "keep one of the two",
+		"checks:\n\u00a0\u00a0- make test":           "m.yaml:2: this is not read as a list",
 		"goal: Fix this: now":                        "m.yaml:1:",
 		"goal: x\nchecks: [a":                        "m.yaml:2:",
 		"goal:\u00a0x\nchecks: [a]":                  "no-break spaces",
@@ -82,6 +83,17 @@ func TestFaultsGiveTheLine(t *testing.T) {
 	}
 	if _, err := ParseDefaults("r1.yaml", []byte("hidden_checks: [x]")); err == nil {
 		t.Error("r1.yaml may hold hidden checks")
+	}
+}
+
+func TestTextThatYAMLCutsShortIsPointedOut(t *testing.T) {
+	for text, want := range map[string]int{
+		"goal: fix issue #12, and more": 1, "tasks:\n  - make it #fff": 1,
+		"goal: fix it # soon": 0, "goal: 'fix #12' #soon": 0, "goal: |\n  fix #12\n#soon": 0, "goal: x\n#checks: [a]": 0,
+	} {
+		if f, err := Parse("m.yaml", []byte(text)); err != nil || len(f.Warnings) != want {
+			t.Errorf("%q: got %q, %v", text, f.Warnings, err)
+		}
 	}
 }
 

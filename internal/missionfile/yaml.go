@@ -25,6 +25,8 @@ type reader struct {
 	path    string
 	anchors map[string]ast.Node
 	faults  []error
+	// warnings are for what is valid, but seldom meant.
+	warnings []string
 }
 
 // Limits on a file. The parser's time grows with the square of the depth, and of the number of keys.
@@ -63,8 +65,10 @@ func (r *reader) err() error {
 }
 
 // remedy guesses why a text is not YAML.
-func remedy(source string) string {
-	if strings.HasPrefix(strings.TrimSpace(source), "```") {
+func remedy(source, complaint string) string {
+	if strings.Contains(complaint, "already defined") {
+		return "keep one of the two, or join their values"
+	} else if strings.HasPrefix(strings.TrimSpace(source), "```") {
 		return "remove the code fence around the file"
 	} else if text.AsSeen(source) != source {
 		return "it has no-break spaces or invisible marks, as text copied from a page does; type plain spaces in their place"
@@ -89,11 +93,12 @@ func open(path string, data []byte) (*reader, ast.Node, error) {
 	}
 	file, err := parser.Parse(tokens, 0)
 	if syntax := yaml.Error(nil); errors.As(err, &syntax) && syntax.GetToken() != nil {
-		return nil, nil, fmt.Errorf("%s:%d: %s; %s", path, syntax.GetToken().Position.Line, syntax.GetMessage(), remedy(source))
+		return nil, nil, fmt.Errorf("%s:%d: %s; %s", path, syntax.GetToken().Position.Line, syntax.GetMessage(), remedy(source, syntax.GetMessage()))
 	} else if err != nil {
 		return nil, nil, fmt.Errorf("%s:1: %w", path, err)
 	}
 	r := &reader{path: path, anchors: map[string]ast.Node{}}
+	r.noteCutText(tokens)
 	var root ast.Node
 	for _, doc := range file.Docs {
 		if _, directive := doc.Body.(*ast.DirectiveNode); doc.Body == nil || directive {
@@ -111,7 +116,21 @@ func open(path string, data []byte) (*reader, ast.Node, error) {
 }
 
 func (r *reader) fault(at ast.Node, format string, args ...any) {
-	r.faults = append(r.faults, fmt.Errorf("%s:%d: %s", r.path, at.GetToken().Position.Line, fmt.Sprintf(format, args...)))
+	fault := fmt.Errorf("%s:%d: %s", r.path, at.GetToken().Position.Line, fmt.Sprintf(format, args...))
+	if n := len(r.faults); n == 0 || r.faults[n-1].Error() != fault.Error() { // A value may be read twice.
+		r.faults = append(r.faults, fault)
+	}
+}
+
+// noteCutText warns of a sentence whose end, such as "#12, and the rest", YAML takes for a comment.
+func (r *reader) noteCutText(tokens token.Tokens) {
+	for _, t := range tokens {
+		said := t.Prev
+		if t.Type == token.CommentType && t.Value != "" && !strings.ContainsAny(t.Value[:1], " \t#") &&
+			said != nil && said.Type == token.StringType && said.Position.Line == t.Position.Line {
+			r.warnings = append(r.warnings, fmt.Sprintf("%s:%d: YAML drops %.60q as a comment; to keep it, put the whole text in quotes", r.path, t.Position.Line, "#"+t.Value))
+		}
+	}
 }
 
 // value looks through anchors, aliases and tags, and returns nil for null.
@@ -187,6 +206,9 @@ func (r *reader) text(n ast.Node) string {
 	case *ast.LiteralNode:
 		return strings.TrimSpace(v.Value.Value)
 	case *ast.StringNode:
+		if seen := text.AsSeen(v.Value); v.Token.Type == token.StringType && !strings.HasPrefix(v.Value, "-") && strings.HasPrefix(strings.TrimSpace(seen), "- ") {
+			r.fault(v, "this is not read as a list: %s", remedy(v.Value, ""))
+		}
 		return strings.TrimSpace(v.Value)
 	case ast.ScalarNode:
 		return v.GetToken().Value

@@ -99,6 +99,9 @@ func Choose(ctx context.Context, name string) (*Sandbox, error) {
 	} else if name == "none" {
 		return &Sandbox{unconfined, exe, []string{"no sandbox: commands can read and change everything that you can"}, limits}, nil
 	}
+	if _, err := os.Stat(os.TempDir()); err != nil {
+		return nil, fmt.Errorf("%w; make that folder, or change TMPDIR", err)
+	}
 	var notes, names []string
 	for _, b := range backends {
 		names = append(names, b.isolation.Sandbox)

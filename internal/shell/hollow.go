@@ -8,18 +8,22 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/r1/r1/internal/lazy"
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/r1/r1/internal/lazy"
 )
 
 // errHollow is the error for a command whose exit code says nothing about the files.
 var errHollow = errors.New("it cannot fail, so it checks nothing")
 
+// ErrSyntax is the error for a command that does not parse.
+var ErrSyntax = errors.New("it is not valid shell")
+
 // Vet returns an error for a check that does not parse, or that cannot fail.
 func Vet(command string) error {
 	file, err := syntax.NewParser().Parse(strings.NewReader(command), "")
 	if err != nil {
-		return fmt.Errorf("it is not valid shell: %w", err)
+		return fmt.Errorf("%w: %w", ErrSyntax, err)
 	}
 	if !(&options{}).list(file.Stmts) {
 		return errHollow

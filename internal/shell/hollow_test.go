@@ -31,3 +31,15 @@ func TestVet(t *testing.T) {
 		t.Errorf("an open quote gave %v", err)
 	}
 }
+
+func TestDoubt(t *testing.T) {
+	for command, doubtful := range map[string]bool{
+		"make lint\nmake test": true, "./lint; pytest": true, "“make test”": true, "grep -q ‘a’ f": true,
+		"set -eu\nmake lint\nmake test": false, "make lint && make test": false, "cd sub || exit; make test": false, ". venv/bin/activate; rm -f out; X=1; pytest": false,
+		"./tool; test $? = 3": false, "./server &\nsleep 1\ncurl -f localhost": false, `grep -q "“a”" f`: false, "make lint || exit\nmake test": false,
+	} {
+		if err := Doubt(command); (err != nil) != doubtful {
+			t.Errorf("%q: %v", command, err)
+		}
+	}
+}

@@ -34,6 +34,11 @@ func (l *Library) Add(f folder.Folder, origin, pack string) {
 			byDir[path.Clean(dir)] = append(byDir[path.Clean(dir)], name)
 		}
 	}
+	for _, file := range f.Files {
+		if dir, name := path.Split(file.Name); byDir[path.Clean(dir)] == nil && byDir["."] == nil && pack == "" && origin != BuiltIn && misnamed(dir, name) {
+			l.Faults = append(l.Faults, f.Path(file.Name)+":1: this is not loaded; save a skill as NAME/SKILL.md")
+		}
+	}
 	for _, dir := range ir.Names(byDir) {
 		for _, s := range load(f.Sub(dir), byDir[dir]) {
 			s.Origin, s.Pack = origin, pack
@@ -43,6 +48,13 @@ func (l *Library) Add(f folder.Folder, origin, pack string) {
 }
 
 func isMarkdown(name string) bool { return strings.EqualFold(name, "SKILL.md") }
+
+// misnamed reports whether a file in a library looks meant for a skill: Markdown at the top, or a SKILL.md that an editor gave a second ending.
+func misnamed(dir, name string) bool {
+	name = strings.ToUpper(name)
+	return strings.HasPrefix(name, "SKILL.MD.TXT") || name == "SKILL.TXT" || name == "SKILL.MD.MD" ||
+		dir == "" && path.Ext(name) == ".MD" && !slices.Contains([]string{"README", "AGENTS", "CLAUDE", "LICENSE", "CHANGELOG", "CONTRIBUTING", "INDEX"}, strings.TrimSuffix(name, ".MD"))
+}
 
 func isGraph(name string) bool {
 	return strings.HasSuffix(name, ".r1.json") || strings.HasSuffix(name, ".r1.hcl")

@@ -49,6 +49,13 @@ func TestASkillLoadsOrSaysWhereItIsWrongAndHidesNoOther(t *testing.T) {
 	}
 }
 
+func TestAFileMeantForASkillIsNotPassedOverInSilence(t *testing.T) {
+	l := libraryOf(map[string]string{"flat.md": "x", "a/SKILL.md.txt": "x", "README.md": "x", "b/SKILL.md": markdown("b", "Fine", ""), "b/notes.md": "x"})
+	if got := strings.Join(l.Problems(), "\n"); len(l.Problems()) != 2 || !strings.Contains(got, "lib/flat.md") || !strings.Contains(got, "lib/a/SKILL.md.txt") {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestOnlyASkillThatLoadsTakesAnothersPlace(t *testing.T) {
 	l := libraryOf(map[string]string{"1/a/SKILL.md": markdown("a", "First", ""), "2/a/SKILL.md": markdown("a", "Second", ""), "3/a/SKILL.md": "\x00"})
 	if s, _ := l.Find("a"); s.Description != "Second" || len(l.Skills) != 3 || !strings.Contains(l.Skills[0].Warnings[0], "lib/2/a/SKILL.md has the same name") {
