@@ -76,7 +76,7 @@ func lostCalls(s *mission.State) string {
 	calls, usd := 0, 0.0
 	for _, c := range s.Charges {
 		if c.Lost > 0 {
-			calls, usd = calls+c.Lost, usd+c.Cost.USD
+			calls, usd = calls+c.Lost, usd+c.USD
 		}
 	}
 	if calls == 0 {

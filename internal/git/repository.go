@@ -54,14 +54,15 @@ func Open(ctx context.Context, dir string, environ []string) (*Repository, error
 		return nil, fmt.Errorf("%w; name a folder in a git repository", err)
 	}
 	root, err := git.run(ctx, "rev-parse", "--show-toplevel")
-	if err != nil && strings.Contains(err.Error(), "not a git repository") {
+	switch {
+	case err == nil:
+		return &Repository{root, runner{dir: root, env: git.env}}, nil
+	case strings.Contains(err.Error(), "not a git repository"):
 		return nil, fmt.Errorf("%s %w; change to one, or run git init and commit", dir, ErrNoRepository)
-	} else if err != nil && strings.Contains(err.Error(), "must be run in a work tree") {
+	case strings.Contains(err.Error(), "must be run in a work tree"):
 		return nil, fmt.Errorf("%s is a bare repository, or inside .git; change to a checkout, or make one with git clone", dir)
-	} else if err != nil {
-		return nil, err
 	}
-	return &Repository{root, runner{dir: root, env: git.env}}, nil
+	return nil, err
 }
 
 func usersGit(dir string, environ []string) runner {

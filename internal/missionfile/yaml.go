@@ -66,11 +66,12 @@ func (r *reader) err() error {
 
 // remedy guesses why a text is not YAML.
 func remedy(source, complaint string) string {
-	if strings.Contains(complaint, "already defined") {
+	switch {
+	case strings.Contains(complaint, "already defined"):
 		return "keep one of the two, or join their values"
-	} else if strings.HasPrefix(strings.TrimSpace(source), "```") {
+	case strings.HasPrefix(strings.TrimSpace(source), "```"):
 		return "remove the code fence around the file"
-	} else if text.AsSeen(source) != source {
+	case text.AsSeen(source) != source:
 		return "it has no-break spaces or invisible marks, as text copied from a page does; type plain spaces in their place"
 	}
 	return "indent with spaces and not tabs, and quote any text with a colon or brackets"

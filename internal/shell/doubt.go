@@ -11,11 +11,12 @@ import (
 // Doubt returns an error for a check that is valid and can fail, but probably does not do what its author meant.
 func Doubt(command string) error {
 	file, err := syntax.NewParser().Parse(strings.NewReader(command), "")
-	if err != nil {
+	switch {
+	case err != nil:
 		return nil //nolint:nilerr // Vet reports it.
-	} else if curly(file) {
+	case curly(file):
 		return errors.New("the shell does not take curly quotes for quotes; type straight ones")
-	} else if strings.Contains(command, "$?") {
+	case strings.Contains(command, "$?"):
 		return nil
 	}
 	var o options
