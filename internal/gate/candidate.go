@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/lazy"
 	"github.com/r1/r1/internal/runner"
 	"github.com/r1/r1/internal/text"
 )
@@ -47,7 +46,7 @@ func (c Case) Candidate(run *Run) (findings []Finding) {
 	if f, none := c.noTests(run); none {
 		return append(findings, f)
 	}
-	return slices.Concat(findings, c.Integrity(run), c.cached(run))
+	return slices.Concat(findings, c.Integrity(run), c.cached(run), c.passedOver(run))
 }
 
 // Tally counts a run's tests.
@@ -67,18 +66,8 @@ func (c Case) noTests(run *Run) (Finding, bool) {
 		return found("no-tests", contracts.Refuse, "check %s ran no test", c.name()), true
 	case c.Check.Kind == contracts.TestsCheck && c.Check.Origin != contracts.FromR1 && run.Exit == 0 && !c.KeepOnly:
 		return found("no-tests", contracts.Review, "check %s must run tests, but reported none in a form that r1 reads", c.name()), true
-	case c.meantTests(run) && run.Exit == 0 && !c.KeepOnly:
-		return found("no-tests", contracts.Review, "check %s started %s, which ran no test; look at its filter and its folder, or give it the kind build", c.name(), run.Runners[0]), true
 	}
 	return Finding{}, false
-}
-
-// onlyBuilds matches the commands that start a test runner for something other than its tests.
-var onlyBuilds = lazy.Regexp(`-run[= ]['"]?(\^\$|\$\^)|-bench|--co\b|--collect-only|\bmvnw? (.* )?(package|install)\b`)
-
-// meantTests reports whether a person's plain command started a runner in order to run tests.
-func (c Case) meantTests(run *Run) bool {
-	return c.Check.Kind == contracts.ShellCheck && c.Check.Origin != contracts.FromPlanner && run.Runners != nil && !onlyBuilds().MatchString(c.Check.Command)
 }
 
 var fates = map[runner.Plant]string{

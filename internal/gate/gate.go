@@ -67,6 +67,8 @@ type Case struct {
 	KnownFailures, MayChange []string
 	// KeepOnly is true for a check that need not pass yet, and must only not get worse.
 	KeepOnly bool
+	// TestFiles, if set, lists the change's source files that hold tests, or lie among them.
+	TestFiles func() []string
 }
 
 func (c Case) name() string { return "`" + text.Line(mission.DescribeCheck(c.Check), 120) + "`" }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/gate"
@@ -63,12 +64,15 @@ func newTrial(ctx context.Context, j *service.Job) (t *trial, err error) {
 	for _, service := range s.Spec.Services {
 		t.commands = append(t.commands, service.Command, service.Init)
 	}
+	testFiles := sync.OnceValue(func() []string {
+		return slices.DeleteFunc(t.head.Files.Paths(), func(name string) bool { return !harness.IsTest(name) || !harness.IsCode(name) })
+	})
 	for i, c := range slices.Concat(keep, must) {
 		if c.Kind == contracts.HiddenCheck {
 			t.hidden = append(t.hidden, c)
 			continue
 		}
-		t.checks = append(t.checks, &exam{Case: gate.Case{Check: c, KnownFailures: s.Spec.KnownFailures, MayChange: s.Spec.MayChange, KeepOnly: i < len(keep)}})
+		t.checks = append(t.checks, &exam{Case: gate.Case{Check: c, KnownFailures: s.Spec.KnownFailures, MayChange: s.Spec.MayChange, KeepOnly: i < len(keep), TestFiles: testFiles}})
 		t.commands = append(t.commands, c.Command)
 	}
 	if t.split, err = harness.Sort(ctx, t.base, t.head, t.commands, func(p string) bool { return mission.Covers(s.Spec.MayChange, p) }); err != nil {
