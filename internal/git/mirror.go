@@ -48,6 +48,9 @@ func private(gitDir string) runner {
 	}}
 }
 
+// FirstBranch is the one that a checkout starts on.
+const FirstBranch = "refs/heads/work"
+
 // create writes the few files that make a repository.
 func (m *Mirror) create(dir string, bare bool, head string) error {
 	config := fmt.Sprintf("[core]\n\tbare = %t\n\tquotePath = false\n\tfsync = none\n[gc]\n\tauto = 0\n", bare)
@@ -59,7 +62,7 @@ func (m *Mirror) create(dir string, bare bool, head string) error {
 		errs = append(errs, os.MkdirAll(filepath.Join(dir, sub), 0o755))
 	}
 	for name, content := range map[string]string{
-		"config": config, "HEAD": "ref: refs/heads/work\n", "refs/heads/work": head + "\n", "shallow": strings.Join(m.roots, "\n") + "\n",
+		"config": config, "HEAD": "ref: " + FirstBranch + "\n", FirstBranch: head + "\n", "shallow": strings.Join(m.roots, "\n") + "\n",
 	} {
 		errs = append(errs, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o644))
 	}

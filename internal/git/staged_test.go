@@ -1,9 +1,8 @@
 package git
 
 import (
-	"maps"
+	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"testing"
 
@@ -23,8 +22,12 @@ func TestStagedAgreesWithGit(t *testing.T) {
 	}{{"status", true}, {"add -N intended", true}, {"update-index --index-version 4", false}, {"update-index --index-version 3", true}, {"update-index --split-index", false}} {
 		repo.Git(strings.Fields(step.command)...)
 		index, _ := os.ReadFile(repo.Dir + "/.git/index")
-		paths, ok := Staged(index, repo.Git("rev-parse", "HEAD"))
-		if got := strings.Join(slices.Sorted(maps.Keys(paths)), "\n"); ok != step.readable || ok && got != repo.Git("-c", "core.quotePath=false", "ls-files") {
+		staged, ok := Staged(index, repo.Git("rev-parse", "HEAD"))
+		var got string
+		for _, name := range staged.Paths() {
+			got += fmt.Sprintf("%s %s 0\t%s\n", staged[name].Mode, staged[name].ID, name)
+		}
+		if ok != step.readable || ok && got != repo.Git("-c", "core.quotePath=false", "ls-files", "--stage")+"\n" {
 			t.Errorf("after %s: %v, %q", step.command, ok, got)
 		}
 	}

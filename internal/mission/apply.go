@@ -175,7 +175,9 @@ func (s *State) applyConversation(job *Job, w Work, e contracts.Event, payload c
 	case contracts.ToolRepeated:
 		job.Repeated = p.Call
 	case contracts.ToolFinished:
-		job.failures, job.Thread = 0, append(job.Thread, p)
+		if job.Thread = append(job.Thread, p); p.Call != "" || p.Snapshot != nil || p.History == "" { // Using git alone is no progress.
+			job.failures = 0
+		}
 		if p.Snapshot != nil {
 			s.Task(w.Task).Latest = s.keep(*p.Snapshot)
 		}

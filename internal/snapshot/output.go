@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/r1/r1/internal/git"
 )
 
 // maxNewFile is the largest new file that a snapshot takes. Code hosts refuse larger ones.
@@ -50,9 +52,9 @@ func isIgnored(root *os.Root, path string, isDir bool) bool {
 }
 
 // IgnoredBut returns the files that the work started with, and that would now be ignored if they were new, except for some.
-func (t *Tracker) IgnoredBut(root *os.Root, except map[string]bool) (names []string) {
+func (t *Tracker) IgnoredBut(root *os.Root, except git.Files) (names []string) {
 	for name := range t.origin {
-		if except[name] {
+		if _, excepted := except[name]; excepted {
 			continue
 		} else if info, err := root.Lstat(name); err == nil && !info.IsDir() && isIgnored(root, name, false) {
 			names = append(names, name)

@@ -191,7 +191,7 @@ func rewrite(root *os.Root, name string, change func([]byte) []byte) error {
 // supply copies what setup made into a checkout of a tree, and lists it. What
 // setup added replaces anything that the tree has there, so a change cannot
 // swap out an installed test runner. A tracked file that both changed stays the tree's.
-func (r *preparation) supply(w *Workspace, now *git.Tree) (supplied []string, err error) {
+func (r *preparation) supply(w *Workspace, setUp, now *git.Tree) (supplied []string, err error) {
 	if r.dir == "" {
 		return nil, nil
 	}
@@ -212,7 +212,8 @@ func (r *preparation) supply(w *Workspace, now *git.Tree) (supplied []string, er
 		err = errors.Join(err, slot.MkdirAll("work/"+name, 0o755))
 	}
 	for _, name := range r.Made.Paths() {
-		if tracked := r.Made[name]; tracked.ID != "" && tracked != now.Files[name] || blocked(now, name) {
+		dissolved := setUp.Files[filepath.Dir(name)].Mode == git.Gitlink && now.Files[filepath.Dir(name)].Mode != git.Gitlink
+		if tracked := r.Made[name]; tracked.ID != "" && tracked != now.Files[name] || dissolved || blocked(now, name) {
 			continue
 		}
 		if err := errors.Join(slot.RemoveAll("work/"+name), disk.Copy(from.Work, w.Host.Work, name)); err != nil {

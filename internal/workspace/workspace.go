@@ -51,8 +51,8 @@ type Workspace struct {
 	spec    sandbox.Spec
 	mode    toolchain.Mode
 	release func()
-	// savedMark is the state of git that a new checkout could be given.
-	savedMark string
+	// git is the state of its repository when that was last saved.
+	git gitState
 
 	doors    []door
 	services []contracts.Service
@@ -94,7 +94,11 @@ func (p *Pool) Open(ctx context.Context, req Request) (_ *Workspace, err error) 
 	if err != nil {
 		return nil, err
 	}
-	supplied, err := ready.supply(w, now)
+	setUp, err := p.mirror.Tree(ctx, req.SetupOn.Tree)
+	if err != nil {
+		return nil, err
+	}
+	supplied, err := ready.supply(w, setUp, now)
 	if err == nil && req.Tree != req.SetupOn.Tree {
 		err = p.updateSubmodules(ctx, w, req.SetupOn.Tree, now)
 	}
@@ -110,7 +114,7 @@ func (p *Pool) Open(ctx context.Context, req Request) (_ *Workspace, err error) 
 			return nil, err
 		}
 	}
-	w.savedMark = w.gitMark()
+	w.git, _ = w.readGit(gitState{})
 	origin, err := p.mirror.Tree(ctx, req.Head.Tree)
 	if err == nil {
 		w.Tracker, err = snapshot.Track(w.Host.Work, p.Blobs, origin, now, supplied)

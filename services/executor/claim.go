@@ -23,7 +23,7 @@ func (a *assignment) commit(summary string) git.Commit {
 // claim submits the workspace to the gate. Background processes die first, so that the tree holds still.
 func (a *assignment) claim(ctx context.Context, call, summary string) error {
 	a.space.Quiet()
-	if err := a.space.DropUntracked(a.task.Start); err != nil {
+	if err := a.space.DropUntracked(); err != nil {
 		return err
 	}
 	summary = strings.TrimSpace(text.Plain(summary))

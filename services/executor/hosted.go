@@ -212,8 +212,11 @@ func (v *visit) step(ctx context.Context, results []llm.Part) (err error) {
 	out, err := v.withSnapshot(ctx, agent.Output{})
 	if err != nil {
 		return err
-	} else if results == nil && (out.Snapshot != nil || out.History != "") {
+	}
+	if results == nil && out.Snapshot != nil {
 		results = []llm.Part{{Text: "[The files have changed.]"}}
+	} else if results == nil && out.History != "" {
+		results = []llm.Part{{Text: "[git's records have changed.]"}}
 	}
 	for i, result := range results {
 		done := contracts.ToolFinished{Call: text.Head(result.ID, 200), IsError: result.IsError}

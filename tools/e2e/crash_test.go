@@ -64,7 +64,7 @@ func TestKillDuringACommand(t *testing.T) {
 
 func TestStashesAndBranchesOutliveAKill(t *testing.T) {
 	script, asked := hold(3, turns(
-		bash("git checkout -qb aside; echo x > log; git add log; git commit -qm Aside; git checkout -q work"), fix, bash("git stash"),
+		bash("git checkout -qb aside; echo x > log; git add log; git commit -qm Aside; git checkout -q work; git branch -m work/fix; git pack-refs --all"), fix, bash("git stash"),
 		bash("git stash pop && git merge -q aside"), done))
 	w := newWorld(t, answerProject, script)
 	p := w.start(simple()...)
@@ -81,7 +81,12 @@ func TestACredentialInACommitIsNotStored(t *testing.T) {
 	w.env = append(w.env, "API_TOKEN=k7Qw9zX2mP4vL8nR3tY6")
 	r := w.ends(contracts.Verified, simple("--env", "API_TOKEN")...)
 	w.contains(w.heard(1), "cannot keep your commits")
-	w.lacks(w.blob(logged[contracts.ToolFinished](w, r.Mission)[0].History), ".git/")
+	equal(w, "the saved history", w.blob(logged[contracts.ToolFinished](w, r.Mission)[0].History), "")
+}
+
+func TestLookingWithGitSavesNothing(t *testing.T) {
+	w := newWorld(t, answerProject, turns(bash("touch -d 2020-01-01 check.sh; git status; git diff; git log"), fix, done))
+	equal(w, "history", logged[contracts.ToolFinished](w, w.ends(contracts.Verified, simple()...).Mission)[0].History, "")
 }
 
 func TestKillLeavesNoProcess(t *testing.T) {
