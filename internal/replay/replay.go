@@ -127,6 +127,9 @@ func (p player) Complete(ctx context.Context, _ llm.Request) (llm.Reply, error) 
 		}
 	}
 	recorded := p.replies[p.job.String()]
+	if i := slices.IndexFunc(recorded, func(r reply) bool { return r.edits == p.edits.Load() }); i > 0 && p.job.Kind == mission.Critique {
+		recorded = recorded[i:] // An edit to the plan starts a review afresh.
+	}
 	runOut := &llm.Error{Fault: llm.Fatal, Message: fmt.Sprintf("no reply %d was recorded for %s", given+1, p.job.Work)}
 	if given >= len(recorded) || recorded[given].edits > p.edits.Load() {
 		return llm.Reply{}, runOut

@@ -101,6 +101,7 @@ func TestAnEditedTaskIsReviewedAgain(t *testing.T) {
 	id := w.ends(contracts.Blocked, "run", "-f", "../m.yaml", "--json").Mission
 	w.exits(0, "plan", id, "-f", "../p.yaml")
 	w.ends(contracts.Verified, "resume", id, "--json")
+	w.exits(0, "replay", id)
 }
 
 func TestAModelTakesOverTheTaskOfASkill(t *testing.T) {
