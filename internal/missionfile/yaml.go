@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
@@ -127,8 +128,11 @@ func (r *reader) fault(at ast.Node, format string, args ...any) {
 func (r *reader) noteCutText(tokens token.Tokens) {
 	for _, t := range tokens {
 		said := t.Prev
-		if t.Type == token.CommentType && t.Value != "" && !strings.ContainsAny(t.Value[:1], " \t#") &&
-			said != nil && said.Type == token.StringType && said.Position.Line == t.Position.Line {
+		if t.Type != token.CommentType || t.Value == "" || said == nil || said.Type != token.StringType || said.Position.Line != t.Position.Line {
+			continue
+		}
+		goal := said.Prev != nil && said.Prev.Prev != nil && said.Prev.Prev.Value == "goal"
+		if first := rune(t.Value[0]); unicode.IsDigit(first) || goal && unicode.IsLetter(first) {
 			r.warnings = append(r.warnings, fmt.Sprintf("%s:%d: YAML drops %.60q as a comment; to keep it, put the whole text in quotes", r.path, t.Position.Line, "#"+t.Value))
 		}
 	}
