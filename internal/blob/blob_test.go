@@ -1,9 +1,11 @@
 package blob
 
 import (
+	"errors"
 	"os"
 	"strings"
 	"testing"
+	"time"
 )
 
 func TestChangedBlobIsRefused(t *testing.T) {
@@ -22,5 +24,23 @@ func TestChangedBlobIsRefused(t *testing.T) {
 	}
 	if _, err := store.Get(t.Context(), "sha256:../../etc/passwd"); err == nil {
 		t.Error("a path was taken for a digest")
+	}
+}
+
+func TestWritingAgainRepairsACopyAndSparesItFromRemoval(t *testing.T) {
+	for _, stored := range []string{"sound", "SOUND", "sound and more", ""} {
+		dir := Dir(t.TempDir())
+		store, old := Store{Backend: dir}, time.Now().Add(-time.Hour)
+		d, _ := store.Put(t.Context(), []byte("sound"))
+		if err := errors.Join(os.WriteFile(dir.path(d), []byte(stored), 0o600), os.Chtimes(dir.path(d), old, old)); err != nil {
+			t.Fatal(err)
+		}
+		_, err := store.Put(t.Context(), []byte("sound"))
+		if err = errors.Join(err, dir.Remove(t.Context(), Item{Digest: d, Written: old.Add(time.Second)})); err != nil {
+			t.Fatal(err)
+		}
+		if got, err := store.Get(t.Context(), d); string(got) != "sound" {
+			t.Errorf("over %q: got %q, %v", stored, got, err)
+		}
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"time"
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/disk"
@@ -40,7 +41,9 @@ func (dir Dir) Write(_ context.Context, content io.Reader) (contracts.Digest, er
 	var start bytes.Buffer
 	if _, err := io.CopyN(&start, content, small); errors.Is(err, io.EOF) {
 		d := contracts.DigestOf(start.Bytes())
-		if err := cmp.Or(dir.makeFolder(dir.path(d)), disk.Write(dir.path(d), start.Bytes())); err != nil {
+		if renew(dir.path(d), start.Bytes()) {
+			return d, nil
+		} else if err := cmp.Or(dir.makeFolder(dir.path(d)), disk.Write(dir.path(d), start.Bytes())); err != nil {
 			return "", fmt.Errorf("store a blob: %w", err)
 		}
 		return d, nil
@@ -52,6 +55,16 @@ func (dir Dir) Write(_ context.Context, content io.Reader) (contracts.Digest, er
 
 // small is the most that is held in memory. A blob whose name is known is written in its own folder, so that writers seldom share one.
 const small = 256 << 10
+
+// renew reports whether a sound and durable copy is there already, which then counts as just written, so that Remove spares it.
+// A file is synced before it is given its name, but its writer may have died before syncing the folder.
+func renew(path string, content []byte) bool {
+	if os.Chtimes(path, time.Time{}, time.Now()) != nil {
+		return false
+	}
+	stored, err := os.ReadFile(path)
+	return err == nil && bytes.Equal(stored, content) && disk.SyncDir(filepath.Dir(path)) == nil
+}
 
 func (dir Dir) makeFolder(blob string) error {
 	if _, err := os.Stat(filepath.Dir(blob)); err == nil {
