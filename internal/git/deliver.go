@@ -15,6 +15,9 @@ func (r *Repository) Branch(ctx context.Context, name string) string {
 	return commit
 }
 
+// BlocksResults reports whether a branch has the name of the folder that results arrive in.
+func (r *Repository) BlocksResults(ctx context.Context) bool { return r.Branch(ctx, "r1") != "" }
+
 // Receive copies a commit from a mission's mirror.
 func (r *Repository) Receive(ctx context.Context, m *Mirror, commit string) error {
 	revisions := []string{commit}

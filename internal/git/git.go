@@ -80,12 +80,17 @@ func (r runner) has(ctx context.Context, object string) bool {
 
 // pack writes the objects that rev-list finds for the arguments.
 func (r runner) pack(ctx context.Context, out io.Writer, revisions ...string) error {
-	objects, err := r.raw(ctx, slices.Concat([]string{"rev-list", "--objects", "--no-object-names"}, revisions, []string{"--"})...)
+	objects, err := r.objects(ctx, revisions...)
 	if err != nil {
 		return err
 	}
 	// Without padding, glibc gives its heap back after each object.
 	return r.with("MALLOC_TOP_PAD_=2000000").stream(ctx, strings.NewReader(objects), out, "pack-objects", "--quiet", "--stdout", "--window=0") // Looking for new deltas is most of its time.
+}
+
+// objects lists, one to a line, what some revisions reach.
+func (r runner) objects(ctx context.Context, revisions ...string) (string, error) {
+	return r.raw(ctx, slices.Concat([]string{"rev-list", "--objects", "--no-object-names"}, revisions, []string{"--"})...)
 }
 
 func exitCode(err error) int {

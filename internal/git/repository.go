@@ -87,11 +87,13 @@ func (r *Repository) ReadAhead(ctx context.Context) *Repository {
 	go func() {
 		if head, err := now.Resolve(ctx, "HEAD"); err == nil {
 			_, _ = now.Tree(ctx, head.Tree)
+			_, _ = now.git.objects(ctx, only(head.Commit)...)
 		}
 		now.Author(ctx)
 		now.Remote(ctx)
 	}()
 	go func() { // Whoever needs these is told of any error.
+		now.BlocksResults(ctx)
 		_, _ = now.Uncommitted(ctx)
 		_, _, _ = now.Ignored(ctx)
 	}()
@@ -185,7 +187,7 @@ func copyIndex(from, to string) error {
 
 // Export stores a commit and its tree as a pack, without history or what the tree except holds.
 func (r *Repository) Export(ctx context.Context, blobs blob.Store, s contracts.Snapshot, except string) (_ contracts.Snapshot, err error) {
-	revisions := []string{"--max-count=1", s.Commit} // An exclusion would cancel --no-walk.
+	revisions := only(s.Commit)
 	if except != "" {
 		revisions = append(revisions, "^"+except)
 	}
@@ -194,6 +196,9 @@ func (r *Repository) Export(ctx context.Context, blobs blob.Store, s contracts.S
 	s.Pack, err = blobs.Write(ctx, pack)
 	return s, err
 }
+
+// only selects a commit without its history. An exclusion would cancel --no-walk.
+func only(commit string) []string { return []string{"--max-count=1", commit} }
 
 // Ignored lists the ignored directories, without looking inside them, and the other ignored files.
 func (r *Repository) Ignored(ctx context.Context) (dirs, files []string, err error) {

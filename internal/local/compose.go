@@ -69,7 +69,7 @@ func (h *Home) Compose(ctx context.Context, repo *git.Repository, req Request) (
 	if err != nil {
 		return nil, err
 	}
-	if repo.Branch(ctx, "r1") != "" {
+	if repo.BlocksResults(ctx) {
 		return nil, errors.New("the branch r1 leaves git no room for the result, r1/ID; rename it, as with git branch -m r1 try-r1")
 	}
 	if base, err = h.withUncommitted(ctx, d, repo, base, req.IncludeDirty); err != nil {

@@ -126,16 +126,31 @@ func (h *Host) allowPrograms(dir string) {
 	}
 	h.allowInstallation(root)
 	names := []string{"go", "node", "npm", "python3", "python", "java", "mvn", "cargo", "ruby"}
-	if entries, err := os.ReadDir(dir); err == nil && len(entries) < 500 {
-		for _, e := range entries {
-			if e.Type()&os.ModeSymlink != 0 {
-				names = append(names, e.Name())
-			}
-		}
-	}
-	for _, name := range names {
+	for _, name := range append(names, linksIn(dir)...) {
 		h.allowLinks(filepath.Join(dir, name))
 	}
+}
+
+// crowded is the number of programs at which a folder is taken for the system's, and is read no further.
+const crowded = 500
+
+func linksIn(dir string) (names []string) {
+	folder, err := os.Open(dir)
+	if err != nil {
+		return nil
+	}
+	defer folder.Close()
+	entries, err := folder.ReadDir(crowded)
+	if err != nil || len(entries) == crowded {
+		return nil
+	}
+	for _, e := range entries {
+		if e.Type()&os.ModeSymlink != 0 {
+			names = append(names, e.Name())
+		}
+	}
+	slices.Sort(names)
+	return names
 }
 
 // allowLinks follows a program's chain of links, allowing each step and the installation around it.
