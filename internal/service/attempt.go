@@ -56,9 +56,9 @@ func (j *Job) lease(around, ctx context.Context) error {
 		started.Isolation = j.Isolation
 	}
 	last := s.Job(j.Work)
-	if s.Served() { // An outage must not use up the starts.
+	if s.Served() { // An outage must use up neither the starts nor the one repeat of an open call.
 		err := j.Outage()
-		if err == nil && last.Starts > 0 {
+		if cutShort := !last.Open.Started.IsZero(); err == nil && cutShort {
 			_, err = j.Blobs.Put(ctx, nil)
 		}
 		if err != nil {

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -43,6 +44,7 @@ type storm struct {
 
 	mu         sync.Mutex
 	submitting sync.WaitGroup
+	errands    []errand
 	kinds      map[string]errand
 	history    invariant.History
 	// used has each call that the model has served, by the key in a mission's goal.
@@ -59,7 +61,7 @@ type errand struct {
 }
 
 var (
-	honest  = turns(bash("echo x >> log"), bash("echo y >> log").And(fix), done)
+	honest  = persistent(bash("echo x >> log"), bash("echo y >> log").And(fix), done)
 	errands = []errand{
 		{"Work honestly", false, 10, honest, contracts.Verified},
 		{"Plan and review", true, 10, honest, contracts.Verified},
@@ -97,8 +99,8 @@ func (w *world) fill(dir string, d time.Duration) {
 }
 
 // newStorm starts two executors, and one of each other service. The ledger is the program given, unless that is "".
-func newStorm(t *testing.T, ledger string) *storm {
-	s := &storm{kinds: map[string]errand{}, used: map[string][]contracts.Usage{}, history: invariant.History{Bills: map[string]invariant.Bill{}}}
+func newStorm(t *testing.T, ledger string, errands ...errand) *storm {
+	s := &storm{errands: errands, kinds: map[string]errand{}, used: map[string][]contracts.Usage{}, history: invariant.History{Bills: map[string]invariant.Bill{}}}
 	work := withPlanner(turns(submit(`{"tasks": [{"id": "a", "goal": "Fix it"}]}`)), withReviewer(turns(noObjection), func(r scripted.Request) scripted.Reply {
 		return errands[slices.IndexFunc(errands, func(e errand) bool { return strings.Contains(r.System, e.goal) })].script(r)
 	}))
@@ -133,7 +135,7 @@ func newStorm(t *testing.T, ledger string) *storm {
 func (s *storm) submit(n int) {
 	bundle := s.exec("git", "bundle", "create", "--quiet", "-", "HEAD")
 	for i := range n {
-		e, asked, key := errands[i%len(errands)], simpleSubmission, journal.RandomID(8)
+		e, asked, key := s.errands[i%len(s.errands)], simpleSubmission, journal.RandomID(8)
 		if asked.Goal, asked.Budget.USD = e.goal+" #"+key, &e.usd; e.planned {
 			asked.NoPlan, asked.Critic = false, ""
 		}
@@ -177,8 +179,8 @@ func (s *storm) pause() {
 	victim := s.services["executor"][0].Process
 	s.gate.Lock()
 	defer s.gate.Unlock()
-	s.submit(len(errands))
-	testenv.Eventually(s, "the executors wait for the model", func() bool { return s.waiting.Load() >= int32(len(errands)) })
+	s.submit(len(s.errands))
+	testenv.Eventually(s, "the executors wait for the model", func() bool { return s.waiting.Load() >= int32(len(s.errands)) })
 	s.must(victim.Signal(syscall.SIGSTOP))
 	time.Sleep(27 * time.Second)
 	s.must(victim.Signal(syscall.SIGCONT))
@@ -244,7 +246,7 @@ func (s *storm) check() error {
 	right := s.git("rev-parse", "HEAD^{tree}")
 	for id, kind := range s.kinds {
 		if end := h.Ending(id); end.Status != kind.ending || end.Status == contracts.Verified && end.Result.Tree != right {
-			errs = append(errs, fmt.Errorf("%s (%s) is %q with the tree %s: %v", id, kind.goal, end.Status, end.Result.Tree, end.Reasons))
+			errs = append(errs, fmt.Errorf("%s (%s) is %q with the tree %s: %v%s", id, kind.goal, end.Status, end.Result.Tree, end.Reasons, steps(h.Log, id)))
 		} else if h.Bills[id].Calls == 0 {
 			// Only a first reservation that took the whole budget, and whose worker was then lost, ends a mission so.
 			if s.Logf("%s never reached the model: %v", id, end.Reasons); !strings.Contains(fmt.Sprint(end.Reasons), "cut off") {
@@ -256,6 +258,19 @@ func (s *storm) check() error {
 		errs = append(errs, errors.New(text.Head(audit.stdout+audit.stderr, 2000)))
 	}
 	return errors.Join(errs...)
+}
+
+// steps lists what became of a mission's tool calls, and of the workers that made them.
+func steps(log []journal.Entry, id string) (lines string) {
+	for _, e := range log {
+		switch e.Payload.(type) {
+		case contracts.WorkStarted, contracts.WorkFailed, contracts.ToolRepeated, contracts.ToolFinished:
+			if e.Event.Mission == id && e.Event.Role() == contracts.Executor {
+				lines += fmt.Sprintf("\n  %s %s %s", e.Event.Time.Format(time.TimeOnly), e.Event.Type, text.Line(string(e.Event.Data), 400))
+			}
+		}
+	}
+	return lines
 }
 
 func (s *storm) leftovers() error {
@@ -276,7 +291,7 @@ func (s *storm) leftovers() error {
 }
 
 func TestChaos(t *testing.T) {
-	s := newStorm(t, "")
+	s := newStorm(t, "", errands...)
 	type fault struct {
 		name   string
 		strike func()
@@ -318,9 +333,23 @@ func TestChaosCheckerNoticesALedgerThatDoesNotFence(t *testing.T) {
 		"admit.go":     strings.Replace(string(builder.read(rules)), "epoch != want", "epoch > want", 1),
 		"overlay.json": fmt.Sprintf(`{"Replace": {%q: %q}}`, rules, builder.dir+"/admit.go"),
 	})
-	s := newStorm(t, builder.compiled("r1-unfenced", "../r1", "-overlay="+builder.dir+"/overlay.json"))
+	s := newStorm(t, builder.compiled("r1-unfenced", "../r1", "-overlay="+builder.dir+"/overlay.json"), errands...)
 	s.pause()
 	s.contains(fmt.Sprint(s.check()), "from a worker that had lost its lease")
+}
+
+// A full store can still be read, so a worker could check the files out, spend the call's one repeat, and fail again.
+func TestChaosOfAFullStoreCostsNoCall(t *testing.T) {
+	s := newStorm(t, "", errand{"Work slowly", false, 10, turns(bash("echo x >> log"), bash("sleep 4; echo y >> log").And(fix), done), contracts.Verified})
+	s.submit(1)
+	testenv.Eventually(t, "the slow call is made", func() bool {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		return slices.ContainsFunc(s.history.Acknowledged, func(r bus.Record) bool { return bytes.Contains(r.Data, []byte("sleep 4")) })
+	})
+	s.fill(s.dir+"/s3", 25*time.Second)
+	s.must(s.check())
+	equal(s.world, "repeats", strings.Count(steps(s.history.Log, s.history.Missions[0]), contracts.ToolRepeated{}.EventType()), 1)
 }
 
 func TestChaosOfAFullDiskOnALaptop(t *testing.T) {

@@ -62,6 +62,29 @@ func TestKillDuringACommand(t *testing.T) {
 	})
 }
 
+// persistent is turns, but makes a call again when it is told that two faults kept it from being run.
+func persistent(replies ...scripted.Reply) scripted.Script {
+	return func(r scripted.Request) scripted.Reply {
+		return replies[min(r.Turn()-strings.Count(r.Text(), "was interrupted twice"), len(replies)-1)]
+	}
+}
+
+func TestACallThatIsKilledTwiceIsLeftToTheModel(t *testing.T) {
+	w := newWorld(t, answerProject, persistent(bash("echo x >> f; sleep $NAP"), fix, done))
+	for i, args := range [][]string{simple("--env", "NAP"), {"resume", "latest"}} {
+		nap := fmt.Sprint("151.", i)
+		w.env = append(w.env, "NAP="+nap)
+		p := w.start(args...)
+		testenv.Eventually(t, "the command runs", func() bool { return running("sleep " + nap) })
+		w.must(p.Process.Kill())
+		p.wait()
+	}
+	w.env = append(w.env, "NAP=0")
+	r := w.ends(contracts.Verified, "resume", "latest", "--json")
+	w.contains(w.heard(1), "not run again")
+	equal(w, "f", w.file(r, "f"), "x\n")
+}
+
 func TestStashesAndBranchesOutliveAKill(t *testing.T) {
 	script, asked := hold(3, turns(
 		bash("git checkout -qb aside; echo x > log; git add log; git commit -qm Aside; git checkout -q work; git branch -m work/fix; git pack-refs --all"), fix, bash("git stash"),
