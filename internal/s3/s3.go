@@ -85,10 +85,11 @@ func patiently(ctx context.Context, try func() error) error {
 
 func (b *Bucket) wrap(err error) error {
 	where := fmt.Sprintf("the bucket %s at %s", b.name, b.client.EndpointURL().Host)
-	switch status := minio.ToErrorResponse(err).StatusCode; {
+	switch answer := minio.ToErrorResponse(err); {
 	case err == nil:
 		return nil
-	case status == 0 || status >= http.StatusInternalServerError:
+	// A bucket over its quota is full too, though MinIO answers 400 and Ceph 403.
+	case answer.StatusCode == 0 || answer.StatusCode >= http.StatusInternalServerError || strings.HasSuffix(answer.Code, "QuotaExceeded"):
 		return fmt.Errorf("%s %w: %w", where, blob.ErrUnreachable, err)
 	}
 	return fmt.Errorf("%s: %w", where, err)
