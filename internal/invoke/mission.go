@@ -107,10 +107,12 @@ func Frozen(ctx context.Context, j *service.Job, space *workspace.Workspace, fro
 	return c, nil
 }
 
-// Ended returns the reason why a report's skill was cut short by the mission's end or budget, or nil.
+// Ended returns the reason why a report's skill was cut short by the mission's end or budget, or by an outage, or nil.
 func (r Report) Ended(ctx context.Context) error {
 	if stop, ok := errors.AsType[*service.Stop](r.Err); ok {
 		return stop
+	} else if service.IsOutage(r.Err) {
+		return r.Err
 	}
 	return context.Cause(ctx)
 }

@@ -40,10 +40,15 @@ func (j *Job) run(parent context.Context, handler Handler) error {
 	case stopped:
 		stop.Reason = text.Head(stop.Reason, maxReason)
 		return j.Emit(ctx, contracts.WorkStopped(*stop))
-	case j.State().Served() && (errors.Is(fault, bus.ErrUnreachable) || errors.Is(fault, blob.ErrUnreachable) || errors.Is(fault, syscall.ENOSPC) || j.Outage() != nil):
+	case j.State().Served() && (IsOutage(fault) || j.Outage() != nil):
 		return fault // An outage is no fault of the mission's, which waits for it to end.
 	}
 	return j.Emit(ctx, contracts.WorkFailed{Reason: text.Head(fmt.Sprintf("%s failed: %v", j.Kind, fault), maxReason)})
+}
+
+// IsOutage reports whether an error comes of a full disk, or of the bus or the object store being away. It says nothing of the work that met it.
+func IsOutage(err error) bool {
+	return errors.Is(err, bus.ErrUnreachable) || errors.Is(err, blob.ErrUnreachable) || errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
 }
 
 // lease takes the work, if it needs a lease. Around is the context outside the attempt's span.
@@ -79,7 +84,7 @@ func (j *Job) attempt(ctx context.Context, handler Handler) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	if j.State().Job(j.Work).Starts > maxStarts {
-		return Stopf(contracts.Failed, "%d workers in a row were lost during %s; see their logs, and whether they run out of memory", maxStarts, j.spanName())
+		return Stopf(contracts.Failed, "%d workers in a row were lost during %s; see their logs, and whether they run out of memory or disk space", maxStarts, j.spanName())
 	} else if j.leased {
 		go j.watch(ctx, cancel)
 	}

@@ -94,12 +94,15 @@ func (r Replica) take(ctx context.Context, draining <-chan struct{}, held *bus.H
 		held.Done()
 		return
 	}
+	delay := retryAfter
 	env, leave, err := r.Join(ctx, held.Mission)
 	if err == nil {
 		defer leave()
 		ctx = telemetry.In(ctx, held.Mission, env.Journal.State().TraceParent)
 		due := func(s *mission.State) bool { return held.Round > 0 && s.Round(w) == held.Round }
 		err = attend(ctx, Job{Env: env, Work: w, due: due, draining: draining}, r.Handlers[w.Kind])
+		// A disk with some room, but too little, passes for healthy, and so uses up the starts.
+		delay <<= min(max(env.Journal.State().Job(w).Starts-1, 0), maxStarts)
 	}
 	switch {
 	case err == nil:
@@ -110,6 +113,6 @@ func (r Replica) take(ctx context.Context, draining <-chan struct{}, held *bus.H
 		held.Return(0)
 	default:
 		slog.ErrorContext(ctx, "the work goes back to the queue", "work", held.Work, "error", err)
-		held.Return(retryAfter)
+		held.Return(delay)
 	}
 }

@@ -73,6 +73,7 @@ func (p *Pool) Open(ctx context.Context, req Request) (_ *Workspace, err error) 
 	dir, release := p.takeSlot(req.Owner)
 	defer func() {
 		if err != nil {
+			err = cmp.Or(disk.Full(p.Dir), err) // Git does not say so, and releasing the slot would hide it.
 			release()
 		}
 	}()
@@ -166,7 +167,7 @@ func (w *Workspace) Run(ctx context.Context, c sandbox.Command) (result sandbox.
 	redacted := w.pool.Blobs.Held.Writer(c.Output)
 	c.Output, c.Env = redacted, slices.Concat(w.env, c.Env)
 	result, err = w.session.Run(ctx, c)
-	if err == nil && result.Exit != 0 { // On a full disk, a failure says nothing of the command.
+	if err == nil { // On a full disk, neither the exit code nor the output says anything of the command.
 		err = disk.Full(w.spec.Root)
 	}
 	for _, refusal := range w.outlet.Refusals() {

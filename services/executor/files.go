@@ -9,6 +9,7 @@ import (
 	"github.com/r1/r1/internal/agent"
 	"github.com/r1/r1/internal/disk"
 	"github.com/r1/r1/internal/git"
+	"github.com/r1/r1/internal/service"
 )
 
 func (a *assignment) read(path string) (string, error) {
@@ -40,7 +41,9 @@ func (a *assignment) writeFile(ctx context.Context, _ string, args writeArgs) (a
 		return agent.Failure("%v", err), nil
 	}
 	defer dir.Close()
-	if err := write(dir, name, args.Content); err != nil {
+	if err := write(dir, name, args.Content); service.IsOutage(err) {
+		return agent.Output{}, err // The file may be cut short, so the step starts again from the last snapshot.
+	} else if err != nil {
 		return agent.Failure("%v", err), nil
 	}
 	out, err := a.withSnapshot(ctx, agent.Output{Text: "Wrote " + args.Path + "."})

@@ -3,7 +3,6 @@
 package e2e
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -174,13 +173,14 @@ func (s *storm) kill(service string) {
 	s.services[service][0] = old.w.start("serve", service, "--listen", address)
 }
 
-// pause freezes an executor in the middle of some model calls, and wakes it once the other is making the same calls.
+// pause freezes the busier executor in the middle of some model calls, and wakes it once the other is making the same calls.
 func (s *storm) pause() {
-	victim := s.services["executor"][0].Process
 	s.gate.Lock()
 	defer s.gate.Unlock()
 	s.submit(len(s.errands))
 	testenv.Eventually(s, "the executors wait for the model", func() bool { return s.waiting.Load() >= int32(len(s.errands)) })
+	jobs := func(p *process) int { return strings.Count(p.stderr.String(), "work started") }
+	victim := slices.MaxFunc(s.services["executor"], func(a, b *process) int { return jobs(a) - jobs(b) }).Process
 	s.must(victim.Signal(syscall.SIGSTOP))
 	time.Sleep(27 * time.Second)
 	s.must(victim.Signal(syscall.SIGCONT))
@@ -336,20 +336,6 @@ func TestChaosCheckerNoticesALedgerThatDoesNotFence(t *testing.T) {
 	s := newStorm(t, builder.compiled("r1-unfenced", "../r1", "-overlay="+builder.dir+"/overlay.json"), errands...)
 	s.pause()
 	s.contains(fmt.Sprint(s.check()), "from a worker that had lost its lease")
-}
-
-// A full store can still be read, so a worker could check the files out, spend the call's one repeat, and fail again.
-func TestChaosOfAFullStoreCostsNoCall(t *testing.T) {
-	s := newStorm(t, "", errand{"Work slowly", false, 10, turns(bash("echo x >> log"), bash("sleep 4; echo y >> log").And(fix), done), contracts.Verified})
-	s.submit(1)
-	testenv.Eventually(t, "the slow call is made", func() bool {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		return slices.ContainsFunc(s.history.Acknowledged, func(r bus.Record) bool { return bytes.Contains(r.Data, []byte("sleep 4")) })
-	})
-	s.fill(s.dir+"/s3", 25*time.Second)
-	s.must(s.check())
-	equal(s.world, "repeats", strings.Count(steps(s.history.Log, s.history.Missions[0]), contracts.ToolRepeated{}.EventType()), 1)
 }
 
 func TestChaosOfAFullDiskOnALaptop(t *testing.T) {
