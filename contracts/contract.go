@@ -10,6 +10,7 @@ type Contract struct {
 // Spec is what the operator asked for.
 type Spec struct {
 	Goal Text `json:"goal"`
+	Aim  Aim  `json:"aim,omitempty"`
 	// Issue is the URL that the goal was taken from.
 	Issue string `json:"issue,omitempty"`
 	// Project is set if a server runs the mission.
@@ -137,6 +138,8 @@ const (
 	ContentCheck CheckKind = "content_match"
 	// SkillCheck passes when Skill runs to its end, and its result is not false.
 	SkillCheck CheckKind = "skill"
+	// CompareCheck passes when the number that Command prints is at least Ratio times better with the change than without.
+	CompareCheck CheckKind = "compare"
 	// HiddenCheck is one of the others, which only the verifier and the operator can read.
 	HiddenCheck CheckKind = "hidden"
 )
@@ -151,6 +154,11 @@ type Check struct {
 	Path    string    `json:"path,omitempty"`
 	Pattern string    `json:"pattern,omitempty"`
 	Skill   SkillCall `json:"skill,omitzero"`
+	// Ratio is what a comparison requires. A lower number is the better one, unless Higher is set.
+	Ratio  float64 `json:"ratio,omitempty"`
+	Higher bool    `json:"higher,omitempty"`
+	// Runs is how often a comparison runs on each side. Zero means the default.
+	Runs int `json:"runs,omitempty"`
 	// Secret is the salted digest of a hidden check.
 	Secret Digest `json:"secret,omitempty"`
 	// Seconds limits one run. Zero means the default.

@@ -34,6 +34,8 @@ type Verdict struct {
 	// Checks is the verifier's evidence, and Diff the patch that the critic read.
 	Checks []CheckResult `json:"checks,omitempty"`
 	Diff   Digest        `json:"diff,omitempty"`
+	// Shown is in the verifier's verdict on a whole mission.
+	Shown *Shown `json:"shown,omitempty"`
 }
 
 // Finding is one reason behind a verdict.
@@ -75,6 +77,17 @@ type CheckResult struct {
 	FixedCount int      `json:"fixed_count,omitempty"`
 	// Planted is true if a planted test failed beside every real one, as it must.
 	Planted bool `json:"planted,omitempty"`
+	// Compared is what a comparison measured.
+	Compared *Compared `json:"compared,omitempty"`
+}
+
+// Compared holds the medians of the numbers that a command printed without the change and with it.
+type Compared struct {
+	Before float64 `json:"before"`
+	After  float64 `json:"after"`
+	// Ratio is how many times better the change is.
+	Ratio float64 `json:"ratio"`
+	Runs  int     `json:"runs"`
 }
 
 // Showing is what a check that passes says about a change.
