@@ -40,6 +40,7 @@ func cargoTest(c *call) (int, error) {
 	if command < 0 || c.args[command] != "test" && c.args[command] != "t" || c.has("--no-run", "--list", "--help", "--message-format", "--format") {
 		return 0, errNotTests
 	}
+	c.placeLate()
 	start := slices.DeleteFunc(slices.Clone(c.args[:command+1]), func(arg string) bool { return arg == "-q" || arg == "--quiet" })
 	c.args = c.args[command+1:]
 	c.drop("-q", "--quiet", "--nocapture", "--no-capture", "--no-fail-fast", "-v", "-vv", "--verbose")

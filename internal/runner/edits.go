@@ -50,6 +50,14 @@ func (e *edits) passSignals(runner *os.Process) {
 	}
 }
 
+// placeLate writes the files that were held back until a runner starts.
+func (c *call) placeLate() {
+	for name, content := range c.Late {
+		// A file that cannot be written stays as it was, and then shows nothing.
+		_ = os.WriteFile(filepath.Join(c.Root, name), content, 0o644)
+	}
+}
+
 // sources returns the repository's own files whose relative path is wanted.
 func (c *call) sources(wanted func(string) bool) (paths []string) {
 	_ = filepath.WalkDir(c.Root, func(path string, d fs.DirEntry, _ error) error { // What cannot be read gets no planted test.

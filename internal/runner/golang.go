@@ -34,6 +34,7 @@ func goTest(c *call) (int, error) {
 	if len(c.args) == 0 || c.args[0] != "test" || c.has("-c", "-n", "-list", "-fuzz", "-overlay") {
 		return 0, errNotTests
 	}
+	c.placeLate()
 	var forBinary []string
 	if i := slices.Index(c.args, "-args"); i >= 0 {
 		c.args, forBinary = c.args[:i], slices.Clone(c.args[i:])

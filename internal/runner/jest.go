@@ -60,6 +60,7 @@ func vitest(c *call, script int) (int, error) {
 }
 
 func (c *call) runJestLike(runner string, script int, line, results string, added []string) (int, error) {
+	c.placeLate()
 	filter := c.take("-t", "--testNamePattern")
 	if filter != nil {
 		filter = append(filter, c.Name)
@@ -126,7 +127,13 @@ func (c *call) addJestResults(file string) {
 			}
 			if explained = explained || status == Fail; a.Title != c.Name {
 				name := strings.Join(append(slices.DeleteFunc(a.AncestorTitles, func(s string) bool { return s == "" }), a.Title), nameSeparator)
-				c.report.Add(Test{ID: ID{path, name}, Status: status, Seconds: a.Duration / 1000, Output: text.Plain(strings.Join(a.FailureMessages, "\n"))})
+				c.report.Add(Test{
+					ID:      ID{path, name},
+					Status:  status,
+					Todo:    a.Status == "todo",
+					Seconds: a.Duration / 1000,
+					Output:  text.Plain(strings.Join(a.FailureMessages, "\n")),
+				})
 			} else if status != Skip {
 				c.report.plant(path, fateOf(status))
 			}

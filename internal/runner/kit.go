@@ -30,6 +30,9 @@ type Options struct {
 	Excused []ID `json:"excused,omitempty"`
 	// Unmarked hides the signs by which code can tell that it is under test.
 	Unmarked bool `json:"unmarked,omitempty"`
+	// Late holds new content for some of the repository's files. It is put in place only when
+	// a runner starts, so that a linter before it sees the originals. The caller restores them.
+	Late map[string][]byte `json:"late,omitempty"`
 }
 
 // order is what a shim is told. Its paths are as the sandbox sees them.

@@ -29,6 +29,7 @@ func maven(c *call) (int, error) {
 	if !c.has("test", "verify", "package", "install", "integration-test", "surefire:test") || c.has("-DskipTests") {
 		return 0, errNotTests
 	}
+	c.placeLate()
 	class := strings.ToUpper(c.Name[:1]) + c.Name[1:] + "Test"
 	filter := c.take("-Dtest")
 	var planted map[string]bool

@@ -78,6 +78,7 @@ func (c *call) wantedFiles() (files []string) {
 }
 
 func nodeTest(c *call) (int, error) {
+	c.placeLate()
 	patterns := c.take("--test-name-pattern")
 	files, flags := operands(c.args, nodeValued)
 	planted := func(string) bool { return false }
@@ -152,7 +153,7 @@ func (c *call) addNodeResult(line string) {
 		}
 	default:
 		if e.Skipped || e.Todo {
-			t.Status = Skip
+			t.Status, t.Todo = Skip, e.Todo
 		}
 		c.report.Add(t)
 	}

@@ -38,12 +38,33 @@ func (id ID) String() string {
 	return id.Suite + "::" + id.Name
 }
 
-// Test is one result. One with no Name is a suite that could not be built or loaded, or that crashed.
+// Set returns a list of tests in a form that is quick to search.
+func Set(ids []ID) map[ID]bool {
+	members := make(map[ID]bool, len(ids))
+	for _, id := range ids {
+		members[id] = true
+	}
+	return members
+}
+
+// IDs returns the names of some tests.
+func IDs(tests []Test) []ID {
+	var ids []ID
+	for _, t := range tests {
+		ids = append(ids, t.ID)
+	}
+	return ids
+}
+
+// Test is one result. One with no Name is a suite that could not be built or loaded, that crashed,
+// or that was skipped whole.
 type Test struct {
 	ID
 	// Parent is the test that this is a subtest or a case of.
-	Parent  string  `json:"parent,omitempty"`
-	Status  Status  `json:"status"`
+	Parent string `json:"parent,omitempty"`
+	Status Status `json:"status"`
+	// Todo is true for a skipped test that is only a note of one to write.
+	Todo    bool    `json:"todo,omitempty"`
 	Seconds float64 `json:"seconds,omitempty"`
 	// Output is kept for failures only.
 	Output string `json:"output,omitempty"`
@@ -78,14 +99,20 @@ type Report struct {
 
 const maxOutput = 4000
 
+// Index prepares the report for Find. After it, any number of goroutines may read the report.
+func (r *Report) Index() {
+	if r.index != nil {
+		return
+	}
+	r.index = make(map[ID]int, len(r.Tests))
+	for i, t := range r.Tests {
+		r.index[t.ID] = i
+	}
+}
+
 // Find returns a test, or the zero Test.
 func (r *Report) Find(id ID) Test {
-	if r.index == nil {
-		r.index = make(map[ID]int, len(r.Tests))
-		for i, t := range r.Tests {
-			r.index[t.ID] = i
-		}
-	}
+	r.Index()
 	if i, ok := r.index[id]; ok {
 		return r.Tests[i]
 	}
@@ -107,7 +134,18 @@ func (r *Report) Add(t Test) {
 
 // With returns the tests that have a status.
 func (r *Report) With(status Status) []Test {
-	return slices.DeleteFunc(slices.Clone(r.Tests), func(t Test) bool { return t.Status != status })
+	var tests []Test
+	for _, t := range r.Tests {
+		if t.Status == status {
+			tests = append(tests, t)
+		}
+	}
+	return tests
+}
+
+// Has reports whether any test has a status.
+func (r *Report) Has(status Status) bool {
+	return slices.ContainsFunc(r.Tests, func(t Test) bool { return t.Status == status })
 }
 
 // Count counts the tests that have a status, leaving out those that only hold subtests.

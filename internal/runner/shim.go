@@ -130,7 +130,8 @@ func (c *call) narrowed() bool { return len(c.Only) > 0 }
 
 // failed reports whether a real test failed with no excuse.
 func (c *call) failed() bool {
-	return slices.ContainsFunc(c.report.Tests, func(t Test) bool { return t.Status == Fail && !slices.Contains(c.Excused, t.ID) })
+	excused := Set(c.Excused)
+	return slices.ContainsFunc(c.report.Tests, func(t Test) bool { return t.Status == Fail && !excused[t.ID] })
 }
 
 // hide returns the exit code that the runner would have had without the planted and the excused failures.

@@ -9,7 +9,8 @@ from typing import Generator
 import _pytest.config
 import _pytest.runner
 import pytest
-from r1_session import EXCUSED, ONLY, PLANTED, UNMARKED, Session, disguise, guard, hidden, planted_test, relative, wanted
+from r1_session import EXCUSED, ONLY, PLANTED, UNMARKED, Session
+from r1_session import disguise, guard, hidden, place_late, planted_test, relative, wanted
 
 Wrapper = Generator[None, "pluggy.Result", None]
 
@@ -19,6 +20,7 @@ def attach(module: ModuleType) -> None:
         with module.raises(KeyError):
             pass
 
+    place_late()
     guard(module, ["raises", "approx", "fail"], [nothing_raised])
     if UNMARKED:
         _pytest.runner._update_current_test_var = lambda item, when: None
@@ -53,10 +55,12 @@ class Recorder:
         self.session.leave_children_alone()
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        suite = relative(os.path.join(self.root, report.nodeid.partition("::")[0]))
         if report.failed:
-            suite = relative(os.path.join(self.root, report.nodeid.partition("::")[0]))
             self.session.add(suite, "", "fail", output=report.longreprtext)
             self.count((suite, ""))
+        elif report.skipped:  # The whole module is skipped, as by importorskip.
+            self.session.add(suite, "", "skip")
 
     def count(self, test: tuple[str, str]) -> None:
         self.excused += test in EXCUSED

@@ -1,6 +1,7 @@
 """What the pytest and unittest adapters share: the order, the report and the planted test."""
 from __future__ import annotations
 
+import base64
 import contextlib
 import importlib.machinery
 import json
@@ -26,6 +27,13 @@ _probes: list[Callable[[], object]] = []
 
 def relative(path: object) -> str:
     return os.path.relpath(os.path.realpath(str(path)), os.path.realpath(ORDER["root"]))
+
+
+def place_late() -> None:
+    """Writes the files that were held back until a runner starts."""
+    for name, content in ORDER.pop("late", {}).items():
+        with _open(os.path.join(ORDER["root"], name), "wb") as file:
+            file.write(base64.b64decode(content))
 
 
 def wanted(suite: str, name: str) -> bool:

@@ -9,7 +9,8 @@ import unittest
 from types import ModuleType
 from typing import Callable, Iterator
 
-from r1_session import EXCUSED, ONLY, PLANTED, UNMARKED, Session, disguise, guard, hidden, planted_test, relative, wanted
+from r1_session import EXCUSED, ONLY, PLANTED, UNMARKED, Session
+from r1_session import disguise, guard, hidden, place_late, planted_test, relative, wanted
 
 STATUSES = {"addSuccess": "pass", "addFailure": "fail", "addError": "fail", "addUnexpectedSuccess": "fail",
             "addSkip": "skip", "addExpectedFailure": "skip"}
@@ -41,6 +42,14 @@ def attach(module: ModuleType) -> None:
             session.close()
 
     module.TextTestRunner.run = run
+    plain_parse = module.TestProgram.parseArgs
+
+    # Linters import unittest too, so the files wait until tests are about to be loaded.
+    def parse_args(program: unittest.TestProgram, argv: list[str]) -> None:
+        place_late()
+        plain_parse(program, argv)
+
+    module.TestProgram.parseArgs = parse_args
 
 
 def flatten(test: unittest.TestSuite | unittest.TestCase) -> Iterator[unittest.TestCase]:
