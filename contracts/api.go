@@ -13,7 +13,10 @@ type Submission struct {
 	Project string `json:"project,omitempty"`
 	Source  Source `json:"source,omitzero"`
 
+	// Goal may be left out for a change to judge. The only claim is then that nothing got worse.
 	Goal string `json:"goal,omitempty"`
+	// Refactor is the submitter's word that behaviour should not change, so that no test need show the goal.
+	Refactor bool `json:"refactor,omitempty"`
 	// Setup and Checks are detected if they are left out, and not if they are empty.
 	Setup         []string        `json:"setup,omitzero"`
 	Checks        []CheckRequest  `json:"checks,omitzero"`
@@ -110,6 +113,10 @@ type CheckRequest struct {
 	Seconds  float64         `json:"seconds,omitempty"`
 	Advisory bool            `json:"advisory,omitempty"`
 	NoWorse  bool            `json:"no_worse,omitempty"`
+	// Ratio, Better and Runs are for a comparison. Better is "lower", which is the default, or "higher".
+	Ratio  float64 `json:"ratio,omitempty"`
+	Better string  `json:"better,omitempty"`
+	Runs   *int    `json:"runs,omitempty"`
 }
 
 // UnmarshalJSON refuses an unknown key, since a misspelt one would weaken the check.

@@ -34,6 +34,8 @@ func CheckList(checks []contracts.Check) string {
 		switch {
 		case c.Kind == contracts.HiddenCheck:
 			item = mission.DescribeCheck(c) + ", which you cannot see or run"
+		case c.Kind == contracts.CompareCheck:
+			item = comparison(c)
 		case c.Advisory:
 			item += " (advisory)"
 		case c.NoWorse:
@@ -42,6 +44,16 @@ func CheckList(checks []contracts.Check) string {
 		items = append(items, item)
 	}
 	return Bullets(items)
+}
+
+// comparison describes a compare check, whose command succeeds whether or not the check does.
+func comparison(c contracts.Check) string {
+	item := "the last number that `" + text.Visible(strings.TrimSpace(c.Command)) + "` prints must be " +
+		mission.RequiredRatio(c) + " than before the change"
+	if c.Advisory {
+		item += " (advisory)"
+	}
+	return item
 }
 
 // Goal returns the section that states a mission's goal.

@@ -25,7 +25,7 @@ type contractFlags struct {
 	file                               string
 	checks, setup, services, skillDirs []string
 	grants                             grantFlags
-	private                            bool
+	private, refactor                  bool
 	knownFailures, mayChange           []string
 	limits                             limitFlags
 	models                             modelFlags
@@ -87,6 +87,8 @@ func here() string {
 func (c *contractFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	c.registerProject(cmd)
+	flags.BoolVar(&c.refactor, "refactor", false,
+		"behaviour should not change, so no test need show the goal; tests must still run the changed code")
 	flags.StringArrayVar(&c.skillDirs, "skills", nil, "`folder` of skills to add or override; repeatable")
 	flags.StringArrayVar(&c.packs, "pack", nil, "a pack that the mission needs, as `NAME[@VERSION]`; repeatable")
 	flags.StringVar(&c.registry, "registry", "", "`URL` of the registry for packs that are not installed (default: $R1_REGISTRY)")
@@ -131,6 +133,8 @@ func (c *contractFlags) request(goal string, warn func(...string)) (req local.Re
 		return req, err
 	}
 	given.Goal, given.Checks, given.NoPublicRegistries = goal, file.Checks, c.private
+	given.Refactor = c.refactor
+	req.RefactorFromFile = file.Refactor && !c.refactor
 	req.Here, req.Typed = here(), slices.Concat(c.checks, c.setup)
 	given.KnownFailures, given.MayChange = slices.Concat(file.KnownFailures, c.knownFailures), slices.Concat(file.MayChange, c.mayChange)
 	if c.setup != nil {

@@ -56,13 +56,14 @@ func (a *app) verifyCommand() *cobra.Command {
 	flags.StringVar(&change.Base, "base", "", "`revision` that the change is headed for; it is judged from their merge base (default: the main branch)")
 	flags.StringVar(&change.Head, "head", "", "`revision` that holds the change (default: HEAD)")
 	flags.BoolVar(&includeDirty, "include-dirty", false, "judge your files as they are, committed or not")
-	flags.StringVar(&goal, "goal", "", "what the change is meant to do (default: its commit messages)")
+	flags.StringVar(&goal, "goal", "",
+		"what the change is meant to do, which a test must then show (default: only no regression is claimed)")
 	c.register(cmd)
 	c.models.register(flags, llm.ByRule)
 	c.limits.register(flags, " (default 10)", "", " (default 1h)")
 	_ = flags.MarkHidden("max-turns") // There is no implementer.
 	a.exports.register(flags)
-	cmd.PreRunE = notEmpty("base", "head", "file")
+	cmd.PreRunE = notEmpty("base", "head", "file", "goal")
 	return cmd
 }
 

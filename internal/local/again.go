@@ -33,6 +33,10 @@ func Again(ctx context.Context, files result.Files, s *mission.State) (req Reque
 			req.Checks = append(req.Checks, c)
 		}
 	}
+	req.Refactor = spec.Aim == contracts.AimRefactor
+	if spec.Aim == contracts.AimNone {
+		return req, nil
+	}
 	goal, err := files.Blobs.GetText(ctx, spec.Goal)
 	req.Goal = "Merge r1/" + s.ID + ": " + goal
 	return req, err

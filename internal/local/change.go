@@ -29,7 +29,7 @@ func (h *Home) ComposeChange(ctx context.Context, repo *git.Repository, req Requ
 	return d, h.fill(ctx, d, repo, base, req)
 }
 
-// findChange returns the commits of a change, and gives a request with no goal their messages.
+// findChange returns the commits of a change, and gives a request with no goal their messages as a title.
 func (h *Home) findChange(ctx context.Context, d *Draft, repo *git.Repository, req *Request, c Change) (base, head contracts.Snapshot, err error) {
 	if head, err = repo.Resolve(ctx, cmp.Or(c.Head, "HEAD")); err == nil {
 		base, err = forkPoint(ctx, repo, c.Base, head)
@@ -37,15 +37,16 @@ func (h *Home) findChange(ctx context.Context, d *Draft, repo *git.Repository, r
 	if err != nil {
 		return base, head, err
 	}
-	if req.Goal == "" && req.Tasks == nil {
-		req.Goal = cmp.Or(repo.Messages(ctx, base.Commit, head.Commit), "The uncommitted changes")
-	}
+	req.titleChange(ctx, repo, base, head)
 	if c.Head == "" {
 		head, err = h.withUncommitted(ctx, d, repo, head, req.IncludeDirty)
 	} else if req.IncludeDirty {
 		err = errors.New("--include-dirty judges your files as they are, so it cannot go with --head")
 	}
-	return base, head, err
+	if err != nil {
+		return base, head, err
+	}
+	return base, head, req.vetRefactor(ctx, repo, base, head)
 }
 
 // judge gives a draft its change.

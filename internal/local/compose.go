@@ -47,6 +47,11 @@ type Request struct {
 	Issue string
 	// Source is the mission file's absolute path, if there is one.
 	Source string
+	// RefactorFromFile is true if only that file, and no flag, declares a refactor.
+	RefactorFromFile bool
+
+	// noGoal is true for a change that came with no goal. Goal then holds a title, which claims nothing.
+	noGoal bool
 }
 
 // Draft is a mission that is ready to be submitted.
@@ -107,7 +112,7 @@ func (h *Home) fill(ctx context.Context, d *Draft, repo *git.Repository, base co
 	go func() { _, _ = exported() }()
 	served := d.Spec.Project != ""
 	if !served {
-		if err := h.gather(repo, tree, &req); err != nil {
+		if err := h.gather(d, repo, tree, &req); err != nil {
 			return err
 		}
 	}
@@ -123,6 +128,7 @@ func (h *Home) fill(ctx context.Context, d *Draft, repo *git.Repository, base co
 	d.By, d.Checkout, d.SkillDirs = h.Env.Operator(), repo.Root, req.SkillDirs
 	spec := &d.Spec
 	spec.Repository, spec.Author, spec.Models, spec.Parallel = filepath.Base(repo.Root), repo.Author(ctx), req.Models, f.Parallel
+	spec.Aim = req.aim()
 	spec.Remote, spec.Folder, spec.Issue = repo.Remote(ctx), req.Folder, req.Issue
 	spec.KnownFailures, spec.MayChange, spec.Protected = f.KnownFailures, f.MayChange, f.Protected
 	if err := cmp.Or(h.fillSandbox(d, tree, f), h.fillGoals(ctx, spec, f, req.NoPlan)); err != nil {

@@ -42,7 +42,7 @@ func (h *Home) Examine(ctx context.Context, repo *git.Repository, req Request) (
 	if err != nil {
 		return nil, err
 	}
-	req.locate(repo, e.tree)
+	e.locate(repo, e.tree, &req)
 	e.By, e.Checkout, e.Spec.Folder = h.Env.Operator(), repo.Root, req.Folder
 	f, err := h.withDefaults(ctx, e.Draft, repo, e.tree, req.File)
 	if err != nil {

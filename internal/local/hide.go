@@ -20,7 +20,7 @@ import (
 )
 
 // gather reads the operator's files that a request names: its plan, and what its hidden checks bring. The repository may be nil.
-func (h *Home) gather(repo *git.Repository, base *git.Tree, req *Request) error {
+func (h *Home) gather(d *Draft, repo *git.Repository, base *git.Tree, req *Request) error {
 	root := ""
 	if repo != nil {
 		source, _ := filepath.EvalSymlinks(req.Source)
@@ -28,7 +28,7 @@ func (h *Home) gather(repo *git.Repository, base *git.Tree, req *Request) error 
 			return fmt.Errorf("%s is part of the repository, so its hidden checks are not hidden; move it outside", req.Source)
 		}
 		root = repo.Root
-		req.locate(repo, base)
+		d.locate(repo, base, req)
 	}
 	req.HiddenChecks = slices.Clone(req.HiddenChecks)
 	for i := range req.HiddenChecks {

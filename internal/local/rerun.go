@@ -21,6 +21,7 @@ func (h *Home) ComposeRerun(ctx context.Context, repo *git.Repository, r envelop
 		Grants: given, NoPublicRegistries: was.NoPublicRegistries, Services: was.Services, Folder: was.Folder, Scaffold: was.Scaffold,
 	}}}
 	spec := &d.Spec
+	spec.Aim = was.Aim // A receipt is held to the rules that it was earned under.
 	if len(spec.Checks) < len(mission.AllChecks(r.Predicate.Contract)) {
 		d.warn("the hidden checks cannot be repeated, since a receipt does not hold them")
 	}

@@ -54,7 +54,7 @@ func (h Home) ComposeSubmitted(ctx context.Context, repo *git.Repository, s cont
 	if err == nil && source.Change != "" {
 		var head contracts.Snapshot
 		if head, err = repo.Resolve(ctx, source.Change); err == nil {
-			req.Goal = cmp.Or(req.Goal, repo.Messages(ctx, base.Commit, head.Commit))
+			req.titleChange(ctx, repo, base, head)
 			err = h.judge(ctx, d, repo, base, head)
 		}
 	}
@@ -103,10 +103,13 @@ func (e Environ) Prepare(ctx context.Context, repo *git.Repository, req Request,
 		}
 		d.warnOfUnsent(e, repo, tree, &req)
 	}
-	if err := h.gather(repo, tree, &req); err != nil {
+	if err := h.gather(d, repo, tree, &req); err != nil {
 		return p, err
 	}
 	p.Submission, p.Warnings = req.Submission(), d.Warnings
+	if req.noGoal {
+		p.Goal = "" // The server would take a title for a goal, and finds the title itself.
+	}
 	p.Source, p.NoPlan, p.TasksFrom, p.AdvisoryAntitrunc = source, req.NoPlan, req.Plan, req.AdvisoryAntitrunc
 	p.Source.Folder, p.Prose, p.ConfirmPlan, p.Issue = req.Folder, req.Prose, req.ConfirmPlan, req.Issue
 	for i, dir := range req.SkillDirs {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -16,7 +15,6 @@ import (
 	"github.com/r1/r1/internal/detect"
 	"github.com/r1/r1/internal/git"
 	"github.com/r1/r1/internal/grant"
-	"github.com/r1/r1/internal/lazy"
 	"github.com/r1/r1/internal/mission"
 	"github.com/r1/r1/internal/missionfile"
 	"github.com/r1/r1/internal/shell"
@@ -178,39 +176,4 @@ func inspect(ctx context.Context, repo *git.Repository, tree *git.Tree, folder s
 	project, err := detect.Detect(ctx, tree, slices.DeleteFunc(ignored, func(dir string) bool { return detect.Frozen(repo.Root, dir) }), folder)
 	project.Borrowed = append(project.Borrowed, git.CheckedOut(repo.Root, tree.Files)...)
 	return project, err
-}
-
-var pathWord = lazy.Regexp(`[\w@+-]*[./][\w@+./-]*\w|\bmake\b`)
-
-// locate sets a request's package from where the operator stands, and has the commands typed there run where they were meant to.
-func (req *Request) locate(repo *git.Repository, tree *git.Tree) {
-	if cmp.Or(req.Here, ".") == "." {
-		return
-	}
-	if req.Folder = detect.PackageOf(tree.Files, req.Here); req.Folder == "." {
-		req.Folder = ""
-	}
-	place := func(command string) string {
-		if !slices.Contains(req.Typed, command) {
-			return command
-		}
-		for _, word := range pathWord().FindAllString(command, -1) { // A file that it names decides.
-			if word == "make" {
-				word = "Makefile"
-			}
-			for _, dir := range []string{req.Here, req.Folder, "."} {
-				if _, err := os.Stat(filepath.Join(repo.Root, dir, word)); err == nil && word[0] != '/' {
-					return detect.In(dir, command)
-				}
-			}
-		}
-		return detect.In(req.Folder, command)
-	}
-	req.Checks, req.Setup = slices.Clone(req.Checks), slices.Clone(req.Setup)
-	for i := range req.Checks {
-		req.Checks[i].Command = place(req.Checks[i].Command)
-	}
-	for i := range req.Setup {
-		req.Setup[i] = place(req.Setup[i])
-	}
 }

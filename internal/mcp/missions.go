@@ -16,6 +16,7 @@ type startArgs struct {
 	Repository string   `json:"repo_root,omitempty" jsonschema:"a folder in the repository; by default the server's own"`
 	Checks     []string `json:"checks,omitempty" jsonschema:"commands that must pass; by default the detected test command"`
 	NoPlan     bool     `json:"no_plan,omitempty" jsonschema:"make the goal one task"`
+	Refactor   bool     `json:"refactor,omitempty" jsonschema:"only if the user said that behaviour should not change"`
 	Model      string   `json:"model,omitempty" jsonschema:"PROVIDER/NAME"`
 	Critic     string   `json:"critic,omitempty" jsonschema:"PROVIDER/NAME, or rules"`
 	Price      string   `json:"price,omitempty" jsonschema:"dollars per million tokens as IN,OUT, for a model with no known price"`
@@ -33,7 +34,8 @@ type verifyArgs struct {
 	Head       string   `json:"head,omitempty" jsonschema:"the revision that holds the change; by default HEAD"`
 	Dirty      bool     `json:"include_dirty,omitempty" jsonschema:"judge the files as they are, committed or not"`
 	Checks     []string `json:"checks,omitempty" jsonschema:"commands that must pass; by default the detected test command"`
-	Goal       string   `json:"goal,omitempty"`
+	Goal       string   `json:"goal,omitempty" jsonschema:"what a test must show; without it, only no regression"`
+	Refactor   bool     `json:"refactor,omitempty" jsonschema:"only if the user said that behaviour should not change"`
 }
 
 // line is a command line. Each value is joined to its flag, so none can be read as another.
@@ -71,6 +73,7 @@ func (s *Server) addMissions() {
 	addCommand(s, &sdk.Tool{Name: "r1_mission_start", Description: "Start a mission from HEAD, and return its ID at once. It runs on in the background, and delivers a branch."},
 		func(a startArgs) (string, line) {
 			l := with(with(line{"run", "--json", "--detach"}, "check", a.Checks...), "no-plan", a.NoPlan)
+			l = with(l, "refactor", a.Refactor)
 			if l = with(with(with(l, "model", a.Model), "critic", a.Critic), "price", a.Price); a.USD != nil {
 				l = append(l, fmt.Sprint("--budget-usd=", *a.USD))
 			}
@@ -85,6 +88,7 @@ func (s *Server) addMissions() {
 	addCommand(s, &sdk.Tool{Name: "r1_verify", Description: "Put a change through r1's gate, with no model. The status is verified, needs_review or rejected, with the reasons."},
 		func(a verifyArgs) (string, line) {
 			l := with(with(with(line{"verify", "--json"}, "base", a.Base), "head", a.Head), "goal", a.Goal)
+			l = with(l, "refactor", a.Refactor)
 			return a.Repository, with(with(l, "check", a.Checks...), "include-dirty", a.Dirty)
 		})
 }

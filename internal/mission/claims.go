@@ -32,7 +32,9 @@ func (s *State) verified(g Gate) (lines []string) {
 		if r.Runners != nil {
 			line += fmt.Sprintf(" (%s)", r.Tests)
 		}
-		if r.Shows != "" {
+		if r.Compared != nil {
+			line += ": " + DescribeCompared(checks[i], *r.Compared)
+		} else if r.Shows != "" {
 			line += ", " + string(r.Shows)
 		}
 		lines = append(lines, line)

@@ -77,6 +77,8 @@ func DescribeCheck(c contracts.Check) string {
 		return strings.TrimSuffix("skill "+c.Skill.Name+" "+c.Skill.Input, " {}")
 	case contracts.ContentCheck:
 		return c.Path + " matches " + c.Pattern
+	case contracts.CompareCheck:
+		return text.Visible(strings.TrimSpace(c.Command)) + " (" + RequiredRatio(c) + ")"
 	}
 	return text.Visible(strings.TrimSpace(c.Command))
 }

@@ -1,6 +1,7 @@
 package mission
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/r1/r1/contracts"
@@ -9,6 +10,7 @@ import (
 // Fork returns a spec that continues from this state. The caller adds the fork's origin, pack and conversations.
 func (s *State) Fork() contracts.Spec {
 	spec := s.Spec
+	spec.Aim = cmp.Or(spec.Aim, contracts.AimGoal) // A fork is a new mission, even if this one is of format 1.
 	spec.Tasks, spec.Checks, spec.Budget, spec.Models.Planner = s.Plan.Tasks, slices.Concat(spec.Checks, s.Plan.Checks), s.Budget, nil
 	if spec.ConfirmPlan, spec.Growth = false, (contracts.Growth{}); s.Plan.Setup != nil {
 		spec.Setup = contracts.Setup{Commands: s.Plan.Setup}

@@ -115,6 +115,12 @@ func (s *State) waived(list *whyNots) {
 	if spec.Models.Critic == nil {
 		list.add(contracts.Skipped, s.By, "a model's review and probes", "the critic works by rule alone")
 	}
+	switch spec.Aim {
+	case contracts.AimRefactor:
+		list.add(contracts.Skipped, s.By, "evidence of the goal", "the change was declared a refactor")
+	case contracts.AimNone:
+		list.add(contracts.Skipped, s.By, "evidence of a goal", "none was given")
+	}
 	if spec.Uncommitted == "left out" {
 		list.add(contracts.Skipped, s.By, "uncommitted changes", "they were not included")
 	}

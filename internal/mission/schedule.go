@@ -97,7 +97,8 @@ func (s *State) CheckSteps(steps []contracts.Task) error {
 	}
 	for _, t := range steps {
 		fresh := !slices.ContainsFunc(t.Checks, func(c contracts.Check) bool {
-			return ids[c.ID] || !strings.HasPrefix(c.ID, t.ID+":") || c.Origin != contracts.FromPlanner
+			plannersOwn := c.Origin == contracts.FromPlanner && c.Kind != contracts.CompareCheck
+			return ids[c.ID] || !strings.HasPrefix(c.ID, t.ID+":") || !plannersOwn
 		})
 		if err := require(s.Task(t.ID) == nil && fresh && t.Skill.Name == "", "the step "+t.ID+" needs a new ID, and checks of the planner's own"); err != nil {
 			return err

@@ -33,9 +33,21 @@ func CheckSpec(spec contracts.Spec) error {
 		require(spec.Models.Implementer != nil || !NeedsImplementer(spec), "a mission needs an implementer, a change to judge, or a skill for every task"),
 		require(spec.Change != nil || spec.Tasks != nil || spec.Models.Planner != nil, "a mission needs tasks or a planner"),
 		require(spec.Agent == nil || spec.Models.Implementer != nil, "an agent needs a model"),
+		checkAim(spec),
 		checkBudget(spec.Budget),
 		CheckTasks(spec.Tasks),
 	)
+}
+
+// checkAim allows an empty aim, since the logs of format 1 are admitted again when they are audited or replayed.
+func checkAim(spec contracts.Spec) error {
+	switch spec.Aim {
+	case "", contracts.AimGoal, contracts.AimRefactor:
+		return nil
+	case contracts.AimNone:
+		return require(spec.Change != nil, "only a change that is handed in can go without a goal")
+	}
+	return fmt.Errorf("the aim %.40q is not known to this r1; upgrade it", spec.Aim)
 }
 
 // NeedsImplementer reports whether some of a mission's work is for a model.
@@ -75,6 +87,7 @@ func CheckPlan(spec contracts.Spec, plan contracts.Plan) error {
 	for i, c := range AllChecks(contracts.Contract{Spec: spec, Plan: plan}) {
 		errs = append(errs,
 			require(i < len(spec.Checks) || c.Origin == contracts.FromPlanner, "check "+c.ID+" does not name the planner as its origin"),
+			require(i < len(spec.Checks) || c.Kind != contracts.CompareCheck, "only an operator adds a comparison"),
 			require(!seen[c.ID], "two checks have the ID "+c.ID))
 		seen[c.ID] = true
 	}

@@ -32,6 +32,7 @@ func (r *reader) check(node ast.Node, keys fields) contracts.Check {
 	c, before := Shell(""), len(r.faults)
 	var dir string
 	var args []string
+	var compare comparison
 	local := func(n ast.Node) string {
 		return strings.NewReplacer("{working_dir}/", "", "{working_dir}", ".").Replace(r.text(n))
 	}
@@ -48,6 +49,9 @@ func (r *reader) check(node ast.Node, keys fields) contracts.Check {
 		"no_worse":  func(n ast.Node) { c.NoWorse = r.truth(n) },
 		"must_pass": func(n ast.Node) { c.Advisory = !r.truth(n) },
 		"timeout":   func(n ast.Node) { c.Seconds = r.seconds(n) },
+		"ratio":     func(n ast.Node) { compare.ratio = r.ratio(n) },
+		"better":    func(n ast.Node) { compare.better = r.text(n) },
+		"runs":      func(n ast.Node) { compare.runs = new(r.count(n)) },
 	})
 	if _, object := r.value(node).(*ast.MappingNode); object {
 		r.mapping(node, keys)
@@ -62,7 +66,8 @@ func (r *reader) check(node ast.Node, keys fields) contracts.Check {
 	case "build_success":
 		c.Kind, c.Command = contracts.BuildCheck, cmp.Or(c.Command, anyBuild)
 	}
-	if fault := vet(c); fault != "" && len(r.faults) == before {
+	c = compare.addTo(c)
+	if fault := cmp.Or(vet(c), compare.vet(c)); fault != "" && len(r.faults) == before {
 		r.fault(node, "%s", fault)
 	}
 	for _, arg := range args {
@@ -98,7 +103,7 @@ func vet(c contracts.Check) string {
 		if cmp.Or(c.Command, c.Path, c.Pattern) != "" {
 			return "a skill check takes no command, path or pattern; put them under input"
 		}
-	case contracts.ShellCheck, contracts.TestsCheck, contracts.BuildCheck:
+	case contracts.ShellCheck, contracts.TestsCheck, contracts.BuildCheck, contracts.CompareCheck:
 		if c.Command == "" || cmp.Or(c.Path, c.Pattern) != "" {
 			return "a " + string(c.Kind) + " check needs a command, and takes no path or pattern"
 		}
@@ -113,7 +118,8 @@ func vet(c contracts.Check) string {
 			return "the pattern is not a valid regular expression: " + err.Error()
 		}
 	default:
-		return "unknown kind " + strconv.Quote(string(c.Kind)) + "; use shell, tests, build, file_exists, content_match or skill"
+		const kinds = "shell, tests, build, compare, file_exists, content_match or skill"
+		return "unknown kind " + strconv.Quote(string(c.Kind)) + "; use " + kinds
 	}
 	return ""
 }

@@ -20,6 +20,9 @@ func (r *reader) hiddenChecks(list ast.Node) (checks []hidden.Check) {
 		if c.Kind == contracts.SkillCheck {
 			r.fault(node, "a skill cannot be a hidden check, since every run of one is in the log")
 		}
+		if c.Kind == contracts.CompareCheck {
+			r.fault(node, noHiddenRatios)
+		}
 		checks = append(checks, hidden.Check{Check: c, Files: files})
 	}
 	return checks

@@ -21,7 +21,9 @@ import (
 
 // File is what a file, or a command line, says about a mission. A nil or zero field was not given.
 type File struct {
-	Goal         string
+	Goal string
+	// Refactor is the operator's word that behaviour should not change. A repository's defaults never have it.
+	Refactor     bool
 	Setup        []string
 	Checks       []contracts.Check
 	HiddenChecks []hidden.Check
@@ -64,6 +66,7 @@ func parse(path string, data []byte, private bool) (f File, err error) {
 				r.fault(n, "a check in the repository is not hidden; move hidden_checks to a mission file outside it")
 			}
 		},
+		"refactor":          func(n ast.Node) { f.Refactor = r.refactor(n, private) },
 		"name":              func(ast.Node) {}, // deadreckon's files have one.
 		"known_failures":    func(n ast.Node) { f.KnownFailures = r.texts(n, nil) },
 		"may_change":        func(n ast.Node) { f.MayChange = r.texts(n, nil) },
@@ -91,6 +94,18 @@ func parse(path string, data []byte, private bool) (f File, err error) {
 	r.mapping(root, keys)
 	f.Warnings = r.warnings
 	return f, r.err()
+}
+
+// refactor reads the key of that name. In a repository's defaults it would excuse every later mission from showing
+// its goal, so there it only earns a warning.
+func (r *reader) refactor(n ast.Node, private bool) bool {
+	declared := r.truth(n)
+	if declared && !private {
+		const advice = "refactor is ignored here, since it describes one change and not a repository; pass --refactor"
+		r.warnings = append(r.warnings, fmt.Sprintf("%s:%d: %s", r.path, n.GetToken().Position.Line, advice))
+		return false
+	}
+	return declared
 }
 
 func (r *reader) tasks(list ast.Node) (tasks []contracts.Task) {
@@ -148,6 +163,7 @@ func ValidGlob(glob string) error {
 // Over returns f with what it does not say taken from defaults. Protection and grants add up.
 func (f File) Over(defaults File) File {
 	f.Agent, f.Notify = cmp.Or(f.Agent, defaults.Agent), cmp.Or(f.Notify, defaults.Notify)
+	f.Refactor = f.Refactor || defaults.Refactor
 	f.Goal, f.USD = cmp.Or(f.Goal, defaults.Goal), cmp.Or(f.USD, defaults.USD)
 	f.Minutes, f.Turns, f.Parallel = cmp.Or(f.Minutes, defaults.Minutes), cmp.Or(f.Turns, defaults.Turns), cmp.Or(f.Parallel, defaults.Parallel)
 	f.Setup, f.Tasks = or(f.Setup, defaults.Setup), or(f.Tasks, defaults.Tasks)

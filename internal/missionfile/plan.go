@@ -65,6 +65,15 @@ func writeCheck(c contracts.Check) string {
 			keys = append(keys, key)
 		}
 	}
+	if c.Kind == contracts.CompareCheck {
+		keys = append(keys, "ratio: "+strconv.FormatFloat(c.Ratio, 'f', -1, 64))
+	}
+	if c.Higher {
+		keys = append(keys, "better: "+betterHigher)
+	}
+	if c.Runs != 0 {
+		keys = append(keys, "runs: "+strconv.Itoa(c.Runs))
+	}
 	slices.Sort(keys)
 	return "{" + strings.Join(keys, ", ") + "}"
 }

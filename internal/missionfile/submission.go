@@ -27,15 +27,25 @@ func each[A, B any](list []A, convert func(A) B) []B {
 }
 
 func checkRequest(c contracts.Check) contracts.CheckRequest {
-	return contracts.CheckRequest{
-		Kind: c.Kind, Command: c.Command, Path: c.Path, Pattern: c.Pattern, Skill: c.Skill.Name, Input: json.RawMessage(c.Skill.Input), Seconds: c.Seconds, Advisory: c.Advisory, NoWorse: c.NoWorse,
+	request := contracts.CheckRequest{
+		Kind: c.Kind, Command: c.Command, Path: c.Path, Pattern: c.Pattern,
+		Skill: c.Skill.Name, Input: json.RawMessage(c.Skill.Input),
+		Seconds: c.Seconds, Advisory: c.Advisory, NoWorse: c.NoWorse, Ratio: c.Ratio,
 	}
+	if c.Higher {
+		request.Better = betterHigher
+	}
+	if c.Runs != 0 {
+		request.Runs = &c.Runs
+	}
+	return request
 }
 
 // Submission returns what the file says, as a server takes it.
 func (f File) Submission() contracts.Submission {
 	return contracts.Submission{
-		Goal: f.Goal, Setup: f.Setup, Checks: each(f.Checks, checkRequest), KnownFailures: f.KnownFailures, MayChange: f.MayChange,
+		Goal: f.Goal, Refactor: f.Refactor,
+		Setup: f.Setup, Checks: each(f.Checks, checkRequest), KnownFailures: f.KnownFailures, MayChange: f.MayChange,
 		Protected: f.Protected, Grants: f.Grants, NoPublicRegistries: f.NoPublicRegistries, Services: f.Services, Packs: f.Packs, Budget: f.Limits, Parallel: f.Parallel, Agent: f.Agent,
 		HiddenChecks: each(f.HiddenChecks, func(c hidden.Check) contracts.HiddenRequest {
 			return contracts.HiddenRequest{Check: checkRequest(c.Check), Files: c.Files, Outside: c.Outside, Named: c.Named}
@@ -79,7 +89,9 @@ func Check(c contracts.CheckRequest) (contracts.Check, error) {
 	if c.Kind == "" && c.Skill != "" {
 		check.Kind = contracts.SkillCheck
 	}
-	if fault := vet(check); fault != "" {
+	compare := comparison{ratio: c.Ratio, better: c.Better, runs: c.Runs}
+	check = compare.addTo(check)
+	if fault := cmp.Or(vet(check), compare.vet(check)); fault != "" {
 		return check, errors.New(fault)
 	} else if c.Seconds < 0 {
 		return check, errors.New("a time limit cannot be negative")
@@ -96,6 +108,9 @@ func (f *faults) check(c contracts.CheckRequest) contracts.Check {
 func (f *faults) hidden(h contracts.HiddenRequest) hidden.Check {
 	if h.Check.Skill != "" {
 		f.add("hidden_checks", errors.New("a skill cannot be a hidden check, since every run of one is in the log"))
+	}
+	if h.Check.Kind == contracts.CompareCheck {
+		f.add("hidden_checks", errors.New(noHiddenRatios))
 	}
 	path := func(file contracts.File) string { return file.Path }
 	f.all("hidden_checks", each(h.Files, path), func(path string) error {
@@ -117,7 +132,8 @@ func (f *faults) hidden(h contracts.HiddenRequest) hidden.Check {
 func FromSubmission(s contracts.Submission) (File, error) {
 	var wrong faults
 	f := File{
-		Goal: s.Goal, Setup: s.Setup, Checks: each(s.Checks, wrong.check), HiddenChecks: each(s.HiddenChecks, wrong.hidden),
+		Goal: s.Goal, Refactor: s.Refactor,
+		Setup: s.Setup, Checks: each(s.Checks, wrong.check), HiddenChecks: each(s.HiddenChecks, wrong.hidden),
 		KnownFailures: s.KnownFailures, MayChange: s.MayChange, Protected: s.Protected, Packs: s.Packs, Limits: s.Budget, Parallel: s.Parallel,
 		Grants: s.Grants, NoPublicRegistries: s.NoPublicRegistries, Agent: s.Agent,
 	}

@@ -66,12 +66,15 @@ func claimOf(c contracts.Check) string {
 func Verified(c contracts.CheckState) string {
 	result := c.Result
 	var evidence []string
-	if result.Runners != nil {
+	if result.Compared != nil {
+		evidence = append(evidence, mission.DescribeCompared(c.Check, *result.Compared))
+	} else if result.Runners != nil {
 		evidence = append(evidence, result.Tests.String())
 	} else if c.Command != "" {
 		evidence = append(evidence, cmp.Or(map[bool]string{true: "timed out"}[result.TimedOut], fmt.Sprint("exit code ", result.Exit)))
 	}
-	if !result.Passed && result.Exit == 0 && result.Tests.Failed == 0 && evidence != nil {
+	seemsToPass := result.Exit == 0 && result.Tests.Failed == 0 && result.Compared == nil
+	if !result.Passed && seemsToPass && evidence != nil {
 		evidence = append(evidence, "which the reasons above make worthless")
 	} else if result.Planted {
 		evidence = append(evidence, "and a planted test failed as it must")
@@ -94,7 +97,9 @@ func checkLine(c contracts.Check, r contracts.CheckResult) string {
 	if r.Runners != nil {
 		outcome = r.Tests.String()
 	}
-	if c.Kind != contracts.HiddenCheck {
+	if r.Compared != nil {
+		outcome += ", with " + mission.DescribeCompared(c, *r.Compared)
+	} else if c.Kind != contracts.HiddenCheck {
 		outcome += fmt.Sprint(" in ", Seconds(r.Seconds))
 	}
 	return text.Line(mission.DescribeCheck(c), 100) + ": " + outcome

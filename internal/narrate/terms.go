@@ -19,6 +19,12 @@ func terms(s *mission.State, isolation contracts.Isolation) []Line {
 	if spec.Fork != nil {
 		add("fork", fmt.Sprintf("of mission %s after step %d", spec.Fork.Mission, spec.Fork.Step))
 	}
+	switch spec.Aim {
+	case contracts.AimRefactor:
+		add("claim", "no regression, since this is declared a refactor")
+	case contracts.AimNone:
+		add("claim", "no regression, since no goal is given")
+	}
 	for _, c := range spec.Checks {
 		add("check", mission.DescribeCheck(c)+detected(c.Origin == contracts.FromR1)+map[bool]string{true: ", must not get worse"}[c.NoWorse])
 	}

@@ -140,7 +140,9 @@ func (d *drafter) submit(ctx context.Context, _ string, args planArgs) (agent.Ou
 func (d *drafter) plan(ctx context.Context, args planArgs) (p contracts.Plan, err error) {
 	spec := d.State().Spec
 	p.Checks = d.checks("+plan", slices.DeleteFunc(args.Checks, func(command string) bool {
-		return slices.ContainsFunc(spec.Checks, func(c contracts.Check) bool { return c.Command == command && !c.Advisory })
+		return slices.ContainsFunc(spec.Checks, func(c contracts.Check) bool {
+			return c.Command == command && !c.Advisory && c.Kind != contracts.CompareCheck
+		})
 	}))
 	if len(args.Setup) > 0 {
 		p.Setup = args.Setup
