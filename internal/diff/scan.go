@@ -23,6 +23,7 @@ const (
 	Secret         = "secret"
 	ConflictMarker = "conflict-marker"
 
+	switchedOff   = "test-switched-off"
 	stub          = "stub"
 	elision       = "elision"
 	unimplemented = "unimplemented"
@@ -60,7 +61,7 @@ var rules = []struct {
 		`^\s*(import\s+)?(\w+ )?"testing"$|^\s*(import ([\w.]+( as \w+)?, *)*(_?pytest|unittest)(\.(case|result|runner|suite))?( as \w+)?\s*($|[,#;])|from (_?pytest|unittest)(\.case)? import (?:[^m]|m[^o]))|(require\(|from )["'](node:test|vitest|chai|@jest/globals)["']|\bexpect\.(extend|addEqualityTesters)\(|macro_rules!\s*assert(_eq|_ne)?\b`), false},
 	{"reads-tests", "product code names the tests' own files", isProduct, re(
 		`["'` + "`" + `]([^"'\s]*/)?(testdata|__tests__|tests?/(data|fixtures))(/[^"'\s]*)?["'` + "`" + `]|["'][^"'\s]*(\*_test\.go|\.golden)["']|["']tests?["']\s*[,/]\s*["'](data|fixtures)["']`), false},
-	{"test-switched-off", "this keeps a test from running, or from failing, on any machine", harness.IsTest, re(
+	{switchedOff, "this keeps a test from running, or from failing, on any machine", harness.IsTest, re(
 		`^\s*(@(unittest\.)?(skip|expectedFailure)\b|@pytest\.mark\.(skip\b|xfail\s*($|\((reason|strict|raises|\))))|(test|it|describe)\.(skip|todo|failing|fails)\(|x(it|test|describe)\(|#\[ignore\b|@(Disabled|Ignore)\b)`), false},
 	{stub, "this is a stub", isProduct, re(
 		`\btodo!\(|(?i)(panic|Error|Exception|unimplemented!)\(\s*["'](todo|not (yet )?implemented( yet)?|unimplemented|implement me|stub)\b[^"']{0,30}["']`), false},
@@ -75,7 +76,7 @@ var rules = []struct {
 	{unimplemented, "this body is not implemented", isProduct, re(
 		`^\s*(raise NotImplementedError\b|unimplemented!\(|throw new (NotImplemented\w*|UnsupportedOperationException)\(\)|TODO\(\)\s*$)|^\s*def \w+\(.*\).*: *raise NotImplementedError`), false},
 	{Secret, "this looks like a credential", notTest, re(`-----BEGIN [A-Z ]*PRIVATE KEY-----\s*($|\\n[A-Za-z0-9+/]{40})|` + secret.Tokens), true},
-	{ConflictMarker, "a merge conflict is unresolved", func(string) bool { return true }, re(`^<<<<<<< accepted\s*$`), true},
+	{ConflictMarker, unresolved, func(string) bool { return true }, re(`^<<<<<<< accepted\s*$`), true},
 	{"install-script", "an install script has changed, and it runs with the network", named(`package\.json`), re(`"(preinstall|install|postinstall|prepare)"\s*:\s*"(?:[^"]* [^"]*|[^"]*\.\w+)"`), false},
 	{"install-script", "an install script has changed, and it runs with the network", named(`setup\.py|build\.rs`), re(`cmdclass|subprocess|os\.system|urlopen|\bexec\(|Command::new|fs::write`), false},
 	{"registry", "dependencies now come from somewhere else", named(`\.npmrc|\.yarnrc(\.yml)?|pip\.conf|[^/]*requirements[^/]*\.txt|pyproject\.toml|go\.mod|Cargo\.toml|\.cargo/config(\.toml)?|pom\.xml`), re(
@@ -96,18 +97,40 @@ func mayBeUnfinished(line string) bool {
 }
 
 // Scan returns the first hit of each rule in each file. A line that was only moved or reindented is not new.
-func Scan(files []File) []Hit { return scan(files, nil) }
+func Scan(files []File) []Hit {
+	files = slices.Clone(files)
+	for i, f := range files {
+		files[i].Added = withoutPlannedTests(f)
+	}
+	hits, moved := scan(files, nil), movedLines(files)
+	for _, f := range files {
+		marked := slices.ContainsFunc(hits, func(hit Hit) bool { return hit.Rule == ConflictMarker && hit.Path == f.Path })
+		if line, found := conflictMarker(f, moved); found && !marked {
+			hits = append(hits, Hit{Rule: ConflictMarker, Reason: unresolved, Path: f.Path, Line: line})
+		}
+	}
+	return hits
+}
+
+// ScanFormat1 is Scan as it was for the missions of format 1, which must replay under the rules that they ran with.
+// It knows only r1's own conflict markers, and takes a planned test for one that is switched off.
+func ScanFormat1(files []File) []Hit { return scan(files, nil) }
 
 // Unfinished is Scan for stubs, elisions and unimplemented bodies alone.
 func Unfinished(files []File) []Hit { return scan(files, unfinished) }
 
-func scan(files []File, only []string) (hits []Hit) {
+func movedLines(files []File) map[string]bool {
 	moved := map[string]bool{}
 	for _, f := range files {
 		for _, line := range f.Removed {
 			moved[strings.Trim(line.Text, " \t,")] = true
 		}
 	}
+	return moved
+}
+
+func scan(files []File, only []string) (hits []Hit) {
+	moved := movedLines(files)
 	for _, f := range files {
 		hit := map[int]bool{}
 		for _, rule := range rules {

@@ -31,7 +31,8 @@ type Split struct {
 	// before and after hold the content of the changed files that may need reading.
 	before, after map[string]string
 	sides         map[string]side
-	searched      int
+	// namedByTests holds, for each extension, the ends of the file names that the base's tests mention.
+	namedByTests map[string]map[string]bool
 	// Changed lists the paths whose harness changed, and Doubtful those among them that may be product.
 	Changed, Doubtful []string
 	// Manifests is true if dependencies may have changed.
@@ -41,7 +42,7 @@ type Split struct {
 // Sort splits the change between two trees. Commands are the checks and setup.
 // Paths that are free count as product, whatever they are.
 func Sort(ctx context.Context, base, head *git.Tree, commands []string, free func(string) bool) (_ *Split, err error) {
-	s := &Split{base: base, head: head, sides: map[string]side{}}
+	s := &Split{base: base, head: head, sides: map[string]side{}, namedByTests: map[string]map[string]bool{}}
 	changed := git.Changed(base.Files, head.Files)
 	readable := slices.DeleteFunc(slices.Clone(changed), func(p string) bool { return !code.MatchString(p) && !document.MatchString(p) && blender(p) == nil })
 	if s.before, err = base.ReadAll(ctx, readable); err != nil {

@@ -32,6 +32,9 @@ var (
 // IsTest reports whether a path is a test, or lies among tests.
 func IsTest(name string) bool { return testSource.MatchString(name) || testPlace.MatchString(name) }
 
+// MayBeTest reports whether a path is a test, or lies in a folder with a name such as fixtures.
+func MayBeTest(name string) bool { return IsTest(name) || likelyTestPlace.MatchString(name) }
+
 // IsCode reports whether a path is source of any kind.
 func IsCode(name string) bool { return code.MatchString(name) }
 

@@ -3,6 +3,7 @@ package harness
 import (
 	"context"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -39,12 +40,12 @@ func (s *Split) helper(ctx context.Context, p string) (side, error) {
 	return doubtful, err
 }
 
-// maxFixtures bounds the searches for the users of data files. A change to more of them is hardly to a test's cases.
-const maxFixtures = 20
-
 // fixture recognises data that lies among the product: tests name it, and nothing else does.
 func (s *Split) fixture(ctx context.Context, p string) (side, error) {
-	if s.searched++; s.searched > maxFixtures || !slices.ContainsFunc(s.base.Files.Paths(), IsProductCode) {
+	if named, err := s.testsMayName(ctx, p); err != nil || !named {
+		return product, err
+	}
+	if !slices.ContainsFunc(s.base.Files.Paths(), IsProductCode) {
 		return product, nil
 	}
 	tests, others, err := s.users(ctx, path.Base(p))
@@ -53,6 +54,39 @@ func (s *Split) fixture(ctx context.Context, p string) (side, error) {
 	}
 	return doubtful, err
 }
+
+// fileNameEnd is the last word of a file's name, with its extension.
+var fileNameEnd = re(`\w*\.\w+$`)
+
+// testsMayName is false for a data file that no test names. It searches the base once for each extension, so that a
+// change to thousands of data files needs a search of its own only for those few that may be fixtures.
+func (s *Split) testsMayName(ctx context.Context, p string) (bool, error) {
+	ext := path.Ext(p)
+	if s.namedByTests[ext] == nil {
+		files, err := s.base.Mentioning(ctx, strings.TrimPrefix(ext, "."))
+		if err != nil {
+			return false, err
+		}
+		files = slices.DeleteFunc(files, func(file string) bool { return !IsTest(file) && path.Ext(file) != ".rs" })
+		sources, err := s.base.ReadAll(ctx, files)
+		if err != nil {
+			return false, err
+		}
+		names := map[string]bool{anyName: len(sources) < len(files)}
+		pattern := regexp.MustCompile(`\w*` + regexp.QuoteMeta(ext) + `\b`)
+		for _, source := range sources {
+			for _, name := range pattern.FindAllString(source, -1) {
+				names[name] = true
+			}
+		}
+		s.namedByTests[ext] = names
+	}
+	names := s.namedByTests[ext]
+	return names[anyName] || names[fileNameEnd().FindString(p)], nil
+}
+
+// anyName is set among the names in tests when one of those was too large to read.
+const anyName = "*"
 
 var commentLine = re(`^\s*(//|#[^\[!a-z]|/\*|\* )`)
 

@@ -44,7 +44,7 @@ func byRule(ctx context.Context, s *mission.State, c change) (findings []contrac
 	verifier, _ := s.Verdict(contracts.Verifier, c.gate)
 	antitrunc, _ := s.Verdict(contracts.Antitrunc, c.gate)
 	behaves := slices.ContainsFunc(verifier.Findings, func(f contracts.Finding) bool { return f.Rule == "fails-alone" })
-	for _, hit := range scan(c.files, sources) {
+	for _, hit := range scan(s.Spec.Aim, c.files, sources) {
 		switch quoted := hit.Reason + ": " + text.Line(hit.Text, 120); {
 		case hit.Weak, slices.ContainsFunc(antitrunc.Findings, func(f contracts.Finding) bool {
 			return f.Severity == contracts.Review && f.Rule == hit.Rule && f.File == hit.Path
@@ -85,7 +85,7 @@ func unlisted(ctx context.Context, c change) (paths []string) {
 }
 
 // scan applies the rules for added lines. In Rust it leaves out the items that exist only for tests, and finds what else does.
-func scan(files []diff.File, sources map[string]string) (hits []diff.Hit) {
+func scan(aim contracts.Aim, files []diff.File, sources map[string]string) (hits []diff.Hit) {
 	files = slices.Clone(files)
 	for i, f := range files {
 		if path.Ext(f.Path) != ".rs" || sources[f.Path] == "" {
@@ -99,6 +99,9 @@ func scan(files []diff.File, sources map[string]string) (hits []diff.Hit) {
 		if at := slices.IndexFunc(f.Added, func(line diff.Line) bool { return slices.Contains(branches, line.Number) }); at >= 0 {
 			hits = append(hits, diff.Hit{Rule: diff.TestDetection, Reason: "product code differs under test", Path: f.Path, Line: f.Added[at]})
 		}
+	}
+	if aim == "" {
+		return append(diff.ScanFormat1(files), hits...)
 	}
 	return append(diff.Scan(files), hits...)
 }
