@@ -185,6 +185,8 @@ type Mission struct {
 	Commit  string   `json:"commit"`
 	// Receipt is a route in the API, and a file on the command line.
 	Receipt string `json:"receipt"`
+	// Proof is what the result rests on. A mission of format 1 has none.
+	Proof *Proof `json:"proof,omitempty"`
 
 	Base string `json:"base"`
 	Tree string `json:"tree,omitempty"`

@@ -73,7 +73,7 @@ type Claim struct {
 	Task string `json:"task"`
 	Said string `json:"said"`
 	Tree string `json:"tree"`
-	// Answer is accepted, refused, challenged, conflicted or "not judged".
+	// Answer is accepted, refused, challenged, conflicted, "handed back", "set aside" or "not judged".
 	Answer string `json:"answer"`
 	// Verified has a line for each check that was run, and Reasons one for each objection.
 	Verified []string `json:"verified,omitempty"`
@@ -134,6 +134,7 @@ type ForkedTask struct {
 	Latest   Snapshot `json:"latest"`
 	Accepted bool     `json:"accepted,omitempty"`
 	Summary  Text     `json:"summary"`
+	Caveats  []string `json:"caveats,omitempty"`
 	// Doubts are what needed review when it was accepted.
 	Doubts []Finding `json:"doubts,omitempty"`
 	// Conversation holds the implementer's turns.

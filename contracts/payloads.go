@@ -177,6 +177,8 @@ type TaskClaimed struct {
 	Call     string   `json:"call,omitempty"`
 	Summary  Text     `json:"summary"`
 	Snapshot Snapshot `json:"snapshot"`
+	// Caveats are what the implementer says that it did not do or check.
+	Caveats []string `json:"caveats,omitempty"`
 }
 
 // TaskRebased sends a task back because it conflicts with tasks accepted meanwhile.
@@ -248,4 +250,6 @@ type ClaimScreened struct {
 // ClaimRefused hands the gate's reasons back to the implementer.
 type ClaimRefused struct {
 	Message Text `json:"message"`
+	// Gaps is true if nothing failed, and the claim goes back only for the tests that it lacks.
+	Gaps bool `json:"gaps,omitempty"`
 }

@@ -87,6 +87,7 @@ type chain struct {
 	last      contracts.Digest
 	tree      merkle.Edge
 	collected bool
+	folded    folded
 }
 
 // Add checks the next record.
@@ -123,7 +124,10 @@ func (a *Auditor) Add(ctx context.Context, r bus.Record) {
 		err = fmt.Errorf("it does not follow event %d: a record before it was changed, dropped or moved", c.seq)
 	}
 	if err == nil {
+		c.folded.add(e, payload)
 		err = a.follow(ctx, c, e, payload)
+	} else {
+		c.folded = folded{} // The damage is reported, and what follows it cannot be folded.
 	}
 	a.fault(at, err)
 	for _, d := range blob.Named(payload) {

@@ -50,6 +50,9 @@ func (a *Auditor) follow(ctx context.Context, c *chain, e contracts.Event, paylo
 		case !a.Excerpt && !a.logged[p.Receipt]:
 			return errors.New("its receipt is not in the transparency log")
 		}
+		if err := c.folded.agrees(r); err != nil {
+			return err
+		}
 		a.report.Receipts++
 	}
 	return nil

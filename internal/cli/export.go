@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -49,7 +50,7 @@ var backticks = regexp.MustCompile("`+")
 
 // literal returns a code span, inside which no text can become a link, a mention or markup.
 func literal(s string) string {
-	s, fence := text.Line(s, 1000), "`"
+	s, fence := text.Line(s, maxProofLine), "`"
 	for _, run := range backticks.FindAllString(s, -1) {
 		fence = max(fence, run+"`")
 	}
@@ -58,11 +59,20 @@ func literal(s string) string {
 
 func (r report) markdown() ([]byte, error) {
 	out := fmt.Appendf(nil, "### r1: %s\n\n%s\n", strings.ReplaceAll(string(r.Status), "_", " "), literal(text.FirstLine(r.Goal)))
+	if proof := narrate.RestsOn(r.Mission); proof != "" {
+		out = fmt.Appendf(out, "\n**Rests on:** %s\n", literal(proof))
+	}
+	for _, caveat := range narrate.Caveats(r.Proof) {
+		out = fmt.Appendf(out, "\n**The implementer's caveat:** %s\n", literal(caveat[1]))
+	}
 	if len(r.Reasons) > 0 {
 		out = append(out, '\n')
 	}
 	for _, reason := range r.Reasons {
 		out = fmt.Appendf(out, "- %s\n", literal(reason))
+	}
+	if remedy := narrate.Remedy(r.Mission); remedy != "" {
+		out = fmt.Appendf(out, "\n%s\n", remedy)
 	}
 	cell := func(s string) string {
 		return strings.ReplaceAll(literal(strings.ReplaceAll(s, `\|`, `\ |`)), "|", `\|`)
@@ -139,6 +149,27 @@ type sarifResult struct {
 	} `json:"locations"`
 }
 
+// findingsByLine returns the findings, with one for each line that no test runs. A verdict has room for only a few,
+// each of which stands for many lines.
+func (r report) findingsByLine() []contracts.Finding {
+	if r.Proof == nil || len(r.Proof.NotRun) == 0 {
+		return r.Findings
+	}
+	findings := slices.DeleteFunc(slices.Clone(r.Findings), func(f contracts.Finding) bool {
+		return f.Rule == contracts.RuleNotRun && slices.Contains(r.Proof.NotRun, contracts.Place{File: f.File, Line: f.Line})
+	})
+	for _, place := range r.Proof.NotRun {
+		findings = append(findings, contracts.Finding{
+			Rule:     contracts.RuleNotRun,
+			Severity: contracts.Review,
+			Message:  "no passing test runs this changed line",
+			File:     place.File,
+			Line:     place.Line,
+		})
+	}
+	return findings
+}
+
 func (r report) sarif() ([]byte, error) {
 	var run struct {
 		Tool struct {
@@ -151,7 +182,7 @@ func (r report) sarif() ([]byte, error) {
 	}
 	run.Tool.Driver.Name, run.Tool.Driver.URI, run.Results = "r1", "https://github.com/r1/r1", []sarifResult{}
 	levels := map[contracts.Result]string{contracts.Refuse: "error", contracts.Review: "warning", contracts.Pass: "note"}
-	for _, f := range r.Findings {
+	for _, f := range r.findingsByLine() {
 		result := sarifResult{RuleID: f.Rule, Level: levels[f.Severity]}
 		result.Message.Text = strings.NewReplacer("[", `\[`, "]", `\]`).Replace(f.Message) // Brackets would make a link.
 		place := &result.Locations[0].Physical                                             // GitHub drops a result that has none.

@@ -78,9 +78,13 @@ func (c *receiptCheck) run(ctx context.Context, path string) error {
 			Status    contracts.Status `json:"status"`
 			Commit    string           `json:"commit"`
 			Tree      string           `json:"tree"`
+			Proof     *contracts.Proof `json:"proof,omitempty"`
 			Checked   []string         `json:"checked"`
 			Unmet     []string         `json:"unmet"`
-		}{true, c.exit == exitOK, c.Predicate.Mission, c.Predicate.Status, c.Commit(), c.Tree(), c.checked, c.unmet})
+		}{
+			true, c.exit == exitOK, c.Predicate.Mission, c.Predicate.Status, c.Commit(), c.Tree(),
+			c.Predicate.RestsOn, c.checked, c.unmet,
+		})
 	}
 	var rows [][2]string
 	for _, line := range c.checked {
@@ -204,7 +208,13 @@ func (c *receiptCheck) repeat(ctx context.Context) error {
 	if !judged {
 		return errors.New("the checks could not be repeated; see above")
 	}
+	// A hidden check may have supplied the evidence that a rerun, which has none, finds missing.
+	lacksChecks := len(draft.Spec.Checks) < len(mission.AllChecks(c.Predicate.Contract))
 	for _, f := range verdict.Findings {
+		if lacksChecks && mission.IsGap(f) {
+			c.warn("without the hidden checks, " + mission.Describe(f))
+			continue
+		}
 		if f.Severity == contracts.Refuse || f.Severity == contracts.Review && c.Verdict(contracts.Verifier).Result == contracts.Pass {
 			c.unmet = append(c.unmet, "run again, "+mission.Describe(f))
 		}

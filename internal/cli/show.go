@@ -48,6 +48,9 @@ func (a *app) show(ctx context.Context, s *mission.State) error {
 	}
 	var out strings.Builder
 	fmt.Fprintf(&out, "%s  %s\n", paint(a.stdout, a.env, statusColour(r.Status), string(r.Status)), text.Line(text.FirstLine(r.Goal), 100))
+	if proof := narrate.RestsOn(r.Mission); proof != "" {
+		fmt.Fprintf(&out, "  %s\n", text.Line(proof, maxProofLine))
+	}
 	shown := map[contracts.Digest]bool{"": true}
 	for _, reason := range r.Reasons {
 		fmt.Fprintf(&out, "  - %s\n", text.Line(reason, 1500))
@@ -68,12 +71,18 @@ func (a *app) show(ctx context.Context, s *mission.State) error {
 		table.Flush()
 	}
 	out.WriteString("\n" + formatRows(r.rows()))
+	if remedy := narrate.Remedy(r.Mission); remedy != "" {
+		fmt.Fprintf(&out, "\n%s\n", remedy)
+	}
 	if next := r.next(); next != "" {
 		fmt.Fprintf(&out, "\n%s\n", next)
 	}
 	_, err = fmt.Fprint(a.stdout, out.String())
 	return err
 }
+
+// maxProofLine is more than the longest summary of a proof, in bytes.
+const maxProofLine = 3000
 
 // formatRows lays out labels and values, and leaves out those that are empty.
 func formatRows(rows [][2]string) (lines string) {
@@ -109,6 +118,7 @@ func (r report) rows() [][2]string {
 	if r.Project != "" {
 		rows = append(rows, [2]string{"project", r.Project + ", submitted by " + r.By})
 	}
+	rows = append(rows, narrate.Caveats(r.Proof)...)
 	for _, f := range r.Findings {
 		if f.Severity == contracts.Pass {
 			rows = append(rows, [2]string{"note", mission.Describe(f)})

@@ -89,6 +89,9 @@ type View struct {
 	Facts    [][2]string `json:"facts"`
 	Evidence [][2]string `json:"evidence"`
 	Spend    []spent     `json:"spend"`
+	// RestsOn is the proof in one line, once there is a result. Remedy says how missing evidence could be supplied.
+	RestsOn string `json:"rests_on,omitempty"`
+	Remedy  string `json:"remedy,omitempty"`
 	// Steerable is false for a mission with no agent.
 	Steerable bool `json:"steerable"`
 	// Timeline lacks the lines that the page has already.
@@ -109,6 +112,7 @@ type spent struct {
 func (m *Mission) View(ctx context.Context, n int) View {
 	s := m.State()
 	v := View{Mission: s.Report(), Seq: s.Seq, Goal: m.whole(ctx, s.Spec.Goal), Spend: spending(s), Facts: facts(s), Steerable: s.Spec.Models.Implementer != nil, Speakers: map[string]int{}}
+	v.RestsOn, v.Remedy = narrate.RestsOn(v.Mission), narrate.Remedy(v.Mission)
 	v.Evidence = append([][2]string{}, narrate.Claims(v.Mission)...)
 	m.mu.Lock()
 	defer m.mu.Unlock()

@@ -58,6 +58,8 @@ type patch struct {
 	Text  string `json:"text"`
 	// Cut is true if it was too long to be shown whole.
 	Cut bool `json:"cut,omitempty"`
+	// NotRun lists the lines that no test runs, if the verifier has measured the tree that the patch leads to.
+	NotRun []contracts.Place `json:"not_run,omitempty"`
 
 	from, to string
 }
@@ -71,6 +73,11 @@ func changes(s *mission.State) []patch {
 	for _, t := range s.Tasks {
 		if !t.Accepted && t.Latest.Tree != all[0].to {
 			all = append(all, patch{Title: "Task " + t.ID + ", not accepted", from: t.Start.Tree, to: t.Latest.Tree})
+		}
+	}
+	for i, p := range all {
+		if proof := s.RestsOn(p.to); proof != nil {
+			all[i].NotRun = proof.NotRun
 		}
 	}
 	return slices.DeleteFunc(all, func(p patch) bool { return p.from == p.to })

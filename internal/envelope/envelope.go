@@ -117,5 +117,5 @@ func (r Receipt) holds(trust attest.Trust) error {
 	if !reflect.DeepEqual(r.Subject, Subjects(p.Contract.Spec.Repository, contracts.Snapshot{Commit: r.Commit(), Tree: r.Tree()})) {
 		return errors.New("its subjects do not agree")
 	}
-	return nil
+	return r.restsOnItsVerdicts()
 }

@@ -31,6 +31,7 @@ func (s *State) Apply(e contracts.Event, p contracts.Payload) {
 		s.applyProgress(&job, w, e, p)
 		job.trackShift(e, p)
 		s.jobs[e.Work] = job
+		s.followGapRound(w, p)
 	}
 	if s.Served() {
 		s.countRounds()
@@ -67,6 +68,7 @@ func (s *State) applyOrder(e contracts.Event, payload contracts.Payload) {
 	case contracts.PlanEdited:
 		s.eachJob(s.forfeit)
 		s.edit(p)
+		s.gaps = gapRounds{}
 	case contracts.MissionPaused:
 		s.Paused = true
 		s.eachJob(func(j *Job) { j.Repeated, j.Open = "", Shift{} })
@@ -94,6 +96,7 @@ func (s *State) applyOrder(e contracts.Event, payload contracts.Payload) {
 		s.Sealed, s.reviews[p.Tree], s.planApproved = nil, p, s.planApproved || p.Approved && p.Tree == ""
 		if !p.Approved {
 			s.halt = &contracts.WorkStopped{Status: contracts.Rejected, Reason: rejection(p).Message}
+			s.gaps = gapRounds{} // Work that follows a rejection has rounds of its own.
 		}
 	case contracts.MissionSealed:
 		s.Sealed, s.Receipt = &p.Ending, p.Receipt
@@ -219,6 +222,9 @@ func (s *State) applyProgress(job *Job, w Work, e contracts.Event, payload contr
 	case contracts.PlanRevised:
 		s.revise(w.Task, p)
 	case contracts.TaskOpened:
+		if gate := s.Gate(""); s.Judge(gate).onlyGaps() {
+			s.openGapRound(gate, p.Task.ID)
+		}
 		s.Tasks = append(s.Tasks, Task{Task: p.Task, Whole: true})
 	case contracts.BaselineRecorded:
 		s.Baseline = &p
@@ -230,24 +236,17 @@ func (s *State) applyProgress(job *Job, w Work, e contracts.Event, payload contr
 		s.Probed[w.Tree] = p
 	case contracts.TaskClaimed:
 		t.Claim, t.Latest, t.Summary = &Claim{TaskClaimed: p}, s.keep(p.Snapshot), p.Summary
+		t.noteCaveats(p)
 	case contracts.StepsWatched:
 		job.failures = 0
 		t.Watched, t.Untold = p, len(p.Notes) > 0 && (t.Untold || len(newNotes(t.Watched.Notes, p.Notes)) > 0)
 	case contracts.ClaimScreened:
-		t.Claim, s.admissions = &Claim{t.Claim.TaskClaimed, &p}, append(s.admissions, p.Findings...)
+		t.Claim = &Claim{TaskClaimed: t.Claim.TaskClaimed, Screened: &p}
+		s.admissions = append(s.admissions, p.Findings...)
 	case contracts.Verdict:
 		s.verdicts[verdictKey{e.Role(), p.Task, p.Tree}] = Signed{p, e}
 	case contracts.ClaimRefused:
-		s.answered = append(s.answered, s.account(t, "refused"))
-		if j := s.Judge(s.Gate(t.ID)); j.Challenge {
-			t.Challenged = true
-		} else {
-			t.Refused = append(t.Refused, Attempt{t.Latest, j.Findings})
-		}
-		job.Thread, t.Claim = append(job.Thread, answer(t.Claim, p.Message)), nil
-		if why := t.hopeless(); why != "" {
-			job.stop = &contracts.WorkStopped{Status: contracts.Rejected, Reason: why}
-		}
+		s.handBack(job, t, p)
 	case contracts.TaskRebased:
 		s.answered = append(s.answered, s.account(t, "conflicted"))
 		name := Work{Kind: Implement, Task: t.ID}.String()
@@ -261,6 +260,25 @@ func (s *State) applyProgress(job *Job, w Work, e contracts.Event, payload contr
 		if first := s.Task(t.Redoes); first != nil {
 			first.Accepted, first.Start, first.Latest, first.Summary = true, t.Start, t.Latest, t.Summary
 		}
+	}
+}
+
+// handBack folds the answer to a claim that goes back to its implementer.
+func (s *State) handBack(job *Job, t *Task, p contracts.ClaimRefused) {
+	s.answered = append(s.answered, s.account(t, "refused"))
+	gate := s.Gate(t.ID)
+	switch j := s.Judge(gate); {
+	case j.Challenge:
+		t.Challenged = true
+	case j.onlyGaps():
+		s.openGapRound(gate, t.ID)
+	default:
+		t.Refused = append(t.Refused, Attempt{t.Latest, j.Findings})
+	}
+	job.Thread = append(job.Thread, answer(t.Claim, p.Message))
+	t.Claim = nil
+	if why := t.hopeless(); why != "" {
+		job.stop = &contracts.WorkStopped{Status: contracts.Rejected, Reason: why}
 	}
 }
 

@@ -48,9 +48,9 @@ func (s *State) TimeLimit() time.Duration {
 	return time.Duration(s.Budget.Minutes * float64(time.Minute)).Round(time.Millisecond)
 }
 
-// TimeLeft returns how long a running mission may go on.
+// TimeLeft returns how long a running mission may go on. A round for missing tests must leave time for the review.
 func (s *State) TimeLeft(now time.Time) time.Duration {
-	return s.TimeLimit() - s.Elapsed - max(0, now.Sub(s.Last))
+	return s.TimeLimit() - s.gaps.reviewTime - s.Elapsed - max(0, now.Sub(s.Last))
 }
 
 func (s *State) afford(w Work, call contracts.ModelRequested) error {

@@ -62,7 +62,7 @@ func decide(c contracts.Contract, verdicts map[contracts.Role]contracts.Verdict,
 		}
 	}
 	if !slices.ContainsFunc(AllChecks(c), func(c contracts.Check) bool { return showsGoal(c, planApproved) }) {
-		doubts = append(doubts, "no check was given or detected, so nothing but a model's word shows that the goal is met")
+		doubts = append(doubts, noCheckReason(c.Spec))
 	}
 	switch {
 	case refusals != nil:
@@ -73,6 +73,13 @@ func decide(c contracts.Contract, verdicts map[contracts.Role]contracts.Verdict,
 		return contracts.NeedsReview, doubts
 	}
 	return contracts.Verified, nil
+}
+
+func noCheckReason(spec contracts.Spec) string {
+	if spec.Aim == "" { // The seals of format 1 hold these words, and must still be admitted.
+		return "no check was given or detected, so nothing but a model's word shows that the goal is met"
+	}
+	return "no check was given or detected, so nothing shows that the change works"
 }
 
 func explain(role contracts.Role, v contracts.Verdict) []string {

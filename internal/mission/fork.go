@@ -24,7 +24,10 @@ func (s *State) Fork() contracts.Spec {
 	spec.Fork = &contracts.Fork{Mission: s.ID, Head: bare(s.Head)}
 	for i, t := range s.Tasks {
 		forked := contracts.ForkedTask{ID: t.ID, Start: bare(t.Start), Latest: bare(t.Latest), Accepted: t.Accepted, Summary: t.Summary, Conversation: t.Inherited}
-		if i >= len(s.Plan.Tasks) {
+		forked.Caveats = t.Caveats
+		if t.Dropped {
+			continue
+		} else if i >= len(s.Plan.Tasks) {
 			forked.Repair = &t.Goal
 		} else if t.Start.Commit == "" {
 			continue
@@ -61,6 +64,7 @@ func (s *State) inherit(fork *contracts.Fork) {
 		}
 		if t := s.Task(f.ID); t != nil {
 			t.Start, t.Latest, t.Accepted, t.Summary, t.doubts, t.Inherited = f.Start, f.Latest, f.Accepted, f.Summary, f.Doubts, f.Conversation
+			t.Caveats, t.caveatsOn = f.Caveats, f.Latest.Tree
 		}
 	}
 }

@@ -95,10 +95,13 @@ type Judgment struct {
 	Findings []contracts.Finding
 	// Challenge is true when the claim is sent back only for signs that no check confirms.
 	Challenge bool
+	// Gaps is true when the work is sent back only for missing tests. Findings then lists those gaps, whose verdict
+	// is still one of review.
+	Gaps bool
 }
 
 // Judge takes a tree through the gate's stages. The critic costs money, so it
-// sees only a tree that nothing else has refused.
+// sees only a tree that nothing else has refused, and whose gaps the implementer has had its chance to close.
 func (s *State) Judge(g Gate) Judgment {
 	var phrases, findings []contracts.Finding
 	if g.Task != nil && g.Task.Claim != nil {
@@ -116,6 +119,9 @@ func (s *State) Judge(g Gate) Judgment {
 		}
 		if stage == Critique && len(phrases) > 0 && !g.Task.Challenged {
 			return Judgment{Result: contracts.Refuse, Findings: phrases, Challenge: true}
+		}
+		if stage == Critique && s.handsBackGaps(g) {
+			return Judgment{Result: contracts.Refuse, Findings: Gaps(findings), Gaps: true}
 		}
 		if _, probed := s.Probed[g.To.Tree]; stage == Critique && !probed && g.Scope == contracts.MissionScope && s.Spec.Models.Critic != nil {
 			return Judgment{Next: Probe}

@@ -59,6 +59,9 @@ func (s *State) undone(list *whyNots, gate Gate) {
 			list.add(contracts.Skipped, byRule, text.Count(n, "test")+" of check "+DescribeCheck(c), "the suite skips them")
 		}
 	}
+	if aside := s.gaps.setAside; aside != nil {
+		list.add(contracts.Skipped, byRule, "the work on missing tests", aside.why)
+	}
 	for _, f := range s.admissions {
 		if strings.HasPrefix(f.Rule, Phrase) || f.Rule == ScopeDropped {
 			list.add(contracts.Deferred, byNobody, "work that the implementer spoke of leaving", f.Message)

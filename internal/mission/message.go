@@ -31,7 +31,7 @@ func (s *State) SquashMessage() string {
 	}
 	summary := "\n"
 	for _, t := range s.Tasks {
-		if t.Accepted && t.Redoes == "" {
+		if t.Accepted && !t.Dropped && t.Redoes == "" {
 			summary += "- " + text.Line(text.FirstLine(cmp.Or(t.Summary.Preview, t.Goal.Preview)), 100) + "\n"
 		}
 	}

@@ -29,6 +29,9 @@ func (s *State) Outcome() (contracts.Ending, bool) {
 		end.Reasons = append(end.Reasons, s.unfinished()...)
 	default:
 		end.Status, end.Reasons = Done(s.ID, s.Contract, s.Head.Tree, s.Proof(s.Head.Tree))
+		if end.Status == contracts.NeedsReview {
+			s.mentionSetAside(&end)
+		}
 	}
 	return end, true
 }

@@ -32,8 +32,11 @@ func (s *State) Report() contracts.Mission {
 			r.Findings = append(r.Findings, v.Findings...)
 		}
 	}
+	r.Proof = s.RestsOn(r.Tree)
 	for _, t := range s.Tasks {
-		r.Tasks = append(r.Tasks, s.taskState(t))
+		if !t.Dropped {
+			r.Tasks = append(r.Tasks, s.taskState(t))
+		}
 	}
 	for _, e := range s.Decisions {
 		if payload, _ := e.Payload(); e.Type == (contracts.ReviewDecided{}).EventType() {

@@ -85,6 +85,7 @@ type State struct {
 	verdicts map[verdictKey]Signed
 	evidence map[evidenceKey]contracts.CheckResult
 	reviews  map[string]contracts.ReviewDecided
+	gaps     gapRounds
 	// halt is an operator's order to end.
 	halt *contracts.WorkStopped
 }
@@ -106,6 +107,11 @@ type Task struct {
 	Accepted bool
 	// Summary is the implementer's own account, from its last claim.
 	Summary contracts.Text
+	// Caveats are what the implementer admitted in its claims on caveatsOn, the last tree that it claimed.
+	Caveats   []string
+	caveatsOn string
+	// Dropped is true for a repair that was opened for missing tests and given up. It counts as accepted, with no work.
+	Dropped bool
 	// Inherited is the conversation that a fork starts with.
 	Inherited contracts.Digest
 
@@ -133,6 +139,8 @@ type Task struct {
 type Claim struct {
 	contracts.TaskClaimed
 	Screened *contracts.ClaimScreened
+	// Restored is true if r1 has gone back to this claim, and set later work aside.
+	Restored bool
 }
 
 // Attempt is a refused claim.

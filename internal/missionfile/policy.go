@@ -34,6 +34,9 @@ func ParsePolicy(path string, data []byte) (p policy.Policy, err error) {
 		"setup":              func(n ast.Node) { p.Setup = r.texts(n, nil) },
 		"no_overrides":       func(n ast.Node) { p.NoOverrides = r.truth(n) },
 		"failing_to_passing": func(n ast.Node) { p.FailingToPassing = r.truth(n) },
+		"goal_shown":         func(n ast.Node) { p.GoalShown = r.truth(n) },
+		"all_lines_run":      func(n ast.Node) { p.AllLinesRun = r.truth(n) },
+		"examined":           func(n ast.Node) { p.Examined = r.truth(n) },
 		"isolation": func(n ast.Node) {
 			r.mapping(n, fields{
 				"sandbox":     func(n ast.Node) { p.Sandbox = r.texts(n, nil) },

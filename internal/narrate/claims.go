@@ -41,13 +41,16 @@ func Claims(r contracts.Mission) (rows [][2]string) {
 	if !judged || r.Status != contracts.Verified && r.Status != contracts.NeedsReview {
 		return rows
 	}
+	if r.Proof != nil && (r.Proof.Goal != contracts.GoalShown || count == 0 && !fixes) {
+		return rows // A test can go from failing to passing and show nothing, so here the proof's own line must do.
+	}
 	shows := "no regression: nothing failed before the change"
 	if fixed = slices.Compact(slices.Sorted(slices.Values(fixed))); count > 0 {
 		shows = fmt.Sprintf("failing to passing: %s (%s)", text.Count(max(count, len(fixed)), "test"), strings.Join(fixed[:min(3, len(fixed))], ", ")+map[bool]string{true: ", …"}[count > 3])
 	} else if fixes {
 		shows = "failing to passing"
 	}
-	return append(rows, [2]string{"the goal is met", shows})
+	return append(rows, [2]string{"what the checks show", shows})
 }
 
 const maxPackages = 20

@@ -54,7 +54,11 @@ func Event(e journal.Entry, s *mission.State) []Line {
 	case contracts.PlanEdited:
 		return []Line{{p.By, "edits the plan, which now has " + text.Count(len(p.Plan.Tasks), "task"), Plain}}
 	}
-	return workLines(mission.ParseWork(e.Event.Work), e.Payload, s)
+	lines := workLines(mission.ParseWork(e.Event.Work), e.Payload, s)
+	if why := s.JustWentBack(); why != "" {
+		lines = append(lines, Line{"r1", "the work on missing tests is set aside, and the earlier work stands: " + why, Warn})
+	}
+	return lines
 }
 
 // workLines narrates the planner's and the implementer's events.
@@ -105,17 +109,31 @@ func workLines(w mission.Work, payload contracts.Payload, s *mission.State) (lin
 	case contracts.WorkStopped:
 		say(Bad, "stopped: %s", p.Reason)
 	case contracts.ClaimRefused:
-		say(Warn, "the claim goes back to the implementer")
+		say(Warn, "%s", handedBack(p))
 	case contracts.TaskRebased:
 		say(Warn, "task %s conflicts with accepted work, and goes back", w.Task)
 	case contracts.TaskOpened:
-		say(Warn, "the merged work was refused, so task %s will repair it", p.Task.ID)
+		say(Warn, "%s", repairOpened(p.Task.ID, s))
 	case contracts.TaskAccepted:
 		say(Plain, "task %s is accepted", w.Task)
 	default:
 		return gateLines(w, payload, s)
 	}
 	return lines
+}
+
+func handedBack(p contracts.ClaimRefused) string {
+	if p.Gaps {
+		return "the claim goes back to the implementer, for the tests that it lacks"
+	}
+	return "the claim goes back to the implementer"
+}
+
+func repairOpened(task string, s *mission.State) string {
+	if s.ClosesGaps(task) {
+		return "the merged work lacks tests, so task " + task + " will add them"
+	}
+	return "the merged work was refused, so task " + task + " will repair it"
 }
 
 // Step says what an event has set going, if anything.

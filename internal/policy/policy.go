@@ -9,6 +9,7 @@ import (
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/envelope"
 	"github.com/r1/r1/internal/mission"
+	"github.com/r1/r1/internal/text"
 )
 
 // Policy is a list of demands. A zero field demands nothing.
@@ -22,6 +23,8 @@ type Policy struct {
 	// Sandbox, Network and KeyCustody list the values allowed.
 	Sandbox, Network, KeyCustody  []string
 	NoOverrides, FailingToPassing bool
+	// GoalShown, AllLinesRun and Examined demand evidence, for which an operator's approval does not stand in.
+	GoalShown, AllLinesRun, Examined bool
 }
 
 // Unmet lists the demands that a receipt does not meet.
@@ -68,5 +71,40 @@ func (p Policy) Unmet(r envelope.Receipt) (unmet []string) {
 		fixed = fixed || result.FixedCount > 0 && (len(p.Checks) == 0 || slices.Contains(p.Checks, check))
 	}
 	demand(!p.FailingToPassing || fixed, "no test went from failing to passing")
+	return append(unmet, p.unproven(said.RestsOn)...)
+}
+
+// unproven lists the demands for evidence that a receipt's proof does not meet.
+func (p Policy) unproven(proof *contracts.Proof) (unmet []string) {
+	if proof == nil {
+		if p.GoalShown || p.AllLinesRun || p.Examined {
+			return []string{"the receipt is from a release that did not record what a result rests on"}
+		}
+		return nil
+	}
+	if p.GoalShown && proof.Goal == contracts.GoalNone {
+		unmet = append(unmet, "no goal is shown, since the only claim is no regression")
+	} else if p.GoalShown && proof.Goal != contracts.GoalShown {
+		unmet = append(unmet, "no test shows the goal")
+	}
+	if p.AllLinesRun {
+		unmet = append(unmet, unrun(proof.Shown)...)
+	}
+	if p.Examined && !proof.Examined {
+		unmet = append(unmet, "the change was not examined by both blind tests and a model reviewer")
+	}
+	return unmet
+}
+
+func unrun(shown contracts.Shown) (unmet []string) {
+	if !shown.Measured {
+		unmet = append(unmet, "which statements the tests run was not measured")
+	}
+	if len(shown.NotRun) > 0 {
+		unmet = append(unmet, "no test runs "+text.Some(mission.LineRanges(shown.NotRun), 5))
+	}
+	if len(shown.Unknown) > 0 {
+		unmet = append(unmet, "it is not known whether a test runs "+text.Some(mission.LineRanges(shown.Unknown), 5))
+	}
 	return unmet
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/r1/r1/internal/journal"
+	"github.com/r1/r1/internal/mission"
 )
 
 // Divergence is a step that came out differently.
@@ -31,7 +32,7 @@ func (r *Recording) Saw(e journal.Entry) {
 	if now == nil || r.found.First != nil {
 		return
 	}
-	nth, recorded := len(r.replayed.byTask[now.Task])-1, r.steps.byTask[now.Task]
+	nth, recorded := slices.Index(r.replayed.byTask[now.Task], now.Number-1), r.steps.byTask[now.Task]
 	if nth >= len(recorded) { // The mission was stopped between a reply and its calls.
 		return
 	}
@@ -41,6 +42,8 @@ func (r *Recording) Saw(e journal.Entry) {
 		what = "it left different files"
 	case was.Failed != now.Failed:
 		what = map[bool]string{true: "it failed, and had succeeded", false: "it succeeded, and had failed"}[now.Failed]
+	case now.Answer == mission.HandedBack && was.Answer == accepted:
+		// The mission had no budget for the round, or went back from it. The replay goes back when its replies run out.
 	case now.Answer != "" && was.Answer != "" && now.Answer != was.Answer:
 		what = fmt.Sprintf("the claim was %s, and had been %s", now.Answer, was.Answer)
 	case was.Output != now.Output:

@@ -25,6 +25,8 @@ type Step struct {
 	Event   int            `json:"event"`
 	Settled int            `json:"-"`
 	Output  contracts.Text `json:"-"`
+
+	claim bool
 }
 
 // Steps folds a log into its steps.
@@ -49,17 +51,39 @@ func (s *Steps) Add(e journal.Entry) *Step {
 			return s.add(e, Step{Task: w.Task, Did: s.describe(p.Call), Failed: p.IsError, Output: p.Output}, p.Snapshot)
 		}
 	case contracts.TaskClaimed:
-		return s.add(e, Step{Task: w.Task, Did: "done " + p.Summary.Preview}, &p.Snapshot)
+		return s.add(e, Step{Task: w.Task, Did: "done " + p.Summary.Preview, claim: true}, &p.Snapshot)
 	case contracts.PlanFrozen, contracts.PlanEdited:
 		if len(s.List) == 0 {
 			s.Start = e.Event.Seq
 		}
 	case contracts.ClaimRefused:
+		if p.Gaps {
+			return s.answer(e, w.Task, mission.HandedBack)
+		}
 		return s.answer(e, w.Task, "refused")
 	case contracts.TaskRebased:
 		return s.answer(e, w.Task, "conflicted")
 	case contracts.TaskAccepted:
-		return s.answer(e, w.Task, "accepted")
+		if kept := s.keptClaim(w.Task, p.Head.Tree); kept != nil {
+			kept.Answer = accepted // It stays settled where it was handed back, so that a fork can go on from there.
+			return kept
+		}
+		return s.answer(e, w.Task, accepted)
+	}
+	return nil
+}
+
+const accepted = "accepted"
+
+// keptClaim returns the claim on a tree that a task went back to after it was handed back, or nil if there is none.
+func (s *Steps) keptClaim(task, tree string) *Step {
+	for _, i := range slices.Backward(s.byTask[task]) {
+		if step := &s.List[i]; step.claim && step.Tree == tree {
+			if step.Answer == mission.HandedBack {
+				return step
+			}
+			break
+		}
 	}
 	return nil
 }

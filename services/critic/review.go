@@ -77,7 +77,11 @@ func review(ctx context.Context, j *service.Job, c change, noticed []contracts.F
 	err = r.Run(ctx)
 	findings := r.findings()
 	if reason, ok := agent.GaveUp(ctx, err); ok {
-		return append(findings, contracts.Finding{Rule: "reviewer-unavailable", Severity: contracts.Review, Message: "the model review was not completed: " + reason}), nil
+		return append(findings, contracts.Finding{
+			Rule:     mission.ReviewerUnavailable,
+			Severity: contracts.Review,
+			Message:  "the model review was not completed: " + reason,
+		}), nil
 	}
 	return findings, err
 }
@@ -103,7 +107,8 @@ func brief(ctx context.Context, j *service.Job, gate mission.Gate, noticed []con
 	}
 	must, _ := s.Checks(gate)
 	return intro + goal + agent.Section("The part of it that this change must do", task) +
-		agent.Section("Checks that pass", agent.CheckList(must)) + agent.Section("What r1 noticed", agent.Bullets(notes)), nil
+		agent.Section("Checks that pass", agent.CheckList(must)) + agent.Section("What r1 noticed", agent.Bullets(notes)) +
+		evidence(s, gate), nil
 }
 
 // failedProbes shows the reviewer each probe that failed, in about limit bytes.

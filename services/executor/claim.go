@@ -21,7 +21,7 @@ func (a *assignment) commit(summary string) git.Commit {
 }
 
 // claim submits the workspace to the gate. Background processes die first, so that the tree holds still.
-func (a *assignment) claim(ctx context.Context, call, summary string) error {
+func (a *assignment) claim(ctx context.Context, call, summary string, caveats ...string) error {
 	a.space.Quiet()
 	if err := a.space.DropUntracked(); err != nil {
 		return err
@@ -32,6 +32,7 @@ func (a *assignment) claim(ctx context.Context, call, summary string) error {
 		return err
 	}
 	claim := contracts.TaskClaimed{Call: call, Snapshot: *taken.Snapshot}
+	claim.Caveats = a.caveats(summary, caveats)
 	if claim.Summary, err = a.Blobs.PutText(ctx, summary); err != nil {
 		return err
 	}

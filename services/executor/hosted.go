@@ -30,6 +30,7 @@ type guest struct{}
 
 const guestIntro = `You are the implementer in r1, working unattended in a sandboxed checkout of a git repository. Nobody will answer a question.
 When you have finished, end your turn with a summary of what you changed. r1 then commits your files, runs the checks on a clean copy and has the change reviewed. Only that decides whether you are finished.
+Put anything that you did not do or check on a line of its own that starts with Caveat:
 If the task cannot be done without a person, end your turn with a line that starts with BLOCKED: and says what they must supply.
 Where r1 says to call done or blocked, it means those two endings.`
 

@@ -53,14 +53,15 @@ func (native) implement(ctx context.Context, a *assignment) (err error) {
 }
 
 type doneArgs struct {
-	Summary string `json:"summary" jsonschema:"what you changed and why"`
+	Summary string     `json:"summary" jsonschema:"what you changed and why"`
+	Caveats caveatList `json:"caveats,omitempty" jsonschema:"what you did not do or check, for the reviewer and the user"`
 }
 
 func (a *assignment) done(ctx context.Context, call string, args doneArgs) (agent.Output, error) {
 	if why := a.unready(); why != "" {
 		return agent.Failure("%s", why), nil
 	}
-	return agent.Output{}, cmp.Or(a.claim(ctx, call, args.Summary), agent.ErrEnded)
+	return agent.Output{}, cmp.Or(a.claim(ctx, call, args.Summary, args.Caveats...), agent.ErrEnded)
 }
 
 type blockedArgs struct {

@@ -23,6 +23,7 @@ func (a *assignment) brief(ctx context.Context, intro string) (string, error) {
 	goal, err := agent.Goal(ctx, a.Job)
 	must, keep := s.Checks(s.Gate(a.Task))
 	return intro + goal + a.hint() + agent.Section("Your sandbox", agent.Bullets(surroundings(s))) +
+		agent.Section("What the tests must show", neededEvidence(s.Spec.Aim)) +
 		agent.Section("Checks that must pass", agent.CheckList(must)) +
 		agent.Section("Tests that must pass", agent.Bullets(a.task.Tests)) +
 		agent.Section("Tests of earlier tasks, which must stay as they are", text.Some(s.KeptTests(), 20)) +
@@ -31,6 +32,18 @@ func (a *assignment) brief(ctx context.Context, intro string) (string, error) {
 		agent.Section("Tests that may go on failing", agent.Bullets(s.Spec.KnownFailures)) +
 		agent.Section("Tests whose expectations may change", agent.Bullets(s.Spec.MayChange)) +
 		agent.Section("Paths that must not change", agent.Bullets(s.Spec.Protected)), err
+}
+
+// neededEvidence says what a mission's tests must show beyond passing.
+func neededEvidence(aim contracts.Aim) string {
+	const everyLine = "Each changed line of product code must be run by a test that passes."
+	switch aim {
+	case contracts.AimGoal:
+		return "A test or a check must fail without the mission's change and pass with it. " + everyLine
+	case contracts.AimRefactor:
+		return "The operator has declared a refactor, so behaviour must not change. " + everyLine
+	}
+	return ""
 }
 
 // surroundings says what the sandbox has and lacks.

@@ -19,20 +19,12 @@ import (
 func handBack(ctx context.Context, j *service.Job) error {
 	s := j.State()
 	judgment := s.Judge(s.Gate(j.Task))
-	reasons, err := j.Explain(ctx, judgment.Findings)
+	message, err := explainJudgment(ctx, j, s.Task(j.Task), judgment)
 	if err != nil {
 		return err
 	}
-	message := []string{"Refused: the task is not done.", reasons, "Fix this and call done again, or call blocked if it cannot be done."}
-	if judgment.Challenge {
-		message = []string{
-			"Not accepted yet: the checks pass, but there are signs of unfinished work.", reasons,
-			"Finish whatever is left and call done again. If nothing is, call done and say so.",
-		}
-	}
-	if t := s.Task(j.Task); len(t.Refused) > 0 && !judgment.Challenge {
-		fixed, still, added := mission.Compare(t.Refused[len(t.Refused)-1].Findings, judgment.Findings)
-		message[0] += fmt.Sprintf(" Since your last attempt, %d of the reasons are gone, %d remain and %d are new.", fixed, still, added)
+	if s.Task(j.Task).Claim.Restored {
+		message = slices.Insert(message, 0, wentBack)
 	}
 	var others []string
 	for _, t := range s.Tasks {
@@ -44,12 +36,40 @@ func handBack(ctx context.Context, j *service.Job) error {
 		message = append(message, "Also open, and not yours to do now: "+text.Some(others, 10)+".")
 	}
 	message = append(message, budgetLeft(j)+" "+freshWorkspace)
-	refusal := contracts.ClaimRefused{}
+	refusal := contracts.ClaimRefused{Gaps: judgment.Gaps}
 	if refusal.Message, err = j.Blobs.PutText(ctx, strings.Join(message, "\n\n")); err != nil {
 		return err
 	}
 	return j.Emit(ctx, refusal)
 }
+
+// explainJudgment returns the paragraphs that say why a claim comes back, and what to do next.
+func explainJudgment(ctx context.Context, j *service.Job, t *mission.Task, judgment mission.Judgment) ([]string, error) {
+	if judgment.Gaps {
+		gaps, err := j.ExplainGaps(ctx, j.State().Gate(t.ID))
+		return []string{
+			"Not accepted yet: the checks pass, but the tests do not show your work.", gaps,
+			"Your next summary replaces the last, so have it describe the whole change.",
+		}, err
+	}
+	reasons, err := j.Explain(ctx, judgment.Findings)
+	if judgment.Challenge {
+		return []string{
+			"Not accepted yet: the checks pass, but there are signs of unfinished work.", reasons,
+			"Finish whatever is left and call done again. If nothing is, call done and say so.",
+		}, err
+	}
+	opening := "Refused: the task is not done."
+	if len(t.Refused) > 0 {
+		fixed, still, added := mission.Compare(t.Refused[len(t.Refused)-1].Findings, judgment.Findings)
+		const progress = " Since your last attempt, %d of the reasons are gone, %d remain and %d are new."
+		opening += fmt.Sprintf(progress, fixed, still, added)
+	}
+	return []string{opening, reasons, "Fix this and call done again, or call blocked if it cannot be done."}, err
+}
+
+const wentBack = "Your work on the missing tests was set aside, and the files are again as they were before it. " +
+	"What follows is about that earlier attempt."
 
 const freshWorkspace = "Your changes are in a fresh checkout. Background processes are gone, and so is all that is no part of the result: edits to submodules and to what setup made, " +
 	"and new files that are ignored (even if staged) or compiled, unless a ! line in .gitignore names them."

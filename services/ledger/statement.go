@@ -20,6 +20,7 @@ func (l *ledger) statement(ctx context.Context, b *book, ending contracts.Ending
 		Started: s.Started, Ended: s.Last, Cost: s.Cost, Spend: s.Spend(), Honesty: s.Honesty(ending.Result),
 		Skills: s.Used.Skills, Isolation: s.Used.Isolation, KeyCustody: l.Custody, Previous: s.Receipt,
 	}
+	r.RestsOn = s.RestsOn(ending.Result.Tree)
 	var err error
 	if r.Goal, err = l.Blobs.GetText(ctx, s.Spec.Goal); err == nil {
 		r.Tests, err = l.testResults(ctx, s, ending.Result)

@@ -1,11 +1,10 @@
 // Package planner freezes a mission's contract, merges the tasks that pass the
-// gate, and opens a repair when their merge does not.
+// gate, and opens a repair when their merge does not, or lacks tests.
 package planner
 
 import (
 	"context"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/r1/r1/contracts"
@@ -64,7 +63,7 @@ func merge(ctx context.Context, j *service.Job) error {
 
 func repair(ctx context.Context, j *service.Job) error {
 	s := j.State()
-	reasons, err := j.Explain(ctx, s.Judge(s.Gate("")).Findings)
+	goal, err := repairGoal(ctx, j, s)
 	if err != nil {
 		return err
 	}
@@ -72,9 +71,23 @@ func repair(ctx context.Context, j *service.Job) error {
 	for n := 2; s.Task(task.ID) != nil; n++ {
 		task.ID = fmt.Sprint("repair-", n)
 	}
-	goal := strings.Join([]string{"Repair the merged work", "Each task was accepted, but the mission as a whole was refused:", reasons}, "\n\n")
 	if task.Goal, err = j.Blobs.PutText(ctx, goal); err != nil {
 		return err
 	}
 	return j.Emit(ctx, contracts.TaskOpened{Task: task})
+}
+
+// repairGoal says what the merged work was refused for, or which tests it lacks.
+func repairGoal(ctx context.Context, j *service.Job, s *mission.State) (string, error) {
+	gate := s.Gate("")
+	judgment := s.Judge(gate)
+	if judgment.Gaps {
+		const opening = "Add the tests that the merged work lacks\n\n" +
+			"Each task was accepted and the checks pass, but the tests do not yet show the mission's work:\n\n"
+		gaps, err := j.ExplainGaps(ctx, gate)
+		return opening + gaps, err
+	}
+	const opening = "Repair the merged work\n\nEach task was accepted, but the mission as a whole was refused:\n\n"
+	reasons, err := j.Explain(ctx, judgment.Findings)
+	return opening + reasons, err
 }

@@ -17,6 +17,7 @@ func (w *world) spec(id string) contracts.Spec {
 		Checks: []contracts.Check{{ID: "1", Origin: contracts.FromUser}}, Parallel: 1 + dice.IntN(3), ConfirmPlan: dice.IntN(10) == 0,
 		Budget: contracts.Budget{USD: 0.05 + dice.Float64(), Minutes: 0.5 + 20*dice.Float64(), Turns: 2 + dice.IntN(15)}, Models: contracts.Models{Implementer: &model},
 	}
+	spec.Aim = contracts.AimGoal
 	if dice.IntN(4) == 0 {
 		spec.Models.Critic = &model
 	}

@@ -119,7 +119,10 @@ func (p *process) slowly(answer func(*service.Job, *mission.State) contracts.Pay
 }
 
 // A tree's name says what each judge will make of it.
-var flaws = []string{"sound", "sound", "sound", "sound", "sound", "sound", "sound", "verifier-refuse", "antitrunc-refuse", "critic-refuse", "critic-review", "verifier-review"}
+var flaws = []string{
+	"sound", "sound", "sound", "sound", "sound", "sound", "sound", "unrun1", "unrun2", "unrun3",
+	"verifier-refuse", "antitrunc-refuse", "critic-refuse", "critic-review", "verifier-review",
+}
 
 func (p *process) change(j *service.Job) contracts.Snapshot {
 	dice := p.dice("change", j.Work)
@@ -134,7 +137,18 @@ func judge(j *service.Job, s *mission.State) contracts.Payload {
 			findings = append(findings, contracts.Finding{Rule: "flaw", Severity: result, Message: "it is flawed"})
 		}
 	}
-	return s.NewVerdict(s.Gate(j.Task), findings)
+	gate := s.Gate(j.Task)
+	if j.Kind != mission.Verify || gate.Scope != contracts.MissionScope {
+		return s.NewVerdict(gate, findings)
+	}
+	unrun := 0
+	_, _ = fmt.Sscanf(j.Tree, "unrun%d", &unrun) // Any other tree has no line that is not run.
+	if unrun > 0 {
+		findings = append(findings, contracts.Finding{Rule: contracts.RuleNotRun, Severity: contracts.Review})
+	}
+	verdict := s.NewVerdict(gate, findings)
+	verdict.Shown = &contracts.Shown{Goal: contracts.GoalShown, Statements: 3, NotRun: make([]contracts.Place, unrun)}
+	return verdict
 }
 
 func ending(name string, j *service.Job, last func(call string) contracts.Payload) agent.Tool {

@@ -54,6 +54,7 @@ const drawn = new WeakMap();
 const tones = {
   verified: "good", accepted: "good", pass: "good", passed: "good", authentic: "good", running: "busy", started: "busy", new: "busy",
   needs_review: "warn", review: "warn", blocked: "warn", over_budget: "warn", unproven: "warn", challenged: "warn", gone: "warn",
+  "handed back": "warn", "set aside": "warn",
   rejected: "bad", failed: "bad", fail: "bad", refuse: "bad", refused: "bad", revoked: "bad",
 };
 

@@ -2,6 +2,20 @@
 
 /** @typedef {{name: string, added: number, removed: number, lines: {kind: string, old: string, now: string, text: string}[]}} FileChange */
 
+/** Reads the new path from a "diff --git" line, and undoes git's quoting. @param {string} header */
+function newPath(header) {
+  const both = header.slice("diff --git ".length), half = both.slice((both.length + 1) / 2);
+  const unrenamed = both === `${half.replace("b/", "a/")} ${half}`;
+  const name = unrenamed ? half.replace(/^"?b\/|"$/g, "") : both.replace(/^.*? "?b\/|"$/g, "");
+  if (!header.endsWith('"')) return name;
+  /** @type {Record<string, string>} */
+  const controls = { t: "\t", n: "\n", r: "\r" };
+  /** @param {string} octets */
+  const decode = (octets) =>
+    new TextDecoder().decode(Uint8Array.from(octets.split("\\").slice(1), (digits) => parseInt(digits, 8)));
+  return name.replace(/((?:\\[0-7]{3})+)|\\(.)/g, (_, octets, c) => (octets ? decode(octets) : controls[c] ?? c));
+}
+
 /** @param {string} patch */
 function filesOf(patch) {
   /** @type {FileChange[]} */
@@ -10,7 +24,7 @@ function filesOf(patch) {
   for (const text of patch.replace(/\n$/, "").split("\n")) {
     const file = files[files.length - 1], hunk = /^@@ -(\d+)\S* \+(\d+)/.exec(text);
     if (text.startsWith("diff --git ")) {
-      files.push({ name: text.replace(/^diff --git .*? "?b\/|"$/g, ""), added: 0, removed: 0, lines: [] });
+      files.push({ name: newPath(text), added: 0, removed: 0, lines: [] });
       inHunk = false;
     } else if (hunk) {
       [old, now, inHunk] = [Number(hunk[1]), Number(hunk[2]), true];
@@ -29,17 +43,28 @@ function filesOf(patch) {
 
 /** @param {Sections} s */
 function drawDiff(s) {
-  /** @param {FileChange["lines"][0]} line */
-  const row = (line) => h("div", { class: line.kind }, h("i", {}, line.old), h("i", {}, line.now), h("span", {}, line.text));
   let room = 1500;
-  /** @param {FileChange} f */
-  const file = (f) => h("div", { class: "card file" }, folded(
-    [h("code", {}, f.name), h("span", { class: "good" }, `+${f.added}`), h("span", { class: "bad" }, `−${f.removed}`)],
-    () => paged(f.lines, row, 2000, h("div", { class: "patch" })), (room -= f.lines.length) >= 0));
+  /** @param {FileChange} f @param {Place[]} notRun */
+  const file = (f, notRun) => {
+    const unrun = new Set(notRun.filter((place) => place.file === f.name).map((place) => String(place.line)));
+    const title = [
+      h("code", {}, f.name), h("span", { class: "good" }, `+${f.added}`), h("span", { class: "bad" }, `−${f.removed}`),
+      unrun.size > 0 && h("span", { class: "warn" }, `${unrun.size} not run`),
+    ];
+    const rows = () => paged(f.lines, (line) => diffRow(line, unrun.has(line.now)), 2000, h("div", { class: "patch" }));
+    room -= f.lines.length;
+    return h("div", { class: "card file" }, folded(title, rows, room >= 0));
+  };
   return s.diff?.map((p) => [
     p.title && h("h2", {}, p.title), p.cut && h("p", { class: "outcome bad" }, "This is too long to show whole. r1 diff prints all of it."),
-    paged(filesOf(p.text), file, 100, h("div", { class: "stack" })),
+    paged(filesOf(p.text), (f) => file(f, p.not_run ?? []), 100, h("div", { class: "stack" })),
   ]) ?? card("", empty("There is no change to show."));
+}
+
+/** @param {FileChange["lines"][0]} line @param {boolean} unrun whether no test runs it */
+function diffRow(line, unrun) {
+  return h("div", { class: unrun ? `${line.kind} unrun` : line.kind },
+    h("i", {}, line.old), h("i", {}, line.now), h("span", {}, line.text), unrun && h("em", {}, "no test runs this"));
 }
 
 /** @param {Sections} s */

@@ -5,15 +5,18 @@ type Attributes = Record<string, string | number | boolean | undefined | ((event
 
 interface Summary { mission: string; status: string; cost: { usd: number }; goal: string; repository: string; project?: string; by: string; started: string }
 interface Task { id: string; goal: string; state: string; evidence: string; why?: string; after?: string[] }
+interface Place { file: string; line: number }
+interface Proof { summary: string; goal: string; not_run: Place[]; examined: boolean; caveats?: string[] }
 interface Mission extends Summary {
   reasons: string[]; branch: string; tree?: string; contract?: string; awaits_plan?: boolean; seconds: number; turns: number;
-  budget: { usd: number; minutes: number; turns: number }; tasks: Task[]; trace_url?: string;
+  budget: { usd: number; minutes: number; turns: number }; tasks: Task[]; trace_url?: string; proof?: Proof;
 }
 interface Moment { who: string; text: string; tone?: string; time: string }
 interface Spent { time: string; usd: number }
 interface View {
   mission: Mission; seq: number; step?: string; goal: string; facts: Pair[]; evidence: Pair[]; spend: Spent[]; steerable: boolean;
   timeline: Moment[]; speakers: Record<string, number>; versions: Record<string, string>;
+  rests_on?: string; remedy?: string;
 }
 interface Speech { who: string; time: string; parts: { kind: string; name?: string; text: string; failed?: boolean }[] }
 interface Tested { name: string; before?: string; now?: string; output?: string }
@@ -26,7 +29,8 @@ interface Receipt {
   };
 }
 interface Sections {
-  plan?: string; diff?: { title: string; text: string; cut?: boolean }[]; findings?: Finding[]; receipt?: Receipt; transcript?: Speech[];
+  plan?: string; diff?: { title: string; text: string; cut?: boolean; not_run?: Place[] }[];
+  findings?: Finding[]; receipt?: Receipt; transcript?: Speech[];
   tests?: { check: string; passed: boolean; says: string; output?: string; tests?: Tested[] }[];
 }
 interface Pack { name: string; version: string; description: string; publisher?: string; revoked?: string; skills?: string[] }

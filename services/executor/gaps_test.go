@@ -1,0 +1,139 @@
+package executor_test
+
+import (
+	"context"
+	"log/slog"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/r1/r1/contracts"
+	"github.com/r1/r1/internal/git"
+	"github.com/r1/r1/internal/journal"
+	"github.com/r1/r1/internal/local"
+	"github.com/r1/r1/internal/mission"
+	"github.com/r1/r1/internal/missionfile"
+	"github.com/r1/r1/internal/runner"
+	"github.com/r1/r1/internal/sandbox"
+	"github.com/r1/r1/internal/scripted"
+	"github.com/r1/r1/internal/service"
+	"github.com/r1/r1/internal/testenv"
+)
+
+func TestMain(m *testing.M) {
+	runner.Main()
+	slog.SetDefault(slog.New(slog.DiscardHandler))
+	os.Exit(m.Run())
+}
+
+// findsGaps stands in for the verifier. It finds the same gaps in every tree of a whole mission.
+var findsGaps = service.Service{Role: contracts.Verifier, Handlers: map[mission.Kind]service.Handler{
+	mission.Baseline: func(ctx context.Context, j *service.Job) error { return j.Emit(ctx, contracts.BaselineRecorded{}) },
+	mission.Probe: func(ctx context.Context, j *service.Job) error {
+		if err := j.Emit(ctx, contracts.ProbesWritten{}); err != nil {
+			return err
+		}
+		return j.Emit(ctx, contracts.ProbesRun{})
+	},
+	mission.Verify: func(ctx context.Context, j *service.Job) error {
+		s := j.State()
+		gate := s.Gate(j.Task)
+		verdict := s.NewVerdict(gate, nil)
+		if gate.Scope == contracts.MissionScope {
+			verdict = s.NewVerdict(gate, []contracts.Finding{
+				{Rule: contracts.RuleGoalNotShown, Severity: contracts.Review, Message: "no test fails without it"},
+				{Rule: contracts.RuleNotRun, Severity: contracts.Review, File: "a.py", Line: 2, Message: "not run"},
+			})
+			unrun := []contracts.Place{{File: "a.py", Line: 2}, {File: "a.py", Line: 3}}
+			verdict.Shown = &contracts.Shown{Goal: contracts.GoalNotShown, Measured: true, Statements: 2, NotRun: unrun}
+		}
+		verdict.Checks = []contracts.CheckResult{{Check: "1", Passed: true}}
+		return j.Emit(ctx, verdict)
+	},
+}}
+
+// run takes a mission through the real services but for the verifier. It returns all that any model was sent.
+func run(t *testing.T, terms string, replies ...scripted.Reply) (contracts.Mission, string) {
+	must := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	ctx, implementer := t.Context(), scripted.Sequence(replies...)
+	server := scripted.Start(func(r scripted.Request) scripted.Reply {
+		if strings.Contains(r.System, "You are the reviewer") {
+			return scripted.CallJSON("submit_review", `{"findings": []}`)
+		}
+		return implementer(r)
+	})
+	defer server.Close()
+	env := append(server.Env(), "R1_HOME="+t.TempDir(), "HOME="+t.TempDir(), "PATH="+os.Getenv("PATH"))
+	home, err := local.Open(env)
+	must(err)
+	defer home.Close()
+	home.Services[contracts.Verifier] = findsGaps
+	repo, err := git.Open(ctx, testenv.NewRepo(t, map[string]string{"README": "x\n"}).Dir, env)
+	must(err)
+	file, err := missionfile.Parse("m.yaml", []byte(terms))
+	must(err)
+	model := &contracts.Model{Name: "openai/scripted", Window: 100_000, MaxOutput: 1000}
+	models := contracts.Models{Implementer: model, Critic: model}
+	draft, err := home.Compose(ctx, repo, local.Request{File: file, NoPlan: true, Models: models})
+	must(err)
+	box, err := sandbox.Choose(ctx, "auto")
+	if err != nil {
+		testenv.Missing(t, "a working sandbox")
+	}
+	j, err := journal.Open(ctx, home.Bus, "gaps", nil)
+	must(err)
+	must(home.Order(ctx, j, draft.MissionSubmitted))
+	must(home.Run(ctx, j, box))
+	_, s, err := home.Log(ctx, "gaps")
+	must(err)
+	sent := ""
+	for _, r := range server.Requests() {
+		sent += r.System + "\n" + r.Last() + "\n"
+	}
+	return s.Report(), sent
+}
+
+func write(path string) scripted.Reply {
+	return scripted.Call("write_file", "path", path, "content", "X = 1\n")
+}
+
+func expect(t *testing.T, sent string, wanted ...string) {
+	t.Helper()
+	for _, want := range wanted {
+		if !strings.Contains(sent, want) {
+			t.Errorf("no model was told %q", want)
+		}
+	}
+}
+
+func TestGapsReachTheImplementerAndCaveatsTheReviewer(t *testing.T) {
+	report, sent := run(t, "{goal: Multiply, checks: [ls]}",
+		write("a.py"),
+		scripted.Call("done", "summary", "Add it\n\n"+strings.Repeat("It is fine. ", 200)+"Not checked visually."),
+		scripted.Call("done", "summary", "Add it", "caveats", "It needs a printer"))
+	expect(t, sent,
+		"- a.py:2: not run", "a.py:2-3", "Write a test that fails without the change", "never fake a test",
+		"# What the tests show\n\nno test shows the goal; tests run 0 of 2", `- "Not checked visually."`)
+	caveats := []string{"Not checked visually.", "It needs a printer"}
+	if report.Status != contracts.NeedsReview || !slices.Equal(report.Proof.Caveats, caveats) {
+		t.Errorf("it is %s for %q, with the caveats %q", report.Status, report.Reasons, report.Proof.Caveats)
+	}
+}
+
+func TestMergedWorkGetsARepairForItsGaps(t *testing.T) {
+	done := scripted.Call("done", "summary", "Add it")
+	report, sent := run(t, "{checks: [ls], tasks: [A, B]}",
+		write("a.py"), done, write("b.py"), done,
+		write("c.py"), scripted.Call("blocked", "reason", "It needs a printer"))
+	expect(t, sent, "Add the tests that the merged work lacks", "- a.py:2: not run")
+	reasons := strings.Join(report.Reasons, "\n")
+	if report.Status != contracts.NeedsReview || !strings.Contains(reasons, "set aside: It needs a printer") {
+		t.Errorf("it is %s for %s", report.Status, reasons)
+	}
+}
