@@ -1,0 +1,216 @@
+package source
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/r1/r1/internal/lazy"
+)
+
+// maxFlips bounds the literals, and the operators, that are broken in one unit.
+const maxFlips = 3
+
+var (
+	// boundarySwaps move a limit by one, which leaves ordinary input alone.
+	boundarySwaps = map[string]string{
+		"<": "<=", "<=": "<", ">": ">=", ">=": ">", "-lt": "-le", "-le": "-lt", "-gt": "-ge", "-ge": "-gt",
+	}
+	operatorSwaps = map[string]string{
+		"==": "!=", "!=": "==", "===": "!==", "!==": "===", "<": ">=", "<=": ">", ">": "<=", ">=": "<",
+		"&&": "||", "||": "&&", "and": "or", "or": "and", "-eq": "-ne", "-ne": "-eq",
+		"+": "-", "-": "+", "*": "+", "/": "*", "//": "*", "%": "/", "+=": "-=", "-=": "+=", "*=": "+=",
+	}
+	booleanSwaps = map[string]string{"true": "false", "false": "true", "True": "False", "False": "True"}
+	// operandKeywords are followed by an operand, so an operator after one of them is unary.
+	operandKeywords = words("return in case yield await else if and or not is typeof throw match while move mut const")
+)
+
+// tokenBreaks changes the literals and operators of a unit, one at a time.
+func (f *File) tokenBreaks(u *unit) []Break {
+	o := f.after
+	var literals, operators []Break
+	flip := func(i int, kind breakKind, what, text string) Break {
+		around := span{max(i-1, u.from), min(i+2, u.to)}
+		b := f.newBreak(u, kind, what, twins{[]edit{o.replaced(span{i, i + 1}, text)}, o.respaced(around)})
+		b.Line = o.line(i)
+		return b
+	}
+	hasText := o.handlesText(u)
+	for _, i := range f.flippable(u) {
+		if text := o.otherLiteral(u, i); text != "" && len(literals) < maxFlips {
+			kind, what := breakLiteral, "changing the literal"
+			if o.isKind(i, kindString) && (u.effect == effectFail || u.effect == effectReport) {
+				kind, what = breakMessage, "changing the message"
+			}
+			literals = append(literals, flip(i, kind, what, text))
+		}
+		if text := o.otherOperator(u, i, hasText); text != "" && len(operators) < maxFlips {
+			operators = append(operators, flip(i, breakOperator, "changing "+o.text(i)+" to "+text, text))
+		}
+	}
+	return append(literals, operators...)
+}
+
+// flippable lists the tokens that may be broken: the changed ones, and then the rest of a statement.
+func (f *File) flippable(u *unit) []int {
+	changed := f.changedTokens(u)
+	candidates := slices.Clone(changed)
+	isCode := u.runs() || u.role == roleLabel
+	if isCode && len(changed) < len(u.tokens) {
+		for _, i := range u.tokens {
+			if _, isChanged := slices.BinarySearch(changed, i); !isChanged && !f.after.isKind(i, kindString) {
+				candidates = append(candidates, i)
+			}
+		}
+	}
+	return slices.DeleteFunc(candidates, func(i int) bool {
+		return f.after.tokens[i].fixed || !isCode && (i < u.value.from || i >= u.value.to)
+	})
+}
+
+// handlesText reports whether a plus in the unit is likely to join strings.
+func (o *outline) handlesText(u *unit) bool {
+	if u.function != nil && o.contains(u.function.valueType, "string", "String", "str") {
+		return true
+	}
+	return slices.ContainsFunc(u.tokens, func(i int) bool { return o.isKind(i, kindString) })
+}
+
+func isGuard(u *unit) bool {
+	return u.role == roleIf && (u.onlyFails || failsOtherwise(u))
+}
+
+// otherOperator returns an operator to put in place of a token, or "".
+func (o *outline) otherOperator(u *unit, i int, hasText bool) string {
+	text := o.text(i)
+	if operatorSwaps[text] == "" && boundarySwaps[text] == "" || u.role == roleLabel || !o.isBinary(i) {
+		return ""
+	}
+	switch {
+	case isGuard(u) || u.role == roleLoop || u.partner != nil && boundarySwaps[text] != "":
+		return boundarySwaps[text]
+	case hasText && o.is(i, "+", "+=", "%", "*", "/"), o.is(i, "+=", "-=") && mayEndLoop(o, u):
+		return ""
+	case o.is(i, "&&", "||") && u.role == roleIf && u.condition.empty():
+		// The condition binds a name, which only holds on one side of the operator.
+		return ""
+	}
+	return operatorSwaps[text]
+}
+
+// isBinary tells an operator between two operands from a sign, a pointer or the bracket of a type argument.
+func (o *outline) isBinary(i int) bool {
+	if i == 0 || o.tokens[i].kind > kindWord {
+		return false
+	}
+	followsOperand := o.is(i-1, ")", "]") || !o.isKind(i-1, kindOperator) && !operandKeywords[o.text(i-1)]
+	left, right := o.touchesPrevious(i), o.touchesPrevious(i+1)
+	if o.is(i, "<", ">") && o.blockOpen != "" {
+		return followsOperand && !left && !right
+	}
+	return followsOperand && left == right
+}
+
+// otherLiteral returns a literal of the same type to put in place of a token, or "".
+func (o *outline) otherLiteral(u *unit, i int) string {
+	text := o.source(span{i, i + 1})
+	kind := o.tokens[i].kind
+	// Another index, key or case is more likely to crash, or to be a duplicate, than to give another result.
+	isIndex := o.is(i-1, "[") && o.is(i+1, "]") && o.touchesPrevious(i-1) && !o.is(i-2, "(", "[", "=", "!")
+	if isIndex || o.is(i-1, ".") || kind != kindString && u.role == roleLabel || kind != kindNumber && isGuard(u) {
+		return ""
+	}
+	switch kind {
+	case kindNumber:
+		return otherNumber(text)
+	case kindString:
+		return otherString(text)
+	case kindText:
+		return changedWords(text)
+	case kindRegex:
+		end := strings.LastIndexByte(text, '/')
+		return "/(?!)(?:" + text[1:end] + ")" + text[end:]
+	case kindWord:
+		if u.role != roleLoop {
+			return booleanSwaps[text]
+		}
+	}
+	return ""
+}
+
+// numberParts splits "1_000", "0xff", "2.5e-3" and "10u8" into the integer that starts them and the rest.
+var numberParts = lazy.Regexp(`^(0[xX][\da-fA-F_]*[\da-fA-F]|0[bo][\d_]*\d|[\d_]*\d|)(.*)$`)
+
+// otherNumber adds one to a number, or takes one from a number that may be the largest of its type.
+func otherNumber(text string) string {
+	parts := numberParts().FindStringSubmatch(text)
+	digits, rest := parts[1], parts[2]
+	if digits == "" {
+		return "1" + rest
+	}
+	value, err := strconv.ParseUint(digits, 0, 64)
+	if err != nil {
+		return ""
+	}
+	if mayBeLargest := value >= 127 && (value&(value+1) == 0 || value&(value-1) == 0); mayBeLargest {
+		value--
+	} else {
+		value++
+	}
+	switch {
+	case len(digits) < 2 || digits[0] != '0':
+		return strconv.FormatUint(value, 10) + rest
+	case digits[1]|0x20 == 'x':
+		return digits[:2] + strconv.FormatUint(value, 16) + rest
+	case digits[1] == 'b':
+		return "0b" + strconv.FormatUint(value, 2) + rest
+	case digits[1] == 'o':
+		return "0o" + strconv.FormatUint(value, 8) + rest
+	}
+	return "0" + strconv.FormatUint(value, 8) + rest
+}
+
+// otherString changes each word of a string, or gives it a suffix if it has no words.
+func otherString(text string) string {
+	open := strings.IndexAny(text, "\"'`")
+	if open < 0 {
+		return ""
+	}
+	quote := text[open : open+1]
+	if triple := strings.Repeat(quote, 3); len(text)-open >= 6 && strings.HasPrefix(text[open:], triple) {
+		quote = triple
+	}
+	start, end := open+len(quote), strings.LastIndex(text, quote)
+	if end < start {
+		return ""
+	}
+	contents := changedWords(text[start:end])
+	if contents == "" {
+		contents = text[start:end] + "X"
+	}
+	return text[:start] + contents + text[end:]
+}
+
+// changedWords replaces the first letter of each word outside placeholders. It returns "" if there is no such word.
+func changedWords(text string) string {
+	changed := []byte(text)
+	depth := 0
+	for i, c := range changed {
+		switch {
+		case c == '{' || c == '(' && i > 0 && text[i-1] == '$':
+			depth++
+		case depth > 0 && (c == '}' || c == ')' && strings.Contains(text[:i], "$(")):
+			depth--
+		case depth > 0 || !isLetter(c) || i > 0 && text[i-1] != ' ' && text[i-1] != '\n':
+		case c == 'X':
+			changed[i] = 'Y'
+		default:
+			changed[i] = 'X'
+		}
+	}
+	if string(changed) == text {
+		return ""
+	}
+	return string(changed)
+}
