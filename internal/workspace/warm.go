@@ -26,9 +26,21 @@ const (
 	warmAge         = 14 * 24 * time.Hour
 )
 
-// warmAt names the caches that some checks filled on the base. A check can write anything there, so only a mission with the same commands may trust them.
-func (p *Pool) warmAt(planned []contracts.Check) string {
-	return filepath.Join(p.own("build"), nameOf(p.Spec.Base.Tree, p.Spec.Setup, p.Spec.Services, mission.Visible(p.Spec.Checks), planned))
+// warmName names the caches that some checks filled on the base. A check can write
+// anything there, so only the same person's missions with the same commands may trust them.
+func (p *Pool) warmName(planned []contracts.Check) string {
+	spec := p.Spec
+	return nameOf(spec.Project, p.By, spec.Base.Tree, spec.Setup, spec.Services, mission.Visible(spec.Checks), planned)
+}
+
+// warmOnBase returns the caches that this base filled, in this clone or in another. It is empty if there are none.
+func (p *Pool) warmOnBase() string {
+	for _, planned := range [][]contracts.Check{p.Plan().Checks, nil} {
+		if kept := newestFirst(filepath.Join(p.Cache, "build", "*", p.warmName(planned))); len(kept) > 0 {
+			return kept[0]
+		}
+	}
+	return ""
 }
 
 // KeepWarm saves the build caches for later checkouts. Only a workspace that
@@ -49,7 +61,7 @@ func (w *Workspace) KeepWarm() {
 		}
 	}
 	if _, err := slot.Stat("warm"); err == nil && os.MkdirAll(p.own("build"), 0o700) == nil {
-		_ = os.Rename(filepath.Join(w.spec.Root, "warm"), p.warmAt(p.Plan().Checks))
+		_ = os.Rename(filepath.Join(w.spec.Root, "warm"), filepath.Join(p.own("build"), p.warmName(p.Plan().Checks)))
 		for _, old := range p.stale("build", warmPerCheckout, warmAge) {
 			_ = disk.Remove(old)
 		}
@@ -59,12 +71,12 @@ func (w *Workspace) KeepWarm() {
 // warm copies build caches into a checkout, and lists those that lie among its
 // files. A verifier gets only what this very base built; an agent, the newest.
 func (p *Pool) warm(w *Workspace, now *git.Tree, anyBase bool) (supplied []string) {
-	from := p.warmAt(p.Plan().Checks)
-	if modified(from).IsZero() {
-		from = p.warmAt(nil)
-	}
-	if all := newestFirst(filepath.Join(p.own("build"), "*")); anyBase && len(all) > 0 && !slices.Contains(all, from) {
+	from := p.warmOnBase()
+	if all := newestFirst(filepath.Join(p.own("build"), "*")); from == "" && anyBase && len(all) > 0 {
 		from = all[0]
+	}
+	if from == "" {
+		return nil
 	}
 	for _, name := range []string{goCache, cargoCache} {
 		to := filepath.Join(w.spec.Root, name)
