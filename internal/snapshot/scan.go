@@ -134,8 +134,8 @@ func (s *scan) visit(ctx context.Context, dir *os.Root, base, name string, track
 	} else if info.Sys().(*syscall.Stat_t).Nlink > 1 {
 		s.again[""] = true // Its other names change with it, unreported.
 	}
-	now := stampOf(info, s.start)
-	if last := s.seen[name]; now != (stamp{}) && last.stamp == now {
+	now := StampOf(info, s.start)
+	if last := s.seen[name]; now != (Stamp{}) && last.stamp == now {
 		return last.file, nil
 	}
 	switch {

@@ -50,7 +50,7 @@ type Tracker struct {
 }
 
 type sighting struct {
-	stamp stamp
+	stamp Stamp
 	file  git.File
 }
 
@@ -78,7 +78,7 @@ func Track(dir string, blobs blob.Store, origin, now *git.Tree, supplied []strin
 		}
 		// No other process has run here yet, so plain paths are safe.
 		if info, err := os.Lstat(filepath.Join(dir, name)); err == nil {
-			t.seen[name] = sighting{stampOf(info, start), f}
+			t.seen[name] = sighting{StampOf(info, start), f}
 		}
 	}
 	for _, name := range supplied {

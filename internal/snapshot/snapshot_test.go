@@ -154,7 +154,7 @@ func TestTrackedOutputIsKeptWhenItIsMoved(t *testing.T) {
 func TestEditThatKeepsSizeAndTimeIsSeen(t *testing.T) {
 	f := start(t, map[string]string{"a": "1"}, nil)
 	path := filepath.Join(f.Dir, "a")
-	testenv.Eventually(t, "the file is old enough to be cached", func() bool { f.take(); return f.tracker.seen["a"].stamp != stamp{} })
+	testenv.Eventually(t, "the file is old enough to be cached", func() bool { f.take(); return f.tracker.seen["a"].stamp != Stamp{} })
 	before := must(os.Stat(path)).ModTime()
 	f.Write(map[string]string{"a": "2"})
 	if err := os.Chtimes(path, before, before); err != nil {
