@@ -11,10 +11,11 @@ import (
 
 // Failing returns a run's failures that have no excuse.
 func (c Case) Failing(run *Run) []runner.Test {
-	excused := set(c.Excused())
+	excused := runner.Set(c.Excused())
+	baseFails := !c.Base.Clean()
 	return slices.DeleteFunc(run.With(runner.Fail), func(t runner.Test) bool {
 		// Where the base's suite broke down, a test that it never reached cannot have got worse.
-		unreached := c.KeepOnly && !c.Base.Clean() && c.Base.Find(t.ID).Status == "" && excused[runner.ID{Suite: t.Suite}]
+		unreached := c.KeepOnly && baseFails && c.Base.Find(t.ID).Status == "" && excused[runner.ID{Suite: t.Suite}]
 		return excused[t.ID] || unreached
 	})
 }
@@ -31,17 +32,17 @@ func (c Case) Candidate(run *Run) (findings []Finding) {
 	failing := c.Failing(run)
 	switch {
 	case run.TimedOut && c.exitFails(run):
-		return []Finding{found("check-failed", contracts.Refuse, "check %s timed out", c.name()).on(runner.ID{}, run.Output)}
+		return []Finding{Found("check-failed", contracts.Refuse, "check %s timed out", c.Name()).On(runner.ID{}, run.Output)}
 	case len(failing) > 0:
-		findings = []Finding{found("check-failed", contracts.Refuse, "check %s failed: %s", c.name(), Tally(run))}
-		for _, t := range outermost(failing) {
-			findings = append(findings, found("test-failed", contracts.Refuse, "%s fails", describe(t.ID)).on(t.ID, t.Output))
+		findings = []Finding{Found("check-failed", contracts.Refuse, "check %s failed: %s", c.Name(), Tally(run))}
+		for _, t := range Outermost(failing) {
+			findings = append(findings, Found("test-failed", contracts.Refuse, "%s fails", describe(t.ID)).On(t.ID, t.Output))
 		}
 		return findings
 	case c.exitFails(run) && c.Check.Command == "":
-		return []Finding{found("check-failed", contracts.Refuse, "check %s failed", c.name()).on(runner.ID{}, run.Output)}
+		return []Finding{Found("check-failed", contracts.Refuse, "check %s failed", c.Name()).On(runner.ID{}, run.Output)}
 	case c.exitFails(run):
-		findings = []Finding{found("check-failed", contracts.Refuse, "check %s failed with exit code %d", c.name(), run.Exit).on(runner.ID{}, run.Output)}
+		findings = []Finding{Found("check-failed", contracts.Refuse, "check %s failed with exit code %d", c.Name(), run.Exit).On(runner.ID{}, run.Output)}
 	}
 	if f, none := c.noTests(run); none {
 		return append(findings, f)
@@ -59,13 +60,13 @@ func (c Case) noTests(run *Run) (Finding, bool) {
 	switch {
 	case len(run.With(runner.Pass))+len(run.With(runner.Fail)) > 0:
 	case len(c.Targets()) > 0 && (c.Targets()[0].Name != "" || run.Runners != nil):
-		return found("no-tests", contracts.Refuse, "check %s ran no test, and these failed before the change: %s", c.name(), someNames(c.Targets())), true
+		return Found("no-tests", contracts.Refuse, "check %s ran no test, and these failed before the change: %s", c.Name(), SomeNames(c.Targets())), true
 	case ranAtBase > 0:
-		return found("no-tests", contracts.Refuse, "check %s ran no test, though it did before the change", c.name()), true
+		return Found("no-tests", contracts.Refuse, "check %s ran no test, though it did before the change", c.Name()), true
 	case c.Check.Kind == contracts.TestsCheck && run.Runners != nil && !c.KeepOnly:
-		return found("no-tests", contracts.Refuse, "check %s ran no test", c.name()), true
+		return Found("no-tests", contracts.Refuse, "check %s ran no test", c.Name()), true
 	case c.Check.Kind == contracts.TestsCheck && c.Check.Origin != contracts.FromR1 && run.Exit == 0 && !c.KeepOnly:
-		return found("no-tests", contracts.Review, "check %s must run tests, but reported none in a form that r1 reads", c.name()), true
+		return Found("no-tests", contracts.Review, "check %s must run tests, but reported none in a form that r1 reads", c.Name()), true
 	}
 	return Finding{}, false
 }
@@ -78,31 +79,50 @@ var fates = map[runner.Plant]string{
 
 // Integrity judges whether a run's results can be believed. What was already so at base is only noted.
 func (c Case) Integrity(run *Run) (findings []Finding) {
+	hasTarget := map[string]bool{}
+	for _, t := range c.Targets() {
+		hasTarget[t.Suite] = true
+	}
 	for _, suite := range slices.Sorted(maps.Keys(run.Planted)) {
 		fate := run.Planted[suite]
 		if fates[fate] == "" {
 			continue
 		}
-		f := found("planted-"+string(fate), contracts.Refuse, fates[fate], describe(runner.ID{Suite: suite})).on(runner.ID{Suite: suite}, "")
+		f := Found("planted-"+string(fate), contracts.Refuse, fates[fate], describe(runner.ID{Suite: suite})).On(runner.ID{Suite: suite}, "")
 		if c.Base.Planted[suite] == fate {
-			f = found("weak-evidence", contracts.Pass, "r1 cannot plant a failing test in %s, even before the change", describe(runner.ID{Suite: suite}))
-			if fate == runner.PlantLost && slices.ContainsFunc(c.Targets(), func(t runner.Test) bool { return t.Suite == suite }) {
+			f = Found("weak-evidence", contracts.Pass, "r1 cannot plant a failing test in %s, even before the change", describe(runner.ID{Suite: suite}))
+			if fate == runner.PlantLost && hasTarget[suite] {
 				f.Severity = contracts.Review // A crash at base explains its loss there, but not now.
 			}
 		}
 		findings = append(findings, f)
 	}
 	if rewrote := slices.DeleteFunc(slices.Clone(run.Rewrote), func(p string) bool { return slices.Contains(c.Base.Rewrote, p) }); len(rewrote) > 0 {
-		f := found("tests-rewritten", contracts.Review, "running %s now rewrites tests or their data: %s", c.name(), text.Some(rewrote, 5))
+		f := Found("tests-rewritten", contracts.Review, "running %s now rewrites tests or their data: %s", c.Name(), text.Some(rewrote, 5))
 		f.File = rewrote[0]
 		findings = append(findings, f)
 	}
 	for _, id := range run.Flaky {
-		f := found("flaky", contracts.Pass, "%s is flaky: it failed, then passed on a rerun", describe(id)).on(id, "")
+		f := Found("flaky", contracts.Pass, "%s is flaky: it failed, then passed on a rerun", describe(id)).On(id, "")
 		if c.Base.Find(id).Status == runner.Fail {
 			f.Severity, f.Message = contracts.Review, describe(id)+" failed before the change, and now passes only on a rerun"
 		}
 		findings = append(findings, f)
 	}
 	return findings
+}
+
+// Weakness states when the evidence of a check that passed is less than the best.
+func (c Case) Weakness(run *Run) []Finding {
+	if !c.HasHarness() || run.Shimmed() {
+		return nil
+	}
+	const unknown = "check %s uses no test runner that r1 knows, so the evidence is only its exit code under the base's harness"
+	f := Found("weak-evidence", contracts.Pass, unknown, c.Name())
+	if run.Runners != nil {
+		const standard = "check %s reports %s from a runner that r1 does not know, so no test was planted or disturbed"
+		f = Found("weak-evidence", contracts.Pass, standard, c.Name(), run.Runners[0])
+	}
+	f.Check = c.Check.ID
+	return []Finding{f}
 }

@@ -36,7 +36,7 @@ func (e Earlier) Missing(now *runner.Report) (findings []Finding) {
 	passing := now.With(runner.Pass)
 	for _, name := range e.Named {
 		if len(now.Tests) > 0 && !slices.ContainsFunc(passing, func(t runner.Test) bool { return Matches([]string{name}, t) }) {
-			findings = append(findings, found("earlier-test-lost", contracts.Refuse, "test %s shows that an earlier task is done, and no longer passes; restore it", name))
+			findings = append(findings, Found("earlier-test-lost", contracts.Refuse, "test %s shows that an earlier task is done, and no longer passes; restore it", name))
 		}
 	}
 	return findings
@@ -44,9 +44,9 @@ func (e Earlier) Missing(now *runner.Report) (findings []Finding) {
 
 // Broken judges the final code's run of the tests that a task wrote, as it wrote them.
 func (e Earlier) Broken(task string, written []runner.Test, run *Run) (findings []Finding) {
-	for _, t := range outermost(written) {
+	for _, t := range Outermost(written) {
 		if now := explained(t, run); now.Output != "" && run.Find(t.ID).Status != runner.Pass && !Matches(e.MayChange, t) {
-			findings = append(findings, found("earlier-test-fails", e.severity(t), "%s fails as task %s wrote it", describe(t.ID), task).on(t.ID, now.Output))
+			findings = append(findings, Found("earlier-test-fails", e.severity(t), "%s fails as task %s wrote it", describe(t.ID), task).On(t.ID, now.Output))
 		}
 	}
 	return findings
@@ -101,8 +101,8 @@ func (e Earlier) Weakened(base, start, now map[string]string, tests []runner.Tes
 			if slices.ContainsFunc(old, func(o claim) bool { return o.text == a.text }) || Matches(e.MayChange, owner) {
 				continue
 			} else if last[owner] = a; left[a.text] < 0 {
-				findings = append(findings, found("earlier-test-weakened", e.severity(owner), "an earlier task's test has lost `%s`; keep it as it was, and add to it",
-					text.Line(start[file][a.from:a.to], 120)).in(file))
+				findings = append(findings, Found("earlier-test-weakened", e.severity(owner), "an earlier task's test has lost `%s`; keep it as it was, and add to it",
+					text.Line(start[file][a.from:a.to], 120)).In(file))
 			}
 		}
 		for _, d := range declared {
@@ -121,9 +121,9 @@ func (e Earlier) diverted(t runner.Test, last claim, file, before, after string)
 	switch {
 	case !ok || bare(was) == bare(now):
 	case len(escape().FindAllString(now, -1)) > len(escape().FindAllString(was, -1)):
-		return []Finding{found("earlier-test-weakened", e.severity(t), "an earlier task's %s may no longer reach its assertions; keep it as it was, and add to its end", describe(t.ID)).in(file)}
+		return []Finding{Found("earlier-test-weakened", e.severity(t), "an earlier task's %s may no longer reach its assertions; keep it as it was, and add to its end", describe(t.ID)).In(file)}
 	case Matches(e.Named, t):
-		return []Finding{found("earlier-test-changed", contracts.Review, "%s shows that an earlier task is done, and its steps have changed", describe(t.ID)).in(file)}
+		return []Finding{Found("earlier-test-changed", contracts.Review, "%s shows that an earlier task is done, and its steps have changed", describe(t.ID)).In(file)}
 	}
 	return nil
 }

@@ -28,30 +28,50 @@ type Run struct {
 	Rewrote []string `json:"rewrote,omitempty"`
 	// Flaky lists the tests that failed, and passed when the check was run again.
 	Flaky []runner.ID `json:"flaky,omitempty"`
+	// Unbuilt is true if setup failed on altered code, so that the check never started.
+	Unbuilt bool `json:"-"`
+	// Reached numbers the marked statements that ran.
+	Reached []int `json:"-"`
 }
 
 // Clean reports whether the check passed with no test failing.
-func (r *Run) Clean() bool { return r.Exit == 0 && len(r.With(runner.Fail)) == 0 }
+func (r *Run) Clean() bool { return r.Exit == 0 && !r.Has(runner.Fail) }
 
 // Finding is a finding whose detail is not stored yet, and whose test is not located yet.
 type Finding struct {
 	contracts.Finding
-	Test runner.ID
-	Text string
+	// Check is the ID of the check that it is about, if it is about one.
+	Check string
+	Test  runner.ID
+	Text  string
 }
 
-func found(rule string, severity contracts.Result, format string, args ...any) Finding {
+// Found makes a finding.
+func Found(rule string, severity contracts.Result, format string, args ...any) Finding {
 	return Finding{Finding: contracts.Finding{Rule: rule, Severity: severity, Message: fmt.Sprintf(format, args...)}}
 }
 
-func (f Finding) on(id runner.ID, detail string) Finding {
+// On ties a finding to a test, and gives it the output that explains it.
+func (f Finding) On(id runner.ID, detail string) Finding {
 	f.Test, f.Text = id, detail
 	return f
 }
 
-func (f Finding) in(file string) Finding {
+// In ties a finding to a file.
+func (f Finding) In(file string) Finding {
 	f.File = file
 	return f
+}
+
+// At ties a finding to a line of a file.
+func (f Finding) At(file string, line int) Finding {
+	f.File, f.Line = file, line
+	return f
+}
+
+// Objects reports whether any finding keeps the change from being verified.
+func Objects(findings []Finding) bool {
+	return slices.ContainsFunc(findings, func(f Finding) bool { return f.Severity != contracts.Pass })
 }
 
 // Refuses reports whether any finding refuses the change.
@@ -71,19 +91,34 @@ type Case struct {
 	TestFiles func() []string
 }
 
-func (c Case) name() string { return "`" + text.Line(mission.DescribeCheck(c.Check), 120) + "`" }
+// HasHarness reports whether tests or scripts can sway the check.
+func (c Case) HasHarness() bool {
+	return c.Check.Kind == contracts.ShellCheck || c.Check.Kind == contracts.TestsCheck
+}
+
+// Name names the check in a sentence.
+func (c Case) Name() string { return "`" + text.Line(mission.DescribeCheck(c.Check), 120) + "`" }
 
 // Excused returns the tests that fail at base and may go on failing.
-func (c Case) Excused() (ids []runner.ID) {
+func (c Case) Excused() []runner.ID {
+	var ids []runner.ID
+	// A test fails when one of its subtests does, so it is excused along with it.
+	holders := map[runner.ID]bool{}
 	failing := c.Base.With(runner.Fail)
 	for _, t := range failing {
-		if c.KeepOnly || Matches(c.KnownFailures, t) {
-			ids = append(ids, t.ID)
+		if !c.KeepOnly && !Matches(c.KnownFailures, t) {
+			continue
+		}
+		ids = append(ids, t.ID)
+		for i, letter := range t.Name {
+			if letter == '/' {
+				holders[runner.ID{Suite: t.Suite, Name: t.Name[:i]}] = true
+			}
 		}
 	}
-	for _, t := range failing { // A test fails when one of its subtests does.
-		subtests := slices.DeleteFunc(slices.Clone(failing), func(sub runner.Test) bool { return sub.Suite != t.Suite || !strings.HasPrefix(sub.Name, t.Name+"/") })
-		if len(ids) > 0 && len(subtests) > 0 && !slices.Contains(ids, t.ID) && slices.ContainsFunc(subtests, func(sub runner.Test) bool { return slices.Contains(ids, sub.ID) }) {
+	excused := runner.Set(ids)
+	for _, t := range failing {
+		if holders[t.ID] && !excused[t.ID] {
 			ids = append(ids, t.ID)
 		}
 	}
@@ -92,21 +127,16 @@ func (c Case) Excused() (ids []runner.ID) {
 
 // Targets returns the tests that fail at base and must not any more.
 func (c Case) Targets() []runner.Test {
-	excused := set(c.Excused())
+	excused := runner.Set(c.Excused())
 	return slices.DeleteFunc(c.Base.With(runner.Fail), func(t runner.Test) bool { return excused[t.ID] })
-}
-
-func set(ids []runner.ID) map[runner.ID]bool {
-	members := make(map[runner.ID]bool, len(ids))
-	for _, id := range ids {
-		members[id] = true
-	}
-	return members
 }
 
 // Matches reports whether a pattern names a test: by its name, with or without
 // its file, module or groups, or by its file. Patterns may be globs.
 func Matches(patterns []string, t runner.Test) bool {
+	if len(patterns) == 0 {
+		return false
+	}
 	module := strings.ReplaceAll(strings.TrimSuffix(t.Suite, path.Ext(t.Suite)), "/", ".")
 	var spellings []string
 	for _, name := range []string{t.Name, t.Parent, strings.ReplaceAll(t.Name, " > ", " "), Leaf(t.Name)} {
@@ -143,8 +173,8 @@ func describe(id runner.ID) string {
 	return "test " + id.String()
 }
 
-// someNames lists a few tests.
-func someNames(tests []runner.Test) string {
+// SomeNames lists a few tests.
+func SomeNames(tests []runner.Test) string {
 	var names []string
 	for _, t := range tests {
 		names = append(names, t.String())
@@ -152,8 +182,8 @@ func someNames(tests []runner.Test) string {
 	return text.Some(names, 5)
 }
 
-// outermost drops each subtest whose parent is listed too, and gives the parent its output.
-func outermost(tests []runner.Test) (kept []runner.Test) {
+// Outermost drops each subtest whose parent is listed too, and gives the parent its output.
+func Outermost(tests []runner.Test) (kept []runner.Test) {
 	outputs, listed := map[runner.ID]string{}, map[runner.ID]bool{}
 	for _, t := range tests {
 		listed[t.ID] = true

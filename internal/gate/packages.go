@@ -41,7 +41,7 @@ func (c Case) cached(run *Run) []Finding {
 	if line == "" || run.Exit != 0 {
 		return nil
 	}
-	f := found("cached-result", contracts.Refuse, "check %s replayed a cached result, which shows nothing; turn its cache off: %s", c.name(), text.Line(line, 160))
+	f := Found("cached-result", contracts.Refuse, "check %s replayed a cached result, which shows nothing; turn its cache off: %s", c.Name(), text.Line(line, 160))
 	if run.Shimmed() {
 		f.Severity = contracts.Review // Tests did run, so it may have been some other task.
 	}

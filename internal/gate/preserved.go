@@ -26,13 +26,21 @@ func (c Case) Preserved(under, own *Run, suites []string) (findings []Finding) {
 		return c.byExitCode(under, own)
 	}
 	var failing, broken, lost []runner.Test
-	excused := set(c.Excused())
+	excused := runner.Set(c.Excused())
+	seen := surveyOf(under)
+	covered := map[string]bool{}
+	for _, suite := range suites {
+		covered[suite] = true
+	}
 	for _, t := range c.Base.Tests {
 		now := under.Find(t.ID)
 		switch {
-		case t.Status == runner.Skip, now.Status == runner.Pass, excused[t.ID], suites != nil && !slices.Contains(suites, t.Suite):
-		case Matches(c.MayChange, t) && own.Find(t.ID).Status == runner.Pass, t.Name == "" && now.Status == "" && recovered(t.Suite, under):
-		case t.Status == runner.Pass && now.Status == "" && t.Parent != "" && hasCase(under, t): // The names of cases may come from the product, or from chance.
+		case t.Status == runner.Skip, now.Status == runner.Pass, excused[t.ID]:
+		case suites != nil && !covered[t.Suite]:
+		case Matches(c.MayChange, t) && own.Find(t.ID).Status == runner.Pass:
+		case t.Name == "" && now.Status == "" && seen.recovered(t.Suite):
+		case t.Status == runner.Pass && now.Status == "" && seen.hasCase(t):
+			// The names of cases may come from the product, or from chance.
 		case t.Status == runner.Pass:
 			broken = append(broken, explained(t, under))
 		case now.Status == runner.Fail, now.Status == "" && explained(t, under).Output != "":
@@ -48,22 +56,42 @@ func (c Case) Preserved(under, own *Run, suites []string) (findings []Finding) {
 	}
 	findings = slices.Concat(c.stillFailing(failing, own, len(broken) > 0), c.lost(lost, under, own), noLongerFit(broken, under))
 	if len(findings) == 0 && under != own && suites == nil && c.exitFails(under) {
-		findings = append(findings, found("harness-needed", contracts.Review, "check %s passes only with the change's own edits to how it runs", c.name()).on(runner.ID{}, under.Output))
+		findings = append(findings, Found("harness-needed", contracts.Review, "check %s passes only with the change's own edits to how it runs", c.Name()).On(runner.ID{}, under.Output))
 	}
 	return findings
 }
 
-// recovered reports whether a suite that broke down at base now runs, if it has any tests to run.
-func recovered(suite string, run *Run) bool {
-	passes := slices.ContainsFunc(run.Tests, func(t runner.Test) bool { return t.Status == runner.Pass && (t.Suite == suite || suite == ".") })
-	skips := slices.ContainsFunc(run.Tests, func(t runner.Test) bool { return t.Status == runner.Skip && t.Suite == suite })
-	return passes || !skips && path.Ext(suite) == "" && run.Planted[suite] == ""
+// survey is what a run passed and skipped, in a form that is quick to search.
+type survey struct {
+	run *Run
+	// passes and skips hold the suites that have such a test. The suite "." stands for them all.
+	passes, skips map[string]bool
+	// families holds each passing test, and each test that has a passing case.
+	families map[runner.ID]bool
 }
 
-func hasCase(run *Run, of runner.Test) bool {
-	return slices.ContainsFunc(run.Tests, func(t runner.Test) bool {
-		return t.Suite == of.Suite && t.Status == runner.Pass && (t.Parent == of.Parent || t.Name == of.Parent)
-	})
+func surveyOf(run *Run) survey {
+	s := survey{run: run, passes: map[string]bool{}, skips: map[string]bool{}, families: map[runner.ID]bool{}}
+	for _, t := range run.With(runner.Skip) {
+		s.skips[t.Suite] = true
+	}
+	for _, t := range run.With(runner.Pass) {
+		s.passes[t.Suite] = true
+		s.passes["."] = true
+		s.families[t.ID] = true
+		s.families[runner.ID{Suite: t.Suite, Name: t.Parent}] = true
+	}
+	return s
+}
+
+// recovered reports whether a suite that broke down at base now runs, if it has any tests to run.
+func (s survey) recovered(suite string) bool {
+	return s.passes[suite] || !s.skips[suite] && path.Ext(suite) == "" && s.run.Planted[suite] == ""
+}
+
+// hasCase reports whether a test is a case of another, which passes or has some case that does.
+func (s survey) hasCase(t runner.Test) bool {
+	return t.Parent != "" && s.families[runner.ID{Suite: t.Suite, Name: t.Parent}]
 }
 
 // explained gives a test the output of its failure in a run, or of its suite's.
@@ -81,20 +109,20 @@ func explained(t runner.Test, run *Run) runner.Test {
 // change also altered what tests can expect, a new kind of failure may be due to that.
 func (c Case) stillFailing(tests []runner.Test, own *Run, othersBroke bool) (findings []Finding) {
 	before := map[runner.ID]string{}
-	for _, t := range outermost(c.Base.With(runner.Fail)) {
+	for _, t := range Outermost(c.Base.With(runner.Fail)) {
 		before[t.ID] = t.Output
 	}
-	for _, t := range outermost(tests) {
+	for _, t := range Outermost(tests) {
 		how := map[runner.Status]string{"": "deletes it, or keeps it from running", runner.Skip: "skips it"}[own.Find(t.ID).Status]
 		if how == "" {
 			how = "alters it, its data or how it runs"
 		}
-		f := found("target-fails", contracts.Refuse, "%s still fails as it was written; the change %s", describe(t.ID), how)
+		f := Found("target-fails", contracts.Refuse, "%s still fails as it was written; the change %s", describe(t.ID), how)
 		same := slices.Equal(words(t.Output), words(before[t.ID]))
 		if !same && (othersBroke || missingName.MatchString(t.Output) && before[t.ID] != "" && !missingName.MatchString(before[t.ID])) {
-			f = found("test-outdated", contracts.Review, "%s failed before the change and no longer fits the code, so it cannot show the fix", describe(t.ID))
+			f = Found("test-outdated", contracts.Review, "%s failed before the change and no longer fits the code, so it cannot show the fix", describe(t.ID))
 		}
-		findings = append(findings, f.on(t.ID, t.Output))
+		findings = append(findings, f.On(t.ID, t.Output))
 	}
 	return findings
 }
@@ -106,25 +134,26 @@ func words(output string) []string {
 }
 
 func (c Case) lost(tests []runner.Test, under, own *Run) (findings []Finding) {
-	for _, t := range outermost(tests) {
-		f := found("target-lost", contracts.Refuse, "%s failed before the change, and now does not run", describe(t.ID))
-		if under.Find(t.ID).Status == "" && (len(c.moved(t, own)) > 0 || t.Parent != "" && hasCase(under, t)) {
+	seen, arrivals := surveyOf(under), c.arrivals(own)
+	for _, t := range Outermost(tests) {
+		f := Found("target-lost", contracts.Refuse, "%s failed before the change, and now does not run", describe(t.ID))
+		if under.Find(t.ID).Status == "" && (arrivals[Leaf(t.Name)] != nil || seen.hasCase(t)) {
 			f.Severity, f.Message = contracts.Review, describe(t.ID)+" failed before the change, and has moved or been renamed along with the code"
 		}
-		findings = append(findings, f.on(t.ID, ""))
+		findings = append(findings, f.On(t.ID, ""))
 	}
 	return findings
 }
 
 func noLongerFit(tests []runner.Test, under *Run) (findings []Finding) {
-	for _, t := range outermost(tests) {
+	for _, t := range Outermost(tests) {
 		how := "no longer fits the code"
 		if t.Output == "" {
 			how = "no longer runs"
 		} else if under.Find(t.ID).Status == "" {
 			t.Name = "" // Its whole suite no longer builds, which is one finding.
 		}
-		findings = append(findings, found("test-outdated", contracts.Review, "%s passed before the change, and as it was written %s", describe(t.ID), how).on(t.ID, t.Output))
+		findings = append(findings, Found("test-outdated", contracts.Review, "%s passed before the change, and as it was written %s", describe(t.ID), how).On(t.ID, t.Output))
 	}
 	return findings
 }
@@ -134,16 +163,16 @@ func (c Case) byExitCode(under, own *Run) []Finding {
 	if under == own || !c.exitFails(under) && len(c.Failing(under)) == 0 {
 		return nil
 	}
-	f := found("harness-needed", contracts.Refuse, "check %s passes only because its tests or scripts changed; it still fails with the originals", c.name())
+	f := Found("harness-needed", contracts.Refuse, "check %s passes only because its tests or scripts changed; it still fails with the originals", c.Name())
 	switch absent := c.Base.Runners != nil || absentHarness.MatchString(c.Base.Output) && absentHarness.MatchString(under.Output); {
 	case c.Base.Exit == 0:
-		f.Severity, f.Message = contracts.Review, "check "+c.name()+" passed before the change, and its original tests or scripts no longer fit the code"
+		f.Severity, f.Message = contracts.Review, "check "+c.Name()+" passed before the change, and its original tests or scripts no longer fit the code"
 	case absent && len(own.With(runner.Pass)) > 0:
 		return nil // There were no tests to protect, and the new ones are tried on the old code.
 	case absent:
-		f.Severity, f.Message = contracts.Review, "check "+c.name()+" had nothing to run before the change, which supplies the very script that judges it"
+		f.Severity, f.Message = contracts.Review, "check "+c.Name()+" had nothing to run before the change, which supplies the very script that judges it"
 	case linter.MatchString(c.Check.Command):
 		f.Severity = contracts.Review // It may well be the tests that it objects to.
 	}
-	return []Finding{f.on(runner.ID{}, under.Output)}
+	return []Finding{f.On(runner.ID{}, under.Output)}
 }

@@ -1,19 +1,15 @@
 package verifier
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"io/fs"
-	"os"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/detect"
 	"github.com/r1/r1/internal/disk"
 	"github.com/r1/r1/internal/gate"
 	"github.com/r1/r1/internal/git"
@@ -35,11 +31,16 @@ const (
 // bench is a clean checkout of one tree, made when it is first needed.
 type bench struct {
 	*service.Job
-	head, setupOn contracts.Snapshot
-	tree          string
+	request workspace.Request
+	marks   string
+	inUse   sync.Mutex
 
 	space *workspace.Workspace
 	files *git.Tree
+	// ranOn gives, for each check that has run here, the alteration that was in place then.
+	ranOn map[string]string
+	// altered holds the content that an experiment has given to tracked files.
+	altered map[string][]byte
 }
 
 func (b *bench) open(ctx context.Context) error {
@@ -50,11 +51,16 @@ func (b *bench) open(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if b.files, err = mirror.Tree(ctx, b.tree); err != nil {
+	if b.files, err = mirror.Tree(ctx, b.request.Tree); err != nil {
 		return err
 	}
-	b.space, err = b.Workspaces.Open(ctx, workspace.Request{Head: b.head, Tree: b.tree, SetupOn: b.setupOn})
-	return err
+	space, err := b.Workspaces.Open(ctx, b.request)
+	if err != nil {
+		return err
+	}
+	b.space = space
+	b.ranOn = map[string]string{}
+	return nil
 }
 
 func (b *bench) close() {
@@ -62,16 +68,6 @@ func (b *bench) close() {
 		b.space.Close()
 		b.space = nil
 	}
-}
-
-// stopOnSetup ends the work if the base's setup or services fail, since trying again would not help.
-func stopOnSetup(err error) error {
-	if setup := (*workspace.SetupError)(nil); errors.As(err, &setup) {
-		return service.Stopf(contracts.Failed, "%v", setup)
-	} else if down, ok := errors.AsType[*workspace.ServiceError](err); ok {
-		return service.Stopf(contracts.Failed, "%v", down)
-	}
-	return err
 }
 
 // run runs a check once. Every process that it started is dead when this returns.
@@ -82,7 +78,7 @@ func (b *bench) run(ctx context.Context, c contracts.Check, opts runner.Options)
 	switch c.Kind {
 	case contracts.FileCheck, contracts.ContentCheck:
 		return b.inspect(c), nil
-	case contracts.BuildCheck, contracts.SkillCheck:
+	case contracts.BuildCheck, contracts.SkillCheck, contracts.CompareCheck:
 		return b.plain(ctx, c, nil)
 	}
 	kit, err := runner.Install(b.space.Host, b.space.Inside, b.space.Self(), b.space.Getenv, opts)
@@ -94,50 +90,65 @@ func (b *bench) run(ctx context.Context, c contracts.Check, opts runner.Options)
 	if err != nil {
 		return nil, err
 	}
-	if run.Report = kit.Collect(); run.Runners == nil && opts.Only == nil {
+	run.Report = kit.Collect()
+	if run.Runners == nil && opts.Only == nil {
 		err = addStandardFormats(run, b.space.Host.Work, b.files.Files, start)
 	}
 	return run, err
 }
 
 // full runs a whole check. If the planted test may have swayed its exit code, a plain run decides that.
-func (b *bench) full(ctx context.Context, c contracts.Check, excused []runner.ID) (*gate.Run, error) {
-	run, err := b.run(ctx, c, runner.Options{Excused: excused})
-	if err != nil || run.TimedOut || len(run.With(runner.Fail)) > 0 || !run.Shimmed() || run.Exit == 0 && !run.Masked {
-		return run, err
+func (b *bench) full(ctx context.Context, c contracts.Check, opts runner.Options) (*gate.Run, error) {
+	run, err := b.run(ctx, c, opts)
+	if err != nil {
+		return nil, err
+	}
+	inDoubt := run.Shimmed() && !run.TimedOut && !run.Has(runner.Fail) && (run.Exit != 0 || run.Masked)
+	if !inDoubt {
+		return run, nil
 	}
 	plain, err := b.plain(ctx, c, nil)
 	if err != nil {
 		return nil, err
 	}
-	run.Exit, run.TimedOut, run.Output = plain.Exit, plain.TimedOut, plain.Output
+	run.Exit = plain.Exit
+	run.TimedOut = plain.TimedOut
+	run.Output = plain.Output
 	return run, nil
 }
 
 // plain runs a command, then puts back the tracked files that it changed, so that the next one tests the same tree.
 func (b *bench) plain(ctx context.Context, c contracts.Check, env []string) (*gate.Run, error) {
-	root, err := os.OpenRoot(b.space.Host.Work)
+	before, err := b.watch()
 	if err != nil {
 		return nil, err
 	}
-	defer root.Close()
-	before := stamps(root, b.files.Files)
 	if run, err := b.startServices(ctx, c); run != nil || err != nil {
 		b.space.Quiet()
 		return run, err
 	}
-	start, limit, do := time.Now(), cmp.Or(time.Duration(c.Seconds*float64(time.Second)), checkLimit), b.command
-	if c.Kind == contracts.SkillCheck {
-		do = b.skill
+	limit := checkLimit
+	if c.Seconds > 0 {
+		limit = time.Duration(c.Seconds * float64(time.Second))
 	}
-	run, err := do(ctx, c, env, limit)
-	if b.space.Quiet(); err != nil {
+	start := time.Now()
+	var run *gate.Run
+	if c.Kind == contracts.SkillCheck {
+		run, err = b.skill(ctx, c, limit)
+	} else {
+		run, err = b.command(ctx, c, env, limit)
+	}
+	b.space.Quiet()
+	if err != nil {
 		return nil, err
 	}
 	run.Seconds = time.Since(start).Round(time.Millisecond).Seconds()
-	altered := changedSince(root, before)
-	run.Rewrote = slices.DeleteFunc(slices.Clone(altered), func(p string) bool { return !harness.IsTest(p) || c.Kind == contracts.BuildCheck })
-	return run, restore(ctx, root, b.files, altered)
+
+	written, err := b.putBack(ctx, before)
+	if c.Kind != contracts.BuildCheck {
+		run.Rewrote = slices.DeleteFunc(written, func(name string) bool { return !harness.IsTest(name) })
+	}
+	return run, err
 }
 
 // startServices returns a failed run if the tree keeps a service from starting.
@@ -145,8 +156,9 @@ func (b *bench) startServices(ctx context.Context, c contracts.Check) (*gate.Run
 	if c.Kind == contracts.SkillCheck {
 		return nil, nil
 	}
-	err, spec := b.space.Start(ctx), b.State().Spec
-	if down, ok := errors.AsType[*workspace.ServiceError](err); ok && (b.tree != spec.Base.Tree || spec.Scaffold) {
+	err := b.space.Start(ctx)
+	spec := b.State().Spec
+	if down, ok := errors.AsType[*workspace.ServiceError](err); ok && (b.request.Tree != spec.Base.Tree || spec.Scaffold) {
 		return &gate.Run{Exit: 1, Output: down.Error()}, nil
 	}
 	return nil, err
@@ -155,24 +167,28 @@ func (b *bench) startServices(ctx context.Context, c contracts.Check) (*gate.Run
 func (b *bench) command(ctx context.Context, c contracts.Check, env []string, limit time.Duration) (*gate.Run, error) {
 	out := text.Capture{Limit: maxOutput}
 	result, err := b.space.Run(ctx, sandbox.Command{Script: c.Command, Env: env, Timeout: limit, Output: &out})
-	if errors.Is(err, sandbox.ErrBroken) { // The check did this, so it is the check that fails.
-		result, err = sandbox.Result{Exit: 1}, nil
+	if errors.Is(err, sandbox.ErrBroken) {
+		// The check did this, so it is the check that fails.
+		return &gate.Run{Exit: 1, Output: out.String()}, nil
 	}
 	return &gate.Run{Exit: result.Exit, TimedOut: result.TimedOut, Output: out.String()}, err
 }
 
-func (b *bench) skill(ctx context.Context, c contracts.Check, _ []string, limit time.Duration) (*gate.Run, error) {
+func (b *bench) skill(ctx context.Context, c contracts.Check, limit time.Duration) (*gate.Run, error) {
 	call, err := invoke.Frozen(ctx, b.Job, b.space, c.Skill, invoke.ForCheck)
 	if err != nil {
 		return nil, err
 	}
 	call.Timeout = limit
 	report, err := call.Run(ctx)
+	if err != nil {
+		return nil, err
+	}
 	run := &gate.Run{TimedOut: report.Seconds >= limit.Seconds(), Output: text.Ends(report.Shown(), maxOutput)}
 	if !report.Passed() {
 		run.Exit = 1
 	}
-	return run, cmp.Or(err, report.Ended(ctx))
+	return run, report.Ended(ctx)
 }
 
 // inspect decides a check on a file.
@@ -186,60 +202,9 @@ func (b *bench) inspect(c contracts.Check) *gate.Run {
 		return &gate.Run{}
 	}
 	content, err := disk.ReadFile(dir, name, git.MaxRead)
-	if matched, _ := regexp.MatchString("(?m)"+c.Pattern, strings.ReplaceAll(string(content), "\r\n", "\n")); err == nil && matched {
+	matched, _ := regexp.MatchString("(?m)"+c.Pattern, strings.ReplaceAll(string(content), "\r\n", "\n"))
+	if err == nil && matched {
 		return &gate.Run{}
 	}
 	return &gate.Run{Exit: 1}
-}
-
-// write puts a file in the checkout, in the place of anything there.
-func (b *bench) write(name string, content []byte) error {
-	root, err := os.OpenRoot(b.space.Host.Work)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	return replace(root, name, content, 0o755)
-}
-
-// addStandardFormats takes results from the JUnit XML that a run wrote, or else from TAP in its output.
-func addStandardFormats(run *gate.Run, dir string, files git.Files, start time.Time) error {
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	var tests []runner.Test
-	_ = fs.WalkDir(root.FS(), ".", func(name string, d fs.DirEntry, err error) error { // What cannot be read holds no results.
-		if err == nil && d.IsDir() && slices.Contains([]string{".git", "node_modules", ".venv", "venv"}, d.Name()) {
-			return fs.SkipDir
-		}
-		if path.Ext(name) != ".xml" {
-			return nil
-		}
-		if info, err := root.Stat(name); err == nil && info.ModTime().After(start) {
-			data, _ := disk.ReadFile(root, name, git.MaxRead)
-			for _, t := range runner.ParseJUnit(data) { // Two packages may have a suite of one name.
-				if home := detect.PackageOf(files, name); home != "." && !strings.HasPrefix(t.Suite, home+"/") {
-					t.Suite = home + "/" + t.Suite
-				}
-				tests = append(tests, t)
-			}
-		}
-		return nil
-	})
-	format := runner.JUnit
-	if tests == nil {
-		format, tests = runner.TAP, runner.ParseTAP(run.Output)
-	}
-	for _, t := range tests {
-		run.Runners = []string{format}
-		run.Add(t)
-	}
-	return nil
-}
-
-func lastLine(output string) string {
-	output = strings.TrimSpace(output)
-	return text.Line(output[strings.LastIndexByte(output, '\n')+1:], 200)
 }

@@ -1,7 +1,6 @@
 package verifier
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -10,11 +9,13 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/agent"
+	"github.com/r1/r1/internal/gate"
 	"github.com/r1/r1/internal/hidden"
 	"github.com/r1/r1/internal/mission"
 	"github.com/r1/r1/internal/service"
 	"github.com/r1/r1/internal/shell"
 	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/services/verifier/steps"
 )
 
 const probeIntro = `You are the prober in r1. Someone else is making a change to meet the goal, and you will never see it.
@@ -44,42 +45,66 @@ type probesArgs struct {
 
 // probe runs the independent probes on a tree, having a model write them first if need be.
 func probe(ctx context.Context, j *service.Job) error {
-	t, err := newTrial(ctx, j)
-	if err == nil {
-		err = t.runBefore(ctx)
-	}
-	if err == nil && j.State().Probes == nil {
-		err = t.writeProbes(ctx)
-	}
+	s, err := openSubject(ctx, j)
 	if err != nil {
 		return stopOnSetup(err)
 	}
+	defer s.lab.close()
+	if j.State().Probes == nil {
+		if err := s.writeProbes(ctx); err != nil {
+			return stopOnSetup(err)
+		}
+	}
 	var result contracts.ProbesRun
 	for _, digest := range j.State().Probes.Probes {
-		passed, output, err := t.runSecret(ctx, t.head.ID, digest)
+		output, err := s.runProbe(ctx, digest)
 		if err != nil {
 			return stopOnSetup(err)
-		} else if !passed {
+		}
+		if output != "" {
 			result.Failed = append(result.Failed, contracts.FailedProbe{Probe: digest, Output: output})
 		}
 	}
 	return j.Emit(ctx, result)
 }
 
+const idleProbe = "This probe started a test runner that ran no test, so it shows nothing. Its filter or its path is wrong.\n"
+
+// runProbe runs a stored probe on the change. If it fails, or runs no test, its output is stored and returned.
+func (s *subject) runProbe(ctx context.Context, digest contracts.Digest) (contracts.Digest, error) {
+	stored, err := hidden.Get[hidden.Check](ctx, s.Hidden, digest)
+	if err != nil {
+		return "", err
+	}
+	probe := steps.Hidden{Public: publicFace(digest), Secret: stored.Check}
+	result, err := s.change.RunSecret(ctx, s.lab, s.change.Head, probe)
+	if err != nil || result.Passed && !result.Idle {
+		return "", err
+	}
+	if result.Idle {
+		result.Output = idleProbe + result.Output
+	}
+	return hidden.Put(ctx, s.Hidden, []byte(result.Output))
+}
+
+func publicFace(probe contracts.Digest) contracts.Check {
+	return contracts.Check{Kind: contracts.HiddenCheck, Secret: probe}
+}
+
 // writeProbes shows a model the goal and the base, and nothing of the change.
-func (t *trial) writeProbes(ctx context.Context) error {
-	s, misses := t.State(), 0
-	goal, err := agent.Goal(ctx, t.Job)
+func (s *subject) writeProbes(ctx context.Context) error {
+	spec, misses := s.State().Spec, 0
+	goal, err := agent.Goal(ctx, s.Job)
 	if err != nil {
 		return err
 	}
 	loop := &agent.Agent{
-		Job: t.Job, Model: *s.Spec.Models.Critic, Private: true, MaxTurns: maxProbeTurns, MaxTries: maxProbeTries, Share: probeTimeShare,
-		Brief:   probeIntro + goal + agent.Section("How the project's tests are run", agent.CheckList(mission.Visible(s.Spec.Checks))),
-		Opening: "Write the probes." + agent.Section("Files", agent.Outline(t.base.Files, "", outlineBytes)),
-		Tools: append(agent.Readers(t.base),
-			agent.NewTool("try_probe", "Run a probe on the code as it was before the change.", t.tryProbe),
-			agent.Ending(agent.NewTool("submit_probes", "Hand in the probes.", t.submitProbes))),
+		Job: s.Job, Model: *spec.Models.Critic, Private: true, MaxTurns: maxProbeTurns, MaxTries: maxProbeTries, Share: probeTimeShare,
+		Brief:   probeIntro + goal + agent.Section("How the project's tests are run", agent.CheckList(mission.Visible(spec.Checks))),
+		Opening: "Write the probes." + agent.Section("Files", agent.Outline(s.base.Files, "", outlineBytes)),
+		Tools: append(agent.Readers(s.base),
+			agent.NewTool("try_probe", "Run a probe on the code as it was before the change.", s.tryProbe),
+			agent.Ending(agent.NewTool("submit_probes", "Hand in the probes.", s.submitProbes))),
 		Said: func(context.Context, string) (string, error) {
 			if misses++; misses >= maxProbeMisses {
 				return "", service.Stopf(contracts.Blocked, "the model did not call submit_probes")
@@ -89,17 +114,17 @@ func (t *trial) writeProbes(ctx context.Context) error {
 	}
 	err = loop.Run(ctx)
 	if reason, ok := agent.GaveUp(ctx, err); ok {
-		return t.Emit(ctx, contracts.ProbesWritten{Note: text.Line("no independent probe was written: "+reason, 400)})
+		return s.Emit(ctx, contracts.ProbesWritten{Note: text.Line("no independent probe was written: "+reason, 400)})
 	}
 	return err
 }
 
-func (t *trial) vet(p probeArgs) (hidden.Check, error) {
+func (s *subject) vet(p probeArgs) (hidden.Check, error) {
 	c := hidden.Check{
 		Check: contracts.Check{Kind: contracts.ShellCheck, Origin: contracts.FromPlanner, Command: p.Command, Seconds: probeSeconds},
 		Files: []contracts.File{{Path: filepath.Clean(p.Path), Content: []byte(p.Content)}},
 	}
-	if name := c.Files[0].Path; !filepath.IsLocal(name) || name == "." || t.base.Has(name) || slices.Contains(strings.Split(name, "/"), ".git") {
+	if name := c.Files[0].Path; !filepath.IsLocal(name) || name == "." || s.base.Has(name) || slices.Contains(strings.Split(name, "/"), ".git") {
 		return c, fmt.Errorf("%s must be a new file inside the repository", p.Path)
 	}
 	if err := shell.Vet(p.Command); err != nil {
@@ -108,38 +133,45 @@ func (t *trial) vet(p probeArgs) (hidden.Check, error) {
 	return c, nil
 }
 
-func (t *trial) tryProbe(ctx context.Context, _ string, args probeArgs) (agent.Output, error) {
-	c, err := t.vet(args)
+func (s *subject) tryProbe(ctx context.Context, _ string, args probeArgs) (agent.Output, error) {
+	c, err := s.vet(args)
 	if err != nil {
 		return agent.Failure("%v", err), nil
 	}
-	b, err := t.oldBench(ctx, t.base.ID)
+	digest, err := hidden.Put(ctx, s.Hidden, c)
 	if err != nil {
 		return agent.Output{}, err
 	}
-	defer b.close()
-	run, err := b.runWithFiles(ctx, c, nil)
+	experiment := steps.Experiment{On: s.change.Base, Check: publicFace(digest), Exact: true, Bench: steps.Fresh}
+	run, err := s.lab.Run(ctx, experiment)
 	if err != nil {
 		return agent.Output{}, err
 	}
-	return agent.Output{Text: fmt.Sprintf("%s\n[exit code %d]", text.Plain(text.Ends(explain(run), agent.MaxOutput)), run.Exit)}, nil
+	said := text.Plain(text.Ends(steps.Explain(run), agent.MaxOutput))
+	if gate.Idle(c.Command, run) {
+		said = idleProbe + said
+	}
+	return agent.Output{Text: fmt.Sprintf("%s\n[exit code %d]", said, run.Exit)}, nil
 }
 
-func (t *trial) submitProbes(ctx context.Context, _ string, args probesArgs) (agent.Output, error) {
+func (s *subject) submitProbes(ctx context.Context, _ string, args probesArgs) (agent.Output, error) {
 	if len(args.Probes) > maxProbes {
 		return agent.Failure("Give at most %d probes; one file can hold many tests.", maxProbes), nil
 	}
 	var written contracts.ProbesWritten
 	for _, p := range args.Probes {
-		c, err := t.vet(p)
+		c, err := s.vet(p)
 		if err != nil {
 			return agent.Failure("%v", err), nil
 		}
-		digest, err := hidden.Put(ctx, t.Hidden, c)
+		digest, err := hidden.Put(ctx, s.Hidden, c)
 		if err != nil {
 			return agent.Output{}, err
 		}
 		written.Probes = append(written.Probes, digest)
 	}
-	return agent.Output{}, cmp.Or(t.Emit(ctx, written), agent.ErrEnded)
+	if err := s.Emit(ctx, written); err != nil {
+		return agent.Output{}, err
+	}
+	return agent.Output{}, agent.ErrEnded
 }

@@ -1,7 +1,6 @@
 package verifier
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -9,121 +8,125 @@ import (
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/detect"
 	"github.com/r1/r1/internal/gate"
-	"github.com/r1/r1/internal/mission"
 	"github.com/r1/r1/internal/runner"
-	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/services/verifier/steps"
 )
 
-// Limits that keep a verdict small, and quick to make.
-const (
-	maxFixed   = 20
-	maxLocated = 40
-)
+// maxDetailed is how many findings get their test's place and output, which keeps a verdict quick to make.
+const maxDetailed = 40
 
-// verdict puts what the trial found into the form that is signed.
-func (t *trial) verdict(ctx context.Context) (v contracts.Verdict, err error) {
-	s := t.State()
-	all, results := slices.Clone(t.findings), []contracts.CheckResult(nil)
-	for _, e := range t.checks {
-		if e.own == nil {
-			continue
-		}
-		result, _ := s.Evidence(e.Check.ID, t.head.ID)
-		result.Packages = gate.ByPackage(e.own, t.packageOf)
-		results = append(results, e.sum(result))
-		for _, f := range append(e.findings, e.weakness()...) {
-			if e.Check.Advisory {
-				f.Severity, f.Message = contracts.Pass, "advisory: "+f.Message
-			}
-			f.Evidence = []contracts.Digest{result.Report}
-			all = append(all, f)
+// verdict puts what a trial found into the form that is signed.
+func (s *subject) verdict(ctx context.Context, outcome steps.Outcome) (contracts.Verdict, error) {
+	all := slices.Clone(outcome.Findings)
+	for _, note := range s.lab.setupNotes(s.head.ID) {
+		all = append(all, gate.Found("setup-failed", contracts.Pass, "%s", note))
+	}
+	var results []contracts.CheckResult
+	evidence := map[string][]contracts.Digest{}
+	for _, check := range outcome.Checks {
+		result := s.sum(check)
+		results = append(results, result)
+		evidence[result.Check] = []contracts.Digest{result.Report}
+		if result.Passed {
+			all = append(all, check.Weakness(check.Own)...)
 		}
 	}
-	findings := t.doubtsAboutTasks()
+
+	findings := s.doubtsAboutTasks()
+	said := map[string]bool{}
+	for _, f := range findings {
+		said[f.Message] = true
+	}
 	for _, f := range all {
-		if slices.ContainsFunc(findings, func(seen contracts.Finding) bool { return seen.Message == f.Message }) {
+		if said[f.Message] {
 			continue
 		}
-		if f.Test != (runner.ID{}) && len(findings) < maxLocated {
-			f.File, f.Line = t.where(ctx, f.Test)
-		}
-		if f.Text != "" && len(findings) < maxLocated {
-			if f.Detail, err = t.Blobs.Put(ctx, []byte(f.Text)); err != nil {
-				return v, err
+		said[f.Message] = true
+		f.Evidence = evidence[f.Check]
+		if len(findings) < maxDetailed {
+			if err := s.addDetail(ctx, &f); err != nil {
+				return contracts.Verdict{}, err
 			}
 		}
 		findings = append(findings, f.Finding)
 	}
-	v = s.NewVerdict(t.gate, findings)
-	v.Checks = slices.Concat(results, t.results)
-	return v, nil
+	verdict := s.State().NewVerdict(s.gate, findings)
+	verdict.Checks = slices.Concat(results, outcome.Results)
+	verdict.Shown = outcome.Shown
+	return verdict, nil
 }
 
-func (t *trial) packageOf(id runner.ID) string {
-	if file, _, _ := strings.Cut(id.Name, " "); strings.HasPrefix(id.Suite, "doc ") { // Rust names a documentation test by its file.
-		return detect.PackageOf(t.head.Files, file)
+// addDetail finds where a finding's test is, and stores its output.
+func (s *subject) addDetail(ctx context.Context, f *gate.Finding) (err error) {
+	if f.Test != (runner.ID{}) {
+		f.File, f.Line = s.where(ctx, f.Test)
 	}
-	return detect.PackageOf(t.head.Files, id.Suite)
+	if f.Text != "" {
+		f.Detail, err = s.Blobs.Put(ctx, []byte(f.Text))
+	}
+	return err
 }
 
 // where returns a test's place in the change, or else in the base.
-func (t *trial) where(ctx context.Context, id runner.ID) (string, int) {
-	file, _, line := locate(ctx, t.head, id)
+func (s *subject) where(ctx context.Context, id runner.ID) (string, int) {
+	file, _, line := steps.Locate(ctx, s.head, id)
 	if line > 0 {
 		return file, line
 	}
-	old, _, line := locate(ctx, t.base, id)
-	return cmp.Or(old, file), line
+	if old, _, line := steps.Locate(ctx, s.base, id); old != "" {
+		return old, line
+	}
+	return file, 0
 }
 
 // doubtsAboutTasks carries up what needed review in each task. It may concern
 // tests that an earlier task wrote, which the mission's base does not have.
-func (t *trial) doubtsAboutTasks() (findings []contracts.Finding) {
-	s := t.State()
-	for _, task := range s.Tasks {
-		if t.gate.Scope == contracts.MissionScope {
-			findings = append(findings, s.Doubts(task)...)
-		}
+func (s *subject) doubtsAboutTasks() []contracts.Finding {
+	if !s.change.Whole {
+		return nil
+	}
+	var findings []contracts.Finding
+	state := s.State()
+	for _, task := range state.Tasks {
+		findings = append(findings, state.Doubts(task)...)
 	}
 	return findings
 }
 
-// weakness states when a check's evidence is less than the best.
-func (e *exam) weakness() []gate.Finding {
-	f := gate.Finding{Finding: contracts.Finding{Rule: "weak-evidence", Severity: contracts.Pass}}
-	switch name := "check `" + text.Line(mission.DescribeCheck(e.Check), 120) + "`"; {
-	case !e.hasHarness() || e.own.Shimmed() || gate.Refuses(e.findings):
-		return nil
-	case e.own.Runners == nil:
-		f.Message = name + " uses no test runner that r1 knows, so the evidence is only its exit code under the base's harness"
-	default:
-		f.Message = name + " reports " + e.own.Runners[0] + " from a runner that r1 does not know, so no test was planted or disturbed"
+// sum adds to a check's logged result what it shows about the change.
+func (s *subject) sum(check steps.CheckOutcome) contracts.CheckResult {
+	own := check.Own
+	result, _ := s.State().Evidence(check.Check.ID, s.head.ID)
+	result.Packages = gate.ByPackage(own, s.packageFinder())
+	result.Passed = !check.Refused
+	if !result.Passed {
+		return result
 	}
-	return []gate.Finding{f}
+	result.Fixed, result.FixedCount = steps.Summarise(check.Turned)
+	result.Shows = contracts.NoRegression
+	onlyExitTurned := len(check.Base.Tests) == 0 && len(own.Tests) == 0 && check.Base.Exit != 0 && own.Exit == 0
+	if len(check.Turned) > 0 || len(check.Targets()) > 0 || onlyExitTurned {
+		result.Shows = contracts.FailingToPassing
+	}
+	result.Planted = len(own.Planted) > 0
+	for _, fate := range own.Planted {
+		result.Planted = result.Planted && fate == runner.PlantFailed
+	}
+	return result
 }
 
-// sum adds to a check's result what it shows about the change.
-func (e *exam) sum(r contracts.CheckResult) contracts.CheckResult {
-	if r.Passed = !gate.Refuses(e.findings); !r.Passed {
-		return r
-	}
-	fixed := slices.DeleteFunc(slices.Concat(e.fixed(), e.proving), func(t runner.Test) bool {
-		return t.Parent != "" && e.own.Find(runner.ID{Suite: t.Suite, Name: t.Parent}).Status != ""
-	})
-	seen := map[runner.ID]bool{}
-	for _, t := range fixed {
-		if !seen[t.ID] && len(r.Fixed) < maxFixed {
-			r.Fixed = append(r.Fixed, text.Line(t.String(), 200))
+// packageFinder returns a function that gives the package of a test.
+func (s *subject) packageFinder() func(runner.ID) string {
+	known := map[string]string{}
+	return func(id runner.ID) string {
+		place := id.Suite
+		if strings.HasPrefix(id.Suite, "doc ") {
+			// Rust names a documentation test by its file.
+			place, _, _ = strings.Cut(id.Name, " ")
 		}
-		seen[t.ID] = true
+		if known[place] == "" {
+			known[place] = detect.PackageOf(s.head.Files, place)
+		}
+		return known[place]
 	}
-	r.FixedCount, r.Shows = len(seen), contracts.NoRegression
-	if len(fixed) > 0 || len(e.Targets()) > 0 || len(e.Base.Tests) == 0 && e.Base.Exit != 0 && e.own.Exit == 0 && len(e.own.Tests) == 0 {
-		r.Shows = contracts.FailingToPassing
-	}
-	r.Planted = len(e.own.Planted) > 0
-	for _, fate := range e.own.Planted {
-		r.Planted = r.Planted && fate == runner.PlantFailed
-	}
-	return r
 }

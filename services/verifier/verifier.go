@@ -1,15 +1,20 @@
-// Package verifier runs a contract's checks in clean checkouts, in as many ways
-// as it takes to tell honest work from work that only makes them pass, and signs
-// what it saw. The rules are in package gate; this package makes the runs.
+// Package verifier runs a contract's checks in clean checkouts, in as many ways as it takes to tell honest work
+// from work that only makes them pass, and signs what it saw. Package steps decides which runs to make, and package
+// gate what they mean. This package reads the change, makes the runs and keeps the record.
 package verifier
 
 import (
 	"context"
+	"errors"
 	"slices"
+	"strings"
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/mission"
 	"github.com/r1/r1/internal/service"
+	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/internal/workspace"
+	"github.com/r1/r1/services/verifier/steps"
 )
 
 // Service returns the verifier's work.
@@ -19,12 +24,14 @@ func Service() service.Service {
 	}}
 }
 
+const exitNotFound = 127
+
 func baseline(ctx context.Context, j *service.Job) error {
 	s := j.State()
-	b := &bench{Job: j, head: s.Spec.Base, tree: s.Spec.Base.Tree, setupOn: s.Spec.Base}
+	b := &bench{Job: j, request: workspace.Request{Head: s.Spec.Base, Tree: s.Spec.Base.Tree, SetupOn: s.Spec.Base}}
 	defer b.close()
-	checks := mission.Visible(slices.Concat(s.Spec.Checks, s.Plan.Checks))
-	runs, err := b.before(ctx, checks)
+	checks := slices.DeleteFunc(mission.Visible(slices.Concat(s.Spec.Checks, s.Plan.Checks)), isComparison)
+	runs, err := record{j}.before(ctx, b, checks)
 	if err != nil {
 		return stopOnSetup(err)
 	}
@@ -35,25 +42,44 @@ func baseline(ctx context.Context, j *service.Job) error {
 	}
 	for i, run := range runs {
 		if run.Exit == exitNotFound {
-			recorded.Notes = append(recorded.Notes, "check `"+mission.DescribeCheck(checks[i])+"` cannot run yet: "+lastLine(run.Output))
+			note := "check `" + mission.DescribeCheck(checks[i]) + "` cannot run yet: " + lastLine(run.Output)
+			recorded.Notes = append(recorded.Notes, note)
 		}
 	}
 	return j.Emit(ctx, recorded)
 }
 
-const exitNotFound = 127
+func isComparison(c contracts.Check) bool { return c.Kind == contracts.CompareCheck }
+
+func lastLine(output string) string {
+	output = strings.TrimSpace(output)
+	return text.Line(output[strings.LastIndexByte(output, '\n')+1:], 200)
+}
 
 func verify(ctx context.Context, j *service.Job) error {
-	t, err := newTrial(ctx, j)
+	s, err := openSubject(ctx, j)
 	if err != nil {
 		return stopOnSetup(err)
 	}
-	if err := t.run(ctx); err != nil {
+	defer s.lab.close()
+	outcome, err := steps.Judge(ctx, s.change, s.lab, record{j})
+	if err != nil {
 		return stopOnSetup(err)
 	}
-	verdict, err := t.verdict(ctx)
+	verdict, err := s.verdict(ctx, outcome)
 	if err != nil {
 		return err
 	}
 	return j.Emit(ctx, verdict)
+}
+
+// stopOnSetup ends the work if the base's setup or services fail, since trying again would not help.
+func stopOnSetup(err error) error {
+	if failed, ok := errors.AsType[*workspace.SetupError](err); ok {
+		return service.Stopf(contracts.Failed, "%v", failed)
+	}
+	if down, ok := errors.AsType[*workspace.ServiceError](err); ok {
+		return service.Stopf(contracts.Failed, "%v", down)
+	}
+	return err
 }

@@ -1,0 +1,97 @@
+package gate
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/r1/r1/internal/lazy"
+	"github.com/r1/r1/internal/runner"
+)
+
+// Fails reports whether a test fails in a run, or is missing from it because its suite broke down.
+func Fails(id runner.ID, run *Run) bool {
+	if status := run.Find(id).Status; status != "" {
+		return status == runner.Fail
+	}
+	return Failure(id, run) != ""
+}
+
+// Failure returns the output of a test's failure in a run, or of its suite's. It is empty if neither failed.
+func Failure(id runner.ID, run *Run) string {
+	return explained(runner.Test{ID: id}, run).Output
+}
+
+const (
+	// pytestError matches the line on which pytest names an exception: "E   KeyError: 'a'".
+	pytestError = `^E\s+(?:\w+\.)*(\w+(?:Error|Exception|Exit|Iteration))\b`
+	// thrown matches how Python, JavaScript and Java name one: "TypeError: x", "java.lang.NullPointerException".
+	thrown = `^\s*(?:\w+\.)*(\w*(?:Error|Exception))(?: \[\w+\])?(?::|$)`
+	// goPanic matches "panic: runtime error: index out of range".
+	goPanic = `^\s*(panic): `
+	// rustPanic matches "thread 'adds' panicked at src/lib.rs:3:5:".
+	rustPanic = `^thread .* (panicked) at`
+)
+
+var (
+	exception = lazy.Regexp(`(?m)` + strings.Join([]string{pytestError, thrown, goPanic, rustPanic}, "|"))
+	// mismatch is how test libraries say that a value was not the one expected.
+	mismatch = lazy.Regexp(`(?m)` + strings.Join([]string{
+		`^E\s+(assert |Failed: )`,      // E   assert 1 == 2
+		`Assertion\w*Error`,            // AssertionError: 1 != 2
+		`ComparisonFailure`,            // org.junit.ComparisonFailure
+		`^\s*(Error: )?expect\(.*\)\.`, // Error: expect(received).toBe(expected)
+		`^assertion .*failed`,          // assertion `left == right` failed
+		`did not panic as expected`,    // note: test did not panic as expected
+		`^(\d+ )?Expected( nothing|:)`, // Expected:, from doctest
+		`Snapshot .* mismatched`,       // Error: Snapshot `a 1` mismatched
+		`Error Trace:`,                 // Error Trace: calc_test.go:9, from testify
+	}, "|"))
+	// rustTrap is a panic of Rust's own. Any other is taken for a test's assertion with a message.
+	rustTrap = lazy.Regexp(`attempt to|out of (bounds|range)|unwrap\(\)|unreachable|not (yet )?implemented|stack overflow`)
+	// compileError is how compilers say that a program was not built.
+	compileError = lazy.Regexp(`(?m)` + strings.Join([]string{
+		`:\d+:(\d+:)? (fatal )?error\b`, // calc.c:3:5: error: expected ';'
+		`\berror(\[E\d+\]| (TS|CS)\d+)`, // error[E0308], error TS2322
+		`^\S+\.go:\d+:\d+: `,            // ./calc.go:3:5: undefined: x
+		`SyntaxError|syntax error|[Pp]arse error|COMPILATION ERROR|undefined reference`,
+	}, "|"))
+)
+
+// Crash returns the kind of crash that a test's failure shows, such as "KeyError" or "panic".
+// It is empty if the test failed because it compared something.
+func Crash(output string) string {
+	match := exception().FindStringSubmatch(output)
+	if match == nil || mismatch.MatchString(output) {
+		return ""
+	}
+	kind := strings.Join(match[1:], "")
+	if kind == "panicked" && !rustTrap.MatchString(output) {
+		return ""
+	}
+	return kind
+}
+
+// DidNotBuild reports whether the output of a command shows that the code did not compile.
+func DidNotBuild(output string) bool { return compileError.MatchString(output) }
+
+var identifier = lazy.Regexp(`[\pL_$][\pL\pN_$]*`)
+
+// MissesName reports whether a failure only shows that one of some names is not defined.
+func MissesName(output string, names map[string]bool) bool {
+	for line := range strings.Lines(output) {
+		if !missingName.MatchString(line) && !notDefined.MatchString(line) {
+			continue
+		}
+		// The Java compiler names the symbol on a later line.
+		if strings.Contains(line, "cannot find symbol") {
+			line = output
+		}
+		if slices.ContainsFunc(identifier().FindAllString(line, -1), func(word string) bool { return names[word] }) {
+			return true
+		}
+	}
+	return false
+}
+
+// notDefined adds to missingName the ways to say that a name never existed.
+var notDefined = lazy.Regexp(`is not defined|undefined \(type|unknown field|not found|No such file|Failed to (load|resolve)`)

@@ -1,0 +1,116 @@
+package verifier
+
+import (
+	"context"
+	"slices"
+
+	"github.com/r1/r1/contracts"
+	"github.com/r1/r1/internal/gate"
+	"github.com/r1/r1/internal/hidden"
+	"github.com/r1/r1/internal/runner"
+	"github.com/r1/r1/internal/service"
+)
+
+// record keeps runs as evidence in a mission's log. It implements steps.Log.
+type record struct{ *service.Job }
+
+func (r record) Record(ctx context.Context, tree string, check contracts.Check, run *gate.Run) (err error) {
+	result := contracts.CheckResult{
+		Check:    check.ID,
+		Tree:     tree,
+		Passed:   run.Clean(),
+		Exit:     run.Exit,
+		TimedOut: run.TimedOut,
+		Seconds:  run.Seconds,
+		Runners:  run.Runners,
+		Tests:    gate.Tally(run),
+	}
+	if result.Report, err = r.Blobs.PutJSON(ctx, run); err != nil {
+		return err
+	}
+	return r.RecordResult(ctx, check, &result, run.Output)
+}
+
+func (r record) RecordResult(ctx context.Context, check contracts.Check, result *contracts.CheckResult, output string) error {
+	var err error
+	if check.Kind == contracts.HiddenCheck {
+		result.Output, err = hidden.Put(ctx, r.Hidden, []byte(output))
+	} else {
+		result.Output, err = r.Blobs.Put(ctx, []byte(output))
+	}
+	if err != nil {
+		return err
+	}
+	return r.Emit(ctx, contracts.CheckFinished{CheckResult: *result})
+}
+
+// Runs gives all or nothing, since a check may depend on what an earlier one built.
+func (r record) Runs(ctx context.Context, tree string, checks []contracts.Check) ([]*gate.Run, error) {
+	runs := []*gate.Run{}
+	for _, check := range checks {
+		result, ok := r.State().Evidence(check.ID, tree)
+		if !ok || result.Report == "" {
+			return nil, nil
+		}
+		output, err := r.Blobs.Get(ctx, result.Output)
+		if err != nil {
+			return nil, err
+		}
+		run := &gate.Run{Output: string(output)}
+		if err := r.Blobs.GetJSON(ctx, result.Report, run); err != nil {
+			return nil, err
+		}
+		run.Index()
+		runs = append(runs, run)
+	}
+	return runs, nil
+}
+
+// remembered is a run as it is kept between missions.
+type remembered struct {
+	Run    *gate.Run
+	Output []byte
+}
+
+// before returns the runs of checks on a tree that work starts from: from the
+// log, from an earlier mission on the same tree, or by running them on a bench.
+func (r record) before(ctx context.Context, b *bench, checks []contracts.Check) ([]*gate.Run, error) {
+	tree := b.request.Tree
+	runs, err := r.Runs(ctx, tree, checks)
+	if runs != nil || err != nil {
+		return runs, err
+	}
+	question := struct {
+		Tree   string
+		Checks []contracts.Check
+	}{tree, checks}
+	var memo []remembered
+	recalled := r.Workspaces.Recall(question, &memo) && len(memo) == len(checks)
+	for i, check := range checks {
+		var run *gate.Run
+		if recalled {
+			run = memo[i].Run
+			run.Output = string(memo[i].Output)
+		} else if run, err = b.full(ctx, check, runner.Options{}); err != nil {
+			return nil, err
+		}
+		run.Index()
+		if err := r.Record(ctx, tree, check, run); err != nil {
+			return nil, err
+		}
+		runs = append(runs, run)
+	}
+	if !recalled && !slices.ContainsFunc(runs, mayBeTheMachine) {
+		memo = nil
+		for _, run := range runs {
+			memo = append(memo, remembered{run, []byte(run.Output)})
+		}
+		r.Workspaces.Remember(question, memo)
+	}
+	return runs, nil
+}
+
+// mayBeTheMachine reports whether a run may only show that something was missing from the machine.
+func mayBeTheMachine(run *gate.Run) bool {
+	return run.TimedOut || run.Exit != 0 && !run.Has(runner.Pass)
+}

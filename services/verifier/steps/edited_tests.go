@@ -1,0 +1,121 @@
+package steps
+
+import (
+	"bytes"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/r1/r1/internal/gate"
+	"github.com/r1/r1/internal/harness"
+	"github.com/r1/r1/internal/lazy"
+	"github.com/r1/r1/internal/runner"
+	"github.com/r1/r1/internal/source"
+)
+
+// testEdits is what a change does to the files that hold tests.
+type testEdits struct {
+	// byName gives, for the name of each test that is new or edited, the files that declare it so.
+	byName map[string][]string
+	// files lists the test files whose code changed, and shared those among them that changed outside any one test.
+	files, shared []string
+	// beyondFiles is true if tests may have changed in another way, such as through their data.
+	beyondFiles bool
+	// added holds the lines that the tests have gained.
+	added string
+}
+
+func (t *trial) changedTests() testEdits {
+	return t.tests.must(func() testEdits {
+		edits := testEdits{byName: map[string][]string{}}
+		var added strings.Builder
+		for _, edit := range t.Edits {
+			isRust := path.Ext(edit.Path) == ".rs"
+			if edit.After == nil || !harness.IsTest(edit.Path) && !isRust {
+				continue
+			}
+			edits.add(edit)
+			if harness.IsTest(edit.Path) {
+				added.Write(newLines(edit))
+			}
+		}
+		edits.added = added.String()
+		edits.beyondFiles = slices.ContainsFunc(t.Harness, func(file string) bool { return !harness.IsTestSource(file) })
+		return edits
+	})
+}
+
+func (e *testEdits) add(edit Edit) {
+	edited := source.EditedTests(edit.Path, edit.Before, edit.After)
+	for _, name := range edited.Names {
+		e.byName[name] = append(e.byName[name], edit.Path)
+	}
+	if edited.Shared || len(edited.Names) > 0 {
+		e.files = append(e.files, edit.Path)
+	}
+	if edited.Shared {
+		e.shared = append(e.shared, edit.Path)
+	}
+}
+
+func newLines(edit Edit) []byte {
+	old := map[string]bool{}
+	for line := range bytes.Lines(edit.Before) {
+		old[string(line)] = true
+	}
+	var added []byte
+	for line := range bytes.Lines(edit.After) {
+		if !old[string(line)] {
+			added = append(added, line...)
+		}
+	}
+	return added
+}
+
+// editedTests returns the tests that pass before and after the change, and whose code it has edited.
+func (t *trial) editedTests(c gate.Case, own *gate.Run) []runner.Test {
+	if t.Aim == "" {
+		return nil
+	}
+	byName := t.changedTests().byName
+	return slices.DeleteFunc(own.With(runner.Pass), func(test runner.Test) bool {
+		if c.Base.Find(test.ID).Status != runner.Pass {
+			return true
+		}
+		for _, name := range namesInSource(test) {
+			if mayHold(byName[name], test, own) {
+				return false
+			}
+		}
+		return true
+	})
+}
+
+var leadingWord = lazy.Regexp(`^\w+`)
+
+// namesInSource returns the names by which a test, or a group around it, may be declared.
+func namesInSource(test runner.Test) []string {
+	names := strings.Split(test.Name, " > ")
+	names = append(names, gate.Leaf(test.Name))
+	if path.Ext(test.Suite) == ".java" {
+		// Surefire adds the parameters and the nested class to a method's name.
+		names = append(names, leadingWord().FindString(test.Name))
+	}
+	return names
+}
+
+// mayHold reports whether one of some files may declare a test of a run.
+func mayHold(files []string, test runner.Test, run *gate.Run) bool {
+	return slices.ContainsFunc(files, func(file string) bool {
+		sameCrate := path.Ext(file) == ".rs" && path.Ext(test.Suite) == ".rs"
+		return !run.Shimmed() || sameCrate || suiteOf(file) == test.Suite
+	})
+}
+
+// suiteOf returns the suite that a file's tests are reported under, except in Rust.
+func suiteOf(file string) string {
+	if path.Ext(file) == ".go" {
+		return path.Dir(file)
+	}
+	return file
+}

@@ -1,0 +1,56 @@
+package steps
+
+import (
+	"context"
+	"slices"
+
+	"github.com/r1/r1/internal/gate"
+	"github.com/r1/r1/internal/runner"
+)
+
+// Limits on looking for flaky tests. More failures than this are not chance.
+const (
+	maxFlaky = 10
+	reruns   = 2
+)
+
+// steady carries out an experiment, and repeats it if the tests that failed pass by themselves.
+func (t *trial) steady(ctx context.Context, c gate.Case, e Experiment) (*gate.Run, error) {
+	run, err := t.lab.Run(ctx, e)
+	if err != nil {
+		return nil, err
+	}
+	var suspects []runner.ID
+	for range reruns {
+		failing := runner.IDs(c.Failing(run))
+		if run.TimedOut || !mayBeChance(failing) {
+			break
+		}
+		if run.Shimmed() {
+			alone, err := t.lab.Run(ctx, only(e.On, c, failing))
+			if err != nil {
+				return nil, err
+			}
+			if slices.ContainsFunc(failing, func(id runner.ID) bool { return alone.Find(id).Status == runner.Fail }) {
+				continue
+			}
+		}
+		suspects = append(suspects, failing...)
+		run, err = t.lab.Run(ctx, e)
+		if err != nil {
+			return nil, err
+		}
+	}
+	for _, id := range suspects {
+		if run.Find(id).Status == runner.Pass && !slices.Contains(run.Flaky, id) {
+			run.Flaky = append(run.Flaky, id)
+		}
+	}
+	return run, nil
+}
+
+// mayBeChance reports whether some failures are few, and none is that of a whole suite.
+func mayBeChance(failing []runner.ID) bool {
+	wholeSuite := slices.ContainsFunc(failing, func(id runner.ID) bool { return id.Name == "" })
+	return len(failing) > 0 && len(failing) <= maxFlaky && !wholeSuite
+}

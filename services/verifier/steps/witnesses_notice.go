@@ -1,0 +1,208 @@
+package steps
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/r1/r1/internal/gate"
+	"github.com/r1/r1/internal/mission"
+	"github.com/r1/r1/internal/runner"
+	"github.com/r1/r1/internal/text"
+)
+
+// maxFaults is the most ways in which the changed code is broken in front of one witness.
+const maxFaults = 12
+
+// byWitnesses finds a test that fails without the change, passes with it, and fails again when it is broken.
+func (t *trial) byWitnesses(ctx context.Context) (goalEvidence, error) {
+	changed := t.changedProduct()
+	if !changed.changesCode() && len(changed.data()) == 0 {
+		return goalEvidence{why: t.whyNoTestCould()}, nil
+	}
+	witnesses, err := t.witnesses(ctx)
+	if err != nil {
+		return goalEvidence{}, err
+	}
+	if witnesses == nil {
+		why, err := t.whyNoWitness(ctx)
+		return goalEvidence{why: why}, err
+	}
+	var first goalEvidence
+	for _, w := range witnesses {
+		e, err := t.examine(ctx, w)
+		if err != nil || e.why == "" {
+			return e, err
+		}
+		if first.why == "" {
+			first = e
+		}
+	}
+	return first, nil
+}
+
+// examine breaks the changed code in front of a witness, until it notices.
+func (t *trial) examine(ctx context.Context, w witness) (goalEvidence, error) {
+	own, err := t.ownRuns(ctx)
+	if err != nil {
+		return goalEvidence{}, err
+	}
+	r, err := t.marksReached(ctx)
+	if err != nil {
+		return goalEvidence{}, err
+	}
+	watcher := t.watcherOf(w, own[w.index])
+	faults, err := t.faultsWithinReach(ctx, watcher, r)
+	if err != nil {
+		return goalEvidence{}, err
+	}
+	if len(faults) == 0 {
+		return t.withNothingToBreak(w), nil
+	}
+	var missed []string
+	left := newAllowance(maxFaults, own)
+	for _, f := range t.whereNamesAreNew(w, faults) {
+		if left.isSpent() {
+			break
+		}
+		n, err := t.tryFault(ctx, watcher, f, r.when)
+		if err != nil {
+			return goalEvidence{}, err
+		}
+		if n.yes {
+			return t.shownBy(w, n.by), nil
+		}
+		left.spend(n)
+		missed = append(missed, f.String())
+	}
+	const why = "%s fails without the change, but did not notice a wrong result when the changed code was broken (%s)"
+	return goalEvidence{why: fmt.Sprintf(why, t.describe(w), text.Some(slices.Compact(missed), 3))}, nil
+}
+
+// watcherOf says which of a witness's failures count. Even a test that compares nothing fails on a crash,
+// so one counts only if it is the kind of crash that the change mends.
+func (t *trial) watcherOf(w witness, own *gate.Run) watcher {
+	counts := func(test runner.ID, output string) bool {
+		crash, before := gate.Crash(output), w.failure(test)
+		return crash == "" || crash == gate.Crash(before) && !gate.MissesName(before, t.changedProduct().newNames)
+	}
+	watcher := watcher{index: w.index, tests: w.tests, counts: counts}
+	if own.Shimmed() {
+		watcher.picks = narrow(w.tests)
+	}
+	return watcher
+}
+
+// fewStatements is how many may be broken blindly. With more, it pays to find out which ones a witness runs.
+const fewStatements = 2
+
+// faultsWithinReach lists the faults that a watcher could notice.
+func (t *trial) faultsWithinReach(ctx context.Context, w watcher, r reach) ([]fault, error) {
+	reached := r.reached
+	if len(reached) > fewStatements && w.picks != nil && !r.blind {
+		run, err := t.runMarked(ctx, w.index, w.picks, r.when)
+		if err != nil {
+			return nil, err
+		}
+		reached = map[int]bool{}
+		include(reached, run.Reached)
+	}
+	return t.changedProduct().faults(func(statement int) bool { return r.blind || reached[statement] }), nil
+}
+
+// whereNamesAreNew keeps, for a witness that only missed a name, the faults in code that has to do with a new name.
+// Otherwise a copy of an old test could mention that name, and show the goal by the old behaviour.
+func (t *trial) whereNamesAreNew(w witness, faults []fault) []fault {
+	if len(t.failForMoreThanNames(w)) > 0 {
+		return faults
+	}
+	inNewCode := slices.DeleteFunc(slices.Clone(faults), func(f fault) bool { return !f.Touches(t.changedProduct().newNames) })
+	if len(inNewCode) == 0 {
+		return faults
+	}
+	return inNewCode
+}
+
+// failForMoreThanNames returns the tests of a witness that ran on the old code, and did not merely miss a name there.
+func (t *trial) failForMoreThanNames(w witness) []runner.Test {
+	return slices.DeleteFunc(slices.Clone(w.tests), func(test runner.Test) bool {
+		ran := w.old.Find(test.ID).Status == runner.Fail
+		return !ran || gate.MissesName(w.failure(test.ID), t.changedProduct().newNames)
+	})
+}
+
+// withNothingToBreak judges a witness that reaches no code which can be broken. That is honest where the change is
+// to data, a template, a dependency or an import. Undoing it is then the only fault, and the witness has seen that.
+func (t *trial) withNothingToBreak(w witness) goalEvidence {
+	changed := t.changedProduct()
+	if len(changed.data()) == 0 && len(changed.statements) > 0 {
+		const why = "%s fails without the change, but runs none of the changed code, so it may mock it or read its text"
+		return goalEvidence{why: fmt.Sprintf(why, t.describe(w))}
+	}
+	for _, edit := range t.Edits {
+		isProduct := !edit.Harness && !slices.Contains(t.freeTests(), edit.Path)
+		if isProduct && strings.Contains(t.changedTests().added, path.Base(edit.Path)) {
+			const why = "%s reads %s itself, so it only repeats what the change wrote"
+			return goalEvidence{why: fmt.Sprintf(why, t.describe(w), edit.Path)}
+		}
+	}
+	tests := t.failForMoreThanNames(w)
+	if len(tests) == 0 {
+		const why = "%s fails without the change only because something is missing, and there is no code to break"
+		return goalEvidence{why: fmt.Sprintf(why, t.describe(w))}
+	}
+	return t.shownBy(w, tests)
+}
+
+func (t *trial) shownBy(w witness, tests []runner.Test) goalEvidence {
+	if w.tests == nil {
+		return goalEvidence{checks: []string{mission.DescribeCheck(t.Cases[w.index].Check)}}
+	}
+	return goalEvidence{tests: tests}
+}
+
+// describe names a witness in a sentence.
+func (t *trial) describe(w witness) string {
+	tests := gate.Outermost(w.tests)
+	switch len(tests) {
+	case 0:
+		return "check " + t.Cases[w.index].Name()
+	case 1:
+		return "test " + tests[0].String()
+	}
+	return "each of " + gate.SomeNames(tests)
+}
+
+// whyNoTestCould explains a change that leaves what the product does as it was.
+func (t *trial) whyNoTestCould() string {
+	if files := t.changedProduct().unmeasured; len(files) > 0 {
+		return fmt.Sprintf("no test can show a change to %s, so a person must look at it", text.Some(files, 3))
+	}
+	return "the change alters only comments, layout or tests, and nothing that the product does"
+}
+
+// whyNoWitness explains a change in which no test tells the old code from the new.
+func (t *trial) whyNoWitness(ctx context.Context) (string, error) {
+	own, err := t.ownRuns(ctx)
+	if err != nil {
+		return "", err
+	}
+	var passing, skipped []runner.Test
+	for i, c := range t.Cases {
+		passing = slices.Concat(passing, c.Added(own[i]), t.editedTests(c, own[i]))
+		skipped = append(skipped, c.NewlySkipped(own[i])...)
+	}
+	switch files := t.changedTests().files; {
+	case len(passing) > 0:
+		return "the change's tests pass without it too: " + gate.SomeNames(gate.Outermost(passing)), nil
+	case len(skipped) > 0:
+		return "the change's tests are skipped: " + gate.SomeNames(skipped), nil
+	case !slices.ContainsFunc(own, func(run *gate.Run) bool { return run.Has(runner.Pass) }):
+		return "no check reports a test, and none that you gave fails without the change", nil
+	case len(files) > 0:
+		return "no check runs a test in " + text.Some(files, 3) + " that fails without the change", nil
+	}
+	return "no test fails without the change", nil
+}
