@@ -127,3 +127,34 @@ func BenchmarkParallelTasks(b *testing.B) {
 	}
 	atMost(b, "eight/one", eight.Seconds()/one.Seconds(), 2)
 }
+
+// BenchmarkManyFixed compares the processor time of r1 verify on changes that fix few tests and many.
+func BenchmarkManyFixed(b *testing.B) {
+	testenv.Need(b, "go")
+	cost := func(tests int) time.Duration {
+		source := "package m\n\nimport \"testing\"\n\nfunc TestDouble(t *testing.T) {\n" +
+			fmt.Sprintf("\tfor n := 3; n < %d; n++ {\n", tests+3) +
+			"\t\tt.Run(\"n\", func(t *testing.T) {\n\t\t\tif Double(n) != 2*n {\n\t\t\t\tt.Fail()\n\t\t\t}\n\t\t})\n\t}\n}\n"
+		w := newWorld(b, goProject, nil)
+		w.useToolchains()
+		w.program = w.built()
+		w.commit(files{"m_test.go": source})
+		w.git("checkout", "-q", "--detach")
+		w.edit("m.go", "n + 2", "n * 2")
+		w.commit(nil)
+		verify := func() *process {
+			p := w.start("verify", "--check", "go test ./...", "--goal", "Double", "--json")
+			p.ends(contracts.Verified)
+			return p
+		}
+		verify() // This fills the build cache.
+		usage := verify().ProcessState
+		return usage.UserTime() + usage.SystemTime()
+	}
+	for b.Loop() {
+		few, many := cost(1500), cost(10_000)
+		b.ReportMetric(few.Seconds(), "1500-cpu-s")
+		b.ReportMetric(many.Seconds(), "10000-cpu-s")
+		atMost(b, "10000/1500", many.Seconds()/few.Seconds(), 10_000.0/1500)
+	}
+}
