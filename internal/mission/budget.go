@@ -48,9 +48,13 @@ func (s *State) TimeLimit() time.Duration {
 	return time.Duration(s.Budget.Minutes * float64(time.Minute)).Round(time.Millisecond)
 }
 
-// TimeLeft returns how long a running mission may go on. A round for missing tests must leave time for the review.
+// WorkLimit returns the running time at which the work that is now due must stop. It is less than TimeLimit during a
+// round for missing tests, which must leave time for the review.
+func (s *State) WorkLimit() time.Duration { return s.TimeLimit() - s.gaps.reviewTime }
+
+// TimeLeft returns how long a running mission's work may go on.
 func (s *State) TimeLeft(now time.Time) time.Duration {
-	return s.TimeLimit() - s.gaps.reviewTime - s.Elapsed - max(0, now.Sub(s.Last))
+	return s.WorkLimit() - s.Elapsed - max(0, now.Sub(s.Last))
 }
 
 func (s *State) afford(w Work, call contracts.ModelRequested) error {

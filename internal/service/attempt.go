@@ -109,14 +109,21 @@ func (j *Job) handle(ctx context.Context, handler Handler) (err error) {
 func (j *Job) watch(ctx context.Context, end context.CancelCauseFunc) {
 	lost := func(s *mission.State) bool { return !j.due(s) || s.Job(j.Work).Epoch != j.epoch }
 	for s := j.State(); !lost(s); {
-		limit := s.TimeLimit() // An operator may change it, and it grows with the plan.
-		timed, cancel := awake.WithTimeout(ctx, j.Journal.TimeLeft(), Stopf(contracts.OverBudget, "the time limit of %v is used up", limit))
+		limit := s.WorkLimit() // An operator may change it, and so may the plan or a round for missing tests.
+		timed, cancel := awake.WithTimeout(ctx, j.Journal.TimeLeft(), outOfTime(s))
 		var err error
-		s, err = j.Journal.Wait(timed, func(s *mission.State) bool { return lost(s) || s.TimeLimit() != limit })
+		s, err = j.Journal.Wait(timed, func(s *mission.State) bool { return lost(s) || s.WorkLimit() != limit })
 		if cancel(); err != nil {
 			end(err)
 			return
 		}
 	}
 	end(mission.ErrStale)
+}
+
+func outOfTime(s *mission.State) error {
+	if s.WorkLimit() < s.TimeLimit() {
+		return Stopf(contracts.OverBudget, "what is left of the time limit of %v is kept for the review", s.TimeLimit())
+	}
+	return Stopf(contracts.OverBudget, "the time limit of %v is used up", s.TimeLimit())
 }

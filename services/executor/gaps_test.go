@@ -29,7 +29,9 @@ func TestMain(m *testing.M) {
 
 // findsGaps stands in for the verifier. It finds the same gaps in every tree of a whole mission.
 var findsGaps = service.Service{Role: contracts.Verifier, Handlers: map[mission.Kind]service.Handler{
-	mission.Baseline: func(ctx context.Context, j *service.Job) error { return j.Emit(ctx, contracts.BaselineRecorded{}) },
+	mission.Baseline: func(ctx context.Context, j *service.Job) error {
+		return j.Emit(ctx, contracts.BaselineRecorded{})
+	},
 	mission.Probe: func(ctx context.Context, j *service.Job) error {
 		if err := j.Emit(ctx, contracts.ProbesWritten{}); err != nil {
 			return err
@@ -135,5 +137,14 @@ func TestMergedWorkGetsARepairForItsGaps(t *testing.T) {
 	reasons := strings.Join(report.Reasons, "\n")
 	if report.Status != contracts.NeedsReview || !strings.Contains(reasons, "set aside: It needs a printer") {
 		t.Errorf("it is %s for %s", report.Status, reasons)
+	}
+}
+
+func TestARoundThatRunsOutOfTimeLeavesSomeForTheReview(t *testing.T) {
+	t.Parallel()
+	report, _ := run(t, "{goal: Multiply, checks: [ls], budget: {minutes: 0.25}}",
+		write("a.py"), scripted.Call("done", "summary", "Add it"), scripted.Call("bash", "command", "sleep 100"))
+	if report.Status != contracts.NeedsReview {
+		t.Errorf("it is %s for %q", report.Status, report.Reasons)
 	}
 }
