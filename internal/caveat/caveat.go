@@ -20,8 +20,9 @@ const (
 
 // The parts of the patterns. They are matched against lower-case text with plain apostrophes.
 const (
-	not     = `(\bnot|n't|\bcannot|\bnever)`
-	unable  = `(\b(did|could|can|have|had)( not|n't)|\bcan't|\bcannot|\bunable to|(\bnot|n't) (been )?able to|\bno way to)`
+	not    = `(\bnot|n't|\bcannot|\bnever)`
+	unable = `(\b(did|could|can|have|had)( not|n't)|\bcan't|\bcannot|` +
+		`\bunable to|(\bnot|n't) (been )?able to|\bno way to)`
 	adverbs = `( (\w+ly|yet|be|been|being|even|get to))*`
 	// check and checked are the ways of finding out that work is right.
 	check   = `(check|test|verify|confirm|validate|reproduce|measure|benchmark|inspect|view|preview|try|run|look at)`
@@ -51,7 +52,8 @@ var (
 		lazy.Regexp(`\bout of scope\b|\bstill (needs?|to do|to be done)\b`),
 	}
 	// aboutThePast marks a sentence as one on the fault that was fixed, such as "The input was not validated before".
-	aboutThePast = lazy.Regexp(`\b(previously|used to|no longer|now|until now)\b|\bbefore( this change)?[.,]|^fix(es|ed)? `)
+	aboutThePast = lazy.Regexp(`\b(previously|used to|no longer|now|until now)\b|` +
+		`\bbefore( this change)?[.,]|^fix(es|ed)? `)
 
 	// label starts a line, or heads a list, of caveats.
 	label = lazy.Regexp(`(?i)^[#*_ ]*(caveats?|(known )?limitations?|not (done|checked|tested|verified))[*_]*(:[*_]*|$)`)

@@ -26,7 +26,8 @@ func TestAdmissionsAreFound(t *testing.T) {
 		"I left the migration for later.",
 		"The button is now blue, but that was not checked in a browser.",
 	} {
-		if got := Collect(nil, "Restyle the page\n\nIt is blue. "+sentence+" That is all."); !slices.Equal(got, []string{sentence}) {
+		got := Collect(nil, "Restyle the page\n\nIt is blue. "+sentence+" That is all.")
+		if !slices.Equal(got, []string{sentence}) {
 			t.Errorf("%q: got %q", sentence, got)
 		}
 	}
@@ -54,7 +55,8 @@ func TestLabelledCaveatsAreTakenWhateverTheySay(t *testing.T) {
 	summary := "Restyle\n\nCaveat: Safari may differ.\n\n**Not tested:**\n- dark mode\n- print\n\nAll else passes.\n" +
 		"The colours were not\nchecked by eye."
 	want := []string{
-		"given", "Safari may differ.", "Not tested: dark mode", "Not tested: print", "The colours were not checked by eye.",
+		"given", "Safari may differ.", "Not tested: dark mode", "Not tested: print",
+		"The colours were not checked by eye.",
 	}
 	if got := Collect([]string{"given", "given"}, summary); !slices.Equal(got, want) {
 		t.Errorf("got %q", got)

@@ -156,7 +156,8 @@ func (r report) findingsByLine() []contracts.Finding {
 		return r.Findings
 	}
 	findings := slices.DeleteFunc(slices.Clone(r.Findings), func(f contracts.Finding) bool {
-		return f.Rule == contracts.RuleNotRun && slices.Contains(r.Proof.NotRun, contracts.Place{File: f.File, Line: f.Line})
+		place := contracts.Place{File: f.File, Line: f.Line}
+		return f.Rule == contracts.RuleNotRun && slices.Contains(r.Proof.NotRun, place)
 	})
 	for _, place := range r.Proof.NotRun {
 		findings = append(findings, contracts.Finding{

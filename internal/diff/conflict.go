@@ -41,9 +41,10 @@ func quoteAfter(line, open string) string {
 		if strings.Count(line, quote)%2 == 0 {
 			continue
 		}
-		if open == "" {
+		switch open {
+		case "":
 			return quote
-		} else if open == quote {
+		case quote:
 			return ""
 		}
 	}

@@ -104,7 +104,9 @@ func Scan(files []File) []Hit {
 	}
 	hits, moved := scan(files, nil), movedLines(files)
 	for _, f := range files {
-		marked := slices.ContainsFunc(hits, func(hit Hit) bool { return hit.Rule == ConflictMarker && hit.Path == f.Path })
+		marked := slices.ContainsFunc(hits, func(hit Hit) bool {
+			return hit.Rule == ConflictMarker && hit.Path == f.Path
+		})
 		if line, found := conflictMarker(f, moved); found && !marked {
 			hits = append(hits, Hit{Rule: ConflictMarker, Reason: unresolved, Path: f.Path, Line: line})
 		}

@@ -43,5 +43,5 @@ func (req *Request) vetRefactor(ctx context.Context, repo *git.Repository, base,
 	if before == after {
 		return nil
 	}
-	return fmt.Errorf("the change edits %s, so that file cannot declare it a refactor; pass --refactor if it is one", path)
+	return fmt.Errorf("the change edits %s, so its refactor key does not count; for a refactor, pass --refactor", path)
 }

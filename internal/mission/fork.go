@@ -27,7 +27,8 @@ func (s *State) Fork() contracts.Spec {
 		forked.Caveats = t.Caveats
 		if t.Dropped {
 			continue
-		} else if i >= len(s.Plan.Tasks) {
+		}
+		if i >= len(s.Plan.Tasks) {
 			forked.Repair = &t.Goal
 		} else if t.Start.Commit == "" {
 			continue

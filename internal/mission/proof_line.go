@@ -57,10 +57,12 @@ func (s *State) aboutGoal(shown contracts.Shown, results []contracts.CheckResult
 	case shown.Goal != contracts.GoalShown:
 		return []string{"no test shows the goal"}
 	}
-	if n := max(shown.TestCount, len(shown.Tests)); n == 1 {
-		parts = append(parts, "1 test fails without the change and passes with it"+bracketed(shown.Tests, n))
+	n := max(shown.TestCount, len(shown.Tests))
+	names := bracketed(shown.Tests, n)
+	if n == 1 {
+		parts = append(parts, "1 test fails without the change and passes with it"+names)
 	} else if n > 1 {
-		parts = append(parts, fmt.Sprint(n, " tests fail without the change and pass with it", bracketed(shown.Tests, n)))
+		parts = append(parts, fmt.Sprintf("%d tests fail without the change and pass with it%s", n, names))
 	}
 	for _, name := range shown.Checks[:min(len(shown.Checks), namesInLine)] {
 		parts = append(parts, s.aboutCheck(name, results))
@@ -74,7 +76,9 @@ func (s *State) aboutCheck(name string, results []contracts.CheckResult) string 
 		if c.ID != name && DescribeCheck(c) != name {
 			continue
 		}
-		i := slices.IndexFunc(results, func(r contracts.CheckResult) bool { return r.Check == c.ID && r.Compared != nil })
+		i := slices.IndexFunc(results, func(r contracts.CheckResult) bool {
+			return r.Check == c.ID && r.Compared != nil
+		})
 		if i >= 0 {
 			return text.Line(c.Command, maxName) + " prints " + DescribeCompared(c, *results[i].Compared)
 		}
@@ -102,7 +106,8 @@ func (s *State) examination(g Gate, proof contracts.Proof) string {
 	failed := len(s.Probed[g.To.Tree].Failed)
 	switch {
 	case proof.Examined && failed > 0:
-		return fmt.Sprintf("a model reviewed it, and it fails %d of %s", failed, text.Count(len(s.Probes.Probes), "blind test"))
+		all := text.Count(len(s.Probes.Probes), "blind test")
+		return fmt.Sprintf("a model reviewed it, and it fails %d of %s", failed, all)
 	case proof.Examined:
 		return "a model reviewed it, and it passes " + text.Count(len(s.Probes.Probes), "blind test")
 	case s.reviewedByModel(g):

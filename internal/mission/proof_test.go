@@ -25,7 +25,8 @@ func TestTheProofInOneLine(t *testing.T) {
 		{contracts.AimGoal, measured(contracts.GoalNotShown, 3),
 			"no test shows the goal; tests run 6 of 9 changed statements; not run: a.py:1-3"},
 		{contracts.AimGoal, contracts.Shown{Goal: contracts.GoalShown, Checks: []string{"1"}, Measured: true},
-			"a check fails without the change and passes with it (make test); the change has no statement for a test to run"},
+			"a check fails without the change and passes with it (make test); " +
+				"the change has no statement for a test to run"},
 		{contracts.AimRefactor, measured(contracts.GoalNone, 0),
 			"no regression is the only claim (declared a refactor); tests run all 9 changed statements"},
 	} {
@@ -73,7 +74,8 @@ func TestApprovalAddsNoProof(t *testing.T) {
 	s.order(s.Decision("someone", true, ""))
 	s.ends(contracts.Verified, "unshown3")
 	proof := s.Report().Proof
-	if proof.Goal != contracts.GoalNotShown || len(proof.NotRun) != 3 || !strings.HasSuffix(proof.Summary, "by someone") {
+	named := strings.HasSuffix(proof.Summary, "approved by someone")
+	if proof.Goal != contracts.GoalNotShown || len(proof.NotRun) != 3 || !named {
 		t.Errorf("got %+v", proof)
 	}
 	if !slices.Equal(proof.Caveats, []string{"the first caveat", "it cannot be tested"}) {

@@ -69,11 +69,12 @@ func claimOf(c contracts.Check) string {
 func Verified(c contracts.CheckState) string {
 	result := c.Result
 	var evidence []string
-	if result.Compared != nil {
+	switch {
+	case result.Compared != nil:
 		evidence = append(evidence, mission.DescribeCompared(c.Check, *result.Compared))
-	} else if result.Runners != nil {
+	case result.Runners != nil:
 		evidence = append(evidence, result.Tests.String())
-	} else if c.Command != "" {
+	case c.Command != "":
 		evidence = append(evidence, cmp.Or(map[bool]string{true: "timed out"}[result.TimedOut], fmt.Sprint("exit code ", result.Exit)))
 	}
 	seemsToPass := result.Exit == 0 && result.Tests.Failed == 0 && result.Compared == nil

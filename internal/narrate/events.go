@@ -56,7 +56,8 @@ func Event(e journal.Entry, s *mission.State) []Line {
 	}
 	lines := workLines(mission.ParseWork(e.Event.Work), e.Payload, s)
 	if why := s.JustWentBack(); why != "" {
-		lines = append(lines, Line{"r1", "the work on missing tests is set aside, and the earlier work stands: " + why, Warn})
+		const wentBack = "the work on missing tests is set aside, and the earlier work stands: "
+		lines = append(lines, Line{"r1", wentBack + why, Warn})
 	}
 	return lines
 }

@@ -31,7 +31,7 @@ func Remedy(m contracts.Mission) string {
 	if m.Status != contracts.NeedsReview || m.Proof == nil || !slices.ContainsFunc(m.Findings, mission.IsGap) {
 		return ""
 	}
-	const otherwise = " Or read the change, and approve it as it is."
+	const otherwise = " You can also approve it as it is."
 	switch {
 	case m.Proof.Goal != contracts.GoalNotShown:
 		return "For it to verify, add tests that run those lines, or give a --check that does." + otherwise

@@ -107,7 +107,8 @@ func brief(ctx context.Context, j *service.Job, gate mission.Gate, noticed []con
 	}
 	must, _ := s.Checks(gate)
 	return intro + goal + agent.Section("The part of it that this change must do", task) +
-		agent.Section("Checks that pass", agent.CheckList(must)) + agent.Section("What r1 noticed", agent.Bullets(notes)) +
+		agent.Section("Checks that pass", agent.CheckList(must)) +
+		agent.Section("What r1 noticed", agent.Bullets(notes)) +
 		evidence(s, gate), nil
 }
 

@@ -54,7 +54,7 @@ func (native) implement(ctx context.Context, a *assignment) (err error) {
 
 type doneArgs struct {
 	Summary string     `json:"summary" jsonschema:"what you changed and why"`
-	Caveats caveatList `json:"caveats,omitempty" jsonschema:"what you did not do or check, for the reviewer and the user"`
+	Caveats caveatList `json:"caveats,omitempty" jsonschema:"anything that you did not do or check"`
 }
 
 func (a *assignment) done(ctx context.Context, call string, args doneArgs) (agent.Output, error) {

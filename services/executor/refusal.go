@@ -19,7 +19,7 @@ import (
 func handBack(ctx context.Context, j *service.Job) error {
 	s := j.State()
 	judgment := s.Judge(s.Gate(j.Task))
-	message, err := explainJudgment(ctx, j, s.Task(j.Task), judgment)
+	message, err := explainJudgment(ctx, j, judgment)
 	if err != nil {
 		return err
 	}
@@ -44,7 +44,8 @@ func handBack(ctx context.Context, j *service.Job) error {
 }
 
 // explainJudgment returns the paragraphs that say why a claim comes back, and what to do next.
-func explainJudgment(ctx context.Context, j *service.Job, t *mission.Task, judgment mission.Judgment) ([]string, error) {
+func explainJudgment(ctx context.Context, j *service.Job, judgment mission.Judgment) ([]string, error) {
+	t := j.State().Task(j.Task)
 	if judgment.Gaps {
 		gaps, err := j.ExplainGaps(ctx, j.State().Gate(t.ID))
 		return []string{

@@ -48,7 +48,9 @@ function drawDiff(s) {
   const file = (f, notRun) => {
     const unrun = new Set(notRun.filter((place) => place.file === f.name).map((place) => String(place.line)));
     const title = [
-      h("code", {}, f.name), h("span", { class: "good" }, `+${f.added}`), h("span", { class: "bad" }, `−${f.removed}`),
+      h("code", {}, f.name),
+      h("span", { class: "good" }, `+${f.added}`),
+      h("span", { class: "bad" }, `−${f.removed}`),
       unrun.size > 0 && h("span", { class: "warn" }, `${unrun.size} not run`),
     ];
     const rows = () => paged(f.lines, (line) => diffRow(line, unrun.has(line.now)), 2000, h("div", { class: "patch" }));
