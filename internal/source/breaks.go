@@ -190,7 +190,7 @@ func failsOtherwise(u *unit) bool {
 }
 
 func (f *File) valueBreaks(u *unit) []Break {
-	if f.after.nudge == nil || u.effect == effectReport {
+	if f.after.nudge == nil {
 		return nil
 	}
 	edits := f.after.nudge(f.after, u)
@@ -204,6 +204,10 @@ func (f *File) valueBreaks(u *unit) []Break {
 		kind, what = breakNewResult, "changing the returned value"
 	case u.effect == effectReturn:
 		kind, what = breakResult, "changing the returned value"
+	case u.effect == effectReport && u.exempt:
+		kind, what = breakMessage, "changing the message"
+	case u.effect == effectReport:
+		kind, what = breakResult, "changing the printed value"
 	case u.role == roleLoop:
 		what = "changing what the loop goes over"
 	}

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
 )
 
 // outline is one version of a file, split into tokens and units.
@@ -18,6 +20,8 @@ type outline struct {
 	lineStarts []int
 	// directives holds the comments that a compiler reads.
 	directives string
+	// script is the syntax tree of a shell script.
+	script *syntax.File
 	// inHunks is true if the units are the hunks of the fallback.
 	inHunks bool
 }

@@ -63,6 +63,8 @@ func pythonFieldEnd(l *lexer, at int) int {
 		case inFormat && c == '{':
 			at = pythonFieldEnd(l, at+1) - 1
 		case inFormat:
+		case c == '#':
+			at = lineEnd(l.src, at)
 		case c == '"' || c == '\'':
 			prefix := ""
 			if l.src[at-1] == 'f' {
