@@ -290,7 +290,9 @@ func (o *outline) canSpace(i int) bool {
 	if left.end < right.start {
 		return !o.is(i-1, "}") || !o.is(i, "{")
 	}
-	// Other tokens that touch may be parts of one, such as the two halves of Java's "non-sealed".
-	isLexed := o.tokenize == nil && !o.inHunks
-	return isLexed && (o.is(i-1, "(", "[", ",", "=") || o.is(i, ")", "]", ",", ";"))
+	if o.inHunks {
+		return o.isBinary(i) && operatorSwaps[right.text] != "" || o.is(i-1, "(", ",") || o.is(i, ")", ",", ";")
+	}
+	// Tokens that touch may be parts of one, as in a shell's "a=1" and Java's "1.f" and "non-sealed".
+	return o.script == nil && !o.is(i-1, ".", "non") && !o.is(i, ".", "sealed")
 }

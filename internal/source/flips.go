@@ -31,13 +31,15 @@ func (f *File) tokenBreaks(u *unit) []Break {
 	o := f.after
 	var literals, operators []Break
 	flip := func(i int, kind breakKind, what, text string) Break {
-		around := span{max(i-1, u.from), min(i+2, u.to)}
-		b := f.newBreak(u, kind, what, twins{[]edit{o.replaced(span{i, i + 1}, text)}, o.respaced(around)})
+		b := f.newBreak(u, kind, what, twins{[]edit{o.replaced(span{i, i + 1}, text)}, o.disturbed(u, i)})
 		b.Line = o.line(i)
 		return b
 	}
 	hasText := o.handlesText(u)
 	for _, i := range f.flippable(u) {
+		if len(literals) == maxFlips && o.tokens[i].kind > kindWord {
+			continue
+		}
 		if text := o.otherLiteral(u, i); text != "" && len(literals) < maxFlips {
 			kind, what := breakLiteral, "changing the literal"
 			if o.isKind(i, kindString) && (u.effect == effectFail || u.effect == effectReport) {
@@ -50,6 +52,21 @@ func (f *File) tokenBreaks(u *unit) []Break {
 		}
 	}
 	return append(literals, operators...)
+}
+
+// disturbed changes the text at a token, and not its meaning.
+func (o *outline) disturbed(u *unit, i int) []edit {
+	t := o.tokens[i]
+	if t.kind == kindText {
+		at := t.start + strings.IndexFunc(o.src[t.start:t.end], func(r rune) bool { return r > ' ' })
+		if c := o.src[at]; isLetter(c) {
+			return []edit{{at, at + 1, "&#" + strconv.Itoa(int(c)) + ";"}}
+		}
+	}
+	if o.script != nil && o.is(i-1, "=") && o.touchesPrevious(i) && t.kind == kindString {
+		return []edit{insert(t.start, `""`)}
+	}
+	return o.respaced(span{max(i-1, u.from), min(i+2, u.to)})
 }
 
 // flippable lists the tokens that may be broken: the changed ones, and then the rest of a statement.
@@ -123,7 +140,7 @@ func (o *outline) otherLiteral(u *unit, i int) string {
 	}
 	switch kind {
 	case kindNumber:
-		return otherNumber(text)
+		return o.unusedNumber(u, text)
 	case kindString:
 		return otherString(text)
 	case kindText:
@@ -137,6 +154,29 @@ func (o *outline) otherLiteral(u *unit, i int) string {
 		}
 	}
 	return ""
+}
+
+// unusedNumber keeps a constant apart from those beside it, since a compiler refuses two cases of the same value.
+func (o *outline) unusedNumber(u *unit, text string) string {
+	const reach = 64
+	other := otherNumber(text)
+	if !o.compiled || u.role != roleDeclaration {
+		return other
+	}
+	used := map[string]bool{}
+	for distance := -reach; distance <= reach; distance++ {
+		if beside := u.sibling(distance); beside != nil && beside.value.to == beside.value.from+1 {
+			used[o.text(beside.value.from)] = true
+		}
+	}
+	for used[other] {
+		delete(used, other)
+		other = otherNumber(other)
+	}
+	if other == text {
+		return ""
+	}
+	return other
 }
 
 // numberParts splits "1_000", "0xff", "2.5e-3" and "10u8" into the integer that starts them and the rest.
@@ -196,11 +236,12 @@ func otherString(text string) string {
 func changedWords(text string) string {
 	changed := []byte(text)
 	depth := 0
+	runsCommands := strings.Contains(text, "$(")
 	for i, c := range changed {
 		switch {
 		case c == '{' || c == '(' && i > 0 && text[i-1] == '$':
 			depth++
-		case depth > 0 && (c == '}' || c == ')' && strings.Contains(text[:i], "$(")):
+		case depth > 0 && (c == '}' || c == ')' && runsCommands):
 			depth--
 		case depth > 0 || !isLetter(c) || i > 0 && text[i-1] != ' ' && text[i-1] != '\n':
 		case c == 'X':

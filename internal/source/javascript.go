@@ -52,6 +52,10 @@ func findJavaScript(o *outline) error {
 	j.simple = j.declarationOrStatement
 	j.nested = j.expression
 	o.ignoreTrailingCommas(nil)
+	for i := range o.tokens {
+		// The name of a module is no value to break.
+		o.tokens[i].fixed = o.is(i-2, "require", "import") && o.is(i-1, "(")
+	}
 	j.statements(o.root, span{0, len(o.tokens)})
 	return nil
 }
@@ -86,6 +90,10 @@ func (j *javaScriptFinder) canEnd(i int) bool {
 
 // continues reports whether a token at the start of a line belongs to the statement above it.
 func (j *javaScriptFinder) continues(from, i int) bool {
+	if j.is(i-1, "}") && j.is(j.tokens[i-1].partner-1, "=>") && j.is(i, "(", "[") {
+		// An arrow function cannot be called or indexed where it stands.
+		return false
+	}
 	if j.isKind(i, kindOperator) {
 		return !j.is(i, "++", "--", "!", "~", "@") && (!j.is(i, "{") || j.is(i-1, ")"))
 	}

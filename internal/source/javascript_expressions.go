@@ -15,7 +15,7 @@ func (j *javaScriptFinder) afterType(from int) int {
 			i++
 		}
 		i = j.afterTypeParameters(i)
-		isParameters := j.is(i, "(")
+		isParameters := j.is(i, "(") && !j.is(i+1, "(", "<", "new") && !j.is(i+2, "|", "&")
 		i = j.after(i)
 		for i < len(j.tokens) && j.is(i, "<", "[", "(") && !j.tokens[i].startsLine && j.afterTerm(i) > i+1 {
 			i = j.afterTerm(i)

@@ -178,8 +178,14 @@ func (l *lexer) next() {
 
 // followsOperand tells the field in "pair().0" from the number in "f(.5)".
 func (l *lexer) followsOperand() bool {
-	previous := l.byteAt(l.at - 1)
-	return isWordByte(previous) || previous == ')' || previous == ']'
+	if len(l.tokens) == 0 {
+		return false
+	}
+	previous := l.tokens[len(l.tokens)-1]
+	if previous.kind != kindOperator {
+		return !operandKeywords[previous.text]
+	}
+	return previous.text == ")" || previous.text == "]" || previous.text == "?" && previous.end == l.at
 }
 
 // emit adds the token that runs from the current offset to end.

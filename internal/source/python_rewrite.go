@@ -14,7 +14,7 @@ const pythonMarkHelper = `from posix import mkdir
 def mark(number):
  def record(module=module, mkdir=mkdir):
   module['_r1_%%d' %% number] = None
-  try: mkdir(b'%s%%d' %% number)
+  try: mkdir(b'%s' + b'%%d' %% number)
   except BaseException: pass
  return record
 for number in range(%d, %d): module['_r1_%%d' %% number] = mark(number)`

@@ -34,6 +34,8 @@ func (r rustFinder) statement(parent *unit, s span, result rustResult) int {
 	if end == first || r.is(end, ".", "?") {
 		end = min(r.search(span{first, s.to}, ";")+1, s.to)
 	}
+	// A last statement that gives no value, where one is due, never returns.
+	diverges := end == s.to && result.returned && r.is(end-1, ";")
 	if end < s.to || r.is(end-1, ";") {
 		result = rustResult{}
 	}
@@ -46,7 +48,7 @@ func (r rustFinder) statement(parent *unit, s span, result rustResult) int {
 	// A statement that is compiled out must take its mark with it.
 	u.site = r.siteAround(u.span, siteForm{open: r.conditionalAttributes(attributes), joint: "; "})
 	r.expressionStatement(u, r.withoutSemicolon(span{first, end}), result)
-	u.skippable = u.skippable && r.is(end-1, ";")
+	u.skippable = u.skippable && r.is(end-1, ";") && !diverges
 	return end
 }
 
@@ -332,7 +334,8 @@ func (r rustFinder) closure(parent *unit, from, limit int) int {
 	if r.is(body, "{") {
 		return r.closureBlock(parent, body, valueType)
 	}
-	isNamed := r.is(parent.from, "let") && (from == parent.value.from || from == parent.value.from+1 && r.is(from-1, "move"))
+	startsValue := from == parent.value.from || from == parent.value.from+1 && r.is(from-1, "move")
+	isNamed := r.is(parent.from, "let") && startsValue
 	if !isNamed && parent.role != roleDeclaration {
 		return body
 	}

@@ -47,7 +47,8 @@ func shellPieces(o *outline, file *syntax.File) []token {
 	syntax.Walk(file, func(node syntax.Node) bool {
 		switch n := node.(type) {
 		case *syntax.Comment:
-			pieces = append(pieces, token{start: offsetOf(n.Pos()), end: lineEnd(o.src, offsetOf(n.Pos())), layout: true})
+			start := offsetOf(n.Pos())
+			pieces = append(pieces, token{start: start, end: lineEnd(o.src, start), layout: true})
 		case *syntax.Redirect:
 			if n.Hdoc != nil {
 				start := offsetOf(n.Hdoc.Pos())
@@ -57,8 +58,12 @@ func shellPieces(o *outline, file *syntax.File) []token {
 			}
 		case *syntax.Word:
 			start, end := offsetOf(n.Pos()), min(offsetOf(n.End()), len(o.src))
+			if end-start > 1 && o.src[end-1] == '\r' {
+				end--
+			}
 			text := strings.ReplaceAll(o.src[start:end]+documents[n], "\r\n", "\n")
-			pieces = append(pieces, token{kind: shellWordKind(n), start: start, end: end, text: text, fixed: documents[n] != ""})
+			word := token{kind: shellWordKind(n), start: start, end: end, text: text, fixed: documents[n] != ""}
+			pieces = append(pieces, word)
 			return false
 		}
 		return true

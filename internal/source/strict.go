@@ -1,10 +1,6 @@
 package source
 
-import (
-	"strings"
-
-	"github.com/r1/r1/internal/lazy"
-)
+import "github.com/r1/r1/internal/lazy"
 
 // These patterns match code with spaces only between words.
 const (
@@ -17,7 +13,7 @@ const (
 var (
 	failingTestStatement = lazy.Regexp(`^(` + failsTest + `|` + rejects + `)`)
 	// assertsFalse matches the text before the comparison in "assertFalse(d > tol)" and "assert not d > tol".
-	assertsFalse = lazy.Regexp(`(assertFalse\(|\.False\(\w+,|\.isFalse\(|assert not\(?|assert(!|\.ok)?\(!\(|assert!\()$`)
+	assertsFalse = lazy.Regexp(`(assertFalse\(|\.False\(\w+,|\.isFalse\(|assert not\(?|assert(!|\.ok)?\(!\()$`)
 	// expectsFalse matches the text after the comparison in "expect(d > tol).toBe(false)".
 	expectsFalse = lazy.Regexp(`^\)\.(toBe\(false|toEqual\(false|toBeFalsy|isFalse)`)
 
@@ -110,9 +106,8 @@ func (o *outline) meansFailure(u *unit, comparison span) bool {
 	if u.role != roleIf {
 		const context = 8
 		before := o.joined(span{max(u.from, comparison.from-context), comparison.from})
-		isRustAssertion := strings.HasSuffix(before, "assert!(") && o.language == rustLanguage
 		after := o.opening(span{comparison.to, u.to})
-		return assertsFalse.MatchString(before) && !isRustAssertion || expectsFalse.MatchString(after)
+		return assertsFalse.MatchString(before) || expectsFalse.MatchString(after)
 	}
 	if !o.isPositiveTerm(u.condition, comparison) {
 		return false

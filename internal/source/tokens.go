@@ -78,9 +78,9 @@ func (o *outline) items(s span) []span {
 	return items
 }
 
-// afterTerm is like after, but also passes type arguments that touch the name before them.
+// afterTerm is like after, but also passes type arguments that touch a name, or that start an operand.
 func (o *outline) afterTerm(i int) int {
-	if o.is(i, "<") && o.touchesPrevious(i) {
+	if o.is(i, "<") && (o.touchesPrevious(i) || o.is(i-1, "=", "async")) {
 		return o.afterAngles(i)
 	}
 	return o.after(i)
