@@ -9,6 +9,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/r1/r1/internal/git"
 )
@@ -33,6 +34,8 @@ type Split struct {
 	sides         map[string]side
 	// namedByTests holds, for each extension, the ends of the file names that the base's tests mention.
 	namedByTests map[string]map[string]bool
+	// tested returns the base's folders that hold tests.
+	tested func() map[string]bool
 	// Changed lists the paths whose harness changed, and Doubtful those among them that may be product.
 	Changed, Doubtful []string
 	// Manifests is true if dependencies may have changed.
@@ -43,6 +46,7 @@ type Split struct {
 // Paths that are free count as product, whatever they are.
 func Sort(ctx context.Context, base, head *git.Tree, commands []string, free func(string) bool) (_ *Split, err error) {
 	s := &Split{base: base, head: head, sides: map[string]side{}, namedByTests: map[string]map[string]bool{}}
+	s.tested = sync.OnceValue(func() map[string]bool { return foldersWithTests(base.Files) })
 	changed := git.Changed(base.Files, head.Files)
 	readable := slices.DeleteFunc(slices.Clone(changed), func(p string) bool { return !code.MatchString(p) && !document.MatchString(p) && blender(p) == nil })
 	if s.before, err = base.ReadAll(ctx, readable); err != nil {

@@ -1,15 +1,20 @@
 package harness
 
-import "strings"
+import (
+	"path"
+	"strings"
+
+	"github.com/r1/r1/internal/git"
+)
 
 var (
-	// asideCode is source that is not part of what a project's tests are for.
-	asideCode = re(strings.Join([]string{
-		`^(docs?|examples?|bench(es|marks?)?)/`, // docs/conf.py
-		`^\.[^/]+/`,                             // .github/scripts/release.js
-		`(^|/)(setup\.py|build\.rs)$`,           // setup.py
-		`(^|/)[\w.-]+\.config\.[cm]?[jt]s$`,     // eslint.config.js
-		`(^|/)\.\w+rc\.[cm]?js$`,                // .prettierrc.js
+	// asideFolder is where a project keeps source that is not what its tests are for, as in "docs/conf.py".
+	asideFolder = re(`^(docs?|examples?|bench(es|marks?)?|\.[^/]+)/`)
+	// toolSettings is source that only tells a tool what to do.
+	toolSettings = re(strings.Join([]string{
+		`(^|/)(setup\.py|build\.rs)$`,       // setup.py
+		`(^|/)[\w.-]+\.config\.[cm]?[jt]s$`, // eslint.config.js
+		`(^|/)\.\w+rc\.[cm]?js$`,            // .prettierrc.js
 	}, "|"))
 	// forPeople is a file that a person must look at to judge: prose, a style sheet or a picture.
 	forPeople = re(`(?i)\.(md|mdx|markdown|rst|adoc|css|scss|sass|less|png|jpe?g|gif|svg|ico|webp|pdf)$|` +
@@ -17,7 +22,24 @@ var (
 )
 
 // IsAside reports whether a path is source that no test need run, such as an example or a tool's settings.
-func IsAside(name string) bool { return asideCode.MatchString(name) }
+// A folder that has tests of its own is product, whatever it is called.
+func (s *Split) IsAside(name string) bool {
+	if !asideFolder.MatchString(name) {
+		return toolSettings.MatchString(name)
+	}
+	return !s.tested()[path.Dir(name)]
+}
+
+// foldersWithTests returns the folders of a tree that hold a file of tests.
+func foldersWithTests(files git.Files) map[string]bool {
+	folders := map[string]bool{}
+	for name := range files {
+		if IsTestSource(name) {
+			folders[path.Dir(name)] = true
+		}
+	}
+	return folders
+}
 
 // IsForPeople reports whether a path is prose, a style sheet or a picture.
 func IsForPeople(name string) bool { return forPeople.MatchString(name) && !IsCode(name) }

@@ -26,11 +26,15 @@ func readEdits(ctx context.Context, base, head *git.Tree, split *harness.Split) 
 	if err != nil {
 		return nil, err
 	}
-	origins := movedFrom(changed, base, head, before, after)
+	// What was not product has never been held to its rules, so nothing can have moved from there.
+	movable := slices.DeleteFunc(slices.Clone(changed), func(name string) bool {
+		return !head.Has(name) && (harness.IsTest(name) || split.IsAside(name))
+	})
+	origins := movedFrom(movable, base, head, before, after)
 
 	var edits []steps.Edit
 	for _, name := range changed {
-		edit := steps.Edit{Path: name, Harness: split.IsHarness(name)}
+		edit := steps.Edit{Path: name, Harness: split.IsHarness(name), Aside: split.IsAside(name)}
 		if base.Has(name) {
 			edit.Before = []byte(before[name])
 		} else if origin, moved := origins[name]; moved {
@@ -58,8 +62,7 @@ func movedFrom(changed []string, base, head *git.Tree, before, after map[string]
 		switch {
 		case !base.Has(name):
 			added = append(added, name)
-		case !head.Has(name) && !harness.IsTest(name) && !harness.IsAside(name):
-			// What was not product has never been held to its rules.
+		case !head.Has(name):
 			deleted = append(deleted, name)
 			deletedByID[base.Files[name].ID] = name
 		}

@@ -74,6 +74,8 @@ type Edit struct {
 	Opaque bool
 	// Harness is true for a file that holds nothing of the product.
 	Harness bool
+	// Aside is true for source that no test need run, such as an example.
+	Aside bool
 }
 
 // Hidden is a check that the implementer never sees.

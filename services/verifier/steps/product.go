@@ -73,7 +73,7 @@ func (p *product) add(edit Edit) {
 	for _, name := range file.NewNames() {
 		p.newNames[name] = true
 	}
-	if harness.IsAside(edit.Path) {
+	if edit.Aside {
 		p.unmeasured = append(p.unmeasured, edit.Path)
 		p.files = append(p.files, productFile{file, -1})
 		return
