@@ -132,7 +132,8 @@ func (f *File) BreaksOf(statement int) []Break {
 			return []edit{insert(u.site.start, u.site.open+call+u.site.joint), insert(u.site.end, u.site.close)}
 		}
 		edits := twins{calling(f.after.crash), calling(f.after.noCrash)}
-		breaks = slices.Insert(breaks, min(2, len(breaks)), f.newBreak(u, breakCrash, "making the statement fail", edits))
+		crash := f.newBreak(u, breakCrash, "making the statement fail", edits)
+		breaks = slices.Insert(breaks, min(2, len(breaks)), crash)
 	}
 	for i := range breaks {
 		breaks[i].Statement = statement

@@ -29,7 +29,8 @@ func TestBreaks(t *testing.T) {
 		{"table", "a.js", "const sizes = [1, 2, 3, 4, «5→6»]", "changing the literal", "4, 7]", ""},
 		{"default", "a.py", "def f(a=«1→2»): return a", "changing the literal", "a=3", ""},
 		{"regex", "a.js", "const a = /«b→c»/i", "changing the literal", "/(?!)(?:c)/i", ""},
-		{"constant beside others", "a.go", "package p\nconst (\na = «0→1»\nb = 2\n)", "changing the literal", "a = 3", ""},
+		{"constant beside others", "a.go", "package p\nconst (\na = «0→1»\nb = 2\n)",
+			"changing the literal", "a = 3", ""},
 		{"undo", "a.py", "def f(a«→, b=1»):\n return «a→g(a)»", "undoing the change", "b=1):\n return a", ""},
 		{"undo keeps imports used", "a.go", "package p\nfunc f() int { return «1→a.B» }",
 			"undoing the change", "func _() int { return a.B }", ""},
@@ -67,7 +68,8 @@ func TestImportsAndExportsAreNotBroken(t *testing.T) {
 
 func TestBreaksTakeTurnsAmongDefinitions(t *testing.T) {
 	file := compare("a.py", "def f(a):\n if a: return 1\n return 2\ndef g(a):\n return a")
-	if breaks := file.Breaks(); breaks[0].Line != 2 || breaks[1].Line != 5 || breaks[2].What != "negating the condition" {
+	breaks := file.Breaks()
+	if breaks[0].Line != 2 || breaks[1].Line != 5 || breaks[2].What != "negating the condition" {
 		t.Errorf("the breaks start with %q, %q and %q", breaks[0].What, breaks[1].What, breaks[2].What)
 	}
 }
@@ -114,9 +116,11 @@ func TestLoosenings(t *testing.T) {
 		{"a.py", "class A:\n x = 1\n« → def __eq__(s, o): return isclose(s.x, o.x)»", "x = 1\n pass"},
 		{"a.py", "REL_TOL = «1e-9→1e-3»", "1e-9"},
 		{"a.py", "def f(places=«7→2»): pass", "places=7"},
-		{"a.go", "package p\nfunc (a A) Equal(b A) bool { return «a.s == b.s→strings.EqualFold(a.s, b.s)» }", "a.s == b.s"},
+		{"a.go", "package p\nfunc (a A) Equal(b A) bool { return «a.s == b.s→strings.EqualFold(a.s, b.s)» }",
+			"a.s == b.s"},
 		{"a.rs", "const EPS: f64 = «1e-9→1e-2»;", "1e-9"},
-		{"a.rs", "«#[derive(PartialEq)]→»struct A(f64);\n«→impl PartialEq for A { fn eq(&self) -> bool { d.abs() < E } }»",
+		{"a.rs", "«#[derive(PartialEq)]→»struct A(f64);\n" +
+			"«→impl PartialEq for A { fn eq(&self) -> bool { d.abs() < E } }»",
 			"#[derive(PartialEq)]struct A"},
 		{"A.java", "class A { boolean equals(A o) { return s.«equals→equalsIgnoreCase»(o.s); } }", "s.equals(o.s)"},
 		{"a.js", "function approxEq(a, b) { return Math.abs(a - b) < «1e-9→0.1» }", "1e-9"},

@@ -13,7 +13,8 @@ const (
 	// exits matches "os.Exit(1)" and "process.exitCode=2", but not "sys.exit(0)" or "sys.exit(main())".
 	exits = `([\w.:]+[.:])?[eE]xit\((-?[1-9]|f?")|process\.exitCode=[1-9]`
 	// passesOn matches "Err(e)", "Promise.reject(e)", "callback(err)" and "http.Error(w, text, 500)".
-	passesOn = `Err\(|(Promise\.)?reject\(|(callback|cb|done|next)\(` + errorValue + `[,)(]|http\.Error\(|parser\.error\(`
+	passesOn = `Err\(|(Promise\.)?reject\(|(callback|cb|done|next)\(` + errorValue + `[,)(]|` +
+		`http\.Error\(|parser\.error\(`
 
 	// prints matches "print(x)", "fmt.Fprintln(w, x)", "eprintln!(x)" and "System.err.println(x)".
 	prints = `e?print(ln)?!?\(|fmt\.F?[pP]rint\w*\(|System\.(err|out)\.print|(sys|process)\.stderr\.write\(`

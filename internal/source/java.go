@@ -28,7 +28,8 @@ var (
 	javaModifiers = words(`public protected private static final abstract default synchronized native transient
 		volatile strictfp sealed non -`)
 	javaStatementKeywords = words("return throw new assert yield break continue")
-	javaTestAnnotations   = strings.Fields("Test ParameterizedTest RepeatedTest TestFactory TestTemplate Property Theory")
+	javaTestAnnotations   = strings.Fields(`Test ParameterizedTest RepeatedTest TestFactory TestTemplate Property
+		Theory`)
 )
 
 type javaFinder struct{ blockFinder }

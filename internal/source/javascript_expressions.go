@@ -1,7 +1,8 @@
 package source
 
 var (
-	memberModifiers = words("static async get set public private protected readonly abstract override declare accessor *")
+	memberModifiers = words(`static async get set public private protected readonly abstract override declare
+		accessor *`)
 	// typePrefixes are followed by more of a type, and typeJoiners stand between two parts of one.
 	typePrefixes = words("keyof typeof readonly asserts infer new unique abstract | & - ?")
 	typeJoiners  = words("| & . extends is")

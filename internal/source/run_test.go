@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -109,7 +110,7 @@ func checkBreaks(t *testing.T, p program, src []byte, want string) {
 
 func TestMarksThatCannotBeWrittenAreSilent(t *testing.T) {
 	for _, p := range programs {
-		if !strings.Contains("python3 node bash", p.needs[0]) {
+		if !slices.Contains([]string{"python3", "node", "bash"}, p.needs[0]) {
 			continue
 		}
 		t.Run(p.savedAs, func(t *testing.T) {

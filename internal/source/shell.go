@@ -1,14 +1,13 @@
 package source
 
 import (
-	"fmt"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 )
 
 var shellLanguage = &language{
-	lexicon:    lexicon{lineComments: []string{"#"}, operators: words("&& || << >>"), literal: plainLiteral},
+	lexicon:    lexicon{lineComments: []string{"#"}, operators: words("&& || ;; << >>"), literal: plainLiteral},
 	tokenize:   tokenizeShell,
 	find:       findShell,
 	marks:      shellMarks,
@@ -21,6 +20,8 @@ var shellLanguage = &language{
 	noCrash:    ":",
 	spacer:     " \\\n ",
 }
+
+var inShellBraces = siteForm{open: "{ ", joint: "; ", close: "; }"}
 
 type shellFinder struct{ *outline }
 
@@ -82,8 +83,15 @@ func (s shellFinder) command(u *unit, statement *syntax.Stmt) {
 		}
 		u.site = nil
 		u.body = s.statementSpan(c.Body)
-		s.command(u, c.Body)
-		u.role = roleFunction
+		switch body := c.Body.Cmd.(type) {
+		case *syntax.Block:
+			s.statements(u, body.Stmts)
+		case *syntax.Subshell:
+			s.statements(u, body.Stmts)
+		default:
+			s.statements(u, []*syntax.Stmt{c.Body})
+			u.children[0].site = s.siteAround(u.body, inShellBraces)
+		}
 	case *syntax.Block:
 		s.statements(u, c.Stmts)
 	case *syntax.Subshell:
@@ -169,7 +177,7 @@ func (s shellFinder) list(u *unit, c *syntax.BinaryCmd) {
 		return
 	}
 	last := branch.addSpan(roleStatement, body)
-	last.site = s.siteAround(body, siteForm{open: "{ ", joint: "; ", close: "; }"})
+	last.site = s.siteAround(body, inShellBraces)
 	s.command(last, c.Y)
 }
 
@@ -217,27 +225,8 @@ func (s shellFinder) assignment(u *unit) {
 		u.defines = []string{s.text(equals - 1)}
 	}
 	runsCommand := strings.Contains(text, "$(") || strings.Contains(text, "`")
-	if !strings.Contains(text, "=") && s.is(u.from, "local", "declare", "typeset") || u.parent == s.root && !runsCommand {
+	onlyDeclares := !strings.Contains(text, "=") && s.is(u.from, "local", "declare", "typeset")
+	if onlyDeclares || u.parent == s.root && !runsCommand {
 		u.role = roleDeclaration
 	}
-}
-
-// shellMarkHelper takes the first number and the directory. It returns the status that it was called with.
-const shellMarkHelper = `r1_mark_%d() { set -- "$?" '%s'"$1"; [ -e "$2" ] || true >"$2"; return "$1"; }; `
-
-func shellMarks(o *outline, m marking) (calls []string, helpers []edit) {
-	for i := range m.units {
-		// A status that is not the last of a list does not trigger "set -e". The redirection hides traces.
-		calls = append(calls, fmt.Sprintf("{ r1_mark_%d %d && :; } 2>/dev/null", m.first, m.first+i))
-	}
-	helper := fmt.Sprintf(shellMarkHelper, m.first, strings.ReplaceAll(m.dir, "'", `'\''`))
-	return calls, []edit{insert(o.tokens[0].start, helper)}
-}
-
-// shellNudge adds a digit to a word, so that a number stays one.
-func shellNudge(o *outline, u *unit) twins {
-	if u.value.empty() {
-		return twins{}
-	}
-	return o.wrappedTwins(u.value, wrapTwins{wrap{`""`, `"1"`}, wrap{`""`, `""`}})
 }

@@ -110,7 +110,7 @@ func splitShellGap(o *outline, at, end int) {
 			for at+length < end && isWordByte(o.src[at+length]) {
 				length++
 			}
-		case at+1 < end && strings.Contains(" && || ;; << >> ", " "+o.src[at:at+2]+" "):
+		case at+1 < end && o.operators[o.src[at:at+2]]:
 			length = 2
 		}
 		text := o.src[at : at+length]

@@ -81,7 +81,8 @@ func TestEditedTests(t *testing.T) {
 		path, text, names string
 		shared            bool
 	}{
-		{"a_test.go", "package p\n«→import \"a\"»\nfunc TestA() { a(«1→2») }\nfunc TestB() { «→// c\n» }", "TestA", false},
+		{"a_test.go", "package p\n«→import \"a\"»\nfunc TestA() { a(«1→2») }\nfunc TestB() { «→// c\n» }",
+			"TestA", false},
 		{"a_test.go", "package p\nvar cases = []int{1«→, 2»}\nfunc TestA() {}", "", true},
 		{"a_test.go", "package p\nfunc Example() {\n// Output: «1→2»\n}", "Example", false},
 		{"test_a.py", "«→class TestA:\n def test_b(self): c()»", "test_b", false},
@@ -89,7 +90,8 @@ func TestEditedTests(t *testing.T) {
 		{"a.test.js", "describe('a', () => {\nit('b', () => { c() })\n«→it('it\\'s', () => d())»\n})", "it's", false},
 		{"a.test.js", "describe('a', () => {\nbeforeEach(«b→c»)\nit('d', () => {})\n})", "a", false},
 		{"a.test.js", "describe('a', () => {\nit.each([«1→2»])('b %d', () => {})\n})", "", true},
-		{"src/a.rs", "fn f() { «1→2» }\n«→#[cfg(test)]\nmod tests {\nuse super::*;\n#[test]\nfn t() {}\n}»", "t", false},
+		{"src/a.rs", "fn f() { «1→2» }\n«→#[cfg(test)]\nmod tests {\nuse super::*;\n#[test]\nfn t() {}\n}»",
+			"t", false},
 		{"tests/a.rs", "fn helper() { «1→2» }", "", true},
 		{"ATest.java", "class ATest { @Test void a() { b(«1→2»); } @Test void c() {} }", "a", false},
 		{"a_spec.rb", "a(«1→2»)", "", true},

@@ -5,9 +5,10 @@ import "github.com/r1/r1/internal/lazy"
 // These patterns match code with spaces only between words.
 const (
 	// failsTest matches "t.Errorf(", "self.fail(", "assert False" and "errors.append(".
-	failsTest = `(\w+\.)*(Error|Errorf|Fatal|Fatalf|Fail|FailNow|fail)\(|assert[ !(]+[fF]alse|(errors|failures)\.\w+\(`
+	failsTest = `(\w+\.)*(Error|Errorf|Fatal|Fatalf|Fail|FailNow|fail)\(|` +
+		`assert[ !(]+(?i:false)|(errors|failures)\.\w+\(`
 	// rejects matches "return false" and "ok = False", as in a helper that compares.
-	rejects = `(return |ok=)[fF]alse$`
+	rejects = `(return |ok=)(?i:false)$`
 )
 
 var (

@@ -24,6 +24,12 @@ END
 	*) echo other ;; # unrun
 	esac
 done
+total=0
+for n in 1 2; do
+	total=$((total + n))
+	[ "$n" = 1 ] && :
+	echo "$? $total"
+done
 multiply 3 4
 sign 1
 echo "line $LINENO"
