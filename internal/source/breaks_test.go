@@ -36,6 +36,8 @@ func TestBreaks(t *testing.T) {
 			"undoing the change", "func _() int { return a.B }", ""},
 		{"old body needs a lost name", "a.py", "«import a→»\ndef f():\n return «a.b→1»",
 			"changing the returned value", "", "undoing the change"},
+		{"old call no longer fits", "a.py", "def g(a«→, b»): pass\ndef f():\n return g(1«→, 2»)",
+			"changing the returned value", "", "undoing the change"},
 		{"fallback", "a.c", "int f() {\n  return «1→2»;\n}", "undoing the change", "\n  return 1;\n", ""},
 	} {
 		t.Run(c.name, func(t *testing.T) {

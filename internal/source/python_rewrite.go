@@ -73,7 +73,7 @@ func freeLineBefore(o *outline, i int) (offset int, ok bool) {
 	return offset, !codingLine.MatchString(o.src[offset:lineEnd(o.src, offset)])
 }
 
-// pythonNudgeHelper takes how deep to go into a value. It copies what it changes, and leaves alone what it cannot.
+// pythonNudgeHelper copies what it changes, and leaves alone what it cannot. DEPTH is how deep into a value it goes.
 const pythonNudgeHelper = `import copy, datetime, enum, numbers, types
 def nudge(v, depth=DEPTH):
  try:
@@ -95,7 +95,8 @@ def nudge(v, depth=DEPTH):
    return other
   try: return v + 1
   except Exception: pass
-  if type(v).__module__ != module['__name__']: return v
+  is_ours = type(v).__module__.split('.')[0] == module['__name__'].split('.')[0]
+  if not is_ours and not hasattr(v, '__dataclass_fields__'): return v
   other = copy.copy(v)
   if other is not v: vars(other).update(inner(dict(vars(v))))
   return other

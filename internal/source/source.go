@@ -26,7 +26,8 @@ type File struct {
 	statementOf map[*unit]int
 	// isNew is true if there was no file before.
 	isNew bool
-	// lostNames returns the names that only the old version defines or imports.
+	// lostNames returns the names that only the old version defines or imports, and the functions that old calls no
+	// longer fit.
 	lostNames func() map[string]bool
 }
 

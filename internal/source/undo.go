@@ -29,6 +29,9 @@ func (f *File) undoFunction(u *unit) []Break {
 	if u.body.empty() || old.body.empty() || slices.Equal(fingerprint(u.children), fingerprint(old.children)) {
 		return nil
 	}
+	if f.after.compiled && f.after.joined(u.valueType) != f.before.joined(old.valueType) {
+		return nil
+	}
 	header := setOf(f.after.texts(u.tokens)...)
 	for _, i := range old.tokens {
 		if f.before.isWord(i) && !header[f.before.text(i)] && f.before.contains(old.body, f.before.text(i)) {
@@ -102,7 +105,7 @@ func (f *File) restored(current, old span) (twins, bool) {
 	return twins{[]edit{f.after.replaced(current, f.before.source(old))}, f.after.respaced(current)}, true
 }
 
-// usesLostName reports whether old code mentions a definition or an import that the new version lacks.
+// usesLostName reports whether old code mentions a name that it can no longer use.
 func (f *File) usesLostName(old span) bool {
 	if old == f.before.root.span {
 		return false
@@ -121,7 +124,37 @@ func (f *File) findLostNames() map[string]bool {
 	for name := range f.after.namesInScope() {
 		delete(lost, name)
 	}
+	for _, u := range f.after.units {
+		if u.role != roleFunction || u.partner == nil {
+			continue
+		}
+		was, now := f.before.requiredParameters(u.partner), f.after.requiredParameters(u)
+		if now > was || now < was && f.after.compiled {
+			lost[bareName(u.name)] = true
+		}
+	}
 	return lost
+}
+
+// requiredParameters counts the parameters that a caller must give.
+func (o *outline) requiredParameters(function *unit) int {
+	header := span{function.from, function.body.from}
+	header.from = o.search(header, bareName(function.name))
+	if header.empty() {
+		header.from = function.from
+	}
+	open := o.search(header, "(")
+	if open >= header.to {
+		return 0
+	}
+	count := 0
+	for _, parameter := range o.items(o.inside(open)) {
+		isOptional := o.search(parameter, "=", "?", "...") < parameter.to || o.is(parameter.from, "*", "**", "/")
+		if !isOptional {
+			count++
+		}
+	}
+	return count
 }
 
 // namesInScope returns what the file defines, and the words of its imports.
