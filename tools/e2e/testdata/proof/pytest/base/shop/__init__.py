@@ -1,0 +1,1 @@
+"""Prices and carts for a small shop."""

@@ -1,0 +1,1 @@
+"""Count the lines of a log by level."""
