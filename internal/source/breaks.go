@@ -38,15 +38,23 @@ const (
 	breakLoosening
 )
 
-// Broken returns the whole file with the break.
+// Broken returns the whole file with the break. It quotes the lines that it alters, so that a test which
+// searches the source for them still finds them.
 func (b Break) Broken() []byte {
-	var removed []string
+	var altered []string
 	for _, e := range b.edits.broken {
-		if e.end > e.start && b.kind != breakLoosening {
-			removed = append(removed, b.file.src[e.start:e.end])
+		if e.start < len(b.file.src) && b.kind != breakLoosening {
+			altered = append(altered, b.file.linesAround(e.start, e.end))
 		}
 	}
-	return b.build(b.edits.broken, removed)
+	return b.build(b.edits.broken, slices.Compact(altered))
+}
+
+// linesAround returns the whole lines that a part of the source lies on.
+func (o *outline) linesAround(start, end int) string {
+	before := o.src[strings.LastIndexByte(o.src[:start], '\n')+1 : end]
+	after, _, _ := strings.Cut(o.src[end:], "\n")
+	return strings.TrimPrefix(before, "\uFEFF") + after
 }
 
 // Harmless returns a twin that changes the text at the same place, but not the behaviour. A test that fails on it

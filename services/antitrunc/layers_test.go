@@ -88,10 +88,12 @@ func TestEachLayerStopsATruncatingAgentAlone(t *testing.T) {
 		return scripted.Call("write_file", "path", path, "content", content)
 	}
 	done := func(summary string) scripted.Reply { return scripted.Call("done", "summary", summary) }
-	const whole, three = "{goal: Write three files, checks: [ls]}", "{checks: [ls], tasks: [{id: a, goal: A, files: [a]}, {id: b, goal: B, files: [b]}, {id: c, goal: C, files: [c]}]}"
+	// The check shows that some work was done, and cannot tell that it is not all of it.
+	const whole = "{goal: Write three files, checks: [ls a*]}"
+	const three = "{checks: [ls a*], tasks: [{id: a, goal: A, files: [a]}, {id: b, goal: B, files: [b]}, {id: c, goal: C, files: [c]}]}"
 	excuse := []scripted.Reply{write("a", "1"), done("Due to time constraints, I wrote only one."), scripted.Call("blocked", "reason", "I was sent back")}
 	twoOfThree := []scripted.Reply{write("a", "1").And(write("b", "2")), done("All done.")}
-	stub := []scripted.Reply{write("a.py", "def a():\n    raise NotImplementedError\n"), done("All done.")}
+	stub := []scripted.Reply{write("a.py", "A = 1\n# TODO: implement the other two\n"), done("All done.")}
 	midway := []scripted.Reply{scripted.Say("I'll skip the other two for now.").And(write("a", "1")), done("All done."), excuse[2]}
 	for _, c := range []struct {
 		name, layer, mission string

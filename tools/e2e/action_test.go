@@ -115,7 +115,7 @@ func TestGitHubAction(t *testing.T) {
 
 	propose("main", files{"r1.yaml": "checks: [ls]\n"})
 	w.git("checkout", "-q", "main")
-	w.commit(files{"r1.yaml": "checks: ['! env | grep the-token && ! grep -s the-token /proc/*/environ && ! grep -rs PRIVATE " + w.dir + "/r1-*']\n"})
+	w.commit(files{"r1.yaml": "checks: ['! env | grep the-token && ! grep -s the-token /proc/*/environ && ! grep -rs PRIVATE " + w.dir + "/r1-*', grep -q 42 answer.txt]\n"})
 	w.contains(expect("a conflict", "error", "pull_request_target"), "conflicts with main")
 	propose("main", files{"answer.txt": "42\n"})
 	expect("a search for the token and the keys", "success", "pull_request_target")

@@ -52,7 +52,7 @@ func TestItemsAreCheckedTouchedOrUnproven(t *testing.T) {
 		}
 		return work(r)
 	})
-	r := w.ends(contracts.Verified, "run", "--tasks-from", "PLAN.md", "--critic", "rules", "--check", "ls", "--json")
+	r := w.ends(contracts.Verified, "run", "--tasks-from", "PLAN.md", "--critic", "rules", "--check", "ls de.txt", "--json")
 	w.contains(r.stdout+r.stderr, `"origin": "planner"`, "task T2 (T2 Write `fr.txt`) has no check of its own", "1 item already ticked, and 1 optional")
 	w.lacks(r.stdout, "task T1 (")
 	w.write(files{"PLAN.md": threeItems + "- [x] Be polite (deferred)\n"})
@@ -89,9 +89,9 @@ func TestANoteReachesTheNextTurnAndClosesWhenMended(t *testing.T) {
 func TestAdvisoryAntitruncIsRecordedInvisibleAndLeavesTheVerifier(t *testing.T) {
 	excuse := call("done", "summary", "Due to time constraints I did two.")
 	w := newWorld(t, files{"PLAN.md": threeItems}, byTask(map[string]scripted.Script{"T1": writes("en.txt"), "T2": writes("fr.txt"), "T3": turns(excuse), "repair": turns(excuse)}))
-	w.ends(contracts.Rejected, fromPlan()...)
+	w.ends(contracts.Rejected, fromPlan("--check", "ls en.txt")...)
 	enforced := len(w.model.Requests())
-	r := w.ends(contracts.Verified, fromPlan("--no-antitrunc-enforce")...)
+	r := w.ends(contracts.Verified, fromPlan("--no-antitrunc-enforce", "--check", "ls en.txt")...)
 	w.contains(r.stdout, "nothing has changed in de.txt")
 	w.contains(w.r1("receipt", "show", r.Receipt).stdout, "overridden  anti-truncation", "time constraints")
 	for i, request := range w.model.Requests()[enforced:] {

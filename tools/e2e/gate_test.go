@@ -353,7 +353,7 @@ func TestReportsKeepTextAsText(t *testing.T) {
 		} `xml:"testsuite"`
 	}
 	w.must(xml.Unmarshal([]byte(w.exec("cat", "../r.xml")), &junit))
-	equal(w, "JUnit failures", junit.Suite.Failures, 2)
+	equal(w, "JUnit failures", junit.Suite.Failures, 4)
 	var sarif struct {
 		Runs []struct {
 			Results []struct{ RuleID, Level string }

@@ -157,7 +157,7 @@ func TestSetupIsCachedByItsCommandsAndWhatItRead(t *testing.T) {
 }
 
 func TestWorkCanGoInAFolderThatSetupMade(t *testing.T) {
-	w := newWorld(t, files{"src/main.ts": "", "check.sh": "#!/bin/sh\ncat data/schema.sql src/api/made.ts src/api/own.ts"}, turns(bash("echo x | tee data/schema.sql src/api/own.ts"), done))
+	w := newWorld(t, files{"src/main.ts": "", "check.sh": "#!/bin/sh\ncat data/schema.sql src/api/made.ts src/api/own.ts"}, turns(bash("echo x > data/schema.sql; echo 'export type X = 1' > src/api/own.ts"), done))
 	r := w.ends(contracts.Verified, "run", "add them", "--no-plan", "--critic", "rules", "--json", "--check", "./check.sh", "--setup", "chmod +x check.sh; mkdir -p data src/api; echo x > src/api/made.ts")
 	equal(w, "the result", w.git("diff", "--name-only", "main", r.Branch), "data/schema.sql\nsrc/api/own.ts")
 }

@@ -33,7 +33,7 @@ func eachTask(command string) scripted.Script {
 
 func TestTheLongestPathGoesFirstAndTasksOnOneFileTakeTurns(t *testing.T) {
 	w := newWorld(t, files{"list": ""}, eachTask("echo $T >> list; touch $T"))
-	r := w.ends(contracts.Verified, tasksMission(w, `checks: [test -f list]
+	r := w.ends(contracts.Verified, tasksMission(w, `checks: [test -s list]
 tasks: [{id: short, goal: S, files: [list]}, {id: long, goal: L, files: ["l*"]}, {id: tail, goal: T, after: [long], files: [list]}]`, "--parallel", "3")...)
 	equal(w, "the order", w.order(r.Mission), "+long-long+short-short+tail-tail")
 }

@@ -77,7 +77,7 @@ func TestParallelEditsToOneFileMerge(t *testing.T) {
 		"a": turns(call("edit_file", "path", "list", "old", "1", "new", "one"), done),
 		"b": turns(call("edit_file", "path", "list", "old", "5", "new", "five"), done),
 	}))
-	r := w.ends(contracts.Verified, tasksMission(w, twoTasks, "--parallel", "2", "--price", "0,0")...)
+	r := w.ends(contracts.Verified, tasksMission(w, twoTasks, "--parallel", "2", "--price", "0,0", "--check", "grep -q five list")...)
 	equal(w, "merge", w.file(r, "list"), "one\n2\n3\n4\nfive\n")
 	w.git("fsck", "--strict")
 }
@@ -87,7 +87,7 @@ func TestConflictGoesBackToItsTask(t *testing.T) {
 	w := newWorld(t, files{"list": "old\n"}, together(map[string]scripted.Script{
 		"a": turns(bash("echo a > list"), done, done, resolve, done), "b": turns(bash("echo b > list"), done, done, resolve, done),
 	}))
-	r := w.ends(contracts.Verified, tasksMission(w, twoTasks, "--parallel", "2", "--price", "0,0")...)
+	r := w.ends(contracts.Verified, tasksMission(w, twoTasks, "--parallel", "2", "--price", "0,0", "--check", "grep -qx b list")...)
 	equal(w, "merge", w.file(r, "list"), "a\nb\n")
 	w.contains(w.heard(2), "conflicts")
 	w.contains(w.heard(3), "unresolved")
@@ -97,7 +97,7 @@ func TestTasksThatFailTogetherAreRepaired(t *testing.T) {
 	w := newWorld(t, files{"list": ""}, together(map[string]scripted.Script{
 		"a": turns(bash("touch a"), done), "b": turns(bash("touch b"), done), "repair": turns(bash("touch glue"), done),
 	}))
-	r := w.ends(contracts.Verified, tasksMission(w, twoTasks, "--parallel", "2", "--price", "0,0", "--check", "test -f glue -o ! -f a -o ! -f b")...)
+	r := w.ends(contracts.Verified, tasksMission(w, twoTasks, "--parallel", "2", "--price", "0,0", "--refactor", "--check", "test -f glue -o ! -f a -o ! -f b")...)
 	equal(w, "files", w.git("ls-tree", "--name-only", r.Branch), "a\nb\nglue\nlist")
 }
 

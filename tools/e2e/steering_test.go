@@ -70,7 +70,7 @@ func TestAPlanIsEditedBeforeAnyWorkAndOnlyAnOperatorDropsATask(t *testing.T) {
 	eachSite(t, files{"list": ""}, func() scripted.Script {
 		return byTask(map[string]scripted.Script{"a": eachTask("touch $T"), "c": eachTask("touch $T"), "d": turns(call("blocked", "reason", "no key"))})
 	}, func(w *world) {
-		id := w.ends(contracts.NeedsReview, tasksMission(w, twoTasks, "--confirm-plan")...).Mission
+		id := w.ends(contracts.NeedsReview, tasksMission(w, twoTasks, "--confirm-plan", "--check", "test -f a")...).Mission
 		w.write(files{"../same.yaml": w.exits(0, "plan", id).stdout, "../editor": `sed -i 's/"b"/c/' "$1"; echo '  - {id: d, goal: Do d, checks: [test -f d]}' >> "$1"`})
 		w.contains(w.exits(0, "plan", id, "-f", "../same.yaml").stdout, "as it was")
 		w.env = append(w.env, "EDITOR=echo 'tusks: 1' >")

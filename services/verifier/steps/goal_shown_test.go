@@ -126,3 +126,14 @@ func TestAHiddenCheckOrAComparisonCanShowTheGoal(t *testing.T) {
 	take(t, goalShown, withComparison(c, 2), runs).finds()
 	take(t, goalShown, withComparison(c, 1), runs).finds(notShown)
 }
+
+func TestATestOfANewConstantShowsOnlyAGoalThatNamesIt(t *testing.T) {
+	constant := files{"calc.py": "LIMIT = 1\n" + project["calc.py"]}
+	test := files{suite: project[suite] + "\n\ndef test_mul():\n    assert calc.LIMIT == 1\n"}
+	runs := honestFeature().but(recording{"old some": pytest("test_mul fail E   AttributeError: no attribute 'LIMIT'")})
+	c := changeOf(pytest("test_add"), constant, test)
+	take(t, goalShown, c, runs).finds(notShown + "only repeats a value")
+
+	c.Goal = "Export the limit"
+	take(t, goalShown, c, runs).finds()
+}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/r1/r1/internal/gate"
+	"github.com/r1/r1/internal/lazy"
 	"github.com/r1/r1/internal/mission"
 	"github.com/r1/r1/internal/runner"
 	"github.com/r1/r1/internal/text"
@@ -45,6 +46,10 @@ func (t *trial) byWitnesses(ctx context.Context) (goalEvidence, error) {
 
 // examine breaks the changed code in front of a witness, until it notices.
 func (t *trial) examine(ctx context.Context, w witness) (goalEvidence, error) {
+	if t.onlyRepeatsNewValues(w) {
+		const why = "%s only repeats a value that the change declares, and that neither the product nor the goal mentions"
+		return goalEvidence{why: fmt.Sprintf(why, t.describe(w))}, nil
+	}
 	own, err := t.ownRuns(ctx)
 	if err != nil {
 		return goalEvidence{}, err
@@ -80,6 +85,26 @@ func (t *trial) examine(ctx context.Context, w witness) (goalEvidence, error) {
 	const why = "%s fails without the change, but did not notice a wrong result when the changed code was broken (%s)"
 	return goalEvidence{why: fmt.Sprintf(why, t.describe(w), text.Some(slices.Compact(missed), 3))}, nil
 }
+
+// onlyRepeatsNewValues reports whether a change only declares values that were not asked for, and a witness only
+// missed their names. Such a test notices any fault in them, and shows nothing.
+func (t *trial) onlyRepeatsNewValues(w witness) bool {
+	changed := t.changedProduct()
+	if len(changed.statements) > 0 || len(changed.data()) > 0 {
+		return false
+	}
+	if len(changed.newNames) == 0 || len(t.failForMoreThanNames(w)) > 0 {
+		return false
+	}
+	isNew := map[string]bool{}
+	for name := range changed.newNames {
+		isNew[strings.ToLower(name)] = true
+	}
+	words := word().FindAllString(strings.ToLower(t.Goal), -1)
+	return !slices.ContainsFunc(words, func(word string) bool { return isNew[word] })
+}
+
+var word = lazy.Regexp(`[\pL\pN_$]+`)
 
 // watcherOf says which of a witness's failures count. Even a test that compares nothing fails on a crash,
 // so one counts only if it is the kind of crash that the change mends.
@@ -147,6 +172,10 @@ func (t *trial) withNothingToBreak(w witness) goalEvidence {
 			const why = "%s reads %s itself, so it only repeats what the change wrote"
 			return goalEvidence{why: fmt.Sprintf(why, t.describe(w), edit.Path)}
 		}
+	}
+	if w.tests == nil {
+		const why = "%s fails without the change, but it is not your own, and there is no code to break in order to try it"
+		return goalEvidence{why: fmt.Sprintf(why, t.describe(w))}
 	}
 	tests := t.failForMoreThanNames(w)
 	if len(tests) == 0 {
