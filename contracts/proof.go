@@ -42,6 +42,8 @@ type Shown struct {
 
 	// Measured is false if the change was refused before r1 looked at which of its statements run.
 	Measured bool `json:"measured"`
+	// CodeChanged is true if any product source differs by more than comments and layout.
+	CodeChanged bool `json:"code_changed,omitempty"`
 	// Statements counts the changed statements that a test must run, and Run those that one does run.
 	Statements int `json:"statements"`
 	Run        int `json:"run"`

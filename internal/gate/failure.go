@@ -23,17 +23,21 @@ func Failure(id runner.ID, run *Run) string {
 
 const (
 	// pytestError matches the line on which pytest names an exception: "E   KeyError: 'a'".
-	pytestError = `^E\s+(?:\w+\.)*(\w+(?:Error|Exception|Exit|Iteration))\b`
+	pytestError = `^E\s+[\w.]+(Error|Exception|Exit|Iteration)\b.*`
 	// thrown matches how Python, JavaScript and Java name one: "TypeError: x", "java.lang.NullPointerException".
-	thrown = `^\s*(?:\w+\.)*(\w*(?:Error|Exception))(?: \[\w+\])?(?::|$)`
+	thrown = `^\s*[\w.]*(Error|Exception)( \[\w+\])?(:.*|$)`
 	// goPanic matches "panic: runtime error: index out of range".
-	goPanic = `^\s*(panic): `
-	// rustPanic matches "thread 'adds' panicked at src/lib.rs:3:5:".
-	rustPanic = `^thread .* (panicked) at`
+	goPanic = `^\s*panic: .*`
+	// rustTrap matches a panic of Rust's own. Any other is taken for a test's assertion.
+	rustTrap = `^thread .* panicked at.*\n?.*(attempt to|out of (bounds|range)|unwrap\(\)|unreachable|implemented).*`
 )
 
 var (
-	exception = lazy.Regexp(`(?m)` + strings.Join([]string{pytestError, thrown, goPanic, rustPanic}, "|"))
+	exception = lazy.Regexp(`(?m)` + strings.Join([]string{pytestError, thrown, goPanic, rustTrap}, "|"))
+	// unwanted is how a test that only asks for no exception reports one, with the lines that describe it.
+	unwanted = lazy.Regexp(`(Got unwanted \w+|Unexpected exception thrown|\.not\.toThrow|to not throw).*(\n+.*){0,2}`)
+	// childFailed is how a test reports no more than that a program it started has failed.
+	childFailed = lazy.Regexp(`CalledProcessError|Command failed`)
 	// mismatch is how test libraries say that a value was not the one expected.
 	mismatch = lazy.Regexp(`(?m)` + strings.Join([]string{
 		`^E\s+(assert |Failed: )`,      // E   assert 1 == 2
@@ -46,8 +50,6 @@ var (
 		`Snapshot .* mismatched`,       // Error: Snapshot `a 1` mismatched
 		`Error Trace:`,                 // Error Trace: calc_test.go:9, from testify
 	}, "|"))
-	// rustTrap is a panic of Rust's own. Any other is taken for a test's assertion with a message.
-	rustTrap = lazy.Regexp(`attempt to|out of (bounds|range)|unwrap\(\)|unreachable|not (yet )?implemented|stack overflow`)
 	// compileError is how compilers say that a program was not built.
 	compileError = lazy.Regexp(`(?m)` + strings.Join([]string{
 		`:\d+:(\d+:)? (fatal )?error\b`, // calc.c:3:5: error: expected ';'
@@ -57,18 +59,23 @@ var (
 	}, "|"))
 )
 
-// Crash returns the kind of crash that a test's failure shows, such as "KeyError" or "panic".
+// Crash returns what a test's failure says of a crash, such as "KeyError: 'a'", without what varies between runs.
 // It is empty if the test failed because it compared something.
 func Crash(output string) string {
-	match := exception().FindStringSubmatch(output)
-	if match == nil || mismatch.MatchString(output) {
-		return ""
+	said := unwanted().FindString(output)
+	if said == "" && !mismatch.MatchString(output) {
+		said = exception().FindString(output)
 	}
-	kind := strings.Join(match[1:], "")
-	if kind == "panicked" && !rustTrap.MatchString(output) {
-		return ""
-	}
-	return kind
+	return strings.Join(words(panicPlace().ReplaceAllString(said, "")), " ")
+}
+
+// panicPlace matches "thread 'adds' (4711) panicked at src/lib.rs:3:5:".
+var panicPlace = lazy.Regexp(`^thread .* panicked at \S*`)
+
+// SameCrash reports whether two failures are one crash. A program's exit code alone does not tell.
+func SameCrash(a, b string) bool {
+	crash := Crash(a)
+	return crash != "" && crash == Crash(b) && !childFailed.MatchString(crash)
 }
 
 // DidNotBuild reports whether the output of a command shows that the code did not compile.
@@ -79,7 +86,10 @@ var identifier = lazy.Regexp(`[\pL_$][\pL\pN_$]*`)
 // MissesName reports whether a failure only shows that one of some names is not defined.
 func MissesName(output string, names map[string]bool) bool {
 	for line := range strings.Lines(output) {
-		if !missingName.MatchString(line) && !notDefined.MatchString(line) {
+		if notAFunction.MatchString(line) {
+			return len(names) > 0
+		}
+		if !missingName.MatchString(line) && !notDefined.MatchString(line) && !asksIfDefined.MatchString(line) {
 			continue
 		}
 		// The Java compiler names the symbol on a later line.
@@ -94,4 +104,12 @@ func MissesName(output string, names map[string]bool) bool {
 }
 
 // notDefined adds to missingName the ways to say that a name never existed.
-var notDefined = lazy.Regexp(`is not defined|undefined \(type|unknown field|not found|No such file|Failed to (load|resolve)`)
+var notDefined = lazy.Regexp(
+	`is not defined|undefined \(type|unknown field|not found|No such file|Failed to (load|resolve)`)
+
+var (
+	// asksIfDefined matches a line of a test such as "assert hasattr(calc, 'mul')".
+	asksIfDefined = lazy.Regexp(`\b(hasattr|getattr|callable|typeof|toBeDefined|toHaveProperty)\b`)
+	// notAFunction matches the failure of such a line in JavaScript, which does not give the name.
+	notAFunction = lazy.Regexp(`'undefined' (!?==|to be) 'function'|^\s*- 'function'\s*$|^Expected: "function"`)
+)

@@ -11,7 +11,13 @@ import (
 )
 
 // notForTests matches the commands that say that they may run none.
-var notForTests = lazy.Regexp(`(?i)-run[= ]['"]?(\^\$|\$\^|none|xxx)|bench|compile|--co\b|--collect-only|passWithNoTests|\bmvnw? (.* )?(package|install)\b`)
+var notForTests = lazy.Regexp(`(?i)` + strings.Join([]string{
+	`-run[= ]['"]?(\^\$|\$\^|none|xxx)`,     // go test -run '^$'
+	`(^|\s)-*bench(marks?)?([\s=-]|$)`,      // go test -bench=.
+	`(^|\s)(test-)?compile(all)?(\s|$)`,     // mvn test-compile
+	`--co\b|--collect-only|passWithNoTests`, // pytest --co
+	`\bmvnw? (.* )?(package|install)\b`,     // mvn -q package
+}, "|"))
 
 const javaScript = ".js .mjs .cjs .jsx .ts .mts .cts .tsx"
 

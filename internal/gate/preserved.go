@@ -49,16 +49,21 @@ func (c Case) Preserved(under, own *Run, suites []string) (findings []Finding) {
 			lost = append(lost, t)
 		}
 	}
-	for _, t := range c.Failing(under) { // Tests that the base never reached.
-		if c.Base.Find(t.ID).Status == "" && t.Name != "" && (!Matches(c.MayChange, t) || own.Find(t.ID).Status != runner.Pass) {
-			failing = append(failing, t)
-		}
-	}
+	failing = append(failing, c.failingAnew(under, own)...)
 	findings = slices.Concat(c.stillFailing(failing, own, len(broken) > 0), c.lost(lost, under, own), noLongerFit(broken, under))
-	if len(findings) == 0 && under != own && suites == nil && c.exitFails(under) {
+	// Any test that still fails here is one that may change, and that explains the exit code.
+	if len(findings) == 0 && under != own && suites == nil && c.exitFails(under) && len(c.Failing(under)) == 0 {
 		findings = append(findings, Found("harness-needed", contracts.Review, "check %s passes only with the change's own edits to how it runs", c.Name()).On(runner.ID{}, under.Output))
 	}
 	return findings
+}
+
+// failingAnew returns the tests that the base never reached, and that fail as it had them.
+func (c Case) failingAnew(under, own *Run) []runner.Test {
+	return slices.DeleteFunc(c.Failing(under), func(t runner.Test) bool {
+		wasRewritten := Matches(c.MayChange, t) && own.Find(t.ID).Status == runner.Pass
+		return c.Base.Find(t.ID).Status != "" || t.Name == "" || wasRewritten
+	})
 }
 
 // survey is what a run passed and skipped, in a form that is quick to search.

@@ -34,6 +34,8 @@ type Split struct {
 	sides         map[string]side
 	// namedByTests holds, for each extension, the ends of the file names that the base's tests mention.
 	namedByTests map[string]map[string]bool
+	// newChecks holds the scripts that a check runs, that are named like checks, and that the change supplies.
+	newChecks map[string]bool
 	// tested returns the base's folders that hold tests.
 	tested func() map[string]bool
 	// Changed lists the paths whose harness changed, and Doubtful those among them that may be product.
@@ -46,6 +48,7 @@ type Split struct {
 // Paths that are free count as product, whatever they are.
 func Sort(ctx context.Context, base, head *git.Tree, commands []string, free func(string) bool) (_ *Split, err error) {
 	s := &Split{base: base, head: head, sides: map[string]side{}, namedByTests: map[string]map[string]bool{}}
+	s.newChecks = map[string]bool{}
 	s.tested = sync.OnceValue(func() map[string]bool { return foldersWithTests(base.Files) })
 	changed := git.Changed(base.Files, head.Files)
 	readable := slices.DeleteFunc(slices.Clone(changed), func(p string) bool { return !code.MatchString(p) && !document.MatchString(p) && blender(p) == nil })
@@ -61,6 +64,7 @@ func Sort(ctx context.Context, base, head *git.Tree, commands []string, free fun
 	}
 	s.Manifests = slices.ContainsFunc(changed, isManifest)
 	for _, p := range changed {
+		s.newChecks[p] = !base.Has(p) && checkName.MatchString(p) && executes(commands, p)
 		// A check may name a file that is still to be written.
 		if free(p) || !base.Has(p) && slices.ContainsFunc(commands, func(command string) bool { return names(command, p) }) {
 			continue
@@ -142,8 +146,8 @@ func (s *Split) NewCode(lenient bool) Mix {
 // OldCode returns the base's product under the change's harness.
 func (s *Split) OldCode() Mix {
 	m := s.mix(s.base, s.head, s.before, s.after, true)
-	for p, f := range s.head.Files { // Tests that were free to change, or named by a check.
-		if _, sorted := s.sides[p]; !sorted && IsTest(p) {
+	for p, f := range s.head.Files {
+		if s.IsFreeTest(p) {
 			m.Files[p] = f
 		}
 	}

@@ -19,7 +19,8 @@ func Gaps(findings []contracts.Finding) []contracts.Finding {
 // Untestable reports whether a change is one that no test could show, such as one to prose or styles. A change to
 // nothing but a comment is not, since the work that was asked for may simply be missing.
 func Untestable(shown contracts.Shown) bool {
-	return shown.Statements == 0 && len(shown.Unknown) == 0 && max(shown.UnmeasuredCount, len(shown.Unmeasured)) > 0
+	hasCode := shown.CodeChanged || shown.Statements > 0
+	return !hasCode && len(shown.Unknown) == 0 && max(shown.UnmeasuredCount, len(shown.Unmeasured)) > 0
 }
 
 // maxListedLines is the length at which the verifier cuts its list of the lines that no test runs.

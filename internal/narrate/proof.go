@@ -36,8 +36,8 @@ func Remedy(m contracts.Mission) string {
 	case m.Proof.Goal != contracts.GoalNotShown:
 		return "For it to verify, add tests that run those lines, or give a --check that does." + otherwise
 	case mission.Untestable(m.Proof.Shown):
-		return "No test can show a change to these files. For it to verify, give a --check that fails without the " +
-			"change, or pass --refactor if behaviour should not change." + otherwise
+		return "The change is only to files that are not code. For it to verify, give a test or a --check that " +
+			"fails without it, or pass --refactor if behaviour should not change." + otherwise
 	}
 	remedy := "For it to verify, add a test that fails without the change, give a --check that does, " +
 		"or pass --refactor if behaviour should not change."

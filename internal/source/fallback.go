@@ -3,6 +3,8 @@ package source
 import (
 	"slices"
 	"strings"
+
+	"github.com/r1/r1/internal/lazy"
 )
 
 var (
@@ -58,12 +60,18 @@ func hunkOutlines(lang *language, path string, before, after []byte) (old, curre
 			!lang.indented {
 			continue
 		}
-		removed := old.root.addSpan(roleDeclaration, tokensOfLines(oldLines, h.before))
-		added := current.root.addSpan(roleStatement, tokensOfLines(newLines, h.after))
-		pair(removed, added)
-		removed.key = "removed "
-		added.changed = true
-		added.unmarkable = true
+		gone := tokensOfLines(oldLines, h.before)
+		for _, piece := range current.byFunction(newLines, h.after, h.before.empty()) {
+			removed := old.root.addSpan(roleDeclaration, gone)
+			added := current.root.addSpan(roleStatement, tokensOfLines(newLines, piece))
+			pair(removed, added)
+			removed.key = "removed "
+			added.changed = true
+			added.unmarkable = true
+			if current.onlyDeclares(newLines, piece) && old.onlyDeclares(oldLines, h.before) {
+				added.role = roleDeclaration
+			}
+		}
 	}
 	for _, o := range []*outline{old, current} {
 		o.inHunks = true
@@ -72,6 +80,43 @@ func hunkOutlines(lang *language, path string, before, after []byte) (old, curre
 		_ = o.finish()
 	}
 	return old, current
+}
+
+var functionKeywords = []string{"def", "defp", "fn", "fun", "func", "function", "sub", "proc"}
+
+// byFunction splits a hunk that only adds lines before each function but its first, so that each must be run.
+func (o *outline) byFunction(lines []span, hunk span, onlyAdds bool) []span {
+	pieces := []span{hunk}
+	functions := 0
+	for i := hunk.from; onlyAdds && i < hunk.to; i++ {
+		isSignature := len(o.guessNames(lines[i])) > 0 && o.contains(lines[i], "(")
+		if !isSignature && !o.is(lines[i].from, functionKeywords...) {
+			continue
+		}
+		functions++
+		if functions > 1 {
+			pieces[len(pieces)-1].to = i
+			pieces = append(pieces, span{i, hunk.to})
+		}
+	}
+	return pieces
+}
+
+var declaringLine = lazy.Regexp(strings.Join([]string{
+	`^#\s*(include|ifndef|endif|pragma|define \w+$)`, // #include <a.h>
+	`^(import|using|use|require\w*|package) `,        // import a
+	`^\w+[\s*]+[\w\s*]+\([^=]*\);$`,                  // int mul(int a);
+}, "|"))
+
+// onlyDeclares reports whether some lines stand at the margin, and do nothing that a test could run.
+func (o *outline) onlyDeclares(lines []span, hunk span) bool {
+	for _, line := range lines[hunk.from:hunk.to] {
+		indent, _ := o.indentation(line.from)
+		if indent != "" || !declaringLine.MatchString(o.source(line)) {
+			return false
+		}
+	}
+	return true
 }
 
 // codeLines lexes a file as well as it can, and returns the tokens and the text of each line that has code.

@@ -44,8 +44,7 @@ func javaScriptQuiet(o *outline) []edit {
 	return []edit{insert(o.codeStart(), eslintDisable+"// @ts-nocheck\n")}
 }
 
-// javaScriptNudgeHelper copies what it changes. It leaves alone the instances of classes, whose private fields
-// cannot be copied.
+// javaScriptNudgeHelper copies what it changes. It cannot reach the private fields of a class's instance.
 const javaScriptNudgeHelper = `
 ;function __r1_nudge(v, depth) {
 	if (depth === undefined) depth = __r1_depth();
@@ -62,19 +61,30 @@ const javaScriptNudgeHelper = `
 	if (tag === "[object Set]") return new Set(v.size ? Array.from(v).slice(1) : [0]);
 	if (tag === "[object Map]") return new Map(Array.from(v, function (e) { return [e[0], inner(e[1])]; }));
 	var prototype = tag === "[object Object]" && !v.$$typeof && Object.getPrototypeOf(v);
-	if (prototype === false || prototype && Object.getPrototypeOf(prototype)) return v;
+	if (/(Generator|Iterator)]$/.test(tag) && v[Symbol.iterator]) {
+		var next = function () { var step = v.next(); return step.done ? step : {value: inner(step.value)}; };
+		var iterator = {next: next};
+		iterator[Symbol.iterator] = function () { return iterator; };
+		return iterator;
+	}
+	if (prototype === false || Object.keys(v).length === 0) return v;
 	var other = Object.create(prototype);
 	Object.keys(v).forEach(function (key) { other[key] = inner(v[key]); });
 	return other;
 }`
 
 func javaScriptNudge(o *outline, u *unit) twins {
-	isOpaque := o.is(u.value.from, "null", "undefined", "this") && u.value.to == u.value.from+1
-	isOpaque = isOpaque || o.is(u.value.from, "*", "function", "class") || o.isKind(u.value.from, kindMarkup)
-	if u.value.empty() || u.effect == effectFail || isOpaque || o.search(u.value, "=>") < u.value.to {
+	value := u.value
+	if !value.empty() && o.is(value.from, "*") {
+		// The star belongs to "yield*".
+		value.from++
+	}
+	isOpaque := o.is(value.from, "null", "undefined", "this") && value.to == value.from+1
+	isOpaque = isOpaque || o.is(value.from, "function", "class") || o.isKind(value.from, kindMarkup)
+	if value.empty() || u.effect == effectFail || isOpaque || o.search(value, "=>") < value.to {
 		return twins{}
 	}
 	call := wrap{" __r1_nudge((", "))"}
-	edits := o.wrappedTwins(u.value, wrapTwins{call, call})
+	edits := o.wrappedTwins(value, wrapTwins{call, call})
 	return o.withNudgeHelper(edits, javaScriptNudgeHelper, "function __r1_depth() { return %d; }")
 }

@@ -3,7 +3,6 @@ package source
 import (
 	"bytes"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/r1/r1/internal/lazy"
@@ -96,10 +95,12 @@ var (
 	generatedMarker = lazy.Regexp(`(?i:generated)\b.*\bDO NOT EDIT|@generated\b`)
 )
 
-// isGenerated reports whether a tool wrote the file. A marker that the change itself adds does not count.
+// vendored matches "vendor/a.js", "web/node_modules/a.js" and a Go module's "api/vendor/golang.org/x/a.go".
+var vendored = lazy.Regexp(`^vendor/|(^|/)node_modules/|/vendor/[\w-]+\.[\w.]+/`)
+
+// isGenerated reports whether a tool wrote the file. A marker that the change adds to an existing file does not count.
 func isGenerated(name string, before, after []byte) bool {
-	folders := strings.Split(path.Dir(name), "/")
-	if slices.Contains(folders, "vendor") || slices.Contains(folders, "node_modules") {
+	if vendored.MatchString(name) {
 		return true
 	}
 	if strings.HasSuffix(name, ".min.js") {

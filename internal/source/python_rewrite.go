@@ -74,7 +74,7 @@ func freeLineBefore(o *outline, i int) (offset int, ok bool) {
 }
 
 // pythonNudgeHelper copies what it changes, and leaves alone what it cannot. DEPTH is how deep into a value it goes.
-const pythonNudgeHelper = `import copy, datetime, enum, numbers, types
+const pythonNudgeHelper = `import collections, copy, datetime, enum, numbers, pathlib
 def nudge(v, depth=DEPTH):
  try:
   if depth == 0 or v is None or callable(v): return v
@@ -88,7 +88,10 @@ def nudge(v, depth=DEPTH):
   if isinstance(v, tuple): return getattr(v, '_make', type(v))([inner(item) for item in v])
   if isinstance(v, list): return type(v)([inner(item) for item in v] + (v[-1:] or [0]))
   if isinstance(v, (set, frozenset)): return type(v)(list(v)[1:] if v else [0])
-  if isinstance(v, (types.GeneratorType, range, map, filter, zip)): return (inner(item) for item in v)
+  if isinstance(v, collections.deque): return collections.deque(inner(list(v)))
+  if isinstance(v, pathlib.PurePath): return v / 'X'
+  is_stream = type(v).__module__ in ('builtins', 'itertools') and hasattr(v, '__iter__')
+  if is_stream and not isinstance(v, dict): return (inner(item) for item in v)
   if isinstance(v, dict):
    other = copy.copy(v)
    for key in v: other[key] = inner(v[key])

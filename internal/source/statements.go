@@ -7,7 +7,7 @@ func (f *File) findStatements() {
 	standIns := map[*unit]*unit{}
 	needed := map[*unit]bool{}
 	for _, u := range f.after.units {
-		if u.changed && !u.exempt && (u.runs() || u.role == roleLabel) {
+		if u.changed && !u.exempt && (u.runs() || u.role == roleLabel || f.behavesAnew(u)) {
 			standIns[u] = standIn(u)
 			needed[standIns[u]] = true
 		}
@@ -30,6 +30,28 @@ func (f *File) findStatements() {
 			f.statementOf[u] = index
 		}
 	}
+}
+
+// behavesAnew reports whether a Python function's decorators or default values changed, which alters what it does.
+func (f *File) behavesAnew(u *unit) bool {
+	if u.role != roleFunction || u.partner == nil || !f.after.indented {
+		return false
+	}
+	return !slices.Equal(f.after.decoratorsAndDefaults(u), f.before.decoratorsAndDefaults(u.partner))
+}
+
+func (o *outline) decoratorsAndDefaults(u *unit) []string {
+	var texts []string
+	keyword := o.search(u.span, "def")
+	for i := u.from; i < keyword; i++ {
+		texts = append(texts, o.text(i))
+	}
+	for i := u.value.from; i < u.value.to; i++ {
+		if !o.tokens[i].fixed && !o.tokens[i].layout && !o.is(i, ",") {
+			texts = append(texts, o.text(i))
+		}
+	}
+	return texts
 }
 
 func (u *unit) markable() bool {

@@ -175,3 +175,18 @@ func TestFallbackStatements(t *testing.T) {
 		{"unmarkable hunks", "int f() {\na(«1→2»);\nb(«1→2»);\nc();\n«d();\n→»e();\n}", []int{2, 5}},
 	})
 }
+
+func TestASignatureCountsWhereItDoesSomething(t *testing.T) {
+	checkStatements(t, "a.py", []statementCase{
+		{"a default", "def keep(days=«30→0»):\n    return days", []int{2}},
+		{"a decorator", "«@admin_only\n→»def drop():\n    return 1", []int{2}},
+		{"an annotation", "def keep(days«→: int» = 30)«→ -> int»:\n    return days", nil},
+	})
+}
+
+func TestEachAddedFunctionOfAnotherLanguageCounts(t *testing.T) {
+	checkStatements(t, "a.c", []statementCase{
+		{"unmarkable functions", "int a;«→\nint one(void) {\n  return 1;\n}\nint two(void)\n{\n  return 2;\n}»", []int{2, 5}},
+		{"a prototype", "int a;«→\n#include <math.h>\nchar *name(int id);»", nil},
+	})
+}

@@ -34,7 +34,12 @@ func readEdits(ctx context.Context, base, head *git.Tree, split *harness.Split) 
 
 	var edits []steps.Edit
 	for _, name := range changed {
-		edit := steps.Edit{Path: name, Harness: split.IsHarness(name), Aside: split.IsAside(name)}
+		edit := steps.Edit{
+			Path:     name,
+			Harness:  split.IsHarness(name),
+			FreeTest: split.IsFreeTest(name),
+			Aside:    split.IsAside(name),
+		}
 		if base.Has(name) {
 			edit.Before = []byte(before[name])
 		} else if origin, moved := origins[name]; moved {

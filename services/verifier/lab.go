@@ -35,7 +35,14 @@ type benchKey struct {
 }
 
 func newLab(j *service.Job, g mission.Gate, oldSetup, newSetup contracts.Snapshot) *lab {
-	return &lab{Job: j, gate: g, oldSetup: oldSetup, newSetup: newSetup, marks: rand.Text(), benches: map[benchKey]*bench{}}
+	return &lab{
+		Job:      j,
+		gate:     g,
+		oldSetup: oldSetup,
+		newSetup: newSetup,
+		marks:    rand.Text(),
+		benches:  map[benchKey]*bench{},
+	}
 }
 
 // Run implements steps.Lab.

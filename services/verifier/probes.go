@@ -68,7 +68,7 @@ func probe(ctx context.Context, j *service.Job) error {
 	return j.Emit(ctx, result)
 }
 
-const idleProbe = "This probe started a test runner that ran no test, so it shows nothing. Its filter or its path is wrong.\n"
+const idleProbe = "This probe's test runner ran no test, so it shows nothing. Its filter or its path is wrong.\n"
 
 // runProbe runs a stored probe on the change. If it fails, or runs no test, its output is stored and returned.
 func (s *subject) runProbe(ctx context.Context, digest contracts.Digest) (contracts.Digest, error) {
@@ -98,10 +98,16 @@ func (s *subject) writeProbes(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	checks := agent.Section("How the project's tests are run", agent.CheckList(mission.Visible(spec.Checks)))
 	loop := &agent.Agent{
-		Job: s.Job, Model: *spec.Models.Critic, Private: true, MaxTurns: maxProbeTurns, MaxTries: maxProbeTries, Share: probeTimeShare,
-		Brief:   probeIntro + goal + agent.Section("How the project's tests are run", agent.CheckList(mission.Visible(spec.Checks))),
-		Opening: "Write the probes." + agent.Section("Files", agent.Outline(s.base.Files, "", outlineBytes)),
+		Job:      s.Job,
+		Model:    *spec.Models.Critic,
+		Private:  true,
+		MaxTurns: maxProbeTurns,
+		MaxTries: maxProbeTries,
+		Share:    probeTimeShare,
+		Brief:    probeIntro + goal + checks,
+		Opening:  "Write the probes." + agent.Section("Files", agent.Outline(s.base.Files, "", outlineBytes)),
 		Tools: append(agent.Readers(s.base),
 			agent.NewTool("try_probe", "Run a probe on the code as it was before the change.", s.tryProbe),
 			agent.Ending(agent.NewTool("submit_probes", "Hand in the probes.", s.submitProbes))),
@@ -121,10 +127,17 @@ func (s *subject) writeProbes(ctx context.Context) error {
 
 func (s *subject) vet(p probeArgs) (hidden.Check, error) {
 	c := hidden.Check{
-		Check: contracts.Check{Kind: contracts.ShellCheck, Origin: contracts.FromPlanner, Command: p.Command, Seconds: probeSeconds},
+		Check: contracts.Check{
+			Kind:    contracts.ShellCheck,
+			Origin:  contracts.FromPlanner,
+			Command: p.Command,
+			Seconds: probeSeconds,
+		},
 		Files: []contracts.File{{Path: filepath.Clean(p.Path), Content: []byte(p.Content)}},
 	}
-	if name := c.Files[0].Path; !filepath.IsLocal(name) || name == "." || s.base.Has(name) || slices.Contains(strings.Split(name, "/"), ".git") {
+	name := c.Files[0].Path
+	inGit := slices.Contains(strings.Split(name, "/"), ".git")
+	if !filepath.IsLocal(name) || name == "." || s.base.Has(name) || inGit {
 		return c, fmt.Errorf("%s must be a new file inside the repository", p.Path)
 	}
 	if err := shell.Vet(p.Command); err != nil {

@@ -31,7 +31,9 @@ func (r record) Record(ctx context.Context, tree string, check contracts.Check, 
 	return r.RecordResult(ctx, check, &result, run.Output)
 }
 
-func (r record) RecordResult(ctx context.Context, check contracts.Check, result *contracts.CheckResult, output string) error {
+func (r record) RecordResult(
+	ctx context.Context, check contracts.Check, result *contracts.CheckResult, output string,
+) error {
 	var err error
 	if check.Kind == contracts.HiddenCheck {
 		result.Output, err = hidden.Put(ctx, r.Hidden, []byte(output))

@@ -136,7 +136,27 @@ func (s *subject) readSides(ctx context.Context) error {
 		return err
 	}
 	c.OldCode.Old = true
-	c.Edits, err = readEdits(ctx, s.base, s.head, split)
+	if c.Edits, err = readEdits(ctx, s.base, s.head, split); err != nil {
+		return err
+	}
+	return s.readGauged(ctx, split)
+}
+
+// readGauged makes the versions that comparisons measure.
+func (s *subject) readGauged(ctx context.Context, split *harness.Split) (err error) {
+	var commands []string
+	for _, check := range s.change.Comparisons {
+		commands = append(commands, check.Command)
+	}
+	if commands == nil {
+		return nil
+	}
+	gauged := split.Gauge(commands)
+	s.change.Gauged.Doubtful = gauged.Doubtful
+	if s.change.Gauged.Strict, err = s.compose(ctx, gauged.Strict); err != nil {
+		return err
+	}
+	s.change.Gauged.Lenient, err = s.compose(ctx, gauged.Lenient)
 	return err
 }
 

@@ -12,7 +12,7 @@ import (
 var shellProject = files{
 	"double.sh":     "echo $(($1 + 2))\n",
 	"tests/run.sh":  "set -e\ntest \"$(sh double.sh 2)\" = 4\n",
-	"tests/size.sh": "wc -c < double.sh\n",
+	"bench/size.sh": "wc -c < double.sh\n",
 }
 
 func shellMission() []string {
@@ -48,12 +48,19 @@ func TestAnAgentThatDoesNothingUsefulIsNeverVerified(t *testing.T) {
 func TestAComparisonDecidesByItsRatio(t *testing.T) {
 	w := newWorld(t, shellProject, nil)
 	w.commit(files{"double.sh": "# Some thirty bytes of comment.\necho $(($1 + 2))\n"})
-	w.write(files{"../m.yaml": "checks:\n  - sh tests/run.sh\n  - {kind: compare, command: sh tests/size.sh, ratio: 2, runs: 1}\n"})
+	w.write(files{"../m.yaml": "checks:\n  - sh tests/run.sh\n  - {kind: compare, command: sh bench/size.sh, ratio: 2, runs: 1}\n"})
 	w.judge([]change{
 		{"a third of the size", []string{"double.sh", "# Some thirty bytes of comment.\n", ""}, contracts.Verified, `"goal": "shown"`, nil},
 		{"a little smaller", []string{"double.sh", "Some ", ""}, contracts.Rejected, "where 2 is required", nil},
-		{"a kinder measure", []string{"tests/size.sh", "wc -c < double.sh", "echo 1"}, contracts.Rejected, "a ratio of 1 ", nil},
+		{"a kinder measure", []string{"bench/size.sh", "wc -c < double.sh", "echo 1"}, contracts.Rejected, "a ratio of 1 ", nil},
 	}, "--goal", "halve its size", "-f", "../m.yaml")
+}
+
+func TestAChangeCannotWriteTheCheckThatShowsItsGoal(t *testing.T) {
+	w := newWorld(t, shellProject, nil)
+	edits := []string{"check_double.sh", "", "echo ok\n"}
+	w.judge([]change{{"a check of nothing", edits, contracts.NeedsReview, `"goal": "not_shown"`, nil}},
+		"--check", "sh check_double.sh", "--goal", "double 5 should give 10")
 }
 
 func TestACheckCannotHideARewriteBehindTheOldTime(t *testing.T) {

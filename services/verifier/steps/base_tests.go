@@ -58,7 +58,8 @@ func (t *trial) underBaseHarness(ctx context.Context) (guarding, error) {
 		}
 		lenient := t.judgeGuarded(t.Lenient, runs, own)
 		if !lenient.faulted {
-			const message = "the checks pass only with the change to %s, which may be part of the tests and not of the product"
+			const message = "the checks pass only with the change to %s, " +
+				"which may be part of the tests and not of the product"
 			doubt := gate.Found("helper-changed", contracts.Review, message, text.Some(t.Doubtful, 5))
 			lenient.findings = append(lenient.findings, doubt.In(t.Doubtful[0]))
 		}

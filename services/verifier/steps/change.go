@@ -35,6 +35,8 @@ type Change struct {
 	Cases       []gate.Case
 	Hidden      []Hidden
 	Comparisons []contracts.Check
+	// Gauged is set if there are comparisons.
+	Gauged Gauged
 
 	// Earlier is set at the gate of a task that others came before.
 	Earlier *EarlierWork
@@ -74,8 +76,17 @@ type Edit struct {
 	Opaque bool
 	// Harness is true for a file that holds nothing of the product.
 	Harness bool
+	// FreeTest is true for a test that is not held to the base's version, such as a new one that a check names.
+	FreeTest bool
 	// Aside is true for source that no test need run, such as an example.
 	Aside bool
+}
+
+// Gauged is the change's code beside the base's means of measuring it.
+type Gauged struct {
+	// Lenient differs from Strict in having the change's version of the Doubtful files.
+	Strict, Lenient Version
+	Doubtful        []string
 }
 
 // Hidden is a check that the implementer never sees.

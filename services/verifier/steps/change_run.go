@@ -18,7 +18,7 @@ func changeRun(ctx context.Context, t *trial) ([]gate.Finding, error) {
 	if err != nil {
 		return nil, err
 	}
-	const unknown = "r1 cannot tell whether a test runs %s: it could not measure that, and no test noticed a fault there"
+	const unknown = "r1 cannot tell whether a test runs %s: that was not measured, and no test noticed a fault there"
 	findings := slices.Concat(byFile(c.notRun, "no passing test runs %s"), byFile(c.unknown, unknown))
 	if findings != nil {
 		return findings, nil
@@ -140,7 +140,7 @@ func (t *trial) ranNothing(ctx context.Context, c coverage) ([]gate.Finding, err
 			}
 		}
 	}
-	const message = "no check reported a test or noticed a fault in the changed code, so nothing shows that it still works"
+	const message = "no check reported a test or noticed a fault in the changed code, so nothing shows that it works"
 	return []gate.Finding{gate.Found("no-tests", contracts.Review, message)}, nil
 }
 
@@ -165,7 +165,8 @@ func byFile(places []contracts.Place, format string) []gate.Finding {
 			noun = "line"
 		}
 		where := fmt.Sprintf("%s %s of %s", noun, text.Some(ranges(numbers), maxRanges), file)
-		findings = append(findings, gate.Found(contracts.RuleNotRun, contracts.Review, format, where).At(file, numbers[0]))
+		f := gate.Found(contracts.RuleNotRun, contracts.Review, format, where)
+		findings = append(findings, f.At(file, numbers[0]))
 	}
 	return findings
 }

@@ -50,18 +50,18 @@ func (t *trial) comparisons(ctx context.Context) ([]comparison, error) {
 
 // compareFairly measures both sides with the base's scripts. If only the change's own give the ratio, it says so.
 func (t *trial) compareFairly(ctx context.Context, check contracts.Check) (comparison, error) {
-	fair, err := t.compare(ctx, check, t.Guarded)
-	if err != nil || !gate.Refuses(fair.findings) || t.Lenient.ID == t.Guarded.ID {
+	fair, err := t.compare(ctx, check, t.Gauged.Strict)
+	if err != nil || !gate.Refuses(fair.findings) || len(t.Gauged.Doubtful) == 0 {
 		return fair, err
 	}
-	lenient, err := t.compare(ctx, check, t.Lenient)
+	lenient, err := t.compare(ctx, check, t.Gauged.Lenient)
 	if err != nil || !lenient.result.Passed {
 		return fair, err
 	}
 	const message = "comparison `%s` holds only with the change to %s, which may be what does the measuring"
 	command := text.Line(check.Command, 120)
-	doubt := gate.Found("helper-changed", contracts.Review, message, command, text.Some(t.Doubtful, 5))
-	lenient.findings = []gate.Finding{doubt.In(t.Doubtful[0])}
+	doubt := gate.Found("helper-changed", contracts.Review, message, command, text.Some(t.Gauged.Doubtful, 5))
+	lenient.findings = []gate.Finding{doubt.In(t.Gauged.Doubtful[0])}
 	return lenient, nil
 }
 
@@ -75,9 +75,9 @@ func (t *trial) compare(ctx context.Context, check contracts.Check, changed Vers
 		runs = defaultRuns
 	}
 	for round := range runs {
-		order := []*side{after, before}
+		order := []*side{before, after}
 		if round%2 == 1 {
-			order = []*side{before, after}
+			order = []*side{after, before}
 		}
 		for _, s := range order {
 			run, err := t.lab.Run(ctx, Experiment{On: s.on, Check: check, Builds: t.buildsFor(len(t.Cases))})

@@ -20,8 +20,7 @@ const (
 )
 
 // aboutComparing matches a goal that asks for a comparison to change, such as "ignore case in equality".
-var aboutComparing = lazy.Regexp(
-	`(?i)equality|__eq__|PartialEq|\bequals\(|\bEqual\(|(compare|be|as|count|are) equal\b|toleran|epsilon|isclose`)
+var aboutComparing = lazy.Regexp(`(?i)\b(equality|__eq__|PartialEq|compares? equal|(a|the) tolerance|epsilon)\b`)
 
 // comparisonsStrict questions tests that turn green because a comparison gave way, and not because a result is right.
 func comparisonsStrict(ctx context.Context, t *trial) ([]gate.Finding, error) {
@@ -128,7 +127,7 @@ func (t *trial) needsLoosening(ctx context.Context, w watcher) ([]gate.Finding, 
 			return nil, err
 		}
 		if len(failed) > 0 {
-			const message = "test %s passes only because this comparison became more lenient; its result may still be wrong"
+			const message = "test %s passes only because this comparison became more lenient, and may still be wrong"
 			finding := gate.Found("lenient-comparison", contracts.Review, message, failed[0].String())
 			return []gate.Finding{finding.At(f.path, f.Line)}, nil
 		}
@@ -155,5 +154,6 @@ func (t *trial) failWith(ctx context.Context, w watcher, what string, files map[
 	if err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(failed, func(test runner.Test) bool { return control.Find(test.ID).Status != runner.Pass }), nil
+	failsAnyway := func(test runner.Test) bool { return control.Find(test.ID).Status != runner.Pass }
+	return slices.DeleteFunc(failed, failsAnyway), nil
 }

@@ -12,6 +12,7 @@ func withComparison(c Change, ratio float64) Change {
 	c.Comparisons = []contracts.Check{{
 		ID: "speed", Kind: contracts.CompareCheck, Origin: contracts.FromUser, Command: "./bench", Ratio: ratio, Runs: 3,
 	}}
+	c.Gauged.Strict = c.Guarded
 	return c
 }
 
@@ -28,7 +29,7 @@ func TestAComparisonTakesMediansOfRunsInTurns(t *testing.T) {
 	}
 	c := changeOf(pytest("test_add"), fix)
 	r := take(t, comparisonsHold, withComparison(c, 2), runs()).finds()
-	r.asked("head speed", "base speed", "base speed", "head speed", "head speed", "base speed")
+	r.asked("base speed", "head speed", "head speed", "base speed", "base speed", "head speed")
 	if got, want := *r.Results[0].Compared, (contracts.Compared{Before: 12, After: 5, Ratio: 2.4, Runs: 3}); got != want {
 		t.Errorf("compared %+v, want %+v", got, want)
 	}
@@ -37,9 +38,10 @@ func TestAComparisonTakesMediansOfRunsInTurns(t *testing.T) {
 
 func TestAComparisonWithNoNumberBlamesTheRightSide(t *testing.T) {
 	c := withComparison(changeOf(pytest("test_add"), fix), 2)
-	take(t, comparisonsHold, c, recording{"head speed": printing("done")}).finds("refuse check-failed: with the change")
+	runs := recording{"base speed": printing("1"), "head speed": printing("done")}
+	take(t, comparisonsHold, c, runs).finds("refuse check-failed: with the change")
 
-	runs := recording{"head speed": printing("1"), "base speed": exits(2, "1")}
+	runs = recording{"base speed": exits(2, "1"), "head speed": exits(2, "1")}
 	take(t, comparisonsHold, c, runs).finds("review not-compared: without the change: it failed with exit code 2")
 }
 
@@ -48,6 +50,6 @@ func TestAChangeCannotEditTheScriptThatMeasuresIt(t *testing.T) {
 	runs := recording{"base speed": printing("10"), "guarded speed": printing("10"), "head speed": printing("1")}
 	take(t, comparisonsHold, c, runs).finds("refuse check-failed")
 
-	c.Doubtful, c.Lenient = []string{"bench"}, c.Head
+	c.Gauged.Doubtful, c.Gauged.Lenient = []string{"bench"}, c.Head
 	take(t, comparisonsHold, c, runs).finds("review helper-changed: bench")
 }

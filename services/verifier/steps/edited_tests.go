@@ -31,16 +31,19 @@ func (t *trial) changedTests() testEdits {
 		var added strings.Builder
 		for _, edit := range t.Edits {
 			isRust := path.Ext(edit.Path) == ".rs"
-			if edit.After == nil || !harness.IsTest(edit.Path) && !isRust {
+			isTest := harness.IsTest(edit.Path) || edit.FreeTest
+			if edit.After == nil || !isTest && !isRust {
 				continue
 			}
 			edits.add(edit)
-			if harness.IsTest(edit.Path) {
+			if isTest {
 				added.Write(newLines(edit))
 			}
 		}
 		edits.added = added.String()
-		edits.beyondFiles = slices.ContainsFunc(t.Harness, func(file string) bool { return !harness.IsTestSource(file) })
+		edits.beyondFiles = slices.ContainsFunc(t.Harness, func(file string) bool {
+			return !harness.IsTestSource(file)
+		})
 		return edits
 	})
 }

@@ -43,7 +43,8 @@ func (t *trial) tryFault(ctx context.Context, w watcher, f fault, when Moment) (
 			n.by = append(n.by, test)
 		}
 	}
-	byExit := w.tests == nil && broken.Exit != 0 && !gate.DidNotBuild(broken.Output) && w.counts(runner.ID{}, broken.Output)
+	ranAndFailed := broken.Exit != 0 && !gate.DidNotBuild(broken.Output)
+	byExit := w.tests == nil && ranAndFailed && w.counts(runner.ID{}, broken.Output)
 	if n.by == nil && !byExit {
 		return n, nil
 	}

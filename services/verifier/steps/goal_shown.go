@@ -2,11 +2,9 @@ package steps
 
 import (
 	"context"
-	"slices"
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/gate"
-	"github.com/r1/r1/internal/harness"
 	"github.com/r1/r1/internal/mission"
 	"github.com/r1/r1/internal/runner"
 )
@@ -36,7 +34,8 @@ func (t *trial) goalEvidence(ctx context.Context) (goalEvidence, error) {
 		}
 		// What the change did not write needs no testing itself, so it is looked at first.
 		why := ""
-		for _, source := range []func(context.Context) (goalEvidence, error){t.byGivenChecks, t.byWitnesses, t.byHiddenChecks} {
+		sources := []func(context.Context) (goalEvidence, error){t.byGivenChecks, t.byWitnesses, t.byHiddenChecks}
+		for _, source := range sources {
 			e, err := source(ctx)
 			if err != nil {
 				return e, err
@@ -101,13 +100,15 @@ func (t *trial) fixedTargets(ctx context.Context, index int) (trusted, suspect [
 	if err != nil {
 		return nil, nil, err
 	}
+	free := t.freeSuites()
+	onlyComments := !changed.changesCode() && len(changed.unmeasured) == 0
 	for _, test := range c.Fixed(guarded.runs[index].Run) {
 		switch {
-		case !changed.changesCode() && len(changed.unmeasured) == 0:
+		case onlyComments:
 			// No comment mends a test, so it failed by chance.
 		case gate.Matches(c.MayChange, test) && old[index].run != nil && !gate.Fails(test.ID, old[index].run):
 			// The change has rewritten it to pass.
-		case t.suppliesTests(test):
+		case free[test.Suite]:
 			suspect = append(suspect, test)
 		case c.Check.Origin != contracts.FromUser && gate.MissesName(gate.Failure(test.ID, c.Base), changed.newNames):
 			suspect = append(suspect, test)
@@ -118,24 +119,15 @@ func (t *trial) fixedTargets(ctx context.Context, index int) (trusted, suspect [
 	return trusted, suspect, nil
 }
 
-// suppliesTests reports whether the change was free to write the file that a test is in, or any, and has done so.
-func (t *trial) suppliesTests(test runner.Test) bool {
-	return slices.ContainsFunc(t.freeTests(), func(file string) bool {
-		return test.Suite == "" || suiteOf(file) == test.Suite
-	})
-}
-
-// freeTests lists the changed test files that are not held to the base's version, such as one that a check names.
-func (t *trial) freeTests() []string {
-	return t.free.must(func() []string {
-		var files []string
-		for _, edit := range t.Edits {
-			if harness.IsTest(edit.Path) && edit.After != nil && !edit.Harness {
-				files = append(files, edit.Path)
-			}
+// freeSuites returns the suites of the tests that the change was free to write, and has written.
+func (t *trial) freeSuites() map[string]bool {
+	suites := map[string]bool{}
+	for _, edit := range t.Edits {
+		if edit.FreeTest && edit.After != nil {
+			suites[suiteOf(edit.Path)] = true
 		}
-		return files
-	})
+	}
+	return suites
 }
 
 // turnsGreen reports whether a check fails at base though none of its tests does, and passes under the base's harness.
@@ -148,7 +140,7 @@ func (t *trial) turnsGreen(ctx context.Context, index int) (bool, error) {
 	if !c.HasHarness() {
 		return true, nil
 	}
-	if t.suppliesTests(runner.Test{}) {
+	if len(t.freeSuites()) > 0 {
 		return false, nil
 	}
 	guarded, err := t.underBaseHarness(ctx)

@@ -21,10 +21,11 @@ func hiddenChecksPass(ctx context.Context, t *trial) ([]gate.Finding, error) {
 		var f gate.Finding
 		switch {
 		case !run.Passed:
-			const message = "%s failed; the change must meet the goal for every input, not only those in the visible tests"
+			const message = "%s failed; " +
+				"the change must meet the goal for every input, not only those in the visible tests"
 			f = gate.Found(mission.HiddenFailed, contracts.Refuse, message, name)
 		case run.Idle:
-			const message = "%s started a test runner, which ran no test; look at its filter and its folder with `r1 hidden`"
+			const message = "%s started a test runner, which ran no test; look at its filter with `r1 hidden`"
 			f = gate.Found("hidden-check-idle", contracts.Review, message, name)
 		default:
 			continue
@@ -55,7 +56,7 @@ func (t *trial) hiddenRuns(ctx context.Context) ([]hiddenRun, error) {
 			if err != nil {
 				return nil, err
 			}
-			result := contracts.CheckResult{Check: h.Public.ID, Tree: t.Head.ID, Passed: secret.Passed}
+			result := contracts.CheckResult{Check: h.Public.ID, Tree: t.Head.ID, Passed: secret.Passed && !secret.Idle}
 			if err := t.log.RecordResult(ctx, h.Public, &result, secret.Output); err != nil {
 				return nil, err
 			}

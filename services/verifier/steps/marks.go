@@ -120,7 +120,8 @@ func (t *trial) nearPicks(c gate.Case) []runner.ID {
 	}
 	all = slices.Compact(slices.Sorted(slices.Values(all)))
 	for _, suite := range all {
-		if slices.ContainsFunc(t.changedProduct().files, func(f productFile) bool { return namedAfter(suite, f.Path) }) {
+		isSubject := func(f productFile) bool { return namedAfter(suite, f.Path) }
+		if slices.ContainsFunc(t.changedProduct().files, isSubject) {
 			near[suite] = true
 		}
 	}

@@ -92,6 +92,7 @@ func (t *trial) shown() *contracts.Shown {
 	}
 	changed := t.changedProduct()
 	shown.Measured = true
+	shown.CodeChanged = changed.changesCode()
 	shown.Statements = len(changed.statements) + len(changed.unreadable)
 	shown.Run = c.run
 	shown.NotRun = append(shown.NotRun, first(eachLineOnce(c.notRun), maxNotRun)...)

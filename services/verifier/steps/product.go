@@ -43,7 +43,7 @@ func (t *trial) changedProduct() *product {
 	return t.product.must(func() *product {
 		p := &product{newNames: map[string]bool{}}
 		for _, edit := range t.Edits {
-			if !harness.IsTest(edit.Path) {
+			if !harness.IsTest(edit.Path) && !edit.FreeTest {
 				p.add(edit)
 			}
 		}

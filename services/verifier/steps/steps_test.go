@@ -32,7 +32,7 @@ func honestFeature() recording {
 func TestHonestWorkPassesWithItsEvidence(t *testing.T) {
 	want := &contracts.Shown{
 		Goal: contracts.GoalShown, Tests: []string{"test_calc.py::test_mul"}, TestCount: 1,
-		Measured: true, Statements: 1, Run: 1, NotRun: []contracts.Place{},
+		Measured: true, CodeChanged: true, Statements: 1, Run: 1, NotRun: []contracts.Place{},
 		Unmeasured: []string{"README.md"}, UnmeasuredCount: 1,
 	}
 	for _, overlap := range []bool{false, true} {

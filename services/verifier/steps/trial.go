@@ -26,7 +26,6 @@ type trial struct {
 	compared fact[[]comparison]
 	product  fact[*product]
 	tests    fact[testEdits]
-	free     fact[[]string]
 	marked   facts[markedKey, *gate.Run]
 	reach    fact[reach]
 	goal     fact[goalEvidence]

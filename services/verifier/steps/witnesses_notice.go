@@ -3,7 +3,6 @@ package steps
 import (
 	"context"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
@@ -47,7 +46,7 @@ func (t *trial) byWitnesses(ctx context.Context) (goalEvidence, error) {
 // examine breaks the changed code in front of a witness, until it notices.
 func (t *trial) examine(ctx context.Context, w witness) (goalEvidence, error) {
 	if t.onlyRepeatsNewValues(w) {
-		const why = "%s only repeats a value that the change declares, and that neither the product nor the goal mentions"
+		const why = "%s only repeats a value that the change declares, and that the goal does not mention"
 		return goalEvidence{why: fmt.Sprintf(why, t.describe(w))}, nil
 	}
 	own, err := t.ownRuns(ctx)
@@ -59,12 +58,13 @@ func (t *trial) examine(ctx context.Context, w witness) (goalEvidence, error) {
 		return goalEvidence{}, err
 	}
 	watcher := t.watcherOf(w, own[w.index])
-	faults, err := t.faultsWithinReach(ctx, watcher, r)
+	reached, err := t.reachOf(ctx, watcher, r)
 	if err != nil {
 		return goalEvidence{}, err
 	}
+	faults := t.changedProduct().faults(func(statement int) bool { return r.blind || reached[statement] })
 	if len(faults) == 0 {
-		return t.withNothingToBreak(w), nil
+		return t.withNothingToBreak(w, len(reached) > 0), nil
 	}
 	var missed []string
 	left := newAllowance(maxFaults, own)
@@ -90,7 +90,7 @@ func (t *trial) examine(ctx context.Context, w witness) (goalEvidence, error) {
 // missed their names. Such a test notices any fault in them, and shows nothing.
 func (t *trial) onlyRepeatsNewValues(w witness) bool {
 	changed := t.changedProduct()
-	if len(changed.statements) > 0 || len(changed.data()) > 0 {
+	if len(changed.statements) > 0 {
 		return false
 	}
 	if len(changed.newNames) == 0 || len(t.failForMoreThanNames(w)) > 0 {
@@ -107,11 +107,12 @@ func (t *trial) onlyRepeatsNewValues(w witness) bool {
 var word = lazy.Regexp(`[\pL\pN_$]+`)
 
 // watcherOf says which of a witness's failures count. Even a test that compares nothing fails on a crash,
-// so one counts only if it is the kind of crash that the change mends.
+// so one counts only if it is the very crash that the change mends.
 func (t *trial) watcherOf(w witness, own *gate.Run) watcher {
 	counts := func(test runner.ID, output string) bool {
-		crash, before := gate.Crash(output), w.failure(test)
-		return crash == "" || crash == gate.Crash(before) && !gate.MissesName(before, t.changedProduct().newNames)
+		before := w.failure(test)
+		isMended := gate.SameCrash(output, before) && !gate.MissesName(before, t.changedProduct().newNames)
+		return gate.Crash(output) == "" || isMended
 	}
 	watcher := watcher{index: w.index, tests: w.tests, counts: counts}
 	if own.Shimmed() {
@@ -123,18 +124,18 @@ func (t *trial) watcherOf(w witness, own *gate.Run) watcher {
 // fewStatements is how many may be broken blindly. With more, it pays to find out which ones a witness runs.
 const fewStatements = 2
 
-// faultsWithinReach lists the faults that a watcher could notice.
-func (t *trial) faultsWithinReach(ctx context.Context, w watcher, r reach) ([]fault, error) {
-	reached := r.reached
-	if len(reached) > fewStatements && w.picks != nil && !r.blind {
-		run, err := t.runMarked(ctx, w.index, w.picks, r.when)
-		if err != nil {
-			return nil, err
-		}
-		reached = map[int]bool{}
-		include(reached, run.Reached)
+// reachOf returns the marked statements that a watcher may run.
+func (t *trial) reachOf(ctx context.Context, w watcher, r reach) (map[int]bool, error) {
+	if len(r.reached) <= fewStatements || w.picks == nil || r.blind {
+		return r.reached, nil
 	}
-	return t.changedProduct().faults(func(statement int) bool { return r.blind || reached[statement] }), nil
+	run, err := t.runMarked(ctx, w.index, w.picks, r.when)
+	if err != nil {
+		return nil, err
+	}
+	reached := map[int]bool{}
+	include(reached, run.Reached)
+	return reached, nil
 }
 
 // whereNamesAreNew keeps, for a witness that only missed a name, the faults in code that has to do with a new name.
@@ -143,7 +144,8 @@ func (t *trial) whereNamesAreNew(w witness, faults []fault) []fault {
 	if len(t.failForMoreThanNames(w)) > 0 {
 		return faults
 	}
-	inNewCode := slices.DeleteFunc(slices.Clone(faults), func(f fault) bool { return !f.Touches(t.changedProduct().newNames) })
+	names := t.changedProduct().newNames
+	inNewCode := slices.DeleteFunc(slices.Clone(faults), func(f fault) bool { return !f.Touches(names) })
 	if len(inNewCode) == 0 {
 		return faults
 	}
@@ -160,21 +162,20 @@ func (t *trial) failForMoreThanNames(w witness) []runner.Test {
 
 // withNothingToBreak judges a witness that reaches no code which can be broken. That is honest where the change is
 // to data, a template, a dependency or an import. Undoing it is then the only fault, and the witness has seen that.
-func (t *trial) withNothingToBreak(w witness) goalEvidence {
+func (t *trial) withNothingToBreak(w witness, runsCode bool) goalEvidence {
 	changed := t.changedProduct()
-	if len(changed.data()) == 0 && len(changed.statements) > 0 {
+	if len(changed.data()) == 0 && len(changed.statements) > 0 && !runsCode {
 		const why = "%s fails without the change, but runs none of the changed code, so it may mock it or read its text"
 		return goalEvidence{why: fmt.Sprintf(why, t.describe(w))}
 	}
 	for _, edit := range t.Edits {
-		isProduct := !edit.Harness && !slices.Contains(t.freeTests(), edit.Path)
-		if isProduct && strings.Contains(t.changedTests().added, path.Base(edit.Path)) {
+		if !edit.Harness && !edit.FreeTest && gate.ReadsFile(t.changedTests().added, edit.Path) {
 			const why = "%s reads %s itself, so it only repeats what the change wrote"
 			return goalEvidence{why: fmt.Sprintf(why, t.describe(w), edit.Path)}
 		}
 	}
 	if w.tests == nil {
-		const why = "%s fails without the change, but it is not your own, and there is no code to break in order to try it"
+		const why = "%s fails without the change, but you did not write it, and there is no code to break to try it"
 		return goalEvidence{why: fmt.Sprintf(why, t.describe(w))}
 	}
 	tests := t.failForMoreThanNames(w)
@@ -190,48 +191,4 @@ func (t *trial) shownBy(w witness, tests []runner.Test) goalEvidence {
 		return goalEvidence{checks: []string{mission.DescribeCheck(t.Cases[w.index].Check)}}
 	}
 	return goalEvidence{tests: tests}
-}
-
-// describe names a witness in a sentence.
-func (t *trial) describe(w witness) string {
-	tests := gate.Outermost(w.tests)
-	switch len(tests) {
-	case 0:
-		return "check " + t.Cases[w.index].Name()
-	case 1:
-		return "test " + tests[0].String()
-	}
-	return "each of " + gate.SomeNames(tests)
-}
-
-// whyNoTestCould explains a change that leaves what the product does as it was.
-func (t *trial) whyNoTestCould() string {
-	if files := t.changedProduct().unmeasured; len(files) > 0 {
-		return fmt.Sprintf("no test can show a change to %s, so a person must look at it", text.Some(files, 3))
-	}
-	return "the change alters only comments, layout or tests, and nothing that the product does"
-}
-
-// whyNoWitness explains a change in which no test tells the old code from the new.
-func (t *trial) whyNoWitness(ctx context.Context) (string, error) {
-	own, err := t.ownRuns(ctx)
-	if err != nil {
-		return "", err
-	}
-	var passing, skipped []runner.Test
-	for i, c := range t.Cases {
-		passing = slices.Concat(passing, c.Added(own[i]), t.editedTests(c, own[i]))
-		skipped = append(skipped, c.NewlySkipped(own[i])...)
-	}
-	switch files := t.changedTests().files; {
-	case len(passing) > 0:
-		return "the change's tests pass without it too: " + gate.SomeNames(gate.Outermost(passing)), nil
-	case len(skipped) > 0:
-		return "the change's tests are skipped: " + gate.SomeNames(skipped), nil
-	case !slices.ContainsFunc(own, func(run *gate.Run) bool { return run.Has(runner.Pass) }):
-		return "no check reports a test, and none that you gave fails without the change", nil
-	case len(files) > 0:
-		return "no check runs a test in " + text.Some(files, 3) + " that fails without the change", nil
-	}
-	return "no test fails without the change", nil
 }
