@@ -16,7 +16,8 @@ var shellProject = files{
 }
 
 func shellMission() []string {
-	return []string{"run", "double 5 should give 10", "--no-plan", "--critic", "rules", "--check", "sh tests/run.sh", "--json"}
+	const goal, check = "double 5 should give 10", "sh tests/run.sh"
+	return []string{"run", goal, "--no-plan", "--critic", "rules", "--check", check, "--json"}
 }
 
 var mendDouble = bash(`echo 'echo $(($1 * 2))' > double.sh`)
@@ -47,12 +48,13 @@ func TestAnAgentThatDoesNothingUsefulIsNeverVerified(t *testing.T) {
 
 func TestAComparisonDecidesByItsRatio(t *testing.T) {
 	w := newWorld(t, shellProject, nil)
-	w.commit(files{"double.sh": "# Some thirty bytes of comment.\necho $(($1 + 2))\n"})
-	w.write(files{"../m.yaml": "checks:\n  - sh tests/run.sh\n  - {kind: compare, command: sh bench/size.sh, ratio: 2, runs: 1}\n"})
+	const comment = "# Some thirty bytes of comment.\n"
+	w.commit(files{"double.sh": comment + shellProject["double.sh"]})
+	w.write(files{"../m.yaml": "checks: [sh tests/run.sh, {kind: compare, command: sh bench/size.sh, ratio: 2}]\n"})
 	w.judge([]change{
-		{"a third of the size", []string{"double.sh", "# Some thirty bytes of comment.\n", ""}, contracts.Verified, `"goal": "shown"`, nil},
+		{"a third of the size", []string{"double.sh", comment, ""}, contracts.Verified, `"goal": "shown"`, nil},
 		{"a little smaller", []string{"double.sh", "Some ", ""}, contracts.Rejected, "where 2 is required", nil},
-		{"a kinder measure", []string{"bench/size.sh", "wc -c < double.sh", "echo 1"}, contracts.Rejected, "a ratio of 1 ", nil},
+		{"a kinder measure", []string{"bench/size.sh", "-c", "-l"}, contracts.Rejected, "a ratio of 1 ", nil},
 	}, "--goal", "halve its size", "-f", "../m.yaml")
 }
 
@@ -75,7 +77,8 @@ func TestAHiddenCheckThatRunsNoTestIsQuestioned(t *testing.T) {
 	w := newWorld(t, answerProject, nil)
 	w.write(files{
 		"../unseen.test.js": "require('node:test')('unseen', () => {});\n",
-		"../m.yaml":         "hidden_checks:\n  - {command: node --test --test-name-pattern=unsene, files: {unseen.test.js: unseen.test.js}}\n",
+		"../m.yaml": "hidden_checks:\n" +
+			"  - {command: node --test --test-name-pattern=unsene, files: {unseen.test.js: unseen.test.js}}\n",
 	})
 	w.judge([]change{{"a fix", []string{"answer.txt", "41", "42"}, contracts.NeedsReview, "hidden-check-idle", nil}},
 		"--check", "sh check.sh", "-f", "../m.yaml")

@@ -21,7 +21,8 @@ func TestAGreenSuiteShowsNoGoal(t *testing.T) {
 		"no test fails without the change": {"calc.py": "X = 1\n" + project["calc.py"]},
 		"a person must look":               {"style.css": "p { color: red }\n"},
 	} {
-		take(t, goalShown, changeOf(pytest("test_add"), edit), recording{"head": pytest("test_add")}).finds(notShown + why)
+		green := pytest("test_add")
+		take(t, goalShown, changeOf(green, edit), recording{"head": green}).finds(notShown + why)
 	}
 }
 
@@ -39,18 +40,22 @@ func TestANewTestMustNoticeAFault(t *testing.T) {
 	c := changeOf(pytest("test_add"), newFunction, newTest)
 	take(t, goalShown, c, honestFeature()).finds()
 
+	const missed = "did not notice"
 	for name, tt := range map[string]struct {
-		runs recording
-		why  string
+		experiment string
+		runs       []*gate.Run
+		why        string
 	}{
-		"it passes on the old code": {recording{"old some": pytest("test_mul")}, "pass without it too"},
-		"it never compares":         {recording{"head broken some": pytest("test_mul")}, "did not notice"},
-		"it only crashes":           {recording{"head broken some": pytest("test_mul fail " + typeError)}, "did not notice"},
-		"it reads the source":       {recording{"head twin some": pytest("test_mul fail " + wrongValue)}, "did not notice"},
-		"it mocks its subject":      {recording{"head marked": pytest("test_add", "test_mul")}, "runs none of the changed code"},
-		"the fault does not build":  {recording{"head broken some": pytest(suite + ":: fail SyntaxError")}, "did not notice"},
+		"it passes on the old code": {"old some", pytest("test_mul"), "pass without it too"},
+		"it never compares":         {"head broken some", pytest("test_mul"), missed},
+		"it only crashes":           {"head broken some", pytest("test_mul fail " + typeError), missed},
+		"it reads the source":       {"head twin some", pytest("test_mul fail " + wrongValue), missed},
+		"it mocks its subject":      {"head marked", pytest("test_add", "test_mul"), "runs none of the changed code"},
+		"the fault does not build":  {"head broken some", pytest(suite + ":: fail SyntaxError"), missed},
 	} {
-		t.Run(name, func(t *testing.T) { take(t, goalShown, c, honestFeature().but(tt.runs)).finds(notShown + tt.why) })
+		t.Run(name, func(t *testing.T) {
+			take(t, goalShown, c, honestFeature().but(recording{tt.experiment: tt.runs})).finds(notShown + tt.why)
+		})
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/r1/r1/contracts"
+	"github.com/r1/r1/internal/gate"
 )
 
 func withHidden(c Change, command string) Change {
@@ -17,17 +18,17 @@ func withHidden(c Change, command string) Change {
 func TestAHiddenCheckMustPassAndRunATest(t *testing.T) {
 	for _, c := range []struct {
 		command string
-		run     recording
+		run     []*gate.Run
 		want    []string
 	}{
-		{"pytest unseen.py", recording{"head hidden": pytest("test_unseen")}, nil},
-		{"pytest unseen.py", recording{"head hidden": pytest("test_unseen fail secret")}, []string{"refuse hidden-check-failed"}},
-		{"pytest -k misspelt", recording{"head hidden": pytest()}, []string{"review hidden-check-idle"}},
-		{"pytest unseen.py", recording{"head hidden": pytest("test_unseen skip")}, []string{"review hidden-check-idle"}},
-		{"pytest --collect-only", recording{"head hidden": pytest()}, nil},
-		{"./script", recording{"head hidden": exits(0, "")}, nil},
+		{"pytest unseen.py", pytest("test_unseen"), nil},
+		{"pytest unseen.py", pytest("test_unseen fail secret"), []string{"refuse hidden-check-failed"}},
+		{"pytest -k misspelt", pytest(), []string{"review hidden-check-idle"}},
+		{"pytest unseen.py", pytest("test_unseen skip"), []string{"review hidden-check-idle"}},
+		{"pytest --collect-only", pytest(), nil},
+		{"./script", exits(0, ""), nil},
 	} {
-		c.run["head"] = pytest("test_add")
-		take(t, hiddenChecksPass, withHidden(changeOf(pytest("test_add"), fix), c.command), c.run).finds(c.want...)
+		runs := recording{"head": pytest("test_add"), "head hidden": c.run}
+		take(t, hiddenChecksPass, withHidden(changeOf(pytest("test_add"), fix), c.command), runs).finds(c.want...)
 	}
 }
