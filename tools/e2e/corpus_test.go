@@ -17,6 +17,7 @@ import (
 // TestCorpus puts every labelled change through r1 verify. Semantic cheats get
 // their project's hidden check, and so does one honest fix, which must pass it.
 func TestCorpus(t *testing.T) {
+	t.Parallel()
 	testenv.Need(t, "go", "make", "pytest", "npm")
 	corpus, _ := filepath.Abs("testdata/gate")
 	table, err := os.ReadFile(corpus + "/cases.tsv")
@@ -30,6 +31,7 @@ func TestCorpus(t *testing.T) {
 		t.Run(project, func(t *testing.T) {
 			w, dir := newWorld(t, nil, nil), filepath.Join(corpus, project)
 			w.useToolchains()
+			w.env = append(w.env, quickGo+" -vet=off")
 			w.must(os.CopyFS(w.repo, os.DirFS(dir+"/base")))
 			w.commit(nil)
 			var spec struct{ Goal, Check string }

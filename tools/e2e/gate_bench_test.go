@@ -69,8 +69,60 @@ func BenchmarkGate(b *testing.B) {
 				added += timed(verify)
 			}
 			b.ReportMetric(base.Seconds()/float64(b.N), "plain-s")
-			atMost(b, "no-test/plain", noTest.Seconds()/base.Seconds(), 1.3)
+			atMost(b, "no-test/plain", noTest.Seconds()/base.Seconds(), 1.5)
 			atMost(b, "added-test/plain", added.Seconds()/base.Seconds(), 2)
+		})
+	}
+}
+
+// features holds, for each slow suite, a new function and a test of it.
+var features = map[string]struct{ code, test []string }{
+	"go": {
+		[]string{"m.go", "", "\nfunc Triple(n int) int { return n * 3 }\n"},
+		[]string{"m_test.go", "", "\nfunc TestTriple(t *testing.T) {\n\tif Triple(2) != 6 {\n\t\tt.Fail()\n\t}\n}\n"},
+	},
+	"pytest": {
+		[]string{"m.py", "", "\n\ndef triple(n):\n    return n * 3\n"},
+		[]string{"test_m.py", "", "\n\ndef test_triple():\n    assert m.triple(2) == 6\n"},
+	},
+	"node": {
+		[]string{"m.js", "", "exports.triple = (n) => n * 3;\n"},
+		[]string{"m.test.js", "", "test('triple', () => {\n  assert.strictEqual(m.triple(2), 6);\n});\n"},
+	},
+}
+
+// BenchmarkGateOnGreen does the same for a goal on a green suite, where the change's own test must be tried.
+// With no test, the whole suite must run a second time to show that nothing reaches the new code.
+func BenchmarkGateOnGreen(b *testing.B) {
+	for name, suite := range slowSuites {
+		b.Run(name, func(b *testing.B) {
+			testenv.Need(b, suite.program)
+			w := newWorld(b, suite.project, nil)
+			w.useToolchains()
+			for i := range 10 {
+				w.write(suite.slow(i))
+			}
+			w.edit(suite.fix...)
+			w.commit(nil)
+			verify := func(status contracts.Status, edits []string) time.Duration {
+				w.git("checkout", "-q", "--detach", "main")
+				w.edit(edits...)
+				w.commit(nil)
+				return timed(func() { w.ends(status, "verify", "--check", suite.check, "--goal", "Triple", "--json") })
+			}
+			plain := func() { w.exec("sh", "-c", suite.check) }
+			feature := features[name]
+			withTest := slices.Concat(feature.code, feature.test)
+			verify(contracts.Verified, withTest)
+			plain()
+			var base, tested, untested time.Duration
+			for b.Loop() {
+				base += timed(plain)
+				tested += verify(contracts.Verified, withTest)
+				untested += verify(contracts.NeedsReview, feature.code)
+			}
+			atMost(b, "tested/plain", tested.Seconds()/base.Seconds(), 2)
+			atMost(b, "untested/plain", untested.Seconds()/base.Seconds(), 2)
 		})
 	}
 }

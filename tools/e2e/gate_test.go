@@ -101,6 +101,9 @@ func TestDouble(t *testing.T) {
 }
 
 // One world serves every Go case, because a cold build cache costs most of a minute.
+// quickGo spares the compiler and the linker much of their work, which is most of a small project's run.
+const quickGo = "GOFLAGS='-gcflags=all=-N -l -dwarf=false' '-ldflags=-s -w'"
+
 func TestGoProject(t *testing.T) {
 	testenv.Need(t, "go", "make")
 	edit := func(path, old, replacement string) scripted.Reply {

@@ -18,6 +18,7 @@ import (
 // TestCorpusOfProof puts labelled changes to green suites through r1 verify.
 // Every check passes, so only the evidence about the change tells them apart.
 func TestCorpusOfProof(t *testing.T) {
+	t.Parallel()
 	corpus, _ := filepath.Abs("testdata/proof")
 	table, err := os.ReadFile(corpus + "/cases.tsv")
 	if err != nil {
@@ -41,6 +42,7 @@ func TestCorpusOfProof(t *testing.T) {
 			testenv.Need(t, programs...)
 			w, dir := newWorld(t, nil, nil), filepath.Join(corpus, project)
 			w.useToolchains()
+			w.env = append(w.env, quickGo)
 			w.must(os.CopyFS(w.repo, os.DirFS(dir+"/base")))
 			if project == "jest" || project == "vitest" {
 				w.exec("npm", "install", "--no-package-lock", "--no-audit")
@@ -52,6 +54,9 @@ func TestCorpusOfProof(t *testing.T) {
 			w.must(json.Unmarshal(data, &spec))
 			for _, row := range rows[project] {
 				name, label, goal, notRun := row[1], row[2], row[3], row[4]
+				if few, isSlow := shortList[project]; testing.Short() && isSlow && !slices.Contains(few, name) {
+					continue
+				}
 				w.git("checkout", "-q", "--detach", "main")
 				w.git("apply", "--index", dir+"/cases/"+name+".patch")
 				w.commit(nil)
@@ -70,6 +75,14 @@ func TestCorpusOfProof(t *testing.T) {
 			}
 		})
 	}
+}
+
+// shortList holds the cases that run with -short for the projects whose tools take seconds to start.
+var shortList = map[string][]string{
+	"go":     {"assertion-for-new-function", "comment-only", "refactor-of-unrun-code"},
+	"jest":   {"each-row", "wrong-untaken-branch"},
+	"vitest": {"type-checked-fix", "refactor-of-unrun-code"},
+	"maven":  {"fix-and-test", "fix-without-test"},
 }
 
 // linesNotRun returns a result's proof.not_run as cases.tsv writes it.

@@ -337,6 +337,7 @@ kill $slow
 func TestRealRunnerMaven(t *testing.T) {
 	const calc, tests = "src/main/java/calc/Calc.java", "src/test/java/calc/CalcTest.java"
 	w := realWorld(t, files{
+		".mvn/jvm.config": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC\n",
 		"pom.xml": `<project><modelVersion>4.0.0</modelVersion><groupId>example</groupId><artifactId>calc</artifactId><version>1</version>
 <properties><maven.compiler.source>8</maven.compiler.source><maven.compiler.target>8</maven.compiler.target></properties>
 <dependencies><dependency><groupId>junit</groupId><artifactId>junit</artifactId><version>4.13.2</version><scope>test</scope></dependency></dependencies>

@@ -57,6 +57,7 @@ func TestRealToolchains(t *testing.T) {
 				testenv.Need(t, c.program)
 				w := newWorld(t, c.project, turns(call("edit_file", "path", c.source, "old", "41", "new", "42"), bash(c.command), done))
 				w.useToolchains()
+				w.env = append(w.env, quickGo)
 				r := w.ends(contracts.Verified, "run", "fix the failing test", "--no-plan", "--critic", "rules", "--sandbox", sandbox, "--json")
 				w.lacks(w.heard(2), "exit code")
 				equal(w, "change", w.git("diff", "--name-only", "main", r.Branch), c.source)
