@@ -115,6 +115,7 @@ func TestGoProject(t *testing.T) {
 		bash("git checkout m_test.go; sed -i.old '/^func TestDouble/,$d' m_test.go; rm m_test.go.old"), done,
 		bash(`git checkout m_test.go; printf 'test:\n\ttrue\n' > Makefile`), done,
 		bash("git checkout Makefile").And(edit("m.go", "n + 2", "n * 2")), done))
+	w.env = append(w.env, quickGo)
 	r := w.ends(contracts.Verified, "run", "fix Double", "--no-plan", "--critic", "rules", "--check", "make test", "--json")
 	w.contains(w.heard(1), "1 passed, 1 failed", "m_test.go:11: test TestDouble fails")
 	w.contains(w.heard(3), "TestDouble still fails", "skips it")
