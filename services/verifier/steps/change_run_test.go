@@ -85,3 +85,9 @@ func TestRangesJoinNeighbours(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestUnrunLinesSayNothingOfAHiddenCheck(t *testing.T) {
+	c := withHidden(changeOf(pytest("test_add"), twoBranches), "./script")
+	runs := recording{"head": pytest("test_add"), "head marked": reaching(pytest("test_add"), 0, 2)}
+	take(t, changeRun, c, runs).finds("review not-run: line 3 ").asked("head", "head marked")
+}

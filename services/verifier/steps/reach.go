@@ -10,7 +10,8 @@ import (
 	"github.com/r1/r1/internal/runner"
 )
 
-// reach is which of the marked statements the passing tests run.
+// reach is which of the marked statements the passing tests run. Hidden checks have no part in it,
+// since the lines that are left go to the implementer, and would show what they cover.
 type reach struct {
 	reached map[int]bool
 	// blind is true if marking kept some tests from running, so that a missing mark says nothing.
@@ -27,9 +28,6 @@ func (t *trial) marksReached(ctx context.Context) (reach, error) {
 		}
 		if err == nil && t.OwnSetup && t.missesWholeFile(r) {
 			r, err = t.tryAnotherMoment(ctx, r, BeforeSetup)
-		}
-		if err == nil {
-			err = t.addHiddenReach(ctx, r)
 		}
 		return r, err
 	})
@@ -177,22 +175,4 @@ func passingPicks(run, own *gate.Run, others []runner.Test) [2][]runner.ID {
 		}
 	}
 	return [2][]runner.ID{wholeSuites(suites), named}
-}
-
-// addHiddenReach adds what the operator's hidden checks run.
-func (t *trial) addHiddenReach(ctx context.Context, r reach) error {
-	for _, h := range t.Hidden {
-		if h.Public.Advisory || t.changedProduct().allMarksIn(r.reached) {
-			continue
-		}
-		experiment := t.secretly(t.Head, h)
-		experiment.Exact = false
-		experiment.Alter = t.changedProduct().marked(r.when)
-		run, err := t.lab.Run(ctx, experiment)
-		if err != nil {
-			return err
-		}
-		include(r.reached, run.Reached)
-	}
-	return nil
 }
