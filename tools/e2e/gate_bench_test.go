@@ -23,6 +23,17 @@ type slowSuite struct {
 	fix, addTest   []string
 }
 
+// world returns a machine with the project's files written, and not yet all committed.
+func (s slowSuite) world(b *testing.B) *world {
+	testenv.Need(b, s.program)
+	w := newWorld(b, s.project, nil)
+	w.useToolchains()
+	for i := range 10 {
+		w.write(s.slow(i))
+	}
+	return w
+}
+
 var slowSuites = map[string]slowSuite{
 	"go": {"go", "go test -count=1 -p 1 ./...", goProject, func(i int) files {
 		return files{fmt.Sprintf("p%d/p_test.go", i): "package p\n\nimport (\n\t\"testing\"\n\t\"time\"\n)\n\nfunc TestSlow(t *testing.T) { time.Sleep(time.Second) }\n"}
@@ -43,12 +54,7 @@ var slowSuites = map[string]slowSuite{
 func BenchmarkGate(b *testing.B) {
 	for name, suite := range slowSuites {
 		b.Run(name, func(b *testing.B) {
-			testenv.Need(b, suite.program)
-			w := newWorld(b, suite.project, nil)
-			w.useToolchains()
-			for i := range 10 {
-				w.write(suite.slow(i))
-			}
+			w := suite.world(b)
 			w.commit(nil)
 			verify := func() { w.ends(contracts.Verified, "verify", "--check", suite.check, "--json") }
 			plain := func() { w.exec("sh", "-c", suite.check) }
@@ -96,12 +102,7 @@ var features = map[string]struct{ code, test []string }{
 func BenchmarkGateOnGreen(b *testing.B) {
 	for name, suite := range slowSuites {
 		b.Run(name, func(b *testing.B) {
-			testenv.Need(b, suite.program)
-			w := newWorld(b, suite.project, nil)
-			w.useToolchains()
-			for i := range 10 {
-				w.write(suite.slow(i))
-			}
+			w := suite.world(b)
 			w.edit(suite.fix...)
 			w.commit(nil)
 			verify := func(status contracts.Status, edits []string) time.Duration {
