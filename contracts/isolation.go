@@ -2,7 +2,7 @@ package contracts
 
 // Isolation states how commands were really confined.
 type Isolation struct {
-	// Sandbox is bubblewrap, landlock, seatbelt or none.
+	// Sandbox is bubblewrap, namespaces, landlock, seatbelt or none.
 	Sandbox string `json:"sandbox"`
 	// Files is the file isolation: namespace, landlock, seatbelt or none.
 	Files string `json:"files"`

@@ -22,6 +22,11 @@ runs:
       working-directory: ${{ github.action_path }}/../..
       env: {GOTOOLCHAIN: auto, GOWORK: "off"}
       run: go build -o "$RUNNER_TEMP/r1-bin/" ./tools/r1 ./deploy/github-action/driver
+    # Ubuntu 24.04 forbids the namespaces that the sandbox needs. Only GitHub's own runners, which last one job, are changed.
+    - name: Allow user namespaces
+      if: runner.environment == 'github-hosted' && runner.os == 'Linux'
+      shell: bash
+      run: sudo sysctl --ignore --write kernel.apparmor_restrict_unprivileged_userns=0
     - id: verify
       name: Verify
       shell: bash

@@ -107,8 +107,8 @@ func (c *contractFlags) checkLocal() error {
 }
 
 func sandboxFlag(cmd *cobra.Command, name *string) {
-	cmd.Flags().StringVar(name, "sandbox", "", "auto, bubblewrap, landlock, seatbelt or none (default: $R1_SANDBOX, or auto)")
-	choices := cobra.FixedCompletions([]string{"auto", "bubblewrap", "landlock", "seatbelt", "none"}, cobra.ShellCompDirectiveNoFileComp)
+	cmd.Flags().StringVar(name, "sandbox", "", "auto, bubblewrap, namespaces, landlock, seatbelt or none (default: $R1_SANDBOX, or auto)")
+	choices := cobra.FixedCompletions([]string{"auto", "bubblewrap", "namespaces", "landlock", "seatbelt", "none"}, cobra.ShellCompDirectiveNoFileComp)
 	_ = cmd.RegisterFlagCompletionFunc("sandbox", choices) // The flag exists.
 }
 

@@ -65,7 +65,8 @@ func (a *app) doctorCommand() *cobra.Command {
 // note adds what an exam found. Failure is the status that an error gives it.
 func (d *checkup) note(name, failure, detail string, err error) {
 	if err != nil {
-		d.add(diagnosis{Name: name, Status: failure, Detail: err.Error()})
+		lines := strings.Split(strings.ReplaceAll(err.Error(), "\n- ", "\n"), "\n")
+		d.add(diagnosis{Name: name, Status: failure, Detail: lines[0], Causes: lines[1:]})
 	} else {
 		d.add(diagnosis{Name: name, Status: "ok", Detail: detail})
 	}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
+	"os/exec"
 
 	"github.com/r1/r1/internal/sandbox/inside"
 
@@ -14,14 +15,15 @@ var landlock = backend{
 	isolation: contracts.Isolation{Sandbox: "landlock", Files: "landlock", Network: "loopback"},
 	inside:    LayoutAt,
 	self:      same,
-	argv:      landlockArgv,
+	command:   landlockCommand,
 }
 
 func caveats(name string) (notes []string) {
 	if name != "landlock" {
 		return nil
 	}
-	notes = []string{"under Landlock, commands can reach servers on this machine's loopback address"}
+	notes = []string{"under Landlock, commands can reach servers on this machine's loopback address, " +
+		"and change the modes and times of your files"}
 	if inside.LandlockABI() < inside.ABITruncate {
 		notes = append(notes, "this kernel's Landlock cannot stop a command from truncating your files (Linux 6.2 can)")
 	}
@@ -31,17 +33,22 @@ func caveats(name string) (notes []string) {
 	return notes
 }
 
-func landlockArgv(exe string, spec Spec) ([]string, error) {
+func landlockCommand(exe string, spec Spec) (*exec.Cmd, error) {
 	if inside.LandlockABI() < inside.ABIRefer {
 		return nil, errors.New("the kernel lacks Landlock ABI 2")
+	}
+	shm, err := emptySharedMemory(spec)
+	if err != nil {
+		return nil, err
 	}
 	host := LayoutAt(spec.Root)
 	readable := without(outermost(resolved(append(systemPaths(spec.bare), spec.ReadOnly...))), resolved(spec.Deny))
 	arg, err := json.Marshal(inside.Policy{
-		Read:  append(readable, exe, host.Tools, "/proc", "/dev/random", "/dev/urandom"),
-		Write: append(host.writable(), "/dev/null", "/dev/zero", "/dev/full"),
+		Read:         append(readable, exe, host.Tools, "/proc", "/dev/random", "/dev/urandom"),
+		Write:        append(resolved(host.writable()), "/dev/null", "/dev/zero", "/dev/full"),
+		SharedMemory: shm,
 	})
-	return []string{exe, inside.GuardArg, string(arg)}, err
+	return command(exe, inside.GuardArg, string(arg)), err
 }
 
 func isDir(path string) bool {

@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"time"
@@ -71,9 +72,12 @@ type backend struct {
 	inside func(root string) Layout
 	// self returns the path of this program as commands see it.
 	self func(exe string) string
-	// argv returns the command that starts a confined supervisor.
-	argv func(exe string, spec Spec) ([]string, error)
+	// command returns the process that starts a confined supervisor.
+	command func(exe string, spec Spec) (*exec.Cmd, error)
 }
+
+// weak reports whether the backend lets commands reach the user's local servers.
+func (b backend) weak() bool { return b.isolation.Network != "namespace" }
 
 // Sandbox starts sessions with one backend that is known to work here.
 type Sandbox struct {
@@ -84,7 +88,7 @@ type Sandbox struct {
 }
 
 // Choose returns the named sandbox after running a command in it. The name
-// "auto" means the strongest one that works, and never "none".
+// "auto" means the first that works, and never a weak one or "none".
 func Choose(ctx context.Context, name string) (*Sandbox, error) {
 	exe, err := os.Executable()
 	if err == nil {
@@ -102,13 +106,13 @@ func Choose(ctx context.Context, name string) (*Sandbox, error) {
 	if _, err := os.Stat(os.TempDir()); err != nil {
 		return nil, fmt.Errorf("%w; make that folder, or change TMPDIR", err)
 	}
-	var notes, names []string
+	var failures, names []string
 	for _, b := range backends {
 		names = append(names, b.isolation.Sandbox)
-		if name != "auto" && name != b.isolation.Sandbox {
+		if name != b.isolation.Sandbox && (name != "auto" || b.weak()) {
 			continue
 		}
-		s := &Sandbox{b, exe, append(notes, caveats(b.isolation.Sandbox)...), limits}
+		s := &Sandbox{b, exe, caveats(b.isolation.Sandbox), limits}
 		err := s.probe(ctx)
 		if err == nil {
 			return s, nil
@@ -116,13 +120,17 @@ func Choose(ctx context.Context, name string) (*Sandbox, error) {
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
-		notes = append(notes, fmt.Sprintf("%s does not work here: %v", b.isolation.Sandbox, err))
+		failures = append(failures, fmt.Sprintf("\n- %s does not work here: %v", b.isolation.Sandbox, err))
 	}
-	if notes == nil {
+	if name != "auto" && failures == nil {
 		return nil, fmt.Errorf("unknown sandbox %q: use auto, %s or none", name, strings.Join(names, ", "))
 	}
-	return nil, fmt.Errorf("no working sandbox (%s); %s, or pass --sandbox none to run unconfined",
-		strings.Join(notes, "; "), installHint)
+	advice := remedy(exe)
+	if name != "auto" {
+		advice = "Leave the choice to r1 with --sandbox auto."
+	}
+	return nil, fmt.Errorf("no working sandbox%s\n%s\nTo run with no sandbox at all, pass --sandbox none",
+		strings.Join(failures, ""), advice)
 }
 
 func (s *Sandbox) probe(ctx context.Context) error {
@@ -132,7 +140,9 @@ func (s *Sandbox) probe(ctx context.Context) error {
 	}
 	defer os.RemoveAll(root)
 	session, err := s.Start(ctx, Spec{Root: root, bare: true, Env: []string{"PATH=" + os.Getenv("PATH") + ":/usr/bin:/bin"}})
-	if err != nil {
+	if refused, ok := errors.AsType[*os.PathError](err); ok && refused.Op == "fork/exec" {
+		return fmt.Errorf("the system refuses to start it (%w)", refused.Err)
+	} else if err != nil {
 		return err
 	}
 	defer session.Close()
@@ -147,7 +157,7 @@ func (s *Sandbox) probe(ctx context.Context) error {
 // Isolation states what this sandbox enforces.
 func (s *Sandbox) Isolation() contracts.Isolation { return s.isolation }
 
-// Notes tells the user why a stronger sandbox was passed over, and what this one lacks.
+// Notes tells the user what this sandbox lacks.
 func (s *Sandbox) Notes() []string { return s.notes }
 
 // Inside returns the layout of the session at root as its commands see it.
@@ -162,5 +172,5 @@ var unconfined = backend{
 	isolation: contracts.Isolation{Sandbox: "none", Files: "none", Network: "none"},
 	inside:    LayoutAt,
 	self:      same,
-	argv:      func(exe string, _ Spec) ([]string, error) { return []string{exe, inside.GuardArg}, nil },
+	command:   func(exe string, _ Spec) (*exec.Cmd, error) { return command(exe, inside.GuardArg), nil },
 }

@@ -40,6 +40,13 @@ func TestMain(m *testing.M) {
 		session, _ := s.Start(context.Background(), Spec{Root: os.Args[3], Env: testEnv})
 		defer session.Close()
 		_, _ = session.Run(context.Background(), Command{Script: "(: </dev/tty) 2>/dev/null && echo a terminal || echo none", Output: os.Stdout})
+	case len(os.Args) == 3 && os.Args[1] == "choose":
+		s, err := Choose(context.Background(), os.Args[2])
+		if err != nil {
+			fmt.Println(err)
+			os.Exit(1)
+		}
+		fmt.Println(s.Isolation().Sandbox)
 	default:
 		m.Run()
 	}
@@ -267,23 +274,4 @@ func TestCancelStopsTheCommand(t *testing.T) {
 			f.Errorf("got %v", err)
 		}
 	})
-}
-
-func TestDeniedNamespacesFallBackByName(t *testing.T) {
-	if _, err := Choose(t.Context(), "landlock"); err != nil {
-		testenv.Missing(t, err.Error())
-	}
-	bin := t.TempDir()
-	denied := "#!/bin/sh\necho 'bwrap: No permissions to create new namespace' >&2; exit 1\n"
-	if err := os.WriteFile(filepath.Join(bin, "bwrap"), []byte(denied), 0o700); err != nil {
-		t.Fatal(err)
-	}
-	t.Setenv("PATH", bin)
-	s, err := Choose(t.Context(), "auto")
-	if err != nil || s.Isolation().Sandbox != "landlock" || !strings.Contains(s.Notes()[0], "No permissions") {
-		t.Fatalf("got %+v, %v", s, err)
-	}
-	if _, err := Choose(t.Context(), "bubblewrap"); err == nil || !strings.Contains(err.Error(), "--sandbox none") {
-		t.Errorf("got %v", err)
-	}
 }

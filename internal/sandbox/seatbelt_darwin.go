@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"fmt"
+	"os/exec"
 	"strings"
 
 	"github.com/r1/r1/internal/sandbox/inside"
@@ -9,14 +10,18 @@ import (
 	"github.com/r1/r1/contracts"
 )
 
-const installHint = "check that /usr/bin/sandbox-exec exists and that r1 is not already inside a sandbox"
+func remedy(string) string {
+	return "macOS has only the weaker Seatbelt sandbox, in which commands can reach your local servers. " +
+		"Ask for it with --sandbox seatbelt or R1_SANDBOX=seatbelt, or run r1 in a Linux virtual machine. " +
+		"It needs /usr/bin/sandbox-exec, and does not work inside another sandbox."
+}
 
 var backends = []backend{{
 	isolation: contracts.Isolation{Sandbox: "seatbelt", Files: "seatbelt", Network: "loopback"},
 	inside:    LayoutAt,
 	self:      same,
-	argv: func(exe string, spec Spec) ([]string, error) {
-		return []string{exe, inside.GuardArg, seatbeltProfile(exe, spec)}, nil
+	command: func(exe string, spec Spec) (*exec.Cmd, error) {
+		return command(exe, inside.GuardArg, seatbeltProfile(exe, spec)), nil
 	},
 }}
 

@@ -61,6 +61,16 @@ type Session struct {
 	excess atomic.Pointer[ExcessError]
 }
 
+// command returns the first process of a session.
+func command(program string, args ...string) *exec.Cmd {
+	cmd := exec.Command(program, args...)
+	cmd.Env = []string{"GOMAXPROCS=2", "GORACE=atexit_sleep_ms=0"}
+	// A session of its own has no terminal, and misses the user's Ctrl-C.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	cmd.WaitDelay = time.Second
+	return cmd
+}
+
 // Start creates the layout under spec.Root and starts a session on it.
 func (s *Sandbox) Start(ctx context.Context, spec Spec) (*Session, error) {
 	if err := ctx.Err(); err != nil {
@@ -69,16 +79,11 @@ func (s *Sandbox) Start(ctx context.Context, spec Spec) (*Session, error) {
 	if err := LayoutAt(spec.Root).Create(); err != nil {
 		return nil, err
 	}
-	argv, err := s.argv(s.exe, spec)
+	cmd, err := s.command(s.exe, spec)
 	if err != nil {
 		return nil, err
 	}
-	cmd := exec.Command(argv[0], argv[1:]...)
-	cmd.Env = []string{"GOMAXPROCS=2", "GORACE=atexit_sleep_ms=0"}
 	cmd.Dir = spec.Root
-	// A session of its own has no terminal, and misses the user's Ctrl-C.
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	cmd.WaitDelay = time.Second
 	session := &Session{cmd: cmd, dir: s.inside(spec.Root).Work, env: spec.Env, limits: s.limits, disk: newDiskUse(spec.Root)}
 	cmd.Stderr = &session.stderr
 	stdin, err := cmd.StdinPipe()
@@ -100,6 +105,9 @@ func (s *Sandbox) Start(ctx context.Context, spec Spec) (*Session, error) {
 		session.hatch, cmd.ExtraFiles = outer, []*os.File{inner}
 	}
 	if err := cmd.Start(); err != nil {
+		if session.hatch != nil {
+			session.hatch.Close()
+		}
 		return nil, err
 	}
 	watchdog.add(session)

@@ -4,9 +4,8 @@ import (
 	"path/filepath"
 )
 
-const installHint = "install bubblewrap, or use Linux 5.19 or later with Landlock enabled"
-
-var backends = []backend{bubblewrap, landlock}
+// backends are tried in this order. Bubblewrap is first since receipt policies name it.
+var backends = []backend{bubblewrap, namespaces, landlock}
 
 // systemPaths lists what every command may read. /etc is listed by entry,
 // because it also holds password hashes, private keys and registry tokens.

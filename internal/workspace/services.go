@@ -111,7 +111,7 @@ func (w *Workspace) takePorts(ctx context.Context) error {
 			return err
 		}
 		if address := fmt.Sprint("127.0.0.1:", s.Port); free(address) != address {
-			return &ServiceError{[]string{fmt.Sprintf("%s needs the port %d, which is in use on this machine; stop what has it, leave port out and use $PORT, or install bubblewrap", s.Name, s.Port)}}
+			return &ServiceError{[]string{fmt.Sprintf("%s needs the port %d, which is in use on this machine; stop what has it, leave port out and use $PORT, or use a sandbox with namespaces", s.Name, s.Port)}}
 		}
 	}
 	return nil

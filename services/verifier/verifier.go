@@ -66,11 +66,27 @@ func verify(ctx context.Context, j *service.Job) error {
 	if err != nil {
 		return stopOnSetup(err)
 	}
+	if err := s.stopOnObstacle(outcome); err != nil {
+		return err
+	}
 	verdict, err := s.verdict(ctx, outcome)
 	if err != nil {
 		return err
 	}
 	return j.Emit(ctx, verdict)
+}
+
+// stopOnObstacle ends the work if it was the sandbox that made a check fail.
+func (s *subject) stopOnObstacle(outcome steps.Outcome) error {
+	for _, f := range outcome.Findings {
+		if f.Severity != contracts.Refuse {
+			continue
+		}
+		if obstacle := s.Workspaces.Sandbox.Obstacle(f.Text, s.Workspaces.Dir); obstacle != nil {
+			return service.Stopf(contracts.Failed, "a check cannot run, so there is no verdict on the change: %v", obstacle)
+		}
+	}
+	return nil
 }
 
 // stopOnSetup ends the work if the base's setup or services fail, since trying again would not help.

@@ -3,14 +3,12 @@ package e2e
 import (
 	"fmt"
 	"os"
-	"runtime"
 	"strings"
 	"testing"
 	"unicode/utf8"
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/scripted"
-	"github.com/r1/r1/internal/testenv"
 )
 
 func TestSandboxKeepsSecretsAndFiles(t *testing.T) {
@@ -51,26 +49,9 @@ func TestFailedSetupSpendsNothing(t *testing.T) {
 	equal(w, "requests", len(w.model.Requests()), 0)
 }
 
-func TestDeniedNamespacesAreNamed(t *testing.T) {
-	if runtime.GOOS != "linux" {
-		t.Skip("user namespaces are a Linux feature")
-	}
-	w := newWorld(t, answerProject, turns(fix, done))
-	w.write(files{"../bin/bwrap": "#!/bin/sh\necho 'bwrap: setting up uid map: Permission denied' >&2; exit 1\n"})
-	w.must(os.Chmod(w.dir+"/bin/bwrap", 0o755))
-	w.env = append(w.env, "PATH="+w.dir+"/bin:"+os.Getenv("PATH"))
-	if w.r1("doctor").exit != 0 {
-		testenv.Missing(t, "Landlock")
-	}
-	r := w.ends(contracts.Verified, simple()...)
-	equal(w, "sandbox", r.Isolation.Sandbox, "landlock")
-	w.contains(r.stderr, "bubblewrap does not work here", "Permission denied")
-	w.contains(w.r1(simple("--sandbox", "bubblewrap")...).Error, "no working sandbox", "--sandbox none")
-}
-
 func TestBackgroundProcess(t *testing.T) {
 	eachSandbox(t, func(t *testing.T, sandbox string) {
-		marker := "sleep 60" + fmt.Sprint(len(sandbox))
+		marker := "sleep 60" + fmt.Sprint(sandbox[0])
 		atReview := make(chan bool, 1)
 		w := newWorld(t, answerProject, withReviewer(
 			func(scripted.Request) scripted.Reply { atReview <- running(marker); return noObjection },

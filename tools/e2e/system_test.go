@@ -28,10 +28,11 @@ func peakBytes(state *os.ProcessState) int64 {
 	return peak
 }
 
-// eachSandbox runs a test once for each sandbox of this system.
+// eachSandbox runs a test once for each kind of sandbox on this system. All other tests run in bubblewrap,
+// where that is installed.
 func eachSandbox(t *testing.T, test func(t *testing.T, name string)) {
 	t.Parallel()
-	names := []string{"bubblewrap", "landlock"}
+	names := []string{"namespaces", "landlock"}
 	if runtime.GOOS == "darwin" {
 		names = []string{"seatbelt"}
 	}

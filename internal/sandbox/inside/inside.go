@@ -1,4 +1,4 @@
-// Package inside is r1 as a part of a sandbox: the supervisor that starts commands, and the guard around it.
+// Package inside is r1 as a part of a sandbox: the supervisor that starts commands, and the namespaces or guard around it.
 //
 // It takes the process over while it is initialised. It imports so little that this comes before most of the program's
 // other packages are, which saves three quarters of a sandbox's start and memory. So it must not import net or os/exec.
@@ -14,6 +14,7 @@ import (
 
 // Hidden arguments by which the program starts itself as part of a session.
 const (
+	EnterArg     = "__enter"
 	GuardArg     = "__guard"
 	SuperviseArg = "__supervise"
 )
@@ -21,6 +22,8 @@ const (
 func init() {
 	var err error
 	switch {
+	case len(os.Args) > 2 && os.Args[1] == EnterArg:
+		err = enter(os.Args[2])
 	case len(os.Args) > 1 && os.Args[1] == GuardArg:
 		err = guard(os.Args[2:])
 	case len(os.Args) > 1 && os.Args[1] == SuperviseArg:

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -14,6 +15,8 @@ import (
 // Policy is what the guard needs to confine a supervisor.
 type Policy struct {
 	Read, Write []string
+	// SharedMemory is the folder that stands for /dev/shm. Only the broker reaches it.
+	SharedMemory string
 }
 
 // Landlock ABI versions that added a feature.
@@ -53,24 +56,28 @@ func startConfined(argv []string, arg string) (pid int, _ error) {
 		started <- err
 	}()
 	if fd, ok := <-listener; ok {
-		go brokerSockets(fd)
+		b := &broker{listener: fd, policy: p, abstract: fmt.Sprintf("\x00r1-%d-%d/", os.Getpid(), time.Now().Nanosecond())}
+		go b.serve()
 	}
 	err := <-started
 	return pid, err
 }
 
 func confineThread(p Policy) (listener int, err error) {
-	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
-		return 0, fmt.Errorf("forbid new privileges: %w", err)
-	}
-	if err := restrictFiles(p); err != nil {
-		return 0, fmt.Errorf("apply Landlock: %w", err)
-	}
-	var none [2]unix.CapUserData
-	if err := unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &none[0]); err != nil {
-		return 0, fmt.Errorf("drop capabilities: %w", err)
+	if err := restrictThread(p); err != nil {
+		return 0, err
 	}
 	return filterSyscalls()
+}
+
+func restrictThread(p Policy) error {
+	if err := dropPrivileges(); err != nil {
+		return err
+	}
+	if err := restrictFiles(p); err != nil {
+		return fmt.Errorf("apply Landlock: %w", err)
+	}
+	return nil
 }
 
 const (

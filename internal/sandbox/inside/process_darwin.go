@@ -1,10 +1,13 @@
 package inside
 
 import (
+	"errors"
 	"os"
 
 	"golang.org/x/sys/unix"
 )
+
+func enter(string) error { return errors.ErrUnsupported }
 
 func hideFromCommands() error { return nil }
 

@@ -1,7 +1,6 @@
 package inside
 
 import (
-	"errors"
 	"fmt"
 	"runtime"
 	"unsafe"
@@ -16,8 +15,13 @@ var refusedCalls = []uint32{
 	unix.SYS_PERF_EVENT_OPEN, unix.SYS_USERFAULTFD, unix.SYS_SETNS, unix.SYS_MOUNT,
 }
 
+var (
+	ask    = bpf.RetConstant{Val: unix.SECCOMP_RET_USER_NOTIF}
+	permit = bpf.RetConstant{Val: unix.SECCOMP_RET_ALLOW}
+)
+
 // filterSyscalls installs the filter on this thread, and returns the
-// descriptor on which its requests for sockets arrive.
+// descriptor on which its calls for the broker arrive.
 func filterSyscalls() (int, error) {
 	arch, ok := map[string]uint32{"amd64": unix.AUDIT_ARCH_X86_64, "arm64": unix.AUDIT_ARCH_AARCH64}[runtime.GOARCH]
 	if !ok {
@@ -33,98 +37,40 @@ func filterSyscalls() (int, error) {
 	for _, call := range refusedCalls {
 		program = append(program, bpf.JumpIf{Cond: bpf.JumpEqual, Val: call, SkipFalse: 1}, refuse)
 	}
-	for _, call := range []uint32{unix.SYS_SOCKET, unix.SYS_SOCKETPAIR} {
-		program = append(program, bpf.JumpIf{Cond: bpf.JumpEqual, Val: call, SkipFalse: 1}, bpf.RetConstant{Val: unix.SECCOMP_RET_USER_NOTIF})
+	for _, call := range []uint32{unix.SYS_SOCKET, unix.SYS_SOCKETPAIR, unix.SYS_BIND, unix.SYS_CONNECT} {
+		program = append(program, bpf.JumpIf{Cond: bpf.JumpEqual, Val: call, SkipFalse: 1}, ask)
 	}
-	raw, err := bpf.Assemble(append(program, bpf.RetConstant{Val: unix.SECCOMP_RET_ALLOW}))
+	for _, call := range fileCalls {
+		program = append(program, askAbout(call)...)
+	}
+	raw, err := bpf.Assemble(append(program, permit))
 	if err != nil {
 		return 0, err
 	}
 	filter := unix.SockFprog{Len: uint16(len(raw)), Filter: (*unix.SockFilter)(unsafe.Pointer(&raw[0]))}
-	fd, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, unix.SECCOMP_FILTER_FLAG_NEW_LISTENER, uintptr(unsafe.Pointer(&filter)))
+	// A signal must not repeat a call that the broker has begun to make.
+	const flags = unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
+	fd, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, uintptr(unsafe.Pointer(&filter)))
 	if errno != 0 {
 		return 0, fmt.Errorf("install the seccomp filter: %w", errno)
 	}
 	return int(fd), nil
 }
 
-// The kernel's seccomp_notif, seccomp_notif_resp and seccomp_notif_addfd.
-type (
-	notification struct {
-		id   uint64
-		_    [2]uint32
-		call int32
-		_    uint32
-		_    uint64
-		args [6]uint64
+// askAbout returns the instructions that send a call to the broker. Of the files that are opened, it hears only of
+// those whose flags are shm_open's or sem_open's, so that the rest cost nothing.
+func askAbout(f fileCall) []bpf.Instruction {
+	if f.action != openFile {
+		return []bpf.Instruction{bpf.JumpIf{Cond: bpf.JumpEqual, Val: f.number, SkipFalse: 1}, ask}
 	}
-	response struct {
-		id    uint64
-		_     int64
-		errno int32
-		flags uint32
+	const firstArgument = 16
+	return []bpf.Instruction{
+		bpf.JumpIf{Cond: bpf.JumpEqual, Val: f.number, SkipFalse: 7},
+		bpf.LoadAbsolute{Off: firstArgument + 8*uint32(f.other), Size: 4},
+		bpf.JumpIf{Cond: bpf.JumpBitsSet, Val: unix.O_DIRECTORY | unix.O_PATH | unix.O_WRONLY | unix.O_NOCTTY, SkipTrue: 4},
+		bpf.JumpIf{Cond: bpf.JumpBitsSet, Val: unix.O_NOFOLLOW, SkipTrue: 2},
+		bpf.JumpIf{Cond: bpf.JumpBitsSet, Val: unix.O_EXCL, SkipFalse: 2},
+		bpf.JumpIf{Cond: bpf.JumpBitsSet, Val: unix.O_RDWR, SkipFalse: 1},
+		ask, permit,
 	}
-	injection struct {
-		id      uint64
-		flags   uint32
-		source  uint32
-		_       uint32
-		fdFlags uint32
-	}
-)
-
-// brokerSockets decides each request for a socket. Landlock filters ports but
-// not addresses, so a command gets TCP sockets that are
-// already bound to the loopback device, which it lacks the right to undo.
-// Unix sockets are refused, since they lead to the Docker daemon or an SSH agent.
-func brokerSockets(listener int) {
-	for {
-		var n notification
-		err := ioctl(listener, unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&n))
-		if errors.Is(err, unix.EINTR) || errors.Is(err, unix.ENOENT) {
-			continue
-		} else if err != nil {
-			return
-		}
-		family, kind, protocol := int(int32(n.args[0])), int(int32(n.args[1])), int(int32(n.args[2]))
-		base := kind &^ (unix.SOCK_CLOEXEC | unix.SOCK_NONBLOCK)
-		inet := n.call == unix.SYS_SOCKET && (family == unix.AF_INET || family == unix.AF_INET6)
-		reply := response{id: n.id, errno: -int32(unix.EACCES)}
-		switch {
-		case n.call == unix.SYS_SOCKETPAIR && (base == unix.SOCK_STREAM || base == unix.SOCK_SEQPACKET),
-			family == unix.AF_NETLINK && protocol == unix.NETLINK_ROUTE:
-			reply = response{id: n.id, flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE}
-		case inet && base == unix.SOCK_STREAM && (protocol == 0 || protocol == unix.IPPROTO_TCP):
-			var errno unix.Errno
-			if !errors.As(injectLoopback(listener, n.id, family, kind), &errno) {
-				continue
-			}
-			reply.errno = -int32(errno)
-		}
-		_ = ioctl(listener, unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&reply)) // The caller may have died.
-	}
-}
-
-func injectLoopback(listener int, id uint64, family, kind int) error {
-	fd, err := unix.Socket(family, kind|unix.SOCK_CLOEXEC, 0)
-	if err != nil {
-		return err
-	}
-	defer unix.Close(fd)
-	if err := unix.BindToDevice(fd, "lo"); err != nil {
-		return err
-	}
-	// Packets for other hosts vanish on this device; give up on them in seconds.
-	if err := unix.SetsockoptInt(fd, unix.IPPROTO_TCP, unix.TCP_SYNCNT, 1); err != nil {
-		return err
-	}
-	add := injection{id: id, flags: unix.SECCOMP_ADDFD_FLAG_SEND, source: uint32(fd), fdFlags: uint32(kind & unix.SOCK_CLOEXEC)}
-	return ioctl(listener, unix.SECCOMP_IOCTL_NOTIF_ADDFD, unsafe.Pointer(&add))
-}
-
-func ioctl(fd int, request uintptr, arg unsafe.Pointer) error {
-	if _, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(fd), request, uintptr(arg)); errno != 0 {
-		return errno
-	}
-	return nil
 }

@@ -1,0 +1,29 @@
+package inside
+
+// MountKind is what a Mount puts at its target.
+type MountKind string
+
+// The kinds of mount.
+const (
+	// ReadOnly and Writable show a path of the host.
+	ReadOnly MountKind = "read-only"
+	Writable MountKind = "writable"
+	// EmptyFolder covers a folder, and has no source.
+	EmptyFolder MountKind = "empty"
+	// Link is a symbolic link to its source.
+	Link MountKind = "link"
+)
+
+// Mount is one part of the file system that a session in namespaces sees.
+type Mount struct {
+	Kind           MountKind
+	Source, Target string
+}
+
+// View is the file system of a session in namespaces, beside /proc and /dev.
+type View struct {
+	// Mounts are made in order.
+	Mounts []Mount
+	// Supervisor is where this program is among them.
+	Supervisor string
+}
