@@ -71,6 +71,8 @@ func (r *Reader) chat(data []byte) (size int) {
 		Choices []struct {
 			Delta, Message *chatTurn
 			Finish         string `json:"finish_reason"`
+			// Native is the provider's own reason, which a router may have passed on as "stop".
+			Native string `json:"native_finish_reason"`
 		}
 	}
 	if _ = json.Unmarshal(data, &e); len(e.Choices) == 0 {
@@ -96,6 +98,9 @@ func (r *Reader) chat(data []byte) (size int) {
 	}
 	r.refused = r.refused || turn.Refusal != ""
 	r.stop(choice.Finish)
+	if namesFailure(choice.Native) {
+		r.stop(choice.Native)
+	}
 	return size
 }
 

@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"slices"
 	"strings"
 
-	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/llm"
 )
 
@@ -20,6 +18,8 @@ type Reader struct {
 	// failure is the provider's account of an error, or what it sent that is no JSON.
 	failure        string
 	refused, ended bool
+	// oddReason is a reason for the reply's end that r1 does not know.
+	oddReason string
 	// spoke is true once any text has arrived.
 	spoke bool
 	// details are OpenRouter's account of the reasoning.
@@ -69,56 +69,10 @@ func (r *Reader) Metered(req llm.Request, whole bool) llm.Reply {
 	return reply
 }
 
-type usage struct {
-	Input      int    `json:"input_tokens"`
-	Output     int    `json:"output_tokens"`
-	Prompt     int    `json:"prompt_tokens"`
-	Completion int    `json:"completion_tokens"`
-	Read       int    `json:"cache_read_input_tokens"`
-	Written    int    `json:"cache_creation_input_tokens"`
-	OfInput    cached `json:"input_tokens_details"`
-	OfPrompt   cached `json:"prompt_tokens_details"`
-}
-
-type cached struct {
-	Read    int `json:"cached_tokens"`
-	Written int `json:"cache_write_tokens"`
-}
-
-// count takes totals, of which those that did not change may be left out.
-func (r *Reader) count(u usage) {
-	was, within := r.reply.Usage, cmp.Or(u.OfInput, u.OfPrompt)
-	r.reply.Usage = contracts.Usage{
-		Input: cmp.Or(max(0, u.Input+u.Prompt-within.Read-within.Written), was.Input), Output: cmp.Or(max(0, u.Output+u.Completion), was.Output),
-		CacheRead: cmp.Or(max(0, u.Read+within.Read), was.CacheRead), CacheWrite: cmp.Or(max(0, u.Written+within.Written), was.CacheWrite),
-	}
-}
-
 func (r *Reader) start(index int, p llm.Part) *part {
 	r.open[index] = &part{Part: p}
 	r.parts = append(r.parts, r.open[index])
 	return r.open[index]
-}
-
-// stop reads any protocol's reason for a reply's end. Calls are told by their presence, since some servers end a reply that has them with "stop".
-func (r *Reader) stop(reason string) {
-	switch reason {
-	case "":
-	case "max_tokens", "model_context_window_exceeded", "pause_turn", "length", "max_output_tokens":
-		r.reply.Stop = llm.StopLength
-	case "refusal", "content_filter":
-		r.reply.Stop = llm.StopRefusal
-	default:
-		r.reply.Stop = llm.StopEnd
-	}
-}
-
-// end notes that nothing more will come. A reply that gave no reason is whole unless it has half a call.
-func (r *Reader) end() {
-	half := func(p *part) bool { return p.Kind == llm.Call && !json.Valid([]byte(p.text())) }
-	if r.ended = true; r.reply.Stop == "" && !slices.ContainsFunc(r.parts, half) {
-		r.reply.Stop = llm.StopEnd
-	}
 }
 
 // add takes an event's data or a whole body, and returns about how much text it carried, and at least 1.

@@ -3,6 +3,7 @@ package wire
 import (
 	"cmp"
 	"encoding/json"
+	"strings"
 
 	"github.com/r1/r1/internal/llm"
 )
@@ -11,6 +12,7 @@ import (
 func (r *Reader) response(data []byte) int {
 	type response struct {
 		Object  string
+		Status  string
 		Output  []Item
 		Usage   usage
 		Error   json.RawMessage
@@ -35,7 +37,7 @@ func (r *Reader) response(data []byte) int {
 				r.item(item)
 			}
 		}
-		r.stop(cmp.Or(e.Response.Details.Reason, "completed"))
+		r.stop(cmp.Or(e.Response.Details.Reason, e.Response.Status, strings.TrimPrefix(e.Type, "response.")))
 		r.end()
 	}
 	return len(e.Delta)

@@ -55,7 +55,7 @@ func (r *Reader) Gather(body io.ReadCloser, alive func(size int)) (err error) {
 	case r.failure != "":
 		return Failure(r.failure)
 	case r.reply.Stop != "": // Only the usage can still be missing.
-		return nil
+		return r.brokeOff()
 	}
 	return cmp.Or(err, errCut)
 }
