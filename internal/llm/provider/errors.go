@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/llm"
 )
 
@@ -84,6 +85,14 @@ func (c *client) classify(err error) *llm.Error {
 		e.Message = strings.ReplaceAll(e.Message, c.key, "[key]")
 	}
 	return e
+}
+
+// cutShort is the error for a reply to a prompt that the server read only a part of.
+func (c *client) cutShort(req llm.Request, used contracts.Usage) *llm.Error {
+	const format = "%s: the server cut the prompt short, and read %d of about %d tokens; " +
+		"give it a larger context window (for Ollama, OLLAMA_CONTEXT_LENGTH), and pass the same to --context-window"
+	message := fmt.Sprintf(format, c.model, used.Prompt(), req.Tokens())
+	return &llm.Error{Fault: llm.Overflow, Window: used.Prompt(), Usage: used, Message: message}
 }
 
 func retryAfter(h http.Header) time.Duration {

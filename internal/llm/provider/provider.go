@@ -122,6 +122,8 @@ func (c *client) Complete(parent context.Context, req llm.Request) (llm.Reply, e
 		err = &apiError{status: http.StatusOK, body: string(failure)}
 	}
 	switch {
+	case err == nil && req.CutShort(reply.Usage.Prompt()):
+		return llm.Reply{}, c.cutShort(req, reply.Usage)
 	case err == nil:
 		nameCalls(reply.Message, req.Messages)
 		return reply, nil
