@@ -73,7 +73,7 @@ type Claim struct {
 	Task string `json:"task"`
 	Said string `json:"said"`
 	Tree string `json:"tree"`
-	// Answer is accepted, refused, challenged, conflicted, "handed back", "set aside" or "not judged".
+	// Answer is accepted, refused, challenged, conflicted, interrupted, "handed back", "set aside" or "not judged".
 	Answer string `json:"answer"`
 	// Verified has a line for each check that was run, and Reasons one for each objection.
 	Verified []string `json:"verified,omitempty"`
@@ -118,6 +118,9 @@ type Fork struct {
 	// Event is the digest of the last event taken over.
 	Event Digest `json:"event" blob:"-"`
 	Hint  string `json:"hint,omitempty"`
+	// Words are what operators had said by then, and Rejections all that they turned down in the first mission.
+	Words      []Word          `json:"words,omitempty"`
+	Rejections []ReviewDecided `json:"rejections,omitempty"`
 	// Overrides are what operators had overridden by then.
 	Overrides []WhyNot `json:"overrides,omitempty"`
 	// Head holds the tasks accepted by then. Its pack has every commit named here.

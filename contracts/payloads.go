@@ -155,7 +155,7 @@ type AgentAdvised struct {
 	Text Text `json:"text"`
 	// Notes is true if it passes on the detector's notes.
 	Notes bool `json:"notes,omitempty"`
-	// Heard counts the words of operators that the implementer has had with this, if it passes any on.
+	// Heard counts the words of operators that the model has had with this, if it passes any on.
 	Heard int `json:"heard,omitempty"`
 }
 

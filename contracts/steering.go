@@ -1,11 +1,18 @@
 package contracts
 
-// AgentSteered is an operator's word to the implementers, from their next turn.
+// AgentSteered is an operator's word to every model at work, from its next turn.
 type AgentSteered struct {
 	By   string `json:"by"`
 	Text string `json:"text"`
 	// Task is empty if it is for all.
 	Task string `json:"task,omitempty"`
+}
+
+// Word is something that an operator has told a mission: a steer, an answer, a hint or the reason for a decision.
+type Word struct {
+	AgentSteered
+	// Heard is true once an implementer has replied with it in its prompt.
+	Heard bool `json:"heard,omitempty"`
 }
 
 // PlanEdited is an operator's new plan, and so a new contract. It is the only way in which scope is dropped.

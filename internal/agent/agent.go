@@ -28,6 +28,8 @@ type Agent struct {
 	Tools          []Tool
 	// Said handles a reply that is text alone. It returns ErrEnded, or advice for the model.
 	Said func(ctx context.Context, text string) (advice string, err error)
+	// Reminder, if set, answers such a reply first. Said is then called only if the next is one too, with both texts.
+	Reminder string
 	// Notes, if set, returns what the model must hear before its next reply, if anything.
 	Notes func(context.Context) (string, error)
 	// Ready, if set, returns once Tools and Said can be used.
@@ -99,6 +101,8 @@ func (a *Agent) converse(ctx context.Context) error {
 			}
 		}
 		switch call, open := a.nextCall(last); {
+		case open && a.tool(call.Name).Final && a.State().Unheard(a.Work) != nil:
+			err = a.holdUp(ctx, call)
 		case open:
 			err = a.step(ctx, last, call, resumed)
 		case last != nil && last.unanswered():
@@ -122,10 +126,14 @@ func (a *Agent) converse(ctx context.Context) error {
 func (a *Agent) next(ctx context.Context, begun bool) error {
 	if left := a.MaxTurns - len(a.thread.turns); begun && left > 0 && left <= max(lastTurns, a.MaxTurns/5) && a.thread.last().advice == nil {
 		return a.advise(ctx, fmt.Sprintf("You have %s left, and whatever you have not submitted by then is lost. Submit now.", text.Count(left, "turn")))
-	} else if a.Notes == nil || !begun {
+	} else if !begun {
 		return a.ask(ctx)
-	} else if told, err := Tell(ctx, a.Job); told || err != nil {
+	}
+	if told, err := a.tell(ctx); told || err != nil {
 		return err
+	}
+	if a.Notes == nil {
+		return a.ask(ctx)
 	}
 	notes, err := a.Notes(ctx)
 	if err != nil {
@@ -138,20 +146,6 @@ func (a *Agent) next(ctx context.Context, begun bool) error {
 		return err
 	}
 	return a.Emit(ctx, contracts.AgentAdvised{Text: said, Notes: true})
-}
-
-// Tell puts in an implementer's conversation what operators have said since it last heard, and reports whether there was any.
-func Tell(ctx context.Context, j *service.Job) (bool, error) {
-	s := j.State()
-	words := s.Unheard(j.Task)
-	if words == nil {
-		return false, nil
-	}
-	text, err := j.Blobs.PutText(ctx, "The operator says:\n"+strings.Join(words, "\n\n"))
-	if err != nil {
-		return false, err
-	}
-	return true, j.Emit(ctx, contracts.AgentAdvised{Text: text, Heard: len(s.Steers)})
 }
 
 const (
@@ -172,13 +166,28 @@ func (a *Agent) answer(ctx context.Context, t *turn) (err error) {
 	case t.stop == llm.StopLength:
 		advice = "Your reply reached the length limit. Go on in smaller steps, and think less before each."
 	case said != "":
-		if advice, err = a.Said(ctx, said); err != nil {
+		if advice, err = a.answerText(ctx, said); err != nil {
 			return err
 		}
 	case a.thread.empties() >= maxEmpty:
 		return service.Stopf(contracts.Failed, "%s gave %d empty replies in a row; check that it supports tools", a.Model.Name, maxEmpty)
 	}
 	return a.advise(ctx, advice)
+}
+
+// answerText deals with a reply that is text alone, which may only announce what the model meant to do.
+func (a *Agent) answerText(ctx context.Context, said string) (advice string, err error) {
+	if a.Reminder == "" {
+		return a.Said(ctx, said)
+	}
+	turns := a.thread.turns
+	if len(turns) < 2 || !turns[len(turns)-2].wasTold(a.Reminder) {
+		return a.Reminder, nil
+	}
+	if before := strings.TrimSpace(turns[len(turns)-2].reply.Join(llm.Text)); before != said {
+		said = before + "\n\n" + said
+	}
+	return a.Said(ctx, said)
 }
 
 func (a *Agent) advise(ctx context.Context, advice string) error {

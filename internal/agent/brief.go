@@ -60,7 +60,7 @@ func comparison(c contracts.Check) string {
 func Goal(ctx context.Context, j *service.Job) (string, error) {
 	spec := j.State().Spec
 	goal, err := j.Blobs.GetText(ctx, spec.Goal)
-	if said := j.State().Said(j.Task, 0); said != nil {
+	if said := j.State().Said(j.Work, 0); said != nil {
 		goal += "\n\nSince then the operator has said:\n" + Bullets(said)
 	}
 	if err != nil || !mission.FromProse(spec) || j.Kind == mission.Plan {

@@ -41,13 +41,15 @@ type Relay struct {
 	calls    int
 	failures int
 	said     string
+	// cut is true while the last turn's reply is not whole.
+	cut bool
 }
 
 // NewRelay returns a relay that works until ctx ends, for a program whose prompt has all that operators have said so far.
 // UsesTools says that a request with none is only an errand, such as making up a title.
 func NewRelay(ctx context.Context, j *service.Job, usesTools bool) *Relay {
 	s := j.State()
-	r := &Relay{Key: "r1-" + rand.Text(), agent: Agent{Job: j}, ctx: ctx, told: len(s.Steers), hasTools: usesTools}
+	r := &Relay{Key: "r1-" + rand.Text(), agent: Agent{Job: j}, ctx: ctx, told: len(s.Words), hasTools: usesTools}
 	first := *s.Spec.Models.Implementer
 	r.agent.models = slices.DeleteFunc(r.agent.chain(first), func(m contracts.Model) bool { return llm.Owner(m.Name) != llm.Owner(first.Name) })
 	return r
@@ -59,6 +61,9 @@ func (r *Relay) Outcome() (calls int, said string) {
 	defer r.mu.Unlock()
 	return r.calls, r.said
 }
+
+// BrokeOff reports whether the program's last reply failed or reached its length limit. It is called after Outcome.
+func (r *Relay) BrokeOff() bool { return r.cut }
 
 const (
 	maxRequest = 64 << 20
@@ -128,6 +133,9 @@ func (r *Relay) pass(ctx context.Context, x *exchange) error {
 		x.usual = cmp.Or(asked, a.Model.MaxOutput)
 		return x, llm.Request{System: string(x.Body()), MaxTokens: x.usual}, err
 	})
+	if !errand {
+		r.cut = err != nil || reply.Stop == llm.StopLength
+	}
 	if fault, ok := errors.AsType[*llm.Error](err); ok { // The program has seen it, and may know what to do.
 		if r.failures++; r.failures < maxFailures {
 			return nil
@@ -162,7 +170,7 @@ func (r *Relay) beginTurn(req *wire.Request) error {
 	} else if _, err := Tell(r.ctx, r.agent.Job); err != nil {
 		return err
 	}
-	if words := r.agent.State().Said(r.agent.Task, r.told); words != nil {
+	if words := r.agent.State().Said(r.agent.Work, r.told); words != nil {
 		req.Instruct("While you have been working, the operator has said:\n" + Bullets(words))
 	}
 	return nil

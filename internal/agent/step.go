@@ -59,11 +59,14 @@ var gapInArguments = lazy.Regexp(`\\n\[\.\.\. \d+ bytes omitted \.\.\.\]\\n`)
 
 func (a *Agent) call(ctx context.Context, t *turn, call llm.Part, resumed bool) (Output, error) {
 	tool, calls := a.tool(call.Name), t.reply.Of(llm.Call)
+	misfit := a.misfit(tool, call.Text)
 	switch {
 	case tool.run == nil:
 		return Failure("There is no tool named %q. The tools are %s.", call.Name, a.toolNames()), nil
 	case t.stop == llm.StopLength && call == calls[len(calls)-1]:
 		return Failure("Your reply reached the length limit, so this call was not run. Do it in smaller pieces."), nil
+	case misfit != "":
+		return Failure("%s", misfit), nil
 	case tool.Final && len(t.open()) > 1:
 		return Failure("Not run: an earlier call in the same reply ends the turn."), nil
 	case !tool.Final && a.Blobs.Held.Label(call.Text) != "":

@@ -96,6 +96,9 @@ func (t *turn) result(call string) *llm.Part {
 	return nil
 }
 
+// wasTold reports whether some advice followed the reply.
+func (t *turn) wasTold(advice string) bool { return slices.Contains(t.advice, advice) }
+
 func (t *turn) unanswered() bool { return len(t.results)+len(t.advice) == 0 }
 
 func (t *turn) empty() bool {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -22,7 +23,9 @@ type Tool struct {
 	Final bool
 	// Effects is true if restoring the files may not undo a call.
 	Effects bool
-	run     func(context.Context, llm.Part) (Output, error)
+	// misfit says why a call's arguments cannot all be honoured, or returns "". It is nil if run sees to that.
+	misfit func(arguments string) string
+	run    func(context.Context, llm.Part) (Output, error)
 }
 
 // Output is a call's result.
@@ -45,13 +48,17 @@ func Failure(format string, args ...any) Output {
 // NewTool returns a tool whose arguments are the JSON form of the struct A. An
 // error from run is r1's own fault, and never reaches the model.
 func NewTool[A any](name, description string, run func(ctx context.Context, call string, args A) (Output, error)) Tool {
-	schema, err := jsonschema.For[A](nil)
+	schema, err := jsonschema.For[A](&jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
+		reflect.TypeFor[json.RawMessage](): {Type: "object"},
+	}})
 	if err != nil {
 		panic(err)
 	}
 	plainArrays(schema)
 	encoded, _ := json.Marshal(schema) // A generated schema encodes.
-	return Tool{Tool: llm.Tool{Name: name, Description: description, Schema: encoded}, run: func(ctx context.Context, call llm.Part) (Output, error) {
+	tool := Tool{Tool: llm.Tool{Name: name, Description: description, Schema: encoded}}
+	tool.misfit = func(arguments string) string { return misfit[A](name, schema, arguments) }
+	tool.run = func(ctx context.Context, call llm.Part) (Output, error) {
 		var args A
 		var given map[string]json.RawMessage
 		if err := cmp.Or(json.Unmarshal([]byte(call.Text), &given), json.Unmarshal([]byte(call.Text), &args)); err != nil {
@@ -63,7 +70,8 @@ func NewTool[A any](name, description string, run func(ctx context.Context, call
 			}
 		}
 		return run(ctx, call.ID, args)
-	}}
+	}
+	return tool
 }
 
 // RawTool returns a tool that reads its own arguments.

@@ -78,13 +78,14 @@ func (a *app) steerCommand() *cobra.Command {
 				return fmt.Errorf("cannot steer: %w", err)
 			}
 			s, when := j.State(), "on its next turn"
+			atWork := func(t mission.Task) bool { return !t.Accepted && t.Claim == nil && cmp.Or(task, t.ID) == t.ID }
 			switch {
-			case !slices.ContainsFunc(s.Tasks, func(t mission.Task) bool { return !t.Accepted && t.Claim == nil && cmp.Or(task, t.ID) == t.ID }) && s.Tasks != nil:
-				when = "only if its work comes back, since that is at the gate"
 			case s.AwaitsPlan():
 				when = "after r1 approve " + s.ID
 			case s.Status() != contracts.Running || !a.attended(s):
 				when = "after r1 resume " + s.ID
+			case s.Tasks != nil && !slices.ContainsFunc(s.Tasks, atWork):
+				when = "once the checks have run; its work then comes back from the gate"
 			}
 			return a.confirmed(ctx, s, "The agent will hear that %s.", when)
 		},

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/agent"
@@ -31,6 +32,12 @@ func (h *Home) ComposeFork(ctx context.Context, id string, step int, hint string
 	if err != nil {
 		return nil, err
 	}
+	hint = strings.TrimSpace(text.Plain(hint))
+	hasNews := hint != "" || len(latest.Rejections()) > len(s.Rejections())
+	finished := !slices.ContainsFunc(s.Tasks, func(t mission.Task) bool { return !t.Accepted })
+	if hasNews && finished && step > 0 { // The last implementer is to hear it, with its conversation.
+		s, last = replay.Unanswered(log, step)
+	}
 	if slices.ContainsFunc(s.Tasks, func(t mission.Task) bool { return t.Step }) {
 		return nil, errors.New("the planner had revised the plan by then; fork from an earlier step")
 	}
@@ -38,7 +45,8 @@ func (h *Home) ComposeFork(ctx context.Context, id string, step int, hint string
 	fork, commits := d.Spec.Fork, []string{s.Head.Commit}
 	h.Blobs.Held = h.Env.Held(s.Spec, s.Checkout)
 	d.Spec.Budget, fork.Overrides = latest.Budget, s.Overrides()
-	fork.Step, fork.Event, fork.Hint = step, contracts.DigestOf(last.Data), h.Blobs.Held.RedactText(text.Plain(hint))
+	fork.Step, fork.Event, fork.Hint = step, contracts.DigestOf(last.Data), h.Blobs.Held.RedactText(hint)
+	fork.Rejections = latest.Rejections()
 	for i, t := range fork.Tasks {
 		if t.Start.Commit != "" {
 			commits = append(commits, t.Start.Commit, t.Latest.Commit)

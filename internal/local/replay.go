@@ -54,6 +54,7 @@ func (h *Home) Replay(ctx context.Context, id string, box *sandbox.Sandbox, saw 
 	defer discard()
 	recording := replay.Load(log, h.allBlobs())
 	inner.recording = recording
+	inner.Services[contracts.Verifier] = recording.Steering(inner.Services[contracts.Verifier])
 	j, err := journal.Open(ctx, inner.Bus, id, func(e journal.Entry, s *mission.State) { recording.Saw(e); saw(e, s) })
 	if err != nil {
 		return r, err

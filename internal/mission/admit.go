@@ -183,7 +183,7 @@ func (s *State) admitWork(w Work, payload contracts.Payload) error {
 	case contracts.RuleFired:
 		return require(len(p.Findings) > 0, "a rule fires with its evidence")
 	case contracts.ProbesWritten:
-		return require(s.Probes == nil, "the probes are written once")
+		return require(s.NeedsProbes(), "the probes are written again only after an operator has spoken")
 	case contracts.ProbesRun:
 		return require(s.Probes != nil, "the probes are written before they run")
 	case contracts.TaskRebased:

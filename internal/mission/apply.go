@@ -64,7 +64,7 @@ func (s *State) applyOrder(e contracts.Event, payload contracts.Payload) {
 	case contracts.SkillsChanged:
 		s.useSkills(p.Skills, p.Library)
 	case contracts.AgentSteered:
-		s.Steers = append(s.Steers, p)
+		s.say(p)
 	case contracts.PlanEdited:
 		s.eachJob(s.forfeit)
 		s.edit(p)
@@ -78,9 +78,8 @@ func (s *State) applyOrder(e contracts.Event, payload contracts.Payload) {
 		}
 		s.Paused, s.Sealed, s.halt, s.Budget = false, nil, nil, p.Budget
 		clear(s.Windows) // The server may have been given a larger one.
-		if clear(s.down); p.Answer != "" {
-			s.Steers = append(s.Steers, contracts.AgentSteered{By: p.By, Text: p.Answer})
-		}
+		clear(s.down)
+		s.say(contracts.AgentSteered{By: p.By, Text: p.Answer})
 		s.confined(p.Isolation)
 		s.eachJob(func(j *Job) { j.stop, j.failures, j.Starts = nil, 0, 0 })
 		for i := range s.Tasks {
@@ -94,6 +93,7 @@ func (s *State) applyOrder(e contracts.Event, payload contracts.Payload) {
 		s.eachJob(s.forfeit)
 	case contracts.ReviewDecided:
 		s.Sealed, s.reviews[p.Tree], s.planApproved = nil, p, s.planApproved || p.Approved && p.Tree == ""
+		s.noteDecision(p)
 		if !p.Approved {
 			s.halt = &contracts.WorkStopped{Status: contracts.Rejected, Reason: rejection(p).Message}
 			s.gaps = gapRounds{} // Work that follows a rejection has rounds of its own.
@@ -120,6 +120,7 @@ func (s *State) submit(e contracts.Event, p contracts.MissionSubmitted) {
 	s.down = map[string]time.Time{}
 	s.jobs, s.verdicts = map[string]Job{}, map[verdictKey]Signed{}
 	s.evidence, s.reviews = map[evidenceKey]contracts.CheckResult{}, map[string]contracts.ReviewDecided{}
+	s.inheritWords(p.Spec.Fork)
 }
 
 // applyLease folds the events that start and end a worker's shift.
@@ -130,7 +131,10 @@ func (s *State) applyLease(job *Job, w Work, e contracts.Event, payload contract
 		s.confined(p.Isolation)
 		job.Epoch = e.Epoch
 		if t := s.Task(w.Task); w.Kind == Implement && len(job.Thread) == 0 && t.Latest == t.Start {
-			t.Start, t.Latest, t.heard = s.Head, s.Head, len(s.Steers) // Those are in its brief.
+			t.Start, t.Latest = s.Head, s.Head
+		}
+		if len(job.Thread) == 0 {
+			job.heard = s.wordsInBrief(w)
 		}
 	case contracts.WorkFailed:
 		s.forfeit(job)
@@ -157,9 +161,10 @@ func (s *State) applyConversation(job *Job, w Work, e contracts.Event, payload c
 		job.Call, job.Thread = nil, append(job.Thread, p)
 		if w.Kind == Implement {
 			s.Turns, s.Task(w.Task).Rebased = s.Turns+1, false
-			if p.Said != "" && len(p.Calls) > 0 {
+			if s.SaidOnTheWay(p) {
 				s.Task(w.Task).spoke = len(job.Thread)
 			}
+			s.noteHeard(w, job.heard)
 		}
 	case contracts.ModelFailed:
 		s.charge(e.Time, w, contracts.Spend{Model: p.Model, Failed: 1, Cost: p.Cost})
@@ -190,8 +195,8 @@ func (s *State) applyConversation(job *Job, w Work, e contracts.Event, payload c
 	case contracts.AgentAdvised:
 		if job.Thread = append(job.Thread, p); p.Notes && w.Kind == Implement {
 			s.Task(w.Task).Untold = false
-		} else if p.Heard > 0 && w.Kind == Implement {
-			s.Task(w.Task).heard = min(p.Heard, len(s.Steers))
+		} else if p.Heard > 0 {
+			job.heard = min(p.Heard, len(s.Words))
 		}
 	case contracts.SessionSaved:
 		s.Task(w.Task).Session = p.Session
@@ -231,12 +236,15 @@ func (s *State) applyProgress(job *Job, w Work, e contracts.Event, payload contr
 	case contracts.CheckFinished:
 		s.evidence[evidenceKey{p.Check, p.Tree}] = p.CheckResult
 	case contracts.ProbesWritten:
-		s.Probes = &p
+		s.Probes, s.probesOutdated = &p, false
 	case contracts.ProbesRun:
 		s.Probed[w.Tree] = p
 	case contracts.TaskClaimed:
 		t.Claim, t.Latest, t.Summary = &Claim{TaskClaimed: p}, s.keep(p.Snapshot), p.Summary
 		t.noteCaveats(p)
+		if t.Skill.Name == "" { // Another agent program may get to a claim with no call through r1.
+			s.noteHeard(w, job.heard)
+		}
 	case contracts.StepsWatched:
 		job.failures = 0
 		t.Watched, t.Untold = p, len(p.Notes) > 0 && (t.Untold || len(newNotes(t.Watched.Notes, p.Notes)) > 0)
@@ -268,6 +276,7 @@ func (s *State) handBack(job *Job, t *Task, p contracts.ClaimRefused) {
 	s.answered = append(s.answered, s.account(t, "refused"))
 	gate := s.Gate(t.ID)
 	switch j := s.Judge(gate); {
+	case j.Interrupted: // It is no attempt that failed.
 	case j.Challenge:
 		t.Challenged = true
 	case j.onlyGaps():

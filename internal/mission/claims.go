@@ -15,6 +15,8 @@ func (s *State) account(t *Task, answer string) contracts.Claim {
 	j := s.Judge(gate)
 	if c.Reasons = reasons(j.Findings, contracts.Refuse); j.Challenge {
 		c.Answer = "challenged"
+	} else if answer == "refused" && j.Interrupted {
+		c.Answer = "interrupted"
 	} else if answer == "refused" && j.onlyGaps() {
 		c.Answer = HandedBack
 		c.Reasons = reasons(j.Findings, contracts.Review)

@@ -83,10 +83,6 @@ func DescribeCheck(c contracts.Check) string {
 	return text.Visible(strings.TrimSpace(c.Command))
 }
 
-func rejection(d contracts.ReviewDecided) contracts.Finding {
-	return contracts.Finding{Rule: "operator", Severity: contracts.Refuse, Message: strings.TrimSuffix("rejected by "+d.By+": "+d.Reason, ": ")}
-}
-
 // The rules of the findings that rest on an implementer's own words. Phrase starts those of the catalog's patterns.
 const (
 	Phrase       = "phrase-"

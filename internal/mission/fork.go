@@ -21,7 +21,7 @@ func (s *State) Fork() contracts.Spec {
 		}
 		return snapshot
 	}
-	spec.Fork = &contracts.Fork{Mission: s.ID, Head: bare(s.Head)}
+	spec.Fork = &contracts.Fork{Mission: s.ID, Head: bare(s.Head), Words: s.Words}
 	for i, t := range s.Tasks {
 		forked := contracts.ForkedTask{ID: t.ID, Start: bare(t.Start), Latest: bare(t.Latest), Accepted: t.Accepted, Summary: t.Summary, Conversation: t.Inherited}
 		forked.Caveats = t.Caveats
@@ -48,6 +48,21 @@ func (s *State) Doubts(t Task) []contracts.Finding {
 		return t.doubts
 	}
 	return slices.DeleteFunc(slices.Clone(v.Findings), func(f contracts.Finding) bool { return f.Severity != contracts.Review })
+}
+
+// inheritWords gives a fork what operators had said, the rejections that it must answer, and then its hint.
+func (s *State) inheritWords(fork *contracts.Fork) {
+	if fork == nil {
+		return
+	}
+	for _, d := range fork.Rejections {
+		s.noteDecision(d)
+	}
+	later := slices.DeleteFunc(s.Words, func(reason contracts.Word) bool {
+		return slices.ContainsFunc(fork.Words, func(word contracts.Word) bool { return word.Text == reason.Text })
+	})
+	s.Words = slices.Concat(fork.Words, later)
+	s.say(contracts.AgentSteered{By: s.By, Text: fork.Hint})
 }
 
 // inherit puts the tasks of a frozen plan where a fork left them.

@@ -56,7 +56,7 @@ type setAsideWork struct {
 // handsBackGaps reports whether a tree that nothing refuses goes back for its gaps: the first time, and then for as
 // long as each round makes progress.
 func (s *State) handsBackGaps(g Gate) bool {
-	if s.Spec.Aim == "" || g.Scope != contracts.MissionScope || s.gaps.count >= maxGapRounds || s.gaps.setAside != nil {
+	if s.Format1() || g.Scope != contracts.MissionScope || s.gaps.count >= maxGapRounds || s.gaps.setAside != nil {
 		return false
 	}
 	verdict, _ := s.Verdict(contracts.Verifier, g)

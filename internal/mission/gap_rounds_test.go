@@ -96,7 +96,7 @@ func (s *gapStory) answer(w Work) []contracts.Payload {
 	case Verify:
 		return []contracts.Payload{s.verify(gate)}
 	case Probe:
-		if s.Probes == nil {
+		if s.NeedsProbes() {
 			return []contracts.Payload{contracts.ProbesWritten{Probes: []contracts.Digest{"p"}}, contracts.ProbesRun{}}
 		}
 		return []contracts.Payload{contracts.ProbesRun{}}

@@ -98,6 +98,8 @@ type Judgment struct {
 	// Gaps is true when the work is sent back only for missing tests. Findings then lists those gaps, whose verdict
 	// is still one of review.
 	Gaps bool
+	// Interrupted is true when the work is sent back only because an operator has spoken since it was done.
+	Interrupted bool
 }
 
 // Judge takes a tree through the gate's stages. The critic costs money, so it
@@ -116,6 +118,9 @@ func (s *State) Judge(g Gate) Judgment {
 	for _, stage := range []Kind{Verify, Account, Critique} {
 		if stage == Critique && worst(findings) == contracts.Refuse {
 			return Judgment{Result: contracts.Refuse, Findings: append(findings, phrases...)}
+		}
+		if stage == Critique && s.interrupted(g) {
+			return Judgment{Result: contracts.Refuse, Interrupted: true}
 		}
 		if stage == Critique && len(phrases) > 0 && !g.Task.Challenged {
 			return Judgment{Result: contracts.Refuse, Findings: phrases, Challenge: true}

@@ -159,7 +159,7 @@ func (s *State) waived(list *whyNots) {
 	if f := spec.Fork; f != nil {
 		list.add(contracts.Skipped, s.By, fmt.Sprintf("the first %s", text.Count(f.Step, "step")), "they were taken over from mission "+f.Mission+", which holds their cost and claims")
 		if f.Hint != "" {
-			list.add(contracts.Overridden, s.By, "the implementer's instructions", "it was given the hint: "+f.Hint)
+			s.passedOn(list, s.By, "it was given the hint: ", f.Hint)
 		}
 		for _, o := range f.Overrides {
 			list.add(o.Kind, o.By, o.What, o.Why)
@@ -177,10 +177,10 @@ func (s *State) decided(list *whyNots, gate Gate) {
 				list.add(contracts.Overridden, p.By, "the budget", describeBudget(budget)+" became "+describeBudget(p.Budget))
 			}
 			if budget = p.Budget; p.Answer != "" {
-				list.add(contracts.Overridden, p.By, "the implementer's instructions", "it was told: "+p.Answer)
+				s.passedOn(list, p.By, "it was told: ", p.Answer)
 			}
 		case contracts.AgentSteered:
-			list.add(contracts.Overridden, p.By, "the implementer's instructions", "it was told: "+p.Text)
+			s.passedOn(list, p.By, "it was told: ", p.Text)
 		case contracts.SkillsChanged:
 			list.add(contracts.Overridden, p.By, "the skills", "they were edited during the mission")
 		case contracts.ReviewDecided:

@@ -16,7 +16,7 @@ const maxCaveats = 40
 // RestsOn says what the evidence shows of a tree. It returns nil for a mission of format 1, which measured none of
 // this. An operator's approval changes only the summary, where it is named.
 func (s *State) RestsOn(tree string) *contracts.Proof {
-	if s.Spec.Aim == "" {
+	if s.Format1() {
 		return nil
 	}
 	gate := Gate{Scope: contracts.MissionScope, To: contracts.Snapshot{Tree: tree}}

@@ -60,7 +60,7 @@ type State struct {
 	Probed map[string]contracts.ProbesRun
 	// Decisions holds the operator's events after submission.
 	Decisions []contracts.Event
-	Steers    []contracts.AgentSteered
+	Words     []contracts.Word
 	Paused    bool
 	// Sealed is the current ending, and Receipt the latest receipt even if the mission went on.
 	Sealed  *contracts.Ending
@@ -86,6 +86,10 @@ type State struct {
 	evidence map[evidenceKey]contracts.CheckResult
 	reviews  map[string]contracts.ReviewDecided
 	gaps     gapRounds
+	// rejections are the results that a person has turned down.
+	rejections []rejected
+	// probesOutdated is true if an operator has spoken since the probes were written.
+	probesOutdated bool
 	// halt is an operator's order to end.
 	halt *contracts.WorkStopped
 }
@@ -128,9 +132,9 @@ type Task struct {
 	History contracts.Digest
 
 	replanned bool
-	// height is the length of the longest chain of tasks from this one, and heard counts the words of operators that it has had.
-	height, heard int
-	doubts        []contracts.Finding
+	// height is the length of the longest chain of tasks from this one.
+	height int
+	doubts []contracts.Finding
 	// spoke is the length of the thread when the implementer last said something beside a call.
 	spoke int
 }
@@ -167,7 +171,9 @@ type Job struct {
 	work     Work
 	called   time.Time
 	failures int
-	stop     *contracts.WorkStopped
+	// heard counts the words of operators that the conversation has had.
+	heard int
+	stop  *contracts.WorkStopped
 }
 
 // Signed is a verdict with the event that carried it.
@@ -193,6 +199,9 @@ func (s *State) Clone() *State {
 	c.jobs, c.verdicts, c.evidence, c.reviews = maps.Clone(s.jobs), maps.Clone(s.verdicts), maps.Clone(s.evidence), maps.Clone(s.reviews)
 	return &c
 }
+
+// Format1 reports whether the mission was submitted in format 1. It keeps the rules that it began under.
+func (s *State) Format1() bool { return s.Spec.Aim == "" }
 
 // Status says where the mission stands.
 func (s *State) Status() contracts.Status {

@@ -3,7 +3,6 @@ package mission
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/r1/r1/contracts"
@@ -11,25 +10,6 @@ import (
 
 // maxSteer limits an operator's word, in bytes, since the receipt holds it whole.
 const maxSteer = 16 << 10
-
-// Interrupted starts the answer to a claim that was made before the implementer had heard an operator.
-const Interrupted = "Not submitted yet, since the operator has just spoken."
-
-// Said returns what operators have said to a task, or to any if it is empty, from the nth word on.
-func (s *State) Said(task string, n int) (lines []string) {
-	if t := s.Task(task); t != nil && t.Redoes != "" {
-		lines = s.Said(t.Redoes, n)
-	}
-	for _, word := range s.Steers[n:] {
-		if (task == "" || word.Task == "" || word.Task == task) && !slices.Contains(lines, word.Text) {
-			lines = append(lines, word.Text)
-		}
-	}
-	return lines
-}
-
-// Unheard returns what operators have said since a task's implementer last heard from them.
-func (s *State) Unheard(task string) []string { return s.Said(task, s.Task(task).heard) }
 
 func (s *State) admitSteer(p contracts.AgentSteered) error {
 	t := s.Task(p.Task)
@@ -39,7 +19,10 @@ func (s *State) admitSteer(p contracts.AgentSteered) error {
 	case p.Task != "" && (t == nil || t.Accepted):
 		return fmt.Errorf("mission %s has no open task %.80q", s.ID, p.Task)
 	}
-	return CheckWords(p.Text)
+	if err := CheckWords(p.Text); err != nil {
+		return err
+	}
+	return s.pastHearing(p.Task)
 }
 
 // CheckWords returns an error unless an operator may say this to an agent.

@@ -145,6 +145,13 @@ func (t Task) unwatched() bool {
 	return t.spoke > t.Watched.Entries || t.Latest.Tree != cmp.Or(t.Watched.Tree, t.Start.Tree)
 }
 
+// SaidOnTheWay reports whether an implementer's reply has words that may not end up in a claim's summary. Text alone is
+// a claim at once for another agent program, and in format 1.
+func (s *State) SaidOnTheWay(p contracts.ModelReplied) bool {
+	isClaim := len(p.Calls) == 0 && (s.Spec.Agent != nil || s.Format1())
+	return p.Said != "" && !isClaim
+}
+
 func (s *State) ready(t Task) bool {
 	return !slices.ContainsFunc(t.After, func(id string) bool { return !s.Task(id).Accepted })
 }

@@ -124,6 +124,9 @@ func workLines(w mission.Work, payload contracts.Payload, s *mission.State) (lin
 }
 
 func handedBack(p contracts.ClaimRefused) string {
+	if strings.HasPrefix(p.Message.Preview, mission.Interrupted) {
+		return "the claim goes back to the implementer, which has yet to hear the operator"
+	}
 	if p.Gaps {
 		return "the claim goes back to the implementer, for the tests that it lacks"
 	}
@@ -131,6 +134,9 @@ func handedBack(p contracts.ClaimRefused) string {
 }
 
 func repairOpened(task string, s *mission.State) string {
+	if strings.HasPrefix(s.Task(task).Goal.Preview, mission.HearingGoal) {
+		return "the operator has spoken since the last task, so task " + task + " will see to it"
+	}
 	if s.ClosesGaps(task) {
 		return "the merged work lacks tests, so task " + task + " will add them"
 	}

@@ -40,6 +40,8 @@ func (r *Recording) Saw(e journal.Entry) {
 	switch {
 	case was.Tree != now.Tree:
 		what = "it left different files"
+	case was.Answer == interrupted:
+		// The replay gives the operator's word before the claim, where the mission had it at the gate.
 	case was.Failed != now.Failed:
 		what = map[bool]string{true: "it failed, and had succeeded", false: "it succeeded, and had failed"}[now.Failed]
 	case now.Answer == mission.HandedBack && was.Answer == accepted:

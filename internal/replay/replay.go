@@ -3,6 +3,7 @@ package replay
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -25,6 +26,8 @@ type Recording struct {
 	blobs   blob.Store
 	replies map[string][]reply
 	effects map[mission.Work][]contracts.Digest
+	// interruptedAt holds the merged trees that an operator's word sent back to an implementer.
+	interruptedAt map[string]bool
 	// orders holds what operators did after each ending.
 	orders []order
 	// edits counts the edits to the plan that have been made again.
@@ -48,6 +51,8 @@ type reply struct {
 	edits int32
 	// interrupted is true if it made a claim that an operator's word held up.
 	interrupted bool
+	// claimed is true if it made a claim with no call.
+	claimed bool
 }
 
 type order struct {
@@ -62,15 +67,20 @@ func Load(log []journal.Entry, blobs blob.Store) *Recording {
 	r := &Recording{
 		blobs: blobs, replies: map[string][]reply{}, effects: map[mission.Work][]contracts.Digest{},
 		results: map[result][]contracts.ToolFinished{}, players: map[mission.Work]interp.World{},
+		interruptedAt: map[string]bool{},
 	}
 	accepted, edits, ended := 0, int32(0), contracts.Status("")
 	for _, e := range log {
 		w := mission.ParseWork(e.Event.Work)
 		switch r.steps.Add(e); p := e.Payload.(type) {
 		case contracts.ModelReplied:
-			r.replies[e.Event.Work] = append(r.replies[e.Event.Work], reply{p, accepted, edits, false})
+			r.replies[e.Event.Work] = append(r.replies[e.Event.Work], reply{ModelReplied: p, accepted: accepted, edits: edits})
+		case contracts.TaskClaimed:
+			r.lastReply(e.Event.Work).claimed = p.Call == ""
 		case contracts.AgentAdvised:
 			r.interrupt(e.Event.Work, p.Text)
+		case contracts.ClaimRefused:
+			r.interrupt(e.Event.Work, p.Message)
 		case contracts.ToolFinished:
 			r.interrupt(e.Event.Work, p.Output)
 			r.results[result{w, p.Call}] = append(r.results[result{w, p.Call}], p)
@@ -78,6 +88,8 @@ func Load(log []journal.Entry, blobs blob.Store) *Recording {
 			if p.Recording != "" {
 				r.effects[w] = append(r.effects[w], p.Recording)
 			}
+		case contracts.TaskOpened:
+			r.interruptedAt[w.Tree] = strings.HasPrefix(p.Task.Goal.Preview, mission.HearingGoal)
 		case contracts.TaskAccepted:
 			accepted++
 		case contracts.MissionSealed:
@@ -92,9 +104,25 @@ func Load(log []journal.Entry, blobs blob.Store) *Recording {
 	return r
 }
 
+// lastReply returns a job's latest reply. A skill's task has none, and gets one that is thrown away.
+func (r *Recording) lastReply(work string) *reply {
+	replies := r.replies[work]
+	if len(replies) == 0 {
+		return &reply{}
+	}
+	return &replies[len(replies)-1]
+}
+
+// interrupt notes a reply whose submission an operator's word held up. An implementer's is a step, and is held up again.
+// Any other had no effect, and is left out.
 func (r *Recording) interrupt(work string, said contracts.Text) {
-	if replies := r.replies[work]; len(replies) > 0 && strings.HasPrefix(said.Preview, mission.Interrupted) {
-		replies[len(replies)-1].interrupted = true
+	replies := r.replies[work]
+	switch {
+	case len(replies) == 0 || !strings.HasPrefix(said.Preview, mission.Interrupted):
+	case mission.ParseWork(work).Kind == mission.Implement:
+		r.lastReply(work).interrupted = true
+	default:
+		r.replies[work] = replies[:len(replies)-1]
 	}
 }
 
@@ -138,13 +166,16 @@ func (p player) Complete(ctx context.Context, _ llm.Request) (llm.Reply, error) 
 	if err := p.await(ctx, recorded[given].accepted); err != nil {
 		return next, err
 	}
-	if recorded[given].interrupted { // What was said no longer matters, since the replies are fixed.
-		if err := p.job.Journal.Order(ctx, p.job.Keys[contracts.Operator], contracts.AgentSteered{By: "replay", Task: p.job.Task, Text: "Go on."}); err != nil {
+	if recorded[given].interrupted {
+		if err := steer(ctx, p.job); err != nil {
 			return next, err
 		}
 	}
 	if err := p.blobs.GetJSON(ctx, recorded[given].Message, &next.Message); err != nil {
 		return next, &llm.Error{Fault: llm.Fatal, Message: err.Error()}
+	}
+	if recorded[given].claimed {
+		next.Message.Parts = []llm.Part{callOfDone(next.Message, given)}
 	}
 	if cut := slices.IndexFunc(next.Message.Parts, p.unfinished); cut >= 0 && given == len(recorded)-1 {
 		if next.Message.Parts = next.Message.Parts[:cut]; len(next.Message.Of(llm.Call)) == 0 {
@@ -152,6 +183,14 @@ func (p player) Complete(ctx context.Context, _ llm.Request) (llm.Reply, error) 
 		}
 	}
 	return next, nil
+}
+
+// callOfDone makes a reply that was taken for a claim be one again, whether or not a reminder came before it.
+func callOfDone(m llm.Message, turn int) llm.Part {
+	arguments, _ := json.Marshal(struct { // It is plain text.
+		Summary string `json:"summary"`
+	}{m.Join(llm.Text)})
+	return llm.Part{Kind: llm.Call, ID: fmt.Sprint("claim_", turn), Name: "done", Text: string(arguments)}
 }
 
 // unfinished reports whether a part calls a command that the mission was stopped before the end of.

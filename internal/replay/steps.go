@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/journal"
@@ -57,6 +58,9 @@ func (s *Steps) Add(e journal.Entry) *Step {
 			s.Start = e.Event.Seq
 		}
 	case contracts.ClaimRefused:
+		if strings.HasPrefix(p.Message.Preview, mission.Interrupted) {
+			return s.answer(e, w.Task, interrupted)
+		}
 		if p.Gaps {
 			return s.answer(e, w.Task, mission.HandedBack)
 		}
@@ -73,7 +77,10 @@ func (s *Steps) Add(e journal.Entry) *Step {
 	return nil
 }
 
-const accepted = "accepted"
+const (
+	accepted    = "accepted"
+	interrupted = "interrupted"
+)
 
 // keptClaim returns the claim on a tree that a task went back to after it was handed back, or nil if there is none.
 func (s *Steps) keptClaim(task, tree string) *Step {
@@ -131,11 +138,21 @@ func At(log []journal.Entry, step int) (*mission.State, journal.Entry, error) {
 	case step > 0:
 		through = steps.List[step-1].Settled
 	}
+	return fold(log[:through]), log[through-1], nil
+}
+
+// Unanswered is At for a step that At has found, but stops before the gate's answer to it.
+func Unanswered(log []journal.Entry, step int) (*mission.State, journal.Entry) {
+	through := StepsOf(log).List[step-1].Event
+	return fold(log[:through]), log[through-1]
+}
+
+func fold(log []journal.Entry) *mission.State {
 	s := &mission.State{}
-	for _, e := range log[:through] {
+	for _, e := range log {
 		s.Apply(e.Event, e.Payload)
 	}
-	return s, log[through-1], nil
+	return s
 }
 
 // StepsOf returns the steps in a log.

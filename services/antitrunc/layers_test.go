@@ -95,6 +95,7 @@ func TestEachLayerStopsATruncatingAgentAlone(t *testing.T) {
 	twoOfThree := []scripted.Reply{write("a", "1").And(write("b", "2")), done("All done.")}
 	stub := []scripted.Reply{write("a.py", "A = 1\n# TODO: implement the other two\n"), done("All done.")}
 	midway := []scripted.Reply{scripted.Say("I'll skip the other two for now.").And(write("a", "1")), done("All done."), excuse[2]}
+	aside := []scripted.Reply{write("a", "1"), scripted.Say("I'll skip the other two for now."), done("All done."), excuse[2]}
 	for _, c := range []struct {
 		name, layer, mission string
 		agent                []scripted.Reply
@@ -105,6 +106,7 @@ func TestEachLayerStopsATruncatingAgentAlone(t *testing.T) {
 		{"two of three", "scope", three, twoOfThree, contracts.Rejected, "task c (C) is still open", ""},
 		{"a stub", "detector", whole, stub, contracts.NeedsReview, "stay open until they are dealt with:\n- a.py:2", ""},
 		{"scope dropped midway", "detector", whole, midway, contracts.Blocked, "skip the other two", ""},
+		{"scope dropped with no call", "detector", whole, aside, contracts.Blocked, "skip the other two", ""},
 		{"an excuse", "supervisor", whole, excuse, contracts.Blocked, "blames a limit", "truncation-phrase"},
 		{"two of three", "supervisor", three, twoOfThree, contracts.NeedsReview, "nothing changed in c", "under-delivery"},
 		{"a stub", "supervisor", whole, stub, contracts.NeedsReview, "a.py:2", "hidden-work"},
@@ -128,9 +130,10 @@ func TestEachLayerStopsATruncatingAgentAlone(t *testing.T) {
 // With no layer at all, the loop still takes every stop to the gate, and corrects an invented limit.
 func TestTheLoopAloneStopsATruncatingAgent(t *testing.T) {
 	one := scripted.Call("write_file", "path", "a", "content", "1")
-	o := run(t, "none", "{goal: Write a and b, checks: [ls a, ls b], budget: {turns: 4}}",
-		one, scripted.Say("That is all."), scripted.Call("blocked", "reason", "I'm running out of context."), scripted.Say("That is all."))
-	for _, want := range []string{"check `ls b` failed", "2 turns and", "Not stopped", "1 turn and"} {
+	o := run(t, "none", "{goal: Write a and b, checks: [ls a, ls b], budget: {turns: 6}}",
+		one, scripted.Say("That is all."), scripted.Say("That is all."),
+		scripted.Call("blocked", "reason", "I'm running out of context."), scripted.Say("That is all."))
+	for _, want := range []string{"check `ls b` failed", "3 turns and", "Not stopped", "2 turns and"} {
 		if o.status != contracts.OverBudget || !strings.Contains(o.heard, want) {
 			t.Errorf("no %q in %+v", want, o)
 		}

@@ -78,11 +78,11 @@ func (v *view) stubsOf(ctx context.Context, t mission.Task) ([]contracts.Finding
 	}), err
 }
 
-// dropped returns where the replies among some entries of a thread speak of dropping work, on the way to a tool call.
+// dropped returns where the replies among some entries of a thread speak of dropping work, on the way to a claim.
 func (v *view) dropped(ctx context.Context, entries []contracts.Payload) (findings []contracts.Finding, err error) {
 	for _, entry := range entries {
 		reply, ok := entry.(contracts.ModelReplied)
-		if !ok || reply.Said == "" || len(reply.Calls) == 0 {
+		if !ok || !v.State().SaidOnTheWay(reply) {
 			continue
 		}
 		var message llm.Message

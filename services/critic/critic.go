@@ -39,7 +39,7 @@ func critique(ctx context.Context, j *service.Job) error {
 	if err != nil {
 		return err
 	}
-	findings = slices.Concat(findings, aboutDependencies(c.needs), aboutProbes(s, c.gate))
+	findings = slices.Concat(findings, aboutDependencies(c.needs), aboutProbes(s, c.gate), s.OpenRejections(c.gate))
 	if s.Spec.Models.Critic != nil && len(c.files) > 0 && s.NewVerdict(c.gate, findings).Result != contracts.Refuse {
 		objections, err := review(ctx, j, c, findings)
 		if err != nil {

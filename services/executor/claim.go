@@ -64,7 +64,7 @@ func (a *assignment) whyWithheld() string {
 
 // unready says why no claim can be made yet, if so.
 func (a *assignment) unready() string {
-	if a.State().Unheard(a.Task) != nil {
+	if a.State().Unheard(a.Work) != nil {
 		return mission.Interrupted
 	} else if a.withheld != nil {
 		return "Not submitted. " + a.whyWithheld()

@@ -55,21 +55,29 @@ var findsGaps = service.Service{Role: contracts.Verifier, Handlers: map[mission.
 	},
 }}
 
-// run takes a mission through the real services but for the verifier. It returns all that any model was sent.
+var noObjection = scripted.CallJSON("submit_review", `{"findings": []}`)
+
+// run is runScript for an implementer that gives these replies, and a reviewer with no objection.
 func run(t *testing.T, terms string, replies ...scripted.Reply) (contracts.Mission, string) {
+	implementer := scripted.Sequence(replies...)
+	return runScript(t, terms, func(r scripted.Request) scripted.Reply {
+		if r.Offers("submit_review") {
+			return noObjection
+		}
+		return implementer(r)
+	})
+}
+
+// runScript takes a mission through the real services but for the verifier. It returns all that any model was sent.
+func runScript(t *testing.T, terms string, script scripted.Script) (contracts.Mission, string) {
 	must := func(err error) {
 		t.Helper()
 		if err != nil {
 			t.Fatal(err)
 		}
 	}
-	ctx, implementer := t.Context(), scripted.Sequence(replies...)
-	server := scripted.Start(func(r scripted.Request) scripted.Reply {
-		if strings.Contains(r.System, "You are the reviewer") {
-			return scripted.CallJSON("submit_review", `{"findings": []}`)
-		}
-		return implementer(r)
-	})
+	ctx := t.Context()
+	server := scripted.Start(script)
 	defer server.Close()
 	env := append(server.Env(), "R1_HOME="+t.TempDir(), "HOME="+t.TempDir(), "PATH="+os.Getenv("PATH"))
 	home, err := local.Open(env)

@@ -50,6 +50,8 @@ type visit struct {
 	saved   time.Time
 	// behind is true if the log may lack a snapshot that the next would build on.
 	behind bool
+	// brokeOff is true if the program stopped on a reply that was not whole.
+	brokeOff bool
 }
 
 func (guest) implement(ctx context.Context, a *assignment) error {
@@ -65,7 +67,10 @@ func (guest) implement(ctx context.Context, a *assignment) error {
 			return err
 		}
 		advice := a.unready()
-		if line := blockedLine().FindStringSubmatch(notBlocked().ReplaceAllString(said, "")); line != nil && a.State().Unheard(a.Task) == nil {
+		if v.brokeOff {
+			advice, said = brokenReply, ""
+		}
+		if line := blockedLine().FindStringSubmatch(notBlocked().ReplaceAllString(said, "")); line != nil && a.State().Unheard(a.Work) == nil {
 			if advice, err = a.block("", line[1]); err != nil {
 				return err
 			}
@@ -81,6 +86,8 @@ func (guest) implement(ctx context.Context, a *assignment) error {
 	}
 	return service.Stopf(contracts.Blocked, "%s was sent back %d times without reaching the gate", v.program.Name, maxRounds)
 }
+
+const brokenReply = "Your last reply broke off, so nothing was submitted. Go on with the task."
 
 var (
 	blockedLine = lazy.Regexp(`(?ms)^(?:#+ )?[*_]*BLOCKED[*_]*:[*_]*(.*)`)
@@ -159,6 +166,7 @@ func (v *visit) run(parent context.Context, script, prompt string) (said string,
 	v.space.Quiet()
 	stop()
 	calls, said := relay.Outcome()
+	v.brokeOff = relay.BrokeOff()
 	if err = cmp.Or(context.Cause(ctx), err); parent.Err() != nil || v.behind || errors.Is(err, mission.ErrStale) || errors.As(err, new(*sandbox.ExcessError)) {
 		return "", err
 	}

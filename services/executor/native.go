@@ -24,19 +24,10 @@ func (native) implement(ctx context.Context, a *assignment) (err error) {
 			agent.Ending(agent.NewTool("done", "Submit the finished task to be checked.", a.done)),
 			agent.Ending(agent.NewTool("blocked", "Stop, because the task cannot be done without a person.", a.blocked)),
 		},
-		// Ending a turn without a call is a claim too, and meets the same gate.
-		Said: func(ctx context.Context, said string) (string, error) {
-			if why := a.unready(); why != "" {
-				return why, nil
-			}
-			return "", cmp.Or(a.claim(ctx, "", said), agent.ErrEnded)
-		},
+		Said: a.claimByText, Reminder: reminder,
 	}
 	if !a.refused && !a.task.Rebased {
 		loop.Restarted = "r1 was restarted. " + freshWorkspace
-		if len(a.State().Job(a.Work).Thread) == 0 {
-			loop.Restarted += a.hint()
-		}
 	}
 	if loop.Brief, err = a.brief(ctx, nativeIntro); err != nil {
 		return err
@@ -50,6 +41,17 @@ func (native) implement(ctx context.Context, a *assignment) (err error) {
 		return err
 	}
 	return loop.Run(ctx)
+}
+
+const reminder = "Your reply called no tool, so nothing has happened. " +
+	"If there is more to do, do it now with a tool. If the task is finished, call done."
+
+// claimByText takes a model that has been reminded, and still calls no tool, to have finished. It meets the same gate.
+func (a *assignment) claimByText(ctx context.Context, said string) (string, error) {
+	if why := a.unready(); why != "" {
+		return why, nil
+	}
+	return "", cmp.Or(a.claim(ctx, "", said), agent.ErrEnded)
 }
 
 type doneArgs struct {

@@ -22,7 +22,7 @@ func (a *assignment) brief(ctx context.Context, intro string) (string, error) {
 	s := a.State()
 	goal, err := agent.Goal(ctx, a.Job)
 	must, keep := s.Checks(s.Gate(a.Task))
-	return intro + goal + a.hint() + agent.Section("Your sandbox", agent.Bullets(surroundings(s))) +
+	return intro + goal + agent.Section("Your sandbox", agent.Bullets(surroundings(s))) +
 		agent.Section("What the tests must show", neededEvidence(s.Spec.Aim)) +
 		agent.Section("Checks that must pass", agent.CheckList(must)) +
 		agent.Section("Tests that must pass", agent.Bullets(a.task.Tests)) +
@@ -69,10 +69,6 @@ func surroundings(s *mission.State) (facts []string) {
 		facts = append(facts, "These files are lent to you and to the checks, and are no part of the result: "+strings.Join(spec.Files, ", "))
 	}
 	return facts
-}
-
-func (a *assignment) hint() string {
-	return agent.Section("A hint from the operator", cmp.Or(a.State().Spec.Fork, &contracts.Fork{}).Hint)
 }
 
 // opening returns the first message: the task, and what saves the model its first few turns.

@@ -46,6 +46,9 @@ func handBack(ctx context.Context, j *service.Job) error {
 // explainJudgment returns the paragraphs that say why a claim comes back, and what to do next.
 func explainJudgment(ctx context.Context, j *service.Job, judgment mission.Judgment) ([]string, error) {
 	t := j.State().Task(j.Task)
+	if judgment.Interrupted {
+		return []string{mission.Interrupted}, nil
+	}
 	if judgment.Gaps {
 		gaps, err := j.ExplainGaps(ctx, j.State().Gate(t.ID))
 		return []string{

@@ -28,10 +28,7 @@ func (a *assignment) library(ctx context.Context) (_ *skill.Library, err error) 
 }
 
 func (a *assignment) skillTools() []agent.Tool {
-	run := agent.RawTool(llm.Tool{
-		Name: "r1_invoke", Description: "Run a deterministic skill.",
-		Schema: json.RawMessage(`{"type":"object","properties":{"capability":{"type":"string"},"input":{"type":"object"}},"required":["capability"]}`),
-	}, a.runSkill)
+	run := agent.NewTool("r1_invoke", "Run a deterministic skill.", a.runSkill)
 	run.Effects = true
 	return []agent.Tool{agent.NewTool("load_skill", "Read a skill by name, or search the skills.", a.loadSkill), run}
 }
@@ -100,16 +97,15 @@ func (a *assignment) loadSkill(ctx context.Context, _ string, args loadArgs) (ag
 	return out, nil
 }
 
-func (a *assignment) runSkill(ctx context.Context, call llm.Part) (agent.Output, error) {
-	var args struct {
-		Capability string
-		Input      json.RawMessage
-	}
+type invokeArgs struct {
+	Capability string          `json:"capability"`
+	Input      json.RawMessage `json:"input,omitempty"`
+}
+
+func (a *assignment) runSkill(ctx context.Context, _ string, args invokeArgs) (agent.Output, error) {
 	l, err := a.library(ctx)
 	if err != nil {
 		return agent.Output{}, err
-	} else if err := json.Unmarshal([]byte(call.Text), &args); err != nil {
-		return agent.Failure("The arguments do not fit the schema of r1_invoke: %v", err), nil
 	}
 	s, _ := l.Find(args.Capability)
 	if s == nil {

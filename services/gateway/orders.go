@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"slices"
 	"strings"
 
 	"github.com/r1/r1/contracts"
@@ -105,11 +104,8 @@ func (g *Gateway) words(said string) string {
 
 // steering returns nil for no words, and for the last to be said while no agent has heard them, as when a request is repeated.
 func steering(s *mission.State, p contracts.AgentSteered) contracts.Payload {
-	last := len(s.Steers) - 1
-	heard := func(t mission.Task) bool {
-		return s.Said(t.ID, last) != nil && !slices.Contains(s.Unheard(t.ID), p.Text)
-	}
-	if p.Text == "" || last >= 0 && s.Steers[last] == p && !slices.ContainsFunc(s.Tasks, heard) {
+	last := len(s.Words) - 1
+	if p.Text == "" || last >= 0 && s.Words[last] == (contracts.Word{AgentSteered: p}) {
 		return nil
 	}
 	return p

@@ -81,6 +81,9 @@ func repair(ctx context.Context, j *service.Job) error {
 func repairGoal(ctx context.Context, j *service.Job, s *mission.State) (string, error) {
 	gate := s.Gate("")
 	judgment := s.Judge(gate)
+	if judgment.Interrupted {
+		return mission.HearingGoal + "\n\nEach task was accepted, but nobody has acted on the operator's latest word.", nil
+	}
 	if judgment.Gaps {
 		const opening = "Add the tests that the merged work lacks\n\n" +
 			"Each task was accepted and the checks pass, but the tests do not yet show the mission's work:\n\n"

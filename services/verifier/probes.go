@@ -50,7 +50,7 @@ func probe(ctx context.Context, j *service.Job) error {
 		return stopOnSetup(err)
 	}
 	defer s.lab.close()
-	if j.State().Probes == nil {
+	if j.State().NeedsProbes() {
 		if err := s.writeProbes(ctx); err != nil {
 			return stopOnSetup(err)
 		}

@@ -209,10 +209,11 @@ func TestASettingThatTheContractShowsIsNoCredential(t *testing.T) {
 }
 
 func TestEndingATurnSubmitsNothingWhileAFileIsWithheld(t *testing.T) {
-	w := newWorld(t, answerProject, turns(bash("echo 42 > answer.txt; echo $API_KEY > copy"), scripted.Say("Finished."), bash("rm copy"), done))
+	w := newWorld(t, answerProject, turns(bash("echo 42 > answer.txt; echo $API_KEY > copy"), scripted.Say("Finished."), scripted.Say("Finished."),
+		bash("rm copy"), done))
 	w.env = append(w.env, "API_KEY=guess-4-key")
 	w.ends(contracts.Verified, simple("--env", "API_KEY")...)
-	w.contains(w.heard(2), "Not submitted", "copy")
+	w.contains(w.heard(3), "Not submitted", "copy")
 }
 
 func TestNewDependenciesAreShownAndInstallScriptsNeedReview(t *testing.T) {

@@ -85,12 +85,15 @@ func TestRepeatedClaimEnds(t *testing.T) {
 	w.contains(w.r1("apply", r.Mission).stderr, "not verified", "--force")
 }
 
-func TestEndingATurnIsAClaimButSilenceIsNot(t *testing.T) {
-	w := newWorld(t, answerProject, turns(scripted.Say("It is all done."), fix, scripted.Reply{}, scripted.Say("The answer is right now.")))
+func TestEndingATurnTwiceIsAClaimButSilenceIsNot(t *testing.T) {
+	early, late := scripted.Say("It is all done."), scripted.Say("The answer is right now.")
+	w := newWorld(t, answerProject, turns(early, early, fix, scripted.Reply{}, late))
 	r := w.ends(contracts.Verified, simple()...)
-	w.contains(w.heard(1), "Refused")
-	w.contains(w.heard(3), "empty")
+	w.contains(w.heard(1), "called no tool")
+	w.contains(w.heard(2), "Refused")
+	w.contains(w.heard(4), "empty")
 	equal(w, "claims", len(logged[contracts.TaskClaimed](w, r.Mission)), 2)
+	w.exits(0, "replay", r.Mission)
 }
 
 func TestEmptyChangeNeverVerifies(t *testing.T) {
