@@ -1,14 +1,15 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/r1/r1/contracts"
+	"github.com/r1/r1/internal/disk"
 	"github.com/r1/r1/internal/git"
 	"github.com/r1/r1/internal/journal"
 	"github.com/r1/r1/internal/local"
@@ -18,8 +19,9 @@ import (
 )
 
 type applyFlags struct {
-	force, squash, undo bool
-	sandbox             string
+	result.Manner
+	force, undo bool
+	sandbox     string
 }
 
 func (a *app) applyCommand() *cobra.Command {
@@ -34,6 +36,12 @@ func (a *app) applyCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		recovered, err := repo.Recover(context.WithoutCancel(ctx))
+		if err != nil {
+			return err
+		} else if recovered != "" {
+			a.warn(recovered)
+		}
 		s, how := j.State(), ""
 		if f.undo {
 			how, err = a.site.Files(id).Undo(context.WithoutCancel(ctx), id, repo)
@@ -42,6 +50,8 @@ func (a *app) applyCommand() *cobra.Command {
 		}
 		if errors.Is(err, result.ErrApplied) {
 			how = err.Error()
+		} else if disk.IsFull(err) {
+			return fmt.Errorf("%w; free some space, and try again", err)
 		} else if err != nil {
 			return err
 		}
@@ -53,7 +63,9 @@ func (a *app) applyCommand() *cobra.Command {
 		return err
 	})
 	cmd.Long = "Bring a verified mission's result into your current branch. If that has moved since the mission began,\nthe merged tree goes through the gate first, and your branch changes only if it is verified."
-	cmd.Flags().BoolVar(&f.squash, "squash", false, "make one commit, in the place of a merge")
+	cmd.Flags().BoolVar(&f.Squash, "squash", false, "make one commit, in the place of a merge")
+	cmd.Flags().StringVarP(&f.Message, "message", "m", "", "the `text` of the squashed or the merge commit")
+	cmd.Flags().BoolVar(&f.NoVerify, "no-verify", false, "skip your pre-commit and commit-msg hooks")
 	cmd.Flags().BoolVar(&f.undo, "undo", false, "take it out again")
 	cmd.Flags().BoolVar(&f.force, "force", false, "apply work that was not verified, and do not gate the merged tree")
 	sandboxFlag(cmd, &f.sandbox)
@@ -70,57 +82,95 @@ func takeable(s *mission.State, force bool) error {
 	return nil
 }
 
-func (a *app) apply(ctx context.Context, s *mission.State, repo *git.Repository, f applyFlags) (how string, err error) {
-	step, err := a.site.Files(s.ID).Propose(ctx, s, repo, f.squash)
+func (a *app) apply(ctx context.Context, s *mission.State, repo *git.Repository, f applyFlags) (string, error) {
+	f.Output = a.stderr
+	step, err := a.site.Files(s.ID).Propose(ctx, s, repo, f.Manner)
 	if err != nil {
 		return "", err
 	}
-	how, later := map[bool]string{true: "squashed", false: "merged"}[f.squash], " with your later commits"
-	if step.Loose {
-		how, later = "applied to your working files, beside the uncommitted changes that it started from", " and your later ones"
-	}
-	switch {
-	case step.After == s.Sealed.Result:
-		how = "fast-forwarded"
-	case step.After.Tree == s.Sealed.Result.Tree:
-	case f.force:
-		how += later + "; the receipt does not cover the merged tree"
-	default:
-		if err := a.gateAgain(ctx, s, repo, step, f.sandbox); err != nil {
-			return "", err
+	for { // The hooks can amend a commit only once.
+		covered := step.After.Tree == s.Sealed.Result.Tree
+		if !covered && !f.force {
+			if _, err := a.gateAgain(ctx, s, repo, step, f.sandbox); err != nil {
+				return "", err
+			}
 		}
-		how += later + ", and verified again as mission " + step.Gate
+		if err := step.Carry(ctx); !errors.Is(err, result.ErrAmended) {
+			return describeApplied(s, step, f), err
+		}
 	}
-	return how, step.Carry(context.WithoutCancel(ctx))
 }
 
-// gateAgain returns nil once a merged tree is verified. A gate on the same tree that a person has since approved will do.
-func (a *app) gateAgain(ctx context.Context, s *mission.State, repo *git.Repository, step *result.Application, sandboxName string) error {
+func describeApplied(s *mission.State, step *result.Application, f applyFlags) string {
+	how := "merged"
+	switch {
+	case step.Loose:
+		how = "applied to your working files, beside the uncommitted changes that it started from"
+	case step.FastForward:
+		how = "fast-forwarded"
+	case f.Squash:
+		how = "squashed"
+	}
+	var more []string
+	if step.Own != "" {
+		more = append(more, "your commits on r1/"+s.ID)
+	}
+	if moved := step.Before.Tree != s.Spec.Base.Tree && !step.FastForward; moved && step.Loose {
+		how += " and your later ones"
+	} else if moved {
+		more = append(more, "your later commits")
+	}
+	if step.Amended {
+		more = append(more, "what your hooks changed")
+	}
+	if more != nil {
+		how += " with " + strings.Join(more, " and ")
+	}
+	switch {
+	case step.After.Tree == s.Sealed.Result.Tree:
+		return how
+	case f.force:
+		return how + "; the receipt does not cover the merged tree"
+	}
+	return how + ", and verified again as mission " + step.Gate
+}
+
+// gateAgain returns the mission that has verified a tree which the first one's receipt does not cover.
+// A gate on the same tree that a person has since approved will do.
+func (a *app) gateAgain(ctx context.Context, s *mission.State, repo *git.Repository, step *result.Application, sandboxName string) (*mission.State, error) {
 	if step.Gate != "" {
 		if j, err := a.read(ctx, step.Gate); err == nil && j.State().Status() == contracts.Verified {
-			return nil
+			return j.State(), nil
 		}
 	}
-	fmt.Fprintln(a.stderr, "Your branch has moved, so the merged tree goes through the gate.")
+	switch {
+	case step.Amended:
+		fmt.Fprintln(a.stderr, "Your hooks have changed the files, so those go through the gate.")
+	case step.Own != "":
+		fmt.Fprintf(a.stderr, "You have commits of your own on r1/%s, so the tree with them goes through the gate.\n", s.ID)
+	default:
+		fmt.Fprintln(a.stderr, "Your branch has moved, so the merged tree goes through the gate.")
+	}
 	j, err := a.judgeAgain(ctx, s, repo, local.Change{Base: step.Before.Commit, Head: step.After.Commit}, sandboxName)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	gate := j.State()
-	step.Gate = gate.ID
-	if err := a.site.Files(s.ID).Gated(gate.ID, s.ID); err != nil {
-		return err
+	if err := step.Judged(gate.ID); err != nil {
+		return nil, err
 	}
 	why := text.Some(gate.Report().Reasons, 3)
 	switch gate.Status() {
 	case contracts.Verified:
-		return nil
+		return gate, nil
 	case contracts.NeedsReview:
-		return cmp.Or(step.Save(), error(undecided{fmt.Errorf("the merged tree needs review (%s), so nothing was changed; run r1 approve %s, and apply again", why, gate.ID)}))
+		return nil, undecided{fmt.Errorf("the merged tree needs review (%s), so nothing was changed; "+
+			"run r1 approve %s, and then this again", why, gate.ID)}
 	case contracts.Failed:
-		return fmt.Errorf("the gate could not judge the merged tree (%s), so nothing was changed; mend that, and apply again", why)
+		return nil, fmt.Errorf("the gate could not judge the merged tree (%s), so nothing was changed; mend that, and try again", why)
 	}
-	return refusal{fmt.Errorf("the merged tree is %s (%s), so nothing was changed; see r1 status %s, and run the mission again from here or pass --force", gate.Status(), why, gate.ID)}
+	return nil, refusal{fmt.Errorf("the merged tree is %s (%s), so nothing was changed; see r1 status %s, "+
+		"and run the mission again from here or pass --force", gate.Status(), why, gate.ID)}
 }
 
 func (a *app) judgeAgain(ctx context.Context, s *mission.State, repo *git.Repository, change local.Change, sandboxName string) (*journal.Journal, error) {

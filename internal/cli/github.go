@@ -32,8 +32,8 @@ func (a *app) readIssue(ctx context.Context, address string, req *local.Request)
 
 type pullFlags struct {
 	github.Proposal
-	remote string
-	force  bool
+	remote, sandbox string
+	force           bool
 }
 
 func (a *app) prCommand() *cobra.Command {
@@ -72,6 +72,7 @@ func (a *app) prCommand() *cobra.Command {
 	flags.StringVar(&f.remote, "remote", "origin", "the remote to push to")
 	flags.BoolVar(&f.Draft, "draft", false, "open it as a draft")
 	flags.BoolVar(&f.force, "force", false, "propose work that was not verified, as a draft")
+	sandboxFlag(cmd, &f.sandbox)
 	return cmd
 }
 
@@ -94,14 +95,35 @@ func (a *app) propose(ctx context.Context, r report, s *mission.State, repo *git
 	} else if !repo.Pushed(ctx, s.Spec.Base.Commit) {
 		a.warn("the commit that the mission started from has not been pushed, so the pull request holds your commits too")
 	}
-	if err := a.site.Files(s.ID).Push(ctx, s, repo, f.remote); err != nil {
+	offer, err := a.site.Files(s.ID).Offer(ctx, s, repo)
+	if err != nil {
 		return "", err
 	}
-	evidence, _ := r.markdown()
-	if f.Body = secret.Mask(string(evidence)); len(f.Body) > maxPullBody { // Each line closes its own code spans.
+	judged, preface := s, ""
+	if uncovered := offer.After.Tree != s.Sealed.Result.Tree; uncovered && f.force {
+		r.Status = contracts.NeedsReview
+		preface = "This branch has later commits that were not verified. What follows does not cover them.\n\n"
+	} else if uncovered {
+		if judged, err = a.gateAgain(ctx, s, repo, offer, f.sandbox); err != nil {
+			return "", err
+		}
+		preface = "This branch has commits made after mission `" + s.ID + "`, and was verified again with them.\n\n"
+	}
+	if err := a.site.Files(s.ID).Push(ctx, s, repo, f.remote, offer.After.Commit); err != nil {
+		return "", err
+	}
+	shown := r
+	if judged != s {
+		if shown, err = a.report(ctx, judged); err != nil {
+			return "", err
+		}
+		shown.Goal = r.Goal
+	}
+	evidence, _ := shown.markdown()
+	if f.Body = preface + secret.Mask(string(evidence)); len(f.Body) > maxPullBody { // Each line closes its own code spans.
 		f.Body = f.Body[:strings.LastIndex(f.Body[:maxPullBody], "\n")+1] + "\nThe rest is in `r1 status`.\n"
 	}
-	if f.Body += fmt.Sprintf("- receipt `%s`\n", s.Receipt); github.IsIssue(s.Spec.Issue) {
+	if f.Body += fmt.Sprintf("- receipt `%s`\n", judged.Receipt); github.IsIssue(s.Spec.Issue) {
 		f.Body += "\n" + map[bool]string{true: "Closes ", false: "For "}[r.Status == contracts.Verified] + s.Spec.Issue + "\n"
 	}
 	f.Title, f.Draft = cmp.Or(f.Title, text.Line(text.FirstLine(r.Goal), 120)), f.Draft || r.Status != contracts.Verified

@@ -83,21 +83,7 @@ func (r *Repository) Deliver(ctx context.Context, m *Mirror, branch, commit stri
 
 // Contains reports whether HEAD's history has a commit.
 func (r *Repository) Contains(ctx context.Context, commit string) bool {
-	_, err := r.git.run(ctx, "merge-base", "--is-ancestor", commit, "HEAD")
-	return err == nil
-}
-
-// Patch makes the change between two commits in the working files, or changes nothing.
-func (r *Repository) Patch(ctx context.Context, from, to string) error {
-	patch, err := r.git.raw(ctx, "diff-tree", "-r", "-p", "--binary", from, to)
-	if err != nil || patch == "" {
-		return err
-	}
-	err = r.git.stream(ctx, strings.NewReader(patch), nil, "apply", "--whitespace=nowarn")
-	if err != nil && r.git.stream(ctx, strings.NewReader(patch), nil, "apply", "--check", "--reverse") == nil {
-		return nil // It was made by hand.
-	}
-	return err
+	return r.Descends(ctx, "HEAD", commit)
 }
 
 // Has reports whether the repository holds an object.

@@ -3,7 +3,6 @@ package git
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -12,14 +11,18 @@ import (
 )
 
 // Commit makes a commit that no branch has, as the user.
-func (r *Repository) Commit(ctx context.Context, tree, message string, parents ...string) (s contracts.Snapshot, err error) {
-	args := []string{"commit-tree", tree}
-	for _, parent := range parents {
+func (r *Repository) Commit(ctx context.Context, tree, message string, parents ...string) (contracts.Snapshot, error) {
+	return r.commit(ctx, NewCommit{Tree: tree, Message: message, Parents: parents})
+}
+
+func (r *Repository) commit(ctx context.Context, c NewCommit, options ...string) (s contracts.Snapshot, err error) {
+	args := append([]string{"commit-tree", c.Tree}, options...)
+	for _, parent := range c.Parents {
 		args = append(args, "-p", parent)
 	}
 	var out strings.Builder
-	err = r.signed(ctx).stream(ctx, strings.NewReader(message), &out, args...)
-	return contracts.Snapshot{Commit: strings.TrimSpace(out.String()), Tree: tree}, err
+	err = r.signed(ctx).stream(ctx, strings.NewReader(c.Message), &out, args...)
+	return contracts.Snapshot{Commit: strings.TrimSpace(out.String()), Tree: c.Tree}, err
 }
 
 // Combine returns the tree that has both sides' changes since a commit that they share. It works in the empty folder scratch, and touches no file or ref of the checkout's.
@@ -54,29 +57,16 @@ type Conflict []string
 
 func (c Conflict) Error() string { return "your later commits conflict in " + text.Some(c, 5) }
 
-// Unobstructed returns an error if an uncommitted change is in the way of going from one commit to another.
-func (r *Repository) Unobstructed(ctx context.Context, from, to contracts.Snapshot) error {
-	changed, err := r.git.list(ctx, "diff-tree", "-r", "-z", "--name-only", from.Tree, to.Tree)
-	dirty, unknown := r.Uncommitted(ctx)
-	if dirty = slices.DeleteFunc(dirty, func(path string) bool { return !slices.Contains(changed, path) }); len(dirty) > 0 {
-		return fmt.Errorf("you have uncommitted changes in %s, so nothing was changed; commit or stash them first", text.Some(dirty, 5))
-	}
-	return cmp.Or(err, unknown)
+// Descends reports whether a commit is another, or has it in its history.
+func (r *Repository) Descends(ctx context.Context, commit, ancestor string) bool {
+	_, err := r.git.run(ctx, "merge-base", "--is-ancestor", ancestor, commit)
+	return err == nil
 }
 
-// Advance moves the current branch and its files on to a commit that follows from it, or changes nothing.
-func (r *Repository) Advance(ctx context.Context, commit string) error {
-	if r.git.has(ctx, "MERGE_HEAD") {
-		return fmt.Errorf("a merge is under way in %s; finish or abort it first", r.Root)
-	}
-	_, err := r.git.run(ctx, "merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", commit)
-	return err
-}
-
-// Rewind moves the current branch and its files back, keeping uncommitted changes, or changes nothing.
-func (r *Repository) Rewind(ctx context.Context, commit string) error {
-	_, err := r.git.run(ctx, "reset", "--quiet", "--keep", commit)
-	return err
+// WasAt reports whether a branch's reflog has a commit.
+func (r *Repository) WasAt(ctx context.Context, branch, commit string) bool {
+	commits, _ := r.git.run(ctx, "rev-list", "--walk-reflogs", "refs/heads/"+branch, "--") // It may have no reflog.
+	return slices.Contains(strings.Fields(commits), commit)
 }
 
 // Pushed reports whether any remote's branch is known to have a commit.

@@ -66,8 +66,13 @@ func Open(ctx context.Context, dir string, environ []string) (*Repository, error
 }
 
 func usersGit(dir string, environ []string) runner {
-	return runner{dir: dir, env: environ}.with("GIT_OPTIONAL_LOCKS=0", "GIT_NO_REPLACE_OBJECTS=1", "GIT_TERMINAL_PROMPT=0", "LC_ALL=C")
+	return runner{dir: dir, env: environ}.with(ownVariables...)
 }
+
+// ownVariables are what r1 adds to the user's environment when it runs git.
+var ownVariables = []string{"GIT_OPTIONAL_LOCKS=0", "GIT_NO_REPLACE_OBJECTS=1", "GIT_TERMINAL_PROMPT=0", "LC_ALL=C"}
+
+func isOwnVariable(setting string) bool { return slices.Contains(ownVariables, setting) }
 
 // Around is Open without starting git, for a caller in a hurry. It returns nil if no folder above dir has a .git.
 func Around(dir string, environ []string) *Repository {
@@ -153,14 +158,10 @@ func (r *Repository) CommitWorkingTree(ctx context.Context, head contracts.Snaps
 		return s, err
 	}
 	defer os.RemoveAll(dir)
-	index, err := r.git.run(ctx, "rev-parse", "--path-format=absolute", "--git-path", "index")
+	git, err := r.withIndexCopy(ctx, filepath.Join(dir, "index"))
 	if err != nil {
 		return s, err
 	}
-	if err := copyIndex(index, filepath.Join(dir, "index")); err != nil && !errors.Is(err, os.ErrNotExist) {
-		return s, err
-	}
-	git := r.signed(ctx).with("GIT_INDEX_FILE=" + filepath.Join(dir, "index"))
 	add := slices.Concat(lfsOptional, []string{"add", "--all", "--", "."})
 	if _, err := r.git.run(ctx, "check-ignore", "--quiet", "--", except); except != "" && err != nil { // Naming an ignored path is an error.
 		add = append(add, ":(exclude,literal)"+except)
@@ -171,8 +172,7 @@ func (r *Repository) CommitWorkingTree(ctx context.Context, head contracts.Snaps
 	if s.Tree, err = git.run(ctx, "write-tree"); err != nil {
 		return s, err
 	}
-	s.Commit, err = git.run(ctx, "commit-tree", "--no-gpg-sign", "-p", head.Commit, "-m", "Include uncommitted changes", s.Tree)
-	return s, err
+	return r.Commit(ctx, s.Tree, "Include uncommitted changes\n", head.Commit)
 }
 
 // copyIndex keeps the file's time, by which git tells which entries it can trust.
@@ -182,7 +182,13 @@ func copyIndex(from, to string) error {
 		return err
 	}
 	data, err := os.ReadFile(from)
-	return errors.Join(err, os.WriteFile(to, data, 0o600), os.Chtimes(to, info.ModTime(), info.ModTime()))
+	if err != nil {
+		return err
+	}
+	if err := os.WriteFile(to, data, info.Mode().Perm()); err != nil {
+		return err
+	}
+	return os.Chtimes(to, info.ModTime(), info.ModTime())
 }
 
 // Export stores a commit and its tree as a pack, without history or what the tree except holds.

@@ -6,8 +6,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/disk"
@@ -25,15 +27,37 @@ type Application struct {
 	Gate   string `json:"gate,omitempty"`
 	Done   bool   `json:"done,omitempty"`
 	Undone bool   `json:"undone,omitempty"`
+	// Own is the tip of the mission's branch, if the user had committed there.
+	Own string `json:"own,omitempty"`
+	// FastForward is true if no commit has to be made, and Amended if a hook has changed the one that was.
+	FastForward bool `json:"-"`
+	Amended     bool `json:"-"`
 
-	path string
-	repo *git.Repository
+	mission, path string
+	repo          *git.Repository
+	// commit is the one to make, for which After stands in until then.
+	commit *git.NewCommit
+	output io.Writer
 }
 
-// Save keeps the application as it now is.
-func (a *Application) Save() error {
-	data, _ := json.Marshal(a) // It is plain data.
-	return disk.Write(a.path, data)
+// gateFile is where the mission that judged an application's change is noted.
+func (a *Application) gateFile() string {
+	return filepath.Join(filepath.Dir(a.path), fmt.Sprintf("%s-%.16s-%.16s.gate", a.mission, a.Before.Tree, a.After.Tree))
+}
+
+// recallGate finds the mission that judged the same change in an earlier try, if one did.
+func (a *Application) recallGate() {
+	gate, _ := os.ReadFile(a.gateFile()) // Most are first tries.
+	a.Gate = string(gate)
+}
+
+// Judged notes the mission that was started only to judge the application's change.
+func (a *Application) Judged(gate string) error {
+	a.Gate = gate
+	if err := disk.Write(filepath.Join(filepath.Dir(a.path), gate), []byte(a.mission)); err != nil {
+		return err
+	}
+	return disk.Write(a.gateFile(), []byte(gate))
 }
 
 // application returns the current branch's record, or else that of one which it took the result over from.
@@ -52,11 +76,6 @@ func (f Files) application(ctx context.Context, id string, repo *git.Repository)
 	return &Application{repo: repo, path: own}
 }
 
-// Gated notes that a mission was started only to judge another's result on a moved branch.
-func (f Files) Gated(gate, id string) error {
-	return disk.Write(filepath.Join(f.Dir, "applied", gate), []byte(id))
-}
-
 // Subject returns the mission whose result a mission judged for r1 apply, or else that mission itself.
 func (f Files) Subject(id string) string {
 	subject, _ := os.ReadFile(filepath.Join(f.Dir, "applied", id)) // Most are their own.
@@ -66,67 +85,112 @@ func (f Files) Subject(id string) string {
 // ErrApplied means that a checkout has the result already.
 var ErrApplied = errors.New("already applied")
 
-// Propose makes the commit that would bring a mission's result into the current branch, and moves nothing.
-func (f Files) Propose(ctx context.Context, s *mission.State, repo *git.Repository, squash bool) (*Application, error) {
-	base, result, a := s.Spec.Base, s.Sealed.Result, f.application(ctx, s.ID, repo)
-	loose, contained := s.Spec.Uncommitted == "included", repo.Contains(ctx, result.Commit)
-	switch {
-	case s.Spec.Change != nil:
-		return nil, fmt.Errorf("mission %s judged a change that already exists, so there is nothing to apply", s.ID)
-	case result.Tree == base.Tree:
-		return nil, fmt.Errorf("mission %s changed nothing", s.ID)
-	case contained && !a.Undone:
-		return nil, ErrApplied
-	case !loose && !repo.Has(ctx, base.Commit):
-		return nil, fmt.Errorf("%s lacks the commit that mission %s started from; run this in %s, or fetch %s", repo.Root, s.ID, cmp.Or(s.Checkout, "a clone of "+s.Spec.Repository), base.Commit)
-	case loose && squash:
-		return nil, fmt.Errorf("mission %s started from uncommitted changes, so its result goes to your working files and makes no commit; leave out --squash", s.ID)
-	case !loose && !squash && !repo.Contains(ctx, base.Commit):
-		return nil, fmt.Errorf("this branch lacks %.8s, which mission %s started from, so a merge would bring other commits too; change branches, or take its change alone with --squash", base.Commit, s.ID)
-	}
-	if err := f.WithMirror(ctx, s, func(m *git.Mirror) error { return repo.Receive(ctx, m, result.Commit) }); err != nil {
-		return nil, err
-	}
-	head, err := repo.Resolve(ctx, "HEAD")
-	if err == nil && loose {
-		head, err = repo.CommitWorkingTree(ctx, head, repo.Relative(f.Dir))
-	}
-	if err != nil {
-		return nil, err
-	}
-	squash = squash || contained || loose
-	after, err := f.integrate(ctx, s, repo, head, squash)
-	if conflict, ok := errors.AsType[git.Conflict](err); ok {
-		byHand := map[bool]string{false: "merge " + result.Commit, true: fmt.Sprintf("cherry-pick %.12s..%.12s", base.Commit, result.Commit)}[squash]
-		return nil, fmt.Errorf("%w, so nothing was changed; to settle that by hand, run git %s and then r1 verify --base %.12s", conflict, byHand, head.Commit)
-	} else if err != nil {
-		return nil, err
-	} else if after.Tree == head.Tree {
-		return nil, ErrApplied
-	}
-	if a.Before.Tree != head.Tree || a.After.Tree != after.Tree {
-		a.Gate = ""
-	}
-	if !loose {
-		err = repo.Unobstructed(ctx, head, after)
-	}
-	return &Application{Before: head, After: after, Loose: loose, Gate: a.Gate, Undone: a.Undone, path: a.path, repo: repo}, err
+// Manner is how the user wants a result committed.
+type Manner struct {
+	// Squash makes one commit, in the place of a merge.
+	Squash bool
+	// Message takes the place of r1's own for the commit that it makes. NoVerify is as for git commit.
+	Message  string
+	NoVerify bool
+	// Output gets what the user's hooks print.
+	Output io.Writer
 }
 
-func (f Files) integrate(ctx context.Context, s *mission.State, repo *git.Repository, head contracts.Snapshot, squash bool) (contracts.Snapshot, error) {
-	result, shared := s.Sealed.Result, s.Spec.Base
-	if fork, err := repo.Resolve(ctx, repo.MergeBase(ctx, head.Commit, result.Commit)); err == nil && !squash {
-		if shared = fork; fork == head {
-			return result, nil
-		}
+// Propose makes the commit that would bring a mission's result into the current branch, and moves nothing.
+func (f Files) Propose(ctx context.Context, s *mission.State, repo *git.Repository, how Manner) (*Application, error) {
+	if err := applicable(ctx, s, repo, how.Squash); err != nil {
+		return nil, err
 	}
-	tree, err := f.combine(ctx, repo, shared, head, result)
+	tip, err := f.tip(ctx, s, repo)
 	if err != nil {
-		return result, err
-	} else if !squash {
-		return repo.Commit(ctx, tree, "Merge r1/"+s.ID+"\n", head.Commit, result.Commit)
+		return nil, err
 	}
-	return repo.Commit(ctx, tree, s.SquashMessage(), head.Commit)
+	last, contained := f.application(ctx, s.ID, repo), repo.Contains(ctx, tip.Commit)
+	if contained && !last.Undone {
+		return nil, ErrApplied
+	}
+	a := &Application{Loose: s.Spec.Uncommitted == "included", Undone: last.Undone}
+	a.mission, a.path, a.repo, a.output = s.ID, last.path, repo, how.Output
+	if tip.Commit != s.Sealed.Result.Commit {
+		a.Own = tip.Commit
+	}
+	if a.Before, err = f.current(ctx, repo, a.Loose); err != nil {
+		return nil, err
+	}
+	how.Squash = how.Squash || contained || a.Loose
+	if err := f.integrate(ctx, s, a, tip, how); err != nil {
+		return nil, err
+	}
+	if a.After.Tree == a.Before.Tree {
+		return nil, ErrApplied
+	}
+	a.recallGate()
+	return a, repo.Unobstructed(ctx, a.move())
+}
+
+func applicable(ctx context.Context, s *mission.State, repo *git.Repository, squash bool) error {
+	base, loose := s.Spec.Base, s.Spec.Uncommitted == "included"
+	switch {
+	case s.Spec.Change != nil:
+		return fmt.Errorf("mission %s judged a change that already exists, so there is nothing to apply", s.ID)
+	case s.Sealed.Result.Tree == base.Tree && repo.Branch(ctx, "r1/"+s.ID) == "":
+		return fmt.Errorf("mission %s changed nothing", s.ID)
+	case !loose && !repo.Has(ctx, base.Commit):
+		return fmt.Errorf("%s lacks the commit that mission %s started from; run this in %s, or fetch %s",
+			repo.Root, s.ID, cmp.Or(s.Checkout, "a clone of "+s.Spec.Repository), base.Commit)
+	case loose && squash:
+		return fmt.Errorf("mission %s started from uncommitted changes, so its result goes to your working files "+
+			"and makes no commit; leave out --squash", s.ID)
+	case !loose && !squash && !repo.Contains(ctx, base.Commit):
+		return fmt.Errorf("this branch lacks %.8s, which mission %s started from, so a merge would bring other commits too; "+
+			"change branches, or take its change alone with --squash", base.Commit, s.ID)
+	}
+	return nil
+}
+
+// current returns HEAD, or with loose a commit of the working files.
+func (f Files) current(ctx context.Context, repo *git.Repository, loose bool) (contracts.Snapshot, error) {
+	head, err := repo.Resolve(ctx, "HEAD")
+	if err != nil || !loose {
+		return head, err
+	}
+	return repo.CommitWorkingTree(ctx, head, repo.Relative(f.Dir))
+}
+
+// integrate works out where an application takes the checkout, and the commit that it must make to get there.
+func (f Files) integrate(ctx context.Context, s *mission.State, a *Application, tip contracts.Snapshot, how Manner) error {
+	repo, head, shared := a.repo, a.Before, s.Spec.Base
+	if tip.Tree == shared.Tree {
+		return fmt.Errorf("mission %s changed nothing", s.ID)
+	}
+	fork, err := repo.Resolve(ctx, repo.MergeBase(ctx, head.Commit, tip.Commit))
+	rebased := a.Own != "" && !a.Undone && repo.Descends(ctx, fork.Commit, shared.Commit)
+	if err == nil && (!how.Squash || rebased) {
+		shared = fork
+	}
+	if shared == head && !how.Squash {
+		a.After, a.FastForward = tip, true
+		return nil
+	}
+	c := git.NewCommit{Message: "Merge r1/" + s.ID + "\n", Parents: []string{head.Commit, tip.Commit}, NoVerify: how.NoVerify}
+	byHand := "merge " + tip.Commit
+	if how.Squash {
+		c.Message, c.Parents = s.SquashMessage(), c.Parents[:1]
+		byHand = fmt.Sprintf("cherry-pick %.12s..%.12s", shared.Commit, tip.Commit)
+	}
+	if how.Message != "" {
+		c.Message = strings.TrimSpace(how.Message) + "\n\nR1-Mission: " + s.ID + "\n"
+	}
+	c.Tree, err = f.combine(ctx, repo, shared, head, tip)
+	if conflict, ok := errors.AsType[git.Conflict](err); ok {
+		return fmt.Errorf("%w, so nothing was changed; to settle that by hand, run git %s and then r1 verify --base %.12s",
+			conflict, byHand, head.Commit)
+	} else if err != nil {
+		return err
+	}
+	a.commit = &c
+	a.After, err = repo.Commit(ctx, c.Tree, c.Message, c.Parents...)
+	return err
 }
 
 func (f Files) combine(ctx context.Context, repo *git.Repository, shared, ours, theirs contracts.Snapshot) (string, error) {
@@ -138,54 +202,47 @@ func (f Files) combine(ctx context.Context, repo *git.Repository, shared, ours, 
 	return repo.Combine(ctx, dir, shared, ours, theirs)
 }
 
-// Carry makes the change in the checkout, or makes none.
-func (a *Application) Carry(ctx context.Context) (err error) {
-	if a.Loose {
-		err = a.repo.Patch(ctx, a.Before.Commit, a.After.Commit)
-	} else if head, _ := a.repo.Resolve(ctx, "HEAD"); head != a.Before {
-		err = errors.New("your branch has moved again meanwhile, so nothing was changed; run r1 apply once more")
-	} else {
-		err = a.repo.Advance(ctx, a.After.Commit)
-	}
-	if a.Done, a.Undone = true, false; err != nil {
-		return err
-	}
-	return a.Save()
+func (a *Application) move() git.Move {
+	return git.Move{From: a.Before, To: a.After, FilesOnly: a.Loose, Adopt: a.Amended, Reason: "r1 apply"}
 }
 
-// Undo takes a mission's result out of a checkout again, and says how. It loses no later work, and rewrites nothing that was pushed.
-func (f Files) Undo(ctx context.Context, id string, repo *git.Repository) (how string, err error) {
-	a := f.application(ctx, id, repo)
-	head, err := repo.Resolve(ctx, "HEAD")
+// landing returns the end of a move to a commit, which also saves the application as it now is.
+func (a *Application) landing(commit string) git.Landing {
+	data, _ := json.Marshal(a) // It is plain data.
+	return git.Landing{Commit: commit, RecordPath: a.path, Record: data}
+}
+
+// ErrAmended means that nothing was changed, because a hook rewrote the files. After is now the commit that it made.
+// Carrying the application again takes that one.
+var ErrAmended = errors.New("a hook changed the files")
+
+// Carry makes the change in the checkout, or makes none. A commit that it makes goes through the user's hooks.
+func (a *Application) Carry(ctx context.Context) error {
+	m := a.move()
+	hooks, err := a.repo.Hooks(ctx, m, a.output)
+	if err != nil {
+		return err
+	}
+	m.Land = func(ctx context.Context) (_ git.Landing, err error) {
+		made := *a
+		if a.commit != nil && !a.Loose && !a.Amended {
+			made.After, err = hooks.Commit(ctx, *a.commit)
+		}
+		made.Done, made.Undone = true, false
+		return made.landing(made.After.Commit), err
+	}
+	err = a.repo.Move(ctx, m)
+	if amended, ok := errors.AsType[*git.Amended](err); ok {
+		a.After, a.Amended = amended.Snapshot, true
+		a.recallGate()
+		return ErrAmended
+	}
 	switch {
-	case err != nil:
-	case !a.Done || a.Undone:
-		err = fmt.Errorf("r1 apply has not put mission %s in %s, so there is nothing to undo", id, repo.Root)
-	case a.Loose:
-		how, err = "taken out of your working files", repo.Patch(ctx, a.After.Commit, a.Before.Commit)
-	case !repo.Contains(ctx, a.After.Commit):
-		err = fmt.Errorf("this branch does not have %.8s, which r1 apply made; change to the one that does", a.After.Commit)
-	case head.Commit == a.After.Commit && !repo.Pushed(ctx, head.Commit):
-		how, err = fmt.Sprintf("undone, and your branch is back at %.8s", a.Before.Commit), repo.Rewind(ctx, a.Before.Commit)
+	case err != nil || a.Loose:
+	case a.commit != nil && len(a.commit.Parents) == 1:
+		hooks.Notify(ctx, "post-commit")
 	default:
-		how, err = "reverted by a new commit", f.revert(ctx, id, a, head)
+		hooks.Notify(ctx, "post-merge", "0")
 	}
-	if a.Undone = true; err != nil {
-		return "", err
-	}
-	return how, a.Save()
-}
-
-func (f Files) revert(ctx context.Context, id string, a *Application, head contracts.Snapshot) error {
-	tree, err := f.combine(ctx, a.repo, a.After, head, a.Before)
-	if err != nil {
-		return fmt.Errorf("%w, so nothing was changed", err)
-	} else if tree == head.Tree {
-		return errors.New("this branch no longer has that change, so there is nothing to undo")
-	}
-	undone, err := a.repo.Commit(ctx, tree, "Revert r1/"+id+"\n", head.Commit)
-	if err != nil {
-		return err
-	}
-	return a.repo.Advance(ctx, undone.Commit)
+	return err
 }

@@ -82,23 +82,6 @@ func (f Files) Deliver(ctx context.Context, s *mission.State, checkout string) e
 	return nil
 }
 
-// Push puts an ended mission's branch on a remote. It replaces an earlier ending's, and never anyone else's commits.
-func (f Files) Push(ctx context.Context, s *mission.State, repo *git.Repository, remote string) error {
-	branch, _ := s.Branches()
-	there, err := repo.RemoteBranch(ctx, remote, branch)
-	if err != nil || there == s.Sealed.Result.Commit {
-		return err
-	}
-	return f.WithMirror(ctx, s, func(m *git.Mirror) error {
-		if there != "" && !m.Has(ctx, there) {
-			return fmt.Errorf("the branch %s on %s has commits that are not the mission's, so it was left alone", branch, remote)
-		} else if err := repo.Receive(ctx, m, s.Sealed.Result.Commit); err != nil {
-			return err
-		}
-		return repo.Push(ctx, remote, branch, there, s.Sealed.Result.Commit)
-	})
-}
-
 // ReceiptName matches the name of a receipt's file, and the start of its digest in that.
 var ReceiptName = regexp.MustCompile(`^[0-9a-z-]+-([0-9a-f]{8})\.json$`)
 
