@@ -14,13 +14,20 @@ import (
 
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
+
+	"github.com/r1/r1/internal/disk"
 )
 
 // addressFile names the host's socket, which may not fit under a long R1_HOME.
 const (
 	addressFile   = "address"
+	socketFile    = "socket"
 	maxSocketPath = 100
 )
+
+// maxStore leaves the limit to the disk. The server's default is a share of what is free when it starts, so one
+// started on a full disk would refuse every write even after room was made.
+const maxStore = 1 << 60
 
 // host is an embedded server that opens no TCP port.
 type host struct {
@@ -40,6 +47,7 @@ func startHost(dir, token string, hosted Hosted) (_ *host, err error) {
 	h.server, err = server.NewServer(&server.Options{
 		DontListen: true, NoSigs: true, Authorization: token,
 		JetStream: true, StoreDir: dir, SyncAlways: true,
+		JetStreamMaxStore: maxStore,
 	})
 	if err != nil {
 		return nil, err
@@ -68,14 +76,14 @@ func startHost(dir, token string, hosted Hosted) (_ *host, err error) {
 }
 
 func (h *host) listen(dir string) error {
-	socket := filepath.Join(dir, "socket")
+	socket := filepath.Join(dir, socketFile)
 	if len(socket) > maxSocketPath {
 		short, err := os.MkdirTemp("/tmp", "r1-")
 		if err != nil {
 			return err
 		}
 		h.undo = append(h.undo, func() { os.RemoveAll(short) })
-		socket = filepath.Join(short, "socket")
+		socket = filepath.Join(short, socketFile)
 	}
 	_ = os.Remove(socket)
 	listener, err := net.Listen("unix", socket)
@@ -93,7 +101,10 @@ func (h *host) listen(dir string) error {
 			go h.relay(outer)
 		}
 	}()
-	return os.WriteFile(address, []byte(socket), 0o600)
+	if err := os.WriteFile(address, []byte(socket), 0o600); !disk.IsFull(err) {
+		return err
+	}
+	return nil // The log can still be read, and others look for the socket in its usual place.
 }
 
 func (h *host) relay(outer net.Conn) {

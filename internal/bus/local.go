@@ -1,6 +1,7 @@
 package bus
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -83,7 +84,7 @@ func (d *dialer) Dial(_, _ string) (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return net.Dial("unix", string(socket))
+	return net.Dial("unix", cmp.Or(string(socket), filepath.Join(d.dir, socketFile)))
 }
 
 func (d *dialer) hostConn() *Conn {

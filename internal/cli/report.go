@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 
+	"github.com/r1/r1/internal/disk"
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/git"
 	"github.com/r1/r1/internal/mission"
@@ -43,5 +44,9 @@ func (a *app) report(ctx context.Context, s *mission.State) (r report, err error
 		r.elsewhere = repo == nil || repo.Branch(ctx, r.Branch) != r.Commit
 	}
 	r.Receipt, err = a.site.Files(s.ID).ReceiptFile(ctx, s.ID, s.Receipt)
+	if disk.IsFull(err) {
+		a.warn("the disk is full, so the receipt has no file yet; r1 status writes it once there is room")
+		r.Receipt, err = "", nil
+	}
 	return r, err
 }

@@ -3,11 +3,14 @@ package local
 import (
 	"context"
 	"errors"
+	"fmt"
+	"os"
 	"slices"
 	"time"
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/blob"
+	"github.com/r1/r1/internal/cache"
 	"github.com/r1/r1/internal/disk"
 	"github.com/r1/r1/internal/journal"
 )
@@ -36,21 +39,64 @@ func (h *Home) Old(ctx context.Context, before time.Time) (ids []string, err err
 // unlogged is how long a process may take between storing a blob and logging the event that names it.
 const unlogged = 24 * time.Hour
 
-// Collect leaves a tombstone in each mission, then deletes the blobs that only
-// such missions name, and old ones that none does. It can be repeated after a crash.
+// Collect leaves a tombstone in each mission, then deletes the blobs that only such missions name, and old ones that
+// none does. On a full disk it deletes first, to make room for the tombstones. It can be repeated after a crash.
 func (h *Home) Collect(ctx context.Context, ids []string, dryRun bool) (c Collection, err error) {
 	c.Missions = append([]string{}, ids...)
 	if err := h.Loss(ctx); err != nil {
 		return c, err
 	}
-	for _, id := range ids {
-		if err := h.bury(ctx, id, dryRun); err != nil {
+	if err := h.buryAll(ctx, ids, true); err != nil {
+		return c, err
+	}
+	full := !dryRun && disk.Full(h.Dir) != nil
+	if !dryRun {
+		h.clearScratch(full)
+	}
+	if !dryRun && !full {
+		if err := h.buryAll(ctx, ids, false); err != nil {
 			return c, err
 		}
 	}
+	if err := h.dropBlobs(ctx, &c, dryRun); err != nil || !full {
+		return c, err
+	}
+	if err := h.buryAll(ctx, ids, false); err != nil {
+		return c, fmt.Errorf("the blobs were dropped, but the log does not say so yet: %w; free some space, and run this again", err)
+	}
+	return c, nil
+}
+
+// clearScratch deletes the checkouts that killed processes left behind, and trims the cache. On a full disk it empties that.
+func (h *Home) clearScratch(full bool) {
+	left, _ := os.ReadDir(h.path("work")) // There may be none.
+	for _, dir := range left {
+		if _, err := os.Stat(h.path("locks", dir.Name())); err == nil {
+			h.Sweep(dir.Name())
+		}
+	}
+	if full {
+		cache.Trim(h.path("cache"), 0)
+	} else {
+		h.trimCache()
+	}
+}
+
+func (h *Home) buryAll(ctx context.Context, ids []string, dryRun bool) error {
+	for _, id := range ids {
+		if err := h.bury(ctx, id, dryRun); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// dropBlobs deletes the blobs that no mission needs but a collection's, and counts them there.
+func (h *Home) dropBlobs(ctx context.Context, c *Collection, dryRun bool) error {
+	ids := c.Missions
 	needed, lastNamed, err := h.references(ctx, ids)
 	if err != nil {
-		return c, err
+		return err
 	}
 	for _, keeper := range h.keepers {
 		err = errors.Join(err, keeper.Each(ctx, func(item blob.Item) error {
@@ -71,7 +117,7 @@ func (h *Home) Collect(ctx context.Context, ids []string, dryRun bool) (c Collec
 	if len(ids) > 0 && !dryRun {
 		err = errors.Join(err, disk.Remove(h.path("cache", "results"))) // It holds the output of their checks.
 	}
-	return c, err
+	return err
 }
 
 func (h *Home) bury(ctx context.Context, id string, dryRun bool) error {

@@ -78,6 +78,9 @@ func openHome(env Environ, dir string, outer *Home) (h *Home, err error) {
 	if err := h.prepare(dir); err != nil {
 		return nil, fmt.Errorf("cannot use %s as R1_HOME: %w", dir, err)
 	}
+	if _, err := h.cacheLimit(); err != nil {
+		h.Warnings = append(h.Warnings, err.Error())
+	}
 	if h.Blobs.Held = env.Credentials(); outer != nil {
 		h.layer(outer)
 	}

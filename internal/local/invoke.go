@@ -89,6 +89,7 @@ func (h *Home) Invoke(ctx context.Context, c invoke.Call, at OneShot) (invoke.Re
 	host := effect.Host{Stage: stage, Model: at.Model, Ask: at.answer, Note: c.Note(), Ledger: h.inquiry(c.Mission)}
 	if c.World == nil {
 		c.World = effect.Cache{World: host, Dir: h.path("cache", "effects", "one-shot"), State: stage.State, Fresh: at.fresh}
+		defer h.trimCache()
 	}
 	return c.Run(ctx)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/r1/r1/contracts"
+	"github.com/r1/r1/internal/cache"
 	"github.com/r1/r1/internal/disk"
 	"github.com/r1/r1/internal/git"
 	"github.com/r1/r1/internal/harness"
@@ -21,7 +22,7 @@ const (
 )
 
 // about is the file that describes a kept preparation. It is written last, and locked while that is in use.
-const about = "about.json"
+const about = cache.About
 
 // nameOf returns a name for a file from whatever it depends on.
 func nameOf(parts ...any) string {
@@ -80,11 +81,7 @@ func (p *Pool) keep(key string, r *preparation) {
 	}
 	r.dir = dir
 	for _, old := range p.stale("setup", setupsPerCheckout, setupAge) {
-		lock := flock.New(filepath.Join(old, about))
-		if free, _ := lock.TryLock(); free && os.Remove(lock.Path()) == nil {
-			_ = disk.Remove(old)
-		}
-		lock.Close()
+		cache.Drop(old)
 	}
 }
 

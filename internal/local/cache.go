@@ -1,0 +1,12 @@
+package local
+
+import "github.com/r1/r1/internal/cache"
+
+// cacheLimit returns how many bytes the cache may hold. For a bad setting it returns the default, and an error.
+func (h *Home) cacheLimit() (int64, error) { return cache.Limit(h.Dir, h.Env.Get(cache.Variable)) }
+
+// trimCache is for the end of any work that adds to the cache.
+func (h *Home) trimCache() {
+	limit, _ := h.cacheLimit() // Opening the home has warned of that.
+	cache.Trim(h.path("cache"), limit)
+}
