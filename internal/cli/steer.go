@@ -14,13 +14,13 @@ import (
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/journal"
 	"github.com/r1/r1/internal/mission"
-	"github.com/r1/r1/internal/secret"
 	"github.com/r1/r1/internal/text"
 )
 
 // words makes an operator's text fit for a mission's log.
 func (a *app) words(s *mission.State, said string) string {
-	return strings.TrimSpace(text.Plain(secret.Mask(a.env.Held(s.Spec, s.Checkout).RedactText(said))))
+	said = strings.TrimSpace(text.Plain(said))
+	return a.env.HeldIn(s, said).Scrub(said)
 }
 
 // order gives an order. One that the rules refuse is a clear no.

@@ -53,7 +53,7 @@ func Explain(output string, o Outside) (causes []string) {
 	option := func(kind *grant.Kind, name string) string { return grant.Grant{Kind: kind, Name: name}.Option() }
 	for _, m := range notFound().FindAllStringSubmatch(output, 20) {
 		if name := strings.Join(m[1:], ""); o.Program(name) != "" {
-			add(true, "%s is at %s, which the sandbox cannot read; install it in setup, or in a folder of its own on PATH", name, o.Program(name))
+			add(true, "%s is at %s, which the sandbox cannot read; install it in setup, or list it or its installation in R1_TOOLS", name, o.Program(name))
 		}
 	}
 	for _, m := range absolute().FindAllStringSubmatch(output, 50) {

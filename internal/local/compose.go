@@ -16,6 +16,7 @@ import (
 	"github.com/r1/r1/internal/git"
 	"github.com/r1/r1/internal/mission"
 	"github.com/r1/r1/internal/missionfile"
+	"github.com/r1/r1/internal/secret"
 )
 
 // Request is what an operator asks for.
@@ -131,7 +132,7 @@ func (h *Home) fill(ctx context.Context, d *Draft, repo *git.Repository, base co
 	spec.Aim = req.aim()
 	spec.Remote, spec.Folder, spec.Issue = repo.Remote(ctx), req.Folder, req.Issue
 	spec.KnownFailures, spec.MayChange, spec.Protected = f.KnownFailures, f.MayChange, f.Protected
-	if err := cmp.Or(h.fillSandbox(d, tree, f), h.fillGoals(ctx, spec, f, req.NoPlan)); err != nil {
+	if err := cmp.Or(h.fillSandbox(d, tree, f), h.fillGoals(ctx, d, f, req.NoPlan)); err != nil {
 		return err
 	}
 	spec.Scaffold = detect.Bare(tree.Files) && spec.Change == nil && len(spec.Tasks) != 1
@@ -191,14 +192,26 @@ func (h *Home) equip(ctx context.Context, d *Draft, base *git.Tree, req Request,
 	return h.pinOwnJudges(ctx, d, base)
 }
 
-func (h *Home) fillGoals(ctx context.Context, spec *contracts.Spec, f missionfile.File, noPlan bool) (err error) {
+// scrub takes the credentials out of a goal, which the receipt shows whole, and says so.
+func (d *Draft) scrub(held secret.Held, goal string) string {
+	const warning = "the goal holds what looks like a credential, so that part is hidden from the model and the record; " +
+		"if the work needs it, put it in a variable and grant that with --env"
+	clean := held.Scrub(goal)
+	if clean != goal && !slices.Contains(d.Warnings, warning) {
+		d.warn(warning)
+	}
+	return clean
+}
+
+func (h *Home) fillGoals(ctx context.Context, d *Draft, f missionfile.File, noPlan bool) (err error) {
+	spec := &d.Spec
 	var goals []string
 	for _, t := range f.Tasks {
 		if goals = append(goals, t.Goal.Preview); spec.Change != nil {
 			continue // Their checks have joined the mission's.
 		}
 		t.Checks = numbered(t.ID+":", t.Checks)
-		if t.Goal, err = h.Blobs.PutText(ctx, t.Goal.Preview); err != nil {
+		if t.Goal, err = h.Blobs.PutText(ctx, d.scrub(h.Blobs.Held, t.Goal.Preview)); err != nil {
 			return err
 		}
 		spec.Tasks = append(spec.Tasks, t)
@@ -207,7 +220,7 @@ func (h *Home) fillGoals(ctx context.Context, spec *contracts.Spec, f missionfil
 	if goal == "" {
 		return errors.New(`there is no goal; give one, as in r1 run "fix the failing tests", or a mission file with -f`)
 	}
-	if spec.Goal, err = h.Blobs.PutText(ctx, goal); noPlan && spec.Tasks == nil {
+	if spec.Goal, err = h.Blobs.PutText(ctx, d.scrub(h.Blobs.Held, goal)); noPlan && spec.Tasks == nil {
 		spec.Tasks = mission.OneTask(spec.Goal)
 	}
 	if spec.Tasks != nil && (noPlan || spec.PlanFile == nil) {

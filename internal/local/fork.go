@@ -45,7 +45,7 @@ func (h *Home) ComposeFork(ctx context.Context, id string, step int, hint string
 	fork, commits := d.Spec.Fork, []string{s.Head.Commit}
 	h.Blobs.Held = h.Env.Held(s.Spec, s.Checkout)
 	d.Spec.Budget, fork.Overrides = latest.Budget, s.Overrides()
-	fork.Step, fork.Event, fork.Hint = step, contracts.DigestOf(last.Data), h.Blobs.Held.RedactText(hint)
+	fork.Step, fork.Event, fork.Hint = step, contracts.DigestOf(last.Data), h.Env.HeldIn(s, hint).Scrub(hint)
 	fork.Rejections = latest.Rejections()
 	for i, t := range fork.Tasks {
 		if t.Start.Commit != "" {

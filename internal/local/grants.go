@@ -79,9 +79,13 @@ func public(spec contracts.Spec) []string {
 // noCredentialIn refuses a command that holds a credential, since the receipt shows every command whole.
 func (h *Home) noCredentialIn(spec contracts.Spec, checkout string) error {
 	held := h.Env.Held(spec, checkout)
-	for _, command := range commands(spec) {
-		if clean := held.RedactText(command); clean != command {
-			return fmt.Errorf("`%s` holds a credential, which the receipt would show; pass its variable with --env, and write the command in single quotes", clean)
+	shown := commands(spec)
+	for _, t := range spec.Tasks {
+		shown = append(shown, t.Skill.Input)
+	}
+	for _, command := range shown {
+		if clean := held.RedactText(command); clean != command || secret.HasToken(command) {
+			return fmt.Errorf("`%s` holds a credential, which the receipt would show; pass its variable with --env, and write the command in single quotes", secret.Mask(clean))
 		}
 	}
 	return nil

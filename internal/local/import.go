@@ -80,7 +80,7 @@ func (h *Home) importProse(ctx context.Context, d *Draft, req Request, file *con
 		f.Protected = append(slices.Clip(f.Protected), "/"+globEscapes.Replace(file.Path))
 	}
 	d.Spec.PlanFile, f.Goal = file, cmp.Or(req.Goal, "Build what "+cmp.Or(file.Path, file.Name)+" specifies")
-	file.Prose, err = h.Blobs.Put(ctx, []byte(strings.ToValidUTF8(content, "\uFFFD")))
+	file.Prose, err = h.Blobs.Put(ctx, []byte(d.scrub(h.Blobs.Held, strings.ToValidUTF8(content, "\uFFFD"))))
 	return err
 }
 

@@ -2,6 +2,7 @@ package local
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/mission"
@@ -11,6 +12,6 @@ import (
 // PlanEdit returns the order that gives a mission the plan that is asked for, or nil if it has that plan.
 func (h *Home) PlanEdit(ctx context.Context, s *mission.State, asked contracts.PlanRequest) (contracts.Payload, error) {
 	blobs := h.Blobs
-	blobs.Held = h.Env.Held(s.Spec, s.Checkout)
+	blobs.Held = h.Env.HeldIn(s, fmt.Sprint(asked))
 	return missionfile.Edit(ctx, blobs, s, h.Env.Operator(), asked)
 }

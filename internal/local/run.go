@@ -129,6 +129,9 @@ func (h *Home) Run(ctx context.Context, j *journal.Journal, box *sandbox.Sandbox
 // serviceEnv returns what services need for a mission, with its checkouts in dir. The sandbox may be nil if they run no commands.
 func (h *Home) serviceEnv(j *journal.Journal, box *sandbox.Sandbox, dir string) (_ *service.Env, release func(), _ error) {
 	s := j.State()
+	if err := h.keepFingerprints(s); err != nil {
+		return nil, nil, err
+	}
 	h.Blobs.Held = h.Env.Held(s.Spec, s.Checkout)
 	private := h.Hidden
 	private.Blobs.Held = h.Blobs.Held
@@ -172,6 +175,10 @@ func (h *Home) pool(c workspace.Config) (*workspace.Pool, error) {
 	}
 	for _, dir := range c.Spec.Setup.Borrowed {
 		host.Interpreter(filepath.Join(c.Checkout, dir))
+	}
+	host.AllowNamed(commands(c.Spec)...)
+	if c.Spec.Agent != nil {
+		host.AllowNamed(c.Spec.Agent.Command)
 	}
 	either := func(name string) string { return cmp.Or(h.Env.Get(name), h.Env.Get(strings.ToLower(name))) }
 	c.Host, c.Upstream = host.Without(c.Hide...), (&httpproxy.Config{HTTPProxy: either("HTTP_PROXY"), HTTPSProxy: either("HTTPS_PROXY"), NoProxy: either("NO_PROXY")}).ProxyFunc()

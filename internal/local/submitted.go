@@ -106,7 +106,9 @@ func (e Environ) Prepare(ctx context.Context, repo *git.Repository, req Request,
 	if err := h.gather(d, repo, tree, &req); err != nil {
 		return p, err
 	}
-	p.Submission, p.Warnings = req.Submission(), d.Warnings
+	p.Submission = req.Submission()
+	d.scrubSubmission(e, repo, &p.Submission, req)
+	p.Warnings = d.Warnings
 	if req.noGoal {
 		p.Goal = "" // The server would take a title for a goal, and finds the title itself.
 	}
@@ -119,6 +121,19 @@ func (e Environ) Prepare(ctx context.Context, repo *git.Repository, req Request,
 		}
 	}
 	return p, nil
+}
+
+// scrubSubmission takes out of the goals the credentials that this machine knows, which the server's gateway may not.
+func (d *Draft) scrubSubmission(e Environ, repo *git.Repository, s *contracts.Submission, req Request) {
+	checkout := ""
+	if repo != nil {
+		checkout = repo.Root
+	}
+	held := e.Held(contracts.Spec{Grants: req.Grants}, checkout)
+	s.Goal = d.scrub(held, s.Goal)
+	for i := range s.Tasks {
+		s.Tasks[i].Goal = d.scrub(held, s.Tasks[i].Goal)
+	}
 }
 
 // warnOfUnsent names what a mission on this machine would have had, and one on a server will not.

@@ -15,6 +15,7 @@ import (
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/blob"
 	"github.com/r1/r1/internal/mission"
+	"github.com/r1/r1/internal/secret"
 )
 
 // WritePlan returns a plan in the form that ParsePlan reads.
@@ -113,7 +114,8 @@ func Edit(ctx context.Context, blobs blob.Store, s *mission.State, by string, re
 		return nil, errors.New("the plan has " + masked + " in the place of some text, as it does when it is printed; put that text back, or use r1 plan --edit")
 	}
 	edit := contracts.PlanEdited{By: by, Contract: cmp.Or(req.Contract, s.Digest), Plan: plan}
-	if data, _ := json.Marshal(edit); blobs.Held.Added(nil, data) {
+	gainsToken := secret.HasToken(now) && !secret.HasToken(was)
+	if data, _ := json.Marshal(edit); blobs.Held.Added(nil, data) || gainsToken {
 		return nil, errors.New("the plan holds a credential, which the receipt would show; use a granted variable")
 	}
 	return edit, nil
@@ -146,6 +148,9 @@ func editPlan(ctx context.Context, blobs blob.Store, was contracts.Plan, req con
 		goal, err := blobs.GetText(ctx, old.Goal)
 		if t.Checks = adopt(t.ID, t.Checks, old.Checks); slices.Equal(strings.Fields(goal), strings.Fields(t.Goal.Preview)) {
 			t.Goal = old.Goal
+		} else if redacted := blobs.Held.RedactText(t.Goal.Preview); blobs.Held.Scrub(redacted) != redacted {
+			err = fmt.Errorf("the goal of %s holds what looks like a credential, which the record would keep; "+
+				"use a granted variable", t.ID)
 		} else if err == nil {
 			t.Goal, err = blobs.PutText(ctx, t.Goal.Preview)
 		}

@@ -3,7 +3,6 @@ package secret
 import (
 	"cmp"
 	"strings"
-	"unicode"
 
 	"github.com/r1/r1/internal/lazy"
 )
@@ -11,40 +10,60 @@ import (
 var (
 	// setting is a name and a value in any of dotenv, INI, YAML, TOML and JSON.
 	setting = lazy.Regexp(`([A-Za-z_][\w.-]*)["']?[ \t]*[=:][ \t]*(?:"((?:[^"\\\n]|\\.)*)"|'([^'\n]*)'|([^\s"'{\[][^\r\n]*))`)
+	// element is one in XML, and netrc a password in a file of that name.
+	element = lazy.Regexp(`<([A-Za-z_][\w.-]*)>([^<\n]+)</`)
+	netrc   = lazy.Regexp(`(?m)(?:^\s*|\blogin\s+\S+\s+)(password)[ \t]+([^\s=:]\S*)`)
 	blob    = lazy.Regexp(`[\w+/-]{20,}`)
-	comment = lazy.Regexp(`\s+#.*`)
+	// identifies ends the name of a setting whose value code may well repeat, however it is spelt.
+	identifies = lazy.Regexp(`(?i)(id|user(name)?|name|model|version|image|tag|bucket|database|class|title|format|env)$`)
+	comment    = lazy.Regexp(`\s+#.*`)
 )
 
 // HoldFile returns the credentials in a file of settings or keys. Most settings are ordinary text, which
-// code repeats, so it takes those with a telling name, the passwords inside others, and whatever looks random.
+// code repeats, so it takes those with a telling name, the passwords inside others, and whatever looks like a
+// password or is random.
 func HoldFile(content []byte) (h Held) {
-	for _, m := range setting().FindAllStringSubmatch(string(content), -1) {
-		name, text := m[1], cmp.Or(m[2], m[3], strings.TrimSpace(comment().ReplaceAllString(m[4], "")))
-		h.addSetting(name, text, false)
-	}
 	if len(content) >= minLength {
 		h.files = [][]byte{content}
 	}
-	lines := strings.Fields(string(content))
-	if len(lines) == 1 && !strings.ContainsAny(strings.TrimRight(lines[0], "="), "=:") {
-		h.add("part of a granted file", lines[0])
-	}
-	for _, run := range blob().FindAllString(string(content), -1) {
-		if random(run) {
-			h.add("part of a granted file", run)
-		}
+	h.addFile(string(content)) // A binary file can start as a wide one does.
+	if wide := wideEncoding(content); wide != nil {
+		decoded, _ := wide.NewDecoder().Bytes(content) // What is not valid is replaced.
+		h.addFile(string(decoded))
+		h.widen(wide)
 	}
 	return h.With(Held{})
 }
 
-// random reports whether letters and digits take turns in a text more than they do in names.
-func random(text string) bool {
-	turns := 0
-	for i := 1; i < len(text); i++ {
-		a, b := rune(text[i-1]), rune(text[i])
-		if unicode.IsDigit(a) && unicode.IsLetter(b) || unicode.IsLetter(a) && unicode.IsDigit(b) {
-			turns++
+func (h *Held) addFile(content string) {
+	content = strings.TrimPrefix(content, "\ufeff")
+	for _, m := range setting().FindAllStringSubmatch(content, -1) {
+		name, text := m[1], cmp.Or(m[2], m[3], strings.TrimSpace(comment().ReplaceAllString(m[4], "")))
+		h.addSetting(name, text, passwordLike(text) && !identifies.MatchString(name))
+	}
+	for _, m := range append(element().FindAllStringSubmatch(content, -1), netrc().FindAllStringSubmatch(content, -1)...) {
+		h.addSetting(m[1], strings.TrimSpace(m[2]), false)
+	}
+	lines := strings.Fields(content)
+	if len(lines) == 1 && !strings.ContainsAny(strings.TrimRight(lines[0], "="), "=:") {
+		h.add("part of a granted file", lines[0])
+	}
+	for _, run := range blob().FindAllString(content, -1) {
+		if random(run) {
+			h.add("part of a granted file", run)
 		}
 	}
-	return turns >= 4
+}
+
+// literal is a variable that a script sets to a text in which nothing is worked out.
+var literal = lazy.Regexp(`(?m)(?:^|\s|\$env:|\[["'])([A-Z][A-Z0-9_]*)(?:["']\])? ?= ?["']?([^\s"'$(` + "`" + `]{8,})(?:["']|\s|$)`)
+
+// InScript reports whether a script or a tool's settings seem to hold a credential.
+func InScript(content string) bool {
+	for _, m := range literal().FindAllStringSubmatch(content, -1) {
+		if namesSecret(m[1]) && !describes.MatchString(m[1]) && !structured.MatchString(m[2]) {
+			return true
+		}
+	}
+	return Held{}.Scrub(content) != content
 }

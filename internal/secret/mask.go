@@ -1,6 +1,7 @@
 // Package secret keeps credentials out of sight. Those that r1 holds are
 // redacted before anything is stored. Others can only be guessed at by their
-// shape, so they are masked where text is shown, and stored whole.
+// shape, so they are masked where text is shown and in what an operator types,
+// and otherwise stored whole.
 package secret
 
 import (
@@ -29,8 +30,9 @@ var (
 	// privateKey captures a key's lines. A short one is its own only at the end, so that a mention of a key hides no code.
 	privateKey = lazy.Regexp(`(-----BEGIN [A-Z ]*PRIVATE KEY-----)((?:` + keyBreak + base64 + `{40,})*)(?:(` + keyBreak + base64 + `+)(` + keyBreak + `\+?-*END |…?$))?`)
 	keyLine    = lazy.Regexp(`(\\+[nr]|[\s-])(\+?)` + base64 + `+`)
-	// labelled keeps the label, and masks what follows it.
-	labelled = lazy.Regexp(`((?:` + escape + `|\b)[Bb]earer )[\w.~+/=-]{20,}|(://[^\s:/@"\\]+:)[^\s/@"\\\[]{3,}(@)`)
+	// bearer and urlPassword capture a label, which is kept.
+	bearer      = lazy.Regexp(`((?:` + escape + `|\b)[Bb]earer )[\w.~+/=-]{20,}`)
+	urlPassword = lazy.Regexp(`(://[^\s:/@"\\]+:)([^\s/@"\\\[]{3,})@`)
 	// starts lets most text skip the patterns.
 	starts = []string{"KIA", "SIA", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "sk-", "xox", "k_live_", "npm_", "pypi-", "hf_", "AIza", "r1_", "eyJ"}
 )
@@ -43,6 +45,15 @@ func Mask(s string) string {
 	if len(s) < shortest {
 		return s
 	}
+	s = maskShapes(s)
+	if strings.Contains(s, "://") {
+		s = urlPassword().ReplaceAllString(s, "$1[masked]@")
+	}
+	return s
+}
+
+// maskShapes hides tokens and private keys.
+func maskShapes(s string) string {
 	for _, start := range starts {
 		if strings.Contains(s, start) {
 			s = shapes().ReplaceAllStringFunc(s, maskToken)
@@ -52,8 +63,8 @@ func Mask(s string) string {
 	if strings.Contains(s, "-----BEGIN") {
 		s = privateKey().ReplaceAllStringFunc(s, maskKey)
 	}
-	if strings.Contains(s, "://") || strings.Contains(s, "earer ") {
-		s = labelled().ReplaceAllString(s, "$1$2[masked]$3")
+	if strings.Contains(s, "earer ") {
+		s = bearer().ReplaceAllString(s, "$1[masked]")
 	}
 	return s
 }

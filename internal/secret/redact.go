@@ -22,21 +22,25 @@ type Held struct {
 
 type value struct{ text, label []byte }
 
-// minLength spares short values, which would match ordinary text.
-const minLength = 8
+// Shorter values are spared, since they would match ordinary text. A password that is no word or number can be shorter.
+const (
+	minLength   = 8
+	minPassword = 6
+)
 
 var (
-	secretName = lazy.Regexp(`(?i)key|token|secret|pass|pwd|credential|auth|salt|dsn|webhook`)
 	// describes ends the name of a setting that says something about a credential, and is none.
 	describes = lazy.Regexp(`(?i)[_.-](header|redirect|path|file|dir|name|type|mode|method|provider|issuer|audience|scopes?|algorithm|region|host|domain|prefix|ttl)$`)
 	// secretURL names an address that is a credential as a whole.
 	secretURL = lazy.Regexp(`(?i)dsn|webhook`)
 	// word is a stand-in such as postgres or password, which code is full of.
 	word = lazy.Regexp(`^[a-z]{0,10}$`)
+	// wordOrNumber could be part of any text or digest.
+	wordOrNumber = lazy.Regexp(`^([A-Za-z]*|[\da-fA-F.]*)$`)
 	// ordinary is a word, a number, a flag, a path, a locale, a time zone, a version, a cloud's region or a URL with no password.
 	ordinary = lazy.Regexp(`^([A-Za-z]+|[\d.:]+|[-/].*|[a-z]{2}_[A-Z]{2}[\w.-]*|[A-Z][a-z]+(/[A-Z][A-Za-z_]+)+|v?\d+(\.\d+)+(-[a-z]+\.?\d*)?|[a-z]{2,12}(-gov)?-(north|south|east|west|central)+-?\d[a-z]?|[\w+]+://[^@?]*)$`)
 	// inner finds the password in a URL or a connection string.
-	inner = lazy.Regexp(`(?i)(?:password|passwd|pwd|secret|token|key)=([^;&\s"']+)|(?:^|://)[^\s:/@]*:([^\s/]+)@`)
+	inner = lazy.Regexp(`(?i)(?:password|passwd|pwd?|secret|token|key)=([^;&\s"']+)|(?:^|://)[^\s:/@]*:([^\s/]+)@`)
 )
 
 // Hold returns the credentials among some variables, given as NAME=value. A value that is merely odd is none if one of the public texts has it.
@@ -54,7 +58,7 @@ func Hold(variables []string, public ...string) (h Held) {
 func (h *Held) addSetting(name, text string, odd bool) {
 	switch {
 	case describes.MatchString(name) && !random(text):
-	case odd, secretURL.MatchString(name), secretName.MatchString(name) && !strings.Contains(text, "://"):
+	case odd, secretURL.MatchString(name), namesSecret(name) && !strings.Contains(text, "://"):
 		h.add(name, text)
 	}
 	for _, m := range inner().FindAllStringSubmatch(text, -1) {
@@ -103,7 +107,11 @@ func (h Held) Label(text string) string {
 
 // add holds a text as it is, and as it appears in JSON and in JSON inside JSON.
 func (h *Held) add(name, text string) {
-	for depth := 0; depth < 3 && len(text) >= minLength && !word.MatchString(text); depth++ {
+	shortest := minLength
+	if namesPassword(name) && !wordOrNumber.MatchString(text) && !standIn.MatchString(text) {
+		shortest = minPassword
+	}
+	for depth := 0; depth < 3 && len(text) >= shortest && !word.MatchString(text); depth++ {
 		h.values = append(h.values, value{[]byte(text), []byte("[redacted " + name + "]")})
 		quoted, _ := json.Marshal(text) // A string encodes.
 		if len(quoted) == len(text)+2 {

@@ -71,7 +71,7 @@ func (p *process) startGateway(ctx context.Context, h *local.Home, routes chi.Ro
 	packs := packRegistry(h, guard, false)
 	g := gateway.New(gateway.Config{
 		Bus: h.Bus, Catalog: h.CatalogFile(), Files: h.Files(""), Signer: h.Keys[contracts.Operator], Trust: h.Trust, Guard: guard, Policy: policy,
-		Closing: ctx, Version: p.Version, JaegerURL: export.Jaeger(h.Env.Get),
+		Held: h.Env.HeldIn, Closing: ctx, Version: p.Version, JaegerURL: export.Jaeger(h.Env.Get),
 		Compose: func(ctx context.Context, o gateway.Order) (m contracts.MissionSubmitted, warnings []string, err error) {
 			d, err := h.ComposeSubmitted(ctx, o.Repo, o.Submission, o.By, local.Request{Models: o.Models, NoModel: o.NoModel, OwnJudges: o.OwnJudges, Published: packs, R1: p.Version})
 			if err == nil && slices.Contains(p.Services, string(contracts.Executor)) { // This process has the keys, so it can tell at once.

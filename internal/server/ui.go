@@ -38,7 +38,7 @@ func (u UI) Serve(ctx context.Context, listener web.Listener) error {
 	guard := access.Guard{Tokens: &access.Tokens{Admin: u.Token, AdminName: h.Env.Operator()}}
 	g := gateway.New(gateway.Config{
 		Bus: h.Bus, Catalog: h.CatalogFile(), Files: h.Files(""), Signer: h.Keys[contracts.Operator], Trust: h.Trust, Guard: guard, Policy: policy,
-		Closing: ctx, Version: u.Version, JaegerURL: export.Jaeger(h.Env.Get), Machine: u.Machine,
+		Held: h.Env.HeldIn, Closing: ctx, Version: u.Version, JaegerURL: export.Jaeger(h.Env.Get), Machine: u.Machine,
 	})
 	routes := web.Router(h.Bus.Ready)
 	g.Routes(routes)

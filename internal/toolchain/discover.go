@@ -3,12 +3,13 @@
 package toolchain
 
 import (
+	"bytes"
 	"cmp"
-	"errors"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // Host is what a machine has installed.
@@ -18,11 +19,20 @@ type Host struct {
 	// path holds the directories of PATH that a sandbox may see.
 	path     []string
 	readOnly []string
+	// reached has each readable path under its own name and its real one.
+	reached []string
 	// managers holds the variables that locate version managers without HOME.
 	managers map[string]string
 
-	// plain holds the folders that have been looked at for an installation.
-	plain map[string]bool
+	// installed tells, for each folder that has been looked at, whether it is an installation. Roots lists those that
+	// are, and managed those of version managers.
+	installed      map[string]bool
+	roots, managed []string
+	// private lists what stays hidden under a readable path, whatever it holds.
+	private []string
+	secrets func() []string
+	// withKeys lists the variables whose bundle of certificates holds a private key too. A copy without it is lent.
+	withKeys []string
 
 	goModules, cargoHome, mavenRepo string
 	userSites                       []string
@@ -32,7 +42,8 @@ type Host struct {
 
 // Discover inspects the machine that has the given environment. It runs nothing.
 func Discover(environ []string) *Host {
-	h := &Host{vars: map[string]string{}, managers: map[string]string{}, plain: map[string]bool{}}
+	h := &Host{vars: map[string]string{}, managers: map[string]string{}, installed: map[string]bool{}}
+	h.secrets = sync.OnceValue(h.findSecrets)
 	for _, kv := range environ {
 		name, value, _ := strings.Cut(kv, "=")
 		h.vars[name] = value
@@ -40,14 +51,25 @@ func Discover(environ []string) *Host {
 	h.home = filepath.Clean(cmp.Or(h.vars["HOME"], "/nonexistent"))
 	h.readSettings()
 	for _, dir := range filepath.SplitList(h.vars["PATH"] + ":/usr/local/bin:/usr/bin:/bin") {
-		if dir = filepath.Clean(dir); !slices.Contains(h.path, dir) && h.allow(dir) {
+		if dir = filepath.Clean(dir); !slices.Contains(h.path, dir) && h.lendable(dir) {
 			h.path = append(h.path, dir)
-			h.allowPrograms(dir)
+			h.allowToolchain(dir)
 		}
 	}
 	h.findCaches()
 	for _, name := range pathVars {
-		h.allow(h.vars[name])
+		if slices.Contains(authorityVars, name) && holdsPrivateKey(h.vars[name]) {
+			h.withKeys = append(h.withKeys, name)
+		} else {
+			h.allow(h.vars[name])
+		}
+	}
+	h.allowPackages(h.vars["PIP_FIND_LINKS"])
+	for _, path := range filepath.SplitList(h.vars["R1_TOOLS"]) {
+		h.allow(filepath.Clean(path))
+	}
+	for _, dir := range h.path {
+		h.allowPrograms(dir)
 	}
 	return h
 }
@@ -59,43 +81,47 @@ func (h *Host) ReadOnly() []string { return h.readOnly }
 // virtual environment on PATH, which would lead back to the user's checkout.
 func (h *Host) Without(dirs ...string) *Host {
 	under := func(path string) bool {
-		return slices.ContainsFunc(dirs, func(dir string) bool { return dir != h.home && strings.HasPrefix(path+"/", dir+"/") })
+		target := realPath(path)
+		return slices.ContainsFunc(dirs, func(dir string) bool {
+			return dir != h.home && (strings.HasPrefix(path+"/", dir+"/") || strings.HasPrefix(target+"/", dir+"/"))
+		})
 	}
 	h.path, h.readOnly = slices.DeleteFunc(h.path, under), slices.DeleteFunc(h.readOnly, under)
 	return h
 }
 
 // Interpreter makes readable the Python that a virtual environment was made from.
-func (h *Host) Interpreter(venv string) { h.allowLinks(filepath.Join(venv, "bin", "python")) }
+func (h *Host) Interpreter(venv string) { h.allowProgram(filepath.Join(venv, "bin", "python"), true) }
 
-// Secrets lists files with credentials that may lie under a readable path.
-func (h *Host) Secrets() []string {
-	secrets := []string{"/usr/etc/npmrc", "/usr/local/etc/npmrc", "/usr/local/pip.conf"}
-	for _, dir := range h.readOnly {
-		for _, name := range []string{"etc/npmrc", "pip.conf", ".condarc"} {
-			secrets = append(secrets, filepath.Join(dir, name))
-		}
-	}
-	secrets = slices.DeleteFunc(secrets, func(path string) bool { // Yarn gives up at settings that it cannot read.
-		content, err := os.ReadFile(path)
-		return errors.Is(err, os.ErrNotExist) || err == nil && !credentialInURL.Match(content) && !credentialKey.Match(content)
-	})
-	if strings.HasPrefix(h.home, "/usr/") {
-		secrets = append(secrets, h.home)
-	}
-	return secrets
+// lendable reports whether a path exists, and is not one that would expose far more than a tool.
+func (h *Host) lendable(path string) bool {
+	target, err := filepath.EvalSymlinks(path)
+	return err == nil && filepath.IsAbs(path) && !h.broad(path) && !h.broad(target)
 }
 
-// allow makes an existing path readable, unless it would expose far more than a tool.
+// allow makes a path readable, with all that is under it, if it is lendable.
 func (h *Host) allow(path string) bool {
-	target, err := filepath.EvalSymlinks(path)
-	if err != nil || !filepath.IsAbs(path) || h.broad(path) || h.broad(target) {
+	if !h.lendable(path) {
 		return false
 	}
 	if !slices.Contains(h.readOnly, path) {
 		h.readOnly = append(h.readOnly, path)
+		h.reached = append(h.reached, path, realPath(path))
 	}
 	return true
+}
+
+// readable reports whether a path has been allowed, or is the system's.
+func (h *Host) readable(path string) bool {
+	return isSystem(path) || slices.ContainsFunc(h.reached, func(dir string) bool { return strings.HasPrefix(path+"/", dir+"/") })
+}
+
+// realPath follows the links in a path, if it exists.
+func realPath(path string) string {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
+	}
+	return path
 }
 
 // broad reports whether dir holds a user's own files.
@@ -108,99 +134,46 @@ func (h *Host) broad(dir string) bool {
 		slices.Contains([]string{".local", ".config", ".ssh", ".aws"}, filepath.Base(dir))
 }
 
-// versionManagers maps a manager's directory to the variable that names it.
-var versionManagers = map[string]string{
-	".pyenv": "PYENV_ROOT", "pyenv": "PYENV_ROOT", ".rbenv": "RBENV_ROOT", ".nodenv": "NODENV_ROOT",
-	".asdf": "ASDF_DATA_DIR", "mise": "MISE_DATA_DIR", ".volta": "VOLTA_HOME",
-}
-
-// allowPrograms allows the installations behind the programs in a PATH directory.
-func (h *Host) allowPrograms(dir string) {
+// allowToolchain allows the toolchain that a folder on PATH is part of, if it is part of one.
+func (h *Host) allowToolchain(dir string) {
 	root := filepath.Dir(dir)
-	if name, ok := versionManagers[filepath.Base(root)]; ok && h.allow(root) {
-		h.managers[name] = root
-		return
-	}
 	if exists(filepath.Join(dir, "rustup")) {
 		h.findRust(root)
 	}
-	h.allowInstallation(root)
-	names := []string{"go", "node", "npm", "python3", "python", "java", "mvn", "cargo", "ruby"}
-	for _, name := range append(names, linksIn(dir)...) {
-		h.allowLinks(filepath.Join(dir, name))
-	}
-}
-
-// crowded is the number of programs at which a folder is taken for the system's, and is read no further.
-const crowded = 500
-
-func linksIn(dir string) (names []string) {
-	folder, err := os.Open(dir)
-	if err != nil {
-		return nil
-	}
-	defer folder.Close()
-	entries, err := folder.ReadDir(crowded)
-	if err != nil || len(entries) == crowded {
-		return nil
-	}
-	for _, e := range entries {
-		if e.Type()&os.ModeSymlink != 0 {
-			names = append(names, e.Name())
-		}
-	}
-	slices.Sort(names)
-	return names
-}
-
-// allowLinks follows a program's chain of links, allowing each step and the installation around it.
-func (h *Host) allowLinks(program string) {
-	for range 16 {
-		target, err := os.Readlink(program)
-		if err != nil {
-			return
-		}
-		if !filepath.IsAbs(target) {
-			target = filepath.Join(filepath.Dir(program), target)
-		}
-		program = target
-		if isSystem(program) {
-			continue
-		} else if info, err := os.Stat(program); err != nil || !info.Mode().IsRegular() || info.Mode()&0o111 == 0 {
-			continue
-		}
-		if modules, _, ok := strings.Cut(program, "/node_modules/"); ok {
-			h.allow(modules + "/node_modules")
-		} else if !h.allowInstallation(filepath.Dir(filepath.Dir(program))) {
-			h.allow(program)
-		}
+	switch {
+	case h.allowManager(root), isSystem(realPath(dir)):
+		h.allow(dir)
+		h.allowInstallation(root)
+	case filepath.Base(root) == "node_modules":
+		h.allowModules(root)
+	case !h.allowInstallation(root):
+		h.allowInstallation(dir)
 	}
 }
 
 func isSystem(path string) bool {
-	return strings.HasPrefix(path, "/usr/") || strings.HasPrefix(path, "/bin/") || strings.HasPrefix(path, "/etc/alternatives/")
+	return slices.ContainsFunc([]string{"/usr/", "/bin/", "/sbin/", "/etc/alternatives/", "/nix/store/"}, func(dir string) bool {
+		return strings.HasPrefix(path+"/", dir)
+	})
 }
 
-// installationMarks are found at the root of Go, Java, Maven, Node, Python, Ruby, Rust, conda and Homebrew.
-var installationMarks = []string{
-	"pkg/tool", "lib/modules", "bin/m2.conf", "include/node", "lib/node_modules", "pyvenv.cfg", "lib/python3*/os.py",
-	"lib/ruby", "lib/rustlib", "conda-meta", "Cellar",
+func holdsPrivateKey(bundle string) bool {
+	content, _ := os.ReadFile(bundle) // What cannot be read holds nothing.
+	return bytes.Contains(content, []byte("PRIVATE KEY-----"))
 }
 
-func (h *Host) allowInstallation(root string) bool {
-	if root == "/usr" || slices.Contains(h.readOnly, root) {
-		return true
-	} else if h.plain[root] {
-		return false
-	}
-	h.plain[root] = true
-	for _, mark := range installationMarks {
-		if found, _ := filepath.Glob(filepath.Join(root, mark)); found != nil && h.allow(root) {
-			h.allowLinks(filepath.Join(root, "bin", "python")) // A virtual environment's interpreter.
-			return true
+// allowPackages allows the archives in the folders where pip is told to look for some, which may be a user's downloads.
+func (h *Host) allowPackages(places string) {
+	for place := range strings.FieldsSeq(places) {
+		place = strings.TrimPrefix(place, "file://")
+		packages := slices.Concat(glob(place, "*.whl"), glob(place, "*-[0-9]*.tar.gz"), glob(place, "*-[0-9]*.zip"))
+		if len(packages) == len(glob(place, "*")) {
+			packages = []string{place}
+		}
+		for _, path := range packages {
+			h.allow(path)
 		}
 	}
-	return false
 }
 
 func (h *Host) findRust(cargoHome string) {
@@ -220,6 +193,7 @@ func (h *Host) findCaches() {
 	gopath, _, _ := strings.Cut(cmp.Or(h.vars["GOPATH"], h.home+"/go"), ":")
 	if dir := cmp.Or(h.vars["GOMODCACHE"], gopath+"/pkg/mod"); h.allow(dir) {
 		h.goModules = dir
+		h.private = append(h.private, glob(dir, "cache/vcs")...) // Whole clones, with the addresses that they came from.
 	}
 	h.cargoHome = cmp.Or(h.cargoHome, h.vars["CARGO_HOME"], h.home+"/.cargo")
 	for _, cache := range cargoCaches {

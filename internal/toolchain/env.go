@@ -66,6 +66,9 @@ func (h *Host) Env(inside sandbox.Layout, mode Mode) []string {
 			env[name] = value
 		}
 	}
+	for _, name := range h.withKeys {
+		env[name] = inside.Tools + "/" + keylessBundle
+	}
 	env["GOFLAGS"] = strings.TrimSpace(env["GOFLAGS"] + " -modcacherw")
 	if mode.Network {
 		env["GOPROXY"] = h.goProxy()

@@ -24,6 +24,9 @@ const (
 	gradleSettings = "gradle.properties"
 )
 
+// keylessBundle is among the tools if the user's own bundle of certificates cannot be lent.
+const keylessBundle = "certificates.pem"
+
 // Seed fills a new session's home and tools, given its layout from outside and from inside.
 func (h *Host) Seed(host, inside sandbox.Layout, mode Mode) error {
 	store := inside.Tmp + "/pnpm"
@@ -41,6 +44,9 @@ func (h *Host) Seed(host, inside sandbox.Layout, mode Mode) error {
 	}
 	if h.scopes != nil && mode.Network {
 		errs = append(errs, put(host.Home+"/.npmrc", strings.Join(h.scopes, "\n")+"\n", 0o644))
+	}
+	if h.withKeys != nil {
+		errs = append(errs, put(host.Tools+"/"+keylessBundle, string(h.Authorities()), 0o644))
 	}
 	for _, site := range h.userSites {
 		python := filepath.Base(filepath.Dir(site))

@@ -4,10 +4,11 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
-	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/r1/r1/internal/lazy"
+	"github.com/r1/r1/internal/secret"
 	"github.com/r1/r1/internal/text"
 )
 
@@ -15,10 +16,10 @@ import (
 var (
 	plainVars = []string{
 		"LANG", "LC_ALL", "TZ", "GOFLAGS", "GOTOOLCHAIN", "GOEXPERIMENT", "GOPRIVATE", "GONOSUMDB", "GONOPROXY", "GOSUMDB",
-		"CGO_ENABLED", "PYENV_VERSION", "RUSTUP_TOOLCHAIN",
+		"CGO_ENABLED", "PYENV_VERSION", "RUSTUP_TOOLCHAIN", "PIP_FIND_LINKS",
 	}
 	// pathVars name a path, which becomes readable. Those among them that name a bundle of certificates are authorityVars.
-	pathVars      = append([]string{"GOROOT", "JAVA_HOME", "SSL_CERT_DIR", "PIP_FIND_LINKS"}, authorityVars...)
+	pathVars      = append([]string{"GOROOT", "JAVA_HOME", "SSL_CERT_DIR"}, authorityVars...)
 	authorityVars = []string{
 		"SSL_CERT_FILE", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "GIT_SSL_CAINFO", "NODE_EXTRA_CA_CERTS", "CARGO_HTTP_CAINFO", "PIP_CERT", "npm_config_cafile",
 	}
@@ -28,21 +29,17 @@ var (
 	}
 )
 
-// credentialInURL matches a user name, a password or a query, which may be a token.
-var credentialInURL = regexp.MustCompile(`//[^/\s]*@|://\S*\?`)
-
-// withoutCredentials keeps a private mirror, which then asks for its token. To drop it would send private names to the public registry.
-func withoutCredentials(urls string) string {
-	return query().ReplaceAllString(userInfo().ReplaceAllString(urls, "//"), "")
-}
-
 var (
-	userInfo = lazy.Regexp(`//[^/\s]*@`)
-	query    = lazy.Regexp(`\?[^\s,|]*`)
-	scope    = lazy.Regexp(`^@[\w.-]+:registry=https?://\S+$`)
+	scope = lazy.Regexp(`^@[\w.-]+:registry=https?://\S+$`)
+	// bareUser is a user and a password before a host with no scheme, which Go accepts for a proxy.
+	bareUser = lazy.Regexp(`(^|[\s,|])[^\s,|/@]+:[^\s,|/@]+@`)
 )
 
-var credentialKey = regexp.MustCompile(`(?i)auth|token|pass|key|secret|/t/`)
+// withoutCredentials cleans the URLs in a variable's value, and drops any word that still holds a credential.
+func withoutCredentials(value string) string {
+	words := strings.Split(bareUser().ReplaceAllString(secret.CleanURLs(value), "$1"), " ")
+	return strings.Join(slices.DeleteFunc(words, secret.InScript), " ")
+}
 
 // readSettings turns the mirrors and certificates in the user's configuration
 // files into variables, because the files themselves may hold tokens.
@@ -62,7 +59,7 @@ func (h *Host) readSettings() {
 	} {
 		data, _ := os.ReadFile(file.path)
 		for key, value := range settingsIn(data) {
-			if line := key + "=" + withoutCredentials(value); scope.MatchString(line) && !credentialInURL.MatchString(line) {
+			if line := key + "=" + withoutCredentials(value); scope.MatchString(line) {
 				h.scopes = append(h.scopes, line)
 			} else if file.names != nil {
 				key = file.names[strings.ReplaceAll(key, "_", "-")]
@@ -72,13 +69,8 @@ func (h *Host) readSettings() {
 			}
 		}
 	}
-	for _, name := range mirrorVars {
+	for _, name := range slices.Concat(plainVars, pathVars, mirrorVars) {
 		h.vars[name] = withoutCredentials(h.vars[name])
-	}
-	for name, value := range h.vars {
-		if credentialInURL.MatchString(value) {
-			delete(h.vars, name)
-		}
 	}
 }
 

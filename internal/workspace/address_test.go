@@ -31,7 +31,7 @@ func TestAnEnvironmentMovesFromAShortPath(t *testing.T) {
 	if err := work.WriteFile("pyvenv.cfg", []byte("/app/app:/app:/apps:/srv/app"), 0o644); err != nil {
 		t.Fatal(err)
 	}
-	err = relocate(work, ".", "/app", "/work")
+	err = relocate(work, "/app", "/work")
 	if got, _ := work.ReadFile("pyvenv.cfg"); err != nil || string(got) != "/work/app:/work:/apps:/srv/app" {
 		t.Errorf("got %s, %v", got, err)
 	}

@@ -31,7 +31,18 @@ func (p *Pool) borrow(ctx context.Context, w *Workspace, name string, entry git.
 		return err
 	}
 	defer work.Close()
-	return errors.Join(relocate(work, name, p.Checkout, w.Inside.Work), restock(work, name, w.Getenv("pnpm_config_store_dir")))
+	copied, err := work.OpenRoot(name)
+	if err != nil {
+		return err
+	}
+	defer copied.Close()
+	if path.Base(name) == "node_modules" {
+		return errors.Join(scrubModules(copied), restock(work, name, w.Getenv("pnpm_config_store_dir")))
+	}
+	if err := relocate(copied, p.Checkout, w.Inside.Work); err != nil {
+		return err
+	}
+	return scrubEnvironment(copied, path.Join(w.Inside.Work, name))
 }
 
 // updateSubmodules gives a checkout its own commit of each submodule, where setup ran on a tree with another.
@@ -71,15 +82,7 @@ func restock(work *os.Root, name, store string) error {
 var recordsPath = []string{"bin/*", "pyvenv.cfg", "lib/*/site-packages/*.pth", "lib/*/site-packages/*.egg-link", "lib/*/site-packages/__editable__*.py"}
 
 // relocate makes a copied virtual environment use the copy, and not the user's checkout.
-func relocate(work *os.Root, name, from, to string) error {
-	env, err := work.OpenRoot(name)
-	if err != nil {
-		return err
-	}
-	defer env.Close()
-	if _, err := env.Stat("pyvenv.cfg"); errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
+func relocate(env *os.Root, from, to string) error {
 	var errs []error
 	for _, pattern := range recordsPath {
 		files, _ := fs.Glob(env.FS(), pattern) // The patterns are valid.

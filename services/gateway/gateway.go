@@ -19,6 +19,7 @@ import (
 	"github.com/r1/r1/internal/journal"
 	"github.com/r1/r1/internal/mission"
 	"github.com/r1/r1/internal/result"
+	"github.com/r1/r1/internal/secret"
 	"github.com/r1/r1/internal/web"
 )
 
@@ -34,6 +35,8 @@ type Config struct {
 	Policy  Policy
 	// Compose turns an order into a mission. It spends nothing.
 	Compose func(context.Context, Order) (m contracts.MissionSubmitted, warnings []string, err error)
+	// Held returns the credentials that must be kept out of something that a caller typed for a mission.
+	Held func(s *mission.State, typed string) secret.Held
 	// Closing ends when the replica stops, and its event streams with it.
 	Closing context.Context
 

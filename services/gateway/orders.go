@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"strings"
@@ -14,7 +15,6 @@ import (
 	"github.com/r1/r1/internal/journal"
 	"github.com/r1/r1/internal/mission"
 	"github.com/r1/r1/internal/missionfile"
-	"github.com/r1/r1/internal/secret"
 	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/internal/web"
 )
@@ -75,7 +75,7 @@ func (g *Gateway) resume(r *http.Request, c contracts.Caller, s *mission.State) 
 	if err := web.Decode(r.Body, maxSmallBody, &asked); err != nil {
 		return nil, err
 	}
-	budget, answer := asked.Over(s.Budget), g.words(asked.Answer)
+	budget, answer := asked.Over(s.Budget), g.words(s, asked.Answer)
 	resumed := contracts.MissionResumed{By: c.Person, Budget: budget, Answer: answer}
 	notTheirs, unfit := owns(c, s), mission.CheckResumption(resumed)
 	switch {
@@ -98,8 +98,9 @@ func (g *Gateway) resume(r *http.Request, c contracts.Caller, s *mission.State) 
 }
 
 // words makes a person's text fit for the log.
-func (g *Gateway) words(said string) string {
-	return strings.TrimSpace(text.Plain(secret.Mask(g.Files.Blobs.Held.RedactText(said))))
+func (g *Gateway) words(s *mission.State, said string) string {
+	said = strings.TrimSpace(text.Plain(said))
+	return g.Held(s, said).Scrub(said)
 }
 
 // steering returns nil for no words, and for the last to be said while no agent has heard them, as when a request is repeated.
@@ -116,7 +117,7 @@ func (g *Gateway) steer(r *http.Request, c contracts.Caller, s *mission.State) (
 	if err := cmp.Or(web.Decode(r.Body, maxSmallBody, &asked), owns(c, s)); err != nil {
 		return nil, err
 	}
-	asked.Text = g.words(asked.Text)
+	asked.Text = g.words(s, asked.Text)
 	if err := mission.CheckWords(asked.Text); err != nil {
 		return nil, web.Errorf(http.StatusBadRequest, "text: %w", err)
 	}
@@ -133,7 +134,9 @@ func (g *Gateway) editPlan(r *http.Request, c contracts.Caller, s *mission.State
 	if err != nil {
 		return nil, err
 	}
-	edit, err := missionfile.Edit(r.Context(), g.Files.Blobs, s, c.Person, asked)
+	blobs := g.Files.Blobs
+	blobs.Held = g.Held(s, fmt.Sprint(asked))
+	edit, err := missionfile.Edit(r.Context(), blobs, s, c.Person, asked)
 	if err != nil && !errors.Is(err, blob.ErrUnreachable) {
 		err = web.Error{Status: http.StatusUnprocessableEntity, Err: err}
 	}

@@ -18,7 +18,7 @@ func (g *Gateway) decide(approve bool) orderer {
 		if err := web.Decode(r.Body, maxSmallBody, &asked); err != nil {
 			return nil, err
 		}
-		decision := s.Decision(c.Person, approve, text.Head(g.words(asked.Reason), 4000))
+		decision := s.Decision(c.Person, approve, text.Head(g.words(s, asked.Reason), 4000))
 		if asked.Contract != "" && asked.Tree == "" { // Only the plan was read.
 			decision.Contract, decision.Tree = asked.Contract, ""
 		}
