@@ -64,6 +64,8 @@ type Source struct {
 	Uncommitted string `json:"uncommitted,omitempty"`
 	// Folder is the package that the mission is about.
 	Folder string `json:"folder,omitempty"`
+	// Filters is as in a Spec.
+	Filters Filters `json:"filters,omitzero"`
 }
 
 // ModelChoice names models as PROVIDER/NAME. The planner and the critic are by default the implementer.

@@ -19,6 +19,10 @@ type Spec struct {
 	Repository string   `json:"repository"`
 	Remote     string   `json:"remote,omitempty"`
 	Base       Snapshot `json:"base"`
+	// BaseParts are further packs, which have the trees and files that the base's own pack lacks.
+	BaseParts []Digest `json:"base_parts,omitempty"`
+	// Filters helps to tell which files the operator's git would encrypt, so that none is committed in plain text.
+	Filters Filters `json:"filters,omitzero"`
 	// Uncommitted is "included" or "left out" when the checkout had such changes.
 	Uncommitted string `json:"uncommitted,omitempty"`
 	// Author signs the mission's commits, as "Name <address>".

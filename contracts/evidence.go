@@ -138,6 +138,8 @@ type ForkedTask struct {
 	Accepted bool     `json:"accepted,omitempty"`
 	Summary  Text     `json:"summary"`
 	Caveats  []string `json:"caveats,omitempty"`
+	// LeftOut is what its snapshots had left out by then.
+	LeftOut []LeftOut `json:"left_out,omitempty"`
 	// Doubts are what needed review when it was accepted.
 	Doubts []Finding `json:"doubts,omitempty"`
 	// Conversation holds the implementer's turns.

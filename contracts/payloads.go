@@ -148,6 +148,8 @@ type ToolFinished struct {
 	Snapshot *Snapshot `json:"snapshot,omitempty"`
 	// History is the agent's own index, commits, branches and stashes, if the step changed them.
 	History Digest `json:"history,omitempty"`
+	// LeftOut is all that the task's snapshots leave out, if the step changed that. It may be an empty list.
+	LeftOut []LeftOut `json:"left_out,omitzero"`
 }
 
 // AgentAdvised is a message from r1 to a model.
@@ -179,6 +181,8 @@ type TaskClaimed struct {
 	Snapshot Snapshot `json:"snapshot"`
 	// Caveats are what the implementer says that it did not do or check.
 	Caveats []string `json:"caveats,omitempty"`
+	// LeftOut is what it made or changed, and the snapshot lacks.
+	LeftOut []LeftOut `json:"left_out,omitempty"`
 }
 
 // TaskRebased sends a task back because it conflicts with tasks accepted meanwhile.

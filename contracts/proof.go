@@ -71,4 +71,6 @@ type Proof struct {
 	Examined bool `json:"examined"`
 	// Caveats are the implementer's own words on what it did not do or check.
 	Caveats []string `json:"caveats,omitempty"`
+	// LeftOut is what the implementer made or changed, and the result lacks.
+	LeftOut []LeftOut `json:"left_out,omitempty"`
 }

@@ -37,6 +37,7 @@ func (a *Agent) step(ctx context.Context, t *turn, call llm.Part, resumed bool) 
 		return err
 	}
 	done := contracts.ToolFinished{Call: call.ID, IsError: out.IsError, Snapshot: out.Snapshot, History: out.History}
+	done.LeftOut = out.LeftOut
 	if resumed && a.Restarted != "" {
 		out.Text = a.Restarted + "\n\n" + out.Text
 	}

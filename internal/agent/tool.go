@@ -35,6 +35,8 @@ type Output struct {
 	IsError   bool
 	Snapshot  *contracts.Snapshot
 	History   contracts.Digest
+	// LeftOut is as in the event.
+	LeftOut []contracts.LeftOut
 }
 
 // MaxOutput is the most of a result, in bytes, that a model is shown.

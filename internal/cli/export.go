@@ -65,6 +65,9 @@ func (r report) markdown() ([]byte, error) {
 	for _, caveat := range narrate.Caveats(r.Proof) {
 		out = fmt.Appendf(out, "\n**The implementer's caveat:** %s\n", literal(caveat[1]))
 	}
+	for _, left := range narrate.LeftOut(r.Proof) {
+		out = fmt.Appendf(out, "\n**Left out:** %s\n", literal(left[1]))
+	}
 	if len(r.Reasons) > 0 {
 		out = append(out, '\n')
 	}

@@ -119,6 +119,7 @@ func (r report) rows() [][2]string {
 		rows = append(rows, [2]string{"project", r.Project + ", submitted by " + r.By})
 	}
 	rows = append(rows, narrate.Caveats(r.Proof)...)
+	rows = append(rows, narrate.LeftOut(r.Proof)...)
 	for _, f := range r.Findings {
 		if f.Severity == contracts.Pass {
 			rows = append(rows, [2]string{"note", mission.Describe(f)})

@@ -18,8 +18,11 @@ func (r *Repository) Branch(ctx context.Context, name string) string {
 // BlocksResults reports whether a branch has the name of the folder that results arrive in.
 func (r *Repository) BlocksResults(ctx context.Context) bool { return r.Branch(ctx, "r1") != "" }
 
-// Receive copies a commit from a mission's mirror.
+// Receive copies a commit from a mission's mirror, unless it has in plain text what this checkout would encrypt.
 func (r *Repository) Receive(ctx context.Context, m *Mirror, commit string) error {
+	if err := r.checkFilters(ctx, m, commit); err != nil {
+		return err
+	}
 	revisions := []string{commit}
 	if r.git.has(ctx, m.roots[0]) {
 		revisions = append(revisions, "^"+m.roots[0])

@@ -26,6 +26,9 @@ type Mirror struct {
 	blobs blob.Store
 	// roots are the commits whose parents the packs do not hold.
 	roots []string
+	// base is the pack that has the first of them, and parts those that go with it.
+	base  contracts.Digest
+	parts []contracts.Digest
 
 	mu     sync.Mutex
 	loaded map[contracts.Digest]bool
@@ -35,6 +38,7 @@ type Mirror struct {
 // NewMirror makes an empty mirror in dir for a mission.
 func NewMirror(dir string, blobs blob.Store, spec contracts.Spec) (*Mirror, error) {
 	m := &Mirror{git: private(dir), blobs: blobs, roots: []string{spec.Base.Commit}, loaded: map[contracts.Digest]bool{}, trees: map[string]*Tree{}}
+	m.base, m.parts = spec.Base.Pack, spec.BaseParts
 	if spec.Change != nil {
 		m.roots = append(m.roots, spec.Change.Commit)
 	}
@@ -106,6 +110,9 @@ func (m *Mirror) Load(ctx context.Context, packs []contracts.Digest) error {
 
 // loadLarge indexes a pack that is large or the base's, and returns any other.
 func (m *Mirror) loadLarge(ctx context.Context, d contracts.Digest, base bool) ([]byte, error) {
+	if d == m.base && len(m.parts) > 0 {
+		return nil, m.loadParts(ctx, append([]contracts.Digest{d}, m.parts...))
+	}
 	r, err := m.blobs.Open(ctx, d)
 	if err != nil {
 		return nil, err

@@ -200,8 +200,8 @@ func (r runner) readIndex(ctx context.Context) (staged Files, skipped map[string
 	return staged, skipped, err
 }
 
-// parents lists the folders above a path, the outermost first.
-func parents(name string) (dirs []string) {
+// Parents lists the folders above a path, the outermost first.
+func Parents(name string) (dirs []string) {
 	for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
 		dirs = append(dirs, dir)
 	}
@@ -211,7 +211,7 @@ func parents(name string) (dirs []string) {
 
 // lstat returns what is at a path, or nil. It follows no link on the way there.
 func (v *survey) lstat(name string) (info fs.FileInfo) {
-	for _, part := range append(parents(name), name) {
+	for _, part := range append(Parents(name), name) {
 		if info != nil && !info.IsDir() {
 			return nil
 		}
@@ -231,14 +231,14 @@ func (v *survey) stagedInTheWay(adopt bool) (names []string) {
 		if f := v.staged[name]; f != v.from[name] && (!adopt || f != v.to[name]) {
 			names = append(names, name)
 		}
-		for _, dir := range parents(name) {
+		for _, dir := range Parents(name) {
 			if v.to[name].ID != "" && v.staged[dir] != (File{}) && !v.goes(dir) {
 				names = append(names, dir)
 			}
 		}
 	}
 	for name := range v.staged {
-		if v.from[name].ID == "" && slices.ContainsFunc(parents(name), func(dir string) bool { return v.to[dir] != v.from[dir] && v.to[dir].ID != "" }) {
+		if v.from[name].ID == "" && slices.ContainsFunc(Parents(name), func(dir string) bool { return v.to[dir] != v.from[dir] && v.to[dir].ID != "" }) {
 			names = append(names, name)
 		}
 	}
@@ -277,7 +277,7 @@ func (v *survey) isRenamedByCase(name string) bool {
 
 // parentsInTheWay lists a file or a link of the user's that lies where a new file needs a folder.
 func (v *survey) parentsInTheWay(st step) []string {
-	for _, dir := range parents(st.Path) {
+	for _, dir := range Parents(st.Path) {
 		if info := v.lstat(dir); st.Writes && info != nil && !info.IsDir() && !v.goes(dir) {
 			return []string{dir}
 		}
@@ -310,7 +310,7 @@ func (p *plan) order(v *survey) {
 		return 0
 	})
 	for _, st := range p.Steps {
-		for _, dir := range parents(st.Path) {
+		for _, dir := range Parents(st.Path) {
 			if info := v.lstat(dir); st.Writes && (info == nil || !info.IsDir()) {
 				p.Folders = append(p.Folders, dir)
 			}

@@ -87,27 +87,33 @@ func (b *Builder) add(kind string, content io.Reader, size int64) (_ string, err
 		}
 		_ = os.Remove(b.spool.Name()) // Otherwise it goes with its folder.
 	}
-	zip := compressors.Get().(*zlib.Writer)
-	defer compressors.Put(zip)
 	start, err := b.spool.Seek(0, io.SeekCurrent)
 	if err != nil {
 		return "", err
 	}
-	header := []byte{packTypes[kind]<<4 | byte(size&15)}
-	if size > 15 {
-		header[0] |= 0x80
-		header = binary.AppendUvarint(header, uint64(size>>4))
-	}
-	w := bufio.NewWriter(b.spool)
-	_, _ = w.Write(header) // Flush reports any fault.
-	zip.Reset(w)
-	id, err := objectID(b.like, kind, io.TeeReader(content, zip), size)
-	if err = errors.Join(err, zip.Close(), w.Flush()); err != nil {
+	id, err := writeEntry(b.spool, b.like, kind, content, size)
+	if err != nil {
 		_, undo := b.spool.Seek(start, io.SeekStart)
 		return "", errors.Join(err, undo, b.spool.Truncate(start))
 	}
 	b.count++
 	return id, nil
+}
+
+// writeEntry writes size bytes as an object in a pack, and returns its ID.
+func writeEntry(out io.Writer, like, kind string, content io.Reader, size int64) (string, error) {
+	zip := compressors.Get().(*zlib.Writer)
+	defer compressors.Put(zip)
+	header := []byte{packTypes[kind]<<4 | byte(size&15)}
+	if size > 15 {
+		header[0] |= 0x80
+		header = binary.AppendUvarint(header, uint64(size>>4))
+	}
+	w := bufio.NewWriter(out)
+	_, _ = w.Write(header) // Flush reports any fault.
+	zip.Reset(w)
+	id, err := objectID(like, kind, io.TeeReader(content, zip), size)
+	return id, errors.Join(err, zip.Close(), w.Flush())
 }
 
 // Finish adds an index's new trees and a commit of them, and stores the pack.

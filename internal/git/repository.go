@@ -99,6 +99,7 @@ func (r *Repository) ReadAhead(ctx context.Context) *Repository {
 	}()
 	go func() { // Whoever needs these is told of any error.
 		now.BlocksResults(ctx)
+		now.Filters(ctx)
 		_, _ = now.Uncommitted(ctx)
 		_, _, _ = now.Ignored(ctx)
 	}()

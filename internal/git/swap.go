@@ -149,7 +149,7 @@ func (s *swap) finish() error {
 	}
 	here, _ := os.Stat(".")
 	for _, st := range s.Steps {
-		for _, dir := range slices.Backward(parents(st.Path)) {
+		for _, dir := range slices.Backward(Parents(st.Path)) {
 			if info, err := s.root.Lstat(dir); !st.Writes && err == nil && info.IsDir() && !os.SameFile(info, here) {
 				_ = s.root.Remove(dir) // Only an empty one goes.
 			}

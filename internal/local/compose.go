@@ -108,7 +108,11 @@ func (h *Home) fill(ctx context.Context, d *Draft, repo *git.Repository, base co
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	blobs := h.Blobs
-	exported := sync.OnceValues(func() (contracts.Snapshot, error) { return repo.Export(ctx, blobs, base, "") })
+	var parts []contracts.Digest
+	exported := sync.OnceValues(func() (stored contracts.Snapshot, err error) {
+		stored, parts, err = repo.ExportBase(ctx, blobs, base)
+		return stored, err
+	})
 	defer func() { cancel(); _, _ = exported() }()
 	go func() { _, _ = exported() }()
 	served := d.Spec.Project != ""
@@ -130,6 +134,9 @@ func (h *Home) fill(ctx context.Context, d *Draft, repo *git.Repository, base co
 	spec := &d.Spec
 	spec.Repository, spec.Author, spec.Models, spec.Parallel = filepath.Base(repo.Root), repo.Author(ctx), req.Models, f.Parallel
 	spec.Aim = req.aim()
+	if !served {
+		spec.Filters = repo.Filters(ctx)
+	}
 	spec.Remote, spec.Folder, spec.Issue = repo.Remote(ctx), req.Folder, req.Issue
 	spec.KnownFailures, spec.MayChange, spec.Protected = f.KnownFailures, f.MayChange, f.Protected
 	if err := cmp.Or(h.fillSandbox(d, tree, f), h.fillGoals(ctx, d, f, req.NoPlan)); err != nil {
@@ -159,6 +166,7 @@ func (h *Home) fill(ctx context.Context, d *Draft, repo *git.Repository, base co
 	if spec.Base, err = exported(); err != nil {
 		return err
 	}
+	spec.BaseParts = parts
 	return mission.CheckSpec(*spec)
 }
 

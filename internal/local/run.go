@@ -162,6 +162,7 @@ func (h *Home) LookAhead() {
 // pool completes a mission's workspace configuration from this machine.
 func (h *Home) pool(c workspace.Config) (*workspace.Pool, error) {
 	own := cmp.Or(h.outer, h)
+	c.CacheLimit, _ = own.cacheLimit() // Opening the home has warned of a bad setting.
 	if c.Cache, c.Blobs = own.path("cache"), h.Blobs; c.Sandbox == nil {
 		return workspace.NewPool(c)
 	}

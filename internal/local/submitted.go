@@ -43,6 +43,7 @@ func (h Home) ComposeSubmitted(ctx context.Context, repo *git.Repository, s cont
 	req.NamedModels = s.Model != "" || cmp.Or(s.Critic, llm.ByRule) != llm.ByRule
 	d := &Draft{sentSkills: filepath.Join(repo.Root, ".git", "skills")}
 	d.Spec.Project, d.Spec.Uncommitted = s.Project, source.Uncommitted
+	d.Spec.Filters = source.Filters
 	for _, f := range s.Skills {
 		if !filepath.IsLocal(f.Path) {
 			return nil, fmt.Errorf("skills: %.200q is not a relative path", f.Path)
@@ -86,6 +87,7 @@ func (e Environ) Prepare(ctx context.Context, repo *git.Repository, req Request,
 	var tree *git.Tree
 	if repo != nil {
 		source = contracts.Source{Base: "base", Name: filepath.Base(repo.Root), Remote: repo.Remote(ctx), Author: repo.Author(ctx)}
+		source.Filters = repo.Filters(ctx)
 		var base, head contracts.Snapshot
 		if change != nil {
 			base, head, err = h.findChange(ctx, d, repo, &req, *change)

@@ -189,6 +189,9 @@ func (s *State) applyConversation(job *Job, w Work, e contracts.Event, payload c
 		if p.Snapshot != nil {
 			s.Task(w.Task).Latest = s.keep(*p.Snapshot)
 		}
+		if p.LeftOut != nil && w.Kind == Implement {
+			s.Task(w.Task).LeftOut = p.LeftOut
+		}
 		if p.History != "" && w.Kind == Implement {
 			s.Task(w.Task).History = p.History
 		}
@@ -242,6 +245,7 @@ func (s *State) applyProgress(job *Job, w Work, e contracts.Event, payload contr
 	case contracts.TaskClaimed:
 		t.Claim, t.Latest, t.Summary = &Claim{TaskClaimed: p}, s.keep(p.Snapshot), p.Summary
 		t.noteCaveats(p)
+		t.LeftOut = p.LeftOut
 		if t.Skill.Name == "" { // Another agent program may get to a claim with no call through r1.
 			s.noteHeard(w, job.heard)
 		}

@@ -24,7 +24,7 @@ func (s *State) Fork() contracts.Spec {
 	spec.Fork = &contracts.Fork{Mission: s.ID, Head: bare(s.Head), Words: s.Words}
 	for i, t := range s.Tasks {
 		forked := contracts.ForkedTask{ID: t.ID, Start: bare(t.Start), Latest: bare(t.Latest), Accepted: t.Accepted, Summary: t.Summary, Conversation: t.Inherited}
-		forked.Caveats = t.Caveats
+		forked.Caveats, forked.LeftOut = t.Caveats, t.LeftOut
 		if t.Dropped {
 			continue
 		}
@@ -80,7 +80,7 @@ func (s *State) inherit(fork *contracts.Fork) {
 		}
 		if t := s.Task(f.ID); t != nil {
 			t.Start, t.Latest, t.Accepted, t.Summary, t.doubts, t.Inherited = f.Start, f.Latest, f.Accepted, f.Summary, f.Doubts, f.Conversation
-			t.Caveats, t.caveatsOn = f.Caveats, f.Latest.Tree
+			t.Caveats, t.caveatsOn, t.LeftOut = f.Caveats, f.Latest.Tree, f.LeftOut
 		}
 	}
 }

@@ -179,6 +179,7 @@ func (s *State) goBack(t *Task, why string) {
 	claim.Call, claim.Restored = openCall, true // The call that made the claim has had its answer.
 	t.Claim, t.Latest, t.History, t.Refused = &claim, before.Latest, before.History, before.Refused
 	t.Summary, t.Caveats, t.caveatsOn = before.Summary, before.Caveats, before.caveatsOn
+	t.LeftOut = before.LeftOut
 	t.Watched.Tree, t.Watched.Notes = before.Watched.Tree, before.Watched.Notes
 }
 

@@ -25,6 +25,7 @@ func (s *State) RestsOn(tree string) *contracts.Proof {
 		Shown:    ShownBy(s.Spec.Aim, verdict.Verdict),
 		Examined: s.probedBlindly(tree) && s.reviewedByModel(gate),
 		Caveats:  s.caveats(tree),
+		LeftOut:  s.leftOut(),
 	}
 	proof.Summary = s.summarize(gate, *proof)
 	return proof

@@ -114,6 +114,8 @@ type Task struct {
 	// Caveats are what the implementer admitted in its claims on caveatsOn, the last tree that it claimed.
 	Caveats   []string
 	caveatsOn string
+	// LeftOut is what the implementer has made or changed, and Latest lacks.
+	LeftOut []contracts.LeftOut
 	// Dropped is true for a repair that was opened for missing tests and given up. It counts as accepted, with no work.
 	Dropped bool
 	// Inherited is the conversation that a fork starts with.

@@ -26,6 +26,17 @@ func Caveats(proof *contracts.Proof) (rows [][2]string) {
 	return rows
 }
 
+// LeftOut returns a labelled row for each thing that the implementer made or changed, and the result lacks.
+func LeftOut(proof *contracts.Proof) (rows [][2]string) {
+	if proof == nil {
+		return nil
+	}
+	for _, left := range proof.LeftOut {
+		rows = append(rows, [2]string{"left out", mission.DescribeLeftOut(left)})
+	}
+	return rows
+}
+
 // Remedy says how a result that needs review for missing evidence could be verified instead, or returns "".
 func Remedy(m contracts.Mission) string {
 	if m.Status != contracts.NeedsReview || m.Proof == nil || !slices.ContainsFunc(m.Findings, mission.IsGap) {

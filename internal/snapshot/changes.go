@@ -42,7 +42,7 @@ const (
 // run brings the index up to date.
 func (s *scan) run(ctx context.Context, root *os.Root, everything bool) error {
 	names := s.again
-	s.again = map[string]bool{}
+	s.again, s.omitted = map[string]bool{}, omissions{}
 	all := s.watcher.changes(func(in *folder, name string) {
 		switch {
 		case s.top.find(in.prefix) != in: // It has gone, or has moved and is looked at there.

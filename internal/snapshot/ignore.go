@@ -13,12 +13,14 @@ type rule struct {
 	// dir is where the file lies, empty or ending in a slash.
 	dir, glob               string
 	keep, dirOnly, anchored bool
+	// builtIn is true for one of r1's own.
+	builtIn bool
 }
 
 type rules []rule
 
 // litter is what tools leave behind. A .gitignore can take any of it back with "!".
-var litter = rules(nil).with("", `
+var litter = builtIn(`
 __pycache__/
 *.py[co]
 *.egg-info/
@@ -27,6 +29,14 @@ __pycache__/
 node_modules/
 .DS_Store
 `)
+
+func builtIn(content string) rules {
+	rs := rules(nil).with("", content)
+	for i := range rs {
+		rs[i].builtIn = true
+	}
+	return rs
+}
 
 var posixClasses = strings.NewReplacer(
 	"[:alpha:]", "a-zA-Z", "[:digit:]", "0-9", "[:alnum:]", "a-zA-Z0-9", "[:upper:]", "A-Z", "[:lower:]", "a-z", "[:xdigit:]", "0-9a-fA-F",

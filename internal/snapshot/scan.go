@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -12,17 +13,17 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/disk"
 	"github.com/r1/r1/internal/git"
+	"github.com/r1/r1/internal/harness"
 )
 
 // scan is one pass over the directory.
 type scan struct {
 	*Tracker
-	pack     *git.Builder
-	start    time.Time
-	tooLarge []string
-	withheld []string
+	pack  *git.Builder
+	start time.Time
 	// lost is true once a path of the origin has gone, which may have been moved.
 	lost bool
 }
@@ -36,10 +37,13 @@ const (
 func (s *scan) walk(ctx context.Context, dir *os.Root, f *folder) error {
 	entries, err := s.list(dir, f)
 	if err != nil {
-		s.again[strings.TrimSuffix(f.prefix, "/")] = true
+		s.retry(f.prefix, f.ignored, err)
 		return context.Cause(ctx)
 	}
-	f.ignored = f.ignored || f.prefix != "" && !s.originDirs[strings.TrimSuffix(f.prefix, "/")] && isOutputDir(entries)
+	if !f.ignored && f.prefix != "" && !s.originDirs[strings.TrimSuffix(f.prefix, "/")] && isOutputDir(entries) {
+		f.ignored = true
+		s.omitToolFolder(dir, f, entries)
+	}
 	if content := head(dir, ".gitignore", maxIgnoreFile); len(content) > 0 {
 		f.ignore = f.ignore.with(f.prefix, string(content))
 	}
@@ -56,6 +60,14 @@ func (s *scan) walk(ctx context.Context, dir *os.Root, f *folder) error {
 		}
 	}
 	return context.Cause(ctx)
+}
+
+// retry leaves to the next scan a path that cannot be read just now. A folder's ends in a slash.
+func (s *scan) retry(name string, ignored bool, cause error) {
+	s.again[strings.TrimSuffix(name, "/")] = true
+	if errors.Is(cause, fs.ErrPermission) && !ignored {
+		s.omit(name, contracts.OmittedUnreadable, s.origin[name].ID != "" || s.originDirs[strings.TrimSuffix(name, "/")] || isSource(name))
+	}
 }
 
 // list starts to watch a directory before it reads it, so that no change falls between the two.
@@ -79,6 +91,7 @@ func (s *scan) entry(ctx context.Context, dir *os.Root, in *folder, base string,
 	supplied := s.supplied[name] && s.origin[strings.TrimSuffix(in.prefix, "/")].Mode != git.Gitlink // Only a dissolved submodule is entered.
 	switch delete(in.below, base); {
 	case !tracked && (left || supplied || spellsGit(base) || len(name) > maxPath):
+		s.skipped(in, base, isDir)
 	case isDir && s.origin[name].Mode == git.Gitlink && !s.dissolved(ctx, name):
 		f = s.origin[name]
 	case isDir:
@@ -115,7 +128,7 @@ func (s *scan) enter(ctx context.Context, dir *os.Root, in *folder, base string,
 	}
 	sub, err := dir.OpenRoot(base)
 	if err != nil {
-		s.again[name] = true
+		s.retry(name+"/", ignored, err)
 		return nil // It keeps what it held.
 	}
 	defer sub.Close()
@@ -134,6 +147,9 @@ func (s *scan) visit(ctx context.Context, dir *os.Root, base, name string, track
 	} else if info.Sys().(*syscall.Stat_t).Nlink > 1 {
 		s.again[""] = true // Its other names change with it, unreported.
 	}
+	if base == git.Attributes {
+		s.filters.names[name] = true
+	}
 	now := StampOf(info, s.start)
 	if last := s.seen[name]; now != (Stamp{}) && last.stamp == now {
 		return last.file, nil
@@ -141,27 +157,57 @@ func (s *scan) visit(ctx context.Context, dir *os.Root, base, name string, track
 	switch {
 	case tracked:
 	case info.Size() > maxNewFile:
-		s.tooLarge, s.again[name] = append(s.tooLarge, name), true
+		s.omit(name, contracts.OmittedLarge, harness.IsCode(name))
 		return f, nil
-	case info.Mode().IsRegular() && isCompiled(head(dir, base, 4)) && !ignore.asksFor(name), !info.Mode().IsRegular() && strings.EqualFold(base, git.Modules):
+	case info.Mode().IsRegular() && isCompiled(head(dir, base, 4)) && !ignore.asksFor(name):
+		s.omit(name, contracts.OmittedCompiled, false)
+		return f, nil
+	case !info.Mode().IsRegular() && strings.EqualFold(base, git.Modules):
+		s.omit(name, contracts.OmittedName, false)
 		return f, nil
 	}
-	old := s.index.Get(name)
-	f, err = s.hash(dir, base)
-	if m, masked := s.masks[name]; masked && f == m.onDisk {
-		f = m.tracked
-	} else if err == nil && f.ID != old.ID && f.ID != s.origin[name].ID {
-		f, err = read(dir, base, func(r io.Reader, size int64) (string, error) { return s.store(ctx, name, r, size) })
-	}
-	if unsettled(err) || errors.Is(err, errWithheld) {
-		s.again[name] = true
-		return old, nil
+	f, err = s.take(ctx, dir, base, name)
+	switch {
+	case errors.Is(err, errFiltered):
+		s.omit(name, contracts.OmittedFiltered, true)
+		return s.origin[name], nil
+	case errors.Is(err, errWithheld):
+		s.omit(name, contracts.OmittedCredential, true)
+		return s.index.Get(name), nil
+	case unsettled(err):
+		s.retry(name, false, err)
+		return s.index.Get(name), nil
 	}
 	s.seen[name] = sighting{now, f}
 	return f, err
 }
 
-var errWithheld = errors.New("the file holds a credential")
+// take returns a file's entry, and puts its content in the pack if that is new.
+func (s *scan) take(ctx context.Context, dir *os.Root, base, name string) (git.File, error) {
+	f, err := s.hash(dir, base)
+	if m, masked := s.masks[name]; masked && f == m.onDisk {
+		return m.tracked, err
+	} else if err != nil || f.ID == s.origin[name].ID {
+		return f, err
+	}
+	if filtered, err := s.filtered(ctx, name, f); err != nil || filtered {
+		return f, cmp.Or(err, errFiltered)
+	} else if f.ID == s.index.Get(name).ID {
+		return f, nil
+	}
+	stored, err := read(dir, base, func(r io.Reader, size int64) (string, error) { return s.store(ctx, name, r, size) })
+	if err == nil && stored != f { // It has changed since it was judged.
+		if filtered, err := s.filtered(ctx, name, stored); err != nil || filtered {
+			return f, cmp.Or(err, errFiltered)
+		}
+	}
+	return stored, err
+}
+
+var (
+	errWithheld = errors.New("the file holds a credential")
+	errFiltered = errors.New("the user's git would filter the file")
+)
 
 // store puts a file in the pack, unless it has gained a credential that r1 holds.
 func (s *scan) store(ctx context.Context, name string, r io.Reader, size int64) (string, error) {
@@ -174,7 +220,6 @@ func (s *scan) store(ctx context.Context, name string, r io.Reader, size int64) 
 		return "", err
 	} else if held.Added(nil, content) {
 		if before, _ := s.originTree.Read(ctx, name); held.Added([]byte(before), content) { // A new file had nothing.
-			s.withheld = append(s.withheld, name)
 			return "", errWithheld
 		}
 	}

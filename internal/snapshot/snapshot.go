@@ -10,7 +10,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -40,6 +39,19 @@ type Tracker struct {
 	// masks holds what setup changed a tracked file to. While it stays so, it counts as unchanged.
 	masks map[string]mask
 
+	filters filters
+
+	// omitted is what the last scan left out, and written holds the files that the agent wrote by name.
+	omitted omissions
+	written map[string]bool
+	// closed holds the closed paths, with their files and folders as they were at the start.
+	closed      map[string]contracts.Omission
+	closedFiles map[string]sighting
+	closedDirs  map[string]bool
+	// inClosed is what had changed there at the last look, and inspectAt is when another is due.
+	inClosed  omissions
+	inspectAt time.Time
+
 	watcher *watcher
 	top     *folder
 	// again holds the paths that the next scan must visit whatever has happened, and sweepAt is when it visits all.
@@ -62,6 +74,8 @@ func Track(dir string, blobs blob.Store, origin, now *git.Tree, supplied []strin
 	t := &Tracker{
 		dir: dir, blobs: blobs, like: now.ID, origin: origin.Files, originTree: origin, originDirs: directories(origin.Files), index: git.IndexOf(now),
 		seen: map[string]sighting{}, supplied: map[string]bool{}, masks: map[string]mask{}, again: map[string]bool{}, arrived: map[string]bool{},
+		filters: filters{names: map[string]bool{}, covers: map[string]bool{}}, written: map[string]bool{},
+		closed: map[string]contracts.Omission{}, closedFiles: map[string]sighting{}, closedDirs: map[string]bool{},
 	}
 	root, err := os.OpenRoot(dir)
 	if err != nil {
@@ -89,6 +103,7 @@ func Track(dir string, blobs blob.Store, origin, now *git.Tree, supplied []strin
 			t.masks[name] = mask{onDisk, f}
 		}
 	}
+	t.recordClosed(root, now.Files)
 	if len(now.Files) > fewFiles {
 		t.watcher = newWatcher()
 	}
@@ -115,10 +130,6 @@ func directories(files git.Files) map[string]bool {
 type Result struct {
 	// Snapshot is nil if nothing changed and no commit was demanded.
 	Snapshot *contracts.Snapshot
-	// TooLarge lists the new files that were left out for their size.
-	TooLarge []string
-	// Withheld lists the files whose changes were left out, because they bring in a credential.
-	Withheld []string
 }
 
 // Take commits the directory if it differs from the last snapshot, or if always is set.
@@ -133,16 +144,27 @@ func (t *Tracker) Take(ctx context.Context, c git.Commit, always bool) (result R
 	defer root.Close()
 	s := &scan{Tracker: t, pack: git.NewBuilder(filepath.Dir(t.dir), t.like), start: time.Now()}
 	defer s.pack.Close()
-	if t.broken = s.run(ctx, root, always); t.broken == nil && s.lost {
-		t.departed, s.tooLarge, s.withheld = departedFrom(t.origin, t.index), nil, nil
-		t.broken = s.run(ctx, root, true)
-	}
+	t.broken = s.settle(ctx, root, always)
 	if t.broken == nil && (always || t.index.Changed()) {
 		result.Snapshot = &contracts.Snapshot{}
 		*result.Snapshot, t.broken = s.pack.Finish(ctx, t.blobs, t.index, c)
 	}
-	result.TooLarge, result.Withheld = slices.Compact(s.tooLarge), slices.Compact(s.withheld)
 	return result, t.broken
+}
+
+// settle scans, and scans everything again if a file may have moved, or the attributes have changed.
+func (s *scan) settle(ctx context.Context, root *os.Root, everything bool) error {
+	if err := s.run(ctx, root, everything); err != nil {
+		return err
+	}
+	again, err := s.readAttributes(ctx, root)
+	if err != nil || !again && !s.lost {
+		return err
+	}
+	if s.lost {
+		s.departed = departedFrom(s.origin, s.index)
+	}
+	return s.run(ctx, root, true)
 }
 
 // hash returns the entry that a file or link would have.
@@ -173,6 +195,3 @@ func read(dir *os.Root, name string, store func(io.Reader, int64) (string, error
 func unsettled(err error) bool {
 	return errors.Is(err, io.EOF) || errors.Is(err, disk.ErrNotRegular) || errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission)
 }
-
-// Holds reports whether the latest snapshot has a file at a path.
-func (t *Tracker) Holds(name string) bool { return t.index.Get(name).ID != "" }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/blob"
+	"github.com/r1/r1/internal/cache"
 	"github.com/r1/r1/internal/disk"
 	"github.com/r1/r1/internal/egress"
 	"github.com/r1/r1/internal/git"
@@ -23,6 +24,8 @@ import (
 type Config struct {
 	// Dir belongs to the pool, which empties it. Cache outlives the mission.
 	Dir, Cache string
+	// CacheLimit is the size, in bytes, to which Close trims the cache.
+	CacheLimit int64
 	// Checkout is the user's repository, from which ignored dependencies are borrowed.
 	Checkout string
 	// Hide lists the paths that no command may read.
@@ -76,6 +79,9 @@ func (p *Pool) Close() error {
 		for _, r := range s.made {
 			r.release()
 		}
+	}
+	if p.Sandbox != nil { // Otherwise it has added nothing.
+		cache.Trim(p.Cache, p.CacheLimit)
 	}
 	return disk.Remove(p.Dir)
 }

@@ -117,10 +117,13 @@ func (p *Pool) Open(ctx context.Context, req Request) (_ *Workspace, err error) 
 	}
 	w.git, _ = w.readGit(gitState{})
 	origin, err := p.mirror.Tree(ctx, req.Head.Tree)
-	if err == nil {
-		w.Tracker, err = snapshot.Track(w.Host.Work, p.Blobs, origin, now, supplied)
+	if err != nil {
+		return nil, err
 	}
-	return w, err
+	if w.Tracker, err = snapshot.Track(w.Host.Work, p.Blobs, origin, now, supplied); err != nil {
+		return nil, err
+	}
+	return w, w.Tracker.Guard(ctx, p.Spec.Filters)
 }
 
 // checkout fills a slot with a tree and a new home.

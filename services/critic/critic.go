@@ -40,6 +40,11 @@ func critique(ctx context.Context, j *service.Job) error {
 		return err
 	}
 	findings = slices.Concat(findings, aboutDependencies(c.needs), aboutProbes(s, c.gate), s.OpenRejections(c.gate))
+	exposed, err := aboutFilters(ctx, s.Spec.Filters, c)
+	if err != nil {
+		return err
+	}
+	findings = slices.Concat(findings, exposed, s.LostSource(c.gate))
 	if s.Spec.Models.Critic != nil && len(c.files) > 0 && s.NewVerdict(c.gate, findings).Result != contracts.Refuse {
 		objections, err := review(ctx, j, c, findings)
 		if err != nil {

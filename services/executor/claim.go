@@ -32,6 +32,7 @@ func (a *assignment) claim(ctx context.Context, call, summary string, caveats ..
 		return err
 	}
 	claim := contracts.TaskClaimed{Call: call, Snapshot: *taken.Snapshot}
+	claim.LeftOut = a.allLeftOut(a.leftOut(true))
 	claim.Caveats = a.caveats(summary, caveats)
 	if claim.Summary, err = a.Blobs.PutText(ctx, summary); err != nil {
 		return err
@@ -42,15 +43,11 @@ func (a *assignment) claim(ctx context.Context, call, summary string, caveats ..
 // withSnapshot adds the workspace to a result, if the step changed it.
 func (a *assignment) withSnapshot(ctx context.Context, out agent.Output) (agent.Output, error) {
 	taken, err := a.snapshots.Take(ctx, a.commit("Save unfinished work\n\nTask "+a.Task+" has not passed the gate."), false)
-	if out.Snapshot = taken.Snapshot; taken.TooLarge != nil {
-		out.Text += "\n[Too large to be part of the result: " + text.Some(taken.TooLarge, 3) + "]"
-	}
-	if a.withheld = taken.Withheld; a.withheld != nil {
-		out.Text += "\n[" + a.whyWithheld() + "]"
-	}
 	if err != nil {
 		return out, err
 	}
+	news, leftOut := a.newsOfOmissions()
+	out.Text, out.Snapshot, out.LeftOut = out.Text+news, taken.Snapshot, leftOut
 	var whole bool
 	if out.History, whole, err = a.space.SaveHistory(ctx); !whole && !a.warnedOfHistory {
 		out.Text, a.warnedOfHistory = out.Text+"\n[r1 cannot keep your commits and stashes here, so a restart would leave only the files.]", true
@@ -58,18 +55,12 @@ func (a *assignment) withSnapshot(ctx context.Context, out agent.Output) (agent.
 	return out, err
 }
 
-func (a *assignment) whyWithheld() string {
-	return "Left out of the result for holding a credential: " + text.Some(a.withheld, 5) + ". Read it from the environment or the granted file, or have git ignore the copy."
-}
-
 // unready says why no claim can be made yet, if so.
 func (a *assignment) unready() string {
 	if a.State().Unheard(a.Work) != nil {
 		return mission.Interrupted
-	} else if a.withheld != nil {
-		return "Not submitted. " + a.whyWithheld()
 	}
-	return ""
+	return a.queryOmissions()
 }
 
 // block stops the task for a person, or returns a correction if the reason is a limit that the model made up.

@@ -24,7 +24,9 @@ type implementer interface {
 // snapshotter turns a workspace into commits.
 type snapshotter interface {
 	Take(ctx context.Context, c git.Commit, always bool) (snapshot.Result, error)
-	Holds(path string) bool
+	Wrote(path string)
+	Changes(path string) bool
+	LeftOut(thorough bool) []contracts.LeftOut
 }
 
 // assignment is a task, and the workspace for one attempt at it.
@@ -37,9 +39,8 @@ type assignment struct {
 	space      *workspace.Workspace
 	snapshots  snapshotter
 	// refused is true if the attempt starts by reading a refusal, and not after a crash or a pause.
-	refused bool
-	// withheld lists the files that the last snapshot left out.
-	withheld        []string
+	refused         bool
+	omissions       omissions
 	warnedOfHistory bool
 
 	skills       *skill.Library
@@ -108,6 +109,7 @@ func (a *assignment) checkOut(ctx context.Context, tree string) error {
 		return err
 	}
 	a.space, a.snapshots = space, space.Tracker
+	a.omissions = omissions{earlier: a.State().Task(a.Task).LeftOut}
 	return space.RestoreHistory(ctx, a.State().Task(a.Task).History)
 }
 

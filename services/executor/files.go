@@ -46,11 +46,10 @@ func (a *assignment) writeFile(ctx context.Context, _ string, args writeArgs) (a
 	} else if err != nil {
 		return agent.Failure("%v", err), nil
 	}
-	out, err := a.withSnapshot(ctx, agent.Output{Text: "Wrote " + args.Path + "."})
-	if dir.Name() == a.space.Host.Work && out.Snapshot == nil && !a.snapshots.Holds(name) {
-		out.Text += " It is ignored, or was made by setup, so it will not be part of the result."
+	if dir.Name() == a.space.Host.Work {
+		a.snapshots.Wrote(name)
 	}
-	return out, err
+	return a.withSnapshot(ctx, agent.Output{Text: "Wrote " + args.Path + "."})
 }
 
 // write keeps an existing file's mode.

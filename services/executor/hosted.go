@@ -226,11 +226,13 @@ func (v *visit) step(ctx context.Context, results []llm.Part) (err error) {
 		results = []llm.Part{{Text: "[The files have changed.]"}}
 	} else if results == nil && out.History != "" {
 		results = []llm.Part{{Text: "[git's records have changed.]"}}
+	} else if results == nil && out.LeftOut != nil {
+		results = []llm.Part{{Text: "[What is left out of the result has changed.]"}}
 	}
 	for i, result := range results {
 		done := contracts.ToolFinished{Call: text.Head(result.ID, 200), IsError: result.IsError}
 		if i == len(results)-1 {
-			done.Snapshot, done.History = out.Snapshot, out.History
+			done.Snapshot, done.History, done.LeftOut = out.Snapshot, out.History, out.LeftOut
 		}
 		if done.Output, err = v.Blobs.PutText(ctx, text.Plain(result.Text)); err != nil {
 			return err

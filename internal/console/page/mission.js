@@ -26,11 +26,12 @@ function missionPage(id) {
       const view = await loadView(id, timeline.length), m = view.mission;
       view.timeline = timeline = timeline.concat(view.timeline);
       document.title = `${m.status.replace("_", " ")} · ${firstLine(m.goal).slice(0, 60)} · r1`;
-      const headed = [m.status, m.reasons, view.rests_on, m.proof?.caveats, m.status === "running" && view.step];
+      const headed = [m.status, m.reasons, view.rests_on, m.proof?.caveats, m.proof?.left_out, m.status === "running" && view.step];
       redraw(heading, headed, () => [
         h("header", { class: "title" }, h("h1", {}, firstLine(m.goal)), badge(m.status)), byline(m),
         view.rests_on && h("p", { class: "proof" }, h("b", {}, "Rests on: "), view.rests_on),
         m.proof?.caveats?.map((caveat) => h("p", { class: "proof" }, h("b", {}, "The implementer's caveat: "), caveat)),
+        m.proof?.left_out?.map(({ path, why }) => h("p", { class: "proof" }, h("b", {}, "Left out: "), `${path} (${why.replaceAll("_", " ")})`)),
         reasons(m),
         view.remedy && h("p", { class: "next" }, view.remedy),
         m.status === "running" && h("p", { class: "step" }, view.step),

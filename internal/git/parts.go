@@ -1,0 +1,255 @@
+package git
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/r1/r1/contracts"
+	"github.com/r1/r1/internal/blob"
+)
+
+// A mission's base is stored as many packs, cut where the files' own paths and sizes say. Two commits that differ in a
+// few files therefore have most packs in common, byte for byte, and the store keeps those once. No pack has anything
+// from another commit, so a mission can read only what it started from.
+const (
+	// minPart is the least size that parts aim for, before compression. A base under twice that is one pack.
+	minPart = 32 << 10
+	// maxParts bounds the list, which the log and the receipt hold.
+	maxParts = 256
+	// partsAtOnce is how many are written or read at a time.
+	partsAtOnce = 8
+)
+
+// object is one of a commit's.
+type object struct {
+	id, kind string
+	size     int64
+	// draw is between 0 and 1, and depends only on the object's path.
+	draw float64
+}
+
+// ExportBase stores a commit and its tree without history. It returns the snapshot, whose pack has the commit, and
+// the packs that have the rest.
+func (r *Repository) ExportBase(ctx context.Context, blobs blob.Store, s contracts.Snapshot) (_ contracts.Snapshot, digests []contracts.Digest, err error) {
+	objects, err := r.git.describe(ctx, s.Commit)
+	if err != nil {
+		return s, nil, err
+	}
+	parts := split(objects)
+	if len(parts) == 1 {
+		s, err = r.Export(ctx, blobs, s, "")
+		return s, nil, err
+	}
+	digests = make([]contracts.Digest, len(parts))
+	next := make(chan int, len(parts))
+	for i := range parts {
+		next <- i
+	}
+	close(next)
+	writers, ctx := errgroup.WithContext(ctx)
+	for range min(partsAtOnce, len(parts)) {
+		writers.Go(func() (err error) {
+			source := r.git.openObjects(ctx)
+			defer source.close()
+			for i := range next {
+				if digests[i], err = source.store(ctx, blobs, parts[i]); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+	if err := writers.Wait(); err != nil {
+		return s, nil, err
+	}
+	s.Pack = digests[0]
+	return s, digests[1:], nil
+}
+
+// describe lists a commit, and then its trees and files in the order of their paths.
+func (r runner) describe(ctx context.Context, commit string) (objects []object, err error) {
+	named, err := r.raw(ctx, slices.Concat([]string{"rev-list", "--objects"}, only(commit), []string{"--"})...)
+	if err != nil {
+		return nil, err
+	}
+	var out strings.Builder
+	if err := r.stream(ctx, strings.NewReader(named), &out, "cat-file", "--buffer", "--batch-check=%(objectname) %(objecttype) %(objectsize) %(rest)"); err != nil {
+		return nil, err
+	}
+	for line := range strings.Lines(out.String()) {
+		var o object
+		if _, err := fmt.Sscan(line, &o.id, &o.kind, &o.size); err != nil {
+			return nil, fmt.Errorf("git cannot read an object of %.8s: %s", commit, strings.TrimSpace(line))
+		}
+		fields := strings.SplitN(line, " ", 4)
+		sum := sha256.Sum256([]byte(fields[len(fields)-1]))
+		o.draw = float64(binary.BigEndian.Uint32(sum[:])) / math.MaxUint32
+		objects = append(objects, o)
+	}
+	return objects, nil
+}
+
+// split divides a commit's objects into parts. The first has the commit and its root, which always change. The other
+// trees come next, apart from the files, since one edit changes every tree above it.
+func split(objects []object) [][]object {
+	var trees, files []object
+	var total int64
+	for _, o := range objects[2:] {
+		if total += o.size; o.kind == "tree" {
+			trees = append(trees, o)
+		} else {
+			files = append(files, o)
+		}
+	}
+	if total < 2*minPart {
+		return [][]object{objects}
+	}
+	for aim := int64(minPart); ; aim *= 2 {
+		if parts := slices.Concat([][]object{objects[:2]}, cutInto(trees, aim), cutInto(files, aim)); len(parts) <= maxParts {
+			return parts
+		}
+	}
+}
+
+// cutInto makes parts of about a size. An object ends one with a chance that grows with its size, and a large one stands alone.
+func cutInto(objects []object, aim int64) (parts [][]object) {
+	start := 0
+	for i, o := range objects {
+		last := i == len(objects)-1
+		if last || objects[i+1].size >= aim || o.draw*float64(aim) <= float64(o.size) {
+			parts, start = append(parts, objects[start:i+1]), i+1
+		}
+	}
+	return parts
+}
+
+// objectSource reads objects from one running git.
+type objectSource struct {
+	ask     *os.File
+	out     io.ReadCloser
+	answers *bufio.Reader
+	err     error
+}
+
+func (r runner) openObjects(ctx context.Context) *objectSource {
+	questions, ask, err := os.Pipe()
+	if err != nil {
+		return &objectSource{err: err}
+	}
+	out := piped(func(w io.Writer) error {
+		defer questions.Close()
+		return r.stream(ctx, questions, w, "cat-file", "--batch=%(objectsize)")
+	})
+	return &objectSource{ask: ask, out: out, answers: bufio.NewReaderSize(out, 64<<10)}
+}
+
+func (s *objectSource) close() {
+	if s.err == nil {
+		s.ask.Close()
+		s.out.Close()
+	}
+}
+
+// store writes some objects as a pack. It compresses them itself, so that the pack is the same however git holds them.
+func (s *objectSource) store(ctx context.Context, blobs blob.Store, objects []object) (contracts.Digest, error) {
+	if s.err != nil {
+		return "", s.err
+	}
+	var ids strings.Builder
+	for _, o := range objects {
+		ids.WriteString(o.id + "\n")
+	}
+	go func() { _, _ = s.ask.WriteString(ids.String()) }() // If git has ended, reading says why.
+	body := piped(func(w io.Writer) error {
+		for _, o := range objects {
+			if err := s.copy(w, o); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	defer body.Close()
+	pack := framed(objects[0].id, uint32(len(objects)), body)
+	defer pack.Close()
+	return blobs.Write(ctx, pack)
+}
+
+func (s *objectSource) copy(w io.Writer, o object) error {
+	if _, err := s.answers.ReadString('\n'); err != nil {
+		return fmt.Errorf("read the git object %s: %w", o.id, err)
+	}
+	id, err := writeEntry(w, o.id, o.kind, s.answers, o.size)
+	if err != nil {
+		return err
+	} else if id != o.id {
+		return fmt.Errorf("the git object %s is damaged; run git fsck", o.id)
+	}
+	_, err = s.answers.Discard(1)
+	return err
+}
+
+// loadParts joins the packs of the base into one, and indexes that.
+func (m *Mirror) loadParts(ctx context.Context, digests []contracts.Digest) error {
+	spool, err := os.CreateTemp(m.git.dir, "base-")
+	if err != nil {
+		return err
+	}
+	defer spool.Close()
+	_ = os.Remove(spool.Name()) // Otherwise it goes with its folder.
+	joined := &joinedPacks{spool: spool, trailer: int64(newHash(m.roots[0]).Size())}
+	readers, reading := errgroup.WithContext(ctx)
+	readers.SetLimit(partsAtOnce)
+	for _, d := range digests {
+		readers.Go(func() error {
+			part, err := m.blobs.Open(reading, d)
+			if err != nil {
+				return err
+			}
+			defer part.Close()
+			return joined.add(part)
+		})
+	}
+	if err := readers.Wait(); err != nil {
+		return err
+	}
+	pack := framed(m.roots[0], joined.count, io.NewSectionReader(spool, 0, joined.size))
+	defer pack.Close()
+	return m.git.stream(ctx, pack, nil, "index-pack", "--stdin")
+}
+
+// joinedPacks gathers the objects of many packs in a file. It is safe for concurrent use.
+type joinedPacks struct {
+	spool   *os.File
+	trailer int64
+
+	mu    sync.Mutex
+	size  int64
+	count uint32
+}
+
+func (j *joinedPacks) add(pack io.Reader) error {
+	start, err := io.ReadAll(io.LimitReader(pack, smallPack)) // Most parts are read whole, while others are.
+	if err != nil {
+		return err
+	} else if int64(len(start)) < packHeaderBytes+j.trailer {
+		return io.ErrUnexpectedEOF
+	}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	n, err := io.Copy(io.NewOffsetWriter(j.spool, j.size), io.MultiReader(bytes.NewReader(start[packHeaderBytes:]), pack))
+	j.size += n - j.trailer // The next pack overwrites this one's checksum.
+	j.count += binary.BigEndian.Uint32(start[8:])
+	return err
+}
