@@ -131,6 +131,9 @@ func (h *Home) bury(ctx context.Context, id string, dryRun bool) error {
 		return nil
 	}
 	h.Sweep(id)
+	if err := disk.Remove(h.Env.fingerprintsPath(id)); err != nil {
+		return err
+	}
 	if err := disk.Remove(h.path("cache", "effects", id)); err != nil {
 		return err
 	}

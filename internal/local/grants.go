@@ -85,7 +85,8 @@ func (h *Home) noCredentialIn(spec contracts.Spec, checkout string) error {
 	}
 	for _, command := range shown {
 		if clean := held.RedactText(command); clean != command || secret.HasToken(command) {
-			return fmt.Errorf("`%s` holds a credential, which the receipt would show; pass its variable with --env, and write the command in single quotes", secret.Mask(clean))
+			return fmt.Errorf("`%s` holds a credential, which the receipt would show; "+
+				"pass its variable with --env, and write the command in single quotes", secret.Mask(clean))
 		}
 	}
 	return nil

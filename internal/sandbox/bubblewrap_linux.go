@@ -47,6 +47,7 @@ func bubblewrapCommand(exe string, spec Spec) (*exec.Cmd, error) {
 			args = append(args, "--symlink", m.Source, m.Target)
 		}
 	}
-	args = append(args, "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/", view.Supervisor, inside.SuperviseArg)
+	args = append(args, "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/")
+	args = append(args, view.Supervisor, inside.SuperviseArg)
 	return command(bwrap, args...), nil
 }

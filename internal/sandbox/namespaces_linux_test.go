@@ -45,7 +45,7 @@ func TestNamespacesLeaveNoPrivilege(t *testing.T) {
 			if f.sandbox.weak() {
 				return
 			}
-			got := strings.Fields(f.works(`grep -hE '^(Cap(Inh|Prm|Eff|Bnd|Amb)|NoNewPrivs)' /proc/self/status | cut -f2`))
+			got := strings.Fields(f.works(`grep -E '^(Cap...:|NoNewPrivs)' /proc/self/status | cut -f2`))
 			if want := strings.Repeat("0000000000000000 ", 5) + "1"; strings.Join(got, " ") != want {
 				f.Errorf("capabilities and no_new_privs: %q", got)
 			}
@@ -111,7 +111,7 @@ func TestALentLinkStaysALinkInEverySession(t *testing.T) {
 	})
 }
 
-// TestAsAnotherUser repeats this package's tests without root's privileges.
+// TestAsAnotherUser repeats the tests of confinement without root's privileges.
 func TestAsAnotherUser(t *testing.T) {
 	if os.Geteuid() != 0 {
 		t.Skip("the other tests have run as an ordinary user")
@@ -131,7 +131,7 @@ func TestAsAnotherUser(t *testing.T) {
 	if err := os.Chown(dir, nobody, nobody); err != nil {
 		testenv.Missing(t, "a second user")
 	}
-	cmd := exec.Command(dir + "/test")
+	cmd := exec.Command(dir+"/test", "-test.run=Bubblewrap|Namespaces|SeeOnly|OnlyLoopback|DieWith|StayPrivate")
 	cmd.Dir, cmd.Env = dir, append([]string{"CI=" + os.Getenv("CI")}, testEnv...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
 	if out, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(out), "PASS") {

@@ -38,7 +38,8 @@ func (s *Sandbox) Obstacle(output, own string) error {
 		aboutSocket := sinceSocket < pythonLines || socketCall.MatchString(line)
 		if certain.MatchString(line) || denial.MatchString(line) && (foreign || aboutSocket) {
 			return fmt.Errorf("the %s sandbox stopped it (%s). It has no UDP, no terminals and no /tmp but $TMPDIR, "+
-				"and a Unix socket there needs a short R1_HOME; use a sandbox with namespaces, which r1 doctor --sandbox auto explains",
+				"and a Unix socket there needs a short R1_HOME; "+
+				"use a sandbox with namespaces, which r1 doctor --sandbox auto explains",
 				s.isolation.Sandbox, text.Line(line, 200))
 		}
 	}

@@ -21,8 +21,9 @@ func restrictions(exe string) []restriction {
 	profile := fmt.Sprintf("abi <abi/4.0>, profile r1 %q flags=(unconfined) { userns, }", exe)
 	return []restriction{{
 		[]string{"/proc/sys/kernel/apparmor_restrict_unprivileged_userns"}, "1",
-		"On Ubuntu 24.04 or later, AppArmor forbids them (kernel.apparmor_restrict_unprivileged_userns). Allow them to r1: " +
-			"echo " + text.Quote(profile) + " | sudo tee /etc/apparmor.d/r1 && sudo apparmor_parser -r /etc/apparmor.d/r1",
+		"On Ubuntu 24.04 or later, AppArmor forbids them (kernel.apparmor_restrict_unprivileged_userns). " +
+			"Allow them to r1: echo " + text.Quote(profile) +
+			" | sudo tee /etc/apparmor.d/r1 && sudo apparmor_parser -r /etc/apparmor.d/r1",
 	}, {
 		[]string{"/proc/sys/kernel/unprivileged_userns_clone"}, "0",
 		"On Debian, run: sudo sysctl kernel.unprivileged_userns_clone=1",

@@ -44,7 +44,7 @@ func TestMain(m *testing.M) {
 		s, err := Choose(context.Background(), os.Args[2])
 		if err != nil {
 			fmt.Println(err)
-			os.Exit(1)
+			return
 		}
 		fmt.Println(s.Isolation().Sandbox)
 	default:

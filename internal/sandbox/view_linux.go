@@ -53,7 +53,8 @@ func prepareView(exe string, spec Spec) (inside.View, error) {
 	for _, p := range resolved([]string{"/proc/sys", "/proc/sysrq-trigger", "/proc/irq", "/proc/bus"}) {
 		mounts = append(mounts, readOnly(p, p))
 	}
-	mounts = append(mounts, readOnlyMounts(append(systemPaths(spec.bare), spec.ReadOnly...), resolved(spec.Deny), empty)...)
+	readable := append(systemPaths(spec.bare), spec.ReadOnly...)
+	mounts = append(mounts, readOnlyMounts(readable, resolved(spec.Deny), empty)...)
 	mounts = append(mounts, writable(host.Work, fixedLayout.Work), writable(host.Home, fixedLayout.Home),
 		readOnly(host.Tools, fixedLayout.Tools), readOnly(exe, fixedSelf))
 	return inside.View{Mounts: mounts, Supervisor: fixedSelf}, removeOldLinks(host.Tmp, mounts)

@@ -41,7 +41,8 @@ func (h *Held) addFile(content string) {
 		name, text := m[1], cmp.Or(m[2], m[3], strings.TrimSpace(comment().ReplaceAllString(m[4], "")))
 		h.addSetting(name, text, passwordLike(text) && !identifies.MatchString(name))
 	}
-	for _, m := range append(element().FindAllStringSubmatch(content, -1), netrc().FindAllStringSubmatch(content, -1)...) {
+	elements := element().FindAllStringSubmatch(content, -1)
+	for _, m := range append(elements, netrc().FindAllStringSubmatch(content, -1)...) {
 		h.addSetting(m[1], strings.TrimSpace(m[2]), false)
 	}
 	lines := strings.Fields(content)
@@ -56,7 +57,13 @@ func (h *Held) addFile(content string) {
 }
 
 // literal is a variable that a script sets to a text in which nothing is worked out.
-var literal = lazy.Regexp(`(?m)(?:^|\s|\$env:|\[["'])([A-Z][A-Z0-9_]*)(?:["']\])? ?= ?["']?([^\s"'$(` + "`" + `]{8,})(?:["']|\s|$)`)
+var literal = lazy.Regexp(`(?m)` + variableName + ` ?= ?` + literalValue)
+
+const (
+	// variableName captures NAME after a space, or in os.environ["NAME"].
+	variableName = `(?:^|\s|\[["'])([A-Z][A-Z0-9_]*)(?:["']\])?`
+	literalValue = `["']?([^\s"'$(\x60]{8,})(?:["']|\s|$)`
+)
 
 // InScript reports whether a script or a tool's settings seem to hold a credential.
 func InScript(content string) bool {

@@ -8,14 +8,20 @@ import (
 	"github.com/r1/r1/internal/lazy"
 )
 
+// The parts of a name and its value, in a sentence, a script or a query.
+const (
+	labelName      = `((?:api )?[\w.-]*(?:pass\w*|pwd?|secret|token|key))`
+	labelSeparator = `(["']?(?: ?= ?|: ?| is )["'\x60]?)`
+	labelledValue  = `([^\s"'\x60,;\[][^\s"'\x60,;]{7,})`
+)
+
 var (
-	// assignment is a name and a value in a sentence, a script or a query.
-	assignment = lazy.Regexp("((?:[Aa][Pp][Ii] )?[A-Za-z_][\\w.-]*)([\"']?(?: ?= ?|: ?| is )[\"'`]?)([^\\s\"'`,;?/\\[][^\\s\"'`,;]{7,})")
+	assignment = lazy.Regexp(`(?i)` + labelName + labelSeparator + labelledValue)
 	tokenShape = lazy.Regexp(Tokens)
 )
 
 // Scrub makes what a person typed fit to be stored: it redacts the held credentials, and masks whatever looks like
-// another. Unlike Mask, it keeps the stand-in of an example such as postgres://test:test@localhost, which work may need.
+// another. Unlike Mask, it keeps the stand-in of an example such as postgres://test:test@db, which work may need.
 func (h Held) Scrub(typed string) string {
 	typed = maskShapes(h.RedactText(typed))
 	typed = urlPassword().ReplaceAllStringFunc(typed, func(match string) string {
@@ -31,7 +37,7 @@ func (h Held) Scrub(typed string) string {
 		if (namesPassword(name) || tokenName.MatchString(name)) && passwordLike(value) {
 			return name + m[2] + "[masked]" + m[3][len(value):]
 		}
-		return name + m[2] + Held{}.Scrub(m[3])
+		return match
 	})
 }
 

@@ -69,6 +69,7 @@ func mayBeToken(part string) bool {
 				capitals++
 			}
 		}
-		return len(run) >= 20 || len(run) >= 12 && turns(run) > 0 || len(run) >= minLength && (turns(run) >= 3 || capitals >= 4)
+		jumbled := turns(run) >= 3 || capitals >= 4
+		return len(run) >= 20 || len(run) >= 12 && turns(run) > 0 || len(run) >= minLength && jumbled
 	})
 }

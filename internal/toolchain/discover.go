@@ -58,7 +58,7 @@ func Discover(environ []string) *Host {
 	}
 	h.findCaches()
 	for _, name := range pathVars {
-		if slices.Contains(authorityVars, name) && holdsPrivateKey(h.vars[name]) {
+		if slices.Contains(authorityVars, name) && !h.readable(h.vars[name]) && holdsPrivateKey(h.vars[name]) {
 			h.withKeys = append(h.withKeys, name)
 		} else {
 			h.allow(h.vars[name])
@@ -80,13 +80,9 @@ func (h *Host) ReadOnly() []string { return h.readOnly }
 // Without drops what lies under the given directories, such as a project's own
 // virtual environment on PATH, which would lead back to the user's checkout.
 func (h *Host) Without(dirs ...string) *Host {
-	under := func(path string) bool {
-		target := realPath(path)
-		return slices.ContainsFunc(dirs, func(dir string) bool {
-			return dir != h.home && (strings.HasPrefix(path+"/", dir+"/") || strings.HasPrefix(target+"/", dir+"/"))
-		})
-	}
-	h.path, h.readOnly = slices.DeleteFunc(h.path, under), slices.DeleteFunc(h.readOnly, under)
+	dirs = slices.DeleteFunc(slices.Clone(dirs), func(dir string) bool { return dir == h.home })
+	dropped := func(path string) bool { return under(path, dirs) || under(realPath(path), dirs) }
+	h.path, h.readOnly = slices.DeleteFunc(h.path, dropped), slices.DeleteFunc(h.readOnly, dropped)
 	return h
 }
 
@@ -113,7 +109,12 @@ func (h *Host) allow(path string) bool {
 
 // readable reports whether a path has been allowed, or is the system's.
 func (h *Host) readable(path string) bool {
-	return isSystem(path) || slices.ContainsFunc(h.reached, func(dir string) bool { return strings.HasPrefix(path+"/", dir+"/") })
+	return isSystem(path) || under(path, h.reached)
+}
+
+// under reports whether a path is one of some folders, or lies in one.
+func under(path string, dirs []string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool { return strings.HasPrefix(path+"/", dir+"/") })
 }
 
 // realPath follows the links in a path, if it exists.
@@ -152,9 +153,7 @@ func (h *Host) allowToolchain(dir string) {
 }
 
 func isSystem(path string) bool {
-	return slices.ContainsFunc([]string{"/usr/", "/bin/", "/sbin/", "/etc/alternatives/", "/nix/store/"}, func(dir string) bool {
-		return strings.HasPrefix(path+"/", dir)
-	})
+	return under(path, []string{"/usr", "/bin", "/sbin", "/etc/alternatives", "/nix/store"})
 }
 
 func holdsPrivateKey(bundle string) bool {

@@ -31,7 +31,7 @@ var installations = []installation{
 		"etc/openssl*", "etc/ca-certificates",
 	}},
 	{marks: []string{"conda-meta"}, parts: []string{"lib/python3*"}, shared: []string{"[^.]*"}},
-	{marks: []string{"pyvenv.cfg"}, parts: []string{"pyvenv.cfg", "lib/python3*", "lib/pypy*", "lib64"}, shared: prefixParts},
+	{marks: []string{"pyvenv.cfg"}, parts: []string{"pyvenv.cfg", "lib/py*", "lib64"}, shared: prefixParts},
 	{marks: []string{"lib/python3*/os.py"}, parts: []string{"lib/python3*"}, shared: prefixParts},
 	{marks: []string{"include/node"}, parts: []string{"include/node", "lib/node_modules"}, shared: prefixParts},
 	{marks: []string{"lib/ruby"}, parts: []string{"lib/ruby"}, shared: prefixParts},
@@ -39,7 +39,7 @@ var installations = []installation{
 	{marks: []string{"lib/node_modules"}, parts: []string{"lib/node_modules"}},
 
 	// .NET, Zig and pnpm keep their programs at the root.
-	{marks: []string{"dotnet", "host/fxr"}, parts: []string{"host", "sdk", "sdk-manifests", "shared", "packs", "templates"}},
+	{marks: []string{"dotnet", "host/fxr"}, parts: []string{"host", "sdk*", "shared", "packs", "templates"}},
 	{marks: []string{"zig", "lib/std"}, parts: []string{"lib"}},
 	{marks: []string{"global/*/node_modules"}, parts: []string{"global", ".tools", "nodejs"}},
 }
@@ -47,13 +47,27 @@ var installations = []installation{
 // projectMarks show that a folder is somebody's work, whatever else has been installed in it.
 var projectMarks = []string{".git", ".hg", ".env", "pyproject.toml", "setup.py", "package.json", "Gemfile"}
 
-// glob is filepath.Glob under a folder whose own name is no pattern.
-func glob(dir, pattern string) []string {
-	found, _ := filepath.Glob(filepath.Join(globEscapes.Replace(dir), pattern)) // The patterns are valid.
+// glob lists what matches a pattern under a folder. Unlike filepath.Glob, it takes the folder's own name as it is, and
+// lists a folder only for a part of the pattern that needs it.
+func glob(dir, pattern string) (found []string) {
+	if !strings.ContainsAny(pattern, "*[") {
+		if path := filepath.Join(dir, pattern); exists(path) {
+			return []string{path}
+		}
+		return nil
+	}
+	first, rest, _ := strings.Cut(pattern, "/")
+	if !strings.ContainsAny(first, "*[") {
+		return glob(filepath.Join(dir, first), rest)
+	}
+	entries, _ := os.ReadDir(dir) // What cannot be listed has no match.
+	for _, e := range entries {
+		if matches, _ := filepath.Match(first, e.Name()); matches {
+			found = append(found, glob(filepath.Join(dir, e.Name()), rest)...)
+		}
+	}
 	return found
 }
-
-var globEscapes = strings.NewReplacer(`\`, `\\`, "[", `\[`, "*", `\*`, "?", `\?`)
 
 // allowInstallation allows the toolchain at a root, and reports whether there is one.
 func (h *Host) allowInstallation(root string) bool {
@@ -167,7 +181,8 @@ func (h *Host) findSecrets() []string {
 			secrets = append(secrets, glob(root, activation)...)
 		}
 	}
-	for _, path := range suspects { // Only those that hold one are hidden, since Yarn gives up at settings that it cannot read.
+	// Only those that hold one are hidden, since Yarn gives up at settings that it cannot read.
+	for _, path := range suspects {
 		content, err := os.ReadFile(path)
 		if !os.IsNotExist(err) && (err != nil || holdsCredential(string(content))) {
 			secrets = append(secrets, path)

@@ -131,7 +131,7 @@ func (h *Host) allowProgram(program string, wanted bool) {
 			h.allowAround(program)
 		}
 	}
-	if !h.readable(realPath(program)) && !isProgram(program, wanted) {
+	if !isSystem(program) && !h.readable(realPath(program)) && !isProgram(program, wanted) {
 		return
 	}
 	for _, step := range chain {

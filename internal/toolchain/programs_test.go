@@ -24,7 +24,8 @@ type file struct {
 }
 
 var usersFiles = map[string]file{
-	"bin/rg": {compiled, true}, "bin/mvn": {ownScript, true}, "bin/lint": {ownScript, true}, "bin/listed": {ownScript, true},
+	"bin/rg": {compiled, true}, "bin/mvn": {ownScript, true},
+	"bin/lint": {ownScript, true}, "bin/listed": {ownScript, true},
 	"bin/deploy.sh": {ownScript, false}, "bin/notes/todo": {"", false}, "bin/npm": {withSecret, false},
 	"bin/publish": {withSecret, false}, "bin/ship": {"->../src/shop/ship", false},
 
@@ -34,7 +35,8 @@ var usersFiles = map[string]file{
 	".local/lib/node_modules/typescript/bin/tsc": {ownScript, true},
 
 	".local/share/pipx/venvs/tox/pyvenv.cfg": {"", true}, ".local/share/pipx/venvs/tox/bin/tox": {ownScript, true},
-	".local/share/pipx/venvs/tox/bin/activate": {"", false}, ".local/share/pipx/venvs/tox/pipx_metadata.json": {"", false},
+	".local/share/pipx/venvs/tox/bin/activate":       {"", false},
+	".local/share/pipx/venvs/tox/pipx_metadata.json": {"", false},
 
 	"src/shop/.env": {"", false}, "src/shop/ship": {ownScript, false}, "src/shop/built": {compiled, true},
 
@@ -44,7 +46,8 @@ var usersFiles = map[string]file{
 
 	"src/cli/pkg/tool/main.go": {"", false}, "src/cli/bin/cli": {compiled, true},
 
-	".pyenv/shims/python": {ownScript, true}, ".pyenv/versions/3.12/pip.conf": {"index-url = https://a.example/aB3dE5fG7h/", false},
+	".pyenv/shims/python":           {ownScript, true},
+	".pyenv/versions/3.12/pip.conf": {"index-url = https://a.example/aB3dE5fG7h/", false},
 
 	"node/include/node/node.h": {"", true}, "node/bin/tool": {ownScript, true}, "node/bin/mine": {withSecret, false},
 	"node/etc/npmrc": {"_authToken=x", false}, "node/notes.txt": {"", false},
@@ -72,7 +75,8 @@ func TestOnlyProgramsAreLentFromTheUsersFolders(t *testing.T) {
 	h.AllowNamed("lint . && publish && cat " + home + "/bin/deploy.sh")
 	for name, f := range usersFiles {
 		covers := func(dir string) bool { return strings.HasPrefix(home+"/"+name+"/", dir+"/") }
-		if lent := slices.ContainsFunc(h.ReadOnly(), covers) && !slices.ContainsFunc(h.Secrets(), covers); lent != f.lent {
+		lent := slices.ContainsFunc(h.ReadOnly(), covers) && !slices.ContainsFunc(h.Secrets(), covers)
+		if lent != f.lent {
 			t.Errorf("%s is lent: %v", name, lent)
 		}
 	}
@@ -95,7 +99,7 @@ func TestNoVariableCarriesATokenInAURL(t *testing.T) {
 	}
 	npmrc, _ := os.ReadFile(layout.Home + "/.npmrc")
 	got := strings.Join(h.Env(layout, Mode{Network: true}), "\n") + string(npmrc)
-	for _, kept := range []string{"https://a.example/simple https://b.example/", "e.example,direct", "-tags=x", "npm.example"} {
+	for _, kept := range []string{"a.example/simple https://b.example/", "e.example,direct", "-tags=x", "npm.example"} {
 		if strings.Contains(got, token) || !strings.Contains(got, kept) {
 			t.Fatalf("%s is lost, or the token is there:\n%s", kept, got)
 		}

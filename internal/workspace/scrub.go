@@ -42,7 +42,9 @@ func scrubEnvironment(env *os.Root, inside string) error {
 			errs = append(errs, env.RemoveAll(name))
 		}
 	}
-	hooks := []string{"lib/*/site-packages/*.pth", "lib/*/site-packages/*customize.py", "lib/*/site-packages/.env*", "bin/*"}
+	hooks := []string{
+		"lib/*/site-packages/*.pth", "lib/*/site-packages/*customize.py", "lib/*/site-packages/.env*", "bin/*",
+	}
 	for _, name := range matching(env, hooks...) {
 		if content := string(textOf(env, name)); !strings.Contains(content, "\x00") && secret.InScript(content) {
 			errs = append(errs, env.Remove(name))
@@ -57,10 +59,14 @@ func scrubEnvironment(env *os.Root, inside string) error {
 }
 
 // installRecords are where npm, pnpm and Yarn note the addresses that packages came from.
-var installRecords = []string{".package-lock.json", ".modules.yaml", ".pnpm/lock.yaml", ".yarn-integrity", ".yarn-state.yml"}
+var installRecords = []string{
+	".package-lock.json", ".modules.yaml", ".pnpm/lock.yaml", ".yarn-integrity", ".yarn-state.yml",
+}
 
 // ownFiles are the caches, in which builds inline variables, and the settings that people keep among packages.
-var ownFiles = []string{".cache", ".vite", ".vite-temp", ".tmp", ".env*", ".npmrc", ".yarnrc*", "*/.npmrc", "@*/*/.npmrc"}
+var ownFiles = []string{
+	".cache", ".vite", ".vite-temp", ".tmp", ".env*", ".npmrc", ".yarnrc*", "*/.npmrc", "@*/*/.npmrc",
+}
 
 // scrubModules cleans a copy of node_modules.
 func scrubModules(modules *os.Root) error {
@@ -78,12 +84,18 @@ func cleanURLs(content []byte) []byte { return []byte(secret.CleanURLs(string(co
 
 // registryURL captures the part of a package's address that is its registry's. A package's own name, or a commit, can
 // look like a token, and the package manager installs again if one of those changes.
-var registryURL = lazy.Regexp(`(?m)([\w+]+://[^\s"',]*?)((?:/@[^/\s"']+)?/[^/\s"']+/-/[^\s"',?]*|#[0-9a-f]{40})?(\?[^\s"',]*)?(["',\s]|$)`)
+var registryURL = lazy.Regexp(`(?m)([\w+]+://[^\s"',]*?)(` + tarball + `|` + commit + `)?` + query + `(["',\s]|$)`)
+
+const (
+	tarball = `(?:/@[^/\s"']+)?/[^/\s"']+/-/[^\s"',?]*`
+	commit  = `#[0-9a-f]{40}`
+	query   = `(?:\?[^\s"',]*)?`
+)
 
 func cleanRegistries(content []byte) []byte {
 	return registryURL().ReplaceAllFunc(content, func(match []byte) []byte {
 		m := registryURL().FindSubmatch(match)
-		return slices.Concat(cleanURLs(m[1]), m[2], m[4])
+		return slices.Concat(cleanURLs(m[1]), m[2], m[3])
 	})
 }
 

@@ -21,12 +21,15 @@ func onLinux(t *testing.T) {
 func TestWithoutBubblewrapTheDefaultSandboxIsAsStrong(t *testing.T) {
 	onLinux(t)
 	testenv.Need(t, "curl")
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "private-page") }))
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, "private-page")
+	}))
 	t.Cleanup(server.Close)
 	w := newWorld(t, answerProject, nil)
 	key := w.dir + "/.ssh/id_ed25519"
 	w.serve(turns(bash("curl -sS "+server.URL+"; chmod 666 "+key), fix, done))
-	w.write(files{"../.ssh/id_ed25519": "key", "../bin/bwrap": "#!/bin/sh\necho 'bwrap: Permission denied' >&2; exit 1\n"})
+	w.write(files{"../.ssh/id_ed25519": "key"})
+	w.write(files{"../bin/bwrap": "#!/bin/sh\necho 'bwrap: Permission denied' >&2; exit 1\n"})
 	w.must(os.Chmod(key, 0o600))
 	w.must(os.Chmod(w.dir+"/bin/bwrap", 0o755))
 	w.env = append(w.env, "PATH="+w.dir+"/bin:"+os.Getenv("PATH"))
@@ -36,8 +39,9 @@ func TestWithoutBubblewrapTheDefaultSandboxIsAsStrong(t *testing.T) {
 	info, err := os.Stat(key)
 	w.must(err)
 	equal(w, "the key's mode", info.Mode(), 0o600)
-	equal(w, "isolation", r.Isolation, contracts.Isolation{Sandbox: "namespaces", Files: "namespace", Network: "namespace"})
-	w.contains(w.r1(simple("--sandbox", "bubblewrap")...).Error, "no working sandbox", "Permission denied", "--sandbox auto")
+	equal(w, "isolation", fmt.Sprint(r.Isolation), "{namespaces namespace namespace}")
+	byName := w.r1(simple("--sandbox", "bubblewrap")...)
+	w.contains(byName.Error, "no working sandbox", "Permission denied", "--sandbox auto")
 }
 
 func TestWhatLandlockLacksIsNotBlamedOnTheChange(t *testing.T) {

@@ -19,19 +19,24 @@ func TestToolchainsAreLentAndTheUsersFilesAreNot(t *testing.T) {
 		w := newWorld(t, project, nil)
 		w.serve(turns(
 			bash("cd "+w.dir+"; cat bin/deploy.sh other/.env; cd - >/dev/null; env; grep -rh '' .venv node_modules"),
-			bash("single binary; linked; . .venv/bin/activate && test $VIRTUAL_ENV = $PWD/.venv && echo activated"), fix, done))
+			bash("single binary; linked; . .venv/bin/activate && test $VIRTUAL_ENV = $PWD/.venv && echo activated"),
+			fix, done))
 		w.write(files{
 			"../bin/deploy.sh": "#!/bin/sh\nssh private-host\n", "../other/.env": "A=private-setting\n",
 			"../bin/is-42":       "#!/bin/sh\ngrep -qx 42 answer.txt\n",
-			"../tool/pyvenv.cfg": "", "../tool/lib/word": "linked\n", "../tool/bin/linked": "#!/bin/sh\ncat $(dirname $(readlink -f $0))/../lib/word\n",
-			".venv/pyvenv.cfg": "", ".venv/pip.conf": "[global]\nindex-url = https://me:private-password@a.example\n",
-			".venv/bin/activate": "export A=private-variable\n", ".venv/lib/python3.12/site-packages/a.py": "a_package\n",
-			"node_modules/.cache/bundle.js": "private-build\n", "node_modules/b/index.js": "b_package\n",
+			"../tool/pyvenv.cfg": "", "../tool/lib/word": "linked\n",
+			"../tool/bin/linked": "#!/bin/sh\ncat $(dirname $(readlink -f $0))/../lib/word\n",
+			".venv/pyvenv.cfg":   "", ".venv/pip.conf": "[global]\nindex-url = https://me:private-password@a.example\n",
+			".venv/bin/activate":                      "export A=private-variable\n",
+			".venv/lib/python3.12/site-packages/a.py": "a_package\n",
+			"node_modules/.cache/bundle.js":           "private-build\n", "node_modules/b/index.js": "b_package\n",
 		})
 		w.exec("sh", "-c", "cd ..; cp /bin/echo bin/single; chmod +x bin/* tool/bin/*; ln -s ../tool/bin/linked bin")
-		w.env = append(w.env, "PATH="+w.dir+"/bin:"+w.dir+"/other:"+os.Getenv("PATH"), "PIP_EXTRA_INDEX_URL=https://a.example/aB3dE5fG7h/simple")
+		w.env = append(w.env, "PATH="+w.dir+"/bin:"+w.dir+"/other:"+os.Getenv("PATH"),
+			"PIP_EXTRA_INDEX_URL=https://a.example/aB3dE5fG7h/simple")
 
-		w.ends(contracts.Verified, "run", "make the answer 42", "--no-plan", "--critic", "rules", "--check", "is-42", "--sandbox", sandbox, "--json")
+		w.ends(contracts.Verified, "run", "make the answer 42", "--no-plan", "--critic", "rules", "--check", "is-42",
+			"--sandbox", sandbox, "--json")
 		w.lacks(w.heard(1), "private-", "aB3dE5fG7h")
 		w.contains(w.heard(1), "a_package", "b_package", "PIP_EXTRA_INDEX_URL=https://a.example/")
 		equal(w, "the tools", w.heard(2), "binary\nlinked\nactivated\n")
@@ -42,7 +47,8 @@ func TestAWideFileAndATokenInTheGoalStayOutOfTheRecord(t *testing.T) {
 	const password = "correct-horse"
 	token := "ghp_" + strings.Repeat("Ab1", 12)
 	w := newWorld(t, answerProject, turns(bash("cat .env | tr -d '\\0'; cat .env"), fix, done))
-	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String("APP=shop\r\nDB_PW=" + password + "\r\n")
+	encoder := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder()
+	wide, err := encoder.String("APP=shop\r\nDB_PW=" + password + "\r\n")
 	w.must(err)
 	w.write(files{".env": wide})
 	args := simple("--grant-file", ".env")
@@ -55,7 +61,8 @@ func TestAWideFileAndATokenInTheGoalStayOutOfTheRecord(t *testing.T) {
 	w.lacks(narrow.Replace(w.published(r)+w.heard(1)), password, token)
 	w.contains(w.checkReceipt(r.Receipt).Goal, "push with [masked]")
 	w.contains(w.r1(simple("--check", "login "+token)...).Error, "holds a credential")
-	w.lacks(w.published(w.ends(contracts.Verified, "fork", r.Mission, "--at", "1", "--hint", "use "+token, "--json")), token)
+	fork := w.ends(contracts.Verified, "fork", r.Mission, "--at", "1", "--hint", "use "+token, "--json")
+	w.lacks(w.published(fork), token)
 }
 
 func TestAGrantedSecretThatIsTypedStaysOutOfTheLog(t *testing.T) {

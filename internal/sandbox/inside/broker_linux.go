@@ -108,7 +108,9 @@ func (c call) finish(err error) {
 // give makes a copy of a descriptor the call's result, and closes the original. Of the flags, O_CLOEXEC counts.
 func (c call) give(fd, flags int) error {
 	defer unix.Close(fd)
-	add := injection{id: c.id, flags: unix.SECCOMP_ADDFD_FLAG_SEND, source: uint32(fd), fdFlags: uint32(flags & unix.O_CLOEXEC)}
+	add := injection{
+		id: c.id, flags: unix.SECCOMP_ADDFD_FLAG_SEND, source: uint32(fd), fdFlags: uint32(flags & unix.O_CLOEXEC),
+	}
 	if err := ioctl(c.listener, unix.SECCOMP_IOCTL_NOTIF_ADDFD, unsafe.Pointer(&add)); err != nil {
 		return err
 	}

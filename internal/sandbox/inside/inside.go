@@ -1,4 +1,4 @@
-// Package inside is r1 as a part of a sandbox: the supervisor that starts commands, and the namespaces or guard around it.
+// Package inside is r1 as a part of a sandbox: the supervisor that starts commands, and what confines it.
 //
 // It takes the process over while it is initialised. It imports so little that this comes before most of the program's
 // other packages are, which saves three quarters of a sandbox's start and memory. So it must not import net or os/exec.

@@ -56,7 +56,8 @@ func startConfined(argv []string, arg string) (pid int, _ error) {
 		started <- err
 	}()
 	if fd, ok := <-listener; ok {
-		b := &broker{listener: fd, policy: p, abstract: fmt.Sprintf("\x00r1-%d-%d/", os.Getpid(), time.Now().Nanosecond())}
+		abstract := fmt.Sprintf("\x00r1-%d-%d/", os.Getpid(), time.Now().Nanosecond())
+		b := &broker{listener: fd, policy: p, abstract: abstract}
 		go b.serve()
 	}
 	err := <-started

@@ -66,8 +66,8 @@ const device MountKind = "device"
 var devices = []Mount{
 	{device, "/dev/null", "/dev/null"}, {device, "/dev/zero", "/dev/zero"}, {device, "/dev/full", "/dev/full"},
 	{device, "/dev/random", "/dev/random"}, {device, "/dev/urandom", "/dev/urandom"}, {device, "/dev/tty", "/dev/tty"},
-	{Link, "/proc/self/fd", "/dev/fd"}, {Link, "/proc/self/fd/0", "/dev/stdin"}, {Link, "/proc/self/fd/1", "/dev/stdout"},
-	{Link, "/proc/self/fd/2", "/dev/stderr"}, {Link, "pts/ptmx", "/dev/ptmx"},
+	{Link, "/proc/self/fd", "/dev/fd"}, {Link, "/proc/self/fd/0", "/dev/stdin"},
+	{Link, "/proc/self/fd/1", "/dev/stdout"}, {Link, "/proc/self/fd/2", "/dev/stderr"}, {Link, "pts/ptmx", "/dev/ptmx"},
 }
 
 var attributes = map[MountKind]uint64{

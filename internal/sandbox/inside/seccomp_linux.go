@@ -64,10 +64,11 @@ func askAbout(f fileCall) []bpf.Instruction {
 		return []bpf.Instruction{bpf.JumpIf{Cond: bpf.JumpEqual, Val: f.number, SkipFalse: 1}, ask}
 	}
 	const firstArgument = 16
+	const neverShared = unix.O_DIRECTORY | unix.O_PATH | unix.O_WRONLY | unix.O_NOCTTY
 	return []bpf.Instruction{
 		bpf.JumpIf{Cond: bpf.JumpEqual, Val: f.number, SkipFalse: 7},
 		bpf.LoadAbsolute{Off: firstArgument + 8*uint32(f.other), Size: 4},
-		bpf.JumpIf{Cond: bpf.JumpBitsSet, Val: unix.O_DIRECTORY | unix.O_PATH | unix.O_WRONLY | unix.O_NOCTTY, SkipTrue: 4},
+		bpf.JumpIf{Cond: bpf.JumpBitsSet, Val: neverShared, SkipTrue: 4},
 		bpf.JumpIf{Cond: bpf.JumpBitsSet, Val: unix.O_NOFOLLOW, SkipTrue: 2},
 		bpf.JumpIf{Cond: bpf.JumpBitsSet, Val: unix.O_EXCL, SkipFalse: 2},
 		bpf.JumpIf{Cond: bpf.JumpBitsSet, Val: unix.O_RDWR, SkipFalse: 1},

@@ -11,7 +11,8 @@ import (
 type fileCall struct {
 	number uint32
 	action fileAction
-	// path and other give the positions of arguments. The other is open's flags, with the mode after it, or link's new name.
+	// path and other give the positions of arguments. The other is open's flags, with the mode after it,
+	// or link's new name.
 	path, other int
 }
 
@@ -35,7 +36,10 @@ var fileCalls = map[string][]fileCall{
 		{unix.SYS_OPENAT, openFile, 1, 2}, {amd64Open, openFile, 0, 1},
 		{amd64Link, linkFile, 0, 1}, {amd64Unlink, unlinkFile, 0, 0},
 	},
-	"arm64": {{unix.SYS_OPENAT, openFile, 1, 2}, {unix.SYS_LINKAT, linkFile, 1, 3}, {unix.SYS_UNLINKAT, unlinkFile, 1, 0}},
+	"arm64": {
+		{unix.SYS_OPENAT, openFile, 1, 2},
+		{unix.SYS_LINKAT, linkFile, 1, 3}, {unix.SYS_UNLINKAT, unlinkFile, 1, 0},
+	},
 }[runtime.GOARCH]
 
 // sharedMemory gives the session a /dev/shm of its own. Landlock could only open the host's to it, with whatever the

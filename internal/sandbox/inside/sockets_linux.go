@@ -164,7 +164,8 @@ func (c call) swapSocket(prepare func(fd int) error) error {
 		return err
 	}
 	swap := injection{
-		id: c.id, flags: unix.SECCOMP_ADDFD_FLAG_SETFD, source: uint32(fd), target: target, fdFlags: uint32(flags & unix.O_CLOEXEC),
+		id: c.id, flags: unix.SECCOMP_ADDFD_FLAG_SETFD, source: uint32(fd), target: target,
+		fdFlags: uint32(flags & unix.O_CLOEXEC),
 	}
 	return ioctl(c.listener, unix.SECCOMP_IOCTL_NOTIF_ADDFD, unsafe.Pointer(&swap))
 }
