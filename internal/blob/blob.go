@@ -82,6 +82,17 @@ func (s Store) Check(ctx context.Context, d contracts.Digest) error {
 	return s.Copy(ctx, io.Discard, d)
 }
 
+// Renew writes a stored blob again, so that it is known to be whole, and counts as new to a collection under way.
+func (s Store) Renew(ctx context.Context, d contracts.Digest) error {
+	r, err := s.Open(ctx, d)
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	_, err = s.Write(ctx, r)
+	return err
+}
+
 // PutJSON stores a value.
 func (s Store) PutJSON(ctx context.Context, value any) (contracts.Digest, error) {
 	data, err := json.Marshal(value)

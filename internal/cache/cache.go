@@ -43,7 +43,7 @@ func Limit(home, setting string) (int64, error) {
 const About = "about.json"
 
 // entryPatterns match the things that are dropped whole. The rest of the folder does not grow with use.
-var entryPatterns = []string{"setup/*/*", "build/*/*", "results/*", "effects/*/*"}
+var entryPatterns = []string{"setup/*/*", "build/*/*", "results/*", "packs/*", "effects/*/*"}
 
 // sizesFile remembers the size of each entry that is a folder. Those do not change, and are slow to measure.
 const sizesFile = "sizes.json"

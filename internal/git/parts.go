@@ -6,11 +6,14 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/binary"
+	"encoding/json"
 	"fmt"
 	"io"
 	"math"
 	"os"
+	"path"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -18,6 +21,7 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/blob"
+	"github.com/r1/r1/internal/disk"
 )
 
 // A mission's base is stored as many packs, cut where the files' own paths and sizes say. Two commits that differ in a
@@ -41,9 +45,9 @@ type object struct {
 }
 
 // ExportBase stores a commit and its tree without history. It returns the snapshot, whose pack has the commit, and
-// the packs that have the rest.
-func (r *Repository) ExportBase(ctx context.Context, blobs blob.Store, s contracts.Snapshot) (_ contracts.Snapshot, digests []contracts.Digest, err error) {
-	objects, err := r.git.describe(ctx, s.Commit)
+// the packs that have the rest. The file memo remembers the packs, so that the next export need not compress them again.
+func (r *Repository) ExportBase(ctx context.Context, blobs blob.Store, s contracts.Snapshot, memo string) (contracts.Snapshot, []contracts.Digest, error) {
+	objects, err := r.git.describe(ctx, s)
 	if err != nil {
 		return s, nil, err
 	}
@@ -52,8 +56,38 @@ func (r *Repository) ExportBase(ctx context.Context, blobs blob.Store, s contrac
 		s, err = r.Export(ctx, blobs, s, "")
 		return s, nil, err
 	}
-	digests = make([]contracts.Digest, len(parts))
-	next := make(chan int, len(parts))
+	var known map[contracts.Digest]contracts.Digest
+	if data, err := os.ReadFile(memo); err == nil {
+		_ = json.Unmarshal(data, &known) // What it lacks is compressed again.
+	}
+	digests, err := r.git.storeParts(ctx, blobs, parts, known)
+	if err != nil {
+		return s, nil, err
+	}
+	known = map[contracts.Digest]contracts.Digest{}
+	for i, part := range parts {
+		known[keyOf(part)] = digests[i]
+	}
+	data, _ := json.Marshal(known) // It is plain data.
+	_ = disk.Write(memo, data)     // It only saves time.
+	s.Pack = digests[0]
+	return s, digests[1:], nil
+}
+
+// idsOf lists a part's objects, one to a line.
+func idsOf(part []object) string {
+	var ids strings.Builder
+	for _, o := range part {
+		ids.WriteString(o.id + "\n")
+	}
+	return ids.String()
+}
+
+func keyOf(part []object) contracts.Digest { return contracts.DigestOf([]byte(idsOf(part))) }
+
+// storeParts stores each part as a pack. Known has the digests of some that may be stored already.
+func (r runner) storeParts(ctx context.Context, blobs blob.Store, parts [][]object, known map[contracts.Digest]contracts.Digest) ([]contracts.Digest, error) {
+	digests, next := make([]contracts.Digest, len(parts)), make(chan int, len(parts))
 	for i := range parts {
 		next <- i
 	}
@@ -61,9 +95,12 @@ func (r *Repository) ExportBase(ctx context.Context, blobs blob.Store, s contrac
 	writers, ctx := errgroup.WithContext(ctx)
 	for range min(partsAtOnce, len(parts)) {
 		writers.Go(func() (err error) {
-			source := r.git.openObjects(ctx)
+			source := r.openObjects(ctx)
 			defer source.close()
 			for i := range next {
+				if digests[i] = known[keyOf(parts[i])]; digests[i] != "" && blobs.Renew(ctx, digests[i]) == nil {
+					continue
+				}
 				if digests[i], err = source.store(ctx, blobs, parts[i]); err != nil {
 					return err
 				}
@@ -71,34 +108,35 @@ func (r *Repository) ExportBase(ctx context.Context, blobs blob.Store, s contrac
 			return nil
 		})
 	}
-	if err := writers.Wait(); err != nil {
-		return s, nil, err
-	}
-	s.Pack = digests[0]
-	return s, digests[1:], nil
+	return digests, writers.Wait()
 }
 
-// describe lists a commit, and then its trees and files in the order of their paths.
-func (r runner) describe(ctx context.Context, commit string) (objects []object, err error) {
-	named, err := r.raw(ctx, slices.Concat([]string{"rev-list", "--objects"}, only(commit), []string{"--"})...)
-	if err != nil {
-		return nil, err
-	}
-	var out strings.Builder
-	if err := r.stream(ctx, strings.NewReader(named), &out, "cat-file", "--buffer", "--batch-check=%(objectname) %(objecttype) %(objectsize) %(rest)"); err != nil {
-		return nil, err
-	}
-	for line := range strings.Lines(out.String()) {
-		var o object
-		if _, err := fmt.Sscan(line, &o.id, &o.kind, &o.size); err != nil {
-			return nil, fmt.Errorf("git cannot read an object of %.8s: %s", commit, strings.TrimSpace(line))
+// bytesPerEntry is about what a name adds to a tree, whose size git does not list.
+const bytesPerEntry = 40
+
+// describe lists a commit and its root, and then each of its trees and files once, in the order of their paths.
+func (r runner) describe(ctx context.Context, s contracts.Snapshot) ([]object, error) {
+	entries, err := r.list(ctx, "ls-tree", "-r", "-t", "-l", "-z", "--full-tree", s.Tree)
+	objects := []object{{id: s.Commit, kind: "commit"}, {id: s.Tree, kind: "tree"}}
+	listed, folders := map[string]bool{}, map[string]int{}
+	for _, entry := range entries {
+		meta, name, _ := strings.Cut(entry, "\t")
+		fields := strings.Fields(meta) // They are the mode, the kind, the ID and the size.
+		if i, ok := folders[path.Dir(name)]; ok {
+			objects[i].size += bytesPerEntry
 		}
-		fields := strings.SplitN(line, " ", 4)
-		sum := sha256.Sum256([]byte(fields[len(fields)-1]))
-		o.draw = float64(binary.BigEndian.Uint32(sum[:])) / math.MaxUint32
-		objects = append(objects, o)
+		if len(fields) != 4 || Mode(fields[0]) == Gitlink || listed[fields[2]] {
+			continue
+		}
+		sum := sha256.Sum256([]byte(name))
+		o := object{id: fields[2], kind: fields[1], draw: float64(binary.BigEndian.Uint32(sum[:])) / math.MaxUint32}
+		o.size, _ = strconv.ParseInt(fields[3], 10, 64) // A tree has none.
+		if o.kind == "tree" {
+			folders[name] = len(objects)
+		}
+		objects, listed[o.id] = append(objects, o), true
 	}
-	return objects, nil
+	return objects, err
 }
 
 // split divides a commit's objects into parts. The first has the commit and its root, which always change. The other
@@ -167,11 +205,7 @@ func (s *objectSource) store(ctx context.Context, blobs blob.Store, objects []ob
 	if s.err != nil {
 		return "", s.err
 	}
-	var ids strings.Builder
-	for _, o := range objects {
-		ids.WriteString(o.id + "\n")
-	}
-	go func() { _, _ = s.ask.WriteString(ids.String()) }() // If git has ended, reading says why.
+	go func() { _, _ = s.ask.WriteString(idsOf(objects)) }() // If git has ended, reading says why.
 	body := piped(func(w io.Writer) error {
 		for _, o := range objects {
 			if err := s.copy(w, o); err != nil {
@@ -187,10 +221,15 @@ func (s *objectSource) store(ctx context.Context, blobs blob.Store, objects []ob
 }
 
 func (s *objectSource) copy(w io.Writer, o object) error {
-	if _, err := s.answers.ReadString('\n'); err != nil {
+	line, err := s.answers.ReadString('\n')
+	if err != nil {
 		return fmt.Errorf("read the git object %s: %w", o.id, err)
 	}
-	id, err := writeEntry(w, o.id, o.kind, s.answers, o.size)
+	size, err := strconv.ParseInt(strings.TrimSpace(line), 10, 64)
+	if err != nil {
+		return fmt.Errorf("the repository lacks the git object %s; fetch it, or run git fsck", o.id)
+	}
+	id, err := writeEntry(w, o.id, o.kind, s.answers, size)
 	if err != nil {
 		return err
 	} else if id != o.id {

@@ -91,6 +91,7 @@ func (r *Repository) ReadAhead(ctx context.Context) *Repository {
 	now := &Repository{r.Root, runner{r.Root, r.git.env, &sync.Map{}}}
 	go func() {
 		if head, err := now.Resolve(ctx, "HEAD"); err == nil {
+			go func() { _, _ = now.git.describe(ctx, head); now.Filters(ctx) }()
 			_, _ = now.Tree(ctx, head.Tree)
 			_, _ = now.git.objects(ctx, only(head.Commit)...)
 		}
@@ -99,7 +100,6 @@ func (r *Repository) ReadAhead(ctx context.Context) *Repository {
 	}()
 	go func() { // Whoever needs these is told of any error.
 		now.BlocksResults(ctx)
-		now.Filters(ctx)
 		_, _ = now.Uncommitted(ctx)
 		_, _, _ = now.Ignored(ctx)
 	}()

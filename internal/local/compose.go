@@ -109,8 +109,9 @@ func (h *Home) fill(ctx context.Context, d *Draft, repo *git.Repository, base co
 	ctx, cancel := context.WithCancel(ctx)
 	blobs := h.Blobs
 	var parts []contracts.Digest
+	memo := h.packMemo(cmp.Or(d.Spec.Project, repo.Root))
 	exported := sync.OnceValues(func() (stored contracts.Snapshot, err error) {
-		stored, parts, err = repo.ExportBase(ctx, blobs, base)
+		stored, parts, err = repo.ExportBase(ctx, blobs, base, memo)
 		return stored, err
 	})
 	defer func() { cancel(); _, _ = exported() }()

@@ -49,7 +49,7 @@ func (h *Home) ComposeRerun(ctx context.Context, repo *git.Repository, r envelop
 	if err := h.refreeze(ctx, spec, repo, base); err != nil {
 		return nil, err
 	}
-	if spec.Base, spec.BaseParts, err = repo.ExportBase(ctx, h.Blobs, base); err != nil {
+	if spec.Base, spec.BaseParts, err = repo.ExportBase(ctx, h.Blobs, base, h.packMemo(repo.Root)); err != nil {
 		return nil, err
 	}
 	change, err = repo.Export(ctx, h.Blobs, change, base.Tree)
