@@ -9,11 +9,6 @@ import (
 )
 
 var (
-	// A box is ticked only by an x. [-] and [~] mean begun or dropped, and a star after the box makes it optional.
-	// A missing space must not lose an item, but a link such as [x](y) is none.
-	checkbox = lazy.Regexp(`^(?:[-*+•]|\d+[.)]|#+)\s*\[([ xX✓✔~/>!?-]?)\](\*?)(\s+\S.*|\pL.*)$`)
-	// statusBullet stands in for boxes in a plan that has none.
-	statusBullet = lazy.Regexp(`^(?:[-*+]|\d+[.)])\s+(✅|☑|✔|⬜|☐|🔲|⏳|🚧|❌)\x{FE0F}?()\s*(\S.*)$`)
 	heading      = lazy.Regexp(`^(#{1,6})\s+(.*?)[\s#]*$`)
 	listMarker   = lazy.Regexp(`^([-*+]|\d+[.)])\s`)
 	label        = lazy.Regexp(`^[*_\[]*([A-Z]{1,6}-?\d+[a-z]?|\d+(?:\.\d+)+|\d+\.)[.:)\]*_]*(?:\s|$)`)
@@ -21,11 +16,10 @@ var (
 	comments     = lazy.Regexp(`(?s)<!--.*?-->`)
 )
 
-func parseMarkdown(content string) Plan {
-	p := readItems(content, checkbox)
-	if len(p.Items) == 0 {
-		p = readItems(content, statusBullet)
-	}
+func parseMarkdown(content string) (Plan, error) {
+	lines := splitLines(content)
+	unclosed := markBlocks(lines)
+	p := readItems(lines, boxesIn(lines))
 	for i, item := range p.Items {
 		p.Items[i].Detail = strings.TrimSpace(item.Detail)
 		p.Items[i].Files = filesIn(item.Text)
@@ -33,7 +27,7 @@ func parseMarkdown(content string) Plan {
 			p.Items[i].Label = strings.TrimSuffix(m[1], ".")
 		}
 	}
-	return p
+	return p, unclosed
 }
 
 // outline is where a line stands: under which headings, and inside which items.
@@ -51,39 +45,34 @@ type parent struct {
 	indent int
 }
 
-func readItems(content string, item lazy.Pattern) Plan {
-	o, fence, comment := outline{Plan: Plan{Ordered: true}, current: -1}, "", false
-	for n, line := range strings.Split(strings.ReplaceAll(content, "\r", "\n"), "\n") {
-		line = text.AsSeen(line)
-		bare := strings.TrimSpace(strings.TrimLeft(line, " \t>"))
-		marks := bare[:len(bare)-len(strings.TrimLeft(bare, "`~"))]
-		indent := len(strings.ReplaceAll(line[:len(line)-len(strings.TrimLeft(line, " \t"))], "\t", "    "))
-		switch m := item().FindStringSubmatch(bare); {
-		case fence != "":
-			if bare == marks && strings.HasPrefix(marks, fence) {
-				fence = ""
-			}
-			o.detail(line)
-		case comment || strings.HasPrefix(bare, "<!--"):
-			comment = !strings.Contains(bare, "-->")
-		case len(marks) >= 3 && !strings.Contains(bare[len(marks):], marks[:3]):
-			fence = marks
-			o.detail(line)
-		case m != nil:
-			said := strings.TrimSpace(comments().ReplaceAllString(m[3], ""))
-			o.add(Item{Text: said, Line: n + 1, Ticked: strings.ContainsAny(m[1], "xX✓✔✅☑"), Optional: m[2] != "" || strings.Contains(strings.ToLower(said), "optional") && saysOptional.MatchString(said)}, indent)
-		case heading.MatchString(bare):
-			o.heading(heading().FindStringSubmatch(bare))
-		case o.wrapped && bare != "" && indent > 0 && !listMarker.MatchString(bare):
-			o.Items[o.current].Text += " " + bare
+func readItems(lines []line, boxes map[int]box) Plan {
+	o := outline{Plan: Plan{Ordered: true}, current: -1}
+	for i, l := range lines {
+		b, isItem := boxes[i]
+		switch {
+		case l.kind == comment:
+		case l.kind == fencedCode:
+			o.detail(l.whole)
+		case isItem:
+			o.add(b.item(i+1), l.indent)
+		case heading.MatchString(l.bare):
+			o.heading(heading().FindStringSubmatch(l.bare))
+		case o.wrapped && l.bare != "" && l.indent > 0 && !listMarker.MatchString(l.bare):
+			o.Items[o.current].Text += " " + l.bare
 		default:
-			if bare != "" {
-				o.leave(indent)
+			if l.bare != "" {
+				o.leave(l.indent)
 			}
-			o.detail(line)
+			o.detail(l.whole)
 		}
 	}
 	return o.Plan
+}
+
+func (b box) item(line int) Item {
+	said := strings.TrimSpace(comments().ReplaceAllString(b.text, ""))
+	optional := b.optional || strings.Contains(strings.ToLower(said), "optional") && saysOptional.MatchString(said)
+	return Item{Text: said, Line: line, Ticked: b.ticked, Optional: optional}
 }
 
 func (o *outline) heading(m []string) {

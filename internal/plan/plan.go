@@ -68,8 +68,8 @@ func Parse(path string, data []byte) (p Plan, err error) {
 	isJSON := strings.HasPrefix(strings.TrimSpace(content), "{") || strings.HasSuffix(path, ".json")
 	if isJSON {
 		p, err = parseJSON(path, content)
-	} else {
-		p = parseMarkdown(content)
+	} else if p, err = parseMarkdown(content); err != nil {
+		err = fmt.Errorf("%s: %w", path, err)
 	}
 	if err == nil && len(p.Items) == 0 {
 		err = fmt.Errorf(`%s %w; write each as "- [ ] what to do" outside code fences, or give JSON with tasks or userStories`, path, ErrProse)

@@ -45,14 +45,16 @@ func Sentences(content string) (all []Sentence) {
 		add(block[start:])
 		block = ""
 	}
-	for line := range strings.Lines(comments().ReplaceAllString(content, "")) {
+	rest := comments().ReplaceAllString(content, "")
+	for line := range strings.Lines(rest) {
+		rest = rest[len(line):]
 		switch bare := strings.TrimSpace(line); {
 		case fence != "":
 			if block += line; strings.HasPrefix(bare, fence) {
 				add(block)
 				block, fence = "", ""
 			}
-		case strings.HasPrefix(bare, "```") || strings.HasPrefix(bare, "~~~"):
+		case opensFence(bare) && strings.Contains(rest, bare[:3]): // One that is never closed hides nothing.
 			flush()
 			block, fence = line, bare[:3]
 		case heading.MatchString(bare):
@@ -69,6 +71,10 @@ func Sentences(content string) (all []Sentence) {
 	}
 	flush()
 	return all
+}
+
+func opensFence(line string) bool {
+	return strings.HasPrefix(line, "```") || strings.HasPrefix(line, "~~~")
 }
 
 // Numbers reads a list such as "3, 7-9", of numbers from 1 to most.
