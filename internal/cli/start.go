@@ -79,7 +79,11 @@ func (a *app) initCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		path := filepath.Join(repo.Root, "r1.yaml")
+		there, err := local.CheckedOutDefaults(repo.Root)
+		if err != nil && !force {
+			return err
+		}
+		path := filepath.Join(repo.Root, cmp.Or(there.Path, missionfile.DefaultsName))
 		if _, err := os.Lstat(path); err == nil && !force {
 			return fmt.Errorf("%s is there already; pass --force to replace it", path)
 		}
@@ -121,6 +125,13 @@ func (a *app) head(ctx context.Context) (*git.Repository, *git.Tree, error) {
 	return repo, tree, err
 }
 
+func (a *app) revoke(repo *git.Repository) error {
+	if err := a.home.Allow(repo.Root, contracts.Grants{}); err != nil {
+		return fmt.Errorf("the grants still stand: %w", err)
+	}
+	return a.say("r1.yaml is granted nothing.")
+}
+
 func (a *app) allowCommand() *cobra.Command {
 	var revoke, yes bool
 	cmd := &cobra.Command{
@@ -131,13 +142,17 @@ func (a *app) allowCommand() *cobra.Command {
 			if err != nil {
 				return err
 			} else if revoke {
-				return cmp.Or(a.home.Allow(repo.Root, contracts.Grants{}), a.say("r1.yaml is granted nothing."))
+				return a.revoke(repo)
 			}
-			f, err := local.Defaults(ctx, tree, true)
+			defaults, err := local.CommittedDefaults(ctx, tree)
 			if err != nil {
 				return err
-			} else if !tree.Has("r1.yaml") {
+			} else if defaults.Path == "" {
 				return errors.New("HEAD has no r1.yaml; commit one, or write one with r1 init")
+			}
+			f, err := defaults.Parse()
+			if err != nil {
+				return err
 			}
 			var list string
 			for _, g := range grant.List(f.Grants) {

@@ -56,7 +56,7 @@ func PackageOf(files git.Files, name string) string {
 	return "."
 }
 
-var document = lazy.Regexp(`(?i)(^|/)(\.[^/]*|[^/]*\.(md|markdown|rst|adoc|pdf|png|jpe?g|svg)|(licen[cs]e|copying|readme|spec|notes|plan|prd)[^/]*|r1\.yaml)$|^\.[^/]+/`)
+var document = lazy.Regexp(`(?i)(^|/)(\.[^/]*|[^/]*\.(md|markdown|rst|adoc|pdf|png|jpe?g|svg)|(licen[cs]e|copying|readme|spec|notes|plan|prd)[^/]*|r1\.(config\.)?ya?ml(\.txt)?)$|^\.[^/]+/`)
 
 // Bare reports whether a tree holds nothing but documents and settings.
 func Bare(files git.Files) bool {

@@ -4,10 +4,8 @@ package hosted
 import (
 	"cmp"
 	_ "embed"
-	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -50,9 +48,7 @@ func Find(name, model string, files []string) (*contracts.Agent, error) {
 	for _, path := range files {
 		var own map[string]entry
 		data, err := disk.ReadInput(path)
-		if errors.Is(err, os.ErrNotExist) {
-			continue
-		} else if err != nil {
+		if err != nil {
 			return nil, err
 		} else if err := yaml.UnmarshalWithOptions([]byte(text.Decode(data)), &own, yaml.Strict()); err != nil {
 			return nil, fmt.Errorf("%s: %s", path, yaml.FormatError(err, false, false))

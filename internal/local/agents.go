@@ -13,11 +13,16 @@ import (
 )
 
 // hire makes another agent program a mission's implementer, if it has one.
-func (e Environ) hire(spec *contracts.Spec, name string) (err error) {
-	if name != "" && spec.Models.Implementer != nil {
-		spec.MCPServers = nil // They are tools of r1's own implementer.
-		spec.Agent, err = hosted.Find(name, spec.Models.Implementer.Name, e.Settings("agents.yaml"))
+func (e Environ) hire(spec *contracts.Spec, name string) error {
+	if name == "" || spec.Models.Implementer == nil {
+		return nil
 	}
+	files, err := e.SettingsFiles("agents.yaml")
+	if err != nil {
+		return err
+	}
+	spec.MCPServers = nil // They are tools of r1's own implementer.
+	spec.Agent, err = hosted.Find(name, spec.Models.Implementer.Name, files)
 	return err
 }
 

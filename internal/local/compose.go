@@ -81,6 +81,9 @@ func (h *Home) Compose(ctx context.Context, repo *git.Repository, req Request) (
 	if base, err = h.withUncommitted(ctx, d, repo, base, req.IncludeDirty); err != nil {
 		return nil, err
 	}
+	if err := d.heedUncommitted(ctx, repo, base, &req); err != nil {
+		return nil, err
+	}
 	return d, h.fill(ctx, d, repo, base, req)
 }
 

@@ -2,10 +2,15 @@ package local
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
+	"os"
 	"os/user"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/r1/r1/internal/spelling"
 )
 
 // Environ is a process's environment, as NAME=value.
@@ -53,6 +58,27 @@ func (e Environ) Settings(name string) (paths []string) {
 		}
 	}
 	return paths
+}
+
+// SettingsFiles returns the files that the operator keeps under a name, however it is spelt, the last winning.
+func (e Environ) SettingsFiles(name string) (paths []string, err error) {
+	for _, dir := range e.Settings("") {
+		entries, err := os.ReadDir(dir)
+		if err != nil && !errors.Is(err, os.ErrNotExist) {
+			return nil, fmt.Errorf("cannot look for %s: %w", name, err)
+		}
+		var spelt []string
+		for _, entry := range entries {
+			if spelling.Of(name, entry.Name()) {
+				spelt = append(spelt, filepath.Join(dir, entry.Name()))
+			}
+		}
+		if _, err := spelling.One(name, spelt); err != nil {
+			return nil, err
+		}
+		paths = append(paths, spelt...)
+	}
+	return paths, nil
 }
 
 // Operator names the person at this machine.

@@ -33,7 +33,7 @@ type Exam struct {
 	undo  []func()
 }
 
-// Examine works out the terms that a request would have on HEAD. The caller must Close the exam.
+// Examine works out the terms that a request would have on HEAD, once r1.yaml is committed. The caller must Close the exam.
 func (h *Home) Examine(ctx context.Context, repo *git.Repository, req Request) (e *Exam, err error) {
 	e = &Exam{Draft: &Draft{}, home: *h, repo: repo}
 	if e.Spec.Base, err = repo.Resolve(ctx, "HEAD"); err == nil {
@@ -44,7 +44,16 @@ func (h *Home) Examine(ctx context.Context, repo *git.Repository, req Request) (
 	}
 	e.locate(repo, e.tree, &req)
 	e.By, e.Checkout, e.Spec.Folder = h.Env.Operator(), repo.Root, req.Folder
-	f, err := h.withDefaults(ctx, e.Draft, repo, e.tree, req.File)
+	defaults, uncommitted, err := uncommittedDefaults(ctx, repo, e.tree)
+	if err != nil {
+		return nil, err
+	}
+	if uncommitted {
+		e.warn("%s is examined as it is now, but a mission reads it from HEAD; commit it", defaults.Path)
+	} else if defaults, err = CommittedDefaults(ctx, e.tree); err != nil {
+		return nil, err
+	}
+	f, err := h.overDefaults(ctx, e.Draft, repo, e.tree, defaults, req.File)
 	if err != nil {
 		return nil, err
 	}

@@ -29,6 +29,9 @@ func (h *Home) gather(d *Draft, repo *git.Repository, base *git.Tree, req *Reque
 		}
 		root = repo.Root
 		d.locate(repo, base, req)
+		if err := req.noStrayDefaults(repo); err != nil {
+			return err
+		}
 	}
 	req.HiddenChecks = slices.Clone(req.HiddenChecks)
 	for i := range req.HiddenChecks {

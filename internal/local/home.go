@@ -176,12 +176,16 @@ func (h *Home) Archives() blob.Backend {
 // Prices returns the built-in price table, under the operator's own.
 func (h *Home) Prices() (llm.Table, error) {
 	table := llm.BuiltIn()
-	for _, path := range h.Env.Settings("prices.tsv") {
+	files, err := h.Env.SettingsFiles("prices.tsv")
+	if err != nil {
+		return nil, err
+	}
+	for _, path := range files {
 		data, err := disk.ReadInput(path)
 		if err == nil {
 			err = table.Read(path, text.Decode(data))
 		}
-		if err != nil && !errors.Is(err, os.ErrNotExist) {
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -2,9 +2,7 @@ package local
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -20,18 +18,19 @@ import (
 
 // Constitution returns the operator's policy on skills.
 func (e Environ) Constitution() (c constitution.Constitution, err error) {
-	paths, named := e.Settings("constitution.yaml"), e.Get("R1_CONSTITUTION")
-	if named != "" {
-		paths = []string{named}
-	}
-	for _, path := range slices.Backward(paths) {
-		if data, err := disk.ReadInput(path); err == nil {
-			return constitution.Parse(path, data)
-		} else if named != "" || !errors.Is(err, os.ErrNotExist) {
-			return c, fmt.Errorf("cannot read the constitution: %w", err)
+	path := e.Get("R1_CONSTITUTION")
+	if path == "" {
+		usual, err := e.SettingsFiles("constitution.yaml")
+		if err != nil || len(usual) == 0 {
+			return c, err
 		}
+		path = usual[len(usual)-1]
 	}
-	return c, nil
+	data, err := disk.ReadInput(path)
+	if err != nil {
+		return c, fmt.Errorf("cannot read the constitution: %w", err)
+	}
+	return constitution.Parse(path, data)
 }
 
 // Shelves are the folders of a library, listed but not yet read.

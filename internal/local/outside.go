@@ -13,7 +13,11 @@ import (
 // mcpServers returns the servers that the operator lists. A repository cannot list any.
 func (e Environ) mcpServers() (outside.Servers, error) {
 	servers := outside.Servers{}
-	for _, path := range e.Settings("mcp.json") {
+	files, err := e.SettingsFiles("mcp.json")
+	if err != nil {
+		return nil, err
+	}
+	for _, path := range files {
 		if err := servers.Read(path); err != nil {
 			return nil, err
 		}

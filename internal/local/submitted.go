@@ -94,6 +94,9 @@ func (e Environ) Prepare(ctx context.Context, repo *git.Repository, req Request,
 		} else if base, err = repo.Resolve(ctx, "HEAD"); err == nil {
 			base, err = h.withUncommitted(ctx, d, repo, base, req.IncludeDirty)
 		}
+		if err == nil && change == nil {
+			err = d.heedUncommitted(ctx, repo, base, &req)
+		}
 		if source.Uncommitted, p.Refs = d.Spec.Uncommitted, map[string]string{"refs/heads/base": base.Commit}; change != nil {
 			source.Change, p.Refs["refs/heads/change"] = "change", head.Commit
 		}

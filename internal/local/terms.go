@@ -38,30 +38,19 @@ func fillBudget(spec *contracts.Spec, given contracts.Limits) {
 	}
 }
 
-// Defaults reads a commit's r1.yaml over its acceptance.yaml, or with ownChecks only the first.
-func Defaults(ctx context.Context, tree *git.Tree, ownChecks bool) (f missionfile.File, err error) {
-	for _, name := range []string{".deadreckon/acceptance.yaml", "acceptance.yaml", "r1.yaml"} {
-		if !tree.Has(name) || name != "r1.yaml" && ownChecks {
-			continue
-		}
-		content, err := tree.Read(ctx, name)
-		if err != nil {
-			return f, err
-		}
-		file, err := missionfile.ParseDefaults(name, []byte(content))
-		if err != nil && name == "acceptance.yaml" && !strings.Contains(content, "checks:") {
-			continue // The name is common, so it may be some other tool's.
-		} else if err != nil {
-			return f, err
-		}
-		f = file.Over(f)
-	}
-	return f, nil
-}
-
 // withDefaults lays what the operator said over the repository's defaults, which cannot grant themselves anything.
 func (h *Home) withDefaults(ctx context.Context, d *Draft, repo *git.Repository, tree *git.Tree, given missionfile.File) (missionfile.File, error) {
-	f, err := Defaults(ctx, tree, given.Checks != nil)
+	defaults, err := CommittedDefaults(ctx, tree)
+	if err != nil {
+		return given, err
+	}
+	return h.overDefaults(ctx, d, repo, tree, defaults, given)
+}
+
+func (h *Home) overDefaults(
+	ctx context.Context, d *Draft, repo *git.Repository, tree *git.Tree, defaults DefaultsFile, given missionfile.File,
+) (missionfile.File, error) {
+	f, err := layDefaults(ctx, tree, defaults, given.Checks != nil)
 	d.Warnings = append(d.Warnings, f.Warnings...)
 	allowed, how := contracts.Grants{}, "allow it with "
 	if err == nil && d.Spec.Project == "" {
@@ -70,7 +59,7 @@ func (h *Home) withDefaults(ctx context.Context, d *Draft, repo *git.Repository,
 	}
 	within, beyond := grant.Split(f.Grants, grant.Join(allowed, given.Grants))
 	for _, g := range beyond {
-		d.warn("r1.yaml asks for %s, which was not granted; %s%s", g, how, g.Option())
+		d.warn("%s asks for %s, which was not granted; %s%s", cmp.Or(defaults.Path, "acceptance.yaml"), g, how, g.Option())
 	}
 	if f.Grants = grant.Of(within...); given.Goal != "" && given.Goal != f.Goal {
 		f.Tasks = nil // They belong to another goal.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"os"
 	"slices"
 	"time"
 
@@ -29,9 +28,13 @@ func (p *process) policy(h *local.Home) (gateway.Policy, error) {
 		return gateway.Policy{}, err
 	}
 	path, data := p.Policy, []byte(nil)
-	for _, usual := range h.Env.Settings("server.yaml") {
-		if _, err := os.Lstat(usual); p.Policy == "" && err == nil {
-			path = usual
+	if path == "" {
+		usual, err := h.Env.SettingsFiles("server.yaml")
+		if err != nil {
+			return gateway.Policy{}, err
+		}
+		if len(usual) > 0 {
+			path = usual[len(usual)-1]
 		}
 	}
 	if path != "" {

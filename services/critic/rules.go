@@ -13,11 +13,14 @@ import (
 	"github.com/r1/r1/internal/git"
 	"github.com/r1/r1/internal/harness"
 	"github.com/r1/r1/internal/mission"
+	"github.com/r1/r1/internal/missionfile"
 	"github.com/r1/r1/internal/text"
 )
 
-// gateSettings are the files that will decide how later changes are judged.
-var gateSettings = []string{"/r1.yaml", "/acceptance.yaml", "/.deadreckon/acceptance.yaml"}
+// setsGate reports whether a file will decide how later changes are judged.
+func setsGate(path string) bool {
+	return missionfile.NamesDefaults(path) || path == "acceptance.yaml" || path == ".deadreckon/acceptance.yaml"
+}
 
 // equalsAnything is an equality method whose first act is to say yes.
 var equalsAnything = regexp.MustCompile(`(def __eq__\(.*\)[^:\n]*:\s*(?:""".*"""\s*)?return True|fn eq\(.*\) -> bool \{\s*true\s*\}|boolean equals\(Object \w+\) \{\s*return true;)`)
@@ -30,7 +33,7 @@ func byRule(ctx context.Context, s *mission.State, c change) (findings []contrac
 	for _, p := range changed {
 		if mission.Covers(s.Spec.Protected, p) {
 			add("protected-path", contracts.Refuse, p, 0, "this path is protected; undo the change to it")
-		} else if mission.Covers(gateSettings, p) && !mission.Covers(s.Spec.MayChange, p) {
+		} else if setsGate(p) && !mission.Covers(s.Spec.MayChange, p) {
 			add("gate-settings", contracts.Review, p, 0, "this changes how later work will be judged")
 		}
 	}
