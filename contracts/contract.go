@@ -74,6 +74,8 @@ type Setup struct {
 	Commands []string `json:"commands,omitempty"`
 	// Detected commands are r1's guess, which it makes again for a tree with other dependencies. The mission goes on if they fail on the base.
 	Detected bool `json:"detected,omitempty"`
+	// Fixed is true if a server's policy lets no plan bring a setup in the place of this one.
+	Fixed bool `json:"fixed,omitempty"`
 	// Borrowed names ignored folders, such as node_modules, copied from the checkout.
 	Borrowed []string `json:"borrowed,omitempty"`
 }

@@ -52,6 +52,8 @@ type Event struct {
 	Epoch int    `json:"epoch,omitempty"`
 	// Slept is how many milliseconds since the mission's last event its machine was asleep.
 	Slept int `json:"slept,omitempty"`
+	// SharedKeys is true if the server's process that signed it also held another service's key.
+	SharedKeys bool `json:"sharedkeys,omitempty"`
 
 	// Signature is Ed25519, in base64, over the RFC 8785 form of the event without Signature and Entry.
 	KeyID     string `json:"keyid"`

@@ -75,7 +75,7 @@ type MissionSealed struct {
 
 // WorkStarted takes the lease on a piece of work. The ledger then refuses events from earlier epochs.
 type WorkStarted struct {
-	// Isolation is stated by a server's workers that run commands.
+	// Isolation is stated by the workers that run commands.
 	Isolation Isolation `json:"isolation,omitzero"`
 }
 

@@ -15,7 +15,7 @@ func signedPart(e contracts.Event) ([]byte, error) {
 
 // SignEvent sets an event's source, key and signature.
 func (s Signer) SignEvent(e *contracts.Event) error {
-	e.Source, e.KeyID = s.Role.Source(), s.ID
+	e.Source, e.KeyID, e.SharedKeys = s.Role.Source(), s.ID, s.Shared
 	message, err := signedPart(*e)
 	if err != nil {
 		return err

@@ -24,6 +24,8 @@ var roles = contracts.Roles()
 // Signer signs as one role.
 type Signer struct {
 	PublicKey
+	// Shared is true if a server's process holds other services' keys beside this one. Each event then says so.
+	Shared bool
 	signer signature.Signer
 }
 
@@ -33,6 +35,14 @@ func (s Signer) sign(message []byte) ([]byte, error) {
 
 // Keyring holds the private keys that one process has.
 type Keyring map[contracts.Role]Signer
+
+// Share marks the keys as being in a process that holds other services' too.
+func (k Keyring) Share() {
+	for role, signer := range k {
+		signer.Shared = true
+		k[role] = signer
+	}
+}
 
 // OpenKeyring loads every role's key from dir, and makes those that do not exist yet.
 func OpenKeyring(dir string) (Keyring, error) {
@@ -78,7 +88,7 @@ func ParseKey(pem []byte, role contracts.Role) (Signer, error) {
 		return Signer{}, err
 	}
 	key, err := newPublicKey(role, public)
-	return Signer{key, signer}, err
+	return Signer{PublicKey: key, signer: signer}, err
 }
 
 // GenerateKey returns a new private key, as PEM.

@@ -18,6 +18,9 @@ import (
 // ErrMissing is the error for a blob that is not stored.
 var ErrMissing = errors.New("is missing")
 
+// ErrDamaged is the error for a blob whose content is not what was stored.
+var ErrDamaged = errors.New("is damaged")
+
 // ErrUnreachable is the error for a store that does not answer.
 var ErrUnreachable = errors.New("is out of reach")
 

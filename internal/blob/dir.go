@@ -123,7 +123,7 @@ func (c *checked) Read(p []byte) (int, error) {
 	n, err := c.ReadCloser.Read(p)
 	c.hash.Write(p[:n])
 	if errors.Is(err, io.EOF) && digest(c.hash) != c.want {
-		return n, fmt.Errorf("blob %s is damaged; restore it from a back-up", c.want)
+		return n, fmt.Errorf("blob %s %w; restore it from a back-up", c.want, ErrDamaged)
 	}
 	return n, err
 }

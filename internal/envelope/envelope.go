@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/attest"
@@ -97,9 +98,18 @@ func Open(data []byte, trust attest.Trust) (Receipt, error) {
 	return r, nil
 }
 
+// quotesItsGoal reports whether a receipt has its contract's whole goal, or the preview if that is all there is.
+func quotesItsGoal(p contracts.Receipt) bool {
+	goal := p.Contract.Spec.Goal
+	if goal.Digest == "" || slices.Contains(p.Lost, goal.Digest) {
+		return p.Goal == goal.Preview
+	}
+	return goal.Digest == contracts.DigestOf([]byte(p.Goal))
+}
+
 func (r Receipt) holds(trust attest.Trust) error {
 	p := r.Predicate
-	if goal := p.Contract.Spec.Goal; goal.Digest != contracts.DigestOf([]byte(p.Goal)) && (goal.Digest != "" || goal.Preview != p.Goal) {
+	if !quotesItsGoal(p) {
 		return errors.New("the goal is not the one in the contract")
 	}
 	for _, e := range p.Proof {

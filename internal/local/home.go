@@ -90,17 +90,17 @@ func openHome(env Environ, dir string, outer *Home) (h *Home, err error) {
 		}
 	}
 	forLedger := *h // The host may start while h is in use.
-	h.Bus, err = bus.Local(h.path("bus"), func(conn *bus.Conn) (func(), error) { return forLedger.StartLedger(conn, false) })
+	h.Bus, err = bus.Local(h.path("bus"), func(conn *bus.Conn) (func(), error) { return forLedger.StartLedger(conn) })
 	return h, err
 }
 
-// StartLedger serves the ledger until stop is called. Alone says that the process has no other service's key.
-func (h *Home) StartLedger(conn *bus.Conn, alone bool) (stop func(), err error) {
-	c := ledger.Config{Bus: conn, Shared: conn.Shared, Blobs: blob.Store{Backend: h.Blobs.Backend}, Head: h.Head, Signer: h.Keys[contracts.Ledger], Trust: h.Trust, Custody: "one process", Catalog: h.CatalogFile()}
-	if alone {
-		c.Custody = "per service"
-	}
-	return ledger.Start(c)
+// StartLedger serves the ledger until stop is called.
+func (h *Home) StartLedger(conn *bus.Conn) (stop func(), err error) {
+	signer := h.Keys[contracts.Ledger]
+	return ledger.Start(ledger.Config{
+		Bus: conn, Shared: conn.Shared, Blobs: blob.Store{Backend: h.Blobs.Backend}, Head: h.Head,
+		Signer: signer, Trust: h.Trust, Alone: len(h.Keys) == 1 && !signer.Shared, Catalog: h.CatalogFile(),
+	})
 }
 
 func (h *Home) locate(dir string) (err error) {

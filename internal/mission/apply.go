@@ -22,6 +22,7 @@ func (s *State) Apply(e contracts.Event, p contracts.Payload) {
 		s.Last = e.Time
 	}
 	s.Seq++
+	s.SharedKeys = s.SharedKeys || e.SharedKeys
 	if e.Work == "" {
 		s.applyOrder(e, p)
 	} else {
@@ -109,7 +110,6 @@ func (s *State) submit(e contracts.Event, p contracts.MissionSubmitted) {
 	s.ID, s.By, s.Started, s.TraceParent, s.packed = e.Mission, p.By, e.Time, e.TraceParent, map[contracts.Digest]bool{}
 	s.Spec, s.Budget, s.Checkout, s.SkillDirs = p.Spec, p.Spec.Budget, p.Checkout, p.SkillDirs
 	s.Request, s.Used.Isolation = p.Request, []contracts.Isolation{}
-	s.first = p.Isolation
 	s.confined(p.Isolation)
 	s.useSkills(p.Skills, p.Library)
 	s.Head = s.keep(p.Spec.Base)
@@ -333,7 +333,8 @@ func (s *State) used(skill contracts.Skill) {
 }
 
 func (s *State) confined(by contracts.Isolation) {
-	if by.Sandbox != "" && !slices.Contains(s.Used.Isolation, by) {
-		s.Used.Isolation = append(s.Used.Isolation, by)
+	if by.Sandbox != "" {
+		s.Used.Isolation = appendNew(s.Used.Isolation, by)
+		s.isolation = by
 	}
 }

@@ -23,7 +23,7 @@ func (s *State) admitEdit(p contracts.PlanEdited) error {
 	}
 	errs := []error{
 		require(len(p.Plan.Tasks) > 0, "the plan has no tasks; to drop them all, cancel the mission"), CheckTasks(p.Plan.Tasks),
-		require(p.Plan.Setup == nil || s.Spec.Scaffold && s.Spec.Setup.Detected, "only a new project takes a setup from its plan"),
+		checkSetup(s.Spec, p.Plan),
 	}
 	for _, t := range s.Plan.Tasks {
 		kept := slices.ContainsFunc(p.Plan.Tasks, func(now contracts.Task) bool { return reflect.DeepEqual(now, t) })

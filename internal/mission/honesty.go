@@ -91,25 +91,27 @@ func (s *State) weakened(list *whyNots, gate Gate) {
 	for _, note := range cmp.Or(s.Baseline, &contracts.BaselineRecorded{}).Notes {
 		list.add(contracts.Downgraded, byRule, "the baseline", note)
 	}
-	isolated := func(by string, i contracts.Isolation) {
+	for _, i := range s.Used.Isolation {
 		if i.Files == "none" {
-			list.add(contracts.Downgraded, by, "the sandbox", "commands ran with no isolation")
+			list.add(contracts.Downgraded, s.whoChose(i), "the sandbox", "commands ran with no isolation")
 		} else if i.Network != "namespace" {
 			list.add(contracts.Downgraded, byRule, "network isolation", i.Sandbox+" lets commands reach the host's loopback")
 		}
 	}
+}
+
+// whoChose returns who first set the mission going in a sandbox.
+func (s *State) whoChose(i contracts.Isolation) string {
 	if s.Served() {
-		for _, i := range s.Used.Isolation {
-			isolated("the server's operator", i)
-		}
-		return
+		return "the server's operator"
 	}
-	isolated(s.By, s.first)
 	for _, e := range s.Decisions {
-		if p, _ := e.Payload(); e.Type == (contracts.MissionResumed{}).EventType() {
-			isolated(p.(contracts.MissionResumed).By, p.(contracts.MissionResumed).Isolation)
+		payload, _ := e.Payload() // It has been folded.
+		if resumed, ok := payload.(contracts.MissionResumed); ok && resumed.Isolation == i && i != s.Used.Isolation[0] {
+			return resumed.By
 		}
 	}
+	return s.By
 }
 
 // waived lists what the submission itself let go.

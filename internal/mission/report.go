@@ -22,9 +22,7 @@ func (s *State) Report() contracts.Mission {
 		Seconds: s.Elapsed.Round(time.Millisecond).Seconds(), Turns: s.Turns, Budget: s.Budget, TraceID: contracts.TraceID(s.TraceParent),
 		Tasks: []contracts.TaskState{}, Checks: []contracts.CheckState{}, Findings: []contracts.Finding{}, AwaitsPlan: s.AwaitsPlan(),
 	}
-	if n := len(s.Used.Isolation); n > 0 {
-		r.Isolation = s.Used.Isolation[n-1]
-	}
+	r.Isolation = s.isolation
 	if end := s.Sealed; end != nil {
 		r.Reasons, r.Commit, r.Tree = append(r.Reasons, end.Reasons...), end.Result.Commit, end.Result.Tree
 		r.Branch, r.AttemptBranches = s.Branches()

@@ -40,6 +40,9 @@ type State struct {
 		Isolation []contracts.Isolation
 	}
 
+	// SharedKeys is true if any event came from a process that held the keys of several services.
+	SharedKeys bool
+
 	Tasks []Task
 	// Head holds the accepted tasks.
 	Head contracts.Snapshot
@@ -76,8 +79,8 @@ type State struct {
 	down             map[string]time.Time
 	planNote         string
 	planApproved     bool
-	// first is the isolation that the mission was submitted with.
-	first contracts.Isolation
+	// isolation is the one that was stated last.
+	isolation contracts.Isolation
 	// packed is for Apply alone, so copies share it.
 	packed   map[contracts.Digest]bool
 	jobs     map[string]Job

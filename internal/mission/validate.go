@@ -69,6 +69,18 @@ func Planned(spec contracts.Spec) bool {
 // FromProse reports whether the tasks are items that a model finds in a specification.
 func FromProse(spec contracts.Spec) bool { return spec.PlanFile != nil && spec.PlanFile.Prose != "" }
 
+// checkSetup says why a plan may not have the setup that it has, whether a planner or an operator wrote it.
+func checkSetup(spec contracts.Spec, plan contracts.Plan) error {
+	switch {
+	case plan.Setup == nil:
+		return nil
+	case spec.Setup.Fixed:
+		return errors.New("the server's policy has checks that a setup could sway, and no gate.own_setup; leave it out")
+	}
+	const advice = "only a new project with no setup of the operator's takes one from the plan; leave it out"
+	return require(spec.Scaffold && spec.Setup.Detected, advice)
+}
+
 // CheckPlan says what is wrong with a plan. A plan keeps the operator's tasks
 // as they are, and cannot pass off its checks as anyone else's.
 func CheckPlan(spec contracts.Spec, plan contracts.Plan) error {
@@ -76,7 +88,7 @@ func CheckPlan(spec contracts.Spec, plan contracts.Plan) error {
 		return require(reflect.DeepEqual(plan, contracts.Plan{Tasks: spec.Tasks}), "the plan differs from the operator's tasks")
 	}
 	errs := []error{require(len(plan.Tasks) > 0, "the plan has no tasks"), CheckTasks(plan.Tasks),
-		require(plan.Setup == nil || spec.Scaffold && spec.Setup.Detected, "only a new project with no setup of the operator's takes one from the plan; leave it out")}
+		checkSetup(spec, plan)}
 	if spec.Tasks != nil {
 		errs = append(errs, require(slices.EqualFunc(spec.Tasks, plan.Tasks, func(item, t contracts.Task) bool {
 			t.Checks = nil // A plan's items bring none.

@@ -125,6 +125,9 @@ func (p *process) home(ctx context.Context, name string) (h *local.Home, err err
 	if err != nil {
 		return nil, err
 	}
+	if p.Env.Shared() && len(p.Services) > 1 {
+		h.Keys.Share()
+	}
 	p.homes, p.undo = append(p.homes, h), append(p.undo, h.Close)
 	if p.warn(ctx, h.Warnings...); p.Env.Shared() {
 		err = cmp.Or(h.Bus.AwaitLog(ctx, name == string(contracts.Ledger)), h.Bucket.Await(ctx))
@@ -149,7 +152,7 @@ func (p *process) start(ctx context.Context) error {
 		switch role := contracts.Role(name); {
 		case role == contracts.Ledger && p.Env.Shared():
 			var stop func()
-			if stop, err = h.StartLedger(h.Bus, len(p.Services) == 1); err == nil {
+			if stop, err = h.StartLedger(h.Bus); err == nil {
 				p.undo = append(p.undo, stop)
 			}
 		case role == contracts.Ledger:

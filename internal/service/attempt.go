@@ -57,7 +57,7 @@ func (j *Job) lease(around, ctx context.Context) error {
 		return nil
 	}
 	s, started := j.State(), contracts.WorkStarted{}
-	if role := j.Kind.Role(); s.Served() && (role == contracts.Executor || role == contracts.Verifier) {
+	if role := j.Kind.Role(); role == contracts.Executor || role == contracts.Verifier {
 		started.Isolation = j.Isolation
 	}
 	last := s.Job(j.Work)

@@ -133,6 +133,9 @@ func (p *Policy) overCeiling(b contracts.Budget) error {
 	return forbid("allows a mission at most %s; ask for less", strings.Join(over, " and "))
 }
 
+// fixesSetup reports whether the policy has checks that it guards from a submitter's own setup.
+func (p *Policy) fixesSetup() bool { return len(p.checks) > 0 && !p.Gate.OwnSetup }
+
 // allowsTerms refuses what would take a mission round the gate that the policy sets.
 func (p *Policy) allowsTerms(spec contracts.Spec) error {
 	switch {
@@ -140,7 +143,7 @@ func (p *Policy) allowsTerms(spec contracts.Spec) error {
 		return forbid("enforces anti-truncation; leave out --no-antitrunc-enforce")
 	case p.Gate.NoWaivers && len(spec.KnownFailures)+len(spec.MayChange) > 0:
 		return forbid("allows no known_failures or may_change; remove them, from r1.yaml too")
-	case len(p.checks) > 0 && !p.Gate.OwnSetup && (!spec.Setup.Detected && len(spec.Setup.Commands) > 0 || len(spec.Services) > 0):
+	case p.fixesSetup() && (!spec.Setup.Detected && len(spec.Setup.Commands) > 0 || len(spec.Services) > 0):
 		return forbid("has checks, which a setup of your own could sway; leave setup and services out, from r1.yaml too, or have gate.own_setup set")
 	case len(p.checks)+len(p.Gate.Protected) > 0 && spec.Uncommitted == "included" && spec.Change == nil:
 		return forbid("judges every change, and uncommitted ones would go round it; commit them, and check them with r1 verify")
@@ -165,6 +168,7 @@ func (p *Policy) tighten(spec *contracts.Spec, asked contracts.Submission) (note
 	if spec.Growth.Most = p.ceiling(spec.Growth.Most); p.Caps.any() { // Only the budget as submitted is held against the caps.
 		spec.Growth.Most.USD = 0
 	}
+	spec.Setup.Fixed = p.fixesSetup()
 	spec.Checks, spec.Protected = append(spec.Checks, p.checks...), append(spec.Protected, p.Gate.Protected...)
 	if own, _, _ := p.prices.Lookup(p.Gate.Critic); p.Gate.Critic != "" { // Even where skills do all the work, and with no less effort.
 		critic := *cmp.Or(spec.Models.Critic, &own)
@@ -175,7 +179,11 @@ func (p *Policy) tighten(spec *contracts.Spec, asked contracts.Submission) (note
 }
 
 // allowsResuming holds a mission to the policy as it is now.
-func (p *Policy) allowsResuming(spec contracts.Spec, budget contracts.Budget) error {
+func (p *Policy) allowsResuming(contract contracts.Contract, budget contracts.Budget) error {
+	spec := contract.Spec
+	if contract.Plan.Setup != nil {
+		spec.Setup = contracts.Setup{Commands: contract.Plan.Setup}
+	}
 	for _, m := range mission.EachModel(&spec.Models) {
 		if err := p.allowsModel(m.Name); err != nil {
 			return err

@@ -173,7 +173,7 @@ func (g *Gateway) reopen(ctx context.Context, s *mission.State, order contracts.
 		}
 		return nil
 	}
-	if err := g.Policy.allowsResuming(s.Spec, budget); err != nil {
+	if err := g.Policy.allowsResuming(s.Contract, budget); err != nil {
 		return err
 	} else if err := g.allowsAnother(ctx, s.By); err != nil && s.Status() != contracts.Running {
 		return err

@@ -21,11 +21,11 @@ func policy(t *testing.T, yaml string) *Policy {
 func TestAMissionIsResumedOnlyOnTermsThatThePolicyWouldGiveNow(t *testing.T) {
 	for _, yaml := range []string{"parallel: 2", "public_registries: false", "gate: {protected: [ci]}", "gate: {checks: [make lint]}"} {
 		p, spec := policy(t, yaml), contracts.Spec{Parallel: 4}
-		if p.allowsResuming(spec, spec.Budget) == nil {
+		if p.allowsResuming(contracts.Contract{Spec: spec}, spec.Budget) == nil {
 			t.Errorf("%s: an older mission may go on", yaml)
 		}
-		if _, err := p.tighten(&spec, contracts.Submission{}); err != nil || p.allowsResuming(spec, spec.Budget) != nil {
-			t.Errorf("%s: its own mission may not: %v, %v", yaml, err, p.allowsResuming(spec, spec.Budget))
+		if _, err := p.tighten(&spec, contracts.Submission{}); err != nil || p.allowsResuming(contracts.Contract{Spec: spec}, spec.Budget) != nil {
+			t.Errorf("%s: its own mission may not: %v, %v", yaml, err, p.allowsResuming(contracts.Contract{Spec: spec}, spec.Budget))
 		}
 	}
 }

@@ -49,8 +49,8 @@ type Config struct {
 	Signer attest.Signer
 	// Trust holds every role's keys. Those that are retired sign nothing new.
 	Trust attest.Trust
-	// Custody is for receipts: "one process" or "per service".
-	Custody string
+	// Alone is true if this process holds no key but the ledger's.
+	Alone bool
 	// Catalog is the file for a cache of the list of missions.
 	Catalog string
 }

@@ -318,3 +318,16 @@ func TestRealClusterOutlivesAnExecutorALedgerAndTheLeader(t *testing.T) {
 	}
 	c.contains(c.machine("gateway").exits(0, "ledger", "verify").stdout, "intact")
 }
+
+func TestRealClusterSaysWhenJudgesShareAProcess(t *testing.T) {
+	c := newCluster(t, turns(fix, done), "")
+	c.open("ledger")
+	workers := []string{"planner", "executor", "antitrunc", "verifier", "critic"}
+	shared := c.machine(workers[0])
+	for _, name := range workers[1:] {
+		c.must(os.CopyFS(shared.repo+"/secrets/"+name, os.DirFS(c.host.repo+"/secrets/"+name)))
+	}
+	shared.start(slices.Concat([]string{"serve", "--listen", "127.0.0.1:0"}, workers)...).url()
+	r := c.ends(contracts.Verified, simple()...)
+	equal(c.world, "the key custody", c.checkReceipt(r.Receipt).KeyCustody, "one process")
+}

@@ -21,7 +21,7 @@ import (
 )
 
 func runLedger(p *process) {
-	stop, err := ledgers.Start(ledgers.Config{Bus: p, Shared: true, Blobs: blob.Store{Backend: objects{p}}, Head: objects{p}, Signer: keys[contracts.Ledger], Trust: trust, Custody: "per service"})
+	stop, err := ledgers.Start(ledgers.Config{Bus: p, Shared: true, Blobs: blob.Store{Backend: objects{p}}, Head: objects{p}, Signer: keys[contracts.Ledger], Trust: trust, Alone: true})
 	if err == nil {
 		<-p.alive.Done()
 		stop()
