@@ -35,6 +35,22 @@ func CheckedOut(checkout string, files Files) (names []string) {
 	return names
 }
 
+// EditedSubmodules lists the submodules in which tracked files have uncommitted changes.
+func (r *Repository) EditedSubmodules(ctx context.Context) (names []string) {
+	if _, err := os.Stat(filepath.Join(r.Root, Modules)); err != nil {
+		return nil
+	}
+	status := slices.Concat(lfsOptional, []string{"status", "--porcelain=v2", "-z", "--no-renames", "--untracked-files=no", "--ignore-submodules=untracked"})
+	entries, _ := r.git.list(ctx, status...) // Listing what is uncommitted reports any fault.
+	for _, entry := range entries {
+		// The third field is "S" and three flags for a submodule, of which the second is for edits. The ninth is the path.
+		if fields := strings.SplitN(entry, " ", 9); len(fields) == 9 && fields[2][0] == 'S' && fields[2][2] == 'M' {
+			names = append(names, fields[8])
+		}
+	}
+	return names
+}
+
 // CopySubmodule fills an empty folder with one commit of the submodule that is checked out at from, and of those inside it.
 // What is uncommitted there stays behind.
 func CopySubmodule(ctx context.Context, from, commit, to string) error {

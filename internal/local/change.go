@@ -84,6 +84,9 @@ func forkPoint(ctx context.Context, repo *git.Repository, name string, head cont
 
 // withUncommitted returns head with the user's uncommitted changes if they are to be included, and says which it is.
 func (h *Home) withUncommitted(ctx context.Context, d *Draft, repo *git.Repository, head contracts.Snapshot, include bool) (contracts.Snapshot, error) {
+	if edited := repo.EditedSubmodules(ctx); edited != nil {
+		d.warn("uncommitted changes inside a submodule are not included: %s; commit them there", text.Some(edited, 5))
+	}
 	dirty, err := h.uncommitted(ctx, repo)
 	switch {
 	case err != nil || len(dirty) == 0:

@@ -106,6 +106,24 @@ func (t *Tracker) Wrote(name string) {
 	t.written[path.Clean(name)], t.inspectAt = true, time.Time{}
 }
 
+// maxForced is more ignored files than anyone stages by name. Beyond it, they were swept up with a folder.
+const maxForced = 100
+
+// Staged notes the new files that the agent has put in git's index although they are ignored, as git add -f does.
+func (t *Tracker) Staged(root *os.Root, staged git.Files) {
+	var forced []string
+	for name := range staged {
+		if t.origin[name].ID == "" && t.index.Get(name).ID == "" {
+			forced = append(forced, name)
+		}
+	}
+	for _, name := range forced {
+		if len(forced) <= maxForced && isIgnored(root, name, false) && !isInToolFolder(root, name) {
+			t.Wrote(name)
+		}
+	}
+}
+
 // LeftOut lists what has been made or changed in the directory, and is not in the latest snapshot. Source comes first.
 // Submodules and what setup made are not watched, so unless thorough is set, news of a large one may come late.
 func (t *Tracker) LeftOut(thorough bool) []contracts.LeftOut {

@@ -83,6 +83,10 @@ func (w *Workspace) SaveHistory(ctx context.Context) (saved contracts.Digest, wh
 	if w.git = now; !changed {
 		return "", true, nil
 	}
+	if root, err := os.OpenRoot(w.Host.Work); err == nil {
+		w.Tracker.Staged(root, now.staged)
+		root.Close()
+	}
 	if own, ok := w.ownObjects(); ok {
 		saved, err = parcel.Save(ctx, w.pool.Blobs, w.Host.Work, ".git", func(name string) bool { return own[name] || isRecord(name, false) })
 	}

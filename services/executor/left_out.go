@@ -94,13 +94,24 @@ func without(all, some []contracts.LeftOut) []contracts.LeftOut {
 	return slices.DeleteFunc(slices.Clone(all), func(left contracts.LeftOut) bool { return known[left] })
 }
 
+// explainOmissions names what is left out, and says what to do about it. Credentials come first, since they stop a claim.
 func explainOmissions(all []contracts.LeftOut) string {
-	var named, advice []string
+	var withheld, named, advice, sentences []string
 	for _, left := range all {
-		named = append(named, mission.DescribeLeftOut(left))
+		if left.Why == contracts.OmittedCredential {
+			withheld = append(withheld, left.Path)
+		} else {
+			named = append(named, mission.DescribeLeftOut(left))
+		}
 		if !slices.Contains(advice, remedies[left.Why]) {
 			advice = append(advice, remedies[left.Why])
 		}
 	}
-	return "Left out, so it will not be part of the result: " + text.Some(named, 8) + ". " + strings.Join(advice, " ")
+	if withheld != nil {
+		sentences = append(sentences, "Left out of the result for holding a credential: "+text.Some(withheld, 5)+".")
+	}
+	if named != nil {
+		sentences = append(sentences, "Left out, so it will not be part of the result: "+text.Some(named, 8)+".")
+	}
+	return strings.Join(append(sentences, advice...), " ")
 }

@@ -17,7 +17,9 @@ func TestLostSourceIsNamedAndNotVerified(t *testing.T) {
 	w.exec("sh", "-c", "git init -q ../lib && cd ../lib && echo code > code && git add . && git commit -qm Lib")
 	w.git("submodule", "-q", "add", w.dir+"/lib", "lib")
 	w.commit(nil)
+	w.write(files{"lib/code": "the user's own edit\n"})
 	r := w.ends(contracts.NeedsReview, simple()...)
+	w.contains(r.stderr, "inside a submodule are not included: lib")
 	names := []string{"lib/code", "tool/main.py", "testdata/a.elf"}
 	w.contains(w.heard(1), names...)
 	w.contains(w.heard(2), "Not submitted", "lib/code")
@@ -29,10 +31,12 @@ func TestLostSourceIsNamedAndNotVerified(t *testing.T) {
 
 func TestAnAgentThatActsOnWhatIsLeftOutIsVerified(t *testing.T) {
 	w := newWorld(t, answerProject, turns(
-		bash(`mkdir tool; touch tool/pyvenv.cfg; echo notes > tool/NOTES.md; printf '\177ELF' > app`), fix, done, bash("rm tool/pyvenv.cfg"), done))
+		bash(`mkdir tool; touch tool/pyvenv.cfg; echo notes > tool/NOTES.md; printf '\177ELF' > app`),
+		bash("echo x > run.log; git add -f run.log").And(fix), done, bash("rm tool/pyvenv.cfg"), done))
+	w.commit(files{".gitignore": "*.log\n"})
 	r := w.ends(contracts.Verified, simple()...)
 	equal(w, "the file", w.file(r, "tool/NOTES.md"), "notes\n")
-	w.contains(w.r1("status", r.Mission).stdout, "left out app (a compiled file)")
+	w.contains(w.r1("status", r.Mission).stdout, "left out app (a compiled file)", "left out run.log (ignored)")
 }
 
 // holds reports whether any object of the repository has a text.
