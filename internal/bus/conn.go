@@ -109,7 +109,7 @@ func (c *Conn) retry(ctx context.Context, request func(context.Context) error) e
 		case waited > patience && c.Shared:
 			return fmt.Errorf("%w (%w); check NATS, the ledger and the object store", ErrUnreachable, err)
 		case waited > patience:
-			return fmt.Errorf("%w (%w); check for a full disk, or another r1 that is suspended", ErrUnreachable, err)
+			return fmt.Errorf("%w (%w); check for a full disk, or another r1 that is frozen", ErrUnreachable, err)
 		}
 	}
 }

@@ -34,6 +34,8 @@ type host struct {
 	server *server.Server
 	conn   *Conn
 	undo   []func()
+	// serving ends when the host stops, and every client's connection with it.
+	serving context.Context
 }
 
 func startHost(dir, token string, hosted Hosted) (_ *host, err error) {
@@ -71,7 +73,9 @@ func startHost(dir, token string, hosted Hosted) (_ *host, err error) {
 	if err != nil {
 		return nil, err
 	}
-	h.undo = append(h.undo, stop)
+	serving, hangUp := context.WithCancel(context.Background())
+	h.serving = serving
+	h.undo = append(h.undo, hangUp, stop)
 	return h, h.listen(dir)
 }
 
@@ -107,9 +111,32 @@ func (h *host) listen(dir string) error {
 	return nil // The log can still be read, and others look for the socket in its usual place.
 }
 
+// dial returns a connection that is closed when the host stops. The server would otherwise wait ten seconds for a client
+// that is not reading.
+func (h *host) dial() (net.Conn, error) {
+	conn, err := h.server.InProcessConn()
+	if err != nil {
+		return nil, err
+	}
+	forget := context.AfterFunc(h.serving, func() { conn.Close() })
+	return &closeHook{conn, func() { forget() }}, nil
+}
+
+// closeHook is a connection that says when it is closed.
+type closeHook struct {
+	net.Conn
+	closed func()
+}
+
+func (c *closeHook) Close() error {
+	c.closed()
+	return c.Conn.Close()
+}
+
 func (h *host) relay(outer net.Conn) {
 	defer outer.Close()
-	inner, err := h.server.InProcessConn()
+	defer context.AfterFunc(h.serving, func() { outer.Close() })()
+	inner, err := h.dial()
 	if err != nil {
 		return
 	}

@@ -35,6 +35,7 @@ func Local(dir string, hosted Hosted) (*Conn, error) {
 		return nil, fmt.Errorf("cannot read the bus's token; delete %s while no r1 is running", tokenPath)
 	}
 	d := &dialer{dir: dir, token: string(token), hosted: hosted, lock: flock.New(filepath.Join(dir, "lock"))}
+	dialers.Store(d, nil)
 	for start := time.Now(); ; time.Sleep(10 * time.Millisecond) {
 		conn, err := connect("nats://local", nats.Token(d.token), nats.SetCustomDialer(d), nats.SkipHostLookup(), nats.Timeout(5*time.Second))
 		switch {
@@ -42,6 +43,7 @@ func Local(dir string, hosted Hosted) (*Conn, error) {
 			conn.onClose, conn.host = d.close, d.hostConn
 			return conn, nil
 		case d.failed != nil:
+			d.close()
 			return nil, fmt.Errorf("start the bus in %s: %w", dir, d.failed)
 		case time.Since(start) > patience:
 			d.close()
@@ -78,13 +80,18 @@ func (d *dialer) Dial(_, _ string) (net.Conn, error) {
 		}
 	}
 	if d.host != nil {
-		return d.host.server.InProcessConn()
+		return d.host.dial()
 	}
 	socket, err := os.ReadFile(filepath.Join(d.dir, addressFile))
 	if err != nil {
 		return nil, err
 	}
-	return net.Dial("unix", cmp.Or(string(socket), filepath.Join(d.dir, socketFile)))
+	address := &net.UnixAddr{Net: "unix", Name: cmp.Or(string(socket), filepath.Join(d.dir, socketFile))}
+	conn, err := net.DialUnix("unix", nil, address)
+	if err != nil {
+		return nil, err
+	}
+	return watchHost(d.dir, conn), nil
 }
 
 func (d *dialer) hostConn() *Conn {
@@ -99,8 +106,17 @@ func (d *dialer) hostConn() *Conn {
 func (d *dialer) close() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.closed = true; d.host != nil {
-		d.host.stop()
-		d.lock.Close()
+	d.closed = true
+	d.resign()
+	dialers.Delete(d)
+}
+
+// resign stops hosting, if this process is the host, so that another can take over. The caller holds d.mu.
+func (d *dialer) resign() {
+	if d.host == nil {
+		return
 	}
+	d.host.stop()
+	d.host = nil
+	_ = d.lock.Unlock() // Closing the file lets go of it whatever happens.
 }

@@ -22,7 +22,7 @@ func (a *app) attachCommand() *cobra.Command {
 			err = a.awaitEnd(ctx, j)
 		}
 		if stop(); errors.Is(err, context.Canceled) && j != nil {
-			return a.detached(context.WithoutCancel(ctx), id)
+			return a.detached(a.lingering(ctx), id)
 		} else if err != nil {
 			return err
 		}

@@ -22,6 +22,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/r1/r1/internal/bus"
 	_ "github.com/r1/r1/internal/coldstart" // For its effect on start-up.
 	"github.com/r1/r1/internal/git"
 	"github.com/r1/r1/internal/local"
@@ -49,6 +50,9 @@ var version string
 
 // app is one run of the program.
 type app struct {
+	// signalled ends when the process is told to stop.
+	signalled context.Context
+
 	// sandboxes holds the choice for each name, and probing waits for any that is made in advance.
 	sandboxes sync.Map
 	probing   sync.WaitGroup
@@ -74,10 +78,11 @@ type app struct {
 // Main runs the command line, after any words that the program itself stands for, and returns the exit code.
 func Main(command ...string) int {
 	runner.Main()
+	bus.HandOverWhenSuspended()
 	ctx, stop := untilSignal()
 	defer stop()
 	slog.SetDefault(slog.New(slog.DiscardHandler))
-	a := &app{env: os.Environ(), stdout: os.Stdout, stderr: os.Stderr}
+	a := &app{signalled: ctx, env: os.Environ(), stdout: os.Stdout, stderr: os.Stderr}
 	root := a.root()
 	root.SetArgs(append(command, os.Args[1:]...))
 	flush, err := export.Start(a.env.Get, buildVersion(), a.traceWarner())

@@ -49,6 +49,7 @@ func (a *app) notify(ctx context.Context, s *mission.State) {
 	if command == "" && hook == nil && err == nil || !a.firstToTell(s) {
 		return
 	}
+	ctx = a.lingering(ctx)
 	r, unread := a.report(ctx, s)
 	notice, errs := notify.Of(r.Mission, s.Last), []error{err, unread}
 	if command != "" {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 )
 
 var errInterrupted = fmt.Errorf("interrupted: %w", context.Canceled)
@@ -30,4 +31,17 @@ func untilSignal() (context.Context, func()) {
 		}
 	}()
 	return ctx, func() { cancel(errors.New("the program has ended")) }
+}
+
+// lastWords is how long r1 waits for another machine once it has been told to stop.
+const lastWords = 2 * time.Second
+
+// lingering returns a context for tidying up with another machine. It outlasts a signal, but not for long.
+func (a *app) lingering(ctx context.Context) context.Context {
+	lingering, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
+	context.AfterFunc(a.signalled, func() {
+		time.Sleep(lastWords)
+		cancel(context.Cause(a.signalled))
+	})
+	return lingering
 }

@@ -28,7 +28,7 @@ func (a *app) submit(ctx context.Context, c *contractFlags, req local.Request, c
 	if err != nil {
 		return err
 	}
-	return a.finish(context.WithoutCancel(ctx), j.State())
+	return a.finish(a.lingering(ctx), j.State())
 }
 
 // send submits a mission to the server, and returns its ID.
@@ -85,7 +85,7 @@ func (a *app) send(ctx context.Context, c *contractFlags, req local.Request, cha
 func (a *app) follow(ctx context.Context, id string) (*journal.Journal, error) {
 	view := newProgress(a.stderr, a.env)
 	stop := view.start()
-	j, err := a.site.Read(context.WithoutCancel(ctx), id, view.saw)
+	j, err := a.site.Read(a.lingering(ctx), id, view.saw)
 	return j, a.watch(ctx, j, stop, err)
 }
 
@@ -111,17 +111,17 @@ func (a *app) rejoin(ctx context.Context, j *journal.Journal, view *progress, as
 	} else if err := a.watch(ctx, j, stop, a.notices.keep(a.env, s.ID)); err != nil {
 		return err
 	}
-	return a.finish(context.WithoutCancel(ctx), j.State())
+	return a.finish(a.lingering(ctx), j.State())
 }
 
 // watch follows a mission that a server runs, unless getting to it has failed. Ctrl-C pauses
 // the mission, as it does one on this machine, and a hang-up leaves it running.
 func (a *app) watch(ctx context.Context, j *journal.Journal, stopView func(), err error) error {
-	calm := context.WithoutCancel(ctx)
+	calm := a.lingering(ctx)
 	if err == nil {
 		err = await(ctx, j, func(s *mission.State) bool { return s.Status() != contracts.Running })
 	}
-	if errors.Is(context.Cause(ctx), errInterrupted) {
+	if j != nil && errors.Is(context.Cause(ctx), errInterrupted) {
 		if err = a.site.Order(calm, j, contracts.MissionPaused{By: a.env.Operator()}); j.Sync(calm) == nil && j.State().Status() != contracts.Running {
 			err = nil
 		}

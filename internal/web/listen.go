@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"sync"
 	"time"
 )
 
@@ -43,11 +44,14 @@ func (l Listener) URL() string {
 
 // Serve answers until ctx ends, and then gives the requests under way some time to finish.
 func (l Listener) Serve(ctx context.Context, handler http.Handler, grace time.Duration) error {
+	var silent silentConns
 	server := &http.Server{
-		Handler: handler, TLSConfig: l.tls, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
+		ConnState: silent.note,
+		Handler:   handler, TLSConfig: l.tls, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
 		BaseContext: func(net.Listener) context.Context { return context.WithoutCancel(ctx) },
 		ErrorLog:    slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
 	}
+	server.RegisterOnShutdown(silent.close)
 	failed := make(chan error, 1)
 	go func() {
 		if l.tls != nil {
@@ -65,4 +69,23 @@ func (l Listener) Serve(ctx context.Context, handler http.Handler, grace time.Du
 	defer cancel()
 	_ = server.Shutdown(draining) // Close ends what is left.
 	return server.Close()
+}
+
+// silentConns are the connections that have not yet brought a request, such as those that a browser opens ahead of time.
+// A server that is stopping has no reason to wait for them.
+type silentConns struct{ sync.Map }
+
+func (s *silentConns) note(conn net.Conn, state http.ConnState) {
+	if state == http.StateNew {
+		s.Store(conn, nil)
+	} else {
+		s.Delete(conn)
+	}
+}
+
+func (s *silentConns) close() {
+	s.Range(func(conn, _ any) bool {
+		conn.(net.Conn).Close()
+		return true
+	})
 }
