@@ -3,17 +3,23 @@ package cli
 import (
 	"context"
 	"fmt"
+	"log/slog"
+	"net/url"
+	"os"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/r1/r1/internal/provision"
 	"github.com/r1/r1/internal/s3"
 	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/internal/web"
 )
 
 func (a *app) provisionCommand() *cobra.Command {
-	return group("provision", "Prepare what services in separate processes need", a.secretsCommand(), a.bucketCommand(), a.storePolicyCommand())
+	return group("provision", "Prepare what services in separate processes need", a.secretsCommand(), a.bucketCommand(), a.storePolicyCommand(),
+		durableStoreCommand())
 }
 
 func (a *app) secretsCommand() *cobra.Command {
@@ -64,6 +70,31 @@ func (a *app) storePolicyCommand() *cobra.Command {
 				return fmt.Errorf("%q is not a service; they are %v", args[0], provision.Services)
 			}
 			return a.printJSON(bucket.Policy(args[0]))
+		}),
+	}
+}
+
+// durableStoreCommand is what the chart runs beside its bundled object store.
+func durableStoreCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "durable-store ADDRESS URL DIR", Args: exactly(3),
+		Short: "Listen before the object store at URL, and sync its files in DIR before any write is acknowledged",
+		RunE: action(func(ctx context.Context, args []string) error {
+			store, err := url.Parse(args[1])
+			if err != nil || store.Host == "" {
+				return fmt.Errorf("%.80q is not a URL; write it like http://127.0.0.1:7071", args[1])
+			}
+			data, err := os.OpenRoot(args[2])
+			if err != nil {
+				return err
+			}
+			defer data.Close()
+			listener, err := web.Listen(args[0], "", "")
+			if err != nil {
+				return err
+			}
+			slog.SetDefault(slog.New(slog.NewJSONHandler(os.Stderr, nil)))
+			return listener.Serve(ctx, s3.Durable(store, s3.SyncIn(data)), 5*time.Second)
 		}),
 	}
 }

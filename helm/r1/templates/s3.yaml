@@ -27,7 +27,7 @@ spec:
       containers:
         - name: versitygw
           image: {{ quote .Values.s3.image }}
-          args: ["--port=:7070", "--region={{ .Values.s3.region }}", --iam-dir=/etc/users, --health=/healthz, --keep-alive, --quiet, posix, /data]
+          args: ["--port=127.0.0.1:7071", "--region={{ .Values.s3.region }}", --iam-dir=/etc/users, --health=/healthz, --keep-alive, --quiet, posix, /data]
           env:
             - name: ROOT_ACCESS_KEY_ID
               valueFrom:
@@ -35,14 +35,10 @@ spec:
             - name: ROOT_SECRET_ACCESS_KEY
               valueFrom:
                 secretKeyRef: {name: {{ $name }}, key: AWS_SECRET_ACCESS_KEY}
-          ports:
-            - {name: http, containerPort: 7070}
-          readinessProbe:
-            httpGet: {path: /healthz, port: http}
-            periodSeconds: 3
-            timeoutSeconds: 5
+          # The check goes through the other container, so it fails when either does.
           livenessProbe:
-            httpGet: {path: /healthz, port: http}
+            httpGet: {path: /healthz, port: 7070}
+            initialDelaySeconds: 60
             timeoutSeconds: 5
             failureThreshold: 6
           resources: {{- toYaml .Values.s3.resources | nindent 12 }}
@@ -50,6 +46,20 @@ spec:
           volumeMounts:
             - {name: users, mountPath: /etc/users, readOnly: true}
             - {name: data, mountPath: /data}
+        # versitygw never syncs its files. This does, before it lets a write be acknowledged.
+        - name: durable
+          image: {{ include "r1.image" . | quote }}
+          command: [r1, provision, durable-store, ":7070", "http://127.0.0.1:7071", /data]
+          ports:
+            - {name: http, containerPort: 7070}
+          readinessProbe:
+            httpGet: {path: /healthz, port: http}
+            periodSeconds: 3
+            timeoutSeconds: 5
+          {{- include "r1.container" . | nindent 10 }}
+          {{- include "r1.smallResources" . | nindent 10 }}
+          volumeMounts:
+            - {name: data, mountPath: /data, readOnly: true}
       volumes:
         - name: users
           secret:
