@@ -79,6 +79,7 @@ type Gateway struct {
 	submissions *access.Limiter
 	// composing bounds the repositories that are unpacked at once.
 	composing lane
+	uploads   *web.Uploads
 	intake    *intake
 	funds     funds
 
@@ -90,8 +91,10 @@ type Gateway struct {
 
 // New returns a replica.
 func New(c Config) *Gateway {
+	largestBundle, tooLarge := c.Policy.bundleLimit()
 	return &Gateway{
-		Config: c, catalog: catalog.New(c.Bus, c.Catalog), composing: make(lane, 4), intake: newIntake(),
+		uploads: &web.Uploads{Limit: largestBundle + maxSubmission, TooLarge: tooLarge, Patience: web.StallLimit},
+		Config:  c, catalog: catalog.New(c.Bus, c.Catalog), composing: make(lane, 4), intake: newIntake(),
 		logs: map[string]*missionLog{}, streams: map[string]int{}, shown: map[string]*console.Mission{},
 		submissions: &access.Limiter{What: "submissions", PerMinute: c.Policy.Limits.Submissions},
 	}

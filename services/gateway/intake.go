@@ -42,8 +42,8 @@ func (l lane) enter(ctx context.Context) error {
 
 func (l lane) leave() { <-l }
 
-// intake bounds the memory and the disk that submissions take. A submitter need not say how much is coming,
-// so each starts as a small one, and waits for its turn only if it outgrows that.
+// intake bounds the memory and the disk that submissions take once they have arrived. A submitter need not say how
+// much a URL will bring, so each starts as a small one, and waits for its turn only if it outgrows that.
 type intake struct {
 	taken, queued, large lane
 	// byPerson has a lane for each folded name.

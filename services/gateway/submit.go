@@ -45,22 +45,27 @@ func (g *Gateway) submit(w http.ResponseWriter, r *http.Request) (err error) {
 	if err := g.submissions.Take(caller); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(r.Context(), submitLimit)
-	defer cancel()
-	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(submitLimit))
-	ctx, span := telemetry.Start(telemetry.In(ctx, id, ""), "mission.submitted")
+	ctx, span := telemetry.Start(telemetry.In(r.Context(), id, ""), "mission.submitted")
 	defer func() { telemetry.End(span, err) }()
-
-	room, err := g.intake.admit(ctx, caller.Person)
-	defer room.release()
-	if err != nil {
-		return err
-	}
 	dir, release, err := g.Files.Scratch()
 	if err != nil {
 		return err
 	}
 	defer release()
+	body, err := g.uploads.Receive(w, r, access.Fold(caller.Person), dir)
+	if err != nil {
+		return err
+	}
+	defer body.Close()
+	r.Body = body
+
+	ctx, cancel := context.WithTimeout(ctx, submitLimit)
+	defer cancel()
+	room, err := g.intake.admit(ctx, caller.Person)
+	defer room.release()
+	if err != nil {
+		return err
+	}
 	s, bundle, err := g.receive(ctx, r, room, filepath.Join(dir, "bundle"))
 	defer bundle.Close()
 	if err = cmp.Or(room.refusal, err); err != nil {
@@ -82,16 +87,18 @@ func (g *Gateway) submit(w http.ResponseWriter, r *http.Request) (err error) {
 	return web.JSON(w, http.StatusOK, answer)
 }
 
+// bundleLimit returns the size of the largest bundle, and the answer to one that is larger.
+func (p Policy) bundleLimit() (size int64, tooLarge error) {
+	const format = "the bundle is over the limit of %d MiB; give a URL, or have limits.bundle_mib raised in the server's policy"
+	return int64(p.Limits.BundleMiB) << 20, web.Errorf(http.StatusRequestEntityTooLarge, format, p.Limits.BundleMiB)
+}
+
 // receive reads a submission, and spools its bundle if it has one.
 func (g *Gateway) receive(ctx context.Context, r *http.Request, room *berth, spool string) (s contracts.Submission, bundle *os.File, err error) {
 	if kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); kind != "multipart/form-data" {
 		return s, nil, web.Decode(room.meter(ctx, r.Body, smallJSON), maxSubmission, &s)
 	}
-	limit := int64(g.Policy.Limits.BundleMiB) << 20
-	tooLarge := web.Errorf(http.StatusRequestEntityTooLarge, "the bundle is over the limit of %d MiB; give a URL, or have limits.bundle_mib raised in the server's policy", limit>>20)
-	if r.ContentLength > limit+maxSubmission {
-		return s, nil, tooLarge
-	}
+	limit, tooLarge := g.Policy.bundleLimit()
 	form, err := r.MultipartReader()
 	for seen := map[string]bool{}; err == nil; {
 		part, broken := form.NextPart()

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"os"
 	"time"
 
 	"github.com/go-chi/chi/v5"
@@ -102,28 +103,27 @@ func (s *Service) getArchive(w http.ResponseWriter, r *http.Request) error {
 }
 
 // Limits on the time of a publication.
-const (
-	uploadLimit = 10 * time.Minute
-	checkLimit  = 5 * time.Minute
-)
+const checkLimit = 5 * time.Minute
+
+func newUploads() *web.Uploads {
+	tooLarge := web.Errorf(http.StatusRequestEntityTooLarge, "the archive is over the limit of %d MiB", pack.MaxArchive>>20)
+	return &web.Uploads{Limit: pack.MaxArchive, TooLarge: tooLarge, Patience: web.StallLimit}
+}
 
 func (s *Service) postPack(w http.ResponseWriter, r *http.Request) error {
-	tooLarge := web.Errorf(http.StatusRequestEntityTooLarge, "the archive is over the limit of %d MiB", pack.MaxArchive>>20)
-	if r.ContentLength > pack.MaxArchive {
-		return tooLarge
+	body, err := s.uploads.Receive(w, r, access.Fold(access.CallerOf(r).Person), os.TempDir())
+	if err != nil {
+		return err
 	}
+	defer body.Close()
 	select {
-	case s.uploads <- struct{}{}:
-		defer func() { <-s.uploads }()
+	case s.checking <- struct{}{}:
+		defer func() { <-s.checking }()
 	case <-r.Context().Done():
 		return r.Context().Err()
 	}
-	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(uploadLimit))
-	body := &io.LimitedReader{R: r.Body, N: pack.MaxArchive + 1}
 	p, err := pack.FromArchive(body)
-	if body.N == 0 {
-		return tooLarge
-	} else if err != nil {
+	if err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(r.Context(), checkLimit)

@@ -21,6 +21,7 @@ import (
 	"github.com/r1/r1/internal/pack"
 	"github.com/r1/r1/internal/registry"
 	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/internal/web"
 )
 
 // Config is what a replica is given.
@@ -42,12 +43,15 @@ type Service struct {
 	Config
 	mu    sync.Mutex
 	index index
-	// uploads bounds the packs that are in memory at once.
-	uploads chan struct{}
+	// checking bounds the packs that are in memory at once.
+	checking chan struct{}
+	uploads  *web.Uploads
 }
 
 // New returns a replica.
-func New(c Config) *Service { return &Service{Config: c, uploads: make(chan struct{}, 2)} }
+func New(c Config) *Service {
+	return &Service{Config: c, checking: make(chan struct{}, 2), uploads: newUploads()}
+}
 
 // read gives use the index as of now.
 func (s *Service) read(ctx context.Context, use func(*index) error) error {

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -18,6 +19,7 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/scripted"
@@ -193,35 +195,46 @@ func (o *office) reviewPlanThenResult() {
 	o.contains(owner.exits(0, "events", id, "--follow").stdout, "r1.mission.resumed")
 }
 
-// stallUploads starts one large submission more than a server takes, each of which stops part-way, and returns the answer to that one.
-func (o *office) stallUploads(token string) (status int, stop func()) {
-	ctx, stop := context.WithCancel(o.Context())
-	answered := make(chan int, 9)
-	for range cap(answered) {
-		rest, stalled := io.Pipe()
-		context.AfterFunc(ctx, func() { stalled.Close() })
-		req, err := http.NewRequestWithContext(ctx, http.MethodPost, o.url+"/v1/missions", io.MultiReader(strings.NewReader(`{"goal": "`+strings.Repeat("x", 1<<20)), rest))
+// stallUploads starts many large requests, each of which stops part-way until the test ends.
+func (o *office) stallUploads(path string) {
+	const sent = 2 << 20
+	for range 20 {
+		conn, err := net.Dial("tcp", strings.TrimPrefix(o.url, "http://"))
 		o.must(err)
-		req.Close = true // Otherwise the server reads on before it answers.
-		req.Header.Set("Authorization", "Bearer "+token)
-		go func() {
-			status := 0
-			if resp, err := http.DefaultClient.Do(req); err == nil {
-				status = resp.StatusCode
-				resp.Body.Close()
-			}
-			answered <- status
-		}()
+		o.Cleanup(func() { conn.Close() })
+		o.must(conn.SetWriteDeadline(time.Now().Add(time.Minute)))
+		const head = "POST %s HTTP/1.1\r\nHost: r1\r\nAuthorization: Bearer %s\r\nContent-Length: %d\r\n\r\n"
+		_, err = fmt.Fprintf(conn, head+`{"goal": "%s`, path, adminToken, 2*sent, strings.Repeat("x", sent))
+		o.must(err)
 	}
-	return <-answered, stop
+}
+
+func TestStalledUploadsHoldUpNobody(t *testing.T) {
+	o := newOffice(newWorld(t, answerProject, turns(fix, done)), "")
+	o.stallUploads("/v1/missions")
+	o.stallUploads("/v1/packs")
+	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Second) // The server drops them later than that.
+	defer cancel()
+
+	large := simpleSubmission
+	large.Source.Name = strings.Repeat("x", 2<<20)
+	large.Goal = ""
+	_, err := o.client(adminToken).Submit(ctx, large, o.bundle(""))
+	o.refused(err, http.StatusUnprocessableEntity, "there is no goal")
+
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, o.url+"/v1/packs", strings.NewReader("no archive"))
+	o.must(err)
+	req.Header.Set("Authorization", "Bearer "+adminToken)
+	resp, err := http.DefaultClient.Do(req)
+	o.must(err)
+	defer resp.Body.Close()
+	equal(o.world, "the answer to a pack", resp.StatusCode/100, 4)
 }
 
 func TestSubmissionIsIdempotentAndTakesAListedURL(t *testing.T) {
 	w := newWorld(t, answerProject, turns(fix, done))
 	o := newOffice(w, fmt.Sprintf("projects: {project: {repositories: ['file://%s/pro*']}}", w.dir))
 	c, ids := o.client(adminToken), make([]string, 4)
-	status, stop := o.stallUploads(adminToken) // Small submissions go past them.
-	equal(w, "one large submission too many", status, http.StatusTooManyRequests)
 	var racers sync.WaitGroup
 	for i := range ids {
 		options := o.bundle("build 7")
@@ -233,10 +246,9 @@ func TestSubmissionIsIdempotentAndTakesAListedURL(t *testing.T) {
 		})
 	}
 	racers.Wait()
-	stop()
 	equal(w, "missions for one key", len(slices.Compact(ids)), 1)
 	other := simpleSubmission
-	other.Goal = strings.Repeat("something else ", 1<<17) // It is large, so it needs the room that they have left.
+	other.Goal = strings.Repeat("something else ", 1<<17)
 	_, err := c.Submit(t.Context(), other, o.bundle("build 7"))
 	o.refused(err, http.StatusConflict, "asked for something else")
 	theirs, err := o.client(o.token("dev", "submit", "*")).Submit(t.Context(), simpleSubmission, o.bundle("build 7"))
