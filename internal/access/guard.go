@@ -39,7 +39,15 @@ func (g Guard) Identify(r *http.Request) (contracts.Caller, error) {
 	if !strings.EqualFold(scheme, "Bearer") {
 		secret = ""
 	}
-	c, err := g.authenticate(r.Context(), strings.TrimSpace(secret))
+	secret = strings.TrimSpace(secret)
+	c, err := g.authenticate(r.Context(), secret)
+	// An issued token is too long to guess, so guessers behind the same proxy never hold it up.
+	wrong := secret != "" && errors.Is(err, errUnauthenticated) && !errors.As(err, new(ended))
+	if wrong || g.isAdmin(secret) {
+		if err := g.guesses.slow(r, wrong); err != nil {
+			return contracts.Caller{}, err
+		}
+	}
 	if errors.Is(err, errUnauthenticated) {
 		err = web.Error{Status: http.StatusUnauthorized, Err: err}
 	}

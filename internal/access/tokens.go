@@ -29,6 +29,8 @@ type Tokens struct {
 	AdminName string
 	Signer    attest.Signer
 
+	guesses guesses
+
 	mu       sync.Mutex
 	position uint64
 	issued   map[string]*issued
@@ -42,11 +44,29 @@ type issued struct {
 // Errors that callers tell apart.
 var (
 	errUnauthenticated = errors.New("the token is missing or wrong; set R1_TOKEN to one that this server issued")
-	ErrNoAdmin         = errors.New("every listener authenticates; set R1_TOKEN to a secret that the administrator sends as a bearer token")
 	ErrNoToken         = errors.New("names no token; r1 token list shows them")
 )
 
 const prefix = "r1_"
+
+// shortestAdmin is the least length of R1_TOKEN for a listener.
+const shortestAdmin = 16
+
+// CheckAdmin returns an error unless a listener can take this as the administrator's token.
+func CheckAdmin(token string) error {
+	const advice = "set R1_TOKEN to a secret of at least %d characters, such as openssl rand -hex 24 makes"
+	if token == "" {
+		return fmt.Errorf("every listener authenticates; "+advice, shortestAdmin)
+	}
+	if len(token) < shortestAdmin {
+		return fmt.Errorf("the administrator's token is short enough to guess; "+advice, shortestAdmin)
+	}
+	return nil
+}
+
+func (t *Tokens) isAdmin(secret string) bool {
+	return t.Admin != "" && same(contracts.DigestOf([]byte(secret)), contracts.DigestOf([]byte(t.Admin)))
+}
 
 func (t *Tokens) read(ctx context.Context, use func()) error {
 	t.mu.Lock()
@@ -92,7 +112,7 @@ func same(a, b contracts.Digest) bool { return subtle.ConstantTimeCompare([]byte
 // authenticate returns who a token stands for. A refusal wraps errUnauthenticated.
 func (t *Tokens) authenticate(ctx context.Context, secret string) (contracts.Caller, error) {
 	hash := contracts.DigestOf([]byte(secret))
-	if t.Admin != "" && same(hash, contracts.DigestOf([]byte(t.Admin))) {
+	if t.isAdmin(secret) {
 		admin := administrator
 		admin.Person = cmp.Or(t.AdminName, admin.Person)
 		return admin, nil

@@ -32,8 +32,9 @@ func (a *app) mcpCommand() *cobra.Command {
 	b.models.registerOne(cmd.Flags())
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		ctx, token := cmd.Context(), a.env.Token()
-		if a.printed = true; listen != "" && token == "" {
-			return access.ErrNoAdmin
+		a.printed = true
+		if err := access.CheckAdmin(token); err != nil && listen != "" {
+			return err
 		}
 		if b.dir, err = os.Getwd(); err != nil {
 			return err

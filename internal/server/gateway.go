@@ -53,12 +53,11 @@ func (p *process) policy(h *local.Home) (gateway.Policy, error) {
 
 func (p *process) guard(h *local.Home) (access.Guard, gateway.Policy, error) {
 	policy, err := p.policy(h)
-	if err == nil && h.Tokens().Admin == "" {
-		err = access.ErrNoAdmin
-	} else if err == nil && len(h.Tokens().Admin) < 16 {
-		slog.Warn("R1_TOKEN is short enough to guess; make one with openssl rand -hex 24")
+	if err != nil {
+		return access.Guard{}, policy, err
 	}
-	return access.Guard{Tokens: h.Tokens(), Requests: &access.Limiter{What: "requests", PerMinute: policy.Limits.Requests}}, policy, err
+	requests := &access.Limiter{What: "requests", PerMinute: policy.Limits.Requests}
+	return access.Guard{Tokens: h.Tokens(), Requests: requests}, policy, access.CheckAdmin(h.Env.Token())
 }
 
 func (p *process) startGateway(ctx context.Context, h *local.Home, routes chi.Router) error {
