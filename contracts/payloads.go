@@ -9,7 +9,7 @@ var payloads = []Payload{
 	BaselineRecorded{}, CheckFinished{}, ProbesWritten{}, ProbesRun{}, ClaimScreened{}, ClaimRefused{}, Verdict{},
 	StepsWatched{}, RuleFired{}, MissionCollected{}, ReceiptLogged{}, KeysRotated{}, LossAccepted{},
 	SkillInvoked{}, SkillNoted{}, SkillAccepted{}, ModelConsulted{}, PackPublished{}, PackRevoked{},
-	TokenIssued{}, TokenRevoked{}, FundsHeld{}, NoticeSent{},
+	TokenIssued{}, TokenRevoked{}, FundsHeld{}, NoticeSent{}, NoticeSettled{},
 	AgentSteered{}, PlanEdited{}, PlanRevised{}, SessionSaved{},
 }
 

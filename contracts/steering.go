@@ -40,6 +40,14 @@ type NoticeSent struct {
 	// After is how many events the notice log had.
 	After    int    `json:"after"`
 	Position uint64 `json:"position"`
+	// Open is true if the notice is still owed until a NoticeSettled names its position.
+	Open bool `json:"open,omitempty"`
+}
+
+// NoticeSettled says that a notice has been delivered, or given up.
+type NoticeSettled struct {
+	Position  uint64 `json:"position"`
+	Delivered bool   `json:"delivered"`
 }
 
 // Agent is another agent program, as the implementer.

@@ -116,3 +116,6 @@ func (SessionSaved) EventType() string { return "r1.session.saved" }
 
 // EventType implements Payload.
 func (NoticeSent) EventType() string { return "r1.notice.sent" }
+
+// EventType implements Payload.
+func (NoticeSettled) EventType() string { return "r1.notice.settled" }

@@ -80,7 +80,7 @@ func MayEmit(e contracts.Event, p contracts.Payload) error {
 		role, fits, log = contracts.Operator, e.Work == "", contracts.TokenLog
 	case contracts.FundsHeld:
 		role, fits, log = contracts.Operator, e.Work == "", contracts.FundsLog
-	case contracts.NoticeSent:
+	case contracts.NoticeSent, contracts.NoticeSettled:
 		role, fits, log = contracts.Operator, e.Work == "", contracts.NoticeLog
 	case contracts.SkillInvoked, contracts.SkillNoted:
 		if e.Work == "" {

@@ -8,74 +8,172 @@ import (
 	"time"
 
 	"github.com/r1/r1/contracts"
+	"github.com/r1/r1/internal/awake"
 	"github.com/r1/r1/internal/bus"
 	"github.com/r1/r1/internal/journal"
 	"github.com/r1/r1/internal/mission"
 	"github.com/r1/r1/internal/notify"
 )
 
-// noticePatience is how long a webhook may be away.
-const noticePatience = time.Hour
+// The notice log makes a webhook outlast its gateway. A replica claims each ending there, and settles the claim once the
+// webhook has answered. Any replica takes up a claim that is left open, so a notice may come twice, with the same ID.
 
-// Notify sends a webhook for each ending of the server's missions, until ctx ends. The replica that first claims an ending in the notice log sends it.
+const (
+	// noticePatience is how long a webhook may be away.
+	noticePatience = time.Hour
+	// claimLasts is how long a replica leaves another's notice alone.
+	claimLasts = time.Minute
+	noticePoll = 250 * time.Millisecond
+)
+
+// notifier is one replica's view of the notice log.
+type notifier struct {
+	*Gateway
+	hook    *notify.Webhook
+	sending sync.WaitGroup
+
+	// read is the position of the last record read from the notice log, and entries counts them.
+	read    uint64
+	entries int
+	// claimed is the position up to which the transparency log has been dealt with.
+	claimed uint64
+	// owed holds the notices that are claimed and not settled, by their position in the transparency log.
+	owed map[uint64]*owedNotice
+	// caughtUp is false until the first reading, whose open claims may be those of this replica's last life.
+	caughtUp bool
+}
+
+type owedNotice struct {
+	// due is when this replica is to start sending it, and stop is set once it has.
+	due  time.Time
+	stop context.CancelFunc
+}
+
+// Notify sends a webhook for each ending of the server's missions, until ctx ends.
 func (g *Gateway) Notify(ctx context.Context, hook *notify.Webhook) {
-	var sending sync.WaitGroup
-	defer sending.Wait()
+	n := &notifier{Gateway: g, hook: hook, owed: map[uint64]*owedNotice{}}
+	defer n.sending.Wait()
 	for ctx.Err() == nil {
-		err := g.eachEnding(ctx, func(receipt contracts.Digest, n contracts.Notice) {
-			sending.Go(func() {
-				if err := hook.Send(ctx, receipt, n, noticePatience); err != nil {
-					slog.WarnContext(ctx, "a notice was lost", "mission", n.Data.Mission, "error", err)
-				}
-			})
-		})
-		select {
-		case <-time.After(time.Second):
-			if !errors.Is(err, mission.ErrStale) {
-				slog.WarnContext(ctx, "notices are behind the log", "error", err)
-			}
-		case <-ctx.Done():
+		rest := noticePoll
+		if err := n.catchUp(ctx); err != nil && !errors.Is(err, mission.ErrStale) && ctx.Err() == nil {
+			slog.WarnContext(ctx, "notices are behind the log", "error", err)
+			rest = time.Second
 		}
+		_ = awake.Pause(ctx, rest) // The loop ends with ctx.
 	}
 }
 
-// eachEnding follows the transparency log from the last claim, until another replica has made one.
-func (g *Gateway) eachEnding(ctx context.Context, send func(contracts.Digest, contracts.Notice)) error {
-	record, begun, err := g.Bus.Last(ctx, contracts.NoticeLog)
+func (n *notifier) catchUp(ctx context.Context) error {
+	if err := n.readClaims(ctx); err != nil {
+		return err
+	}
+	n.caughtUp = true
+	defer n.sendDue(ctx)
+	if n.entries == 0 { // What ended before there was a webhook is not news.
+		extent, err := n.Bus.Extent(ctx)
+		if err != nil {
+			return err
+		}
+		return n.claim(ctx, contracts.NoticeSent{Position: extent.Last})
+	}
+	return n.Bus.Read(ctx, contracts.ReceiptLog, n.claimed, func(r bus.Record) error {
+		if _, ours := servedEnding(r); ours {
+			return n.claim(ctx, contracts.NoticeSent{Position: r.Position, Open: true})
+		}
+		n.claimed = max(n.claimed, r.Position)
+		return nil
+	})
+}
+
+func servedEnding(r bus.Record) (contracts.ReceiptLogged, bool) {
+	entry, _ := journal.Decode(r) // An audit reports a damaged record.
+	logged, ok := entry.Payload.(contracts.ReceiptLogged)
+	return logged, ok && logged.Project != ""
+}
+
+func (n *notifier) readClaims(ctx context.Context) error {
+	return n.Bus.Read(ctx, contracts.NoticeLog, n.read, func(r bus.Record) error {
+		entry, _ := journal.Decode(r) // An audit reports a damaged record.
+		n.read, n.entries = r.Position, max(n.entries, entry.Event.Seq)
+		switch p := entry.Payload.(type) {
+		case contracts.NoticeSent:
+			n.claimed = max(n.claimed, p.Position)
+			if p.Open && n.owed[p.Position] == nil {
+				n.owed[p.Position] = &owedNotice{due: n.whenToTakeOver()}
+			}
+		case contracts.NoticeSettled:
+			if owed := n.owed[p.Position]; owed != nil && owed.stop != nil {
+				owed.stop()
+			}
+			delete(n.owed, p.Position)
+		}
+		return nil
+	})
+}
+
+func (n *notifier) whenToTakeOver() time.Time {
+	if !n.caughtUp {
+		return time.Now()
+	}
+	return time.Now().Add(claimLasts)
+}
+
+// claim makes an ending this replica's to tell of. It fails as stale if anything has entered the notice log meanwhile.
+func (n *notifier) claim(ctx context.Context, claim contracts.NoticeSent) error {
+	if err := n.readClaims(ctx); err != nil || claim.Open && claim.Position <= n.claimed {
+		return err
+	}
+	claim.After = n.entries
+	if err := journal.Post(ctx, n.Bus, n.Signer, contracts.NoticeLog, claim); err != nil {
+		return err
+	}
+	if claim.Open {
+		n.owed[claim.Position] = &owedNotice{due: time.Now()}
+	}
+	return nil
+}
+
+func (n *notifier) sendDue(ctx context.Context) {
+	for position, owed := range n.owed {
+		if owed.stop != nil || time.Now().Before(owed.due) {
+			continue
+		}
+		sending, stop := context.WithCancel(ctx)
+		owed.stop = stop
+		n.sending.Go(func() {
+			defer stop()
+			for n.send(sending, position) != nil && awake.Pause(sending, time.Second) == nil {
+				slog.WarnContext(ctx, "a notice waits for the log")
+			}
+		})
+	}
+}
+
+// send delivers a notice or gives it up, and settles its claim. After an error the notice is still owed.
+func (n *notifier) send(ctx context.Context, position uint64) error {
+	record, _, err := n.Bus.At(ctx, position)
 	if err != nil {
 		return err
 	}
-	entry, _ := journal.Decode(record) // There may be none.
-	last, _ := entry.Payload.(contracts.NoticeSent)
-	claims, position := entry.Event.Seq, last.Position
-	claim := func(at uint64) error {
-		claims++
-		return journal.Post(ctx, g.Bus, g.Signer, contracts.NoticeLog, contracts.NoticeSent{After: claims - 1, Position: at})
+	logged, _ := servedEnding(record)
+	notice, err := n.noticeOf(ctx, logged)
+	if err != nil {
+		return err
 	}
-	if !begun { // What ended before there was a webhook is not news.
-		extent, err := g.Bus.Extent(ctx)
-		if position = extent.Last; err != nil {
-			return err
-		} else if err := claim(position); err != nil {
-			return err
+	settled := contracts.NoticeSettled{Position: position}
+	if notice != nil {
+		failure := n.hook.Send(ctx, logged.Receipt, *notice, noticePatience)
+		if failure != nil && ctx.Err() != nil {
+			return failure
 		}
+		if failure != nil {
+			slog.WarnContext(ctx, "a notice was given up", "mission", logged.Mission, "error", failure)
+		}
+		settled.Delivered = failure == nil
 	}
-	return g.Bus.Follow(ctx, contracts.ReceiptLog, func() uint64 { return position }, func(r bus.Record) error {
-		e, _ := journal.Decode(r) // An audit reports a damaged record.
-		if logged, ok := e.Payload.(contracts.ReceiptLogged); ok && logged.Project != "" {
-			n, err := g.noticeOf(ctx, logged)
-			if err != nil {
-				return err
-			} else if n != nil {
-				if err := claim(r.Position); err != nil {
-					return err
-				}
-				send(logged.Receipt, *n)
-			}
-		}
-		position = r.Position
-		return nil
-	})
+	brief, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second) // A gateway that is stopping settles too.
+	defer cancel()
+	return journal.Post(brief, n.Bus, n.Signer, contracts.NoticeLog, settled)
 }
 
 // noticeOf describes a mission as it was sealed, which happens just after its receipt is logged. It returns nil if the mission went on without that seal.
@@ -86,8 +184,9 @@ func (g *Gateway) noticeOf(ctx context.Context, logged contracts.ReceiptLogged) 
 		}
 	})
 	for err == nil && j.State().Seq <= logged.Events {
-		time.Sleep(50 * time.Millisecond)
-		err = j.Sync(ctx)
+		if err = awake.Pause(ctx, 50*time.Millisecond); err == nil {
+			err = j.Sync(ctx)
+		}
 	}
 	if err != nil && !errors.Is(err, bus.ErrUnreachable) && ctx.Err() == nil { // One damaged mission must not hold up the others.
 		slog.WarnContext(ctx, "a notice was lost", "mission", logged.Mission, "error", err)

@@ -193,10 +193,19 @@ type process struct {
 
 func (w *world) start(args ...string) *process {
 	w.Helper()
+	return w.prepare(args...).launch()
+}
+
+func (w *world) prepare(args ...string) *process {
 	p := &process{Cmd: exec.Command(w.program, args...), w: w}
 	p.Dir, p.Env, p.Stdout, p.Stderr = w.repo, w.env, &p.stdout, &p.stderr
-	w.must(p.Start())
-	w.Cleanup(func() { _ = p.Process.Kill(); _, _ = p.Process.Wait() })
+	return p
+}
+
+func (p *process) launch() *process {
+	p.w.Helper()
+	p.w.must(p.Start())
+	p.w.Cleanup(func() { _ = p.Process.Kill(); _, _ = p.Process.Wait() })
 	return p
 }
 
