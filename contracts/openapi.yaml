@@ -109,6 +109,7 @@ paths:
         "200": {$ref: "#/components/responses/Mission", description: The key had started this mission already.}
         "402": {$ref: "#/components/responses/Failure", description: Its budget is over a spending cap.}
         "403": {$ref: "#/components/responses/Failure", description: The token or the policy does not allow it.}
+        "408": {$ref: "#/components/responses/Failure", description: The upload stalled.}
         "409": {$ref: "#/components/responses/Failure", description: The key started a mission that asked for something else.}
         "413": {$ref: "#/components/responses/Failure", description: It is over a limit on size.}
         "422": {$ref: "#/components/responses/Failure", description: No mission can be made of it.}
