@@ -8,7 +8,8 @@ type LeftOut struct {
 	// Path ends in a slash if it is a folder.
 	Path string   `json:"path"`
 	Why  Omission `json:"why"`
-	// Source is true for an edit to source, as opposed to what may be a tool's output. A result that lacks one needs review.
+	// Source is true for an edit to source, as opposed to what may be a tool's output. A result that lacks one needs
+	// review.
 	Source bool `json:"source,omitempty"`
 }
 

@@ -60,7 +60,10 @@ func Trim(dir string, limit int64) {
 		_ = json.Unmarshal(data, &known) // What it lacks is measured.
 	}
 	entries, total := list(dir, known)
-	oldestFirst := slices.SortedFunc(maps.Keys(entries), func(a, b string) int { return entries[a].Made.Compare(entries[b].Made) })
+	oldestFirst := slices.SortedFunc(
+		maps.Keys(entries),
+		func(a, b string) int { return entries[a].Made.Compare(entries[b].Made) },
+	)
 	folders := map[string]entry{}
 	for _, name := range oldestFirst {
 		path := filepath.Join(dir, name)

@@ -15,7 +15,14 @@ import (
 
 func TestTheOldestEntriesGoUnlessTheyAreInUse(t *testing.T) {
 	dir := t.TempDir()
-	oldestFirst := []string{"setup/a/used/" + About, "setup/b/idle/" + About, "effects/m/call", "results/r", "build/a/x/file", "build/b/y/file"}
+	oldestFirst := []string{
+		"setup/a/used/" + About,
+		"setup/b/idle/" + About,
+		"effects/m/call",
+		"results/r",
+		"build/a/x/file",
+		"build/b/y/file",
+	}
 	for i, name := range oldestFirst {
 		path, made := filepath.Join(dir, name), time.Now().Add(time.Duration(i-10)*time.Hour)
 		if err := disk.Write(path, []byte(strings.Repeat("x", 1<<20))); err != nil {

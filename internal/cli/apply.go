@@ -26,43 +26,49 @@ type applyFlags struct {
 
 func (a *app) applyCommand() *cobra.Command {
 	var f applyFlags
-	cmd := a.missionCommand("apply", "Bring a verified mission's result into your current branch", func(ctx context.Context, id string) error {
-		id = a.site.Files(id).Subject(id)
-		j, err := a.read(ctx, id)
-		if err != nil {
+	cmd := a.missionCommand(
+		"apply",
+		"Bring a verified mission's result into your current branch",
+		func(ctx context.Context, id string) error {
+			id = a.site.Files(id).Subject(id)
+			j, err := a.read(ctx, id)
+			if err != nil {
+				return err
+			}
+			repo, err := a.repository(ctx)
+			if err != nil {
+				return err
+			}
+			recovered, err := repo.Recover(context.WithoutCancel(ctx))
+			if err != nil {
+				return err
+			} else if recovered != "" {
+				a.warn(recovered)
+			}
+			s, how := j.State(), ""
+			if f.undo {
+				how, err = a.site.Files(id).Undo(context.WithoutCancel(ctx), id, repo)
+			} else if err = takeable(s, f.force); err == nil {
+				how, err = a.apply(ctx, s, repo, f)
+			}
+			switch {
+			case errors.Is(err, result.ErrApplied):
+				how = err.Error()
+			case disk.IsFull(err):
+				return fmt.Errorf("%w; free some space, and try again", err)
+			case err != nil:
+				return err
+			}
+			if r, err := a.report(ctx, s); a.json && err == nil {
+				r.Applied = how
+				return a.printJSON(r)
+			}
+			_, err = fmt.Fprintf(a.stdout, "Mission %s: %s.\n", id, how)
 			return err
-		}
-		repo, err := a.repository(ctx)
-		if err != nil {
-			return err
-		}
-		recovered, err := repo.Recover(context.WithoutCancel(ctx))
-		if err != nil {
-			return err
-		} else if recovered != "" {
-			a.warn(recovered)
-		}
-		s, how := j.State(), ""
-		if f.undo {
-			how, err = a.site.Files(id).Undo(context.WithoutCancel(ctx), id, repo)
-		} else if err = takeable(s, f.force); err == nil {
-			how, err = a.apply(ctx, s, repo, f)
-		}
-		if errors.Is(err, result.ErrApplied) {
-			how = err.Error()
-		} else if disk.IsFull(err) {
-			return fmt.Errorf("%w; free some space, and try again", err)
-		} else if err != nil {
-			return err
-		}
-		if r, err := a.report(ctx, s); a.json && err == nil {
-			r.Applied = how
-			return a.printJSON(r)
-		}
-		_, err = fmt.Fprintf(a.stdout, "Mission %s: %s.\n", id, how)
-		return err
-	})
-	cmd.Long = "Bring a verified mission's result into your current branch. If that has moved since the mission began,\nthe merged tree goes through the gate first, and your branch changes only if it is verified."
+		},
+	)
+	cmd.Long = "Bring a verified mission's result into your current branch. If that has moved since the mission began,\n" +
+		"the merged tree goes through the gate first, and your branch changes only if it is verified."
 	cmd.Flags().BoolVar(&f.Squash, "squash", false, "make one commit, in the place of a merge")
 	cmd.Flags().StringVarP(&f.Message, "message", "m", "", "the `text` of the squashed or the merge commit")
 	cmd.Flags().BoolVar(&f.NoVerify, "no-verify", false, "skip your pre-commit and commit-msg hooks")
@@ -77,7 +83,9 @@ func takeable(s *mission.State, force bool) error {
 	if s.Sealed == nil {
 		return refusal{fmt.Errorf("mission %s has not ended; resume it, wait for it or cancel it", s.ID)}
 	} else if s.Status() != contracts.Verified && !force {
-		return refusal{fmt.Errorf("mission %s is %s, not verified; pass --force to take its work anyway", s.ID, s.Status())}
+		return refusal{
+			fmt.Errorf("mission %s is %s, not verified; pass --force to take its work anyway", s.ID, s.Status()),
+		}
 	}
 	return nil
 }
@@ -137,7 +145,13 @@ func describeApplied(s *mission.State, step *result.Application, f applyFlags) s
 
 // gateAgain returns the mission that has verified a tree which the first one's receipt does not cover.
 // A gate on the same tree that a person has since approved will do.
-func (a *app) gateAgain(ctx context.Context, s *mission.State, repo *git.Repository, step *result.Application, sandboxName string) (*mission.State, error) {
+func (a *app) gateAgain(
+	ctx context.Context,
+	s *mission.State,
+	repo *git.Repository,
+	step *result.Application,
+	sandboxName string,
+) (*mission.State, error) {
 	if step.Gate != "" {
 		if j, err := a.read(ctx, step.Gate); err == nil && j.State().Status() == contracts.Verified {
 			return j.State(), nil
@@ -147,7 +161,11 @@ func (a *app) gateAgain(ctx context.Context, s *mission.State, repo *git.Reposit
 	case step.Amended:
 		fmt.Fprintln(a.stderr, "Your hooks have changed the files, so those go through the gate.")
 	case step.Own != "":
-		fmt.Fprintf(a.stderr, "You have commits of your own on r1/%s, so the tree with them goes through the gate.\n", s.ID)
+		fmt.Fprintf(
+			a.stderr,
+			"You have commits of your own on r1/%s, so the tree with them goes through the gate.\n",
+			s.ID,
+		)
 	default:
 		fmt.Fprintln(a.stderr, "Your branch has moved, so the merged tree goes through the gate.")
 	}
@@ -167,13 +185,22 @@ func (a *app) gateAgain(ctx context.Context, s *mission.State, repo *git.Reposit
 		return nil, undecided{fmt.Errorf("the merged tree needs review (%s), so nothing was changed; "+
 			"run r1 approve %s, and then this again", why, gate.ID)}
 	case contracts.Failed:
-		return nil, fmt.Errorf("the gate could not judge the merged tree (%s), so nothing was changed; mend that, and try again", why)
+		return nil, fmt.Errorf(
+			"the gate could not judge the merged tree (%s), so nothing was changed; mend that, and try again",
+			why,
+		)
 	}
 	return nil, refusal{fmt.Errorf("the merged tree is %s (%s), so nothing was changed; see r1 status %s, "+
 		"and run the mission again from here or pass --force", gate.Status(), why, gate.ID)}
 }
 
-func (a *app) judgeAgain(ctx context.Context, s *mission.State, repo *git.Repository, change local.Change, sandboxName string) (*journal.Journal, error) {
+func (a *app) judgeAgain(
+	ctx context.Context,
+	s *mission.State,
+	repo *git.Repository,
+	change local.Change,
+	sandboxName string,
+) (*journal.Journal, error) {
 	req, err := local.Again(ctx, a.site.Files(s.ID), s)
 	if req.R1 = buildVersion(); err != nil {
 		return nil, err

@@ -3,8 +3,8 @@ package cli
 import (
 	"context"
 
-	"github.com/r1/r1/internal/disk"
 	"github.com/r1/r1/contracts"
+	"github.com/r1/r1/internal/disk"
 	"github.com/r1/r1/internal/git"
 	"github.com/r1/r1/internal/mission"
 	"github.com/r1/r1/internal/telemetry"

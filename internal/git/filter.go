@@ -20,7 +20,9 @@ const Attributes = ".gitattributes"
 var (
 	filterSetting = lazy.Regexp(`\bfilter=(\S+)`)
 	// secretive matches the names of filters that encrypt, even in a clone that has not been given the key.
-	secretive = lazy.Regexp(`(?i)crypt|sops|secre|vault|gpg|pgp|cipher|strongbox|openssl|kms|(^|[-_.])(r?age|enc)($|[-_.])`)
+	secretive = lazy.Regexp(
+		`(?i)crypt|sops|secre|vault|gpg|pgp|cipher|strongbox|openssl|kms|(^|[-_.])(r?age|enc)($|[-_.])`,
+	)
 	// harmless matches the names of those that only store, tidy or format.
 	harmless = lazy.Regexp(`(?i)^(lfs|(nb|ipynb|jupyte|strip[-_]?(notebook|output|nb)).*|indent|tabspace|dater|ident|` +
 		`rcs-keywords|(go|rust)fmt|clang-format|prettier|black|ruff|(fix-?)?(eol|whitespace))$`)
@@ -32,12 +34,16 @@ func guards(own contracts.Filters, filter string) bool {
 }
 
 func namesGuard(own contracts.Filters, attributes string) bool {
-	return slices.ContainsFunc(filterSetting().FindAllStringSubmatch(attributes, -1), func(m []string) bool { return guards(own, m[1]) })
+	return slices.ContainsFunc(
+		filterSetting().FindAllStringSubmatch(attributes, -1),
+		func(m []string) bool { return guards(own, m[1]) },
+	)
 }
 
 // Filters returns what the user's git knows of filters that may encrypt, beyond what commits hold.
 func (r *Repository) Filters(ctx context.Context) (own contracts.Filters) {
-	keys, _ := r.git.list(ctx, "config", "-z", "--name-only", "--get-regexp", `^filter\..*\.(clean|process)$`) // Few have any.
+	// Few have any.
+	keys, _ := r.git.list(ctx, "config", "-z", "--name-only", "--get-regexp", `^filter\..*\.(clean|process)$`)
 	for _, key := range keys {
 		name := key[len("filter."):strings.LastIndex(key, ".")]
 		if guards(contracts.Filters{Configured: []string{name}}, name) && !slices.Contains(own.Configured, name) {
@@ -136,10 +142,19 @@ func (g *Guard) Covered(ctx context.Context, paths []string) (covered []string, 
 		return nil, nil
 	}
 	var out strings.Builder
-	if err := g.git.stream(ctx, strings.NewReader(strings.Join(paths, "\x00")+"\x00"), &out, "check-attr", "-z", "--stdin", "filter"); err != nil {
+	if err := g.git.stream(
+		ctx,
+		strings.NewReader(strings.Join(paths, "\x00")+"\x00"),
+		&out,
+		"check-attr",
+		"-z",
+		"--stdin",
+		"filter",
+	); err != nil {
 		return nil, err
 	}
-	for answer := range slices.Chunk(strings.Split(out.String(), "\x00"), 3) { // Each is a path, the attribute and its value.
+	// Each is a path, the attribute and its value.
+	for answer := range slices.Chunk(strings.Split(out.String(), "\x00"), 3) {
 		if len(answer) == 3 && guards(g.own, answer[2]) {
 			covered = append(covered, answer[0])
 		}
@@ -150,10 +165,16 @@ func (g *Guard) Covered(ctx context.Context, paths []string) (covered []string, 
 // Unguarded lists the files that a change leaves in place, and takes out from under a filter that may encrypt them.
 // The next commit from a checkout, where they are in plain text, would publish them.
 func Unguarded(ctx context.Context, from, to *Tree, own contracts.Filters) ([]string, error) {
-	if !slices.ContainsFunc(Changed(from.Files, to.Files), func(name string) bool { return path.Base(name) == Attributes }) {
+	if !slices.ContainsFunc(
+		Changed(from.Files, to.Files),
+		func(name string) bool { return path.Base(name) == Attributes },
+	) {
 		return nil, nil
 	}
-	kept := slices.DeleteFunc(from.Files.Paths(), func(name string) bool { return !to.Has(name) || path.Base(name) == Attributes })
+	kept := slices.DeleteFunc(
+		from.Files.Paths(),
+		func(name string) bool { return !to.Has(name) || path.Base(name) == Attributes },
+	)
 	before, err := from.covered(ctx, own, kept)
 	if err != nil {
 		return nil, err
@@ -178,14 +199,29 @@ func (t *Tree) covered(ctx context.Context, own contracts.Filters, paths []strin
 type Unfiltered []string
 
 func (u Unfiltered) Error() string {
-	return fmt.Sprintf("it has %s in plain text, where your git has a filter that may encrypt it, so r1 will not commit it; "+
-		"take the change as working files with r1 diff ID | git apply, and commit those yourself", text.Some(u, 5))
+	return fmt.Sprintf(
+		"it has %s in plain text, where your git has a filter that may encrypt it, so r1 will not commit it; "+
+			"take the change as working files with r1 diff ID | git apply, and commit those yourself",
+		text.Some(u, 5),
+	)
 }
 
 // checkFilters returns Unfiltered if a mission's commits, up to one, have such a file. Its snapshots leave those
 // out, but this checkout may have filters that the mission was never told of.
 func (r *Repository) checkFilters(ctx context.Context, m *Mirror, commit string) error {
-	fields, err := m.git.list(ctx, "log", "-z", "--format=", "--raw", "--no-abbrev", "--no-renames", "--diff-filter=d", commit, "^"+m.roots[0], "--")
+	fields, err := m.git.list(
+		ctx,
+		"log",
+		"-z",
+		"--format=",
+		"--raw",
+		"--no-abbrev",
+		"--no-renames",
+		"--diff-filter=d",
+		commit,
+		"^"+m.roots[0],
+		"--",
+	)
 	if err != nil {
 		return err
 	}

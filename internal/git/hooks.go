@@ -17,11 +17,30 @@ import (
 	"github.com/r1/r1/internal/text"
 )
 
-var hookNames = []string{"pre-commit", "pre-merge-commit", "prepare-commit-msg", "commit-msg", "post-commit", "post-merge"}
+var hookNames = []string{
+	"pre-commit",
+	"pre-merge-commit",
+	"prepare-commit-msg",
+	"commit-msg",
+	"post-commit",
+	"post-merge",
+}
 
 // hookSettings are the files from which the usual hook managers take their commands.
-var hookSettings = []string{".husky", ".pre-commit-config.yaml", ".pre-commit-config.yml", "prek.toml", "lefthook.yml",
-	"lefthook.yaml", ".lefthook.yml", ".lefthook.yaml", "lefthook.toml", "lefthook.json", ".lefthook", ".overcommit.yml"}
+var hookSettings = []string{
+	".husky",
+	".pre-commit-config.yaml",
+	".pre-commit-config.yml",
+	"prek.toml",
+	"lefthook.yml",
+	"lefthook.yaml",
+	".lefthook.yml",
+	".lefthook.yaml",
+	"lefthook.toml",
+	"lefthook.json",
+	".lefthook",
+	".overcommit.yml",
+}
 
 // Hooks are the user's hooks, as they are before a change is made.
 type Hooks struct {
@@ -110,8 +129,11 @@ func (h *Hooks) Commit(ctx context.Context, c NewCommit) (contracts.Snapshot, er
 	case len(due) == 0 || c.NoVerify && len(h.rewritten) > 0:
 		return h.repo.CommitSigned(ctx, c)
 	case len(h.rewritten) > 0:
-		return contracts.Snapshot{}, fmt.Errorf("the change rewrites your commit hooks (%s), and r1 runs none that an agent wrote; "+
-			"read them, and pass --no-verify to commit without hooks", text.Some(h.rewritten, 3))
+		return contracts.Snapshot{}, fmt.Errorf(
+			"the change rewrites your commit hooks (%s), and r1 runs none that an agent wrote; "+
+				"read them, and pass --no-verify to commit without hooks",
+			text.Some(h.rewritten, 3),
+		)
 	}
 	dir, err := os.MkdirTemp("", "r1-index-")
 	if err != nil {
@@ -157,11 +179,19 @@ func (h *Hooks) vet(ctx context.Context, c NewCommit, due []string, index string
 	}
 	arguments := map[string][]string{"prepare-commit-msg": {file, source}, "commit-msg": {file}}
 	for _, name := range due {
-		if err := h.run(ctx, name, []string{"GIT_INDEX_FILE=" + index, "GIT_EDITOR=:"}, arguments[name]...); ctx.Err() != nil {
+		if err := h.run(
+			ctx,
+			name,
+			[]string{"GIT_INDEX_FILE=" + index, "GIT_EDITOR=:"},
+			arguments[name]...); ctx.Err() != nil {
 			return "", context.Cause(ctx)
 		} else if err != nil {
-			return "", fmt.Errorf("your %s hook refused the commit (%w); mend what it found, word the commit with --message, "+
-				"or skip it with --no-verify", name, err)
+			return "", fmt.Errorf(
+				"your %s hook refused the commit (%w); mend what it found, word the commit with --message, "+
+					"or skip it with --no-verify",
+				name,
+				err,
+			)
 		}
 	}
 	message, err := os.ReadFile(file)
@@ -175,7 +205,10 @@ func (h *Hooks) amended(ctx context.Context, git runner, proposed string, made c
 		return err
 	}
 	if taken := within(changed, h.dirty); len(taken) > 0 {
-		return fmt.Errorf("a hook added your uncommitted %s to the commit; commit or stash that first", text.Some(taken, 5))
+		return fmt.Errorf(
+			"a hook added your uncommitted %s to the commit; commit or stash that first",
+			text.Some(taken, 5),
+		)
 	}
 	unstaged, err := git.list(ctx, "diff-files", "-z", "--name-only")
 	if err != nil {

@@ -68,7 +68,10 @@ func unchanged(root string, cause error) error {
 		return cause
 	}
 	if disk.IsFull(cause) {
-		return fmt.Errorf("there is no space left on the disk, so nothing was changed in %s; free some, and try again", root)
+		return fmt.Errorf(
+			"there is no space left on the disk, so nothing was changed in %s; free some, and try again",
+			root,
+		)
 	}
 	return fmt.Errorf("%w; nothing was changed", cause)
 }
@@ -113,7 +116,10 @@ func (s *swap) stage(ctx context.Context, to contracts.Snapshot) error {
 			written = append(written, st.Path)
 		}
 	}
-	if err := git.feed(ctx, written, slices.Concat([]string{"checkout-index", "-z"}, place, []string{"--stdin"})...); err != nil {
+	if err := git.feed(
+		ctx,
+		written,
+		slices.Concat([]string{"checkout-index", "-z"}, place, []string{"--stdin"})...); err != nil {
 		return err
 	}
 	for i := range s.Steps {
@@ -199,7 +205,8 @@ func (s *swap) nextIndex(ctx context.Context) error {
 	if err := git.feed(ctx, s.sparse, "update-index", "-z", "--skip-worktree", "--stdin"); err != nil {
 		return err
 	}
-	_, _ = git.run(ctx, slices.Concat(lfsOptional, []string{"update-index", "-q", "--refresh"})...) // It only saves time.
+	// It only saves time.
+	_, _ = git.run(ctx, slices.Concat(lfsOptional, []string{"update-index", "-q", "--refresh"})...)
 	return disk.SyncDir(s.index + pending)
 }
 

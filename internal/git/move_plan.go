@@ -100,7 +100,10 @@ func (r *Repository) plan(ctx context.Context, m Move, scratch string) (p plan, 
 	}
 	for _, name := range v.changed {
 		want := v.to[name]
-		p.entries = append(p.entries, fmt.Sprintf("%s %s\t%s", cmp.Or(want.Mode, "0"), cmp.Or(want.ID, v.from[name].ID), name))
+		p.entries = append(
+			p.entries,
+			fmt.Sprintf("%s %s\t%s", cmp.Or(want.Mode, "0"), cmp.Or(want.ID, v.from[name].ID), name),
+		)
 		if v.skipped[name] && v.found[name] == nil && !m.FilesOnly {
 			if want.ID != "" {
 				p.sparse = append(p.sparse, name)
@@ -122,7 +125,8 @@ func (r *Repository) plan(ctx context.Context, m Move, scratch string) (p plan, 
 }
 
 func (r *Repository) readyToMove(ctx context.Context, m Move) error {
-	for ref, what := range map[string]string{"MERGE_HEAD": "merge", "CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"} {
+	underWay := map[string]string{"MERGE_HEAD": "merge", "CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"}
+	for ref, what := range underWay {
 		if r.git.has(ctx, ref) {
 			return fmt.Errorf("a %s is under way in %s; finish or abort it first", what, r.Root)
 		}
@@ -238,7 +242,11 @@ func (v *survey) stagedInTheWay(adopt bool) (names []string) {
 		}
 	}
 	for name := range v.staged {
-		if v.from[name].ID == "" && slices.ContainsFunc(Parents(name), func(dir string) bool { return v.to[dir] != v.from[dir] && v.to[dir].ID != "" }) {
+		if v.from[name].ID == "" &&
+			slices.ContainsFunc(
+				Parents(name),
+				func(dir string) bool { return v.to[dir] != v.from[dir] && v.to[dir].ID != "" },
+			) {
 			names = append(names, name)
 		}
 	}

@@ -23,17 +23,29 @@ type moving struct {
 
 // everyChange edits, adds and deletes files, turns a file and a link into folders and a folder into a file, and
 // stops tracking a file.
-const everyChange = `echo new > edited; echo new > added; mkdir -p deep/er; echo new > deep/er/added; git rm -q gone/file
+const everyChange = `echo new > edited; echo new > added; mkdir -p deep/er; echo new > deep/er/added
+	git rm -q gone/file
 	rm file link; mkdir file link; echo new > file/in; echo new > link/in; rm -r folder; echo new > folder
 	git rm -q --cached settings; echo settings >> .gitignore; chmod +x script`
 
 func newMoving(t *testing.T, dir string) *moving {
 	m := &moving{record: filepath.Join(t.TempDir(), "record"), Repo: testenv.NewRepo(t, map[string]string{
-		"edited": "old\n", "gone/file": "old\n", "file": "old\n", "folder/in": "old\n", "settings": "old\n", "script": "",
-		"other": "old\n", ".gitignore": "*.log\n",
+		"edited":     "old\n",
+		"gone/file":  "old\n",
+		"file":       "old\n",
+		"folder/in":  "old\n",
+		"settings":   "old\n",
+		"script":     "",
+		"other":      "old\n",
+		".gitignore": "*.log\n",
 	})}
-	m.sh("git config user.name A; git config user.email a@example.com; ln -s gone link; git add -A; git commit -qm Link")
-	m.sh("git checkout -qb result; " + everyChange + "; git add -A; git commit -qm Result; rm settings; git checkout -q -")
+	m.sh(
+		"git config user.name A; git config user.email a@example.com; ln -s gone link; git add -A; git commit -qm Link",
+	)
+	m.sh(
+		"git checkout -qb result; " + everyChange + "; git add -A; git commit -qm Result; rm settings; " +
+			"git checkout -q -",
+	)
 	if dir != "" {
 		m.sh("cp -a . " + dir)
 		m.Dir = dir
@@ -65,7 +77,7 @@ func (m *moving) check(err error) {
 func (m *moving) sh(script string) string {
 	m.Helper()
 	cmd := exec.Command("sh", "-ec", script)
-	cmd.Dir, cmd.Env = m.Dir, append(m.Env, "GIT_OPTIONAL_LOCKS=0")
+	cmd.Dir, cmd.Env = m.Dir, append([]string{"GIT_OPTIONAL_LOCKS=0"}, m.Env...)
 	out, err := cmd.CombinedOutput()
 	if err != nil {
 		m.Fatalf("%s: %v\n%s", script, err, out)
@@ -75,8 +87,10 @@ func (m *moving) sh(script string) string {
 
 // state describes the files, the index, the branch, and anything that a move has left lying about.
 func (m *moving) state() string {
-	return m.sh(`find . -path ./.git -prune -o -type f -exec cksum {} + -o -print | sort; git ls-files -sv; git rev-parse HEAD
-		ls .git | grep -e r1- -e lock || true`)
+	return m.sh(
+		`find . -path ./.git -prune -o -type f -exec cksum {} + -o -print | sort; git ls-files -sv; git rev-parse HEAD
+		ls .git | grep -e r1- -e lock || true`,
+	)
 }
 
 func (m *moving) expect(what, got, want string) {
@@ -89,11 +103,18 @@ func (m *moving) expect(what, got, want string) {
 func TestAMoveThereAndBackKeepsUnrelatedWork(t *testing.T) {
 	t.Parallel()
 	m := newMoving(t, "")
-	m.sh("echo staged > other; echo staged > fresh; git add other fresh; echo working > other; echo x > gone/a.log; chmod 600 edited")
+	m.sh(
+		"echo staged > other; echo staged > fresh; git add other fresh; echo working > other; echo x > " +
+			"gone/a.log; chmod 600 edited",
+	)
 	before := m.state()
 	m.check(m.repo.Move(t.Context(), m.move))
 	m.expect("status", m.sh("git status --short; git diff-files --name-only"), "A  fresh\nMM other\nother\n")
-	m.expect("files", m.sh("cat edited link/in folder gone/a.log "+m.record+"; find edited -perm 600"), "new\nnew\nnew\nx\nmadeedited\n")
+	m.expect(
+		"files",
+		m.sh("cat edited link/in folder gone/a.log "+m.record+"; find edited -perm 600"),
+		"new\nnew\nnew\nx\nmadeedited\n",
+	)
 	m.aim("HEAD~1")
 	m.check(m.repo.Move(t.Context(), m.move))
 	m.expect("after going back", m.state(), before)
@@ -175,7 +196,11 @@ func TestAKilledMoveIsTakenBackOrFinished(t *testing.T) {
 	m.kill(func(s *swap) error { return s.perform(t.Context(), m.move) })
 	did, err := m.repo.Recover(t.Context())
 	m.check(err)
-	m.expect(did, m.sh("git status --short; git log -1 --format=%s; ls .git/*.lock 2>/dev/null || cat "+m.record), "Result\nmade")
+	m.expect(
+		did,
+		m.sh("git status --short; git log -1 --format=%s; ls .git/*.lock 2>/dev/null || cat "+m.record),
+		"Result\nmade",
+	)
 }
 
 func TestRecoveryLeavesWhatWasEditedSince(t *testing.T) {
@@ -185,7 +210,11 @@ func TestRecoveryLeavesWhatWasEditedSince(t *testing.T) {
 	m.sh("echo mine > edited; echo mine > settings")
 	_, err := m.repo.Recover(t.Context())
 	m.check(err)
-	m.expect("files", m.sh("git status --short; cat edited settings .git/r1-apply-kept-*/edited"), " M edited\n M settings\nmine\nmine\nold\n")
+	m.expect(
+		"files",
+		m.sh("git status --short; cat edited settings .git/r1-apply-kept-*/edited"),
+		" M edited\n M settings\nmine\nmine\nold\n",
+	)
 }
 
 func TestAMoveLeavesASparseCheckoutSparse(t *testing.T) {
@@ -200,7 +229,10 @@ func TestAMoveWorksInALinkedWorkTreeAndUnderNewAttributes(t *testing.T) {
 	t.Parallel()
 	m := newMoving(t, "")
 	linked := t.TempDir() + "/linked"
-	m.sh("git worktree add -q --detach " + linked + "; git checkout -q result; echo 'added eol=crlf' > .gitattributes; git add .; git commit -qm Lines")
+	m.sh(
+		"git worktree add -q --detach " + linked + "; git checkout -q result; echo 'added eol=crlf' > " +
+			".gitattributes; git add .; git commit -qm Lines",
+	)
 	var err error
 	m.Dir = linked
 	m.repo, err = Open(t.Context(), linked, m.Env)
@@ -218,7 +250,11 @@ func TestHooksThatAChangeRewritesAreNotRun(t *testing.T) {
 	hooks, err := m.repo.Hooks(t.Context(), m.move, io.Discard)
 	m.check(err)
 	c := NewCommit{Tree: m.move.To.Tree, Message: "Squash\n", Parents: []string{m.move.From.Commit}}
-	if _, err := hooks.Commit(t.Context(), c); err == nil || !strings.Contains(err.Error(), "rewrites your commit hooks (edited)") {
+	if _, err := hooks.Commit(
+		t.Context(),
+		c,
+	); err == nil ||
+		!strings.Contains(err.Error(), "rewrites your commit hooks (edited)") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -44,9 +44,14 @@ type object struct {
 	draw float64
 }
 
-// ExportBase stores a commit and its tree without history. It returns the snapshot, whose pack has the commit, and
-// the packs that have the rest. The file memo remembers the packs, so that the next export need not compress them again.
-func (r *Repository) ExportBase(ctx context.Context, blobs blob.Store, s contracts.Snapshot, memo string) (contracts.Snapshot, []contracts.Digest, error) {
+// ExportBase stores a commit and its tree without history. It returns the snapshot, whose pack has the commit, and the
+// packs that have the rest. The file memo remembers the packs, so that the next export need not compress them again.
+func (r *Repository) ExportBase(
+	ctx context.Context,
+	blobs blob.Store,
+	s contracts.Snapshot,
+	memo string,
+) (contracts.Snapshot, []contracts.Digest, error) {
 	objects, err := r.git.describe(ctx, s)
 	if err != nil {
 		return s, nil, err
@@ -86,7 +91,12 @@ func idsOf(part []object) string {
 func keyOf(part []object) contracts.Digest { return contracts.DigestOf([]byte(idsOf(part))) }
 
 // storeParts stores each part as a pack. Known has the digests of some that may be stored already.
-func (r runner) storeParts(ctx context.Context, blobs blob.Store, parts [][]object, known map[contracts.Digest]contracts.Digest) ([]contracts.Digest, error) {
+func (r runner) storeParts(
+	ctx context.Context,
+	blobs blob.Store,
+	parts [][]object,
+	known map[contracts.Digest]contracts.Digest,
+) ([]contracts.Digest, error) {
 	digests, next := make([]contracts.Digest, len(parts)), make(chan int, len(parts))
 	for i := range parts {
 		next <- i
@@ -155,13 +165,20 @@ func split(objects []object) [][]object {
 		return [][]object{objects}
 	}
 	for aim := int64(minPart); ; aim *= 2 {
-		if parts := slices.Concat([][]object{objects[:2]}, cutInto(trees, aim), cutInto(files, aim)); len(parts) <= maxParts {
+		if parts := slices.Concat(
+			[][]object{objects[:2]},
+			cutInto(trees, aim),
+			cutInto(files, aim),
+		); len(
+			parts,
+		) <= maxParts {
 			return parts
 		}
 	}
 }
 
-// cutInto makes parts of about a size. An object ends one with a chance that grows with its size, and a large one stands alone.
+// cutInto makes parts of about a size. An object ends one with a chance that grows with its size, and a large one
+// stands alone.
 func cutInto(objects []object, aim int64) (parts [][]object) {
 	start := 0
 	for i, o := range objects {
@@ -287,7 +304,10 @@ func (j *joinedPacks) add(pack io.Reader) error {
 	}
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	n, err := io.Copy(io.NewOffsetWriter(j.spool, j.size), io.MultiReader(bytes.NewReader(start[packHeaderBytes:]), pack))
+	n, err := io.Copy(
+		io.NewOffsetWriter(j.spool, j.size),
+		io.MultiReader(bytes.NewReader(start[packHeaderBytes:]), pack),
+	)
 	j.size += n - j.trailer // The next pack overwrites this one's checksum.
 	j.count += binary.BigEndian.Uint32(start[8:])
 	return err

@@ -14,7 +14,12 @@ import (
 
 func TestBasesSharePartsAndHoldOnlyTheirOwnObjects(t *testing.T) {
 	t.Parallel()
-	files := map[string]string{"secret": "deleted later", "a/same": "twice", "b/same": "twice", "large": strings.Repeat("large\n", 1<<18)}
+	files := map[string]string{
+		"secret": "deleted later",
+		"a/same": "twice",
+		"b/same": "twice",
+		"large":  strings.Repeat("large\n", 1<<18),
+	}
 	for i := range 60 {
 		files[fmt.Sprintf("src/%d/%d", i%7, i)] = strings.Repeat(fmt.Sprintln(i), 5000)
 	}
@@ -37,10 +42,16 @@ func TestBasesSharePartsAndHoldOnlyTheirOwnObjects(t *testing.T) {
 		return spec
 	}
 	first := export()
-	m.sh("git rm -q secret; echo more >> src/3/3; git -c user.name=A -c user.email=a@example.com commit -qam Edit; git gc -q")
+	m.sh(
+		"git rm -q secret; echo more >> src/3/3; git -c user.name=A -c user.email=a@example.com commit " +
+			"-qam Edit; git gc -q",
+	)
 	m.check(os.Remove(memo)) // Sharing does not depend on it.
 	second := export()
-	fresh := slices.DeleteFunc(slices.Clone(second.BaseParts), func(d contracts.Digest) bool { return slices.Contains(first.BaseParts, d) })
+	fresh := slices.DeleteFunc(
+		slices.Clone(second.BaseParts),
+		func(d contracts.Digest) bool { return slices.Contains(first.BaseParts, d) },
+	)
 	if len(second.BaseParts) < 15 || len(fresh) > 4 {
 		t.Errorf("%d of %d parts are new", len(fresh), len(second.BaseParts))
 	}

@@ -15,7 +15,11 @@ const Modules = ".gitmodules"
 // Lists reports whether the content of that file has a submodule at a path.
 func Lists(modules, path string) bool {
 	for line := range strings.Lines(modules) {
-		if key, value, _ := strings.Cut(line, "="); strings.EqualFold(strings.TrimSpace(key), "path") && strings.Trim(value, " \t\r\n\"") == path {
+		if key, value, _ := strings.Cut(
+			line,
+			"=",
+		); strings.EqualFold(strings.TrimSpace(key), "path") &&
+			strings.Trim(value, " \t\r\n\"") == path {
 			return true
 		}
 	}
@@ -40,10 +44,21 @@ func (r *Repository) EditedSubmodules(ctx context.Context) (names []string) {
 	if _, err := os.Stat(filepath.Join(r.Root, Modules)); err != nil {
 		return nil
 	}
-	status := slices.Concat(lfsOptional, []string{"status", "--porcelain=v2", "-z", "--no-renames", "--untracked-files=no", "--ignore-submodules=untracked"})
+	status := slices.Concat(
+		lfsOptional,
+		[]string{
+			"status",
+			"--porcelain=v2",
+			"-z",
+			"--no-renames",
+			"--untracked-files=no",
+			"--ignore-submodules=untracked",
+		},
+	)
 	entries, _ := r.git.list(ctx, status...) // Listing what is uncommitted reports any fault.
 	for _, entry := range entries {
-		// The third field is "S" and three flags for a submodule, of which the second is for edits. The ninth is the path.
+		// The third field is "S" and three flags for a submodule, of which the second is for edits. The ninth is the
+		// path.
 		if fields := strings.SplitN(entry, " ", 9); len(fields) == 9 && fields[2][0] == 'S' && fields[2][2] == 'M' {
 			names = append(names, fields[8])
 		}
@@ -51,27 +66,47 @@ func (r *Repository) EditedSubmodules(ctx context.Context) (names []string) {
 	return names
 }
 
-// CopySubmodule fills an empty folder with one commit of the submodule that is checked out at from, and of those inside it.
-// What is uncommitted there stays behind.
+// CopySubmodule fills an empty folder with one commit of the submodule that is checked out at from, and of those inside
+// it. What is uncommitted there stays behind.
 func CopySubmodule(ctx context.Context, from, commit, to string) error {
 	scratch, err := os.MkdirTemp("", "r1-index-")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(scratch)
-	git := private(filepath.Join(from, ".git")).with("HOME="+scratch, "GIT_WORK_TREE="+to, "GIT_INDEX_FILE="+filepath.Join(scratch, "index"))
+	git := private(
+		filepath.Join(from, ".git"),
+	).with("HOME="+scratch, "GIT_WORK_TREE="+to, "GIT_INDEX_FILE="+filepath.Join(scratch, "index"))
 	if git.dir = to; !git.has(ctx, commit) {
 		return fmt.Errorf("the submodule lacks the commit %s; run git submodule update, or git fetch in it", commit)
 	}
 	tree, err := git.tree(ctx, commit)
 	if err == nil {
-		_, err = git.run(ctx, slices.Concat(lfsOptional, []string{"-c", "core.sparseCheckout=false", "read-tree", "--no-recurse-submodules", "--reset", "-u", commit})...)
+		_, err = git.run(
+			ctx,
+			slices.Concat(
+				lfsOptional,
+				[]string{
+					"-c",
+					"core.sparseCheckout=false",
+					"read-tree",
+					"--no-recurse-submodules",
+					"--reset",
+					"-u",
+					commit,
+				},
+			)...)
 	}
 	if err != nil {
 		return err
 	}
 	for _, name := range CheckedOut(from, tree.Files) {
-		if err := CopySubmodule(ctx, filepath.Join(from, name), tree.Files[name].ID, filepath.Join(to, name)); err != nil {
+		if err := CopySubmodule(
+			ctx,
+			filepath.Join(from, name),
+			tree.Files[name].ID,
+			filepath.Join(to, name),
+		); err != nil {
 			return err
 		}
 	}

@@ -190,14 +190,16 @@ func (s *swap) abandon(cause error) error {
 	})
 	switch {
 	case err != nil:
-		return fmt.Errorf("%v, and the files could not all be put back: %w; mend that, and run r1 apply again", cause, err) //nolint:errorlint // The cause no longer describes the checkout.
+		return fmt.Errorf("%s, and the files could not all be put back: %w; mend that, and run r1 apply again",
+			cause.Error(), err)
 	case rescue.names != nil:
 		return fmt.Errorf("%w. What was written meanwhile to %s", unchanged(s.repo.Root, cause), rescue)
 	}
 	return unchanged(s.repo.Root, cause)
 }
 
-// takeBack undoes the steps that were taken. It passes to edited each new file that has been changed since it was placed.
+// takeBack undoes the steps that were taken. It passes to edited each new file that has been changed since it was
+// placed.
 func (s *swap) takeBack(rescue *rescue, edited func(name string) error) error {
 	for i, st := range slices.Backward(s.Steps) {
 		staged, _ := s.places(i)
@@ -276,7 +278,11 @@ func (r *Repository) Recover(ctx context.Context) (did string, err error) {
 		return "", err
 	}
 	if err := json.Unmarshal(journal, s); err != nil {
-		return "", fmt.Errorf("%s is damaged; take what you need from that folder, and delete it: %w", s.path(journalFile), err)
+		return "", fmt.Errorf(
+			"%s is damaged; take what you need from that folder, and delete it: %w",
+			s.path(journalFile),
+			err,
+		)
 	}
 	head, err := r.Resolve(ctx, "HEAD")
 	switch {

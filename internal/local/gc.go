@@ -29,7 +29,8 @@ func (h *Home) Old(ctx context.Context, before time.Time) (ids []string, err err
 	all, err := h.Bus.Missions(ctx)
 	for _, id := range all {
 		j, err := h.Read(ctx, id, nil)
-		if s := j.State(); err == nil && s.Sealed != nil && s.Status() != contracts.NeedsReview && !s.Collected && s.Last.Before(before) {
+		if s := j.State(); err == nil && s.Sealed != nil && s.Status() != contracts.NeedsReview && !s.Collected &&
+			s.Last.Before(before) {
 			ids = append(ids, id)
 		}
 	}
@@ -62,12 +63,16 @@ func (h *Home) Collect(ctx context.Context, ids []string, dryRun bool) (c Collec
 		return c, err
 	}
 	if err := h.buryAll(ctx, ids, false); err != nil {
-		return c, fmt.Errorf("the blobs were dropped, but the log does not say so yet: %w; free some space, and run this again", err)
+		return c, fmt.Errorf(
+			"the blobs were dropped, but the log does not say so yet: %w; free some space, and run this again",
+			err,
+		)
 	}
 	return c, nil
 }
 
-// clearScratch deletes the checkouts that killed processes left behind, and trims the cache. On a full disk it empties that.
+// clearScratch deletes the checkouts that killed processes left behind, and trims the cache. On a full disk it empties
+// that.
 func (h *Home) clearScratch(full bool) {
 	left, _ := os.ReadDir(h.path("work")) // There may be none.
 	for _, dir := range left {
@@ -102,7 +107,8 @@ func (h *Home) dropBlobs(ctx context.Context, c *Collection, dryRun bool) error 
 		err = errors.Join(err, keeper.Each(ctx, func(item blob.Item) error {
 			named, buried := lastNamed[item.Digest]
 			// Whoever wrote it since it was last named is about to name it.
-			if needed[item.Digest] || item.Written.After(named.Add(20*time.Millisecond)) && time.Since(item.Written) < unlogged {
+			if needed[item.Digest] ||
+				item.Written.After(named.Add(20*time.Millisecond)) && time.Since(item.Written) < unlogged {
 				if buried {
 					c.Shared++
 				}
@@ -140,8 +146,12 @@ func (h *Home) bury(ctx context.Context, id string, dryRun bool) error {
 	return h.Order(ctx, j, contracts.MissionCollected{By: h.Env.Operator()})
 }
 
-// references returns the blobs that must stay, and when each blob of a collected mission, or of one of the given, was last named.
-func (h *Home) references(ctx context.Context, doomed []string) (needed map[contracts.Digest]bool, lastNamed map[contracts.Digest]time.Time, err error) {
+// references returns the blobs that must stay, and when each blob of a collected mission, or of one of the given, was
+// last named.
+func (h *Home) references(
+	ctx context.Context,
+	doomed []string,
+) (needed map[contracts.Digest]bool, lastNamed map[contracts.Digest]time.Time, err error) {
 	byLog, buried := map[string]map[contracts.Digest]time.Time{}, map[string]bool{}
 	unreadable, err := h.Each(ctx, func(e journal.Entry) error {
 		id := e.Event.Mission
@@ -160,7 +170,10 @@ func (h *Home) references(ctx context.Context, doomed []string) (needed map[cont
 		return nil
 	})
 	if err == nil && unreadable > 0 {
-		err = errors.New("some records cannot be read, so there is no telling which blobs they need; see r1 ledger verify and r1 ledger accept-loss, or upgrade r1")
+		err = errors.New(
+			"some records cannot be read, so there is no telling which blobs they need; see r1 ledger verify " +
+				"and r1 ledger accept-loss, or upgrade r1",
+		)
 	}
 	needed, lastNamed = map[contracts.Digest]bool{}, map[contracts.Digest]time.Time{}
 	for id, named := range byLog {

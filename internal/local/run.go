@@ -47,6 +47,9 @@ func (h *Home) Attend(ctx context.Context, id string) (release func(), err error
 	if h.Env.Shared() {
 		return nil, errors.New("R1_NATS_URL is set, so only the services run missions here; pass --server")
 	}
+	if err := disk.Full(h.Dir); err != nil {
+		return nil, err
+	}
 	if err := os.MkdirAll(h.path("locks"), 0o700); err != nil {
 		return nil, err
 	}

@@ -42,7 +42,10 @@ type Application struct {
 
 // gateFile is where the mission that judged an application's change is noted.
 func (a *Application) gateFile() string {
-	return filepath.Join(filepath.Dir(a.path), fmt.Sprintf("%s-%.16s-%.16s.gate", a.mission, a.Before.Tree, a.After.Tree))
+	return filepath.Join(
+		filepath.Dir(a.path),
+		fmt.Sprintf("%s-%.16s-%.16s.gate", a.mission, a.Before.Tree, a.After.Tree),
+	)
 }
 
 // recallGate finds the mission that judged the same change in an earlier try, if one did.
@@ -69,7 +72,8 @@ func (f Files) application(ctx context.Context, id string, repo *git.Repository)
 	for _, path := range append([]string{own}, others...) {
 		a := &Application{repo: repo, path: own}
 		data, _ := os.ReadFile(path) // Most missions have none yet.
-		if json.Unmarshal(data, a) == nil && (path == own || a.Done && !a.Undone && (a.Loose || repo.Contains(ctx, a.After.Commit))) {
+		if json.Unmarshal(data, a) == nil &&
+			(path == own || a.Done && !a.Undone && (a.Loose || repo.Contains(ctx, a.After.Commit))) {
 			return a
 		}
 	}
@@ -142,8 +146,12 @@ func applicable(ctx context.Context, s *mission.State, repo *git.Repository, squ
 		return fmt.Errorf("mission %s started from uncommitted changes, so its result goes to your working files "+
 			"and makes no commit; leave out --squash", s.ID)
 	case !loose && !squash && !repo.Contains(ctx, base.Commit):
-		return fmt.Errorf("this branch lacks %.8s, which mission %s started from, so a merge would bring other commits too; "+
-			"change branches, or take its change alone with --squash", base.Commit, s.ID)
+		return fmt.Errorf(
+			"this branch lacks %.8s, which mission %s started from, so a merge would bring other commits too; "+
+				"change branches, or take its change alone with --squash",
+			base.Commit,
+			s.ID,
+		)
 	}
 	return nil
 }
@@ -158,7 +166,13 @@ func (f Files) current(ctx context.Context, repo *git.Repository, loose bool) (c
 }
 
 // integrate works out where an application takes the checkout, and the commit that it must make to get there.
-func (f Files) integrate(ctx context.Context, s *mission.State, a *Application, tip contracts.Snapshot, how Manner) error {
+func (f Files) integrate(
+	ctx context.Context,
+	s *mission.State,
+	a *Application,
+	tip contracts.Snapshot,
+	how Manner,
+) error {
 	repo, head, shared := a.repo, a.Before, s.Spec.Base
 	if tip.Tree == shared.Tree {
 		return fmt.Errorf("mission %s changed nothing", s.ID)
@@ -172,7 +186,11 @@ func (f Files) integrate(ctx context.Context, s *mission.State, a *Application, 
 		a.After, a.FastForward = tip, true
 		return nil
 	}
-	c := git.NewCommit{Message: "Merge r1/" + s.ID + "\n", Parents: []string{head.Commit, tip.Commit}, NoVerify: how.NoVerify}
+	c := git.NewCommit{
+		Message:  "Merge r1/" + s.ID + "\n",
+		Parents:  []string{head.Commit, tip.Commit},
+		NoVerify: how.NoVerify,
+	}
 	byHand := "merge " + tip.Commit
 	if how.Squash {
 		c.Message, c.Parents = s.SquashMessage(), c.Parents[:1]
@@ -183,8 +201,12 @@ func (f Files) integrate(ctx context.Context, s *mission.State, a *Application, 
 	}
 	c.Tree, err = f.combine(ctx, repo, shared, head, tip)
 	if conflict, ok := errors.AsType[git.Conflict](err); ok {
-		return fmt.Errorf("%w, so nothing was changed; to settle that by hand, run git %s and then r1 verify --base %.12s",
-			conflict, byHand, head.Commit)
+		return fmt.Errorf(
+			"%w, so nothing was changed; to settle that by hand, run git %s and then r1 verify --base %.12s",
+			conflict,
+			byHand,
+			head.Commit,
+		)
 	} else if err != nil {
 		return err
 	}
@@ -193,7 +215,11 @@ func (f Files) integrate(ctx context.Context, s *mission.State, a *Application, 
 	return err
 }
 
-func (f Files) combine(ctx context.Context, repo *git.Repository, shared, ours, theirs contracts.Snapshot) (string, error) {
+func (f Files) combine(
+	ctx context.Context,
+	repo *git.Repository,
+	shared, ours, theirs contracts.Snapshot,
+) (string, error) {
 	dir, release, err := f.Scratch()
 	if err != nil {
 		return "", err

@@ -25,8 +25,12 @@ func (f Files) tip(ctx context.Context, s *mission.State, repo *git.Repository) 
 		return tip, err
 	}
 	if !repo.Descends(ctx, commit, result) && !repo.WasAt(ctx, branch, result) {
-		return tip, fmt.Errorf("the branch %s has commits of yours but lacks the mission's result, so either would be left out; "+
-			"run git merge %.12s on that branch, or rename it to take the result alone", branch, result)
+		return tip, fmt.Errorf(
+			"the branch %s has commits of yours but lacks the mission's result, so either would be left out; "+
+				"run git merge %.12s on that branch, or rename it to take the result alone",
+			branch,
+			result,
+		)
 	}
 	return repo.Resolve(ctx, commit)
 }
@@ -56,7 +60,11 @@ func (f Files) Push(ctx context.Context, s *mission.State, repo *git.Repository,
 	return f.WithMirror(ctx, s, func(m *git.Mirror) error {
 		rewritten := commit != s.Sealed.Result.Commit && repo.WasAt(ctx, branch, there)
 		if there != "" && !m.Has(ctx, there) && !repo.Descends(ctx, commit, there) && !rewritten {
-			return fmt.Errorf("the branch %s on %s has commits that are not the mission's, so it was left alone", branch, remote)
+			return fmt.Errorf(
+				"the branch %s on %s has commits that are not the mission's, so it was left alone",
+				branch,
+				remote,
+			)
 		}
 		return repo.Push(ctx, remote, branch, there, commit)
 	})

@@ -74,11 +74,12 @@ func (f Files) Deliver(ctx context.Context, s *mission.State, checkout string) e
 			return errors.Join(errs...)
 		})
 	}
-	if errors.Is(err, git.ErrNoHistory) {
+	switch {
+	case errors.Is(err, git.ErrNoHistory):
 		return fmt.Errorf("the result is safe, but was not delivered to %s: %w; fetch %s and run r1 fetch %s, or take the patch from r1 diff %[4]s", checkout, git.ErrNoHistory, s.Spec.Base.Commit, s.ID)
-	} else if errors.As(err, new(git.Unfiltered)) {
+	case errors.As(err, new(git.Unfiltered)):
 		return fmt.Errorf("the result is safe, but was not delivered to %s: %w", checkout, err)
-	} else if err != nil {
+	case err != nil:
 		return fmt.Errorf("the result is safe, but was not delivered to %s: %w; r1 apply %s takes it into any clone", checkout, err, s.ID)
 	}
 	return nil

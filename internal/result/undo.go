@@ -16,7 +16,10 @@ func (f Files) Undo(ctx context.Context, id string, repo *git.Repository) (how s
 		return "", fmt.Errorf("r1 apply has not put mission %s in %s, so there is nothing to undo", id, repo.Root)
 	}
 	if !a.Loose && !repo.Contains(ctx, a.After.Commit) {
-		return "", fmt.Errorf("this branch does not have %.8s, which r1 apply made; change to the one that does", a.After.Commit)
+		return "", fmt.Errorf(
+			"this branch does not have %.8s, which r1 apply made; change to the one that does",
+			a.After.Commit,
+		)
 	}
 	m := git.Move{To: a.Before, FilesOnly: a.Loose, Adopt: true, Reason: "r1 apply --undo"}
 	if m.From, err = f.current(ctx, repo, a.Loose); err != nil {

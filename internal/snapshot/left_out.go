@@ -30,8 +30,10 @@ func (s *scan) omit(name string, why contracts.Omission, source bool) {
 }
 
 var (
-	otherSource = regexp.MustCompile(`\.(sql|html?|s?css|vue|svelte|proto|scala|exs?|erl|hs|ml|dart|zig|clj|hpp|cxx|mm?|[rR]|jl|tf|` +
-		`pyi|pyx|ipynb|json|ya?ml|toml|ini|cfg|md|rst)$|(^|/)(Makefile|Dockerfile|CMakeLists\.txt)$`)
+	otherSource = regexp.MustCompile(
+		`\.(sql|html?|s?css|vue|svelte|proto|scala|exs?|erl|hs|ml|dart|zig|clj|hpp|cxx|mm?|[rR]|jl|tf|` +
+			`pyi|pyx|ipynb|json|ya?ml|toml|ini|cfg|md|rst)$|(^|/)(Makefile|Dockerfile|CMakeLists\.txt)$`,
+	)
 	fixtureFolder = regexp.MustCompile(`(?i)(^|/)(testdata|_*fixtures?_*)/`)
 )
 
@@ -67,7 +69,9 @@ func strays(dir fs.FS, entries []fs.DirEntry) (names []string) {
 	}
 	_ = fs.WalkDir(dir, ".", func(name string, d fs.DirEntry, err error) error {
 		switch {
-		case err != nil || name == "." || !d.IsDir() && slices.Contains(outputMarkers, d.Name()):
+		case err != nil:
+			return fs.SkipDir
+		case name == "." || !d.IsDir() && slices.Contains(outputMarkers, d.Name()):
 		case d.IsDir() && (!environment && !cmake || isToolsOwn(name, environment) || litter.ignores(name, true)):
 			return fs.SkipDir
 		case d.Type().IsRegular() && (harness.IsCode(name) || environment && isSource(name)):
@@ -184,7 +188,10 @@ func isPlainFile(root *os.Root, name string) bool {
 
 // isInToolFolder reports whether a path lies in a tool's own folder which the project does not ignore.
 func isInToolFolder(root *os.Root, name string) bool {
-	return slices.ContainsFunc(git.Parents(name), func(dir string) bool { return !isIgnored(root, dir, true) && LeavesOut(root, dir) })
+	return slices.ContainsFunc(
+		git.Parents(name),
+		func(dir string) bool { return !isIgnored(root, dir, true) && LeavesOut(root, dir) },
+	)
 }
 
 // Changes reports whether the latest snapshot has a file at a path that the origin does not have there.

@@ -33,16 +33,39 @@ func TestWhatIsLeftOutIsNamedUntilItsCauseEnds(t *testing.T) {
 	f.tracker.watcher = newWatcher()
 	defer f.tracker.Close()
 	f.Write(map[string]string{
-		"testdata/a.elf": "\x7fELF", "testdata/old.pyc": "", "__pycache__/a.pyc": "", "big": "", "git~1/a.go": "", "gen": "edited",
-		"out/built.js": "", "out/typed.js": "", "build/CMakeCache.txt": "", "build/config.h": "",
-		"tool/pyvenv.cfg": "", "tool/.gitignore": "*", "tool/bin/activate_this.py": "", "tool/lib/python3/x.py": "",
-		"tool/main.py": "", "tool/pkg/schema.sql": "", "tool/lib/helper.py": "",
+		"testdata/a.elf":            "\x7fELF",
+		"testdata/old.pyc":          "",
+		"__pycache__/a.pyc":         "",
+		"big":                       "",
+		"git~1/a.go":                "",
+		"gen":                       "edited",
+		"out/built.js":              "",
+		"out/typed.js":              "",
+		"build/CMakeCache.txt":      "",
+		"build/config.h":            "",
+		"tool/pyvenv.cfg":           "",
+		"tool/.gitignore":           "*",
+		"tool/bin/activate_this.py": "",
+		"tool/lib/python3/x.py":     "",
+		"tool/main.py":              "",
+		"tool/pkg/schema.sql":       "",
+		"tool/lib/helper.py":        "",
 	})
 	must(0, os.Truncate(f.Dir+"/big", maxNewFile+1))
 	f.tracker.Wrote("out/typed.js")
 	for range 2 {
-		f.lacks("git~1/ bad_name*", "tool/lib/helper.py tool_folder*", "tool/main.py tool_folder*", "tool/pkg/schema.sql tool_folder*",
-			"big too_large", "build/ tool_folder", "gen made_by_setup", "out/typed.js ignored", "testdata/a.elf compiled", "testdata/old.pyc ignored")
+		f.lacks(
+			"git~1/ bad_name*",
+			"tool/lib/helper.py tool_folder*",
+			"tool/main.py tool_folder*",
+			"tool/pkg/schema.sql tool_folder*",
+			"big too_large",
+			"build/ tool_folder",
+			"gen made_by_setup",
+			"out/typed.js ignored",
+			"testdata/a.elf compiled",
+			"testdata/old.pyc ignored",
+		)
 	}
 	for _, name := range []string{"git~1", "tool/pyvenv.cfg", "tool/.gitignore", "big", "out"} {
 		must(0, os.RemoveAll(f.Dir+"/"+name))
@@ -67,14 +90,35 @@ func TestEditsInASubmoduleAreNamed(t *testing.T) {
 
 func TestNothingNewIsTakenUnderAFilterThatMayEncrypt(t *testing.T) {
 	f := start(t, map[string]string{
-		".gitattributes": "[attr]locked filter=git-crypt\nsecrets/** locked\nsecrets/README !filter\n*.bin filter=lfs\n*.c filter=unknown\n",
-		"secrets/old":    "cipher 1", "secrets/moved": "cipher 2",
+		".gitattributes": "[attr]locked filter=git-crypt\nsecrets/** locked\nsecrets/README " +
+			"!filter\n*.bin filter=lfs\n*.c filter=unknown\n",
+		"secrets/old":   "cipher 1",
+		"secrets/moved": "cipher 2",
 	}, nil)
-	must(0, f.tracker.Guard(t.Context(), contracts.Filters{Configured: []string{"mine"}, Attributes: "*.env filter=mine\n"}))
+	must(
+		0,
+		f.tracker.Guard(
+			t.Context(),
+			contracts.Filters{Configured: []string{"mine"}, Attributes: "*.env filter=mine\n"},
+		),
+	)
 	f.Git("mv", "secrets/moved", "secrets/here")
-	f.Write(map[string]string{"secrets/old": "plain", "secrets/é new": "plain", "secrets/README": "a", "a.bin": "b", "a.c": "c", "a.env": "plain", "a.key": "d"})
+	f.Write(
+		map[string]string{
+			"secrets/old":    "plain",
+			"secrets/é new":  "plain",
+			"secrets/README": "a",
+			"a.bin":          "b",
+			"a.c":            "c",
+			"a.env":          "plain",
+			"a.key":          "d",
+		},
+	)
 	tree := f.lacks("a.env filtered*", "secrets/old filtered*", "secrets/é new filtered*")
-	if got := strings.Join(tree.Files.Paths(), " "); got != ".gitattributes a.bin a.c a.key secrets/README secrets/here secrets/old" {
+	if got := strings.Join(
+		tree.Files.Paths(),
+		" ",
+	); got != ".gitattributes a.bin a.c a.key secrets/README secrets/here secrets/old" {
 		t.Errorf("got %s", got)
 	}
 	f.Write(map[string]string{".gitattributes": "*.key filter=sops\n"})

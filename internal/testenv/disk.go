@@ -27,7 +27,9 @@ func OnSmallDisk(t *testing.T, size string) string {
 		t.Fatal(err)
 	}
 	script := `mount -t tmpfs -o "size=$0" small "$` + smallDiskVariable + `" && exec "$@"`
-	cmd := exec.Command("unshare", append(namespaces, "sh", "-c", script, size, self, "-test.v", "-test.run=^"+t.Name()+"$")...)
+	cmd := exec.Command(
+		"unshare",
+		append(namespaces, "sh", "-c", script, size, self, "-test.v", "-test.run=^"+t.Name()+"$")...)
 	cmd.Env = append(os.Environ(), smallDiskVariable+"="+t.TempDir())
 	if out, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(out), "--- PASS: "+t.Name()) {
 		t.Fatalf("on a small disk: %v\n%s", err, out)

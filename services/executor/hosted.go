@@ -222,11 +222,13 @@ func (v *visit) step(ctx context.Context, results []llm.Part) (err error) {
 	if err != nil {
 		return err
 	}
-	if results == nil && out.Snapshot != nil {
+	switch {
+	case results != nil:
+	case out.Snapshot != nil:
 		results = []llm.Part{{Text: "[The files have changed.]"}}
-	} else if results == nil && out.History != "" {
+	case out.History != "":
 		results = []llm.Part{{Text: "[git's records have changed.]"}}
-	} else if results == nil && out.LeftOut != nil {
+	case out.LeftOut != nil:
 		results = []llm.Part{{Text: "[What is left out of the result has changed.]"}}
 	}
 	for i, result := range results {

@@ -11,13 +11,17 @@ import (
 
 // remedies tell an implementer what it can do about each kind of omission.
 var remedies = map[contracts.Omission]string{
-	contracts.OmittedCompiled:   "If one belongs in the result, name it in .gitignore on a line such as !testdata/sample.elf.",
-	contracts.OmittedLarge:      "Make it smaller, or have the code that needs it generate it.",
-	contracts.OmittedSubmodule:  "A submodule is another repository. Undo that, and make the change outside it, or call blocked.",
+	contracts.OmittedCompiled: "If one belongs in the result, name it in .gitignore on a line such " +
+		"as !testdata/sample.elf.",
+	contracts.OmittedLarge: "Make it smaller, or have the code that needs it generate it.",
+	contracts.OmittedSubmodule: "A submodule is another repository. Undo that, and make the change " +
+		"outside it, or call blocked.",
 	contracts.OmittedToolFolder: "Move any work of yours out of that folder, or the tool's files out of yours.",
 	contracts.OmittedSetup:      "Put any work of yours elsewhere, or change what setup makes it from.",
-	contracts.OmittedIgnored:    "If it belongs in the result, move it, or name it in .gitignore on a line that starts with !.",
-	contracts.OmittedFiltered:   "r1 cannot encrypt, and will not commit it in plain text. Undo that, or call blocked so that a person can write it.",
+	contracts.OmittedIgnored: "If it belongs in the result, move it, or name it in .gitignore on a " +
+		"line that starts with !.",
+	contracts.OmittedFiltered: "r1 cannot encrypt, and will not commit it in plain text. Undo that, " +
+		"or call blocked so that a person can write it.",
 	contracts.OmittedCredential: "Read it from the environment or the granted file, or have git ignore the copy.",
 	contracts.OmittedUnreadable: "Make it readable with chmod.",
 	contracts.OmittedName:       "Rename it.",
@@ -73,7 +77,8 @@ func (a *assignment) queryOmissions() string {
 	now := a.leftOut(true)
 	open := slices.DeleteFunc(slices.Clone(now), func(left contracts.LeftOut) bool {
 		known := slices.Contains(a.omissions.told, left) || strings.HasSuffix(left.Path, "/")
-		return left.Why != contracts.OmittedCredential && (slices.Contains(a.omissions.queried, left) || known && !left.Source)
+		return left.Why != contracts.OmittedCredential &&
+			(slices.Contains(a.omissions.queried, left) || known && !left.Source)
 	})
 	if len(open) == 0 {
 		return ""
@@ -83,7 +88,8 @@ func (a *assignment) queryOmissions() string {
 	if slices.ContainsFunc(open, func(left contracts.LeftOut) bool { return left.Why == contracts.OmittedCredential }) {
 		return why
 	}
-	return why + " If you submit again as it is, the result will say what it lacks, and lost source will keep it from being verified."
+	return why + " If you submit again as it is, the result will say what it lacks, and lost source " +
+		"will keep it from being verified."
 }
 
 func without(all, some []contracts.LeftOut) []contracts.LeftOut {
@@ -94,7 +100,8 @@ func without(all, some []contracts.LeftOut) []contracts.LeftOut {
 	return slices.DeleteFunc(slices.Clone(all), func(left contracts.LeftOut) bool { return known[left] })
 }
 
-// explainOmissions names what is left out, and says what to do about it. Credentials come first, since they stop a claim.
+// explainOmissions names what is left out, and says what to do about it. Credentials come first, since they stop a
+// claim.
 func explainOmissions(all []contracts.LeftOut) string {
 	var withheld, named, advice, sentences []string
 	for _, left := range all {

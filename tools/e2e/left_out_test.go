@@ -12,8 +12,15 @@ import (
 func TestLostSourceIsNamedAndNotVerified(t *testing.T) {
 	// The refusal after the second done gives the agent a new workspace, which has none of what was left out.
 	w := newWorld(t, answerProject, turns(
-		bash(`echo edited > lib/code; mkdir tool testdata; touch tool/pyvenv.cfg tool/main.py; printf '\177ELF' > testdata/a.elf; echo 43 > answer.txt`),
-		done, done, fix, done))
+		bash(
+			`echo edited > lib/code; mkdir tool testdata; touch tool/pyvenv.cfg tool/main.py
+			printf '\177ELF' > testdata/a.elf; echo 43 > answer.txt`,
+		),
+		done,
+		done,
+		fix,
+		done,
+	))
 	w.exec("sh", "-c", "git init -q ../lib && cd ../lib && echo code > code && git add . && git commit -qm Lib")
 	w.git("submodule", "-q", "add", w.dir+"/lib", "lib")
 	w.commit(nil)

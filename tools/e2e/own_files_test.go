@@ -15,7 +15,11 @@ import (
 
 // work describes all that a user could lose: the files, what is staged, and the branch.
 func (w *world) work() string {
-	return w.exec("sh", "-c", "find . -path ./.git -prune -o -type f -exec cksum {} + | sort; git ls-files -s; git rev-parse HEAD")
+	return w.exec(
+		"sh",
+		"-c",
+		"find . -path ./.git -prune -o -type f -exec cksum {} + | sort; git ls-files -s; git rev-parse HEAD",
+	)
 }
 
 func (w *world) hook(name, script string) {
@@ -23,7 +27,11 @@ func (w *world) hook(name, script string) {
 }
 
 func TestUndoKeepsIgnoredAndStagedWork(t *testing.T) {
-	w := newWorld(t, answerProject, turns(bash("git rm -q --cached settings.json; echo settings.json > .gitignore").And(fix), done))
+	w := newWorld(
+		t,
+		answerProject,
+		turns(bash("git rm -q --cached settings.json; echo settings.json > .gitignore").And(fix), done),
+	)
 	w.commit(files{"settings.json": "shared\n", "notes": "old\n"})
 	id := w.ends(contracts.Verified, simple()...).Mission
 	w.exits(0, "apply", id)
@@ -108,7 +116,12 @@ func TestASquashGoesThroughYourHooks(t *testing.T) {
 	before := w.work()
 
 	w.hook("pre-commit", "git diff --cached --name-only | xargs echo refusing; exit 1")
-	w.contains(w.exits(2, "apply", id, "--squash").stderr, "refusing NOTES.md answer.txt\n", "pre-commit", "nothing was changed")
+	w.contains(
+		w.exits(2, "apply", id, "--squash").stderr,
+		"refusing NOTES.md answer.txt\n",
+		"pre-commit",
+		"nothing was changed",
+	)
 	equal(w, "after a refusal", w.work(), before)
 	for _, signal := range []string{"INT", "KILL"} {
 		w.hook("pre-commit", "kill -"+signal+" $PPID; test "+signal+" = KILL || exec sleep 60")
