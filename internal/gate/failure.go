@@ -69,6 +69,20 @@ func Crash(output string) string {
 	return strings.Join(words(panicPlace().ReplaceAllString(said, "")), " ")
 }
 
+// foundNull is how test libraries say no more than that a value was null.
+var foundNull = lazy.Regexp(strings.Join([]string{
+	`assert None (is not|!=) None|unexpectedly None`,                                // pytest, unittest
+	`expect\(received\)\.(not\.toBe(Null|Undefined)|toBeDefined)`,                   // Jest
+	`expected (null|undefined) (to be defined|not to be (null|undefined)|to exist)`, // Vitest, Chai
+	`"actual" to be strictly unequal to: (null|undefined)`,                          // Node
+	`Expected value not to be nil`,                                                  // testify
+	`expected: not <null>|Expecting actual not to be null`,                          // JUnit, AssertJ
+	`assertion failed: .*\.is_some\(\)`,                                             // Rust
+}, "|"))
+
+// FoundNull reports whether a test failed only because it asked for any value at all, and got none.
+func FoundNull(output string) bool { return foundNull.MatchString(output) }
+
 // panicPlace matches "thread 'adds' (4711) panicked at src/lib.rs:3:5:".
 var panicPlace = lazy.Regexp(`^thread .* panicked at \S*`)
 

@@ -63,6 +63,11 @@ func (t *trial) byGivenChecks(ctx context.Context) (goalEvidence, error) {
 		if err != nil {
 			return e, err
 		}
+		if !t.changedProduct().changesCode() {
+			if trusted, err = t.alwaysFailingAtBase(ctx, i, trusted); err != nil {
+				return e, err
+			}
+		}
 		e.tests = append(e.tests, trusted...)
 
 		turned, err := t.turnsGreen(ctx, i)

@@ -142,3 +142,26 @@ func TestATestOfANewConstantShowsOnlyAGoalThatNamesIt(t *testing.T) {
 	c.Goal = "Export the limit"
 	take(t, goalShown, c, runs).finds()
 }
+
+func TestWithNoCodeChangedATargetMustFailEveryTime(t *testing.T) {
+	fails, passes := pytest("test_add fail "+wrongValue), pytest("test_add")
+	c := changeOf(fails, files{"README.md": "It adds.\n"})
+	take(t, goalShown, c, recording{"head": passes, "base some": fails}).finds()
+	take(t, goalShown, c, recording{"head": passes, "base some": {fails[0], passes[0]}}).finds(notShown)
+}
+
+func TestNoticingANullIsNotNoticingAWrongResult(t *testing.T) {
+	for _, failure := range []string{
+		"E   assert None is not None", "AssertionError: unexpectedly None", "Error: expect(received).not.toBeNull()",
+		"Error: expect(received).toBeDefined()", "AssertionError: expected undefined to be defined",
+		"Error: Expected value not to be nil.", "AssertionFailedError: expected: not <null>",
+		"assertion failed: mul(2, 3).is_some()",
+	} {
+		onNull := pytest("test_mul fail " + failure)
+		runs := honestFeature().but(recording{"head broken some": onNull})
+		take(t, goalShown, changeOf(pytest("test_add"), newFunction, newTest), runs).finds(notShown + "did not notice")
+
+		mendsTheNull := honestFeature().but(recording{"old some": onNull, "head broken some": onNull})
+		take(t, goalShown, changeOf(pytest("test_add"), fix, newTest), mendsTheNull).finds()
+	}
+}

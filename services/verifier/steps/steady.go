@@ -54,3 +54,23 @@ func mayBeChance(failing []runner.ID) bool {
 	wholeSuite := slices.ContainsFunc(failing, func(id runner.ID) bool { return id.Name == "" })
 	return len(failing) > 0 && len(failing) <= maxFlaky && !wholeSuite
 }
+
+// baseReruns is how often a target must fail again before a change with no code in it is credited with mending it.
+const baseReruns = 5
+
+// alwaysFailingAtBase leaves out the tests that failed at base only by chance.
+func (t *trial) alwaysFailingAtBase(ctx context.Context, index int, tests []runner.Test) ([]runner.Test, error) {
+	c := t.Cases[index]
+	left := newAllowance(baseReruns, []*gate.Run{c.Base})
+	for len(tests) > 0 && !left.isSpent() {
+		experiment := only(t.Base, c, narrow(tests))
+		experiment.Bench, experiment.Builds = Fresh, t.buildsFor(index)
+		run, err := t.lab.Run(ctx, experiment)
+		if err != nil {
+			return nil, err
+		}
+		tests = slices.DeleteFunc(tests, func(test runner.Test) bool { return run.Find(test.ID).Status == runner.Pass })
+		left.spend(noticed{seconds: run.Seconds})
+	}
+	return tests, nil
+}

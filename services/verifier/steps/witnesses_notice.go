@@ -106,13 +106,16 @@ func (t *trial) onlyRepeatsNewValues(w witness) bool {
 
 var word = lazy.Regexp(`[\pL\pN_$]+`)
 
-// watcherOf says which of a witness's failures count. Even a test that compares nothing fails on a crash,
-// so one counts only if it is the very crash that the change mends.
+// watcherOf says which of a witness's failures count. Even a test that compares nothing fails on a crash, and
+// one that takes any value fails on a null. So either counts only if it is the very failure that the change mends.
 func (t *trial) watcherOf(w witness, own *gate.Run) watcher {
 	counts := func(test runner.ID, output string) bool {
 		before := w.failure(test)
-		isMended := gate.SameCrash(output, before) && !gate.MissesName(before, t.changedProduct().newNames)
-		return gate.Crash(output) == "" || isMended
+		ranBefore := !gate.MissesName(before, t.changedProduct().newNames)
+		if gate.FoundNull(output) {
+			return ranBefore && gate.FoundNull(before)
+		}
+		return gate.Crash(output) == "" || ranBefore && gate.SameCrash(output, before)
 	}
 	watcher := watcher{index: w.index, tests: w.tests, counts: counts}
 	if own.Shimmed() {
