@@ -84,6 +84,8 @@ type View struct {
 	// Seq counts the events, and Step says what is under way.
 	Seq  int    `json:"seq"`
 	Step string `json:"step,omitempty"`
+	// Stage goes back with each decision, which is refused if the mission has left it.
+	Stage string `json:"stage"`
 	// Goal is whole, and Facts and Evidence are pairs of a label and a text.
 	Goal     string      `json:"goal"`
 	Facts    [][2]string `json:"facts"`
@@ -112,6 +114,7 @@ type spent struct {
 func (m *Mission) View(ctx context.Context, n int) View {
 	s := m.State()
 	v := View{Mission: s.Report(), Seq: s.Seq, Goal: m.whole(ctx, s.Spec.Goal), Spend: spending(s), Facts: facts(s), Steerable: s.Spec.Models.Implementer != nil, Speakers: map[string]int{}}
+	v.Stage = Stage(s)
 	v.RestsOn, v.Remedy = narrate.RestsOn(v.Mission), narrate.Remedy(v.Mission)
 	v.Evidence = append([][2]string{}, narrate.Claims(v.Mission)...)
 	m.mu.Lock()
@@ -120,12 +123,22 @@ func (m *Mission) View(ctx context.Context, n int) View {
 	for _, entry := range m.speech {
 		v.Speakers[entry.who]++
 	}
-	version := func(parts ...any) string { return string(contracts.DigestOf(fmt.Append(nil, parts...))) }
 	v.Versions = map[string]string{
 		"diff": version(changes(s)), "tests": version(m.results, s.Receipt), "findings": version(len(m.verdicts), s.Receipt), "receipt": version(s.Receipt), "plan": version(s.Digest),
 	}
 	return v
 }
+
+// Stage names what a mission puts before a person. It changes with the status, with each ending, and with an edit of
+// the plan, but not while the mission runs.
+func Stage(s *mission.State) string {
+	if s.Status() == contracts.Running {
+		return string(contracts.Running)
+	}
+	return version(s.Status(), s.Receipt, s.Digest)
+}
+
+func version(parts ...any) string { return string(contracts.DigestOf(fmt.Append(nil, parts...))) }
 
 func facts(s *mission.State) [][2]string {
 	spec := s.Spec

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"time"
 
 	"github.com/go-chi/chi/v5"
 
@@ -23,6 +24,39 @@ func (g *Gateway) ConsoleRoutes(r chi.Router) {
 	reading := r.With(g.Guard.Require(contracts.MayRead))
 	reading.Method(http.MethodGet, "/console/missions/{id}", g.showing(g.view))
 	reading.Method(http.MethodGet, "/console/missions/{id}/{section}", g.showing(g.section))
+	deciding := r.With(g.Guard.Require(contracts.MayApprove))
+	deciding.Method(http.MethodPost, "/console/missions/{id}/retry", g.order(g.rejectToRetry, g.resumeRejected))
+}
+
+// stageHeader holds the stage of the mission that the console was showing when a person gave an order.
+const stageHeader = "R1-Console-Stage"
+
+// stillAsShown refuses an order that answers a result, a plan or a question that is no longer the mission's.
+func stillAsShown(r *http.Request, s *mission.State) error {
+	if shown := r.Header.Get(stageHeader); shown != "" && shown != console.Stage(s) {
+		return web.Errorf(http.StatusConflict,
+			"mission %s has moved on since the page showed it, so nothing was done; read it again", s.ID)
+	}
+	return nil
+}
+
+// releaseLimit is how long an order waits for the process that ended a mission to clear up and give its notice.
+const releaseLimit = 15 * time.Second
+
+// awaitRelease holds an order back while that process is there, since no other could act on the order meanwhile.
+func (g *Gateway) awaitRelease(ctx context.Context, log *journal.Journal) error {
+	began := time.Now()
+	for g.Machine != nil && log.State().Status() != contracts.Running && g.Machine.Attended(log.ID()) {
+		if time.Since(began) > releaseLimit {
+			return web.Errorf(http.StatusConflict,
+				"the process that ran mission %s is still giving its notice, so nothing was done; try again", log.ID())
+		}
+		time.Sleep(50 * time.Millisecond)
+		if err := log.Sync(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // maxShown bounds the missions that are kept ready for the console.

@@ -22,24 +22,45 @@ import (
 // An orderer returns the event that a request asks for, or nil if the mission is already as it asks.
 type orderer func(*http.Request, contracts.Caller, *mission.State) (contracts.Payload, error)
 
-func (g *Gateway) order(ask orderer) web.Handler {
+// order answers a request by recording the event of each step in turn. A step sees what those before it have done.
+func (g *Gateway) order(steps ...orderer) web.Handler {
 	return web.Answer(func(r *http.Request) (contracts.Mission, error) {
 		log, err := g.open(r)
 		if err != nil {
 			return contracts.Mission{}, err
 		}
-		event, err := ask(r, access.CallerOf(r), log.State())
-		if err == nil && event != nil {
-			err = log.Order(context.WithoutCancel(r.Context()), g.Signer, event)
+		if err := g.awaitRelease(r.Context(), log.Journal); err != nil {
+			return contracts.Mission{}, err
 		}
-		if _, onlyWords := event.(contracts.AgentSteered); err == nil && event != nil && !onlyWords && g.Machine != nil && !log.State().Served() {
-			err = g.Machine.Carry(context.WithoutCancel(r.Context()), log.Journal)
+		if err := stillAsShown(r, log.State()); err != nil {
+			return contracts.Mission{}, err
+		}
+		moved, err := g.record(r, log.Journal, steps)
+		if moved && g.Machine != nil && !log.State().Served() {
+			err = errors.Join(err, g.Machine.Carry(context.WithoutCancel(r.Context()), log.Journal))
 		}
 		if refusal, ok := errors.AsType[journal.Refusal](err); ok {
 			err = web.Error{Status: http.StatusConflict, Err: refusal}
 		}
 		return g.report(log.State()), err
 	})
+}
+
+// record reports whether it recorded more than words. Once it has begun, it goes on even if the caller hangs up.
+func (g *Gateway) record(r *http.Request, log *journal.Journal, steps []orderer) (moved bool, err error) {
+	for _, ask := range steps {
+		event, err := ask(r, access.CallerOf(r), log.State())
+		if err != nil || event == nil {
+			return moved, err
+		}
+		r = r.WithContext(context.WithoutCancel(r.Context()))
+		if err := log.Order(r.Context(), g.Signer, event); err != nil {
+			return moved, err
+		}
+		_, onlyWords := event.(contracts.AgentSteered)
+		moved = moved || !onlyWords
+	}
+	return moved, nil
 }
 
 // owner reports whether a caller submitted a mission, and holds a token that could have.

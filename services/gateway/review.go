@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"cmp"
+	"fmt"
 	"net/http"
 	"slices"
 
@@ -42,6 +43,37 @@ func (g *Gateway) decide(approve bool) orderer {
 		}
 		return decision, nil
 	}
+}
+
+// rejectToRetry returns a rejection only if the mission could then be resumed.
+func (g *Gateway) rejectToRetry(r *http.Request, c contracts.Caller, s *mission.State) (contracts.Payload, error) {
+	rejection, err := g.decide(false)(r, c, s)
+	switch {
+	case err != nil:
+		return nil, err
+	case s.Status() != contracts.NeedsReview || s.AwaitsPlan() || s.Spec.Models.Implementer == nil:
+		return nil, web.Errorf(http.StatusConflict, "mission %s has no result that could go back to an agent", s.ID)
+	case !s.Served() && g.Machine == nil:
+		return nil, web.Errorf(http.StatusConflict, "mission %s was started without the server; retry it there", s.ID)
+	}
+	resumed := contracts.MissionResumed{By: c.Person, Budget: s.Budget}
+	if err := g.reopen(r.Context(), s, resumed, s.Budget); err != nil {
+		return nil, fmt.Errorf("it cannot be retried, so it was not rejected: %w", err)
+	}
+	return rejection, nil
+}
+
+// resumeRejected follows rejectToRetry. The rejection ended the mission and freed its money, which is now held again.
+func (g *Gateway) resumeRejected(r *http.Request, c contracts.Caller, s *mission.State) (contracts.Payload, error) {
+	resumed := contracts.MissionResumed{By: c.Person, Budget: s.Budget}
+	if g.Machine != nil {
+		return resumed, nil
+	}
+	funds := contracts.FundsHeld{By: s.By, Project: s.Spec.Project, Mission: s.ID, USD: s.Budget.USD}
+	if _, err := g.hold(r.Context(), funds, false); err != nil {
+		return nil, fmt.Errorf("it was rejected with your reason, and has yet to be resumed: %w", err)
+	}
+	return resumed, nil
 }
 
 // mayDecide leaves a plan to its owner or an approver, and a result to an approver.

@@ -42,13 +42,24 @@ function svg(tag, attributes, ...children) {
 function redraw(node, data, draw) {
   const key = JSON.stringify(data);
   if (drawn.get(node) === key) return;
-  const focused = node.contains(document.activeElement) && document.activeElement?.id;
+  const focused = node.contains(document.activeElement) ? document.activeElement : null;
   drawn.set(node, key);
   fill(node, draw());
-  if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+  const heir = focused?.id ? document.getElementById(focused.id) : null;
+  heir?.focus({ preventScroll: true });
+  if (heir instanceof HTMLInputElement && focused instanceof HTMLInputElement) {
+    heir.setSelectionRange(focused.selectionStart, focused.selectionEnd);
+  }
 }
 /** @type {WeakMap<Element, string>} */
 const drawn = new WeakMap();
+
+/** Returns what a map holds under a key, making it the first time. @template V @param {Map<string, V>} map @param {string} key @param {() => V} make */
+function kept(map, key, make) {
+  const value = map.get(key) ?? make();
+  map.set(key, value);
+  return value;
+}
 
 /** @type {Record<string, string>} */
 const tones = {

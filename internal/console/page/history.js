@@ -50,11 +50,16 @@ function transcriptPanel() {
   const earlier = h("button", {
     class: "more", hidden: true,
     onclick: async () => {
-      const end = from, asked = who;
-      from = Math.max(0, from - transcriptPage);
-      const wanted = end - from, entries = await loadTranscript(id, who, from);
-      if (asked === who) list.prepend(...entries.slice(0, wanted).map(speech));
-      label();
+      const end = from, start = Math.max(0, from - transcriptPage), asked = who;
+      try {
+        const entries = await loadTranscript(id, who, start);
+        if (asked !== who || from !== end) return;
+        list.prepend(...entries.slice(0, end - start).map(speech));
+        from = start;
+        label();
+      } catch (error) {
+        fill(earlier, `${explain(error)} Show earlier`);
+      }
     },
   });
   return {

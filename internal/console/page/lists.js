@@ -5,72 +5,67 @@ function byline(m) {
   return h("p", { class: "meta" }, [m.project ?? m.repository, m.by, when(m.started), h("code", {}, m.mission)].map((part) => h("span", {}, part)));
 }
 
-/** @returns {Live} */
+/** The rows keep their places while the pointer is over them. @returns {Live} */
 function missionList() {
   const statuses = ["running", "needs_review", "verified", "blocked", "over_budget", "rejected", "failed", "paused", "cancelled"];
-  let pages = 1;
-  const list = h("div");
+  let pages = 1, next = "";
+  /** @type {Summary[]} */
+  let missions = [];
+  /** The rows on the screen, in their order. @type {Map<string, HTMLElement>} */
+  let rows = new Map();
+  const list = h("ul", { class: "card rows", hidden: true, onpointerleave: () => draw(false) });
+  const foot = h("div");
+  const arrived = h("span", { class: "meta", role: "status" });
   const filter = h("select", { "aria-label": "Status", onchange: () => { pages = 1; wake(); } },
     h("option", { value: "" }, "Any status"), statuses.map((s) => h("option", { value: s }, s.replace("_", " "))));
+
   /** @param {Summary} m */
-  const row = (m) => h("li", {}, h("a", { class: "row", id: `mission-${m.mission}`, href: `#/missions/${m.mission}` },
-    badge(m.status), h("div", {}, h("strong", {}, firstLine(m.goal)), byline(m)), h("span", { class: "number" }, dollars(m.cost.usd))));
+  function row(m) {
+    const node = rows.get(m.mission)
+      ?? h("li", {}, h("a", { class: "row", id: `mission-${m.mission}`, href: `#/missions/${m.mission}` }));
+    redraw(node.children[0], [m.status, m.cost.usd], () => [
+      badge(m.status),
+      h("div", {}, h("strong", {}, firstLine(m.goal)), byline(m)),
+      h("span", { class: "number" }, dollars(m.cost.usd)),
+    ]);
+    return node;
+  }
+
+  /** @param {boolean} held whether the rows must stay where they are */
+  function draw(held) {
+    const fresh = new Map(missions.map((m) => [m.mission, row(m)]));
+    if (!held) rows = fresh;
+    arrange(list, [...rows.values()]);
+    list.hidden = rows.size === 0;
+    const unseen = missions.filter((m) => !rows.has(m.mission)).length;
+    redraw(arrived, unseen, () => unseen > 0 && `${unseen} new, shown when the pointer leaves the list`);
+    redraw(foot, [rows.size, next, filter.value], () => [
+      rows.size === 0 && card("", filter.value
+        ? empty("No mission has that status.")
+        : empty("No mission yet. Start one with ", h("code", {}, 'r1 run "fix the failing tests"'))),
+      next && h("button", { class: "more", id: "older", onclick: () => { pages++; wake(); } }, "Show older missions"),
+    ]);
+  }
+
+  let asked = "";
   return {
-    node: h("div", {}, h("header", { class: "title" }, h("h1", {}, "Missions"), filter), list),
+    node: h("div", {}, h("header", { class: "title" }, h("h1", {}, "Missions"), arrived, filter), list, foot),
     async refresh() {
-      /** @type {Summary[]} */
-      const missions = [];
-      let next = "";
-      for (let n = 0; n === 0 || (n < pages && next); n++) {
-        const page = await get(`v1/missions?status=${filter.value}&after=${next}`);
-        missions.push(...page.missions);
-        next = page.next ?? "";
+      const status = filter.value, query = `${status} ${pages}`, found = [];
+      let after = "";
+      for (let n = 0; n === 0 || (n < pages && after); n++) {
+        const page = await get(`v1/missions?status=${status}&after=${after}`);
+        found.push(...page.missions);
+        after = page.next ?? "";
       }
+      missions = found;
+      next = after;
       if (missions.some((m) => m.status === "running")) wake(3000);
-      redraw(list, [missions, next, filter.value], () => [
-        missions.length ? h("ul", { class: "card rows" }, missions.map(row))
-          : card("", filter.value ? empty("No mission has that status.") : empty("No mission yet. Start one with ", h("code", {}, 'r1 run "fix the failing tests"'))),
-        next && h("button", { class: "more", id: "older", onclick: () => { pages++; wake(); } }, "Show older missions"),
-      ]);
-    },
-  };
-}
-
-/** The missions that wait for a person. @returns {Promise<Summary[]>} */
-async function waiting() {
-  const pages = await Promise.all(["needs_review", "blocked", "over_budget"].map((status) => get(`v1/missions?status=${status}&limit=100`)));
-  return pages.flatMap((page) => page.missions);
-}
-
-/** @returns {Live} */
-function reviewQueue() {
-  const list = h("div", { class: "stack" });
-  /** @type {Map<string, HTMLElement>} */
-  const cards = new Map();
-  /** @param {View} view */
-  const entry = (view) => {
-    const m = view.mission;
-    /** @param {string} tab @param {string} label */
-    const link = (tab, label) => h("a", { href: `#/missions/${m.mission}/${tab}` }, label);
-    return [
-      h("header", { class: "title" }, h("h2", {}, link("", firstLine(m.goal))), badge(m.status)), byline(m), reasons(m),
-      h("p", { class: "links" }, m.awaits_plan ? link("plan", "Read the plan") : [link("diff", "Read the diff"), link("tests", "Tests"), link("transcript", "Transcript")]),
-      actionForm(view, wake),
-    ];
-  };
-  return {
-    node: h("div", {}, h("header", { class: "title" }, h("h1", {}, "Review")), list),
-    async refresh() {
-      const all = await waiting(), shown = all.slice(0, 20);
-      for (const view of await Promise.all(shown.map((m) => loadView(m.mission, Number.MAX_SAFE_INTEGER)))) {
-        const node = cards.get(view.mission.mission) ?? card("");
-        cards.set(view.mission.mission, node);
-        redraw(node, stage(view.mission), () => entry(view));
-      }
-      redraw(list, [shown.map((m) => m.mission), all.length], () => [
-        shown.map((m) => cards.get(m.mission)), !all.length && card("", empty("Nothing is waiting for you.")),
-        all.length > shown.length && empty(`${all.length - shown.length} more will follow as you clear these.`),
-      ]);
+      draw(query === asked && list.matches(":hover"));
+      asked = query;
+      // A row that is only being held in place must still tell the truth.
+      const strays = [...rows.keys()].filter((id) => !missions.some((m) => m.mission === id));
+      await Promise.all(strays.map(async (id) => row(await get(`v1/missions/${id}`))));
     },
   };
 }

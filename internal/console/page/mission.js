@@ -7,42 +7,85 @@ function missionPage(id) {
   /** @type {Record<string, () => Panel>} */
   const makers = {
     overview: overviewPanel, timeline: timelinePanel, transcript: transcriptPanel, diff: () => sectionPanel("diff", drawDiff), tests: () => sectionPanel("tests", drawTests),
-    findings: () => sectionPanel("findings", drawFindings), plan: () => sectionPanel("plan", drawPlan), receipt: () => sectionPanel("receipt", drawReceipt),
+    findings: () => sectionPanel("findings", drawFindings),
+    plan: () => kept(planPanels, id, () => planPanel(id)),
+    receipt: () => sectionPanel("receipt", drawReceipt),
   };
   /** @type {Record<string, Panel>} */
   const panels = {};
   let tab = "overview";
   const heading = h("div"), figures = h("div", { class: "figures" }), form = h("div"), body = h("div");
   const tabs = h("nav", { class: "tabs", "aria-label": "Parts of the mission" });
+  const node = h("div", { class: "stack" }, heading, figures, form, tabs, body);
+  /** @type {View | undefined} */
+  let shown;
+  /** The tabs that are being read. A slow one holds up neither the others nor the heading. @type {Set<string>} */
+  const loading = new Set();
+
+  /** @param {View} view */
+  function draw(view) {
+    const m = view.mission;
+    document.title = `${m.status.replace("_", " ")} · ${firstLine(m.goal).slice(0, 60)} · r1`;
+    const headed = [m.status, m.reasons, view.rests_on, view.remedy, m.proof, m.status === "running" && view.step];
+    redraw(heading, headed, () => drawHeading(view));
+    redraw(figures, [m.cost, m.turns, m.seconds, m.budget, m.tasks], () => drawFigures(m));
+    for (const panel of Object.values(panels)) panel.expire?.(view);
+    if (report) return;
+    formOf(id).show(view);
+    arrange(form, [formOf(id).node]);
+  }
+
+  /** @param {string} name @param {View} view */
+  async function load(name, view) {
+    if (loading.has(name)) return;
+    loading.add(name);
+    await watched(name, async () => panels[name].show(view));
+    loading.delete(name);
+    if (shown && shown !== view && name === tab && node.isConnected) load(name, shown);
+  }
+
   return {
-    node: h("div", { class: "stack" }, heading, figures, form, tabs, body),
+    node,
     open(name) {
       tab = Object.hasOwn(makers, name) ? name : "overview";
       redraw(tabs, tab, () => Object.keys(makers).map((key) =>
         h("a", { id: `tab-${key}`, href: `#/missions/${id}/${key}`, "aria-current": key === tab && "page" }, key[0].toUpperCase() + key.slice(1))));
-      fill(body, (panels[tab] ??= makers[tab]()).node);
+      panels[tab] ??= makers[tab]();
+      if (shown) panels[tab].expire?.(shown);
+      // The plan's tab may be left from an earlier visit, so it waits for the mission to be read.
+      body.hidden = !shown;
+      fill(body, panels[tab].node);
     },
     async refresh() {
-      const view = await loadView(id, timeline.length), m = view.mission;
+      const view = await loadView(id, timeline.length);
       view.timeline = timeline = timeline.concat(view.timeline);
-      document.title = `${m.status.replace("_", " ")} · ${firstLine(m.goal).slice(0, 60)} · r1`;
-      const headed = [m.status, m.reasons, view.rests_on, m.proof?.caveats, m.proof?.left_out, m.status === "running" && view.step];
-      redraw(heading, headed, () => [
-        h("header", { class: "title" }, h("h1", {}, firstLine(m.goal)), badge(m.status)), byline(m),
-        view.rests_on && h("p", { class: "proof" }, h("b", {}, "Rests on: "), view.rests_on),
-        m.proof?.caveats?.map((caveat) => h("p", { class: "proof" }, h("b", {}, "The implementer's caveat: "), caveat)),
-        m.proof?.left_out?.map(({ path, why }) => h("p", { class: "proof" }, h("b", {}, "Left out: "), `${path} (${why.replaceAll("_", " ")})`)),
-        reasons(m),
-        view.remedy && h("p", { class: "next" }, view.remedy),
-        m.status === "running" && h("p", { class: "step" }, view.step),
-        m.status === "verified" && m.branch && h("p", { class: "next" }, "Take it with ", h("code", {}, `r1 apply ${id}`), " or ", h("code", {}, `r1 pr ${id}`)),
-      ]);
-      redraw(figures, [m.cost, m.turns, m.seconds, m.budget, m.tasks], () => drawFigures(m));
-      if (!report) redraw(form, stage(m), () => actionForm(view, wake));
-      if (m.status === "running" && !report) wake(700);
-      await panels[tab].show(view);
+      shown = view;
+      steadily(node, () => draw(view));
+      body.hidden = false;
+      if (view.mission.status === "running" && !report) wake(700);
+      load(tab, view);
     },
   };
+}
+
+/** @param {View} view */
+function drawHeading(view) {
+  const m = view.mission;
+  /** @param {string} label @param {string} text */
+  const proof = (label, text) => h("p", { class: "proof" }, h("b", {}, `${label}: `), text);
+  /** @param {string} verb */
+  const command = (verb) => h("code", {}, `r1 ${verb} ${m.mission}`);
+  return [
+    h("header", { class: "title" }, h("h1", {}, firstLine(m.goal)), badge(m.status)),
+    byline(m),
+    view.rests_on && proof("Rests on", view.rests_on),
+    m.proof?.caveats?.map((caveat) => proof("The implementer's caveat", caveat)),
+    m.proof?.left_out?.map(({ path, why }) => proof("Left out", `${path} (${why.replaceAll("_", " ")})`)),
+    reasons(m),
+    view.remedy && h("p", { class: "next" }, view.remedy),
+    m.status === "running" && h("p", { class: "step" }, view.step),
+    m.status === "verified" && m.branch && h("p", { class: "next" }, "Take it with ", command("apply"), " or ", command("pr")),
+  ];
 }
 
 /** @param {Mission} m */
@@ -77,15 +120,36 @@ function overviewPanel() {
 /** A tab that loads its section whenever that has changed. @param {string} name @param {(s: Sections, m: Mission) => Child} draw @returns {Panel} */
 function sectionPanel(name, draw) {
   const node = h("div", { class: "stack" }, empty("Loading…"));
-  let version = "";
+  /** The version and the stage that are drawn, and the latest view. */
+  let version = "", stage = "", latest = /** @type {View | undefined} */ (undefined);
+  /** @param {View} view */
+  const versionOf = (view) => view.versions[name] + view.mission.status;
+  /** @param {HTMLDetailsElement} fold */
+  const nameOf = (fold) => `${fold.closest(".card")?.querySelector("h2")?.textContent} ${fold.firstChild?.firstChild?.textContent}`;
+  /** Whether each disclosure was open when it was last on the screen. @type {Map<string, boolean>} */
+  const folds = new Map();
+
+  /** @param {string} key @param {() => Child} content */
+  function replace(key, content) {
+    for (const fold of node.querySelectorAll("details")) folds.set(nameOf(fold), fold.open);
+    redraw(node, key, content);
+    for (const fold of node.querySelectorAll("details")) fold.open = folds.get(nameOf(fold)) ?? fold.open;
+    version = key;
+  }
+
   return {
     node,
+    // The evidence of one stage never stands beside the buttons of another.
+    expire(view) {
+      latest = view;
+      if (stage !== view.stage && version !== versionOf(view)) replace("", () => empty("Loading…"));
+    },
     async show(view) {
-      const wanted = view.versions[name] + view.mission.status;
-      if (version === wanted) return;
+      if (version === versionOf(view)) return;
       const section = await loadSection(view.mission.mission, name);
-      version = wanted;
-      fill(node, draw(section, view.mission));
+      if (latest && latest.stage !== view.stage) return;
+      stage = view.stage;
+      replace(versionOf(view), () => draw(section, view.mission));
     },
   };
 }

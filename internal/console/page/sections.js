@@ -1,4 +1,4 @@
-// The tabs that show evidence: the diff, the tests, the findings, the plan and the receipt.
+// The tabs that show evidence: the diff, the tests, the findings and the receipt.
 
 /** @typedef {{name: string, added: number, removed: number, lines: {kind: string, old: string, now: string, text: string}[]}} FileChange */
 
@@ -69,8 +69,8 @@ function diffRow(line, unrun) {
     h("i", {}, line.old), h("i", {}, line.now), h("span", {}, line.text), unrun && h("em", {}, "no test runs this"));
 }
 
-/** @param {Sections} s */
-function drawTests(s) {
+/** @param {Sections} s @param {Mission} m */
+function drawTests(s, m) {
   /** @param {Tested} t */
   const rank = (t) => (t.now === "fail" ? 0 : t.now !== t.before ? 1 : 2);
   /** @param {Tested} t */
@@ -81,9 +81,11 @@ function drawTests(s) {
     const tests = (c.tests ?? []).toSorted((a, b) => rank(a) - rank(b)), list = h("div");
     /** @param {string} wanted */
     const show = (wanted) => fill(list, paged(tests.filter((t) => t.name.toLowerCase().includes(wanted.toLowerCase())), row, 200, h("ul", { class: "tests" })));
-    const search = h("input", { type: "search", placeholder: "Filter", "aria-label": "Filter the tests", oninput: () => { show(search.value); } });
-    return card("", h("header", { class: "title" }, h("h2", {}, h("code", {}, c.check)), tests.length > 12 && search, badge(c.passed ? "passed" : "failed")),
-      h("p", { class: "meta" }, c.says), show(""), c.output && folded("Output", () => output(c.output ?? ""), !c.passed && tests.length === 0));
+    const id = `${m.mission}/filter/${encodeURIComponent(c.check)}`;
+    const search = drafted(id, h("input", { id, type: "search", placeholder: "Filter", "aria-label": "Filter the tests" }));
+    search.addEventListener("input", () => show(search.value));
+    return card("", h("header", { class: "title" }, h("h2", {}, h("code", {}, c.check)), (tests.length > 12 || search.value) && search, badge(c.passed ? "passed" : "failed")),
+      h("p", { class: "meta" }, c.says), show(search.value), c.output && folded("Output", () => output(c.output ?? ""), !c.passed && tests.length === 0));
   }) ?? card("", empty("No check has run yet."));
 }
 
@@ -98,13 +100,6 @@ function drawFindings(s) {
     card("On the result", standing.length ? h("ul", { class: "findings" }, standing.map(row)) : empty("No judge has a finding on it.")),
     earlier.length > 0 && card("On other attempts", h("ul", { class: "findings" }, earlier.map(row))),
   ];
-}
-
-/** @param {Sections} s @param {Mission} m */
-function drawPlan(s, m) {
-  if (!s.plan || !m.tasks.length) return card("", empty("There is no plan to show."));
-  const fixed = report || ["running", "verified", "cancelled"].includes(m.status);
-  return card("", fixed ? output(s.plan) : [h("p", { class: "meta" }, "Accepted tasks must stay. The receipt names you, and every task that you drop."), planEditor(m, s.plan, wake)]);
 }
 
 /** @param {Sections} s @param {Mission} m */

@@ -1,13 +1,12 @@
 // The frame around the pages: navigation, signing in, and keeping the open page fresh.
 
 const main = h("main", { id: "main", tabindex: -1 });
-const trouble = h("p", { class: "trouble", role: "alert" });
 const links = h("nav", { "aria-label": "Console" });
 const person = h("span", { class: "person" });
 
 /** @type {(Live & {key?: string, open?(tab: string): void}) | null} */
 let current = null;
-let queued = 0, refreshing = false, due = Infinity, timer = 0, queueStale = true;
+let queued = 0, refreshing = false, due = Infinity, timer = 0;
 let following = new AbortController();
 
 /** Has the open page refreshed within some milliseconds. Only one refresh runs at a time. */
@@ -18,28 +17,54 @@ function wake(delay = 0) {
   if (!refreshing) timer = setTimeout(refresh, delay);
 }
 
+/** Milliseconds between refreshes when no event calls for one, so that the page does not depend on its stream. */
+const idle = { visible: 10_000, hidden: 60_000 };
+
 async function refresh() {
-  [refreshing, due] = [true, Infinity];
-  try {
-    if (current && !document.hidden) await current.refresh();
-    if (current && queueStale && !report) {
-      queueStale = false;
-      queued = (await waiting()).length;
-      drawLinks();
-    }
-    fill(trouble);
-  } catch (error) {
-    fail(error);
-  }
+  refreshing = true;
+  due = Infinity;
+  const page = current;
+  if (page) await watched("page", async () => page.refresh());
   refreshing = false;
-  if (due < Infinity) timer = setTimeout(refresh, Math.max(0, due - Date.now()));
+  if (due < Infinity) timer = setTimeout(refresh, Math.max(document.hidden ? idle.visible : 0, due - Date.now()));
+  if (!current || report) return;
+  refreshBar();
+  wake(document.hidden ? idle.hidden : idle.visible);
 }
 
-/** @param {unknown} error */
-function fail(error) {
-  if (error instanceof SignedOut) return current && signIn("That token is not accepted. If this is r1 ui, open the link that it printed last.");
-  fill(trouble, error instanceof TypeError ? "The server is out of reach. Trying again…" : error instanceof Error && error.message);
-  wake(3000);
+let barDue = 0, refreshingBar = false;
+
+/** Reads who is signed in, and how many missions wait for them. */
+async function refreshBar() {
+  if (refreshingBar || Date.now() < barDue) return;
+  refreshingBar = true;
+  barDue = Date.now() + idle.visible;
+  const read = await watched("bar", async () => {
+    if (!person.firstChild) {
+      const server = await get("v1/server");
+      fill(person, h("span", {}, server.caller.person), h("button", { class: "quiet", onclick: signOut }, "Sign out"));
+    }
+    queued = (await waiting()).length;
+    drawLinks();
+  });
+  refreshingBar = false;
+  if (!read) barDue = 0;
+  else if (barDue === 0) wake();
+}
+
+function signOut() {
+  drafts.clear();
+  forms.clear();
+  planPanels.clear();
+  fill(announcements);
+  signIn();
+}
+
+/** Ends the reads of the page that the person is leaving, so that none holds up the next. */
+function leave() {
+  reading.abort();
+  reading = new AbortController();
+  readAt = undefined;
 }
 
 function drawLinks() {
@@ -54,6 +79,7 @@ function route() {
   const mission = report?.view.mission.mission ?? (section === "missions" && /^[\w-]+$/.test(id) ? id : "");
   const key = mission || section, first = !current;
   if (current?.key !== key) {
+    leave();
     current = { key, ...(mission ? missionPage(mission) : section === "review" ? reviewQueue() : section === "packs" ? packList() : missionList()) };
     document.title = "r1";
     fill(main, current.node);
@@ -61,6 +87,7 @@ function route() {
     if (!first) main.focus({ preventScroll: true });
   }
   current.open?.(tab);
+  forgetTroubles();
   if (!report) drawLinks();
   wake();
 }
@@ -69,13 +96,18 @@ function route() {
 function listen() {
   following.abort();
   following = new AbortController();
-  if (current && !document.hidden && !report) follow(() => { queueStale = true; wake(300); }, following.signal);
+  if (!refreshing) due = Infinity; // A tab that comes back into view does not wait out a hidden one's delay.
+  if (current && !document.hidden && !report) follow(() => { barDue = 0; wake(300); }, following.signal);
   wake();
 }
 
 /** @param {string} [why] */
 function signIn(why) {
   current = null;
+  leave();
+  troubles.clear();
+  drawTrouble();
+  barDue = 0;
   token.set("");
   listen();
   drawLinks();
@@ -98,7 +130,6 @@ async function enter() {
   if (!token.get()) return signIn();
   route();
   listen();
-  get("v1/server").then((server) => fill(person, h("span", {}, server.caller.person), h("button", { class: "quiet", onclick: () => signIn() }, "Sign out")), fail);
 }
 
 function themeButton() {
@@ -116,7 +147,9 @@ function themeButton() {
 function start() {
   document.body.append(
     h("button", { class: "skip", onclick: () => main.focus() }, "Skip to content"),
-    h("header", { class: "bar" }, h("div", {}, h("span", { class: "logo" }, "r1"), report ? h("span", { class: "meta" }, "Mission report") : links, person, themeButton())), trouble, main);
+    h("header", { class: "bar" }, h("div", {}, h("span", { class: "logo" }, "r1"), report ? h("span", { class: "meta" }, "Mission report") : links, person, themeButton())),
+    main, h("div", { class: "notices" }, announcements, trouble));
+  trackAim();
   addEventListener("hashchange", () => (report || (current && !location.hash.startsWith("#token=")) ? route() : enter()));
   document.addEventListener("visibilitychange", listen);
   if (report) route();

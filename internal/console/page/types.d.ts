@@ -6,7 +6,7 @@ type Attributes = Record<string, string | number | boolean | undefined | ((event
 interface Summary { mission: string; status: string; cost: { usd: number }; goal: string; repository: string; project?: string; by: string; started: string }
 interface Task { id: string; goal: string; state: string; evidence: string; why?: string; after?: string[] }
 interface Place { file: string; line: number }
-interface Proof { summary: string; goal: string; not_run: Place[]; examined: boolean; caveats?: string[] }
+interface Proof { summary: string; goal: string; not_run: Place[]; examined: boolean; caveats?: string[]; left_out?: { path: string; why: string }[] }
 interface Mission extends Summary {
   reasons: string[]; branch: string; tree?: string; contract?: string; awaits_plan?: boolean; seconds: number; turns: number;
   budget: { usd: number; minutes: number; turns: number }; tasks: Task[]; trace_url?: string; proof?: Proof;
@@ -16,7 +16,7 @@ interface Spent { time: string; usd: number }
 interface View {
   mission: Mission; seq: number; step?: string; goal: string; facts: Pair[]; evidence: Pair[]; spend: Spent[]; steerable: boolean;
   timeline: Moment[]; speakers: Record<string, number>; versions: Record<string, string>;
-  rests_on?: string; remedy?: string;
+  stage: string; rests_on?: string; remedy?: string;
 }
 interface Speech { who: string; time: string; parts: { kind: string; name?: string; text: string; failed?: boolean }[] }
 interface Tested { name: string; before?: string; now?: string; output?: string }
@@ -37,5 +37,5 @@ interface Pack { name: string; version: string; description: string; publisher?:
 
 /** A part of the page that keeps itself up to date. */
 interface Live { node: HTMLElement; refresh(): Promise<void> | void }
-/** A tab of a mission. */
-interface Panel { node: HTMLElement; show(view: View): Promise<void> | void }
+/** A tab of a mission. Expire, which asks the server nothing, takes down whatever a view has outdated. */
+interface Panel { node: HTMLElement; show(view: View): Promise<void> | void; expire?(view: View): void }
