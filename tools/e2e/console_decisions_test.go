@@ -47,6 +47,14 @@ func (b *browser) ctrlEnter() {
 	b.do(chromedp.KeyEvent(kb.Enter, chromedp.KeyModifiers(chromedp.ModifierCtrl)))
 }
 
+// drops waits until the page no longer has a text.
+func (b *browser) drops(text string) {
+	b.Helper()
+	testenv.Eventually(b, text+" goes", func() bool { return !strings.Contains(b.eval("document.body.innerText"), text) })
+}
+
+func (b *browser) answered() { b.drops("Sending…") }
+
 // typed returns what the page's boxes hold.
 func (b *browser) typed() string {
 	return b.eval(`[...document.querySelectorAll("textarea, input")].filter((e) => e.checkVisibility()).map((e) => e.value)`)
@@ -119,8 +127,9 @@ func TestRealConsoleApprovesOnlyThePlanThatWasSaved(t *testing.T) {
 	b.press("needs review")
 	b.enter("Your reason", "No, remove the stub first")
 	b.ctrlEnter()
-	b.shows("Nothing was sent")
+	b.answered()
 	equal(w, "decisions after Ctrl-Enter", decisions(w, id), 0)
+	b.shows("Nothing was sent")
 
 	b.press("Plan")
 	b.shows("Save plan")
@@ -234,7 +243,7 @@ func TestRealConsoleRetriesWhollyOrNotAtAll(t *testing.T) {
 	b.keys(o.token("reviewer", "read,approve", "*") + "\r")
 	b.enter("Your reason", "Keep a second copy")
 	b.press("Steer and retry")
-	testenv.Eventually(t, "it is answered", func() bool { return !strings.Contains(b.eval("document.body.innerText"), "Sending") })
+	b.answered()
 	equal(o.world, "decisions after a refused retry", decisions(o.world, id), 0)
 	o.exits(0, "cancel", busy)
 	b.press("Read the diff")
@@ -274,7 +283,7 @@ func TestRealConsoleSaysWhenItIsStaleAndRecovers(t *testing.T) {
 	b.shows("needs review", "Loading…", "may be out of date")
 	proxy.on.Store("")
 	b.shows("+42")
-	testenv.Eventually(t, "the warning goes", func() bool { return !strings.Contains(b.eval("document.body.innerText"), "out of date") })
+	b.drops("out of date")
 
 	// The stream of events has hung from the start.
 	o.exits(0, "cancel", id)
