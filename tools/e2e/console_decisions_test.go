@@ -50,14 +50,17 @@ func (b *browser) ctrlEnter() {
 // drops waits until the page no longer has a text.
 func (b *browser) drops(text string) {
 	b.Helper()
-	testenv.Eventually(b, text+" goes", func() bool { return !strings.Contains(b.eval("document.body.innerText"), text) })
+	testenv.Eventually(b, text+" goes", func() bool {
+		return !strings.Contains(b.eval("document.body.innerText"), text)
+	})
 }
 
 func (b *browser) answered() { b.drops("Sending…") }
 
 // typed returns what the page's boxes hold.
 func (b *browser) typed() string {
-	return b.eval(`[...document.querySelectorAll("textarea, input")].filter((e) => e.checkVisibility()).map((e) => e.value)`)
+	return b.eval(`[...document.querySelectorAll("textarea, input")]
+		.filter((e) => e.checkVisibility()).map((e) => e.value)`)
 }
 
 // reload loads the page afresh.
@@ -89,7 +92,9 @@ func TestRealConsoleMovesNothingUnderThePointer(t *testing.T) {
 	row := b.place("Second", "Second")
 	b.hover(row)
 	third := awaitingPlan(w, "Third")
-	testenv.Eventually(t, "three wait", func() bool { return b.eval(`document.querySelector(".count")?.innerText`) == "3" })
+	testenv.Eventually(t, "three wait", func() bool {
+		return b.eval(`document.querySelector(".count")?.innerText`) == "3"
+	})
 	equal(w, "the row's place after another arrived", b.place("Second", "Second"), row)
 	b.hover(point{1, 1})
 	b.shows("Third")
@@ -206,7 +211,9 @@ func newStalling(w *world, to string) *stalling {
 	target, err := url.Parse(to)
 	w.must(err)
 	s, proxy := &stalling{}, httputil.NewSingleHostReverseProxy(target)
-	proxy.ErrorHandler = func(out http.ResponseWriter, _ *http.Request, _ error) { out.WriteHeader(http.StatusBadGateway) }
+	proxy.ErrorHandler = func(out http.ResponseWriter, _ *http.Request, _ error) {
+		out.WriteHeader(http.StatusBadGateway)
+	}
 	server := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
 		if on, _ := s.on.Load().(string); on != "" && strings.Contains(r.URL.String(), on) {
 			s.held.Add(1)
@@ -252,7 +259,8 @@ func TestRealConsoleRetriesWhollyOrNotAtAll(t *testing.T) {
 
 	b.press("Steer and retry")
 	b.shows("needs review", "copy.txt", "Approve")
-	status, _, body := o.request(http.MethodPost, "/v1/missions/"+id+"/reject", adminToken, "{}", "R1-Console-Stage", "running")
+	status, _, body := o.request(http.MethodPost, "/v1/missions/"+id+"/reject", adminToken, "{}",
+		"R1-Console-Stage", "running")
 	equal(o.world, "the answer to an order for an earlier stage", status, http.StatusConflict)
 	o.contains(body, "has moved on")
 	equal(o.world, "decisions", decisions(o.world, id), 1)

@@ -23,7 +23,10 @@ function isFinal({ mission: m, steerable }) {
   return ["verified", "cancelled"].includes(m.status) || (m.status === "rejected" && !steerable);
 }
 
-/** The status counts too, since a mission whose process is gone is shown as paused. @param {View} a @param {View} [b] */
+/**
+ * The status counts too, since a mission whose process is gone is shown as paused.
+ * @param {View} a @param {View} [b]
+ */
 const sameStage = (a, b) => a.stage === b?.stage && a.mission.status === b.mission.status;
 
 /** Says what the words in the box are for. @param {View} view */
@@ -91,7 +94,10 @@ function actionForm(id) {
     throw new Error("Write something for the agent first.");
   }
 
-  /** Sends an order that takes the words with it. What is typed meanwhile stays. @param {() => Promise<unknown>} send */
+  /**
+   * Sends an order that takes the words with it. What is typed meanwhile stays.
+   * @param {() => Promise<unknown>} send
+   */
   async function spend(send) {
     const sent = words.value;
     await send();

@@ -37,7 +37,10 @@ function unsettle(button) {
   settling.set(button, setTimeout(() => (button.ariaDisabled = null), reaction));
 }
 
-/** Draws live data, and unsettles each button that this adds or moves. @param {Element} area @param {() => void} draw */
+/**
+ * Draws live data, and unsettles each button that this adds or moves.
+ * @param {Element} area @param {() => void} draw
+ */
 function steadily(area, draw) {
   const places = () => new Map([...area.querySelectorAll(".buttons button")]
     .filter((button) => button.checkVisibility())
@@ -51,7 +54,10 @@ function steadily(area, draw) {
   }
 }
 
-/** Reports whether a click landed on a button that came to the pointer. @param {MouseEvent} click @param {Element} button */
+/**
+ * Reports whether a click landed on a button that came to the pointer.
+ * @param {MouseEvent} click @param {Element} button
+ */
 function missed(click, button) {
   const byKeyboard = click.detail === 0;
   if (byKeyboard || (aim.button === button && !button.ariaDisabled)) return false;
@@ -59,7 +65,10 @@ function missed(click, button) {
   return true;
 }
 
-/** Makes a node's children these, and leaves alone those that are in place. @param {Element} list @param {Element[]} nodes */
+/**
+ * Makes a node's children these, and leaves alone those that are in place.
+ * @param {Element} list @param {Element[]} nodes
+ */
 function arrange(list, nodes) {
   const wanted = new Set(nodes);
   for (const child of [...list.children]) if (!wanted.has(child)) child.remove();

@@ -101,7 +101,7 @@ async function follow(changed, signal) {
     let watchdog = 0;
     const watch = () => {
       clearTimeout(watchdog);
-      watchdog = setTimeout(() => silent.abort(), timeouts.stream); // The server sends a sign of life every ten seconds.
+      watchdog = setTimeout(() => silent.abort(), timeouts.stream); // A live stream is never this quiet.
     };
     try {
       watch();

@@ -43,7 +43,7 @@ function buttonRow(id, fields) {
     const onclick = (click) => {
       if (click.detail > 1) return; // The second half of a double click may land on the next stage's button.
       if (!missed(click, made)) run(action);
-      else if (!busy) say(`The page moved under your pointer, so nothing was sent. Press ${action.label} again if you mean it.`, "warn");
+      else if (!busy) say("The page changed under your pointer, so nothing was sent. Look, and press again.", "warn");
     };
     const title = action.shortcut && "Ctrl-Enter";
     const made = h("button", { class: action.style, title, onclick }, action.label);

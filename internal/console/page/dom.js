@@ -54,7 +54,10 @@ function redraw(node, data, draw) {
 /** @type {WeakMap<Element, string>} */
 const drawn = new WeakMap();
 
-/** Returns what a map holds under a key, making it the first time. @template V @param {Map<string, V>} map @param {string} key @param {() => V} make */
+/**
+ * Returns what a map holds under a key, making it the first time.
+ * @template V @param {Map<string, V>} map @param {string} key @param {() => V} make
+ */
 function kept(map, key, make) {
   const value = map.get(key) ?? make();
   map.set(key, value);

@@ -84,7 +84,8 @@ function drawHeading(view) {
     reasons(m),
     view.remedy && h("p", { class: "next" }, view.remedy),
     m.status === "running" && h("p", { class: "step" }, view.step),
-    m.status === "verified" && m.branch && h("p", { class: "next" }, "Take it with ", command("apply"), " or ", command("pr")),
+    m.status === "verified" && m.branch
+      && h("p", { class: "next" }, "Take it with ", command("apply"), " or ", command("pr")),
   ];
 }
 
@@ -125,7 +126,8 @@ function sectionPanel(name, draw) {
   /** @param {View} view */
   const versionOf = (view) => view.versions[name] + view.mission.status;
   /** @param {HTMLDetailsElement} fold */
-  const nameOf = (fold) => `${fold.closest(".card")?.querySelector("h2")?.textContent} ${fold.firstChild?.firstChild?.textContent}`;
+  const nameOf = (fold) =>
+    `${fold.closest(".card")?.querySelector("h2")?.textContent} ${fold.firstChild?.firstChild?.textContent}`;
   /** Whether each disclosure was open when it was last on the screen. @type {Map<string, boolean>} */
   const folds = new Map();
 

@@ -67,7 +67,7 @@ function planPanel(id) {
     row.offer([editable && plan !== undefined && (overtaken ? replacing(m.contract) : saving), edited && discarding]);
 
     let words = editable && "Accepted tasks must stay. The receipt names you, and every task that you drop.";
-    if (overtaken) words = "Someone changed the plan while you edited it. Your text is in the box, and theirs is below.";
+    if (overtaken) words = "Someone changed the plan meanwhile. Your text is in the box, and theirs is below.";
     if (edited && !editable) words = `Your edits are not saved, and cannot be while the mission is ${m.status}.`;
     fill(about, words).hidden = !words;
     const beside = overtaken || !editable || !plan;

@@ -82,10 +82,13 @@ function drawTests(s, m) {
     /** @param {string} wanted */
     const show = (wanted) => fill(list, paged(tests.filter((t) => t.name.toLowerCase().includes(wanted.toLowerCase())), row, 200, h("ul", { class: "tests" })));
     const id = `${m.mission}/filter/${encodeURIComponent(c.check)}`;
-    const search = drafted(id, h("input", { id, type: "search", placeholder: "Filter", "aria-label": "Filter the tests" }));
+    const search = h("input", { id, type: "search", placeholder: "Filter", "aria-label": "Filter the tests" });
+    drafted(id, search);
     search.addEventListener("input", () => show(search.value));
-    return card("", h("header", { class: "title" }, h("h2", {}, h("code", {}, c.check)), (tests.length > 12 || search.value) && search, badge(c.passed ? "passed" : "failed")),
-      h("p", { class: "meta" }, c.says), show(search.value), c.output && folded("Output", () => output(c.output ?? ""), !c.passed && tests.length === 0));
+    return card("", h("header", { class: "title" }, h("h2", {}, h("code", {}, c.check)),
+      (tests.length > 12 || search.value) && search, badge(c.passed ? "passed" : "failed")),
+      h("p", { class: "meta" }, c.says), show(search.value),
+      c.output && folded("Output", () => output(c.output ?? ""), !c.passed && tests.length === 0));
   }) ?? card("", empty("No check has run yet."));
 }
 

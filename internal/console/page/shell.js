@@ -147,7 +147,8 @@ function themeButton() {
 function start() {
   document.body.append(
     h("button", { class: "skip", onclick: () => main.focus() }, "Skip to content"),
-    h("header", { class: "bar" }, h("div", {}, h("span", { class: "logo" }, "r1"), report ? h("span", { class: "meta" }, "Mission report") : links, person, themeButton())),
+    h("header", { class: "bar" }, h("div", {}, h("span", { class: "logo" }, "r1"),
+      report ? h("span", { class: "meta" }, "Mission report") : links, person, themeButton())),
     main, h("div", { class: "notices" }, announcements, trouble));
   trackAim();
   addEventListener("hashchange", () => (report || (current && !location.hash.startsWith("#token=")) ? route() : enter()));

@@ -6,7 +6,10 @@ type Attributes = Record<string, string | number | boolean | undefined | ((event
 interface Summary { mission: string; status: string; cost: { usd: number }; goal: string; repository: string; project?: string; by: string; started: string }
 interface Task { id: string; goal: string; state: string; evidence: string; why?: string; after?: string[] }
 interface Place { file: string; line: number }
-interface Proof { summary: string; goal: string; not_run: Place[]; examined: boolean; caveats?: string[]; left_out?: { path: string; why: string }[] }
+interface Proof {
+  summary: string; goal: string; not_run: Place[]; examined: boolean; caveats?: string[];
+  left_out?: { path: string; why: string }[];
+}
 interface Mission extends Summary {
   reasons: string[]; branch: string; tree?: string; contract?: string; awaits_plan?: boolean; seconds: number; turns: number;
   budget: { usd: number; minutes: number; turns: number }; tasks: Task[]; trace_url?: string; proof?: Proof;
