@@ -14,7 +14,8 @@ import (
 	"github.com/r1/r1/internal/web"
 )
 
-// An address gets freeGuesses wrong tokens, and then one a second. A request that would wait over longestWait is refused.
+// An address gets freeGuesses wrong tokens, and then one a second. A request that would wait over longestWait is
+// refused.
 const (
 	freeGuesses = 10
 	longestWait = 3 * time.Second
@@ -76,7 +77,8 @@ func (g *guesses) add(address netip.Prefix, now time.Time) *rate.Limiter {
 	return g.byAddress[address]
 }
 
-// addressOf returns where a request came from. One IPv6 network counts as one address, since its owner can use any in it.
+// addressOf returns where a request came from. One IPv6 network counts as one address, since its owner can use any in
+// it.
 func addressOf(r *http.Request) netip.Prefix {
 	remote, _ := netip.ParseAddrPort(r.RemoteAddr) // All that have no address count as one.
 	address := remote.Addr().Unmap()

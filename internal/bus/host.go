@@ -111,8 +111,8 @@ func (h *host) listen(dir string) error {
 	return nil // The log can still be read, and others look for the socket in its usual place.
 }
 
-// dial returns a connection that is closed when the host stops. The server would otherwise wait ten seconds for a client
-// that is not reading.
+// dial returns a connection that is closed when the host stops. The server would otherwise wait ten seconds for a
+// client that is not reading.
 func (h *host) dial() (net.Conn, error) {
 	conn, err := h.server.InProcessConn()
 	if err != nil {

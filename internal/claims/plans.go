@@ -88,7 +88,8 @@ func (s *source) read(ctx context.Context, repo *git.Repository, file string) er
 	if err != nil && s.added == nil {
 		return fmt.Errorf("cannot read the plan: %w", err)
 	}
-	if s.current, err = plan.Parse(s.name, data); len(s.current.Items) == 0 && s.added != nil && len(s.version(ctx, repo, s.added.ID).Items) > 0 {
+	s.current, err = plan.Parse(s.name, data)
+	if len(s.current.Items) == 0 && s.added != nil && len(s.version(ctx, repo, s.added.ID).Items) > 0 {
 		return nil // A commit emptied or deleted it, which is for that commit to answer for.
 	}
 	return err

@@ -18,8 +18,8 @@ import (
 )
 
 func (a *app) provisionCommand() *cobra.Command {
-	return group("provision", "Prepare what services in separate processes need", a.secretsCommand(), a.bucketCommand(), a.storePolicyCommand(),
-		durableStoreCommand())
+	return group("provision", "Prepare what services in separate processes need",
+		a.secretsCommand(), a.bucketCommand(), a.storePolicyCommand(), durableStoreCommand())
 }
 
 func (a *app) secretsCommand() *cobra.Command {

@@ -46,7 +46,8 @@ func fillsWindow(counted int) bool {
 	return counted-power <= markers
 }
 
-// fewestTokens is the least that a text can come to. No token spans two words, and real text has under six bytes to one.
+// fewestTokens is the least that a text can come to. No token spans two words, and real text has under six bytes to
+// one.
 func fewestTokens(text string) int {
 	words := strings.FieldsFunc(text, func(r rune) bool { return r < '0' || strings.ContainsRune(`:;<=>?@[\]^_{|}~`, r) })
 	byWord := 0

@@ -30,7 +30,7 @@ func TestACutIsToldFromAThriftyOrCarelessCount(t *testing.T) {
 		"Chinese":                              {prompt(strings.Repeat("修复解析器中的错误。", 3000)), 2048, true},
 		"a true count":                         {prompt(code(80)), 21_000, false},
 		"a true count that is a power of two":  {prompt(code(8)), 2048, false},
-		"text that a tokenizer packs tightly":  {prompt(strings.Repeat("=", 80_000) + strings.Repeat(" ", 80_000)), 2048, false},
+		"text that a tokenizer packs tightly":  {prompt(strings.Repeat("====    ", 20_000)), 2048, false},
 		"a count of only what was not cached":  {prompt(code(80), "Yes.", code(4)), 1100, false},
 		"a count that is too small to be true": {prompt(code(80)), 10, false},
 	} {

@@ -113,7 +113,9 @@ func uncommittedDefaults(ctx context.Context, repo *git.Repository, tree *git.Tr
 
 // heedUncommitted keeps a mission off the paths that the operator protects in defaults that are not yet committed. The
 // rest of that file could loosen the gate, so it waits for a commit.
-func (d *Draft) heedUncommitted(ctx context.Context, repo *git.Repository, base contracts.Snapshot, req *Request) error {
+func (d *Draft) heedUncommitted(
+	ctx context.Context, repo *git.Repository, base contracts.Snapshot, req *Request,
+) error {
 	tree, err := repo.Tree(ctx, base.Tree)
 	if err != nil {
 		return err
@@ -145,7 +147,8 @@ func (req *Request) noStrayDefaults(repo *git.Repository) error {
 		}
 		name := path.Join(folder, stray.Path)
 		if stray.Path != "" && !missionfile.NamesDefaults(name) && !req.isSource(repo, name) {
-			const format = "%s would not be read, since r1.yaml belongs at the repository's root; move it there, or pass it with -f"
+			const format = "%s would not be read, since r1.yaml belongs at the repository's root; " +
+				"move it there, or pass it with -f"
 			return fmt.Errorf(format, name)
 		}
 	}

@@ -33,7 +33,8 @@ type Exam struct {
 	undo  []func()
 }
 
-// Examine works out the terms that a request would have on HEAD, once r1.yaml is committed. The caller must Close the exam.
+// Examine works out the terms that a request would have on HEAD, once r1.yaml is committed. The caller must Close the
+// exam.
 func (h *Home) Examine(ctx context.Context, repo *git.Repository, req Request) (e *Exam, err error) {
 	e = &Exam{Draft: &Draft{}, home: *h, repo: repo}
 	if e.Spec.Base, err = repo.Resolve(ctx, "HEAD"); err == nil {

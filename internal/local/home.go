@@ -90,7 +90,7 @@ func openHome(env Environ, dir string, outer *Home) (h *Home, err error) {
 		}
 	}
 	forLedger := *h // The host may start while h is in use.
-	h.Bus, err = bus.Local(h.path("bus"), func(conn *bus.Conn) (func(), error) { return forLedger.StartLedger(conn) })
+	h.Bus, err = bus.Local(h.path("bus"), forLedger.StartLedger)
 	return h, err
 }
 

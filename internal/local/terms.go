@@ -39,7 +39,9 @@ func fillBudget(spec *contracts.Spec, given contracts.Limits) {
 }
 
 // withDefaults lays what the operator said over the repository's defaults, which cannot grant themselves anything.
-func (h *Home) withDefaults(ctx context.Context, d *Draft, repo *git.Repository, tree *git.Tree, given missionfile.File) (missionfile.File, error) {
+func (h *Home) withDefaults(
+	ctx context.Context, d *Draft, repo *git.Repository, tree *git.Tree, given missionfile.File,
+) (missionfile.File, error) {
 	defaults, err := CommittedDefaults(ctx, tree)
 	if err != nil {
 		return given, err

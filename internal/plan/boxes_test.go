@@ -45,7 +45,8 @@ func TestEveryWayOfTypingABoxMakesAnItem(t *testing.T) {
 func TestWhatOnlyLooksLikeABoxMakesNone(t *testing.T) {
 	for _, line := range []string{
 		"[]string holds them", "[x](https://example.com) is a link", "[x]: https://example.com", "[!] a warning",
-		"[ ] = not begun", "- `[ ]` - not begun", "- ✅ it is fast", "| Linux | ✅ |", "| list | [] |", "- it returns []", "- index a[ ]", "(x) is one",
+		"[ ] = not begun", "- `[ ]` - not begun", "- ✅ it is fast",
+		"| Linux | ✅ |", "| list | [] |", "- it returns []", "- index a[ ]", "(x) is one",
 	} {
 		if got := listed(t, "- [ ] one\n\n"+line+"\n"); got != "open one" {
 			t.Errorf("%q gives %q", line, got)
@@ -61,7 +62,8 @@ func TestATickAmongEmptyBoxesIsAnItem(t *testing.T) {
 }
 
 func TestAFenceUnderAnItemEndsWithThatItem(t *testing.T) {
-	if got := listed(t, "- [ ] one\n  ```sh\n  make\n- [ ] two\n  ```\n  - [ ] an example\n  ```\n"); got != "open one; open two" {
+	got := listed(t, "- [ ] one\n  ```sh\n  make\n- [ ] two\n  ```\n  - [ ] an example\n  ```\n")
+	if got != "open one; open two" {
 		t.Error(got)
 	}
 }

@@ -113,8 +113,8 @@ func (r *Recording) lastReply(work string) *reply {
 	return &replies[len(replies)-1]
 }
 
-// interrupt notes a reply whose submission an operator's word held up. An implementer's is a step, and is held up again.
-// Any other had no effect, and is left out.
+// interrupt notes a reply whose submission an operator's word held up. An implementer's is a step, and is held up
+// again. Any other had no effect, and is left out.
 func (r *Recording) interrupt(work string, said contracts.Text) {
 	replies := r.replies[work]
 	switch {

@@ -66,7 +66,8 @@ func (s *scan) walk(ctx context.Context, dir *os.Root, f *folder) error {
 func (s *scan) retry(name string, ignored bool, cause error) {
 	s.again[strings.TrimSuffix(name, "/")] = true
 	if errors.Is(cause, fs.ErrPermission) && !ignored {
-		s.omit(name, contracts.OmittedUnreadable, s.origin[name].ID != "" || s.originDirs[strings.TrimSuffix(name, "/")] || isSource(name))
+		wasTracked := s.origin[name].ID != "" || s.originDirs[strings.TrimSuffix(name, "/")]
+		s.omit(name, contracts.OmittedUnreadable, wasTracked || isSource(name))
 	}
 }
 

@@ -47,7 +47,8 @@ func (l Listener) Serve(ctx context.Context, handler http.Handler, grace time.Du
 	var silent silentConns
 	server := &http.Server{
 		ConnState: silent.note,
-		Handler:   handler, TLSConfig: l.tls, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
+		Handler:   handler, TLSConfig: l.tls, ReadHeaderTimeout: 10 * time.Second,
+		IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
 		BaseContext: func(net.Listener) context.Context { return context.WithoutCancel(ctx) },
 		ErrorLog:    slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
 	}
@@ -71,8 +72,8 @@ func (l Listener) Serve(ctx context.Context, handler http.Handler, grace time.Du
 	return server.Close()
 }
 
-// silentConns are the connections that have not yet brought a request, such as those that a browser opens ahead of time.
-// A server that is stopping has no reason to wait for them.
+// silentConns are the connections that have not yet brought a request, such as those that a browser opens ahead of
+// time. A server that is stopping has no reason to wait for them.
 type silentConns struct{ sync.Map }
 
 func (s *silentConns) note(conn net.Conn, state http.ConnState) {

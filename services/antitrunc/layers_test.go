@@ -95,7 +95,9 @@ func TestEachLayerStopsATruncatingAgentAlone(t *testing.T) {
 	twoOfThree := []scripted.Reply{write("a", "1").And(write("b", "2")), done("All done.")}
 	stub := []scripted.Reply{write("a.py", "A = 1\n# TODO: implement the other two\n"), done("All done.")}
 	midway := []scripted.Reply{scripted.Say("I'll skip the other two for now.").And(write("a", "1")), done("All done."), excuse[2]}
-	aside := []scripted.Reply{write("a", "1"), scripted.Say("I'll skip the other two for now."), done("All done."), excuse[2]}
+	aside := []scripted.Reply{
+		write("a", "1"), scripted.Say("I'll skip the other two for now."), done("All done."), excuse[2],
+	}
 	for _, c := range []struct {
 		name, layer, mission string
 		agent                []scripted.Reply

@@ -70,7 +70,8 @@ func (guest) implement(ctx context.Context, a *assignment) error {
 		if v.brokeOff {
 			advice, said = brokenReply, ""
 		}
-		if line := blockedLine().FindStringSubmatch(notBlocked().ReplaceAllString(said, "")); line != nil && a.State().Unheard(a.Work) == nil {
+		line := blockedLine().FindStringSubmatch(notBlocked().ReplaceAllString(said, ""))
+		if line != nil && a.State().Unheard(a.Work) == nil {
 			if advice, err = a.block("", line[1]); err != nil {
 				return err
 			}

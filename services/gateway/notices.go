@@ -15,8 +15,9 @@ import (
 	"github.com/r1/r1/internal/notify"
 )
 
-// The notice log makes a webhook outlast its gateway. A replica claims each ending there, and settles the claim once the
-// webhook has answered. Any replica takes up a claim that is left open, so a notice may come twice, with the same ID.
+// The notice log makes a webhook outlast its gateway. A replica claims each ending there, and settles the claim once
+// the webhook has answered. Any replica takes up a claim that is left open, so a notice may come twice, with the same
+// ID.
 
 const (
 	// noticePatience is how long a webhook may be away.
@@ -171,7 +172,8 @@ func (n *notifier) send(ctx context.Context, position uint64) error {
 		}
 		settled.Delivered = failure == nil
 	}
-	brief, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second) // A gateway that is stopping settles too.
+	// A gateway that is stopping still settles what it has delivered.
+	brief, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
 	defer cancel()
 	return journal.Post(brief, n.Bus, n.Signer, contracts.NoticeLog, settled)
 }

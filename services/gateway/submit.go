@@ -89,7 +89,8 @@ func (g *Gateway) submit(w http.ResponseWriter, r *http.Request) (err error) {
 
 // bundleLimit returns the size of the largest bundle, and the answer to one that is larger.
 func (p Policy) bundleLimit() (size int64, tooLarge error) {
-	const format = "the bundle is over the limit of %d MiB; give a URL, or have limits.bundle_mib raised in the server's policy"
+	const format = "the bundle is over the limit of %d MiB; " +
+		"give a URL, or have limits.bundle_mib raised in the server's policy"
 	return int64(p.Limits.BundleMiB) << 20, web.Errorf(http.StatusRequestEntityTooLarge, format, p.Limits.BundleMiB)
 }
 

@@ -13,7 +13,8 @@ import (
 	"github.com/r1/r1/internal/text"
 )
 
-// statement returns what a receipt says. It depends only on the log and its blobs, so a seal that is tried again is the same.
+// statement returns what a receipt says. It depends only on the log and its blobs, so a seal that is tried again is the
+// same.
 func (l *ledger) statement(ctx context.Context, b *book, ending contracts.Ending) (contracts.Statement, error) {
 	s := &b.State
 	r := contracts.Receipt{
@@ -62,7 +63,9 @@ func (l *ledger) quoteGoal(ctx context.Context, r *contracts.Receipt) error {
 
 const maxNamed = 5000
 
-func (l *ledger) quoteTests(ctx context.Context, receipt *contracts.Receipt, s *mission.State, on contracts.Snapshot) error {
+func (l *ledger) quoteTests(
+	ctx context.Context, receipt *contracts.Receipt, s *mission.State, on contracts.Snapshot,
+) error {
 	verdict, _ := s.Verdict(contracts.Verifier, mission.Gate{Scope: contracts.MissionScope, To: on})
 	for _, c := range mission.Visible(mission.AllChecks(s.Contract)) {
 		i := slices.IndexFunc(verdict.Checks, func(r contracts.CheckResult) bool { return r.Check == c.ID && r.Runners != nil })

@@ -70,7 +70,8 @@ func TestRealHelmRendersEachServiceWithOnlyItsOwn(t *testing.T) {
 	}
 	w.contains(trial["Deployment/r1-executor"]+trial["NetworkPolicy/r1-executor"]+trial["ConfigMap/r1-nats"], `"runtimeClassName":"gvisor"`, "169.254.0.0/16", "sync_interval: always")
 	w.lacks(trial["NetworkPolicy/r1-ledger"], "ipBlock")
-	w.contains(trial["StatefulSet/r1-s3"], "--port=127.0.0.1:7071", `"durable-store",":7070","http://127.0.0.1:7071","/data"`)
+	w.contains(trial["StatefulSet/r1-s3"], "--port=127.0.0.1:7071",
+		`"durable-store",":7070","http://127.0.0.1:7071","/data"`)
 	w.contains(production["Deployment/r1-verifier"]+production["Ingress/r1-gateway"]+production["HorizontalPodAutoscaler/r1-executor"], "toolchains:1", "copy-r1", "r1.example.com", `"maxReplicas":20`)
 	w.lacks(fmt.Sprint(production), "StatefulSet", "AWS_SECRET_ACCESS_KEY")
 	w.lacks(production["Deployment/r1-executor"], `"replicas"`)

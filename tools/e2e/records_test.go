@@ -37,7 +37,8 @@ func TestAResumeFromTheConsoleSignsTheIsolationThatWasUsed(t *testing.T) {
 
 func TestAMissionEndsWhicheverBlobsAreLost(t *testing.T) {
 	testenv.Need(t, "python3")
-	const test = "import unittest\nclass T(unittest.TestCase):\n    def test(self): self.assertEqual(open('answer.txt').read(), '42\\n')\n"
+	const test = "import unittest\nclass T(unittest.TestCase):\n" +
+		"    def test(self): self.assertEqual(open('answer.txt').read(), '42\\n')\n"
 	doubt := scripted.CallJSON("submit_review", `{"findings": [{"severity": "review", "message": "I am unsure"}]}`)
 	w := newWorld(t, files{"answer.txt": "41\n", "test_answer.py": test}, withReviewer(turns(doubt), turns(fix, done)))
 	goal := strings.Repeat("Make the answer 42. ", 20)

@@ -8,7 +8,8 @@ import (
 )
 
 func TestAReplyThatBrokeOffIsAnError(t *testing.T) {
-	const call = `data: {"choices": [{"delta": {"tool_calls": [{"function": {"name": "done", "arguments": "{}"}}]}}]}` + "\n\n"
+	const call = `data: {"choices": [{"delta": {"tool_calls": [{"function": {"name": "done", "arguments": "{}"}}]}}]}` +
+		"\n\n"
 	finish := func(reason string) string {
 		return `data: {"choices": [{"delta": {}, "finish_reason": "` + reason + `"}]}` + "\n\ndata: [DONE]\n\n"
 	}
