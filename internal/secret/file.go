@@ -2,6 +2,8 @@ package secret
 
 import (
 	"cmp"
+	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/r1/r1/internal/lazy"
@@ -10,6 +12,8 @@ import (
 var (
 	// setting is a name and a value in any of dotenv, INI, YAML, TOML and JSON.
 	setting = lazy.Regexp(`([A-Za-z_][\w.-]*)["']?[ \t]*[=:][ \t]*(?:"((?:[^"\\\n]|\\.)*)"|'([^'\n]*)'|([^\s"'{\[][^\r\n]*))`)
+	// awkward is a dotenv value that has several lines, or starts with a bracket.
+	awkward = lazy.Regexp(`(?m)^(?:export )?(\w+)=(?:"([^"]*\n[^"]*)"|'([^']*\n[^']*)'|([{\[]\S+))`)
 	// element is one in XML, and netrc a password in a file of that name.
 	element = lazy.Regexp(`<([A-Za-z_][\w.-]*)>([^<\n]+)</`)
 	netrc   = lazy.Regexp(`(?m)(?:^\s*|\blogin\s+\S+\s+)(password)[ \t]+([^\s=:]\S*)`)
@@ -40,6 +44,15 @@ func (h *Held) addFile(content string) {
 	for _, m := range setting().FindAllStringSubmatch(content, -1) {
 		name, text := m[1], cmp.Or(m[2], m[3], strings.TrimSpace(comment().ReplaceAllString(m[4], "")))
 		h.addSetting(name, text, passwordLike(text) && !identifies.MatchString(name))
+		h.addPlainPassword(name, text, m[0])
+	}
+	for _, m := range awkward().FindAllStringSubmatch(content, -1) {
+		if !namesPassword(m[1]) {
+			continue
+		}
+		for line := range strings.Lines(m[2] + m[3] + m[4]) {
+			h.add(m[1], strings.TrimSpace(line))
+		}
 	}
 	elements := element().FindAllStringSubmatch(content, -1)
 	for _, m := range append(elements, netrc().FindAllStringSubmatch(content, -1)...) {
@@ -54,6 +67,30 @@ func (h *Held) addFile(content string) {
 			h.add("part of a granted file", run)
 		}
 	}
+}
+
+// usualPassword is what test databases have, and so what a project's own examples repeat.
+var usualPassword = lazy.Regexp(`(?i)^(postgres|mysql|root|admin|guest|pass(word)?|secret|test(ing)?|example|changeme|` +
+	`true|false|null|none|x+|[$<{%*].*)$`)
+
+// addPlainPassword holds a password that could be any word or number together with its name, as its setting has them.
+func (h *Held) addPlainPassword(name, text, setting string) {
+	isHeld := slices.ContainsFunc(h.values, func(v value) bool { return string(v.text) == text })
+	at := strings.Index(setting[len(name):], text) + len(name)
+	if isHeld || len(text) < 4 || !namesPassword(name) || usualPassword.MatchString(text) {
+		return
+	}
+	v := value{[]byte(setting[:at] + text), []byte(setting[:at] + "[redacted " + name + "]")}
+	h.values = append(h.values, v, v.inJSON(), v.inJSON().inJSON())
+}
+
+// inJSON returns a value as it appears inside a JSON string.
+func (v value) inJSON() value {
+	escape := func(plain []byte) []byte {
+		quoted, _ := json.Marshal(string(plain)) // A string encodes.
+		return quoted[1 : len(quoted)-1]
+	}
+	return value{escape(v.text), escape(v.label)}
 }
 
 // literal is a variable that a script sets to a text in which nothing is worked out.
@@ -72,5 +109,15 @@ func InScript(content string) bool {
 			return true
 		}
 	}
-	return Held{}.Scrub(content) != content
+	for line := range strings.Lines(content) {
+		lower := strings.ToLower(line)
+		hinted := slices.ContainsFunc(hints, func(hint string) bool { return strings.Contains(lower, hint) })
+		if hinted && (Held{}).Scrub(line) != line {
+			return true
+		}
+	}
+	return maskShapes(content) != content
 }
+
+// hints let most of a script's lines skip the patterns, since every mission reads many scripts.
+var hints = []string{"://", "pass", "pw", "secret", "token", "key", "authorization", " -u "}

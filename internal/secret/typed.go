@@ -3,43 +3,11 @@ package secret
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"strings"
 
 	"github.com/r1/r1/internal/lazy"
 )
 
-// The parts of a name and its value, in a sentence, a script or a query.
-const (
-	labelName      = `((?:api )?[\w.-]*(?:pass\w*|pwd?|secret|token|key))`
-	labelSeparator = `(["']?(?: ?= ?|: ?| is )["'\x60]?)`
-	labelledValue  = `([^\s"'\x60,;\[][^\s"'\x60,;]{7,})`
-)
-
-var (
-	assignment = lazy.Regexp(`(?i)` + labelName + labelSeparator + labelledValue)
-	tokenShape = lazy.Regexp(Tokens)
-)
-
-// Scrub makes what a person typed fit to be stored: it redacts the held credentials, and masks whatever looks like
-// another. Unlike Mask, it keeps the stand-in of an example such as postgres://test:test@db, which work may need.
-func (h Held) Scrub(typed string) string {
-	typed = maskShapes(h.RedactText(typed))
-	typed = urlPassword().ReplaceAllStringFunc(typed, func(match string) string {
-		m := urlPassword().FindStringSubmatch(match)
-		if standIn.MatchString(m[2]) {
-			return match
-		}
-		return m[1] + "[masked]@"
-	})
-	return assignment().ReplaceAllStringFunc(typed, func(match string) string {
-		m := assignment().FindStringSubmatch(match)
-		name, value := m[1], strings.TrimRight(m[3], ".)")
-		if (namesPassword(name) || tokenName.MatchString(name)) && passwordLike(value) {
-			return name + m[2] + "[masked]" + m[3][len(value):]
-		}
-		return match
-	})
-}
+var tokenShape = lazy.Regexp(Tokens)
 
 // HasToken reports whether a text holds one of the formats that are nearly always a credential.
 func HasToken(text string) bool { return Mask(text) != text && tokenShape.MatchString(text) }

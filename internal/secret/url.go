@@ -59,7 +59,7 @@ func mayBeToken(part string) bool {
 	if len(part) < minLength {
 		return false
 	}
-	if Mask(part) != part || uuid.MatchString(part) || selfDescribed.MatchString(part) {
+	if Mask(part) != part || uuid.MatchString(part) || random(part) || selfDescribed.MatchString(part) {
 		return true
 	}
 	return slices.ContainsFunc(piece().FindAllString(part, -1), func(run string) bool {

@@ -2,7 +2,6 @@ package secret
 
 import (
 	"bytes"
-	"encoding/json"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
@@ -39,7 +38,7 @@ func (h *Held) widen(wide encoding.Encoding) {
 			return bytes.Trim(encoded, "\x00")
 		}
 		text := encode(v.text)
-		quoted, _ := json.Marshal(string(text)) // A string encodes.
-		h.values = append(h.values, value{text, encode(v.label)}, value{quoted[1 : len(quoted)-1], v.label})
+		shown := value{bytes.ReplaceAll(text, []byte{0}, []byte("^@")), v.label} // As cat -v prints it.
+		h.values = append(h.values, value{text, encode(v.label)}, value{text, v.label}.inJSON(), shown)
 	}
 }
