@@ -29,6 +29,9 @@ export VIRTUAL_ENV=%s
 export PATH="$VIRTUAL_ENV/bin:$PATH"
 `
 
+// setsVariable matches Python that puts a variable in the environment.
+var setsVariable = lazy.Regexp(`environ\[[^\]]+\] *=[^=]|environ\.(setdefault|update)\(|putenv\(`)
+
 // scrubEnvironment cleans a copied virtual environment, which commands see at the given path.
 func scrubEnvironment(env *os.Root, inside string) error {
 	var errs []error
@@ -37,16 +40,24 @@ func scrubEnvironment(env *os.Root, inside string) error {
 			errs = append(errs, env.RemoveAll(name))
 		}
 	}
-	for _, name := range matching(env, "bin/*[aA]ctivate*", "bin/.*", "src/*/.git", "src/*/.env*") {
+	for _, name := range matching(env, "bin/*[aA]ctivate*", "bin/.*", "src/*/.git", "*/.env*", "*/*/.env*") {
 		if name != "bin/activate_this.py" { // Programs import that one.
 			errs = append(errs, env.RemoveAll(name))
+		}
+	}
+	for _, name := range matching(env, "bin/*") {
+		info, err := env.Lstat(name)
+		if err == nil && info.Mode().IsRegular() && info.Mode()&0o111 == 0 && path.Ext(name) != ".py" {
+			errs = append(errs, env.Remove(name)) // What is neither a program nor a module holds settings.
 		}
 	}
 	hooks := []string{
 		"lib/*/site-packages/*.pth", "lib/*/site-packages/*customize.py", "lib/*/site-packages/.env*", "bin/*",
 	}
 	for _, name := range matching(env, hooks...) {
-		if content := string(textOf(env, name)); !strings.Contains(content, "\x00") && secret.InScript(content) {
+		content := string(textOf(env, name))
+		givesVariables := strings.HasPrefix(name, "lib/") && setsVariable.MatchString(content)
+		if givesVariables || !strings.Contains(content, "\x00") && secret.InScript(content) {
 			errs = append(errs, env.Remove(name))
 		}
 	}
