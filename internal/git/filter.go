@@ -233,7 +233,8 @@ func (r *Repository) checkFilters(ctx context.Context, m *Mirror, commit string)
 			written[change[1]] = append(written[change[1]], File{Mode(meta[1]), meta[3]})
 		}
 	}
-	covered, err := (&Guard{r.Filters(ctx), r.git}).Covered(ctx, paths)
+	own := r.Filters(ctx)
+	covered, err := (&Guard{own, r.git}).Covered(ctx, paths)
 	if err != nil || covered == nil {
 		return err
 	}
@@ -241,7 +242,15 @@ func (r *Repository) checkFilters(ctx context.Context, m *Mirror, commit string)
 	if err != nil {
 		return err
 	}
-	stored := base.Contents()
+	origin, err := base.Guard(ctx, "", own)
+	if err != nil {
+		return err
+	}
+	defer origin.Close()
+	stored, err := origin.Ciphertexts(ctx, base)
+	if err != nil {
+		return err
+	}
 	covered = slices.DeleteFunc(covered, func(name string) bool {
 		return !slices.ContainsFunc(written[name], func(f File) bool { return f.IsRegular() && !stored[f.ID] })
 	})
@@ -252,12 +261,14 @@ func (r *Repository) checkFilters(ctx context.Context, m *Mirror, commit string)
 	return Unfiltered(slices.Compact(covered))
 }
 
-// Contents returns the IDs of a tree's files, and that of an empty file. Committing one of them again reveals nothing.
-func (t *Tree) Contents() map[string]bool {
+// Ciphertexts returns the IDs of the files in a tree that the guard covers, and that of an empty file. Those alone
+// may be committed at a path with such a filter.
+func (g *Guard) Ciphertexts(ctx context.Context, t *Tree) (map[string]bool, error) {
 	empty, _ := BlobID(t.ID, strings.NewReader(""), 0) // Reading nothing cannot fail.
 	ids := map[string]bool{empty: true}
-	for _, f := range t.Files {
-		ids[f.ID] = true
+	covered, err := g.Covered(ctx, t.Files.Paths())
+	for _, name := range covered {
+		ids[t.Files[name].ID] = true
 	}
-	return ids
+	return ids, err
 }

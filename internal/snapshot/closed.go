@@ -110,7 +110,7 @@ func (t *Tracker) inspectSubmodule(root *os.Root, top string) omissions {
 	walkClosed(root, top, func(name string, info fs.FileInfo) {
 		present[name] = true
 		if differs, existed := t.differs(root, name, info); differs {
-			found.add(name, contracts.OmittedSubmodule, existed || isSource(name))
+			found.add(name, contracts.OmittedSubmodule, existed || looksWritten(root.FS(), name))
 		}
 	})
 	for name := range t.closedFiles {

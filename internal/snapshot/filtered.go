@@ -30,14 +30,18 @@ func (t *Tracker) Guard(ctx context.Context, own contracts.Filters) (err error) 
 	return err
 }
 
-// filtered reports whether a file's new content must stay out. What the origin holds may move, since it is encrypted.
+// filtered reports whether a file's new content must stay out. What the origin has encrypted may move.
 func (t *Tracker) filtered(ctx context.Context, name string, f git.File) (bool, error) {
 	x := &t.filters
 	if x.origin == nil && x.edited == nil || !f.IsRegular() {
 		return false, nil
 	}
 	if x.stored == nil {
-		x.stored = t.originTree.Contents()
+		stored, err := x.origin.Ciphertexts(ctx, t.originTree)
+		if err != nil {
+			return false, err
+		}
+		x.stored = stored
 	}
 	if x.stored[f.ID] {
 		return false, nil

@@ -55,43 +55,6 @@ func (s *scan) skipped(in *folder, base string, isDir bool) {
 	}
 }
 
-// environmentsOwn is what a Python virtual environment has at its top.
-var environmentsOwn = []string{"bin", "Scripts", "lib", "Lib", "lib64", "include", "Include", "share", "etc", "man"}
-
-// strays lists the files in a tool's own folder that the tool did not put there, so far as its layout tells.
-func strays(dir fs.FS, entries []fs.DirEntry) (names []string) {
-	has := func(name string) bool {
-		return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == name })
-	}
-	environment, cmake := has("pyvenv.cfg"), has("CMakeCache.txt")
-	if cmake && !has("CMakeLists.txt") { // Only a build among the sources has any but generated ones.
-		return nil
-	}
-	_ = fs.WalkDir(dir, ".", func(name string, d fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			return fs.SkipDir
-		case name == "." || !d.IsDir() && slices.Contains(outputMarkers, d.Name()):
-		case d.IsDir() && (!environment && !cmake || isToolsOwn(name, environment) || litter.ignores(name, true)):
-			return fs.SkipDir
-		case d.Type().IsRegular() && (harness.IsCode(name) || environment && isSource(name)):
-			names = append(names, name)
-		}
-		return nil
-	})
-	return names
-}
-
-func isToolsOwn(dir string, environment bool) bool {
-	if base := path.Base(dir); base == ".git" || base == "CMakeFiles" || base == "_deps" {
-		return true
-	}
-	if inner, inLib := strings.CutPrefix(dir, "lib/"); environment && (inLib || dir == "lib") {
-		return strings.HasPrefix(inner, "python") || strings.HasPrefix(inner, "pypy")
-	}
-	return environment && slices.Contains(environmentsOwn, dir)
-}
-
 // omitToolFolder notes a new folder that a tool has marked as its own, and any source that lies in it.
 func (s *scan) omitToolFolder(dir *os.Root, f *folder, entries []fs.DirEntry) {
 	if len(head(dir, ".gitignore", 1)) == 0 { // Otherwise git would pass over it too.

@@ -85,7 +85,8 @@ func TestEditsInASubmoduleAreNamed(t *testing.T) {
 	must(0, os.Remove(f.Dir+"/lib/deleted"))
 	f.lacks("lib/deleted submodule*", "lib/edited submodule*", "lib/new.c submodule*", "lib/new.o submodule")
 	f.Write(map[string]string{"lib/edited": "old", "lib/deleted": ""})
-	f.lacks("lib/new.c submodule*", "lib/new.o submodule")
+	f.Write(map[string]string{"lib/VERSION": "2\n", "lib/new.d": "new.o: new.c\n"})
+	f.lacks("lib/VERSION submodule*", "lib/new.c submodule*", "lib/new.d submodule", "lib/new.o submodule")
 }
 
 func TestNothingNewIsTakenUnderAFilterThatMayEncrypt(t *testing.T) {
@@ -134,4 +135,38 @@ func TestNothingNewIsTakenUnderAFilterThatMayEncrypt(t *testing.T) {
 	if tree = f.lacks("a.env filtered*", "secrets/old filtered*", "secrets/é new filtered*"); !tree.Has("a.key") {
 		t.Error("a.key stays out")
 	}
+}
+
+func TestSourceInAToolsFolderIsKnownWithoutItsExtension(t *testing.T) {
+	f := start(t, map[string]string{"a": ""}, nil)
+	f.Write(map[string]string{
+		"env/pyvenv.cfg":       "",
+		"env/.gitignore":       "*",
+		"env/.tox-info.json":   "{}",
+		"env/pip.conf":         "[global]",
+		"env/log/1-pip.log":    "installed",
+		"env/release":          "#!/bin/sh",
+		"env/requirements.txt": "flask",
+		"env/bin/helper.py":    "x = 1",
+		"env/bin/jp.py":        "x = 1",
+		"out/CACHEDIR.TAG":     "",
+		"out/debug/made.rs":    "",
+		"out/src/pkg/a.py":     "",
+
+		"env/lib/python3.12/site-packages/jp-1.dist-info/RECORD": "../../../bin/jp.py,sha256=a,5\n",
+	})
+	f.lacks(
+		"env/bin/helper.py tool_folder*",
+		"env/release tool_folder*",
+		"env/requirements.txt tool_folder*",
+		"out/src/pkg/a.py tool_folder*",
+		"out/ tool_folder",
+	)
+}
+
+func TestAPlainFileCannotMoveUnderAFilter(t *testing.T) {
+	f := start(t, map[string]string{".gitattributes": "secrets/** filter=git-crypt\n", "keys": "plain"}, nil)
+	must(0, f.tracker.Guard(t.Context(), contracts.Filters{}))
+	f.Write(map[string]string{"secrets/keys": "plain"})
+	f.lacks("secrets/keys filtered*")
 }
