@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/r1/r1/contracts"
+	"github.com/r1/r1/internal/disk"
 	"github.com/r1/r1/internal/text"
 )
 
@@ -51,6 +52,8 @@ type Hooks struct {
 	// rewritten lists the files of the change that say what the hooks do. With any, no hook is run.
 	rewritten []string
 	dirty     []string
+	// helpers is the folder of git's own programs, which git puts on a hook's PATH.
+	helpers string
 }
 
 // Hooks finds the hooks to run for a move that has not begun. What they print goes to out.
@@ -71,6 +74,9 @@ func (r *Repository) Hooks(ctx context.Context, m Move, out io.Writer) (*Hooks, 
 	}
 	if len(h.programs) == 0 {
 		return h, nil
+	}
+	if h.helpers, err = r.git.run(ctx, "--exec-path"); err != nil {
+		return nil, err
 	}
 	changed, err := r.Between(ctx, m.From.Tree, m.To.Tree)
 	if err != nil {
@@ -178,12 +184,14 @@ func (h *Hooks) vet(ctx context.Context, c NewCommit, due []string, index string
 		source = "merge"
 	}
 	arguments := map[string][]string{"prepare-commit-msg": {file, source}, "commit-msg": {file}}
+	env := []string{"GIT_INDEX_FILE=" + index, "GIT_EDITOR=:"}
 	for _, name := range due {
-		if err := h.run(
-			ctx,
-			name,
-			[]string{"GIT_INDEX_FILE=" + index, "GIT_EDITOR=:"},
-			arguments[name]...); ctx.Err() != nil {
+		if source == "merge" && name != "pre-merge-commit" {
+			if err := h.repo.markMerge(ctx, c.Parents[1]); err != nil {
+				return "", err
+			}
+		}
+		if err := h.run(ctx, name, env, arguments[name]...); ctx.Err() != nil {
 			return "", context.Cause(ctx)
 		} else if err != nil {
 			return "", fmt.Errorf(
@@ -196,6 +204,18 @@ func (h *Hooks) vet(ctx context.Context, c NewCommit, due []string, index string
 	}
 	message, err := os.ReadFile(file)
 	return string(message), err
+}
+
+// mergeHead is the file by which a hook tells a merge's message from any other.
+const mergeHead = "MERGE_HEAD"
+
+// markMerge says that a commit is being merged. The move that names it in Merges takes the mark away.
+func (r *Repository) markMerge(ctx context.Context, commit string) error {
+	file, err := r.gitPath(ctx, mergeHead)
+	if err != nil {
+		return err
+	}
+	return disk.Write(file, []byte(commit+"\n"))
 }
 
 // amended describes what the hooks changed, unless they took the user's uncommitted work into the commit.
@@ -228,7 +248,7 @@ func (h *Hooks) run(ctx context.Context, name string, env []string, args ...stri
 	start := func(program string, args ...string) error {
 		cmd := exec.CommandContext(ctx, program, args...)
 		cmd.Dir, cmd.Stdout, cmd.Stderr = h.repo.Root, h.out, h.out
-		cmd.Env = append(slices.DeleteFunc(slices.Clone(h.repo.git.env), isOwnVariable), env...)
+		cmd.Env = append(h.environment(), env...)
 		cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 		cmd.WaitDelay = 5 * time.Second
 		if err := cmd.Run(); !errors.Is(err, exec.ErrWaitDelay) {
@@ -241,6 +261,17 @@ func (h *Hooks) run(ctx context.Context, name string, env []string, args ...stri
 		return start("sh", append([]string{h.programs[name]}, args...)...)
 	}
 	return err
+}
+
+// environment is the user's own, with what git adds to it for a hook.
+func (h *Hooks) environment() []string {
+	env := slices.DeleteFunc(slices.Clone(h.repo.git.env), isOwnVariable)
+	for i, setting := range env {
+		if path, ok := strings.CutPrefix(setting, "PATH="); ok {
+			env[i] = "PATH=" + h.helpers + ":" + path
+		}
+	}
+	return append(env, "GIT_EXEC_PATH="+h.helpers)
 }
 
 // CommitSigned makes a commit, and signs it if the user's git would.

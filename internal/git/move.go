@@ -25,6 +25,8 @@ type Move struct {
 	FilesOnly bool
 	// Adopt lets a file that is already as To has it stay, where it would count as uncommitted work in the way.
 	Adopt bool
+	// Merges is the other parent of the commit that Land makes, if it has one.
+	Merges string
 	// Reason goes into the reflog.
 	Reason string
 	// Land is called once the working files are in place. An error from it puts them back.
@@ -82,7 +84,7 @@ func (s *swap) prepare(ctx context.Context, m Move) (err error) {
 		return err
 	}
 	if !m.FilesOnly {
-		s.Head = m.From.Commit
+		s.Head, s.Merges = m.From.Commit, m.Merges
 		if _, err := os.Lstat(s.index + ".lock"); err == nil {
 			return s.indexBusy()
 		}

@@ -33,7 +33,9 @@ const pending = ".r1-next"
 type swap struct {
 	plan
 	// Head is the commit that the branch is to leave, or "" if it stays.
-	Head    string
+	Head string
+	// Merges is as in Move.
+	Merges  string
 	Landing *Landing
 
 	repo *Repository
@@ -165,6 +167,12 @@ func (s *swap) holdsIndex() bool {
 
 // discard deletes what the swap made for itself. The journal goes first, since it describes the rest.
 func (s *swap) discard() error {
+	mark := filepath.Join(s.gitDir, mergeHead)
+	if merging, _ := os.ReadFile(mark); string(merging) == s.Merges+"\n" { // Usually there is none.
+		if err := os.Remove(mark); err != nil {
+			return err
+		}
+	}
 	_ = os.Remove(s.index + pending)
 	if s.Landing != nil {
 		_ = os.Remove(s.Landing.RecordPath + pending)
@@ -291,6 +299,7 @@ func (r *Repository) Recover(ctx context.Context) (did string, err error) {
 	case s.Landing != nil && (s.Head == "" || head.Commit == s.Landing.Commit):
 		return "an r1 apply was interrupted here, and has now been finished", s.finish()
 	case s.Head != "" && head.Commit != s.Head: // The user has gone on, and a commit holds all that was put aside.
+		s.Merges = "" // A merge that is under way now is theirs.
 		return "", s.discard()
 	}
 	rescue := &rescue{swap: s}

@@ -229,7 +229,11 @@ func (f Files) combine(
 }
 
 func (a *Application) move() git.Move {
-	return git.Move{From: a.Before, To: a.After, FilesOnly: a.Loose, Adopt: a.Amended, Reason: "r1 apply"}
+	m := git.Move{From: a.Before, To: a.After, FilesOnly: a.Loose, Adopt: a.Amended, Reason: "r1 apply"}
+	if a.commit != nil && len(a.commit.Parents) > 1 {
+		m.Merges = a.commit.Parents[1]
+	}
+	return m
 }
 
 // landing returns the end of a move to a commit, which also saves the application as it now is.
