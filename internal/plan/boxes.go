@@ -9,13 +9,17 @@ import (
 
 // The parts of a line with a checkbox, as people type them and editors export them.
 const (
-	bullet = `(?:(?:[-*+•◦▪‣·–—]|\(?\d+[.)]|\d+(?:\.\d+)+\.?|\(?[a-z][.)]|#+)\s*)+`
+	bullet = `(?:(?:[-*+•◦▪‣·–—●○■]|\(?\d+[.)]|\d+(?:\.\d+)+\.?|\(?[a-z][.)]|#+)\s*)+`
 	// A box is ticked only by an x or a tick. [-] and [~] mean begun or dropped.
-	brackets = `\\?[\[［]\s*[xX✓✔✅√~/>!?_-]?\x{FE0F}?\s*\\?[\]］]`
+	brackets = `\\?[\[［【]\s*[xX✓✔✅√~/>!?_*.oO-]?\x{FE0F}?\s*\\?[\]］】]`
 	// plainBrackets need no bullet before them, since they mean nothing else.
 	plainBrackets = `\\?\[(?:\s+|\s*[xX✓✔]\s*)\\?\]`
-	drawnBox      = `[☐☑☒⬜🔲□◻]\x{FE0F}?`
+	// looseBrackets have other meanings too, so they count only among other boxes.
+	looseBrackets = `\[[~/-]?\]`
+	drawnBox      = `[☐☑☒⬜🔲🔳□◻▢❏❐❑❒]\x{FE0F}?`
 	otherBox      = `\([ xX]\)|<input[^>]*checkbox[^>]*>|\*\*` + brackets + `\*\*`
+	// itemLabel is such as "T2" or "Step 2:".
+	itemLabel = `[*_]*\pL+[ -]?\d+[\d.]*[:)*_]*`
 	// statusMark also marks pros and cons, so it stands for a box only where the plan is written that way.
 	statusMark = `[✅✔⏳🚧❌]\x{FE0F}?`
 )
@@ -23,14 +27,17 @@ const (
 // Each pattern for a line captures the box, a star that makes the item optional, and the text.
 var (
 	// A missing space must not lose an item, but a link such as [x](y) is none.
-	afterBullet = lazy.Regexp(`^` + bullet + `(` + brackets + `|` + otherBox + `)(\*?)(\s+\S.*|\pL.*)$`)
-	bareBox     = lazy.Regexp(`^(` + plainBrackets + `)(\*?)(\s+[^\s=].*)$`)
-	drawn       = lazy.Regexp(`^(?:` + bullet + `)?(` + drawnBox + `)()\s*([^\s=].*)$`)
-	status      = lazy.Regexp(`^(?:[-*+]|\d+[.)])\s+(` + statusMark + `)()\s*(\S.*)$`)
-	boxAtEnd    = lazy.Regexp(`^` + bullet + `(\S.*)\s(\[[ xX]\]|` + drawnBox + `)$`)
+	afterBullet = lazy.Regexp(`^` + bullet + `(` + brackets + `|` + otherBox + `)(\*?):?` +
+		`(\s+\S.*|(?:[\pL\pN"'“\x60]|\*\*\S).*)$`)
+	bareBox    = lazy.Regexp(`^(` + plainBrackets + `)(\*?)(\s+[^\s=].*|\pL.*)$`)
+	looseBox   = lazy.Regexp(`^(` + looseBrackets + `)()(\s+[^\s=].*)$`)
+	drawn      = lazy.Regexp(`^(?:` + bullet + `)?(` + drawnBox + `)()\s*([^\s=].*)$`)
+	status     = lazy.Regexp(`^(?:[-*+]|\d+[.)])\s+(` + statusMark + `)()\s*(\S.*)$`)
+	boxAtEnd   = lazy.Regexp(`^` + bullet + `(\S.*)\s(\[[ xX]\]|` + drawnBox + `)$`)
+	afterLabel = lazy.Regexp(`^(?:[-*+]\s+)?(` + itemLabel + `)\s+(` + plainBrackets + `)\s+(\S.*)$`)
 
-	boxCell    = lazy.Regexp(`^(?:-\s*)?(` + plainBrackets + `|` + drawnBox + `)(?:\s+(.*))?$`)
-	statusCell = lazy.Regexp(`^(` + statusMark + `)(?:\s+(.*))?$`)
+	boxCell    = lazy.Regexp(`^(?:-\s*)?(` + plainBrackets + `|\[[~/-]\]|` + drawnBox + `)(?:\s+(.*))?$`)
+	statusCell = lazy.Regexp(`^(` + statusMark + `|` + looseBrackets + `)(?:\s+(.*))?$`)
 	tick       = lazy.Regexp(`[xX✓✔✅√☑☒]|\bchecked\b`)
 )
 
@@ -44,7 +51,7 @@ type box struct {
 
 func isTicked(mark string) bool { return tick.MatchString(strings.ReplaceAll(mark, "checkbox", "")) }
 
-func isDrawn(mark string) bool { return !strings.ContainsAny(mark, "[［(<") }
+func isDrawn(mark string) bool { return !strings.ContainsAny(mark, "[［【(<") }
 
 // boxIn finds the checkbox of a trimmed line. WithStatus lets a status mark stand for one.
 func boxIn(line string, withStatus bool) (box, bool) {
@@ -59,6 +66,9 @@ func boxIn(line string, withStatus bool) (box, bool) {
 		if m := pattern().FindStringSubmatch(line); m != nil {
 			return box{text: m[3], ticked: isTicked(m[1]), optional: m[2] != "", drawn: isDrawn(m[1])}, true
 		}
+	}
+	if m := afterLabel().FindStringSubmatch(line); m != nil {
+		return box{text: m[1] + " " + m[3], ticked: isTicked(m[2])}, true
 	}
 	if m := boxAtEnd().FindStringSubmatch(line); m != nil {
 		return box{text: m[1], ticked: isTicked(m[2]), drawn: isDrawn(m[2])}, true
@@ -106,12 +116,18 @@ func boxesIn(lines []line) map[int]box {
 		drawsBoxes = drawsBoxes || b.drawn
 		tablesOfTasks[lines[i].table] = true
 	}
-	return findBoxes(lines, func(l line) bool {
+	found = findBoxes(lines, func(l line) bool {
 		if l.table != 0 {
 			return tablesOfTasks[l.table]
 		}
 		return drawsBoxes
 	})
+	for i, l := range lines {
+		if m := looseBox().FindStringSubmatch(l.whole); m != nil && l.kind == plainText {
+			found[i] = box{text: m[3]}
+		}
+	}
+	return found
 }
 
 func findBoxes(lines []line, withStatus func(line) bool) map[int]box {

@@ -30,6 +30,8 @@ func TestEveryWayOfTypingABoxMakesAnItem(t *testing.T) {
 		"- ［ ］ two", "b. [ ] two", "(2) [ ] two", "1.2 [ ] two", "– [ ] two", "◦ [ ] two", "- - [ ] two",
 		"- [_] two", "- two [ ]", `- <input type="checkbox"> two`, "| [ ] | two |", "| two | ☐ |", "| - [ ] two |",
 		"| two | [x] | [ ] |", "| Done | Task |\n|---|---|\n| [ ] | two |", "Done | Task\n--- | ---\n[ ] | two",
+		"[] two", "[ ]two", "- [ ]: two", "❏ two", "- ▢ two", "- 【 】 two", "● [ ] two", "- [o] two",
+		"- [*] two", "| two | [-] |", "| two | [~] |", "[-] two",
 	}
 	ticked := []string{"[x] two", "- ☑ two", "☒ two", "- [ x ] two", "- (x) two", "- [✅] two", "| two | [X] |"}
 	for state, lines := range map[string][]string{"open": open, "ticked": ticked} {
@@ -42,11 +44,28 @@ func TestEveryWayOfTypingABoxMakesAnItem(t *testing.T) {
 	}
 }
 
+func TestABoxMayTouchItsTextOrFollowALabel(t *testing.T) {
+	for line, want := range map[string]string{
+		"- [ ]`two`":                    "open `two`",
+		"- [ ]**two**":                  "open **two**",
+		"- [ ]2 more":                   "open 2 more",
+		"- T2 [ ] two":                  "open T2 two",
+		"Step 2: [x] two":               "ticked Step 2: two",
+		"- **T-2** [ ] two":             "open **T-2** two",
+		"| two | [x] |\n| three | [] |": "ticked two; open three",
+	} {
+		if got := listed(t, "- [ ] one\n"+line+"\n"); got != "open one; "+want {
+			t.Errorf("%q gives %q", line, got)
+		}
+	}
+}
+
 func TestWhatOnlyLooksLikeABoxMakesNone(t *testing.T) {
 	for _, line := range []string{
 		"[]string holds them", "[x](https://example.com) is a link", "[x]: https://example.com", "[!] a warning",
 		"[ ] = not begun", "- `[ ]` - not begun", "- ✅ it is fast",
 		"| Linux | ✅ |", "| list | [] |", "- it returns []", "- index a[ ]", "(x) is one",
+		"Legend: [ ] open", "  [] if it is empty", "[-] = dropped", "- [x][1] is a link",
 	} {
 		if got := listed(t, "- [ ] one\n\n"+line+"\n"); got != "open one" {
 			t.Errorf("%q gives %q", line, got)
