@@ -11,6 +11,8 @@ import (
 const (
 	// smallestWindow is less than any server has. A count below it is a wrong count, and no sign of a cut.
 	smallestWindow = 500
+	// smallestRoundWindow is the least that people set by hand.
+	smallestRoundWindow = 3000
 	// longMessage is the size in tokens from which a message is too long for a careless count to explain.
 	longMessage = 4500
 )
@@ -39,8 +41,12 @@ func (r Request) CutShort(counted int) bool {
 	return newest > longMessage && counted < newest
 }
 
-// fillsWindow reports whether a count is a power of two, as windows are, give or take the markers around a prompt.
+// fillsWindow reports whether a count is the size of a window. That is a power of two, give or take the markers around
+// a prompt, or exactly the kind of round number that a person sets.
 func fillsWindow(counted int) bool {
+	if counted >= smallestRoundWindow && (counted%1000 == 0 || counted%1024 == 0) {
+		return true
+	}
 	const markers = 4
 	power := 1 << (bits.Len(uint(counted+markers)) - 1)
 	return counted-power <= markers

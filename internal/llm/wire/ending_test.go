@@ -54,6 +54,9 @@ func TestEveryBilledTokenIsCountedOnce(t *testing.T) {
 		plain + `, "total_tokens": 120` + cached:                   {Input: 40, CacheRead: 60, Output: 20},
 		plain + `, "cache_read_input_tokens": 60` + cached:         {Input: 40, CacheRead: 60, Output: 20},
 		plain + `, "input_tokens": 100, "output_tokens": 20`:       {Input: 100, Output: 20},
+		`"prompt_tokens": 100.0, "completion_tokens": 5.02e3`:      {Input: 100, Output: 5020},
+		`"prompt_tokens": "100", "completion_tokens": "5020"`:      {Input: 100, Output: 5020},
+		plain + `, "reasoning_tokens": null, "total_tokens": {}`:   {Input: 100, Output: 20},
 		`"total_tokens": 5120`:                                     {Output: 5120},
 	} {
 		reply, err := gather(Chat, strings.NewReader(chatHi+`data: {"usage": {`+usage+"}}\n\ndata: [DONE]\n\n"))
