@@ -47,7 +47,7 @@ func (l Listener) Serve(ctx context.Context, handler http.Handler, grace time.Du
 	var silent silentConns
 	server := &http.Server{
 		ConnState: silent.note,
-		Handler:   handler, TLSConfig: l.tls, ReadHeaderTimeout: 10 * time.Second,
+		Handler:   cutStalledBodies(ctx, handler), TLSConfig: l.tls, ReadHeaderTimeout: 10 * time.Second,
 		IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
 		BaseContext: func(net.Listener) context.Context { return context.WithoutCancel(ctx) },
 		ErrorLog:    slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),

@@ -89,6 +89,8 @@ func (b *upload) fill(control *http.ResponseController, body io.Reader) error {
 			_ = control.SetReadDeadline(time.Time{})
 			_, err := b.Seek(0, io.SeekStart)
 			return err
+		case errors.Is(broken, errStopping):
+			return broken
 		case errors.Is(broken, os.ErrDeadlineExceeded):
 			return Errorf(http.StatusRequestTimeout, "the upload stalled for %v; send it again", b.uploads.Patience)
 		case broken != nil:
