@@ -242,7 +242,8 @@ func (s *State) admitOrder(payload contracts.Payload) error {
 		}
 		return errors.Join(require(!final, refusal), checkBudget(p.Budget))
 	case contracts.AgentSteered:
-		return cmp.Or(require(!final, refusal), require(s.Sealed == nil || s.AwaitsPlan(), refusal+"; give your word with r1 resume --answer, or with r1 reject --reason"), s.admitSteer(p))
+		listening := require(s.Sealed == nil || s.AwaitsPlan(), refusal+"; "+howToSpeak(status))
+		return cmp.Or(require(!final, refusal), listening, s.admitSteer(p))
 	case contracts.PlanEdited:
 		return cmp.Or(require(!final, refusal), s.admitEdit(p))
 	case contracts.MissionCancelled:

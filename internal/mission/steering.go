@@ -25,6 +25,14 @@ func (s *State) admitSteer(p contracts.AgentSteered) error {
 	return s.pastHearing(p.Task)
 }
 
+// howToSpeak names the command that takes a word for a mission that has ended.
+func howToSpeak(status contracts.Status) string {
+	if status == contracts.NeedsReview {
+		return "give your word with r1 reject --reason, and then run r1 resume"
+	}
+	return "give your word with r1 resume --answer"
+}
+
 // CheckWords returns an error unless an operator may say this to an agent.
 func CheckWords(said string) error {
 	return require(strings.TrimSpace(said) != "" && len(said) <= maxSteer, fmt.Sprintf("a word to the agent needs some text, and at most %d KiB", maxSteer>>10))
