@@ -35,7 +35,7 @@ func findDefaults(paths []string, read func(path string) ([]byte, error)) (Defau
 		if err != nil {
 			return file, err
 		}
-		if name == missionfile.DefaultsName || missionfile.MeantForR1(content) {
+		if name == missionfile.DefaultsName || missionfile.MeantForR1(name, content) {
 			found = append(found, name)
 			file = DefaultsFile{name, content}
 		}

@@ -1,6 +1,7 @@
 package missionfile
 
 import (
+	"fmt"
 	"path"
 	"slices"
 
@@ -21,12 +22,34 @@ func NamesDefaults(file string) bool {
 	if !slices.Contains(DefaultsFolders, folder) {
 		return false
 	}
-	return spelling.Of(DefaultsName, name) || spelling.Of("r1.config.yaml", name) ||
+	return spelling.Of(DefaultsName, name) || spelling.Of("r1.config.yaml", name) || otherFormat(name) ||
 		folder == ".r1" && spelling.Of("config.yaml", name)
 }
 
-var ownKey = lazy.Regexp(`(?im)^\W*(goal|setup|checks?|protect\w*|known.failures|may.change|budget|env|files|hosts|` +
-	`services|packs|public.registries)\W?\s*:`)
+// otherFormat reports whether a file's name is the usual one, with the ending of JSON or TOML.
+func otherFormat(name string) bool {
+	return spelling.Of("r1.json", name) || spelling.Of("r1.toml", name)
+}
 
-// MeantForR1 reports whether a file under an unusual name has any of r1's keys. R1 is also what people call a router.
-func MeantForR1(content []byte) bool { return ownKey.MatchString(text.Decode(content)) }
+var (
+	ownKey = lazy.Regexp(`(?im)(^|[{,])\W*(goal|setup|checks?|protect\w*|known.failures|may.change|budget|env|files|` +
+		`hosts|services|packs|public.registries)\W?\s*:`)
+	protectedKey = lazy.Regexp(`(?im)(^|[{,])\W*protected\W?\s*[:=]`)
+)
+
+// MeantForR1 reports whether a file under an unusual name has any of r1's keys. R1 is also what people call a router,
+// or the results of a first run, so a file in another format must protect something.
+func MeantForR1(file string, content []byte) bool {
+	if otherFormat(path.Base(file)) {
+		return protectedKey.MatchString(text.Decode(content))
+	}
+	return ownKey.MatchString(text.Decode(content))
+}
+
+// ParseDefaults reads a repository's r1.yaml, which the implementer can see.
+func ParseDefaults(file string, data []byte) (File, error) {
+	if spelling.Of("r1.toml", path.Base(file)) {
+		return File{}, fmt.Errorf("%s: r1 does not read TOML; write these settings in %s", file, DefaultsName)
+	}
+	return parse(file, data, false)
+}

@@ -48,9 +48,6 @@ type File struct {
 // Parse reads a mission file.
 func Parse(path string, data []byte) (File, error) { return parse(path, data, true) }
 
-// ParseDefaults reads a repository's r1.yaml, which the implementer can see.
-func ParseDefaults(path string, data []byte) (File, error) { return parse(path, data, false) }
-
 func parse(path string, data []byte, private bool) (f File, err error) {
 	r, root, err := open(path, data)
 	if err != nil {
