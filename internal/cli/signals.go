@@ -8,6 +8,8 @@ import (
 	"os/signal"
 	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 var errInterrupted = fmt.Errorf("interrupted: %w", context.Canceled)
@@ -23,6 +25,7 @@ func untilSignal() (context.Context, func()) {
 		defer signal.Stop(signals)
 		select {
 		case s := <-signals:
+			go exitIfNobodyReads()
 			if s == os.Interrupt {
 				cancel(errInterrupted)
 			}
@@ -35,6 +38,20 @@ func untilSignal() (context.Context, func()) {
 
 // lastWords is how long r1 waits for another machine once it has been told to stop.
 const lastWords = 2 * time.Second
+
+// exitIfNobodyReads ends a process that was told to stop, if its output stays full for lastWords. No context can end a
+// write to a pipe, as to a pager that is waiting, and the log already has every step.
+func exitIfNobodyReads() {
+	for {
+		for _, out := range []int{unix.Stdout, unix.Stderr} {
+			writable := []unix.PollFd{{Fd: int32(out), Events: unix.POLLOUT}}
+			if ready, err := unix.Poll(writable, int(lastWords.Milliseconds())); ready == 0 && err == nil {
+				os.Exit(exitFailed)
+			}
+		}
+		time.Sleep(lastWords / 4)
+	}
+}
 
 // lingering returns a context for tidying up with another machine. It outlasts a signal, but not for long.
 func (a *app) lingering(ctx context.Context) context.Context {

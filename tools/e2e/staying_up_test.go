@@ -5,6 +5,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -74,6 +75,26 @@ func TestATerminatedClientDoesNotWaitForAServerThatHasGone(t *testing.T) {
 	testenv.Eventually(w, "the client asks for events", asked.Load)
 	w.must(p.Process.Signal(syscall.SIGTERM))
 	w.contains(p.wait().stderr, "terminated", "r1 attach abc123")
+}
+
+func TestATerminatedCommandDoesNotWaitForItsReader(t *testing.T) {
+	script, _ := hold(0, turns(fix, done))
+	w := newWorld(t, answerProject, script)
+	unread, full, err := os.Pipe()
+	w.must(err)
+	defer unread.Close()
+	defer full.Close()
+	w.must(full.SetWriteDeadline(time.Now().Add(500 * time.Millisecond)))
+	_, _ = full.Write(make([]byte, 1<<20)) // It fills the pipe, and then times out.
+	p := w.prepare(simple()...)
+	p.Stdout = full
+	p.launch()
+	w.asked(1)
+	w.must(p.Process.Signal(syscall.SIGTERM))
+	defer time.AfterFunc(30*time.Second, func() { _ = p.Process.Kill() }).Stop()
+	_ = p.Wait() // Its exit code says more.
+	equal(w, "the exit code", p.ProcessState.ExitCode(), 2)
+	w.contains(w.exits(0, "list").stdout, "paused")
 }
 
 func TestAServerDoesNotWaitForAConnectionWithNoRequest(t *testing.T) {
