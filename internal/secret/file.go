@@ -17,7 +17,11 @@ var (
 	// element is one in XML, and netrc a password in a file of that name.
 	element = lazy.Regexp(`<([A-Za-z_][\w.-]*)>([^<\n]+)</`)
 	netrc   = lazy.Regexp(`(?m)(?:^\s*|\blogin\s+\S+\s+)(password)[ \t]+([^\s=:]\S*)`)
-	blob    = lazy.Regexp(`[\w+/-]{20,}`)
+	// pgpass is a line of PostgreSQL's password file: host, port, database, user and password.
+	pgpass = lazy.Regexp(`(?m)^[^\s:#]+:(?:\d+|\*):[^\s:]+:[^\s:]+:([^\r\n]+)`)
+	// opensBlock is a YAML key whose value is the indented lines after it.
+	opensBlock = lazy.Regexp(`^(\s*)(?:- )?([\w.-]+):\s*[|>][+\d-]*\s*$`)
+	blob       = lazy.Regexp(`[\w+/-]{20,}`)
 	// identifies ends the name of a setting whose value code may well repeat, however it is spelt.
 	identifies = lazy.Regexp(`(?i)(id|user(name)?|name|model|version|image|tag|bucket|database|class|title|format|env)$`)
 	comment    = lazy.Regexp(`\s+#.*`)
@@ -58,6 +62,10 @@ func (h *Held) addFile(content string) {
 	for _, m := range append(elements, netrc().FindAllStringSubmatch(content, -1)...) {
 		h.addSetting(m[1], strings.TrimSpace(m[2]), false)
 	}
+	for _, m := range pgpass().FindAllStringSubmatch(content, -1) {
+		h.addSetting("password", m[1], false)
+	}
+	h.addBlocks(content)
 	lines := strings.Fields(content)
 	if len(lines) == 1 && !strings.ContainsAny(strings.TrimRight(lines[0], "="), "=:") {
 		h.add("part of a granted file", lines[0])
@@ -65,6 +73,21 @@ func (h *Held) addFile(content string) {
 	for _, run := range blob().FindAllString(content, -1) {
 		if random(run) {
 			h.add("part of a granted file", run)
+		}
+	}
+}
+
+// addBlocks holds each line of a password that YAML writes as a block.
+func (h *Held) addBlocks(content string) {
+	name, inside := "", ""
+	for line := range strings.Lines(content) {
+		if name != "" && strings.HasPrefix(line, inside) {
+			h.add(name, strings.TrimSpace(line))
+			continue
+		}
+		name = ""
+		if m := opensBlock().FindStringSubmatch(line); m != nil && namesPassword(m[2]) {
+			name, inside = m[2], m[1]+" "
 		}
 	}
 }
