@@ -13,7 +13,7 @@ import (
 
 var landlock = backend{
 	isolation: contracts.Isolation{Sandbox: "landlock", Files: "landlock", Network: "loopback"},
-	inside:    LayoutAt,
+	inside:    withShortTmp,
 	self:      same,
 	command:   landlockCommand,
 }
@@ -36,6 +36,9 @@ func caveats(name string) (notes []string) {
 func landlockCommand(exe string, spec Spec) (*exec.Cmd, error) {
 	if inside.LandlockABI() < inside.ABIRefer {
 		return nil, errors.New("the kernel lacks Landlock ABI 2")
+	}
+	if err := linkShortTmp(spec.Root); err != nil {
+		return nil, err
 	}
 	shm, err := emptySharedMemory(spec)
 	if err != nil {

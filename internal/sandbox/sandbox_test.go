@@ -69,7 +69,8 @@ func each(t *testing.T, spec Spec, test func(f fixture)) {
 			if err != nil {
 				testenv.Missing(t, err.Error())
 			}
-			spec.Root, spec.Env = t.TempDir(), testEnv
+			spec.Root = filepath.Join(t.TempDir(), "as-deep-as-a-workspace-lies-in-the-home-of-a-server")
+			spec.Env = testEnv
 			session, err := s.Start(t.Context(), spec)
 			if err != nil {
 				t.Fatal(err)
