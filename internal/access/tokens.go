@@ -13,9 +13,9 @@ import (
 	"time"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/attest"
-	"github.com/r1/r1/internal/bus"
-	"github.com/r1/r1/internal/journal"
+	"github.com/r1/r1/libs/evidence/attest"
+	"github.com/r1/r1/libs/journal"
+	"github.com/r1/r1/libs/journal/bus"
 )
 
 // Tokens is the token log, folded. It reads on before each answer, so every replica honours a revocation at once.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/llm"
-	"github.com/r1/r1/internal/mission"
+	"github.com/r1/r1/libs/mission"
 )
 
 // Limits on waiting for a model when there is another.

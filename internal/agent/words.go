@@ -6,8 +6,8 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/llm"
-	"github.com/r1/r1/internal/mission"
 	"github.com/r1/r1/internal/service"
+	"github.com/r1/r1/libs/mission"
 )
 
 // Tell puts in a job's conversation what operators have said since it last heard, and reports whether there was any.

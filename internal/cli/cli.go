@@ -22,7 +22,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/r1/r1/internal/bus"
 	_ "github.com/r1/r1/internal/coldstart" // For its effect on start-up.
 	"github.com/r1/r1/internal/git"
 	"github.com/r1/r1/internal/local"
@@ -32,6 +31,7 @@ import (
 	"github.com/r1/r1/internal/telemetry/export"
 	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/client"
+	"github.com/r1/r1/libs/journal/bus"
 )
 
 // The exit codes.

@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/journal"
+	"github.com/r1/r1/libs/journal"
 )
 
 const attendName = "__attend"

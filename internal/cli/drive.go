@@ -6,10 +6,10 @@ import (
 	"sync"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/journal"
 	"github.com/r1/r1/internal/local"
-	"github.com/r1/r1/internal/mission"
 	"github.com/r1/r1/internal/sandbox"
+	"github.com/r1/r1/libs/journal"
+	"github.com/r1/r1/libs/mission"
 )
 
 // start submits a mission, and sees it through.

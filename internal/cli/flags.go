@@ -16,8 +16,8 @@ import (
 	"github.com/r1/r1/internal/hosted"
 	"github.com/r1/r1/internal/llm"
 	"github.com/r1/r1/internal/local"
-	"github.com/r1/r1/internal/mission"
-	"github.com/r1/r1/internal/missionfile"
+	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/missionfile"
 )
 
 // flagError suggests the flag that a misspelt one is nearest to.

@@ -12,9 +12,9 @@ import (
 	"github.com/r1/r1/internal/git"
 	"github.com/r1/r1/internal/github"
 	"github.com/r1/r1/internal/local"
-	"github.com/r1/r1/internal/mission"
 	"github.com/r1/r1/internal/secret"
 	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/mission"
 )
 
 // readIssue takes a request's goal from an issue, if one is named.

@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/attest"
 	"github.com/r1/r1/internal/disk"
+	"github.com/r1/r1/libs/evidence/attest"
 )
 
 func (a *app) keysCommand() *cobra.Command {

@@ -9,11 +9,11 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/r1/r1/internal/blob"
 	"github.com/r1/r1/internal/disk"
 	"github.com/r1/r1/internal/local"
-	"github.com/r1/r1/internal/mission"
 	"github.com/r1/r1/internal/notify"
+	"github.com/r1/r1/libs/blob"
+	"github.com/r1/r1/libs/mission"
 )
 
 // notices is how this machine tells of endings. A mission's own command is kept in R1_HOME, and not in its log, since it may hold a secret.

@@ -16,11 +16,11 @@ import (
 	"github.com/r1/r1/internal/disk"
 	"github.com/r1/r1/internal/folder"
 	"github.com/r1/r1/internal/local"
-	"github.com/r1/r1/internal/narrate"
 	"github.com/r1/r1/internal/pack"
 	"github.com/r1/r1/internal/registry"
 	"github.com/r1/r1/internal/shelf"
 	"github.com/r1/r1/internal/skill"
+	"github.com/r1/r1/libs/narrate"
 )
 
 // packApp is the pack commands, and the flags that they share.

@@ -13,11 +13,11 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/local"
-	"github.com/r1/r1/internal/narrate"
 	"github.com/r1/r1/internal/pack"
 	"github.com/r1/r1/internal/registry"
 	"github.com/r1/r1/internal/shelf"
 	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/narrate"
 )
 
 type packInfo struct {

@@ -12,9 +12,9 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/disk"
-	"github.com/r1/r1/internal/journal"
-	"github.com/r1/r1/internal/missionfile"
 	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/journal"
+	"github.com/r1/r1/libs/missionfile"
 )
 
 func (a *app) planCommand() *cobra.Command {

@@ -7,11 +7,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/r1/r1/internal/journal"
 	"github.com/r1/r1/internal/local"
-	"github.com/r1/r1/internal/mission"
-	"github.com/r1/r1/internal/narrate"
 	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/journal"
+	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/narrate"
 )
 
 // progress prints a line for each event worth one. On a terminal it also keeps

@@ -11,14 +11,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/attest"
-	"github.com/r1/r1/internal/journal"
 	"github.com/r1/r1/internal/local"
-	"github.com/r1/r1/internal/mission"
 	"github.com/r1/r1/internal/provision"
 	"github.com/r1/r1/internal/remote"
-	"github.com/r1/r1/internal/result"
 	"github.com/r1/r1/libs/client"
+	"github.com/r1/r1/libs/evidence/attest"
+	"github.com/r1/r1/libs/journal"
+	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/result"
 )
 
 // site is where missions are: in R1_HOME, or on a server.

@@ -8,10 +8,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/hidden"
 	"github.com/r1/r1/internal/llm"
 	"github.com/r1/r1/internal/local"
-	"github.com/r1/r1/internal/mission"
+	"github.com/r1/r1/libs/blob/hidden"
+	"github.com/r1/r1/libs/mission"
 )
 
 func (a *app) verifyCommand() *cobra.Command {

@@ -10,8 +10,8 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/r1/r1/internal/git"
-	"github.com/r1/r1/internal/grant"
 	"github.com/r1/r1/internal/testenv"
+	"github.com/r1/r1/libs/mission/grant"
 )
 
 func TestDetect(t *testing.T) {

@@ -10,10 +10,10 @@ import (
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/egress"
 	"github.com/r1/r1/internal/git"
-	"github.com/r1/r1/internal/grant"
 	"github.com/r1/r1/internal/harness"
 	"github.com/r1/r1/internal/lazy"
 	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/mission/grant"
 )
 
 // Wants is what a project seems to need from its sandbox.

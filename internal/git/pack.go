@@ -19,7 +19,7 @@ import (
 	"time"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/blob"
+	"github.com/r1/r1/libs/blob"
 )
 
 const packHeaderBytes = 12

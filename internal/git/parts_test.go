@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/blob"
 	"github.com/r1/r1/internal/testenv"
+	"github.com/r1/r1/libs/blob"
 )
 
 func TestBasesSharePartsAndHoldOnlyTheirOwnObjects(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 	"sync"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/blob"
+	"github.com/r1/r1/libs/blob"
 )
 
 // Repository is the user's own checkout, used with the user's configuration.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/ir"
-	"github.com/r1/r1/internal/journal"
 	"github.com/r1/r1/internal/skill"
+	"github.com/r1/r1/libs/journal"
 )
 
 type node struct {

@@ -11,10 +11,10 @@ import (
 	"time"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/blob"
 	"github.com/r1/r1/internal/ir"
-	"github.com/r1/r1/internal/journal"
 	"github.com/r1/r1/internal/stdlib"
+	"github.com/r1/r1/libs/blob"
+	"github.com/r1/r1/libs/journal"
 )
 
 // Ledger is as much of the ledger as a caller may see.

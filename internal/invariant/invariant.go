@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/bus"
-	"github.com/r1/r1/internal/journal"
+	"github.com/r1/r1/libs/journal"
+	"github.com/r1/r1/libs/journal/bus"
 )
 
 // History is what happened.

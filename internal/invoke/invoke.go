@@ -11,11 +11,11 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/awake"
-	"github.com/r1/r1/internal/blob"
 	"github.com/r1/r1/internal/interp"
 	"github.com/r1/r1/internal/ir"
 	"github.com/r1/r1/internal/skill"
 	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/blob"
 )
 
 // DefaultTimeout limits a run whose caller sets no limit.

@@ -14,10 +14,10 @@ import (
 	"github.com/r1/r1/internal/inquiry"
 	"github.com/r1/r1/internal/interp"
 	"github.com/r1/r1/internal/ir"
-	"github.com/r1/r1/internal/journal"
 	"github.com/r1/r1/internal/service"
 	"github.com/r1/r1/internal/skill"
 	"github.com/r1/r1/internal/workspace"
+	"github.com/r1/r1/libs/journal"
 )
 
 // ForWork returns nil if an agent or a task may use a program. A skill cannot widen the sandbox: only the operator's constitution opens the network to it.

@@ -6,7 +6,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/r1/r1/internal/blob"
+	"github.com/r1/r1/libs/blob"
 )
 
 func TestAnOutageIsNoFailureOfTheSkill(t *testing.T) {

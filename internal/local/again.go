@@ -4,10 +4,10 @@ import (
 	"context"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/hidden"
-	"github.com/r1/r1/internal/mission"
-	"github.com/r1/r1/internal/missionfile"
-	"github.com/r1/r1/internal/result"
+	"github.com/r1/r1/libs/blob/hidden"
+	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/missionfile"
+	"github.com/r1/r1/libs/result"
 )
 
 // Again returns the request that holds another change to a mission's whole contract, hidden checks and all.

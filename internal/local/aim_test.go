@@ -8,8 +8,8 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/git"
-	"github.com/r1/r1/internal/missionfile"
 	"github.com/r1/r1/internal/testenv"
+	"github.com/r1/r1/libs/missionfile"
 )
 
 // project is a repository, and a home from which to compose missions on it.

@@ -14,9 +14,9 @@ import (
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/detect"
 	"github.com/r1/r1/internal/git"
-	"github.com/r1/r1/internal/mission"
-	"github.com/r1/r1/internal/missionfile"
 	"github.com/r1/r1/internal/secret"
+	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/missionfile"
 )
 
 // Request is what an operator asks for.

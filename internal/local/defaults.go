@@ -12,9 +12,9 @@ import (
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/disk"
 	"github.com/r1/r1/internal/git"
-	"github.com/r1/r1/internal/missionfile"
 	"github.com/r1/r1/internal/spelling"
 	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/missionfile"
 )
 
 // DefaultsFile is a repository's r1.yaml, under whatever name it has. Its Path is empty if there is none.

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/r1/r1/internal/catalog"
-	"github.com/r1/r1/internal/mission"
 	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/journal/catalog"
+	"github.com/r1/r1/libs/mission"
 )
 
 // CatalogFile returns where the list of missions is cached.

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/r1/r1/internal/disk"
-	"github.com/r1/r1/internal/mission"
 	"github.com/r1/r1/internal/secret"
+	"github.com/r1/r1/libs/mission"
 )
 
 // fingerprintsPath is where a mission's credentials are described, for the processes that were started without them.

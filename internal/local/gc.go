@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/blob"
 	"github.com/r1/r1/internal/cache"
 	"github.com/r1/r1/internal/disk"
-	"github.com/r1/r1/internal/journal"
+	"github.com/r1/r1/libs/blob"
+	"github.com/r1/r1/libs/journal"
 )
 
 // Collection is what a collection dropped, or would drop.

@@ -12,10 +12,10 @@ import (
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/disk"
 	"github.com/r1/r1/internal/git"
-	"github.com/r1/r1/internal/grant"
-	"github.com/r1/r1/internal/mission"
 	"github.com/r1/r1/internal/secret"
 	"github.com/r1/r1/internal/workspace"
+	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/mission/grant"
 )
 
 // ownCredentials are the variables that r1 itself reads a credential from.

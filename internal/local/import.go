@@ -11,10 +11,10 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/llm"
-	"github.com/r1/r1/internal/mission"
-	"github.com/r1/r1/internal/missionfile"
 	"github.com/r1/r1/internal/plan"
 	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/missionfile"
 )
 
 // importPlan makes a task of each open item in a plan. One that has none is left for the planner to read.

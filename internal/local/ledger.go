@@ -9,17 +9,17 @@ import (
 	"strings"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/attest"
-	"github.com/r1/r1/internal/audit"
-	"github.com/r1/r1/internal/blob"
-	"github.com/r1/r1/internal/bus"
 	"github.com/r1/r1/internal/head"
-	"github.com/r1/r1/internal/journal"
-	"github.com/r1/r1/internal/merkle"
-	"github.com/r1/r1/internal/mission"
-	"github.com/r1/r1/internal/result"
 	"github.com/r1/r1/internal/text"
-	"github.com/r1/r1/internal/translog"
+	"github.com/r1/r1/libs/blob"
+	"github.com/r1/r1/libs/evidence/attest"
+	"github.com/r1/r1/libs/evidence/audit"
+	"github.com/r1/r1/libs/evidence/merkle"
+	"github.com/r1/r1/libs/evidence/translog"
+	"github.com/r1/r1/libs/journal"
+	"github.com/r1/r1/libs/journal/bus"
+	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/result"
 )
 
 // allBlobs reads both the shared store and the hidden one.

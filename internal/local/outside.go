@@ -6,8 +6,8 @@ import (
 	"io"
 	"sync"
 
-	"github.com/r1/r1/internal/mission"
 	"github.com/r1/r1/internal/outside"
+	"github.com/r1/r1/libs/mission"
 )
 
 // mcpServers returns the servers that the operator lists. A repository cannot list any.

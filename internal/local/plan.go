@@ -5,8 +5,8 @@ import (
 	"fmt"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/mission"
-	"github.com/r1/r1/internal/missionfile"
+	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/missionfile"
 )
 
 // PlanEdit returns the order that gives a mission the plan that is asked for, or nil if it has that plan.

@@ -5,10 +5,10 @@ import (
 	"fmt"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/envelope"
 	"github.com/r1/r1/internal/git"
-	"github.com/r1/r1/internal/grant"
-	"github.com/r1/r1/internal/mission"
+	"github.com/r1/r1/libs/evidence/envelope"
+	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/mission/grant"
 )
 
 // ComposeRerun returns a mission that judges a receipt's commit again, by its

@@ -9,10 +9,10 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/r1/r1/internal/blob"
-	"github.com/r1/r1/internal/bus"
 	"github.com/r1/r1/internal/provision"
-	"github.com/r1/r1/internal/s3"
+	"github.com/r1/r1/libs/blob"
+	"github.com/r1/r1/libs/blob/s3"
+	"github.com/r1/r1/libs/journal/bus"
 )
 
 // Shared reports whether the log and the blobs are in a NATS and a bucket of their own, and not in R1_HOME.

@@ -12,15 +12,15 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/blob"
 	"github.com/r1/r1/internal/folder"
 	"github.com/r1/r1/internal/git"
 	"github.com/r1/r1/internal/interp"
 	"github.com/r1/r1/internal/invoke"
 	"github.com/r1/r1/internal/ir"
-	"github.com/r1/r1/internal/journal"
 	"github.com/r1/r1/internal/skill"
 	"github.com/r1/r1/internal/workspace"
+	"github.com/r1/r1/libs/blob"
+	"github.com/r1/r1/libs/journal"
 )
 
 // missionLibrary returns the skills of a contract's packs, a base commit and the operator. Those that a submitter sent count as the repository's.

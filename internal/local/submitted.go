@@ -12,9 +12,9 @@ import (
 	"github.com/r1/r1/internal/git"
 	"github.com/r1/r1/internal/lazy"
 	"github.com/r1/r1/internal/llm"
-	"github.com/r1/r1/internal/missionfile"
 	"github.com/r1/r1/internal/pack"
 	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/missionfile"
 )
 
 var authorForm = lazy.Regexp(`^[^<>\x00-\x1f]{1,200} <[^<>\x00-\x1f]{0,200}>$`)

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/missionfile"
+	"github.com/r1/r1/libs/missionfile"
 )
 
 func TestATypedCommandRunsWhereItWasMeantTo(t *testing.T) {

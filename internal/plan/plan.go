@@ -11,8 +11,8 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/r1/r1/internal/lazy"
-	"github.com/r1/r1/internal/mission"
 	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/mission"
 )
 
 // Item is one thing to do. An item that only holds others is not listed, and its text is their Group.

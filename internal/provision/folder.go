@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/r1/r1/internal/attest"
 	"github.com/r1/r1/internal/disk"
+	"github.com/r1/r1/libs/evidence/attest"
 )
 
 // Folder has a folder for each secret, laid out as Kubernetes mounts one.

@@ -14,7 +14,7 @@ import (
 	"strings"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/attest"
+	"github.com/r1/r1/libs/evidence/attest"
 )
 
 // Gateway is the service that signs as the operator.

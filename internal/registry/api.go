@@ -4,8 +4,8 @@ package registry
 import (
 	"time"
 
-	"github.com/r1/r1/internal/attest"
 	"github.com/r1/r1/internal/pack"
+	"github.com/r1/r1/libs/evidence/attest"
 )
 
 // Version is one version, as the service describes it.

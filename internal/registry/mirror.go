@@ -15,12 +15,12 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/attest"
-	"github.com/r1/r1/internal/blob"
 	"github.com/r1/r1/internal/disk"
-	"github.com/r1/r1/internal/merkle"
 	"github.com/r1/r1/internal/pack"
-	"github.com/r1/r1/internal/translog"
+	"github.com/r1/r1/libs/blob"
+	"github.com/r1/r1/libs/evidence/attest"
+	"github.com/r1/r1/libs/evidence/merkle"
+	"github.com/r1/r1/libs/evidence/translog"
 )
 
 // Memory is the folder where an installation keeps what it has seen of each registry's log, and every revocation.

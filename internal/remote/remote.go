@@ -10,15 +10,15 @@ import (
 	"strings"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/attest"
-	"github.com/r1/r1/internal/blob"
-	"github.com/r1/r1/internal/bus"
-	"github.com/r1/r1/internal/hidden"
-	"github.com/r1/r1/internal/journal"
-	"github.com/r1/r1/internal/mission"
-	"github.com/r1/r1/internal/result"
 	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/blob"
+	"github.com/r1/r1/libs/blob/hidden"
 	"github.com/r1/r1/libs/client"
+	"github.com/r1/r1/libs/evidence/attest"
+	"github.com/r1/r1/libs/journal"
+	"github.com/r1/r1/libs/journal/bus"
+	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/result"
 )
 
 // Server is a server as the command line uses it.

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/r1/r1/internal/journal"
-	"github.com/r1/r1/internal/mission"
+	"github.com/r1/r1/libs/journal"
+	"github.com/r1/r1/libs/mission"
 )
 
 // Divergence is a step that came out differently.

@@ -9,8 +9,8 @@ import (
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/interp"
 	"github.com/r1/r1/internal/llm"
-	"github.com/r1/r1/internal/mission"
 	"github.com/r1/r1/internal/outside"
+	"github.com/r1/r1/libs/mission"
 )
 
 // Effects returns what the skills of a piece of work got from the world.

@@ -13,12 +13,12 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/awake"
-	"github.com/r1/r1/internal/blob"
 	"github.com/r1/r1/internal/interp"
-	"github.com/r1/r1/internal/journal"
 	"github.com/r1/r1/internal/llm"
-	"github.com/r1/r1/internal/mission"
 	"github.com/r1/r1/internal/service"
+	"github.com/r1/r1/libs/blob"
+	"github.com/r1/r1/libs/journal"
+	"github.com/r1/r1/libs/mission"
 )
 
 // Recording is a mission's log, ready to be played.

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/journal"
-	"github.com/r1/r1/internal/mission"
+	"github.com/r1/r1/libs/journal"
+	"github.com/r1/r1/libs/mission"
 )
 
 // Step is a tool call or a claim by an implementer. Steps count from 1, through all of a mission's tasks.

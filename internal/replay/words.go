@@ -5,8 +5,8 @@ import (
 	"maps"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/mission"
 	"github.com/r1/r1/internal/service"
+	"github.com/r1/r1/libs/mission"
 )
 
 // steer stands in for an operator's word. What was said no longer matters, since the replies are fixed.

@@ -9,11 +9,11 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/awake"
-	"github.com/r1/r1/internal/blob"
-	"github.com/r1/r1/internal/bus"
-	"github.com/r1/r1/internal/mission"
 	"github.com/r1/r1/internal/telemetry"
 	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/blob"
+	"github.com/r1/r1/libs/journal/bus"
+	"github.com/r1/r1/libs/mission"
 )
 
 const (

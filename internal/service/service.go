@@ -10,18 +10,18 @@ import (
 	"sync"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/attest"
-	"github.com/r1/r1/internal/blob"
-	"github.com/r1/r1/internal/bus"
-	"github.com/r1/r1/internal/hidden"
 	"github.com/r1/r1/internal/interp"
-	"github.com/r1/r1/internal/journal"
 	"github.com/r1/r1/internal/llm"
 	"github.com/r1/r1/internal/llm/wire"
-	"github.com/r1/r1/internal/mission"
 	"github.com/r1/r1/internal/outside"
 	"github.com/r1/r1/internal/telemetry"
 	"github.com/r1/r1/internal/workspace"
+	"github.com/r1/r1/libs/blob"
+	"github.com/r1/r1/libs/blob/hidden"
+	"github.com/r1/r1/libs/evidence/attest"
+	"github.com/r1/r1/libs/journal"
+	"github.com/r1/r1/libs/journal/bus"
+	"github.com/r1/r1/libs/mission"
 )
 
 // Env is what a process gives its services.

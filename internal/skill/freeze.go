@@ -12,10 +12,10 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/analyze"
-	"github.com/r1/r1/internal/blob"
 	"github.com/r1/r1/internal/folder"
 	"github.com/r1/r1/internal/ir"
 	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/blob"
 )
 
 // Limits on the files that come with Markdown skills into a mission: on each, and on all.

@@ -12,10 +12,10 @@ import (
 	"strings"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/blob"
 	"github.com/r1/r1/internal/constitution"
 	"github.com/r1/r1/internal/folder"
 	"github.com/r1/r1/internal/ir"
+	"github.com/r1/r1/libs/blob"
 )
 
 // The origins of a skill.

@@ -14,9 +14,9 @@ import (
 	"time"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/blob"
 	"github.com/r1/r1/internal/disk"
 	"github.com/r1/r1/internal/git"
+	"github.com/r1/r1/libs/blob"
 )
 
 // Tracker follows one directory. It is not safe for concurrent use.

@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/blob"
-	"github.com/r1/r1/internal/bus"
 	"github.com/r1/r1/internal/secret"
+	"github.com/r1/r1/libs/blob"
+	"github.com/r1/r1/libs/journal/bus"
 )
 
 // JSON answers with a value.

@@ -10,7 +10,7 @@ import (
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/disk"
 	"github.com/r1/r1/internal/git"
-	"github.com/r1/r1/internal/mission"
+	"github.com/r1/r1/libs/mission"
 )
 
 // Build caches, relative to a slot. Saving and using them is a best effort:

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/mission"
 	"github.com/r1/r1/internal/service"
+	"github.com/r1/r1/libs/mission"
 )
 
 // A layer has a say at any of three moments.

@@ -6,9 +6,9 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/diff"
-	"github.com/r1/r1/internal/mission"
 	"github.com/r1/r1/internal/plan"
 	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/mission"
 )
 
 // detector watches a task's steps. A note on the files stays open until they are

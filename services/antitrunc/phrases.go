@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/mission"
+	"github.com/r1/r1/libs/mission"
 )
 
 // phrases challenges a summary that speaks of stopping short. Words are weak evidence, so it adds nothing to the verdict.

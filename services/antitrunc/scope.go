@@ -7,10 +7,10 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/gate"
-	"github.com/r1/r1/internal/mission"
 	"github.com/r1/r1/internal/plan"
 	"github.com/r1/r1/internal/runner"
 	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/mission"
 )
 
 // scope demands evidence for every item of the contract, whatever the model said of it.

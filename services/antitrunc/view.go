@@ -8,10 +8,10 @@ import (
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/diff"
 	"github.com/r1/r1/internal/llm"
-	"github.com/r1/r1/internal/mission"
 	"github.com/r1/r1/internal/phrase"
 	"github.com/r1/r1/internal/service"
 	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/mission"
 )
 
 // view is what the layers read: the log at one moment, and the trees that it names.

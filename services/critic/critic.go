@@ -10,8 +10,8 @@ import (
 	"github.com/r1/r1/internal/deps"
 	"github.com/r1/r1/internal/diff"
 	"github.com/r1/r1/internal/git"
-	"github.com/r1/r1/internal/mission"
 	"github.com/r1/r1/internal/service"
+	"github.com/r1/r1/libs/mission"
 )
 
 // Service returns the critic's work.

@@ -12,9 +12,9 @@ import (
 	"github.com/r1/r1/internal/diff"
 	"github.com/r1/r1/internal/git"
 	"github.com/r1/r1/internal/harness"
-	"github.com/r1/r1/internal/mission"
-	"github.com/r1/r1/internal/missionfile"
 	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/missionfile"
 )
 
 // setsGate reports whether a file will decide how later changes are judged.

@@ -12,12 +12,12 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/access"
-	"github.com/r1/r1/internal/bus"
-	"github.com/r1/r1/internal/catalog"
-	"github.com/r1/r1/internal/journal"
-	"github.com/r1/r1/internal/mission"
 	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/internal/web"
+	"github.com/r1/r1/libs/journal"
+	"github.com/r1/r1/libs/journal/bus"
+	"github.com/r1/r1/libs/journal/catalog"
+	"github.com/r1/r1/libs/mission"
 )
 
 // Caps are dollars a calendar month, in UTC. One that is left out is no cap.

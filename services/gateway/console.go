@@ -13,9 +13,9 @@ import (
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/access"
 	"github.com/r1/r1/internal/console"
-	"github.com/r1/r1/internal/journal"
-	"github.com/r1/r1/internal/mission"
 	"github.com/r1/r1/internal/web"
+	"github.com/r1/r1/libs/journal"
+	"github.com/r1/r1/libs/mission"
 )
 
 // ConsoleRoutes adds the web console. Those under /console are its page's own, and no part of the API.

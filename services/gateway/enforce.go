@@ -11,13 +11,13 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/grant"
 	"github.com/r1/r1/internal/hosted"
 	"github.com/r1/r1/internal/lazy"
 	"github.com/r1/r1/internal/llm"
-	"github.com/r1/r1/internal/mission"
 	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/internal/web"
+	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/mission/grant"
 )
 
 func forbid(format string, args ...any) error {

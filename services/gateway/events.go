@@ -14,11 +14,11 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/access"
-	"github.com/r1/r1/internal/bus"
-	"github.com/r1/r1/internal/journal"
-	"github.com/r1/r1/internal/mission"
 	"github.com/r1/r1/internal/telemetry"
 	"github.com/r1/r1/internal/web"
+	"github.com/r1/r1/libs/journal"
+	"github.com/r1/r1/libs/journal/bus"
+	"github.com/r1/r1/libs/mission"
 )
 
 const (

@@ -11,16 +11,16 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/access"
-	"github.com/r1/r1/internal/attest"
-	"github.com/r1/r1/internal/bus"
-	"github.com/r1/r1/internal/catalog"
 	"github.com/r1/r1/internal/console"
 	"github.com/r1/r1/internal/git"
-	"github.com/r1/r1/internal/journal"
-	"github.com/r1/r1/internal/mission"
-	"github.com/r1/r1/internal/result"
 	"github.com/r1/r1/internal/secret"
 	"github.com/r1/r1/internal/web"
+	"github.com/r1/r1/libs/evidence/attest"
+	"github.com/r1/r1/libs/journal"
+	"github.com/r1/r1/libs/journal/bus"
+	"github.com/r1/r1/libs/journal/catalog"
+	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/result"
 )
 
 // Config is what a replica is given.

@@ -11,12 +11,12 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/access"
-	"github.com/r1/r1/internal/blob"
-	"github.com/r1/r1/internal/catalog"
-	"github.com/r1/r1/internal/journal"
-	"github.com/r1/r1/internal/mission"
 	"github.com/r1/r1/internal/telemetry"
 	"github.com/r1/r1/internal/web"
+	"github.com/r1/r1/libs/blob"
+	"github.com/r1/r1/libs/journal"
+	"github.com/r1/r1/libs/journal/catalog"
+	"github.com/r1/r1/libs/mission"
 )
 
 // missionLog is a mission's journal, and the blobs that its events name.

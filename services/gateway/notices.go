@@ -9,10 +9,10 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/awake"
-	"github.com/r1/r1/internal/bus"
-	"github.com/r1/r1/internal/journal"
-	"github.com/r1/r1/internal/mission"
 	"github.com/r1/r1/internal/notify"
+	"github.com/r1/r1/libs/journal"
+	"github.com/r1/r1/libs/journal/bus"
+	"github.com/r1/r1/libs/mission"
 )
 
 // The notice log makes a webhook outlast its gateway. A replica claims each ending there, and settles the claim once

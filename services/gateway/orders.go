@@ -11,12 +11,12 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/access"
-	"github.com/r1/r1/internal/blob"
-	"github.com/r1/r1/internal/journal"
-	"github.com/r1/r1/internal/mission"
-	"github.com/r1/r1/internal/missionfile"
 	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/internal/web"
+	"github.com/r1/r1/libs/blob"
+	"github.com/r1/r1/libs/journal"
+	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/missionfile"
 )
 
 // An orderer returns the event that a request asks for, or nil if the mission is already as it asks.

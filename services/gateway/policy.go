@@ -13,10 +13,10 @@ import (
 	"github.com/goccy/go-yaml"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/grant"
 	"github.com/r1/r1/internal/llm"
-	"github.com/r1/r1/internal/missionfile"
 	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/mission/grant"
+	"github.com/r1/r1/libs/missionfile"
 )
 
 // Policy is what the server's operator demands of every mission. A submitter can only tighten it.

@@ -8,9 +8,9 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/access"
-	"github.com/r1/r1/internal/mission"
 	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/internal/web"
+	"github.com/r1/r1/libs/mission"
 )
 
 func (g *Gateway) decide(approve bool) orderer {

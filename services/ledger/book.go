@@ -9,13 +9,13 @@ import (
 	"time"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/attest"
-	"github.com/r1/r1/internal/bus"
-	"github.com/r1/r1/internal/canonical"
-	"github.com/r1/r1/internal/journal"
-	"github.com/r1/r1/internal/merkle"
-	"github.com/r1/r1/internal/mission"
-	"github.com/r1/r1/internal/translog"
+	"github.com/r1/r1/libs/evidence/attest"
+	"github.com/r1/r1/libs/evidence/canonical"
+	"github.com/r1/r1/libs/evidence/merkle"
+	"github.com/r1/r1/libs/evidence/translog"
+	"github.com/r1/r1/libs/journal"
+	"github.com/r1/r1/libs/journal/bus"
+	"github.com/r1/r1/libs/mission"
 )
 
 // book is one log as the ledger holds it.

@@ -19,14 +19,14 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/attest"
-	"github.com/r1/r1/internal/blob"
-	"github.com/r1/r1/internal/bus"
-	"github.com/r1/r1/internal/catalog"
 	"github.com/r1/r1/internal/head"
-	"github.com/r1/r1/internal/mission"
 	"github.com/r1/r1/internal/telemetry"
 	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/blob"
+	"github.com/r1/r1/libs/evidence/attest"
+	"github.com/r1/r1/libs/journal/bus"
+	"github.com/r1/r1/libs/journal/catalog"
+	"github.com/r1/r1/libs/mission"
 )
 
 // Bus is what the ledger needs of a bus.Conn.

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/bus"
-	"github.com/r1/r1/internal/mission"
+	"github.com/r1/r1/libs/journal/bus"
+	"github.com/r1/r1/libs/mission"
 )
 
 const sweepRest = 5 * time.Second

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/journal"
+	"github.com/r1/r1/libs/journal"
 )
 
 func TestSearchPagesThroughTheLatestLiveVersions(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/disk"
 	"github.com/r1/r1/internal/gate"
-	"github.com/r1/r1/internal/hidden"
+	"github.com/r1/r1/libs/blob/hidden"
 )
 
 // placeHidden puts a stored check's files in the checkout, and returns the check to run.

@@ -10,11 +10,11 @@ import (
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/agent"
 	"github.com/r1/r1/internal/gate"
-	"github.com/r1/r1/internal/hidden"
-	"github.com/r1/r1/internal/mission"
 	"github.com/r1/r1/internal/service"
 	"github.com/r1/r1/internal/shell"
 	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/blob/hidden"
+	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/services/verifier/steps"
 )
 

@@ -8,9 +8,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/journal"
 	"github.com/r1/r1/internal/local"
-	"github.com/r1/r1/internal/mission"
+	"github.com/r1/r1/libs/journal"
+	"github.com/r1/r1/libs/mission"
 )
 
 // endMany submits some missions at once, and cancels them.

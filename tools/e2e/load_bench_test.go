@@ -19,11 +19,11 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/disk"
-	"github.com/r1/r1/internal/journal"
 	"github.com/r1/r1/internal/local"
 	"github.com/r1/r1/internal/scripted"
 	"github.com/r1/r1/internal/testenv"
 	"github.com/r1/r1/libs/client"
+	"github.com/r1/r1/libs/journal"
 )
 
 // crowd is a server with a slot for each of many missions.

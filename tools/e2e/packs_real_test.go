@@ -13,10 +13,10 @@ import (
 	"time"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/journal"
 	"github.com/r1/r1/internal/local"
 	"github.com/r1/r1/internal/pack"
 	"github.com/r1/r1/internal/testenv"
+	"github.com/r1/r1/libs/journal"
 )
 
 // daemon starts a server on a free loopback port, and returns that address once a path answers.

@@ -9,13 +9,13 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/r1/r1/internal/blob"
-	"github.com/r1/r1/internal/journal"
 	"github.com/r1/r1/internal/local"
-	"github.com/r1/r1/internal/mission"
 	"github.com/r1/r1/internal/sandbox"
 	"github.com/r1/r1/internal/scripted"
 	"github.com/r1/r1/internal/testenv"
+	"github.com/r1/r1/libs/blob"
+	"github.com/r1/r1/libs/journal"
+	"github.com/r1/r1/libs/mission"
 )
 
 func blobs(home string) blob.Store { return blob.Store{Backend: blob.Dir(home + "/objects")} }

@@ -12,11 +12,11 @@ import (
 	"testing"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/attest"
-	"github.com/r1/r1/internal/bus"
-	"github.com/r1/r1/internal/envelope"
 	"github.com/r1/r1/internal/local"
-	"github.com/r1/r1/internal/translog"
+	"github.com/r1/r1/libs/evidence/attest"
+	"github.com/r1/r1/libs/evidence/envelope"
+	"github.com/r1/r1/libs/evidence/translog"
+	"github.com/r1/r1/libs/journal/bus"
 	"github.com/r1/r1/libs/receipt"
 )
 

@@ -9,15 +9,15 @@ import (
 	"testing"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/attest"
-	"github.com/r1/r1/internal/bundle"
-	"github.com/r1/r1/internal/bus"
-	"github.com/r1/r1/internal/envelope"
-	"github.com/r1/r1/internal/journal"
-	"github.com/r1/r1/internal/mission"
-	"github.com/r1/r1/internal/narrate"
 	"github.com/r1/r1/internal/pack"
-	"github.com/r1/r1/internal/translog"
+	"github.com/r1/r1/libs/evidence/attest"
+	"github.com/r1/r1/libs/evidence/bundle"
+	"github.com/r1/r1/libs/evidence/envelope"
+	"github.com/r1/r1/libs/evidence/translog"
+	"github.com/r1/r1/libs/journal"
+	"github.com/r1/r1/libs/journal/bus"
+	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/narrate"
 )
 
 // stored returns a file that a release wrote.

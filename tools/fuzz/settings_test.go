@@ -15,12 +15,9 @@ import (
 	"github.com/r1/r1/internal/constitution"
 	"github.com/r1/r1/internal/folder"
 	"github.com/r1/r1/internal/git"
-	"github.com/r1/r1/internal/grant"
 	"github.com/r1/r1/internal/hooks"
 	"github.com/r1/r1/internal/hosted"
 	"github.com/r1/r1/internal/llm"
-	"github.com/r1/r1/internal/mission"
-	"github.com/r1/r1/internal/missionfile"
 	"github.com/r1/r1/internal/outside"
 	"github.com/r1/r1/internal/pack"
 	"github.com/r1/r1/internal/secret"
@@ -28,6 +25,9 @@ import (
 	"github.com/r1/r1/internal/shell"
 	"github.com/r1/r1/internal/stophook"
 	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/mission/grant"
+	"github.com/r1/r1/libs/missionfile"
 	"github.com/r1/r1/services/gateway"
 )
 

@@ -10,7 +10,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/bus"
+	"github.com/r1/r1/libs/journal/bus"
 )
 
 // The simulated bus keeps the real one's promises, and no more: an append that was acknowledged stays, and

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/journal"
-	"github.com/r1/r1/internal/mission"
+	"github.com/r1/r1/libs/journal"
+	"github.com/r1/r1/libs/mission"
 )
 
 func (w *world) spec(id string) contracts.Spec {

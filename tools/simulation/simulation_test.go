@@ -15,10 +15,10 @@ import (
 	"time"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/attest"
-	"github.com/r1/r1/internal/bus"
 	"github.com/r1/r1/internal/invariant"
-	"github.com/r1/r1/internal/journal"
+	"github.com/r1/r1/libs/evidence/attest"
+	"github.com/r1/r1/libs/journal"
+	"github.com/r1/r1/libs/journal/bus"
 )
 
 var (

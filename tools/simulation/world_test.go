@@ -14,9 +14,9 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/awake"
-	"github.com/r1/r1/internal/blob"
-	"github.com/r1/r1/internal/bus"
 	"github.com/r1/r1/internal/invariant"
+	"github.com/r1/r1/libs/blob"
+	"github.com/r1/r1/libs/journal/bus"
 )
 
 // world is one schedule: what outlives its processes, and its luck.

@@ -1,0 +1,37 @@
+package policy
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/r1/r1/contracts"
+	"github.com/r1/r1/libs/evidence/envelope"
+)
+
+func TestAPolicyCanDemandEvidence(t *testing.T) {
+	line := []contracts.Place{{File: "a.py", Line: 7}}
+	for want, spoil := range map[string]func(*contracts.Receipt){
+		"":                         func(*contracts.Receipt) {},
+		"no test shows the goal":   func(r *contracts.Receipt) { r.RestsOn.Goal = contracts.GoalNotShown },
+		"the only claim":           func(r *contracts.Receipt) { r.RestsOn.Goal = contracts.GoalNone },
+		"no test runs a.py:7":      func(r *contracts.Receipt) { r.RestsOn.NotRun = line },
+		"not known whether a test": func(r *contracts.Receipt) { r.RestsOn.Unknown = line },
+		"was not measured":         func(r *contracts.Receipt) { r.RestsOn.Measured = false },
+		"not examined":             func(r *contracts.Receipt) { r.RestsOn.Examined = false },
+		"did not record":           func(r *contracts.Receipt) { r.RestsOn = nil },
+	} {
+		var r envelope.Receipt
+		r.Predicate.RestsOn = &contracts.Proof{
+			Shown:    contracts.Shown{Goal: contracts.GoalShown, Measured: true},
+			Examined: true,
+		}
+		spoil(&r.Predicate)
+		unmet := strings.Join(Policy{GoalShown: true, AllLinesRun: true, Examined: true}.Unmet(r), "; ")
+		if !strings.Contains(unmet, want) || (want == "") != (unmet == "") {
+			t.Errorf("got %q, want %q", unmet, want)
+		}
+		if unmet := (Policy{}).Unmet(r); unmet != nil {
+			t.Errorf("a policy with no demand says %q", unmet)
+		}
+	}
+}

@@ -1,0 +1,163 @@
+package missionfile
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/goccy/go-yaml/ast"
+
+	"github.com/r1/r1/contracts"
+	"github.com/r1/r1/internal/secret"
+	"github.com/r1/r1/libs/blob"
+	"github.com/r1/r1/libs/mission"
+)
+
+// WritePlan returns a plan in the form that ParsePlan reads.
+func WritePlan(ctx context.Context, blobs blob.Store, p contracts.Plan) (string, error) {
+	var out strings.Builder
+	list := func(indent, key string, items []string) {
+		if len(items) > 0 {
+			out.WriteString(indent + key + ":\n" + indent + "  - " + strings.Join(items, "\n"+indent+"  - ") + "\n")
+		}
+	}
+	list("", "setup", each(p.Setup, scalar))
+	list("", "checks", each(p.Checks, writeCheck))
+	out.WriteString("tasks:\n")
+	for _, t := range p.Tasks {
+		goal, err := blobs.GetText(ctx, t.Goal)
+		if err != nil {
+			return "", err
+		}
+		if goal = strings.TrimSpace(goal); strings.Contains(goal, "\n") && strconv.CanBackquote(strings.NewReplacer("\n", "", "`", "").Replace(goal)) {
+			goal = "|\n      " + strings.ReplaceAll(goal, "\n", "\n      ")
+		} else {
+			goal = scalar(goal)
+		}
+		out.WriteString("  - id: " + scalar(t.ID) + "\n    goal: " + goal + "\n")
+		if t.Skill.Name != "" {
+			out.WriteString("    skill: " + scalar(t.Skill.Name) + "\n    input: " + t.Skill.Input + "\n")
+		}
+		list("    ", "after", each(t.After, scalar))
+		list("    ", "checks", each(t.Checks, writeCheck))
+		list("    ", "tests", each(t.Tests, scalar))
+		list("    ", "files", each(t.Files, scalar))
+	}
+	return out.String(), nil
+}
+
+func writeCheck(c contracts.Check) string {
+	if bare := Shell(c.Command); sameCheck(c, bare) {
+		return scalar(c.Command)
+	}
+	keys := []string{"kind: " + string(c.Kind)}
+	for _, pair := range [][2]string{{"command", c.Command}, {"path", c.Path}, {"pattern", c.Pattern}, {"skill", c.Skill.Name}} {
+		if pair[1] != "" {
+			keys = append(keys, pair[0]+": "+strconv.Quote(pair[1]))
+		}
+	}
+	for key, given := range map[string]bool{"input: " + c.Skill.Input: c.Skill.Input != "", fmt.Sprintf("timeout: %f", c.Seconds): c.Seconds > 0, "advisory: true": c.Advisory, "no_worse: true": c.NoWorse} {
+		if given {
+			keys = append(keys, key)
+		}
+	}
+	if c.Kind == contracts.CompareCheck {
+		keys = append(keys, "ratio: "+strconv.FormatFloat(c.Ratio, 'f', -1, 64))
+	}
+	if c.Higher {
+		keys = append(keys, "better: "+betterHigher)
+	}
+	if c.Runs != 0 {
+		keys = append(keys, "runs: "+strconv.Itoa(c.Runs))
+	}
+	slices.Sort(keys)
+	return "{" + strings.Join(keys, ", ") + "}"
+}
+
+func sameCheck(a, b contracts.Check) bool {
+	b.ID, b.Origin, b.Skill.Library = a.ID, a.Origin, a.Skill.Library
+	return a == b
+}
+
+// ParsePlan reads an edited plan.
+func ParsePlan(path string, data []byte) (contracts.PlanRequest, error) {
+	var f File
+	r, root, err := open(path, data)
+	if err == nil {
+		r.mapping(root, fields{
+			"setup":  func(n ast.Node) { f.Setup = r.texts(n, nil) },
+			"checks": func(n ast.Node) { f.Checks = r.checks(n) },
+			"tasks":  func(n ast.Node) { f.Tasks = r.tasks(n) },
+		})
+		err = r.err()
+	}
+	s := f.Submission()
+	return contracts.PlanRequest{Setup: s.Setup, Checks: s.Checks, Tasks: s.Tasks}, err
+}
+
+// masked is what secret.Mask leaves.
+const masked = "[masked]"
+
+// Edit returns the order that gives a mission the plan that is asked for, or nil if it has that plan.
+func Edit(ctx context.Context, blobs blob.Store, s *mission.State, by string, req contracts.PlanRequest) (contracts.Payload, error) {
+	plan, err := editPlan(ctx, blobs, s.Plan, req)
+	was, _ := WritePlan(ctx, blobs, s.Plan)
+	now, _ := WritePlan(ctx, blobs, plan) // Each goal has just been read or stored.
+	if err != nil || now == was {
+		return nil, err
+	} else if strings.Count(now, masked) > strings.Count(was, masked) {
+		return nil, errors.New("the plan has " + masked + " in the place of some text, as it does when it is printed; put that text back, or use r1 plan --edit")
+	}
+	edit := contracts.PlanEdited{By: by, Contract: cmp.Or(req.Contract, s.Digest), Plan: plan}
+	gainsToken := secret.HasToken(now) && !secret.HasToken(was)
+	if data, _ := json.Marshal(edit); blobs.Held.Added(nil, data) || gainsToken {
+		return nil, errors.New("the plan holds a credential, which the receipt would show; use a granted variable")
+	}
+	return edit, nil
+}
+
+// editPlan keeps the origin of what stays as it was. A new check is the operator's.
+func editPlan(ctx context.Context, blobs blob.Store, was contracts.Plan, req contracts.PlanRequest) (p contracts.Plan, err error) {
+	f, err := FromSubmission(contracts.Submission{Checks: req.Checks, Tasks: req.Tasks})
+	errs := []error{err}
+	adopt := func(owner string, given, old []contracts.Check) (checks []contracts.Check) {
+		for i, c := range given {
+			c.ID = fmt.Sprintf("%s:%d", owner, i+1)
+			if at := slices.IndexFunc(old, func(o contracts.Check) bool { return sameCheck(o, c) }); at >= 0 {
+				c.Origin, c.Skill = old[at].Origin, old[at].Skill
+			} else if c.Kind == contracts.SkillCheck {
+				errs = append(errs, errors.New("an edit cannot add a skill check, since skills are pinned when a mission starts"))
+			}
+			checks = append(checks, c)
+		}
+		return checks
+	}
+	if p.Checks, p.Background = adopt("+plan", f.Checks, was.Checks), was.Background; len(req.Setup) > 0 {
+		p.Setup = req.Setup
+	}
+	for _, t := range f.Tasks {
+		var old contracts.Task
+		if at := slices.IndexFunc(was.Tasks, func(o contracts.Task) bool { return o.ID == t.ID }); at >= 0 {
+			old = was.Tasks[at]
+		}
+		goal, err := blobs.GetText(ctx, old.Goal)
+		if t.Checks = adopt(t.ID, t.Checks, old.Checks); slices.Equal(strings.Fields(goal), strings.Fields(t.Goal.Preview)) {
+			t.Goal = old.Goal
+		} else if redacted := blobs.Held.RedactText(t.Goal.Preview); blobs.Held.Scrub(redacted) != redacted {
+			err = fmt.Errorf("the goal of %s holds what looks like a credential, which the record would keep; "+
+				"use a granted variable", t.ID)
+		} else if err == nil {
+			t.Goal, err = blobs.PutText(ctx, t.Goal.Preview)
+		}
+		if t.Skill.Name == old.Skill.Name && t.Skill.Input == old.Skill.Input {
+			t.Skill = old.Skill
+		}
+		p.Tasks, errs = append(p.Tasks, t), append(errs, err)
+	}
+	return p, errors.Join(errs...)
+}

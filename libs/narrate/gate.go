@@ -1,0 +1,64 @@
+package narrate
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/r1/r1/contracts"
+	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/mission"
+)
+
+// gateLines narrates the judges' events.
+func gateLines(w mission.Work, payload contracts.Payload, s *mission.State) (lines []Line) {
+	say := func(c Tone, format string, args ...any) {
+		lines = append(lines, Line{Speaker(w), fmt.Sprintf(format, args...), c})
+	}
+	switch p := payload.(type) {
+	case contracts.StepsWatched:
+		if s.Task(w.Task).Untold && s.Task(w.Task).Claim == nil {
+			say(Warn, "%s open", text.Count(len(p.Notes), "note"))
+		}
+	case contracts.RuleFired:
+		say(Warn, "%s: %s", p.Rule, mission.Describe(p.Findings[0]))
+	case contracts.ProbesWritten:
+		say(Plain, "%s", cmp.Or(p.Note, text.Count(len(p.Probes), "independent probe")+" written"))
+	case contracts.ProbesRun:
+		if len(s.Probes.Probes) > 0 {
+			say(Plain, "%d of %s failed", len(p.Failed), text.Count(len(s.Probes.Probes), "probe"))
+		}
+	case contracts.BaselineRecorded:
+		for _, note := range p.Notes {
+			say(Warn, "%s", note)
+		}
+	case contracts.CheckFinished:
+		checks, where := mission.AllChecks(s.Contract), ""
+		if p.Tree != w.Tree {
+			where = "before the change, "
+		}
+		if i := slices.IndexFunc(checks, func(c contracts.Check) bool { return c.ID == p.Check }); i >= 0 {
+			say(Plain, "%s%s", where, checkLine(checks[i], p.CheckResult))
+		}
+	case contracts.Verdict:
+		return verdictLines(Speaker(w), p)
+	}
+	return lines
+}
+
+func verdictLines(who string, v contracts.Verdict) (lines []Line) {
+	if v.Result == contracts.Pass {
+		return []Line{{who, "pass", Good}}
+	}
+	for _, f := range v.Findings {
+		if c := map[contracts.Result]Tone{contracts.Refuse: Bad, contracts.Review: Warn}[f.Severity]; c != Plain {
+			lines = append(lines, Line{who, string(f.Severity) + ": " + mission.Describe(f), c})
+		}
+	}
+	return lines
+}
+
+var activities = map[mission.Kind]string{
+	mission.Plan: "planning", mission.Baseline: "trying the checks on the base", mission.Implement: "preparing a workspace",
+	mission.Verify: "running the checks", mission.Probe: "probing", mission.Critique: "reviewing", mission.Replan: "looking for another way",
+}
