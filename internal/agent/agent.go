@@ -13,10 +13,10 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/awake"
-	"github.com/r1/r1/internal/llm"
 	"github.com/r1/r1/internal/service"
 	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/blob"
+	"github.com/r1/r1/libs/llm"
 )
 
 // Agent is a model at work on a job.

@@ -5,8 +5,8 @@ import (
 	"context"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/llm"
 	"github.com/r1/r1/internal/service"
+	"github.com/r1/r1/libs/llm"
 )
 
 // Aside returns a client for a skill's own calls of a model, which the mission pays for and no conversation holds.

@@ -11,10 +11,10 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/awake"
-	"github.com/r1/r1/internal/llm"
 	"github.com/r1/r1/internal/service"
 	"github.com/r1/r1/internal/skill"
 	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/llm"
 )
 
 const (

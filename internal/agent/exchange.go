@@ -7,8 +7,8 @@ import (
 	"net/http"
 
 	"github.com/r1/r1/internal/awake"
-	"github.com/r1/r1/internal/llm"
-	"github.com/r1/r1/internal/llm/wire"
+	"github.com/r1/r1/libs/llm"
+	"github.com/r1/r1/libs/llm/wire"
 )
 
 // exchange is one request of the program's, as a client that answers the program as well as r1.

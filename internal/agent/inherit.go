@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/llm"
 	"github.com/r1/r1/libs/blob"
+	"github.com/r1/r1/libs/llm"
 )
 
 // storedTurn is a turn with all its texts, so that it outlives the mission that it came from.

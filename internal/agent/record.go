@@ -7,9 +7,9 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/awake"
-	"github.com/r1/r1/internal/llm"
 	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/blob"
+	"github.com/r1/r1/libs/llm"
 )
 
 const (

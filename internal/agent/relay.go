@@ -15,9 +15,9 @@ import (
 	"sync"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/llm"
-	"github.com/r1/r1/internal/llm/wire"
 	"github.com/r1/r1/internal/service"
+	"github.com/r1/r1/libs/llm"
+	"github.com/r1/r1/libs/llm/wire"
 )
 
 // Relay stands between another agent program and its model. It holds the credential, and gives each call what

@@ -6,8 +6,8 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/lazy"
-	"github.com/r1/r1/internal/llm"
 	"github.com/r1/r1/internal/service"
+	"github.com/r1/r1/libs/llm"
 )
 
 // nextCall returns the call to answer next. A final call waits for all the others.

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/llm"
 	"github.com/r1/r1/libs/blob"
+	"github.com/r1/r1/libs/llm"
 )
 
 // turn is a reply, and everything said to the model after it.

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/llm"
+	"github.com/r1/r1/libs/llm"
 )
 
 func request(v view, turns []turn) (llm.Request, contracts.Digest) {

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/llm"
 	"github.com/r1/r1/internal/service"
+	"github.com/r1/r1/libs/llm"
 	"github.com/r1/r1/libs/mission"
 )
 

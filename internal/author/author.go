@@ -14,8 +14,8 @@ import (
 	"github.com/r1/r1/internal/analyze"
 	"github.com/r1/r1/internal/effect"
 	"github.com/r1/r1/internal/ir"
-	"github.com/r1/r1/internal/llm"
 	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/llm"
 )
 
 // Order says what to draft.

@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/r1/r1/internal/diff"
-	"github.com/r1/r1/internal/git"
 	"github.com/r1/r1/internal/phrase"
 	"github.com/r1/r1/internal/plan"
 	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/git"
+	"github.com/r1/r1/libs/git/diff"
 )
 
 // Options say what to check. With no plan and no specs, plans in the usual places are used.

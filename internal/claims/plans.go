@@ -10,8 +10,8 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/r1/r1/internal/disk"
-	"github.com/r1/r1/internal/git"
 	"github.com/r1/r1/internal/plan"
+	"github.com/r1/r1/libs/git"
 )
 
 // usualPlaces is where the common tools keep plans.

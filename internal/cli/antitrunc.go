@@ -13,10 +13,10 @@ import (
 
 	"github.com/r1/r1/internal/claims"
 	"github.com/r1/r1/internal/disk"
-	"github.com/r1/r1/internal/git"
 	"github.com/r1/r1/internal/phrase"
 	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/internal/trail"
+	"github.com/r1/r1/libs/git"
 )
 
 func (a *app) antitruncCommand() *cobra.Command {

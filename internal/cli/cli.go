@@ -23,15 +23,15 @@ import (
 	"github.com/spf13/cobra"
 
 	_ "github.com/r1/r1/internal/coldstart" // For its effect on start-up.
-	"github.com/r1/r1/internal/git"
 	"github.com/r1/r1/internal/local"
 	"github.com/r1/r1/internal/remote"
-	"github.com/r1/r1/internal/runner"
 	"github.com/r1/r1/internal/secret"
 	"github.com/r1/r1/internal/telemetry/export"
 	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/client"
+	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/journal/bus"
+	"github.com/r1/r1/libs/project/runner"
 )
 
 // The exit codes.

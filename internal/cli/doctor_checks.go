@@ -8,10 +8,10 @@ import (
 	"strings"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/doctor"
-	"github.com/r1/r1/internal/git"
 	"github.com/r1/r1/internal/local"
 	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/git"
+	"github.com/r1/r1/libs/project/doctor"
 )
 
 // examineProject says what a mission would run here, and unless quick runs it.

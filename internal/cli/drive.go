@@ -7,9 +7,9 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/local"
-	"github.com/r1/r1/internal/sandbox"
 	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/sandbox"
 )
 
 // start submits a mission, and sees it through.

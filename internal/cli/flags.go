@@ -13,9 +13,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/hosted"
-	"github.com/r1/r1/internal/llm"
 	"github.com/r1/r1/internal/local"
+	"github.com/r1/r1/libs/llm"
+	"github.com/r1/r1/libs/llm/hosted"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/missionfile"
 )

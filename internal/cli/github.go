@@ -9,11 +9,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/git"
-	"github.com/r1/r1/internal/github"
 	"github.com/r1/r1/internal/local"
 	"github.com/r1/r1/internal/secret"
 	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/git"
+	"github.com/r1/r1/libs/github"
 	"github.com/r1/r1/libs/mission"
 )
 

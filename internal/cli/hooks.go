@@ -14,12 +14,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/r1/r1/internal/disk"
-	"github.com/r1/r1/internal/git"
 	"github.com/r1/r1/internal/hooks"
 	"github.com/r1/r1/internal/plan"
 	"github.com/r1/r1/internal/stophook"
 	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/internal/trail"
+	"github.com/r1/r1/libs/git"
 )
 
 // record adds to the hooks' audit trail, on a best effort.

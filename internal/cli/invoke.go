@@ -21,11 +21,11 @@ import (
 	"github.com/r1/r1/internal/interp"
 	"github.com/r1/r1/internal/invoke"
 	"github.com/r1/r1/internal/ir"
-	"github.com/r1/r1/internal/llm"
-	"github.com/r1/r1/internal/llm/provider"
 	"github.com/r1/r1/internal/local"
 	"github.com/r1/r1/internal/skill"
 	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/llm"
+	"github.com/r1/r1/libs/llm/provider"
 )
 
 // registerOne gives a command that makes single calls its choice of model.

@@ -12,10 +12,10 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/disk"
-	"github.com/r1/r1/internal/git"
 	"github.com/r1/r1/internal/local"
 	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/evidence/envelope"
+	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/missionfile"

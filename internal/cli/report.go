@@ -5,9 +5,9 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/disk"
-	"github.com/r1/r1/internal/git"
 	"github.com/r1/r1/internal/telemetry"
 	"github.com/r1/r1/internal/telemetry/export"
+	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/mission"
 )
 

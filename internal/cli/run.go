@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/r1/r1/internal/git"
-	"github.com/r1/r1/internal/llm"
 	"github.com/r1/r1/internal/local"
+	"github.com/r1/r1/libs/git"
+	"github.com/r1/r1/libs/llm"
 )
 
 func (a *app) runCommand() *cobra.Command {

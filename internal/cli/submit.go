@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/git"
 	"github.com/r1/r1/internal/local"
 	"github.com/r1/r1/libs/client"
+	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/mission"
 )

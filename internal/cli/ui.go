@@ -11,13 +11,13 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/console"
-	"github.com/r1/r1/internal/egress"
 	"github.com/r1/r1/internal/pack"
 	"github.com/r1/r1/internal/registry"
 	"github.com/r1/r1/internal/server"
 	"github.com/r1/r1/internal/web"
 	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/sandbox/egress"
 )
 
 func (a *app) uiCommand() *cobra.Command {

@@ -8,9 +8,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/llm"
 	"github.com/r1/r1/internal/local"
 	"github.com/r1/r1/libs/blob/hidden"
+	"github.com/r1/r1/libs/llm"
 	"github.com/r1/r1/libs/mission"
 )
 

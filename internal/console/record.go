@@ -11,10 +11,10 @@ import (
 	"time"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/llm"
 	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/evidence/attest"
 	"github.com/r1/r1/libs/journal"
+	"github.com/r1/r1/libs/llm"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/narrate"
 	"github.com/r1/r1/libs/result"

@@ -12,8 +12,8 @@ import (
 	"github.com/r1/r1/internal/disk"
 	"github.com/r1/r1/internal/interp"
 	"github.com/r1/r1/internal/ir"
-	"github.com/r1/r1/internal/sandbox"
 	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/sandbox"
 )
 
 // Exited is how a command ended.

@@ -10,8 +10,8 @@ import (
 	"github.com/r1/r1/internal/awake"
 	"github.com/r1/r1/internal/interp"
 	"github.com/r1/r1/internal/ir"
-	"github.com/r1/r1/internal/llm"
 	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/llm"
 )
 
 // DefaultModel is the name by which a skill asks for whichever model its caller has.

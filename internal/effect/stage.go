@@ -14,7 +14,7 @@ import (
 
 	"github.com/r1/r1/internal/disk"
 	"github.com/r1/r1/internal/ir"
-	"github.com/r1/r1/internal/sandbox"
+	"github.com/r1/r1/libs/sandbox"
 )
 
 // Stage runs each command in a sandbox that has only the files which its skill declares.

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/r1/r1/internal/git"
+	"github.com/r1/r1/libs/git"
 )
 
 // Limits on links: on those in one path, and on the entries behind them all, which a few links can multiply.

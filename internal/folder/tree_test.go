@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/r1/r1/internal/git"
 	"github.com/r1/r1/internal/testenv"
+	"github.com/r1/r1/libs/git"
 )
 
 func TestATreeFollowsItsLinksOrSaysWhyNot(t *testing.T) {

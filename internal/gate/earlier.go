@@ -7,8 +7,8 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/lazy"
-	"github.com/r1/r1/internal/runner"
 	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/project/runner"
 )
 
 // Earlier holds the rules for tests that a mission's accepted tasks wrote. Those that a task

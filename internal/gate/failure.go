@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/r1/r1/internal/lazy"
-	"github.com/r1/r1/internal/runner"
+	"github.com/r1/r1/libs/project/runner"
 )
 
 // Fails reports whether a test fails in a run, or is missing from it because its suite broke down.

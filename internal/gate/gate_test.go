@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/r1/r1/internal/runner"
+	"github.com/r1/r1/libs/project/runner"
 )
 
 func TestMatchesTakesEverySpelling(t *testing.T) {

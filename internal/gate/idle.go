@@ -7,7 +7,7 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/lazy"
-	"github.com/r1/r1/internal/runner"
+	"github.com/r1/r1/libs/project/runner"
 )
 
 // notForTests matches the commands that say that they may run none.

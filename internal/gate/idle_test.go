@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/runner"
+	"github.com/r1/r1/libs/project/runner"
 )
 
 func TestARunnerThatFindsNoTest(t *testing.T) {

@@ -2,7 +2,7 @@ package gate
 
 import (
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/runner"
+	"github.com/r1/r1/libs/project/runner"
 )
 
 // NewlySkipped returns the tests that a change adds and that are skipped. A note of a test to write is not one.

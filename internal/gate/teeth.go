@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/runner"
+	"github.com/r1/r1/libs/project/runner"
 )
 
 // Added returns the tests that pass in the change's run, and that the base did not run.

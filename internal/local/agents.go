@@ -6,10 +6,10 @@ import (
 	"strings"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/hosted"
-	"github.com/r1/r1/internal/llm"
-	"github.com/r1/r1/internal/llm/provider"
-	"github.com/r1/r1/internal/llm/wire"
+	"github.com/r1/r1/libs/llm"
+	"github.com/r1/r1/libs/llm/hosted"
+	"github.com/r1/r1/libs/llm/provider"
+	"github.com/r1/r1/libs/llm/wire"
 )
 
 // hire makes another agent program a mission's implementer, if it has one.

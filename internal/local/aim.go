@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/git"
+	"github.com/r1/r1/libs/git"
 )
 
 // aim says what the evidence must show. It rests on the request alone, and never on a repository's defaults.

@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/git"
 	"github.com/r1/r1/internal/testenv"
+	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/missionfile"
 )
 

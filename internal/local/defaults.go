@@ -11,9 +11,9 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/disk"
-	"github.com/r1/r1/internal/git"
 	"github.com/r1/r1/internal/spelling"
 	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/missionfile"
 )
 

@@ -12,11 +12,11 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/disk"
-	"github.com/r1/r1/internal/git"
-	"github.com/r1/r1/internal/toolchain"
 	"github.com/r1/r1/libs/blob/hidden"
+	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/missionfile"
+	"github.com/r1/r1/libs/project/toolchain"
 )
 
 // gather reads the operator's files that a request names: its plan, and what its hidden checks bring. The repository may be nil.

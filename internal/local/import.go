@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/llm"
 	"github.com/r1/r1/internal/plan"
 	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/llm"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/missionfile"
 )

@@ -14,9 +14,9 @@ import (
 	"github.com/r1/r1/internal/interp"
 	"github.com/r1/r1/internal/invoke"
 	"github.com/r1/r1/internal/ir"
-	"github.com/r1/r1/internal/sandbox"
-	"github.com/r1/r1/internal/toolchain"
 	"github.com/r1/r1/libs/journal"
+	"github.com/r1/r1/libs/project/toolchain"
+	"github.com/r1/r1/libs/sandbox"
 )
 
 // OneShot is where and how a skill runs outside any mission.

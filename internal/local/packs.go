@@ -10,10 +10,10 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/folder"
-	"github.com/r1/r1/internal/git"
 	"github.com/r1/r1/internal/pack"
 	"github.com/r1/r1/internal/shelf"
 	"github.com/r1/r1/internal/skill"
+	"github.com/r1/r1/libs/git"
 )
 
 // RepositoryShelf returns the shelf of a repository.

@@ -8,10 +8,10 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/replay"
-	"github.com/r1/r1/internal/sandbox"
 	"github.com/r1/r1/libs/blob"
 	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/sandbox"
 )
 
 // scratch returns a home with keys and a log of its own, which reads this one's blobs and leaves nothing behind.

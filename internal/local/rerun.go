@@ -5,8 +5,8 @@ import (
 	"fmt"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/git"
 	"github.com/r1/r1/libs/evidence/envelope"
+	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/mission/grant"
 )

@@ -13,13 +13,13 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/folder"
-	"github.com/r1/r1/internal/git"
 	"github.com/r1/r1/internal/interp"
 	"github.com/r1/r1/internal/invoke"
 	"github.com/r1/r1/internal/ir"
 	"github.com/r1/r1/internal/skill"
 	"github.com/r1/r1/internal/workspace"
 	"github.com/r1/r1/libs/blob"
+	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/journal"
 )
 

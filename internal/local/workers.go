@@ -12,9 +12,9 @@ import (
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/awake"
 	"github.com/r1/r1/internal/disk"
-	"github.com/r1/r1/internal/sandbox"
 	"github.com/r1/r1/internal/service"
 	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/sandbox"
 )
 
 // Workers gives a server's workers the Env of each mission that they take work on. One stays for a while after, since it holds what setup made.

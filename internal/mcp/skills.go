@@ -13,9 +13,9 @@ import (
 	"github.com/r1/r1/internal/interp"
 	"github.com/r1/r1/internal/invoke"
 	"github.com/r1/r1/internal/ir"
-	"github.com/r1/r1/internal/llm"
 	"github.com/r1/r1/internal/secret"
 	"github.com/r1/r1/internal/skill"
+	"github.com/r1/r1/libs/llm"
 )
 
 type invokeArgs struct {

@@ -20,8 +20,8 @@ import (
 	"github.com/r1/r1/internal/awake"
 	"github.com/r1/r1/internal/disk"
 	"github.com/r1/r1/internal/lazy"
-	"github.com/r1/r1/internal/llm"
 	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/llm"
 )
 
 // Server is an entry in mcp.json. Its strings may name variables, as ${NAME}.

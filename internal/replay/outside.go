@@ -8,8 +8,8 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/interp"
-	"github.com/r1/r1/internal/llm"
 	"github.com/r1/r1/internal/outside"
+	"github.com/r1/r1/libs/llm"
 	"github.com/r1/r1/libs/mission"
 )
 

@@ -14,10 +14,10 @@ import (
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/awake"
 	"github.com/r1/r1/internal/interp"
-	"github.com/r1/r1/internal/llm"
 	"github.com/r1/r1/internal/service"
 	"github.com/r1/r1/libs/blob"
 	"github.com/r1/r1/libs/journal"
+	"github.com/r1/r1/libs/llm"
 	"github.com/r1/r1/libs/mission"
 )
 

@@ -14,10 +14,10 @@ import (
 	"github.com/r1/r1/internal/access"
 	"github.com/r1/r1/internal/awake"
 	"github.com/r1/r1/internal/disk"
-	"github.com/r1/r1/internal/llm"
 	"github.com/r1/r1/internal/local"
 	"github.com/r1/r1/internal/notify"
 	"github.com/r1/r1/internal/telemetry/export"
+	"github.com/r1/r1/libs/llm"
 	"github.com/r1/r1/services/gateway"
 )
 

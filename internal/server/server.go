@@ -18,10 +18,10 @@ import (
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/local"
 	"github.com/r1/r1/internal/provision"
-	"github.com/r1/r1/internal/sandbox"
 	"github.com/r1/r1/internal/service"
 	"github.com/r1/r1/internal/telemetry"
 	"github.com/r1/r1/internal/web"
+	"github.com/r1/r1/libs/sandbox"
 )
 
 // Config says what a process serves.

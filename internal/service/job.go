@@ -8,9 +8,9 @@ import (
 	"slices"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/git"
 	"github.com/r1/r1/internal/secret"
 	"github.com/r1/r1/internal/workspace"
+	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/mission"
 )

@@ -11,8 +11,6 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/interp"
-	"github.com/r1/r1/internal/llm"
-	"github.com/r1/r1/internal/llm/wire"
 	"github.com/r1/r1/internal/outside"
 	"github.com/r1/r1/internal/telemetry"
 	"github.com/r1/r1/internal/workspace"
@@ -21,6 +19,8 @@ import (
 	"github.com/r1/r1/libs/evidence/attest"
 	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/journal/bus"
+	"github.com/r1/r1/libs/llm"
+	"github.com/r1/r1/libs/llm/wire"
 	"github.com/r1/r1/libs/mission"
 )
 

@@ -10,8 +10,8 @@ import (
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/analyze"
 	"github.com/r1/r1/internal/folder"
-	"github.com/r1/r1/internal/git"
 	"github.com/r1/r1/internal/ir"
+	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/skills"
 )
 

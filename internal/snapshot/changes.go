@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/r1/r1/internal/git"
+	"github.com/r1/r1/libs/git"
 )
 
 // folder is what a scan worked out about a directory.

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/git"
+	"github.com/r1/r1/libs/git"
 )
 
 // A closed path is one that no snapshot looks into: a submodule, or something that setup made. Its files are recorded

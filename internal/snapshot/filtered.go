@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/git"
+	"github.com/r1/r1/libs/git"
 )
 
 // filters knows the paths that the user's git would put through a filter such as git-crypt. A snapshot cannot run

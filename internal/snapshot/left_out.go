@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/git"
-	"github.com/r1/r1/internal/harness"
+	"github.com/r1/r1/libs/git"
+	"github.com/r1/r1/libs/project/harness"
 )
 
 // omissions holds what is left out, by its path.

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/git"
+	"github.com/r1/r1/libs/git"
 )
 
 // lacks takes a snapshot, and compares what is left out. A star marks source.

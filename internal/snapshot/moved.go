@@ -5,7 +5,7 @@ import (
 	"path"
 	"strings"
 
-	"github.com/r1/r1/internal/git"
+	"github.com/r1/r1/libs/git"
 )
 
 // departed is what has left its place in the origin. A tracked file that would be left out if it were new,

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/r1/r1/internal/git"
+	"github.com/r1/r1/libs/git"
 )
 
 // maxNewFile is the largest new file that a snapshot takes. Code hosts refuse larger ones.

@@ -15,8 +15,8 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/disk"
-	"github.com/r1/r1/internal/git"
 	"github.com/r1/r1/libs/blob"
+	"github.com/r1/r1/libs/git"
 )
 
 // Tracker follows one directory. It is not safe for concurrent use.

@@ -7,10 +7,10 @@ import (
 	"slices"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/diff"
 	"github.com/r1/r1/internal/phrase"
 	"github.com/r1/r1/internal/plan"
 	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/git/diff"
 )
 
 // Limits on blocking within one of the user's turns. Codex has none of its own.

@@ -14,12 +14,12 @@ import (
 	"time"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/diff"
 	"github.com/r1/r1/internal/disk"
-	"github.com/r1/r1/internal/git"
 	"github.com/r1/r1/internal/phrase"
 	"github.com/r1/r1/internal/plan"
 	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/git"
+	"github.com/r1/r1/libs/git/diff"
 )
 
 // Input is what an agent sends its Stop hook.

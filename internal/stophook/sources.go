@@ -13,9 +13,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/r1/r1/internal/diff"
-	"github.com/r1/r1/internal/git"
-	"github.com/r1/r1/internal/harness"
+	"github.com/r1/r1/libs/git"
+	"github.com/r1/r1/libs/git/diff"
+	"github.com/r1/r1/libs/project/harness"
 )
 
 // Limits on reading untracked files, which may be anything.

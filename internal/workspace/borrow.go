@@ -11,9 +11,9 @@ import (
 	"strings"
 
 	"github.com/r1/r1/internal/disk"
-	"github.com/r1/r1/internal/git"
 	"github.com/r1/r1/internal/lazy"
 	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/git"
 )
 
 // borrow copies installed dependencies, or a submodule's files, from the user's checkout.

@@ -11,8 +11,8 @@ import (
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/cache"
 	"github.com/r1/r1/internal/disk"
-	"github.com/r1/r1/internal/git"
-	"github.com/r1/r1/internal/harness"
+	"github.com/r1/r1/libs/git"
+	"github.com/r1/r1/libs/project/harness"
 )
 
 // Limits on the setups that are kept. The age also bounds how stale a dependency with no lock file can be.

@@ -16,8 +16,8 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/disk"
-	"github.com/r1/r1/internal/git"
 	"github.com/r1/r1/internal/parcel"
+	"github.com/r1/r1/libs/git"
 )
 
 const (

@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/r1/r1/internal/git"
-	"github.com/r1/r1/internal/harness"
+	"github.com/r1/r1/libs/git"
+	"github.com/r1/r1/libs/project/harness"
 )
 
 // longAgo is an access time so old that even a relatime mount records the next read.

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/r1/r1/internal/disk"
-	"github.com/r1/r1/internal/sandbox"
-	"github.com/r1/r1/internal/toolchain"
+	"github.com/r1/r1/libs/project/toolchain"
+	"github.com/r1/r1/libs/sandbox"
 )
 
 // memoAge bounds the harm of a change to the machine that the key does not show.

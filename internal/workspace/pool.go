@@ -13,11 +13,11 @@ import (
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/cache"
 	"github.com/r1/r1/internal/disk"
-	"github.com/r1/r1/internal/egress"
-	"github.com/r1/r1/internal/git"
-	"github.com/r1/r1/internal/sandbox"
-	"github.com/r1/r1/internal/toolchain"
 	"github.com/r1/r1/libs/blob"
+	"github.com/r1/r1/libs/git"
+	"github.com/r1/r1/libs/project/toolchain"
+	"github.com/r1/r1/libs/sandbox"
+	"github.com/r1/r1/libs/sandbox/egress"
 )
 
 // Config says where and how one mission's checkouts are made.

@@ -14,11 +14,11 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/r1/r1/internal/disk"
-	"github.com/r1/r1/internal/git"
-	"github.com/r1/r1/internal/harness"
-	"github.com/r1/r1/internal/sandbox"
 	"github.com/r1/r1/internal/secret"
 	"github.com/r1/r1/internal/snapshot"
+	"github.com/r1/r1/libs/git"
+	"github.com/r1/r1/libs/project/harness"
+	"github.com/r1/r1/libs/sandbox"
 )
 
 // preparation is what setup left behind.

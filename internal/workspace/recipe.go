@@ -5,10 +5,10 @@ import (
 	"slices"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/deps"
-	"github.com/r1/r1/internal/detect"
-	"github.com/r1/r1/internal/git"
-	"github.com/r1/r1/internal/harness"
+	"github.com/r1/r1/libs/git"
+	"github.com/r1/r1/libs/project/deps"
+	"github.com/r1/r1/libs/project/detect"
+	"github.com/r1/r1/libs/project/harness"
 )
 
 // SetupFor returns where setup must run for a tree: on the base, unless the tree changes what setup works from.

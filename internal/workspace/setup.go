@@ -11,10 +11,10 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/disk"
-	"github.com/r1/r1/internal/git"
-	"github.com/r1/r1/internal/sandbox"
 	"github.com/r1/r1/internal/text"
-	"github.com/r1/r1/internal/toolchain"
+	"github.com/r1/r1/libs/git"
+	"github.com/r1/r1/libs/project/toolchain"
+	"github.com/r1/r1/libs/sandbox"
 )
 
 const setupLimit = 30 * time.Minute

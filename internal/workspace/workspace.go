@@ -18,11 +18,11 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/disk"
-	"github.com/r1/r1/internal/egress"
-	"github.com/r1/r1/internal/sandbox"
 	"github.com/r1/r1/internal/snapshot"
 	"github.com/r1/r1/internal/telemetry"
-	"github.com/r1/r1/internal/toolchain"
+	"github.com/r1/r1/libs/project/toolchain"
+	"github.com/r1/r1/libs/sandbox"
+	"github.com/r1/r1/libs/sandbox/egress"
 )
 
 // Request describes a checkout. The pool's mirror must hold its objects.

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/git"
+	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/mission"
 )
 

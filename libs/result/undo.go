@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/r1/r1/internal/git"
+	"github.com/r1/r1/libs/git"
 )
 
 // Undo takes a mission's result out of a checkout again, and says how. It loses no later work, committed or not,

@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/diff"
 	"github.com/r1/r1/internal/plan"
 	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/git/diff"
 	"github.com/r1/r1/libs/mission"
 )
 

@@ -8,16 +8,16 @@ import (
 	"testing"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/git"
 	"github.com/r1/r1/internal/local"
-	"github.com/r1/r1/internal/runner"
-	"github.com/r1/r1/internal/sandbox"
-	"github.com/r1/r1/internal/scripted"
 	"github.com/r1/r1/internal/service"
 	"github.com/r1/r1/internal/testenv"
+	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/journal"
+	"github.com/r1/r1/libs/llm/scripted"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/missionfile"
+	"github.com/r1/r1/libs/project/runner"
+	"github.com/r1/r1/libs/sandbox"
 	"github.com/r1/r1/services/antitrunc"
 )
 

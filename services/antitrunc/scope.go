@@ -8,9 +8,9 @@ import (
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/gate"
 	"github.com/r1/r1/internal/plan"
-	"github.com/r1/r1/internal/runner"
 	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/project/runner"
 )
 
 // scope demands evidence for every item of the contract, whatever the model said of it.

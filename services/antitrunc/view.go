@@ -6,11 +6,11 @@ import (
 	"slices"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/diff"
-	"github.com/r1/r1/internal/llm"
 	"github.com/r1/r1/internal/phrase"
 	"github.com/r1/r1/internal/service"
 	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/git/diff"
+	"github.com/r1/r1/libs/llm"
 	"github.com/r1/r1/libs/mission"
 )
 

@@ -7,11 +7,11 @@ import (
 	"slices"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/deps"
-	"github.com/r1/r1/internal/diff"
-	"github.com/r1/r1/internal/git"
 	"github.com/r1/r1/internal/service"
+	"github.com/r1/r1/libs/git"
+	"github.com/r1/r1/libs/git/diff"
 	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/project/deps"
 )
 
 // Service returns the critic's work.

@@ -10,10 +10,10 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/agent"
-	"github.com/r1/r1/internal/diff"
 	"github.com/r1/r1/internal/service"
 	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/blob/hidden"
+	"github.com/r1/r1/libs/git/diff"
 	"github.com/r1/r1/libs/mission"
 )
 

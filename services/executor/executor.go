@@ -8,11 +8,11 @@ import (
 	"sync"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/git"
 	"github.com/r1/r1/internal/service"
 	"github.com/r1/r1/internal/skill"
 	"github.com/r1/r1/internal/snapshot"
 	"github.com/r1/r1/internal/workspace"
+	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/mission"
 )
 

@@ -8,8 +8,8 @@ import (
 
 	"github.com/r1/r1/internal/agent"
 	"github.com/r1/r1/internal/disk"
-	"github.com/r1/r1/internal/git"
 	"github.com/r1/r1/internal/service"
+	"github.com/r1/r1/libs/git"
 )
 
 func (a *assignment) read(path string) (string, error) {

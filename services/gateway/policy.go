@@ -13,8 +13,8 @@ import (
 	"github.com/goccy/go-yaml"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/llm"
 	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/llm"
 	"github.com/r1/r1/libs/mission/grant"
 	"github.com/r1/r1/libs/missionfile"
 )

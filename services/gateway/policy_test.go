@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/llm"
 	"github.com/r1/r1/libs/journal/catalog"
+	"github.com/r1/r1/libs/llm"
 )
 
 func policy(t *testing.T, yaml string) *Policy {

@@ -12,8 +12,8 @@ import (
 	"github.com/r1/r1/internal/agent"
 	"github.com/r1/r1/internal/plan"
 	"github.com/r1/r1/internal/service"
-	"github.com/r1/r1/internal/shell"
 	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/project/shell"
 )
 
 const intro = `You are the planner in r1. Split the goal into tasks for coding agents that will work unattended, and call submit_plan.

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/r1/r1/internal/gate"
-	"github.com/r1/r1/internal/git"
-	"github.com/r1/r1/internal/harness"
+	"github.com/r1/r1/libs/git"
+	"github.com/r1/r1/libs/project/harness"
 	"github.com/r1/r1/services/verifier/steps"
 )
 

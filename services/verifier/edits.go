@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/r1/r1/internal/git"
-	"github.com/r1/r1/internal/harness"
+	"github.com/r1/r1/libs/git"
+	"github.com/r1/r1/libs/project/harness"
 	"github.com/r1/r1/services/verifier/steps"
 )
 

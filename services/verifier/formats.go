@@ -8,11 +8,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/r1/r1/internal/detect"
 	"github.com/r1/r1/internal/disk"
 	"github.com/r1/r1/internal/gate"
-	"github.com/r1/r1/internal/git"
-	"github.com/r1/r1/internal/runner"
+	"github.com/r1/r1/libs/git"
+	"github.com/r1/r1/libs/project/detect"
+	"github.com/r1/r1/libs/project/runner"
 )
 
 // addStandardFormats takes results from the JUnit XML that a run wrote, or else from TAP in its output.

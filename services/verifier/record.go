@@ -6,9 +6,9 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/gate"
-	"github.com/r1/r1/internal/runner"
 	"github.com/r1/r1/internal/service"
 	"github.com/r1/r1/libs/blob/hidden"
+	"github.com/r1/r1/libs/project/runner"
 )
 
 // record keeps runs as evidence in a mission's log. It implements steps.Log.

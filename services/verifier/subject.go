@@ -7,11 +7,11 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/gate"
-	"github.com/r1/r1/internal/git"
-	"github.com/r1/r1/internal/harness"
 	"github.com/r1/r1/internal/service"
 	"github.com/r1/r1/libs/blob/hidden"
+	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/project/harness"
 	"github.com/r1/r1/services/verifier/steps"
 )
 

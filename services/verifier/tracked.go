@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/r1/r1/internal/disk"
-	"github.com/r1/r1/internal/git"
 	"github.com/r1/r1/internal/snapshot"
+	"github.com/r1/r1/libs/git"
 )
 
 // sighting is how a tracked file was before a command ran.

@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/detect"
 	"github.com/r1/r1/internal/gate"
-	"github.com/r1/r1/internal/runner"
+	"github.com/r1/r1/libs/project/detect"
+	"github.com/r1/r1/libs/project/runner"
 	"github.com/r1/r1/services/verifier/steps"
 )
 

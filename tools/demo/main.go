@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"github.com/r1/r1/internal/disk"
-	"github.com/r1/r1/internal/scripted"
+	"github.com/r1/r1/libs/llm/scripted"
 )
 
 func main() {

@@ -1,6 +1,6 @@
 package main
 
-import "github.com/r1/r1/internal/scripted"
+import "github.com/r1/r1/libs/llm/scripted"
 
 var project = map[string]string{
 	"go.mod": "module example.com/leap\n\ngo 1.21\n",

@@ -12,7 +12,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/r1/r1/internal/github"
+	"github.com/r1/r1/libs/github"
 )
 
 // forge stands in for GitHub's API, with one pull request.

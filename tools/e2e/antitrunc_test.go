@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/scripted"
+	"github.com/r1/r1/libs/llm/scripted"
 )
 
 const threeItems = "# Greetings\n\n- [x] T0 Start\n- [ ] T1 Write `en.txt`\n- [ ] T2 Write `fr.txt`\n- [ ] T3 Write `de.txt`\n- [ ]* T4 Write `la.txt`\n"

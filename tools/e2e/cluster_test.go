@@ -26,13 +26,13 @@ import (
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/local"
 	"github.com/r1/r1/internal/provision"
-	"github.com/r1/r1/internal/scripted"
 	"github.com/r1/r1/internal/testenv"
 	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/blob/s3"
 	"github.com/r1/r1/libs/client"
 	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/journal/bus"
+	"github.com/r1/r1/libs/llm/scripted"
 	"github.com/r1/r1/libs/mission"
 )
 

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/scripted"
+	"github.com/r1/r1/libs/llm/scripted"
 )
 
 func TestApplyGatesAMovedBranchAndCanBeUndone(t *testing.T) {

@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/scripted"
 	"github.com/r1/r1/libs/evidence/attest"
+	"github.com/r1/r1/libs/llm/scripted"
 )
 
 // decode runs r1 with --json, and decodes what it prints.

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/scripted"
+	"github.com/r1/r1/libs/llm/scripted"
 )
 
 var newFixture = flag.String("fixture", "", "record the stored formats as testdata/formats/NAME; never replace a released one")

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/llm"
 	"github.com/r1/r1/internal/local"
 	"github.com/r1/r1/libs/journal"
+	"github.com/r1/r1/libs/llm"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/receipt"
 )

@@ -20,10 +20,10 @@ import (
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/disk"
 	"github.com/r1/r1/internal/local"
-	"github.com/r1/r1/internal/scripted"
 	"github.com/r1/r1/internal/testenv"
 	"github.com/r1/r1/libs/client"
 	"github.com/r1/r1/libs/journal"
+	"github.com/r1/r1/libs/llm/scripted"
 )
 
 // crowd is a server with a slot for each of many missions.

@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/llm"
-	"github.com/r1/r1/internal/scripted"
+	"github.com/r1/r1/libs/llm"
+	"github.com/r1/r1/libs/llm/scripted"
 )
 
 // order lists when each task's implementer started, as +ID, and when it was accepted, as -ID.

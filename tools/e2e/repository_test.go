@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/scripted"
+	"github.com/r1/r1/libs/llm/scripted"
 )
 
 // checkout describes everything of the user's that a mission must leave alone.

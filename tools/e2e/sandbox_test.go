@@ -8,7 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/scripted"
+	"github.com/r1/r1/libs/llm/scripted"
 )
 
 func TestSandboxKeepsSecretsAndFiles(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/scripted"
+	"github.com/r1/r1/libs/llm/scripted"
 )
 
 var noFindings = scripted.CallJSON("submit_review", `{"findings": []}`)

@@ -22,7 +22,7 @@ import (
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/cli"
 	"github.com/r1/r1/internal/disk"
-	"github.com/r1/r1/internal/scripted"
+	"github.com/r1/r1/libs/llm/scripted"
 )
 
 // programs are what the test binary is when it is run by another name. It is r1 itself, so that the race detector sees the product too.

@@ -5,11 +5,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/r1/r1/internal/diff"
 	"github.com/r1/r1/internal/gate"
-	"github.com/r1/r1/internal/harness"
 	"github.com/r1/r1/internal/interp"
 	"github.com/r1/r1/internal/ir"
+	"github.com/r1/r1/libs/git/diff"
+	"github.com/r1/r1/libs/project/harness"
 )
 
 func FuzzSource(f *testing.F) {

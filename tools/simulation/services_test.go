@@ -11,10 +11,10 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/agent"
-	"github.com/r1/r1/internal/llm"
 	"github.com/r1/r1/internal/service"
 	"github.com/r1/r1/libs/blob"
 	"github.com/r1/r1/libs/journal"
+	"github.com/r1/r1/libs/llm"
 	"github.com/r1/r1/libs/mission"
 	ledgers "github.com/r1/r1/services/ledger"
 	"github.com/r1/r1/services/planner"

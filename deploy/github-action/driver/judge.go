@@ -16,7 +16,7 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/disk"
-	"github.com/r1/r1/internal/github"
+	"github.com/r1/r1/libs/github"
 )
 
 // result is what r1 prints.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/gate"
-	"github.com/r1/r1/internal/runner"
+	"github.com/r1/r1/libs/project/runner"
 )
 
 // checksPass runs the checks on the change as it is.

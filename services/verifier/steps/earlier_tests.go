@@ -6,7 +6,7 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/gate"
-	"github.com/r1/r1/internal/runner"
+	"github.com/r1/r1/libs/project/runner"
 )
 
 // earlierTestsKept holds a task to the tests that the tasks before it wrote.

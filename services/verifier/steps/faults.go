@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/r1/r1/internal/gate"
-	"github.com/r1/r1/internal/runner"
+	"github.com/r1/r1/libs/project/runner"
 )
 
 // watcher is some tests of one case that pass on the change, and may notice when it is broken.

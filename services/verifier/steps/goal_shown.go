@@ -5,8 +5,8 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/gate"
-	"github.com/r1/r1/internal/runner"
 	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/project/runner"
 )
 
 // goalShown requires something that fails without the change and passes with it.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/gate"
-	"github.com/r1/r1/internal/runner"
 	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/project/runner"
 )
 
 // hiddenChecksPass runs the operator's hidden checks. All that leaves is whether each passed.

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/r1/r1/internal/gate"
-	"github.com/r1/r1/internal/harness"
-	"github.com/r1/r1/internal/runner"
+	"github.com/r1/r1/libs/project/harness"
+	"github.com/r1/r1/libs/project/runner"
 )
 
 // Locate finds where a test is declared, on a best effort. The line is 0 unless that is in just one file.

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/r1/r1/internal/gate"
-	"github.com/r1/r1/internal/runner"
+	"github.com/r1/r1/libs/project/runner"
 )
 
 // scope is how much of a check a marked run covers.

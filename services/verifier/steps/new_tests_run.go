@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/r1/r1/internal/gate"
-	"github.com/r1/r1/internal/runner"
+	"github.com/r1/r1/libs/project/runner"
 )
 
 // newTestsRun questions a change whose new tests are all skipped.

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/harness"
-	"github.com/r1/r1/internal/source"
+	"github.com/r1/r1/libs/project/harness"
+	"github.com/r1/r1/libs/project/source"
 )
 
 // product is what a change does to everything but its tests.

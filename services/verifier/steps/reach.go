@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/r1/r1/internal/gate"
-	"github.com/r1/r1/internal/runner"
+	"github.com/r1/r1/libs/project/runner"
 )
 
 // reach is which of the marked statements the passing tests run. Hidden checks have no part in it,

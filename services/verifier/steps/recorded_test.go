@@ -10,8 +10,8 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/gate"
-	"github.com/r1/r1/internal/harness"
-	"github.com/r1/r1/internal/runner"
+	"github.com/r1/r1/libs/project/harness"
+	"github.com/r1/r1/libs/project/runner"
 )
 
 // recording gives the runs of each experiment by its label, in order. The last one repeats.

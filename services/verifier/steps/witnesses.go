@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/r1/r1/internal/gate"
-	"github.com/r1/r1/internal/runner"
+	"github.com/r1/r1/libs/project/runner"
 )
 
 // witness is some tests of one case, or the whole check, that fail without the change and pass with it.

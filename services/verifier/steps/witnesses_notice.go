@@ -8,9 +8,9 @@ import (
 
 	"github.com/r1/r1/internal/gate"
 	"github.com/r1/r1/internal/lazy"
-	"github.com/r1/r1/internal/runner"
 	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/project/runner"
 )
 
 // maxFaults is the most ways in which the changed code is broken in front of one witness.

@@ -1,0 +1,70 @@
+package harness
+
+import (
+	"path"
+	"slices"
+
+	"github.com/r1/r1/libs/git"
+)
+
+var (
+	// gaugeName matches a file or a folder that is named for measuring: "benchmarks/add.py", "src/add.bench.ts".
+	gaugeName = re(`(?i)(^|[/._-])(bench(es|marks?)?|perf|measure\w*|timings?)([/._-]|$)`)
+	// executed captures each program that a command starts, as in "python3 -O app.py | tail -1".
+	executed = re(commandStart + `(?:` + interpreter + `)?([\w./-]+)`)
+)
+
+const (
+	// commandStart matches up to a command's first word, as in "; N=5 ".
+	commandStart = `(?:^|[;&|(])\s*(?:\w+=\S*\s+)*`
+	// interpreter matches "python3 -O " and "bash ".
+	interpreter = `(?:(?:ba)?sh|python[\d.]*|node|tsx|ruby|perl)(?:\s+-\w+)*\s+`
+)
+
+// Gauged holds the change's product beside the base's means of measuring it.
+type Gauged struct {
+	// Strict has the base's version of all that may do the measuring.
+	Strict Mix
+	// Lenient has the change's version of the Doubtful files, which may be the very thing that is measured.
+	Lenient  Mix
+	Doubtful []string
+}
+
+// Gauge returns the trees on which commands that measure the change are to run.
+func (s *Split) Gauge(commands []string) Gauged {
+	g := Gauged{Strict: s.NewCode(false), Lenient: s.NewCode(true), Doubtful: slices.Clone(s.Doubtful)}
+	for _, name := range git.Changed(s.base.Files, s.head.Files) {
+		switch {
+		case gaugeName.MatchString(name):
+			s.restore(g.Strict, name)
+			s.restore(g.Lenient, name)
+		case s.sides[name] == product && executes(commands, name):
+			s.restore(g.Strict, name)
+			g.Doubtful = append(g.Doubtful, name)
+		}
+	}
+	git.DropClashes(g.Strict.Files, s.base.Files)
+	git.DropClashes(g.Lenient.Files, s.base.Files)
+	return g
+}
+
+// restore gives a file of a mix its content at base.
+func (s *Split) restore(m Mix, name string) {
+	delete(m.Contents, name)
+	delete(m.Files, name)
+	if s.base.Has(name) {
+		m.Files[name] = s.base.Files[name]
+	}
+}
+
+// executes reports whether any command starts a file as a program, and does not merely read it.
+func executes(commands []string, name string) bool {
+	for _, command := range commands {
+		for _, match := range executed().FindAllStringSubmatch(command, -1) {
+			if path.Clean(match[1]) == name {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -1,0 +1,69 @@
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"syscall"
+
+	"github.com/r1/r1/libs/sandbox/inside"
+
+	"golang.org/x/sys/unix"
+)
+
+// PrivateNetwork reports whether each session has a loopback of its own. Otherwise they share the host's.
+func (s *Sandbox) PrivateNetwork() bool { return s.isolation.Network == "namespace" }
+
+// Listen listens on the session's loopback, where its commands can connect. What arrives is the caller's to serve.
+func (s *Session) Listen(address string) (net.Listener, error) {
+	if s.hatch == nil {
+		return net.Listen("tcp", address)
+	}
+	at, err := net.ResolveTCPAddr("tcp", address)
+	if err != nil {
+		return nil, err
+	} else if four := at.IP.To4(); four != nil {
+		at.IP = four
+	}
+	var answer inside.Frame
+	if err := errors.Join(s.enc.Encode(inside.Request{Listen: &inside.Address{IP: at.IP, Port: at.Port}}), s.dec.Decode(&answer)); err != nil {
+		return nil, s.broken(err)
+	} else if answer.Output != nil {
+		return nil, fmt.Errorf("listen on %s: %s", address, answer.Output)
+	}
+	control := make([]byte, unix.CmsgSpace(4))
+	_, n, _, _, err := s.hatch.ReadMsgUnix(make([]byte, 1), control)
+	if err != nil {
+		return nil, err
+	}
+	messages, err := unix.ParseSocketControlMessage(control[:n])
+	if err != nil || len(messages) != 1 {
+		return nil, fmt.Errorf("%w: it sent no listener", ErrBroken)
+	}
+	fds, err := unix.ParseUnixRights(&messages[0])
+	if err != nil {
+		return nil, err
+	}
+	file := os.NewFile(uintptr(fds[0]), address)
+	defer file.Close()
+	return net.FileListener(file)
+}
+
+// newHatch returns the ends of a socket through which a supervisor hands out listeners.
+func newHatch() (outer *net.UnixConn, inner *os.File, err error) {
+	syscall.ForkLock.RLock()
+	fds, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM, 0)
+	if err == nil {
+		unix.CloseOnExec(fds[0])
+		unix.CloseOnExec(fds[1])
+	}
+	if syscall.ForkLock.RUnlock(); err != nil {
+		return nil, nil, err
+	}
+	file, inner := os.NewFile(uintptr(fds[0]), "hatch"), os.NewFile(uintptr(fds[1]), "hatch")
+	defer file.Close()
+	conn, err := net.FileConn(file)
+	outer, _ = conn.(*net.UnixConn)
+	return outer, inner, err
+}
