@@ -10,7 +10,7 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/invoke"
-	"github.com/r1/r1/internal/skill"
+	"github.com/r1/r1/libs/skill"
 	"github.com/r1/r1/skills"
 )
 

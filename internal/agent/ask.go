@@ -12,9 +12,9 @@ import (
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/awake"
 	"github.com/r1/r1/internal/service"
-	"github.com/r1/r1/internal/skill"
 	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/llm"
+	"github.com/r1/r1/libs/skill"
 )
 
 const (

@@ -14,14 +14,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/analyze"
-	"github.com/r1/r1/internal/author"
 	"github.com/r1/r1/internal/disk"
-	"github.com/r1/r1/internal/effect"
 	"github.com/r1/r1/internal/folder"
-	"github.com/r1/r1/internal/ir"
-	"github.com/r1/r1/internal/skill"
 	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/skill"
+	"github.com/r1/r1/libs/skill/author"
+	"github.com/r1/r1/libs/skill/graph"
+	"github.com/r1/r1/libs/skill/prove"
+	"github.com/r1/r1/libs/skill/run/effect"
 )
 
 type drafted struct {
@@ -95,7 +95,7 @@ func startFrom(order *author.Order, library *skill.Library, from string) error {
 }
 
 func (a *app) draft(ctx context.Context, order author.Order, guide *skill.Skill) error {
-	order.Tried = func(n int, result *analyze.Result) {
+	order.Tried = func(n int, result *prove.Result) {
 		fmt.Fprintf(a.stderr, "attempt %d: %s\n", n, text.Count(len(result.Diagnostics), "diagnostic"))
 	}
 	start := time.Now()
@@ -110,7 +110,7 @@ func (a *app) draft(ctx context.Context, order author.Order, guide *skill.Skill)
 	}
 	dir := a.home.DraftDir(d.Program.ID)
 	path := filepath.Join(dir, author.File)
-	if err := cmp.Or(os.MkdirAll(dir, 0o700), disk.Write(path, d.Source), disk.Write(analyze.ProofPath(path), d.Proof.Bytes())); err != nil {
+	if err := cmp.Or(os.MkdirAll(dir, 0o700), disk.Write(path, d.Source), disk.Write(prove.ProofPath(path), d.Proof.Bytes())); err != nil {
 		return err
 	}
 	report := drafted{Skill: d.Program.ID, Path: path, Capabilities: grants(d.Program.Capabilities), Attempts: d.Attempts, Cost: d.Cost}
@@ -128,9 +128,9 @@ func isYes(answer string) bool {
 	return strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes")
 }
 
-func grants(c ir.Capabilities) []string {
+func grants(c graph.Capabilities) []string {
 	all := []string{}
-	for _, g := range c.Beyond(ir.Capabilities{}) {
+	for _, g := range c.Beyond(graph.Capabilities{}) {
 		all = append(all, g.String())
 	}
 	return all

@@ -11,9 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/analyze"
 	"github.com/r1/r1/internal/disk"
 	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/skill/prove"
 )
 
 type compiled struct {
@@ -23,7 +23,7 @@ type compiled struct {
 	Hash        contracts.Digest `json:"ir_hash,omitempty"`
 	Proof       string           `json:"proof,omitempty"`
 	Error       string           `json:"error,omitempty"`
-	Diagnostics []analyze.Placed `json:"diagnostics"`
+	Diagnostics []prove.Placed   `json:"diagnostics"`
 
 	canonical []byte
 }
@@ -65,7 +65,7 @@ func (a *app) compileCommand() *cobra.Command {
 }
 
 func (a *app) compile(ctx context.Context, file string, check, write bool) (compiled, error) {
-	c := compiled{File: file, Diagnostics: []analyze.Placed{}}
+	c := compiled{File: file, Diagnostics: []prove.Placed{}}
 	library, err := a.library(ctx)
 	if err != nil {
 		return c, err

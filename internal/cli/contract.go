@@ -14,10 +14,10 @@ import (
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/disk"
 	"github.com/r1/r1/internal/local"
-	"github.com/r1/r1/internal/pack"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/mission/grant"
 	"github.com/r1/r1/libs/missionfile"
+	"github.com/r1/r1/libs/pack"
 )
 
 // contractFlags are the flags that say what a mission must achieve, and with what.

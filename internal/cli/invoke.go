@@ -17,15 +17,15 @@ import (
 	"golang.org/x/term"
 
 	"github.com/r1/r1/internal/disk"
-	"github.com/r1/r1/internal/effect"
-	"github.com/r1/r1/internal/interp"
 	"github.com/r1/r1/internal/invoke"
-	"github.com/r1/r1/internal/ir"
 	"github.com/r1/r1/internal/local"
-	"github.com/r1/r1/internal/skill"
 	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/llm"
 	"github.com/r1/r1/libs/llm/provider"
+	"github.com/r1/r1/libs/skill"
+	"github.com/r1/r1/libs/skill/graph"
+	"github.com/r1/r1/libs/skill/run"
+	"github.com/r1/r1/libs/skill/run/effect"
 )
 
 // registerOne gives a command that makes single calls its choice of model.
@@ -136,7 +136,7 @@ func (a *app) runSkill(ctx context.Context, name string, f runFlags) (err error)
 		fmt.Fprintln(a.stderr, text.Line(note.String(), 2000))
 	}
 	switch {
-	case errors.Is(report.Err, interp.ErrInput) || effect.Unavailable(report.Err) || ctx.Err() != nil:
+	case errors.Is(report.Err, run.ErrInput) || effect.Unavailable(report.Err) || ctx.Err() != nil:
 		return errors.New(report.Error)
 	case report.Err != nil:
 		return refusal{errors.New(report.Error)}
@@ -156,7 +156,7 @@ func (a *app) prepareRun(f *runFlags) (err error) {
 	if file, named := strings.CutPrefix(f.call.Input, "@"); named {
 		input, err = disk.ReadInput(file)
 	} else if f.call.Input == "-" {
-		input, err = io.ReadAll(io.LimitReader(os.Stdin, ir.MaxValue))
+		input, err = io.ReadAll(io.LimitReader(os.Stdin, graph.MaxValue))
 	}
 	if f.call.Input = text.Decode(input); err != nil {
 		return fmt.Errorf("--input: %w", err)
@@ -166,7 +166,7 @@ func (a *app) prepareRun(f *runFlags) (err error) {
 		if err != nil {
 			return fmt.Errorf("--replay: %w", err)
 		}
-		recording, err := interp.ParseRecording([]byte(text.Decode(data)))
+		recording, err := run.ParseRecording([]byte(text.Decode(data)))
 		if f.call.World = recording.Player(); err != nil {
 			return fmt.Errorf("%s: %w", f.replay, err)
 		}
@@ -222,7 +222,7 @@ func (a *app) keepRun(f runFlags, report invoke.Report) error {
 	return nil
 }
 
-func writeUnder(dir string, artifact interp.Artifact) error {
+func writeUnder(dir string, artifact run.Artifact) error {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}

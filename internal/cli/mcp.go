@@ -20,8 +20,8 @@ import (
 	"github.com/r1/r1/internal/invoke"
 	"github.com/r1/r1/internal/local"
 	"github.com/r1/r1/internal/mcp"
-	"github.com/r1/r1/internal/skill"
 	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/skill"
 )
 
 func (a *app) mcpCommand() *cobra.Command {

@@ -12,15 +12,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/constitution"
 	"github.com/r1/r1/internal/disk"
 	"github.com/r1/r1/internal/folder"
 	"github.com/r1/r1/internal/local"
-	"github.com/r1/r1/internal/pack"
-	"github.com/r1/r1/internal/registry"
-	"github.com/r1/r1/internal/shelf"
-	"github.com/r1/r1/internal/skill"
 	"github.com/r1/r1/libs/narrate"
+	"github.com/r1/r1/libs/pack"
+	"github.com/r1/r1/libs/pack/install"
+	"github.com/r1/r1/libs/pack/registry"
+	"github.com/r1/r1/libs/skill"
+	"github.com/r1/r1/libs/skill/prove/constitution"
 )
 
 // packApp is the pack commands, and the flags that they share.
@@ -130,7 +130,7 @@ func (p *packApp) signCommand() *cobra.Command {
 	return cmd
 }
 
-func (p *packApp) installed(ctx context.Context) ([]shelf.Item, error) {
+func (p *packApp) installed(ctx context.Context) ([]install.Item, error) {
 	shelves, err := p.env.Shelves(p.env.Root(ctx, "."), nil)
 	if err == nil {
 		p.warn(p.env.AskRegistries(ctx, shelves)...)

@@ -13,11 +13,11 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/local"
-	"github.com/r1/r1/internal/pack"
-	"github.com/r1/r1/internal/registry"
-	"github.com/r1/r1/internal/shelf"
 	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/narrate"
+	"github.com/r1/r1/libs/pack"
+	"github.com/r1/r1/libs/pack/install"
+	"github.com/r1/r1/libs/pack/registry"
 )
 
 type packInfo struct {
@@ -33,7 +33,7 @@ type packInfo struct {
 	Versions     []pack.Release `json:"versions,omitempty"`
 }
 
-func infoOf(item shelf.Item) packInfo {
+func infoOf(item install.Item) packInfo {
 	info := packInfo{Pack: item.Pin, Path: item.Folder.Dir, Skills: []string{}, Capabilities: []string{}, Dependencies: []string{}}
 	if info.Name = item.Name; item.Err != nil {
 		info.Problem = item.Err.Error()
@@ -106,7 +106,7 @@ func (p *packApp) describe(ctx context.Context, target string) (info packInfo, e
 	items, err := p.installed(ctx)
 	if err != nil {
 		return info, err
-	} else if i := slices.IndexFunc(items, func(item shelf.Item) bool { return item.Name == target }); i >= 0 && p.in.Registry == "" {
+	} else if i := slices.IndexFunc(items, func(item install.Item) bool { return item.Name == target }); i >= 0 && p.in.Registry == "" {
 		return infoOf(items[i]), nil
 	}
 	if _, err := os.Stat(target); err == nil && !local.IsPath(target) && p.in.Registry == "" {
@@ -129,7 +129,7 @@ func (p *packApp) describe(ctx context.Context, target string) (info packInfo, e
 	if err = cmp.Or(err, unreadable); err != nil {
 		return info, err
 	}
-	item := shelf.Item{Name: found.Name, Pack: found}
+	item := install.Item{Name: found.Name, Pack: found}
 	item.Pin, item.Err = trust.Verify(found)
 	info = infoOf(item)
 	info.Versions = detail.Versions

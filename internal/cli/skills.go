@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/r1/r1/internal/folder"
-	"github.com/r1/r1/internal/skill"
 	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/skill"
 )
 
 func (a *app) skillsCommand() *cobra.Command {

@@ -14,9 +14,9 @@ import (
 	"golang.org/x/term"
 
 	"github.com/r1/r1/internal/disk"
-	"github.com/r1/r1/internal/pack"
-	"github.com/r1/r1/internal/registry"
 	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/pack"
+	"github.com/r1/r1/libs/pack/registry"
 )
 
 // action adapts a function that needs only the context and the arguments.

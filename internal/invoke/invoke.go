@@ -11,11 +11,11 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/awake"
-	"github.com/r1/r1/internal/interp"
-	"github.com/r1/r1/internal/ir"
-	"github.com/r1/r1/internal/skill"
 	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/blob"
+	"github.com/r1/r1/libs/skill"
+	"github.com/r1/r1/libs/skill/graph"
+	"github.com/r1/r1/libs/skill/run"
 )
 
 // DefaultTimeout limits a run whose caller sets no limit.
@@ -28,9 +28,9 @@ type Call struct {
 	// Input is JSON. For a Markdown skill it may name a file.
 	Input   string
 	Timeout time.Duration
-	World   interp.World
+	World   run.World
 	// Admit, if set, can refuse a program for this use.
-	Admit func(*interp.Program) error
+	Admit func(*run.Program) error
 
 	By, Mission string
 	Blobs       blob.Store
@@ -49,14 +49,14 @@ type Report struct {
 	Cached  int            `json:"cached"`
 
 	// Err is why the skill did not finish.
-	Err       error            `json:"-"`
-	Recording interp.Recording `json:"-"`
+	Err       error         `json:"-"`
+	Recording run.Recording `json:"-"`
 }
 
 // Emitted is what a run hands back besides its output.
 type Emitted struct {
-	Artifacts   []interp.Artifact   `json:"artifacts,omitempty"`
-	Annotations []interp.Annotation `json:"annotations,omitempty"`
+	Artifacts   []run.Artifact   `json:"artifacts,omitempty"`
+	Annotations []run.Annotation `json:"annotations,omitempty"`
 }
 
 // Run makes the call. Its error is a failure to log, and the skill's own is in the report.
@@ -73,7 +73,7 @@ func (c Call) Run(ctx context.Context) (Report, error) {
 	if err != nil {
 		r.Error = c.Blobs.Held.RedactText(err.Error())
 	} else {
-		r.Output = ir.Encode(out.Output)
+		r.Output = graph.Encode(out.Output)
 	}
 	if c.Skill.Digest == "" { // The file is not a skill at all.
 		return r, nil
@@ -81,13 +81,13 @@ func (c Call) Run(ctx context.Context) (Report, error) {
 	return r, c.record(context.WithoutCancel(ctx), r)
 }
 
-func (c Call) run(ctx context.Context) (out interp.Outcome, err error) {
-	input, err := ir.Decode([]byte(c.Input))
+func (c Call) run(ctx context.Context) (out run.Outcome, err error) {
+	input, err := graph.Decode([]byte(c.Input))
 	if err != nil {
-		return out, fmt.Errorf("%w: it is not JSON: %w", interp.ErrInput, err)
+		return out, fmt.Errorf("%w: it is not JSON: %w", run.ErrInput, err)
 	}
 	if !c.Skill.Deterministic() {
-		record, _ := input.(ir.Record)
+		record, _ := input.(graph.Record)
 		file, _ := record["file"].(string)
 		out.Output, err = c.Skill.Read(file)
 		return out, err
@@ -151,8 +151,8 @@ func (c Call) Note() func(ctx context.Context, skill, recordType, content string
 
 // Shown returns the output as a reader wants it, with any remarks after it.
 func (r Report) Shown() string {
-	v, _ := ir.Decode(r.Output)
-	shown := cmp.Or(r.Error, ir.Show(v))
+	v, _ := graph.Decode(r.Output)
+	shown := cmp.Or(r.Error, graph.Show(v))
 	for _, note := range r.Annotations {
 		shown += "\n" + note.String()
 	}
@@ -164,7 +164,7 @@ func (r Report) Shown() string {
 
 // Passed reports whether a run satisfies a check: it ended, and neither its output nor that output's field passed or ok is false.
 func (r Report) Passed() bool {
-	v, _ := ir.Decode(r.Output)
-	record, _ := v.(ir.Record)
+	v, _ := graph.Decode(r.Output)
+	record, _ := v.(graph.Record)
 	return r.Err == nil && v != false && record["passed"] != false && record["ok"] != false
 }

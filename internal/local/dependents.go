@@ -7,15 +7,15 @@ import (
 	"strings"
 
 	"github.com/r1/r1/internal/folder"
-	"github.com/r1/r1/internal/pack"
-	"github.com/r1/r1/internal/shelf"
-	"github.com/r1/r1/internal/skill"
 	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/pack"
+	"github.com/r1/r1/libs/pack/install"
+	"github.com/r1/r1/libs/skill"
 )
 
 // stillProved looks for skills in the shelf's library that run now, and would not after a change to what they call.
 // It warns of the user's own, which they can compile again, and refuses the change for an installed pack's.
-func (in *Installer) stillProved(ctx context.Context, items []shelf.Item, c shelf.Change) error {
+func (in *Installer) stillProved(ctx context.Context, items []install.Item, c install.Change) error {
 	if len(c.Put)+len(c.Remove) == 0 {
 		return nil
 	}
@@ -36,7 +36,7 @@ func (in *Installer) stillProved(ctx context.Context, items []shelf.Item, c shel
 		} else if _, already := before.Program(ctx, was); already != nil {
 			continue
 		}
-		if slices.ContainsFunc(items, func(item shelf.Item) bool { return item.Locked != nil && item.Pin.String() == was.Pack }) {
+		if slices.ContainsFunc(items, func(item install.Item) bool { return item.Locked != nil && item.Pin.String() == was.Pack }) {
 			stale = append(stale, was.Name+" in "+was.Pack)
 		} else {
 			in.Warn(fmt.Sprintf("%s calls a skill that this changes, and will not run until you compile it again: %s", was.Name, was.Path))
@@ -49,13 +49,13 @@ func (in *Installer) stillProved(ctx context.Context, items []shelf.Item, c shel
 }
 
 // changed returns a shelf's packs as a change would leave them.
-func changed(items []shelf.Item, c shelf.Change) []shelf.Item {
-	items = slices.DeleteFunc(slices.Clone(items), func(item shelf.Item) bool {
-		return slices.Contains(c.Remove, item.Name) || slices.ContainsFunc(c.Put, func(put shelf.Put) bool { return put.Name == item.Name })
+func changed(items []install.Item, c install.Change) []install.Item {
+	items = slices.DeleteFunc(slices.Clone(items), func(item install.Item) bool {
+		return slices.Contains(c.Remove, item.Name) || slices.ContainsFunc(c.Put, func(put install.Put) bool { return put.Name == item.Name })
 	})
 	for _, put := range c.Put {
-		items = append(items, shelf.Item{Name: put.Name, Pack: put.Pack})
+		items = append(items, install.Item{Name: put.Name, Pack: put.Pack})
 	}
-	slices.SortFunc(items, func(a, b shelf.Item) int { return strings.Compare(a.Name, b.Name) })
+	slices.SortFunc(items, func(a, b install.Item) int { return strings.Compare(a.Name, b.Name) })
 	return items
 }

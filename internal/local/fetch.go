@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/r1/r1/internal/folder"
-	"github.com/r1/r1/internal/pack"
-	"github.com/r1/r1/internal/registry"
+	"github.com/r1/r1/libs/pack"
+	"github.com/r1/r1/libs/pack/registry"
 )
 
 // fetched is a pack, and where it came from.

@@ -12,15 +12,15 @@ import (
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/disk"
 	"github.com/r1/r1/internal/folder"
-	"github.com/r1/r1/internal/pack"
-	"github.com/r1/r1/internal/registry"
-	"github.com/r1/r1/internal/shelf"
+	"github.com/r1/r1/libs/pack"
+	"github.com/r1/r1/libs/pack/install"
+	"github.com/r1/r1/libs/pack/registry"
 )
 
 // Installer changes the packs on one shelf.
 type Installer struct {
 	Env   Environ
-	Shelf shelf.Shelf
+	Shelf install.Shelf
 	// Registry is the one that the operator names, if any. R1 is this program's version.
 	Registry, R1             string
 	AllowUnsigned, PlainHTTP bool
@@ -43,7 +43,7 @@ type Published interface {
 
 // Installed is a pack that was put on the shelf.
 type Installed struct {
-	shelf.Locked
+	install.Locked
 	Path     string `json:"path"`
 	Replaces string `json:"replaces,omitempty"`
 	// Widens lists what it may do that its predecessor could not.
@@ -54,7 +54,7 @@ type Installed struct {
 
 // Install installs some targets with what they depend on. With none, it restores what the lock file pins.
 func (in *Installer) Install(ctx context.Context, targets []string) ([]Installed, error) {
-	return in.change(ctx, func(items []shelf.Item) (roots []fetched, err error) {
+	return in.change(ctx, func(items []install.Item) (roots []fetched, err error) {
 		for _, target := range targets {
 			f, err := in.fetch(ctx, target)
 			if roots = append(roots, f); err != nil {
@@ -73,7 +73,7 @@ func (in *Installer) Install(ctx context.Context, targets []string) ([]Installed
 	})
 }
 
-func (in *Installer) restore(ctx context.Context, l shelf.Locked) (fetched, error) {
+func (in *Installer) restore(ctx context.Context, l install.Locked) (fetched, error) {
 	if here, err := ReadPack(in.Shelf.Path(l.Name)); err == nil && in.Shelf != "" && here.Digest == l.Digest && l.Key == "" && !here.Signed() {
 		return fetched{here, l.Source}, nil // Only consent is lacking.
 	}
@@ -89,7 +89,7 @@ func (in *Installer) restore(ctx context.Context, l shelf.Locked) (fetched, erro
 
 // Update moves some packs, or all, to their latest versions. It goes down only from one that is revoked.
 func (in *Installer) Update(ctx context.Context, names []string) ([]Installed, error) {
-	return in.change(ctx, func(items []shelf.Item) (roots []fetched, err error) {
+	return in.change(ctx, func(items []install.Item) (roots []fetched, err error) {
 		for _, name := range names {
 			if l := find(items, name).Locked; l == nil || l.Source == fileSource && in.Registry == "" {
 				return nil, fmt.Errorf("%s was not installed from a registry into %s; see r1 skills pack list", name, in.Shelf.Path())
@@ -117,22 +117,22 @@ func (in *Installer) Update(ctx context.Context, names []string) ([]Installed, e
 	})
 }
 
-func find(items []shelf.Item, name string) shelf.Item {
-	if i := slices.IndexFunc(items, func(item shelf.Item) bool { return item.Name == name }); i >= 0 {
+func find(items []install.Item, name string) install.Item {
+	if i := slices.IndexFunc(items, func(item install.Item) bool { return item.Name == name }); i >= 0 {
 		return items[i]
 	}
-	return shelf.Item{}
+	return install.Item{}
 }
 
 // edit applies the change that plan makes of the shelf, and plans again if another process got there first.
-func (in *Installer) edit(ctx context.Context, plan func([]shelf.Item) (shelf.Change, error)) error {
+func (in *Installer) edit(ctx context.Context, plan func([]install.Item) (install.Change, error)) error {
 	for {
 		trust, err := in.Env.PackTrust()
 		if err != nil {
 			return err
 		}
 		listing := in.Shelf.Folder()
-		items, err := shelf.Read(listing, trust)
+		items, err := install.Read(listing, trust)
 		if err != nil {
 			return err
 		}
@@ -140,7 +140,7 @@ func (in *Installer) edit(ctx context.Context, plan func([]shelf.Item) (shelf.Ch
 		if err == nil && len(change.Put)+len(change.Remove) > 0 {
 			err = in.Shelf.Apply(ctx, listing, change)
 		}
-		if !errors.Is(err, shelf.ErrMoved) {
+		if !errors.Is(err, install.ErrMoved) {
 			return err
 		}
 	}
@@ -148,7 +148,7 @@ func (in *Installer) edit(ctx context.Context, plan func([]shelf.Item) (shelf.Ch
 
 // Uninstall removes packs that were installed, and that no other needs. It returns where it saved each one that had been changed.
 func (in *Installer) Uninstall(ctx context.Context, names []string) (saved []string, err error) {
-	err = in.edit(ctx, func(items []shelf.Item) (c shelf.Change, err error) {
+	err = in.edit(ctx, func(items []install.Item) (c install.Change, err error) {
 		for _, name := range names {
 			if item := find(items, name); item.Name == "" {
 				return c, fmt.Errorf("%s is not in %s; see r1 skills pack list", name, in.Shelf.Path())
@@ -177,7 +177,7 @@ func (in *Installer) Uninstall(ctx context.Context, names []string) (saved []str
 }
 
 // saveEdits copies an installed pack aside if its files have been changed, and returns where, or "".
-func (in *Installer) saveEdits(old shelf.Item) (string, error) {
+func (in *Installer) saveEdits(old install.Item) (string, error) {
 	if len(old.Folder.Files) == 0 || old.Pack != nil && old.Pack.Digest == old.Locked.Digest {
 		return "", nil
 	} else if in.Env.HomeDir() == "" {
@@ -188,7 +188,7 @@ func (in *Installer) saveEdits(old shelf.Item) (string, error) {
 }
 
 // stillMet returns an error if a pack that stays needs more than a change leaves. After gives a changed pack's version, or "" if it goes.
-func stillMet(items []shelf.Item, after func(name string) (version string, changes bool)) error {
+func stillMet(items []install.Item, after func(name string) (version string, changes bool)) error {
 	for _, item := range items {
 		if _, changes := after(item.Name); changes || item.Pack == nil {
 			continue
@@ -204,7 +204,7 @@ func stillMet(items []shelf.Item, after func(name string) (version string, chang
 
 // Seed copies the built-in packs that the shelf lacks, as sources of the user's own, and returns them.
 func (in *Installer) Seed(ctx context.Context, shipped folder.Folder) (seeded []contracts.Pack, err error) {
-	err = in.edit(ctx, func(items []shelf.Item) (c shelf.Change, err error) {
+	err = in.edit(ctx, func(items []install.Item) (c install.Change, err error) {
 		seeded = []contracts.Pack{}
 		for _, file := range shipped.Files {
 			if dir, name := filepath.Split(file.Name); name == pack.MetaFile {
@@ -212,7 +212,7 @@ func (in *Installer) Seed(ctx context.Context, shipped folder.Folder) (seeded []
 				if err != nil {
 					return c, err
 				} else if find(items, p.Name).Name == "" {
-					c.Put, seeded = append(c.Put, shelf.Put{Pack: p}), append(seeded, p.Pin())
+					c.Put, seeded = append(c.Put, install.Put{Pack: p}), append(seeded, p.Pin())
 				}
 			}
 		}

@@ -9,14 +9,14 @@ import (
 	"sync"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/effect"
-	"github.com/r1/r1/internal/inquiry"
-	"github.com/r1/r1/internal/interp"
 	"github.com/r1/r1/internal/invoke"
-	"github.com/r1/r1/internal/ir"
 	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/project/toolchain"
 	"github.com/r1/r1/libs/sandbox"
+	"github.com/r1/r1/libs/skill/graph"
+	"github.com/r1/r1/libs/skill/run"
+	"github.com/r1/r1/libs/skill/run/effect"
+	"github.com/r1/r1/libs/skill/run/inquiry"
 )
 
 // OneShot is where and how a skill runs outside any mission.
@@ -30,7 +30,7 @@ type OneShot struct {
 	Fresh bool
 }
 
-func (at OneShot) answer(ctx context.Context, e interp.Effect) (string, error) {
+func (at OneShot) answer(ctx context.Context, e run.Effect) (string, error) {
 	answer, given := at.Answers[e.Name]
 	if !given && at.Ask != nil {
 		answer, given = at.Ask(ctx, e.Text)
@@ -41,9 +41,9 @@ func (at OneShot) answer(ctx context.Context, e interp.Effect) (string, error) {
 	return answer, nil
 }
 
-func (at OneShot) fresh(e interp.Effect) bool {
+func (at OneShot) fresh(e run.Effect) bool {
 	_, answered := at.Answers[e.Name]
-	return at.Fresh || e.Kind == ir.AskUser && answered
+	return at.Fresh || e.Kind == graph.AskUser && answered
 }
 
 // private lists what no skill may touch, whatever it declares.

@@ -7,13 +7,13 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/r1/r1/internal/constitution"
 	"github.com/r1/r1/internal/disk"
 	"github.com/r1/r1/internal/folder"
-	"github.com/r1/r1/internal/pack"
-	"github.com/r1/r1/internal/shelf"
-	"github.com/r1/r1/internal/skill"
 	"github.com/r1/r1/libs/git"
+	"github.com/r1/r1/libs/pack"
+	"github.com/r1/r1/libs/pack/install"
+	"github.com/r1/r1/libs/skill"
+	"github.com/r1/r1/libs/skill/prove/constitution"
 )
 
 // Constitution returns the operator's policy on skills.
@@ -88,7 +88,7 @@ func (s Shelves) Same(other Shelves) bool {
 func (s Shelves) Library() *skill.Library { return s.library(s.Packs()) }
 
 // library lays some packs over the built-in skills, and the loose skills over those.
-func (s Shelves) library(packs []shelf.Item) *skill.Library {
+func (s Shelves) library(packs []install.Item) *skill.Library {
 	l := &skill.Library{Constitution: s.Constitution}
 	l.Add(skill.Shipped(), skill.BuiltIn, "")
 	for _, item := range packs {
@@ -99,10 +99,10 @@ func (s Shelves) library(packs []shelf.Item) *skill.Library {
 		}
 	}
 	for _, f := range s.Repository {
-		l.Add(f.Without(shelf.Dir), skill.Repository, "")
+		l.Add(f.Without(install.Dir), skill.Repository, "")
 	}
 	for _, f := range s.Operator {
-		l.Add(f.Without(shelf.Dir), skill.Operator, "")
+		l.Add(f.Without(install.Dir), skill.Operator, "")
 	}
 	return l
 }

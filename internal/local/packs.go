@@ -10,38 +10,40 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/folder"
-	"github.com/r1/r1/internal/pack"
-	"github.com/r1/r1/internal/shelf"
-	"github.com/r1/r1/internal/skill"
 	"github.com/r1/r1/libs/git"
+	"github.com/r1/r1/libs/pack"
+	"github.com/r1/r1/libs/pack/install"
+	"github.com/r1/r1/libs/skill"
 )
 
 // RepositoryShelf returns the shelf of a repository.
-func RepositoryShelf(root string) shelf.Shelf {
-	return shelf.Shelf(filepath.Join(root, ".r1", "skills"))
+func RepositoryShelf(root string) install.Shelf {
+	return install.Shelf(filepath.Join(root, ".r1", "skills"))
 }
 
 // UserShelf returns the operator's own.
-func (e Environ) UserShelf() shelf.Shelf { return shelf.Shelf(filepath.Join(e.HomeDir(), "skills")) }
+func (e Environ) UserShelf() install.Shelf {
+	return install.Shelf(filepath.Join(e.HomeDir(), "skills"))
+}
 
 // Packs checks the packs in force.
-func (s Shelves) Packs() []shelf.Item { return shelf.WithDependencies(s.merged()) }
+func (s Shelves) Packs() []install.Item { return install.WithDependencies(s.merged()) }
 
-func (s Shelves) merged() (items []shelf.Item) {
+func (s Shelves) merged() (items []install.Item) {
 	for _, f := range slices.Concat(s.Operator, s.Repository) {
-		some, _ := shelf.Read(f.Sub(shelf.Dir), s.Trust) // Each item has the error.
+		some, _ := install.Read(f.Sub(install.Dir), s.Trust) // Each item has the error.
 		items = over(items, some)
 	}
 	return items
 }
 
 // over gives each newer pack the place of any with its name, but an unsigned one never that of one which is signed.
-func over(items, newer []shelf.Item) []shelf.Item {
-	newer = slices.DeleteFunc(slices.Clone(newer), func(item shelf.Item) bool {
+func over(items, newer []install.Item) []install.Item {
+	newer = slices.DeleteFunc(slices.Clone(newer), func(item install.Item) bool {
 		old := find(items, item.Name)
 		return item.Err == nil && item.Pin.Key == "" && old.Err == nil && old.Pin.Key != ""
 	})
-	return append(slices.DeleteFunc(items, func(old shelf.Item) bool { return find(newer, old.Name).Name != "" }), newer...)
+	return append(slices.DeleteFunc(items, func(old install.Item) bool { return find(newer, old.Name).Name != "" }), newer...)
 }
 
 const askLimit = 3 * time.Second
@@ -50,7 +52,7 @@ const askLimit = 3 * time.Second
 func (e Environ) AskRegistries(ctx context.Context, s Shelves) []string {
 	var sources []string
 	for _, f := range slices.Concat(s.Operator, s.Repository) {
-		sources = append(sources, shelf.Sources(f.Sub(shelf.Dir))...)
+		sources = append(sources, install.Sources(f.Sub(install.Dir))...)
 	}
 	if sources == nil {
 		return nil
@@ -96,15 +98,15 @@ func (h *Home) pinPacks(ctx context.Context, d *Draft, base *git.Tree, wanted []
 	shelves.Repository = shelves.Repository[:len(shelves.Repository)-1]
 	items := shelves.merged()
 	// What the operator has installed counts though it is not committed, unless the checkout may be the very change that is judged.
-	items = over(items, slices.DeleteFunc(Shelves{Repository: checkout, Trust: shelves.Trust}.merged(), func(here shelf.Item) bool {
+	items = over(items, slices.DeleteFunc(Shelves{Repository: checkout, Trust: shelves.Trust}.merged(), func(here install.Item) bool {
 		return here.Locked == nil || d.Spec.Change != nil && here.Pin.Digest != find(items, here.Name).Pin.Digest
 	}))
 	if items, err = in.meet(ctx, wanted, items); err != nil {
 		return err
 	}
-	demanded := func(item shelf.Item) bool { return isWanted(wanted, item.Name) }
-	items = shelf.WithDependencies(items)
-	for _, item := range slices.Concat(slices.DeleteFunc(slices.Clone(items), demanded), slices.DeleteFunc(slices.Clone(items), func(item shelf.Item) bool { return !demanded(item) })) { // The last wins.
+	demanded := func(item install.Item) bool { return isWanted(wanted, item.Name) }
+	items = install.WithDependencies(items)
+	for _, item := range slices.Concat(slices.DeleteFunc(slices.Clone(items), demanded), slices.DeleteFunc(slices.Clone(items), func(item install.Item) bool { return !demanded(item) })) { // The last wins.
 		switch {
 		case item.Err != nil && demanded(item):
 			return fmt.Errorf("the mission needs the pack %s: %w", item.Name, item.Err)
@@ -112,7 +114,7 @@ func (h *Home) pinPacks(ctx context.Context, d *Draft, base *git.Tree, wanted []
 			d.warn("the pack in %s is left out: %v", item.Folder.Dir, item.Err)
 			continue
 		case item.Pin.Key != "":
-			for _, clash := range item.Pack.Displaces(shelf.Usable(items)) {
+			for _, clash := range item.Pack.Displaces(install.Usable(items)) {
 				d.warn("the pack %s: %s", item.Name, clash)
 			}
 		case demanded(item) && item.Locked == nil:
@@ -131,7 +133,7 @@ func isWanted(wanted []string, name string) bool {
 }
 
 // meet returns the packs at hand, with those that are wanted and missing fetched from the registry.
-func (in *Installer) meet(ctx context.Context, wanted []string, items []shelf.Item) ([]shelf.Item, error) {
+func (in *Installer) meet(ctx context.Context, wanted []string, items []install.Item) ([]install.Item, error) {
 	var roots []fetched
 	for _, written := range wanted {
 		need, _ := pack.ParseNeed(written) // The mission file has been checked.
@@ -154,20 +156,20 @@ func (in *Installer) meet(ctx context.Context, wanted []string, items []shelf.It
 		if sources[p] != "" && err == nil {
 			var put Installed
 			put, err = in.accept(ctx, fetched{p, sources[p]}, all)
-			items = over(items, []shelf.Item{{Name: p.Name, Pack: p, Pin: put.Pack}})
+			items = over(items, []install.Item{{Name: p.Name, Pack: p, Pin: put.Pack}})
 		}
 	}
 	return items, err
 }
 
 // pinned reads a contract's packs, and checks each again.
-func (h *Home) pinned(ctx context.Context, pins []contracts.Pack, trust pack.Trust) (items []shelf.Item, err error) {
+func (h *Home) pinned(ctx context.Context, pins []contracts.Pack, trust pack.Trust) (items []install.Item, err error) {
 	for _, pin := range pins {
 		archive, err := h.Blobs.Get(ctx, pin.Archive)
 		if err != nil {
 			return nil, err
 		}
-		item := shelf.Item{Name: pin.Name, Pin: pin, Err: trust.Live(pin, "")}
+		item := install.Item{Name: pin.Name, Pin: pin, Err: trust.Live(pin, "")}
 		if item.Pack, err = pack.FromArchive(bytes.NewReader(archive)); err != nil {
 			return nil, err
 		} else if pin.Key != "" {

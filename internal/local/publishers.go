@@ -12,9 +12,9 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/disk"
-	"github.com/r1/r1/internal/pack"
-	"github.com/r1/r1/internal/registry"
 	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/pack"
+	"github.com/r1/r1/libs/pack/registry"
 )
 
 const (

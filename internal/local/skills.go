@@ -13,14 +13,14 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/folder"
-	"github.com/r1/r1/internal/interp"
 	"github.com/r1/r1/internal/invoke"
-	"github.com/r1/r1/internal/ir"
-	"github.com/r1/r1/internal/skill"
 	"github.com/r1/r1/internal/workspace"
 	"github.com/r1/r1/libs/blob"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/journal"
+	"github.com/r1/r1/libs/skill"
+	"github.com/r1/r1/libs/skill/graph"
+	"github.com/r1/r1/libs/skill/run"
 )
 
 // missionLibrary returns the skills of a contract's packs, a base commit and the operator. Those that a submitter sent count as the repository's.
@@ -112,13 +112,13 @@ func (h *Home) pinOwnJudges(ctx context.Context, d *Draft, base *git.Tree) error
 
 // freezeCalls proves each skill that a check or a task names, and binds the contract to it. It reports whether any asks a model.
 func (h *Home) freezeCalls(ctx context.Context, l *skill.Library, spec *contracts.Spec) (asksModel bool, err error) {
-	freeze := func(call *contracts.SkillCall, admit func(*skill.Library, *interp.Program) error) {
+	freeze := func(call *contracts.SkillCall, admit func(*skill.Library, *run.Program) error) {
 		if call.Name == "" || err != nil {
 			return
 		}
-		var program *interp.Program
+		var program *run.Program
 		if program, err = h.freezeCall(ctx, l, call); err == nil {
-			asksModel, err = asksModel || program.Uses[ir.LLMCall], admit(l, program)
+			asksModel, err = asksModel || program.Uses[graph.LLMCall], admit(l, program)
 		}
 	}
 	all := [][]contracts.Check{spec.Checks}
@@ -134,7 +134,7 @@ func (h *Home) freezeCalls(ctx context.Context, l *skill.Library, spec *contract
 	return asksModel, err
 }
 
-func (h *Home) freezeCall(ctx context.Context, l *skill.Library, call *contracts.SkillCall) (*interp.Program, error) {
+func (h *Home) freezeCall(ctx context.Context, l *skill.Library, call *contracts.SkillCall) (*run.Program, error) {
 	s, err := l.Find(call.Name)
 	if err != nil {
 		return nil, fmt.Errorf("%w, and a mission has those of the repository only once they are committed", err)
@@ -143,7 +143,7 @@ func (h *Home) freezeCall(ctx context.Context, l *skill.Library, call *contracts
 	if err != nil {
 		return nil, err
 	}
-	input, _ := ir.Decode([]byte(call.Input))
+	input, _ := graph.Decode([]byte(call.Input))
 	if _, err := program.Inputs.Conform(input, "input", true); cmp.Or(err, s.CheckInput(input)) != nil {
 		return nil, fmt.Errorf("the skill %s takes %s: %w", call.Name, program.Inputs, cmp.Or(err, s.CheckInput(input)))
 	}

@@ -10,11 +10,11 @@ import (
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/disk"
 	"github.com/r1/r1/internal/lazy"
-	"github.com/r1/r1/internal/pack"
 	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/llm"
 	"github.com/r1/r1/libs/missionfile"
+	"github.com/r1/r1/libs/pack"
 )
 
 var authorForm = lazy.Regexp(`^[^<>\x00-\x1f]{1,200} <[^<>\x00-\x1f]{0,200}>$`)

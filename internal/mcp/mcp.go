@@ -13,8 +13,8 @@ import (
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/access"
 	"github.com/r1/r1/internal/invoke"
-	"github.com/r1/r1/internal/skill"
 	"github.com/r1/r1/internal/web"
+	"github.com/r1/r1/libs/skill"
 )
 
 // Backend does what the tools are asked. It must be safe for concurrent use.

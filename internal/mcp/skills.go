@@ -10,12 +10,12 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/r1/r1/internal/interp"
 	"github.com/r1/r1/internal/invoke"
-	"github.com/r1/r1/internal/ir"
 	"github.com/r1/r1/internal/secret"
-	"github.com/r1/r1/internal/skill"
 	"github.com/r1/r1/libs/llm"
+	"github.com/r1/r1/libs/skill"
+	"github.com/r1/r1/libs/skill/graph"
+	"github.com/r1/r1/libs/skill/run"
 )
 
 type invokeArgs struct {
@@ -87,7 +87,9 @@ func (s *Server) addInvoke() {
 		})
 }
 
-func masked(v ir.Value) json.RawMessage { return json.RawMessage(secret.Mask(string(ir.Encode(v)))) }
+func masked(v graph.Value) json.RawMessage {
+	return json.RawMessage(secret.Mask(string(graph.Encode(v))))
+}
 
 func (s *Server) invoke(ctx context.Context, args invokeArgs) (r invoke.Report, err error) {
 	call := invoke.Call{Input: string(args.Input), Mission: args.Mission}
@@ -140,15 +142,15 @@ func (s *Server) prompt(ctx context.Context, req *sdk.GetPromptRequest) (*sdk.Ge
 }
 
 // asObject returns a type's schema. MCP's arguments and results are objects, so any other value goes in the field value.
-func asObject(t *ir.Type) (schema *jsonschema.Schema, wrapped bool) {
-	if t.Kind != ir.RecordKind {
-		return ir.RecordOf(ir.Fields{"value": t}).JSONSchema(), true
+func asObject(t *graph.Type) (schema *jsonschema.Schema, wrapped bool) {
+	if t.Kind != graph.RecordKind {
+		return graph.RecordOf(graph.Fields{"value": t}).JSONSchema(), true
 	}
 	return t.JSONSchema(), false
 }
 
 // reading is the type of a Markdown skill.
-var reading = &interp.Program{Skill: &ir.Skill{}, Inputs: ir.RecordOf(ir.Fields{"file": ir.OptionalOf(ir.String)}), Outputs: ir.String}
+var reading = &run.Program{Skill: &graph.Skill{}, Inputs: graph.RecordOf(graph.Fields{"file": graph.OptionalOf(graph.String)}), Outputs: graph.String}
 
 // addSkill offers a skill as a typed tool, if it can run.
 func (s *Server) addSkill(ctx context.Context, library *skill.Library, sk *skill.Skill, name string) bool {
@@ -174,7 +176,7 @@ func (s *Server) addSkill(ctx context.Context, library *skill.Library, sk *skill
 		}
 		result := answer([]byte(secret.Mask(report.Shown())), nil, report.Err != nil)
 		if result.Meta = (sdk.Meta{"r1/cost": report.Cost, "r1/seconds": report.Seconds}); report.Err == nil && outWrapped {
-			result.StructuredContent = masked(ir.Record{"value": report.Output})
+			result.StructuredContent = masked(graph.Record{"value": report.Output})
 		} else if report.Err == nil {
 			result.StructuredContent = masked(report.Output)
 		}

@@ -7,20 +7,20 @@ import (
 	"strings"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/interp"
 	"github.com/r1/r1/internal/outside"
 	"github.com/r1/r1/libs/llm"
 	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/skill/run"
 )
 
 // Effects returns what the skills of a piece of work got from the world.
-func (r *Recording) Effects(ctx context.Context, w mission.Work) (interp.World, error) {
+func (r *Recording) Effects(ctx context.Context, w mission.Work) (run.World, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.players[w] == nil {
-		var all interp.Recording
+		var all run.Recording
 		for _, d := range r.effects[w] {
-			var one interp.Recording
+			var one run.Recording
 			if err := r.blobs.GetJSON(ctx, d, &one); err != nil {
 				return nil, err
 			}

@@ -13,12 +13,12 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/awake"
-	"github.com/r1/r1/internal/interp"
 	"github.com/r1/r1/internal/service"
 	"github.com/r1/r1/libs/blob"
 	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/llm"
 	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/skill/run"
 )
 
 // Recording is a mission's log, ready to be played.
@@ -38,7 +38,7 @@ type Recording struct {
 
 	mu       sync.Mutex
 	results  map[result][]contracts.ToolFinished
-	players  map[mission.Work]interp.World
+	players  map[mission.Work]run.World
 	replayed Steps
 	found    Comparison
 }
@@ -66,7 +66,7 @@ type order struct {
 func Load(log []journal.Entry, blobs blob.Store) *Recording {
 	r := &Recording{
 		blobs: blobs, replies: map[string][]reply{}, effects: map[mission.Work][]contracts.Digest{},
-		results: map[result][]contracts.ToolFinished{}, players: map[mission.Work]interp.World{},
+		results: map[result][]contracts.ToolFinished{}, players: map[mission.Work]run.World{},
 		interruptedAt: map[string]bool{},
 	}
 	accepted, edits, ended := 0, int32(0), contracts.Status("")

@@ -13,12 +13,12 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/access"
-	"github.com/r1/r1/internal/constitution"
 	"github.com/r1/r1/internal/local"
-	"github.com/r1/r1/internal/pack"
 	"github.com/r1/r1/internal/web"
 	"github.com/r1/r1/libs/blob"
 	"github.com/r1/r1/libs/evidence/attest"
+	"github.com/r1/r1/libs/pack"
+	"github.com/r1/r1/libs/skill/prove/constitution"
 	packregistry "github.com/r1/r1/services/pack-registry"
 )
 

@@ -10,7 +10,6 @@ import (
 	"sync"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/interp"
 	"github.com/r1/r1/internal/outside"
 	"github.com/r1/r1/internal/telemetry"
 	"github.com/r1/r1/internal/workspace"
@@ -22,6 +21,7 @@ import (
 	"github.com/r1/r1/libs/llm"
 	"github.com/r1/r1/libs/llm/wire"
 	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/skill/run"
 )
 
 // Env is what a process gives its services.
@@ -45,7 +45,7 @@ type Env struct {
 	Outside func(context.Context, mission.Work) ([]outside.Tool, error)
 	// Effects is the folder of the skills' replay cache. Recorded is set in a replay, and answers in its place.
 	Effects  string
-	Recorded func(context.Context, mission.Work) (interp.World, error)
+	Recorded func(context.Context, mission.Work) (run.World, error)
 	// BeforeTurn lets the operator's edits into the log before each prompt is built.
 	BeforeTurn func(context.Context) error
 	// Reserving is held from deciding on a reservation until it is in the log.

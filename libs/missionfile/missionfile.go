@@ -13,10 +13,10 @@ import (
 	"github.com/goccy/go-yaml/ast"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/pack"
 	"github.com/r1/r1/libs/blob/hidden"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/mission/grant"
+	"github.com/r1/r1/libs/pack"
 )
 
 // File is what a file, or a command line, says about a mission. A nil or zero field was not given.

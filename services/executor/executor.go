@@ -9,11 +9,11 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/service"
-	"github.com/r1/r1/internal/skill"
 	"github.com/r1/r1/internal/snapshot"
 	"github.com/r1/r1/internal/workspace"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/skill"
 )
 
 // implementer works on an assignment until it has made a claim, or must stop.

@@ -11,11 +11,11 @@ import (
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/agent"
 	"github.com/r1/r1/internal/invoke"
-	"github.com/r1/r1/internal/ir"
 	"github.com/r1/r1/internal/service"
-	"github.com/r1/r1/internal/skill"
 	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/llm"
+	"github.com/r1/r1/libs/skill"
+	"github.com/r1/r1/libs/skill/graph"
 )
 
 // library returns the skills now in force. They come from the log, never from the workspace.
@@ -82,7 +82,7 @@ func (a *assignment) loadSkill(ctx context.Context, _ string, args loadArgs) (ag
 	if s != nil && s.Deterministic() {
 		return agent.Output{Text: cmp.Or(describe(ctx, l, []*skill.Skill{s}), "It cannot run here.\n") + s.Text}, nil
 	} else if s != nil {
-		return a.invoke(ctx, l, s, string(ir.Encode(ir.Record{"file": args.File})))
+		return a.invoke(ctx, l, s, string(graph.Encode(graph.Record{"file": args.File})))
 	}
 	var found []*skill.Skill
 	for _, r := range skill.Rank(l.Usable(), args.Name+" "+args.Query, nil) {

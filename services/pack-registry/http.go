@@ -14,9 +14,9 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/access"
-	"github.com/r1/r1/internal/pack"
-	"github.com/r1/r1/internal/registry"
 	"github.com/r1/r1/internal/web"
+	"github.com/r1/r1/libs/pack"
+	"github.com/r1/r1/libs/pack/registry"
 )
 
 // Routes adds the service's routes.

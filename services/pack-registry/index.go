@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/pack"
-	"github.com/r1/r1/internal/registry"
 	"github.com/r1/r1/libs/evidence/translog"
 	"github.com/r1/r1/libs/journal"
+	"github.com/r1/r1/libs/pack"
+	"github.com/r1/r1/libs/pack/registry"
 )
 
 // index is the transparency log, folded. It has no I/O, and is not safe for concurrent use.

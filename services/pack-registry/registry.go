@@ -12,9 +12,6 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/access"
-	"github.com/r1/r1/internal/constitution"
-	"github.com/r1/r1/internal/pack"
-	"github.com/r1/r1/internal/registry"
 	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/internal/web"
 	"github.com/r1/r1/libs/blob"
@@ -22,6 +19,9 @@ import (
 	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/journal/bus"
 	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/pack"
+	"github.com/r1/r1/libs/pack/registry"
+	"github.com/r1/r1/libs/skill/prove/constitution"
 )
 
 // Config is what a replica is given.

@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/pack"
 	"github.com/r1/r1/libs/evidence/attest"
 	"github.com/r1/r1/libs/evidence/bundle"
 	"github.com/r1/r1/libs/evidence/envelope"
@@ -18,6 +17,7 @@ import (
 	"github.com/r1/r1/libs/journal/bus"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/narrate"
+	"github.com/r1/r1/libs/pack"
 )
 
 // stored returns a file that a release wrote.

@@ -12,13 +12,10 @@ import (
 	"unicode/utf8"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/constitution"
 	"github.com/r1/r1/internal/folder"
 	"github.com/r1/r1/internal/hooks"
 	"github.com/r1/r1/internal/outside"
-	"github.com/r1/r1/internal/pack"
 	"github.com/r1/r1/internal/secret"
-	"github.com/r1/r1/internal/shelf"
 	"github.com/r1/r1/internal/stophook"
 	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/git"
@@ -27,7 +24,10 @@ import (
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/mission/grant"
 	"github.com/r1/r1/libs/missionfile"
+	"github.com/r1/r1/libs/pack"
+	"github.com/r1/r1/libs/pack/install"
 	"github.com/r1/r1/libs/project/shell"
+	"github.com/r1/r1/libs/skill/prove/constitution"
 	"github.com/r1/r1/services/gateway"
 )
 
@@ -120,9 +120,9 @@ func FuzzText(f *testing.F) {
 func FuzzLock(f *testing.F) {
 	f.Add(`{"version": 1, "packs": [{"name": "a", "version": "1.0.0", "digest": "sha256:00", "source": "file"}]}`)
 	f.Fuzz(func(t *testing.T, lock string) {
-		items, err := shelf.Read(folder.Of("the-file", map[string]string{shelf.LockFile: lock}), pack.Trust{})
+		items, err := install.Read(folder.Of("the-file", map[string]string{install.LockFile: lock}), pack.Trust{})
 		named(t, err)
-		for _, item := range shelf.WithDependencies(items) {
+		for _, item := range install.WithDependencies(items) {
 			if !filepath.IsLocal(item.Name) || item.Err == nil {
 				t.Errorf("%q leaves the shelf, or can be used with no files", item.Name)
 			}

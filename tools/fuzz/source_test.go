@@ -6,10 +6,10 @@ import (
 	"testing"
 
 	"github.com/r1/r1/internal/gate"
-	"github.com/r1/r1/internal/interp"
-	"github.com/r1/r1/internal/ir"
 	"github.com/r1/r1/libs/git/diff"
 	"github.com/r1/r1/libs/project/harness"
+	"github.com/r1/r1/libs/skill/graph"
+	"github.com/r1/r1/libs/skill/run"
 )
 
 func FuzzSource(f *testing.F) {
@@ -40,9 +40,9 @@ func FuzzSource(f *testing.F) {
 func FuzzRecording(f *testing.F) {
 	f.Add([]byte(`{"fetch": {"status": 200, "body": [1, 2.5, null]}}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		_, _ = interp.ParseRecording(data)
-		if value, err := ir.Decode(data); err == nil {
-			if again, err := ir.Decode(ir.Encode(value)); err != nil || !bytes.Equal(ir.Encode(again), ir.Encode(value)) {
+		_, _ = run.ParseRecording(data)
+		if value, err := graph.Decode(data); err == nil {
+			if again, err := graph.Decode(graph.Encode(value)); err != nil || !bytes.Equal(graph.Encode(again), graph.Encode(value)) {
 				t.Errorf("%s does not survive being written: %v", data, err)
 			}
 		}
