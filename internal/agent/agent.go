@@ -12,11 +12,11 @@ import (
 	"time"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/awake"
 	"github.com/r1/r1/internal/service"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/blob"
+	"github.com/r1/r1/libs/clock"
 	"github.com/r1/r1/libs/llm"
+	"github.com/r1/r1/libs/text"
 )
 
 // Agent is a model at work on a job.
@@ -69,7 +69,7 @@ func (a *Agent) Run(ctx context.Context) error {
 		return a.converse(ctx)
 	}
 	limit := time.Duration(a.Share * float64(a.Journal.TimeLeft()))
-	ctx, cancel := awake.WithTimeout(ctx, limit, service.Stopf(contracts.Failed, "%s reached no answer in %v", a.Model.Name, limit.Round(time.Second)))
+	ctx, cancel := clock.WithTimeout(ctx, limit, service.Stopf(contracts.Failed, "%s reached no answer in %v", a.Model.Name, limit.Round(time.Second)))
 	defer cancel()
 	if err := a.converse(ctx); err != nil {
 		return cmp.Or(context.Cause(ctx), err)

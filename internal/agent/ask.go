@@ -10,11 +10,11 @@ import (
 	"time"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/awake"
 	"github.com/r1/r1/internal/service"
-	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/clock"
 	"github.com/r1/r1/libs/llm"
 	"github.com/r1/r1/libs/skill"
+	"github.com/r1/r1/libs/text"
 )
 
 const (
@@ -94,7 +94,7 @@ func (a *Agent) backOff(ctx context.Context, fault *llm.Error, tries int) error 
 	} else if wait >= a.Journal.TimeLeft() && fault.RetryAfter > 0 {
 		return service.Stopf(contracts.Failed, "%s; it asks for a wait of %v, which is past the mission's time limit", fault.Message, wait.Round(time.Second))
 	}
-	return awake.Pause(ctx, wait)
+	return clock.Pause(ctx, wait)
 }
 
 func (a *Agent) window() int { return cmp.Or(a.State().Windows[a.Model.Name], a.Model.Window) }

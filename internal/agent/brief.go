@@ -6,8 +6,8 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/service"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/text"
 )
 
 // Section returns a part of a prompt under a heading, or nothing if it has no body.

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"net/http"
 
-	"github.com/r1/r1/internal/awake"
+	"github.com/r1/r1/libs/clock"
 	"github.com/r1/r1/libs/llm"
 	"github.com/r1/r1/libs/llm/wire"
 )
@@ -27,7 +27,7 @@ func (x *exchange) Complete(parent context.Context, req llm.Request) (llm.Reply,
 	}
 	ctx, cancel := context.WithCancel(parent)
 	defer cancel()
-	idle := awake.AfterFunc(wire.IdleLimit, cancel)
+	idle := clock.AfterFunc(wire.IdleLimit, cancel)
 	defer idle.Stop()
 	resp, err := x.upstream.Send(ctx, x.Protocol, x.header, x.Body()) //nolint:bodyclose // Copy closes it.
 	if fault, ok := errors.AsType[*llm.Error](err); ok && fault.Objection != nil {

@@ -10,8 +10,8 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/git"
+	"github.com/r1/r1/libs/text"
 )
 
 // ReadArgs are the arguments of read_file.

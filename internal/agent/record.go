@@ -6,10 +6,10 @@ import (
 	"time"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/awake"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/blob"
+	"github.com/r1/r1/libs/clock"
 	"github.com/r1/r1/libs/llm"
+	"github.com/r1/r1/libs/text"
 )
 
 const (
@@ -36,7 +36,7 @@ func (a *Agent) record(ctx context.Context, reply llm.Reply, view contracts.Dige
 	for start := time.Now(); ; {
 		if e.Message, err = a.store().PutJSON(regardless, reply.Message); err == nil {
 			return a.Emit(regardless, e)
-		} else if !errors.Is(err, blob.ErrUnreachable) || time.Since(start) > storeWait || a.Draining() || awake.Pause(ctx, time.Second) != nil {
+		} else if !errors.Is(err, blob.ErrUnreachable) || time.Since(start) > storeWait || a.Draining() || clock.Pause(ctx, time.Second) != nil {
 			return errors.Join(err, a.Emit(regardless, contracts.ModelFailed{Model: e.Model, Cost: e.Cost, Reason: "its reply could not be stored"}))
 		}
 	}

@@ -5,9 +5,9 @@ import (
 	"fmt"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/lazy"
 	"github.com/r1/r1/internal/service"
 	"github.com/r1/r1/libs/llm"
+	"github.com/r1/r1/libs/text/lazy"
 )
 
 // nextCall returns the call to answer next. A final call waits for all the others.

@@ -10,9 +10,9 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/telemetry"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/llm"
+	"github.com/r1/r1/libs/telemetry"
+	"github.com/r1/r1/libs/text"
 )
 
 // complete calls the model within a span that follows OpenTelemetry's GenAI conventions, and counts the call.

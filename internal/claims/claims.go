@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/r1/r1/internal/phrase"
-	"github.com/r1/r1/internal/plan"
-	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/checklist"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/git/diff"
+	"github.com/r1/r1/libs/phrase"
+	"github.com/r1/r1/libs/text"
 )
 
 // Options say what to check. With no plan and no specs, plans in the usual places are used.
@@ -144,22 +144,22 @@ func stubs(ctx context.Context, repo *git.Repository, c git.Logged) (reasons []s
 // history is a plan around one commit.
 type history struct {
 	// first is its earliest version among the commits checked.
-	first, before, now plan.Plan
+	first, before, now checklist.Plan
 	// work lists the other paths that have changed since the plan was written.
 	work []string
 }
 
 // judge returns whether a commit ticks any item, whether its words mean any, and the items that contradict either.
-func (h history) judge(w words, whole bool) (ticked, meant bool, lapses []plan.Lapse) {
-	add := func(l plan.Lapse) {
-		if !slices.ContainsFunc(lapses, func(seen plan.Lapse) bool { return seen.Text == l.Text && seen.Line == l.Line }) {
+func (h history) judge(w words, whole bool) (ticked, meant bool, lapses []checklist.Lapse) {
+	add := func(l checklist.Lapse) {
+		if !slices.ContainsFunc(lapses, func(seen checklist.Lapse) bool { return seen.Text == l.Text && seen.Line == l.Line }) {
 			lapses = append(lapses, l)
 		}
 	}
 	for i, now := range h.now.Match(h.before) {
 		ticked = ticked || !h.before.Items[i].Ticked && now != nil && now.Ticked
 	}
-	for _, l := range plan.Lapses(h.before, h.now, h.work) {
+	for _, l := range checklist.Lapses(h.before, h.now, h.work) {
 		if l.Hollow || l.Dropped && w.everything {
 			add(l)
 		}
@@ -171,8 +171,8 @@ func (h history) judge(w words, whole bool) (ticked, meant bool, lapses []plan.L
 	if whole && items == nil {
 		items = slices.Concat(h.first.Items, h.now.Items)
 	}
-	for _, l := range plan.Lapses(h.first, h.now, h.work) {
-		if slices.ContainsFunc(items, func(i plan.Item) bool { return i.Text == l.Text && i.ID == l.ID }) {
+	for _, l := range checklist.Lapses(h.first, h.now, h.work) {
+		if slices.ContainsFunc(items, func(i checklist.Item) bool { return i.Text == l.Text && i.ID == l.ID }) {
 			add(l)
 		}
 	}

@@ -9,8 +9,8 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/r1/r1/internal/disk"
-	"github.com/r1/r1/internal/plan"
+	"github.com/r1/r1/libs/checklist"
+	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/git"
 )
 
@@ -23,7 +23,7 @@ type source struct {
 	name, path string
 	// given is true for the one named as the plan.
 	given   bool
-	current plan.Plan
+	current checklist.Plan
 	// added is the commit that brought it, or nil if git does not track it.
 	added *git.Logged
 }
@@ -88,7 +88,7 @@ func (s *source) read(ctx context.Context, repo *git.Repository, file string) er
 	if err != nil && s.added == nil {
 		return fmt.Errorf("cannot read the plan: %w", err)
 	}
-	s.current, err = plan.Parse(s.name, data)
+	s.current, err = checklist.Parse(s.name, data)
 	if len(s.current.Items) == 0 && s.added != nil && len(s.version(ctx, repo, s.added.ID).Items) > 0 {
 		return nil // A commit emptied or deleted it, which is for that commit to answer for.
 	}
@@ -96,9 +96,9 @@ func (s *source) read(ctx context.Context, repo *git.Repository, file string) er
 }
 
 // version returns the plan at a revision. One that is absent or unreadable there has no items.
-func (s *source) version(ctx context.Context, repo *git.Repository, revision string) plan.Plan {
+func (s *source) version(ctx context.Context, repo *git.Repository, revision string) checklist.Plan {
 	content, _ := repo.Show(ctx, revision, s.path)
-	p, _ := plan.Parse(s.name, []byte(content))
+	p, _ := checklist.Parse(s.name, []byte(content))
 	return p
 }
 

@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/r1/r1/internal/lazy"
-	"github.com/r1/r1/internal/phrase"
-	"github.com/r1/r1/internal/plan"
+	"github.com/r1/r1/libs/checklist"
+	"github.com/r1/r1/libs/phrase"
+	"github.com/r1/r1/libs/text/lazy"
 )
 
 // words is what a commit's message claims to have completed.
@@ -63,7 +63,7 @@ func (w words) names(file string) bool {
 }
 
 // items returns the items that the claim names: by label, by number, by their section, or in their own words.
-func (w words) items(plans ...plan.Plan) (meant []plan.Item) {
+func (w words) items(plans ...checklist.Plan) (meant []checklist.Item) {
 	for _, p := range plans {
 		for n, item := range p.Items {
 			if w.labels(item, n+1) || w.quotes(item) {
@@ -74,7 +74,7 @@ func (w words) items(plans ...plan.Plan) (meant []plan.Item) {
 	return meant
 }
 
-func (w words) labels(item plan.Item, place int) bool {
+func (w words) labels(item checklist.Item, place int) bool {
 	label := strings.ToLower(item.Label)
 	number := strings.TrimLeft(label, "abcdefghijklmnopqrstuvwxyz-0")
 	if label != number && slices.Contains(w.said, label) || strings.Contains(label, ".") && slices.Contains(w.said, label) {
@@ -104,7 +104,7 @@ func numbered(heading string) bool {
 var filler = []string{"the", "and", "for", "with", "add", "create", "implement", "write", "update", "make", "support", "into", "from", "that"}
 
 // quotes reports whether the claim has most of an item's own words.
-func (w words) quotes(item plan.Item) bool {
+func (w words) quotes(item checklist.Item) bool {
 	own := slices.DeleteFunc(split(item.Text), func(s string) bool {
 		return len(s) < 3 || slices.Contains(filler, s) || s == strings.ToLower(item.Label)
 	})

@@ -12,11 +12,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/r1/r1/internal/claims"
-	"github.com/r1/r1/internal/disk"
-	"github.com/r1/r1/internal/phrase"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/internal/trail"
+	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/git"
+	"github.com/r1/r1/libs/phrase"
+	"github.com/r1/r1/libs/text"
 )
 
 func (a *app) antitruncCommand() *cobra.Command {

@@ -14,14 +14,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/disk"
-	"github.com/r1/r1/internal/folder"
-	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/disk"
+	"github.com/r1/r1/libs/disk/folder"
 	"github.com/r1/r1/libs/skill"
 	"github.com/r1/r1/libs/skill/author"
 	"github.com/r1/r1/libs/skill/graph"
 	"github.com/r1/r1/libs/skill/prove"
 	"github.com/r1/r1/libs/skill/run/effect"
+	"github.com/r1/r1/libs/text"
 )
 
 type drafted struct {

@@ -25,13 +25,13 @@ import (
 	_ "github.com/r1/r1/internal/coldstart" // For its effect on start-up.
 	"github.com/r1/r1/internal/local"
 	"github.com/r1/r1/internal/remote"
-	"github.com/r1/r1/internal/secret"
-	"github.com/r1/r1/internal/telemetry/export"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/client"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/journal/bus"
 	"github.com/r1/r1/libs/project/runner"
+	"github.com/r1/r1/libs/secret"
+	"github.com/r1/r1/libs/telemetry/export"
+	"github.com/r1/r1/libs/text"
 )
 
 // The exit codes.

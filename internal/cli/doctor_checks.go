@@ -9,9 +9,9 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/local"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/project/doctor"
+	"github.com/r1/r1/libs/text"
 )
 
 // examineProject says what a mission would run here, and unless quick runs it.

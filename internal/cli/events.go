@@ -7,12 +7,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/r1/r1/internal/secret"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/client"
 	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/journal/bus"
 	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/secret"
+	"github.com/r1/r1/libs/text"
 )
 
 func (a *app) eventsCommand() *cobra.Command {

@@ -15,10 +15,10 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/secret"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/narrate"
+	"github.com/r1/r1/libs/secret"
+	"github.com/r1/r1/libs/text"
 )
 
 // exportFlags name the files that a report is also written to.

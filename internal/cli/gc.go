@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/text"
 )
 
 func (a *app) gcCommand() *cobra.Command {

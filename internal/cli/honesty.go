@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/evidence/envelope"
+	"github.com/r1/r1/libs/text"
 )
 
 func (a *app) honestyCommand() *cobra.Command {

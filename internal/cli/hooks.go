@@ -13,13 +13,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/r1/r1/internal/disk"
 	"github.com/r1/r1/internal/hooks"
-	"github.com/r1/r1/internal/plan"
 	"github.com/r1/r1/internal/stophook"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/internal/trail"
+	"github.com/r1/r1/libs/checklist"
+	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/git"
+	"github.com/r1/r1/libs/text"
 )
 
 // record adds to the hooks' audit trail, on a best effort.
@@ -132,7 +132,7 @@ func hookCommands(repo *git.Repository, planPath string) (stop, postCommit strin
 	if planPath != "" {
 		data, err := disk.ReadInput(planPath)
 		if err == nil {
-			_, err = plan.Parse(planPath, data)
+			_, err = checklist.Parse(planPath, data)
 		}
 		if err != nil {
 			return "", "", fmt.Errorf("--plan: %w", err)

@@ -16,16 +16,16 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
-	"github.com/r1/r1/internal/disk"
 	"github.com/r1/r1/internal/invoke"
 	"github.com/r1/r1/internal/local"
-	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/llm"
 	"github.com/r1/r1/libs/llm/provider"
 	"github.com/r1/r1/libs/skill"
 	"github.com/r1/r1/libs/skill/graph"
 	"github.com/r1/r1/libs/skill/run"
 	"github.com/r1/r1/libs/skill/run/effect"
+	"github.com/r1/r1/libs/text"
 )
 
 // registerOne gives a command that makes single calls its choice of model.

@@ -8,13 +8,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/r1/r1/internal/disk"
 	"github.com/r1/r1/internal/local"
-	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/evidence/attest"
 	"github.com/r1/r1/libs/evidence/audit"
 	"github.com/r1/r1/libs/evidence/envelope"
 	"github.com/r1/r1/libs/evidence/translog"
+	"github.com/r1/r1/libs/text"
 )
 
 func (a *app) ledgerCommand() *cobra.Command {

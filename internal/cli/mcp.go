@@ -16,12 +16,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/r1/r1/internal/access"
 	"github.com/r1/r1/internal/invoke"
 	"github.com/r1/r1/internal/local"
 	"github.com/r1/r1/internal/mcp"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/skill"
+	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/libs/web/access"
 )
 
 func (a *app) mcpCommand() *cobra.Command {

@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/client"
+	"github.com/r1/r1/libs/text"
 )
 
 // missionCommand returns a command that takes a mission's ID, a unique prefix of it, or "latest".

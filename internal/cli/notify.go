@@ -9,10 +9,10 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/r1/r1/internal/disk"
 	"github.com/r1/r1/internal/local"
 	"github.com/r1/r1/internal/notify"
 	"github.com/r1/r1/libs/blob"
+	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/mission"
 )
 

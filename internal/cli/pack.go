@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/disk"
-	"github.com/r1/r1/internal/folder"
 	"github.com/r1/r1/internal/local"
+	"github.com/r1/r1/libs/disk"
+	"github.com/r1/r1/libs/disk/folder"
 	"github.com/r1/r1/libs/narrate"
 	"github.com/r1/r1/libs/pack"
 	"github.com/r1/r1/libs/pack/install"

@@ -13,11 +13,11 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/local"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/narrate"
 	"github.com/r1/r1/libs/pack"
 	"github.com/r1/r1/libs/pack/install"
 	"github.com/r1/r1/libs/pack/registry"
+	"github.com/r1/r1/libs/text"
 )
 
 type packInfo struct {

@@ -8,9 +8,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/r1/r1/internal/local"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/narrate"
 	"github.com/r1/r1/libs/skill"
+	"github.com/r1/r1/libs/text"
 )
 
 // onShelf returns a command that changes the repository's packs, or with --user the operator's.

@@ -11,10 +11,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/disk"
-	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/missionfile"
+	"github.com/r1/r1/libs/text"
 )
 
 func (a *app) planCommand() *cobra.Command {

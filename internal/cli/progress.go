@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"github.com/r1/r1/internal/local"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/narrate"
+	"github.com/r1/r1/libs/text"
 )
 
 // progress prints a line for each event worth one. On a terminal it also keeps

@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/r1/r1/internal/provision"
-	"github.com/r1/r1/internal/text"
-	"github.com/r1/r1/internal/web"
 	"github.com/r1/r1/libs/blob/s3"
+	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/libs/web"
 )
 
 func (a *app) provisionCommand() *cobra.Command {

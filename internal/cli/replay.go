@@ -11,8 +11,8 @@ import (
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/local"
 	"github.com/r1/r1/internal/replay"
-	"github.com/r1/r1/internal/secret"
-	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/secret"
+	"github.com/r1/r1/libs/text"
 )
 
 type replayReport struct {

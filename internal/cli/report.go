@@ -4,11 +4,11 @@ import (
 	"context"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/disk"
-	"github.com/r1/r1/internal/telemetry"
-	"github.com/r1/r1/internal/telemetry/export"
+	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/telemetry"
+	"github.com/r1/r1/libs/telemetry/export"
 )
 
 // report is a mission as --json prints it.

@@ -13,7 +13,7 @@ import (
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/provision"
 	"github.com/r1/r1/internal/server"
-	"github.com/r1/r1/internal/telemetry"
+	"github.com/r1/r1/libs/telemetry"
 )
 
 func (a *app) serveCommand() *cobra.Command {

@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/narrate"
+	"github.com/r1/r1/libs/text"
 )
 
 // conclude delivers a mission's branches, shows it, and gives notice of its ending.

@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/r1/r1/internal/folder"
-	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/disk/folder"
 	"github.com/r1/r1/libs/skill"
+	"github.com/r1/r1/libs/text"
 )
 
 func (a *app) skillsCommand() *cobra.Command {

@@ -14,11 +14,11 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/local"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/mission/grant"
 	"github.com/r1/r1/libs/missionfile"
 	"github.com/r1/r1/libs/project/detect"
+	"github.com/r1/r1/libs/text"
 )
 
 // offerRepository starts a repository in a folder that holds nothing but documents, if the user agrees.

@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/awake"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/internal/trail"
+	"github.com/r1/r1/libs/clock"
 	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/text"
 )
 
 // tailReach is how far back in the stream tail looks for the first entries.
@@ -42,7 +42,7 @@ func (a *app) tailCommand() *cobra.Command {
 			if !follow {
 				return nil
 			}
-			if awake.Pause(ctx, 200*time.Millisecond) != nil {
+			if clock.Pause(ctx, 200*time.Millisecond) != nil {
 				return nil //nolint:nilerr // Ctrl-C is how following ends.
 			}
 		}

@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/access"
 	"github.com/r1/r1/internal/local"
-	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/libs/web/access"
 )
 
 // tokenOffice is a server's client, or the token log itself.

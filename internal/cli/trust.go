@@ -13,10 +13,10 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/r1/r1/internal/disk"
-	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/pack"
 	"github.com/r1/r1/libs/pack/registry"
+	"github.com/r1/r1/libs/text"
 )
 
 // action adapts a function that needs only the context and the arguments.

@@ -12,12 +12,12 @@ import (
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/console"
 	"github.com/r1/r1/internal/server"
-	"github.com/r1/r1/internal/web"
 	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/pack"
 	"github.com/r1/r1/libs/pack/registry"
 	"github.com/r1/r1/libs/sandbox/egress"
+	"github.com/r1/r1/libs/web"
 )
 
 func (a *app) uiCommand() *cobra.Command {

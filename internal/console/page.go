@@ -11,8 +11,8 @@ import (
 	"net/http"
 	"sync"
 
-	"github.com/r1/r1/internal/secret"
-	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/secret"
+	"github.com/r1/r1/libs/text"
 )
 
 //go:embed page/*.js page/style.css

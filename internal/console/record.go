@@ -11,13 +11,13 @@ import (
 	"time"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/evidence/attest"
 	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/llm"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/narrate"
 	"github.com/r1/r1/libs/result"
+	"github.com/r1/r1/libs/text"
 )
 
 // Mission is one mission's log, read for the console. It is safe for concurrent use.

@@ -9,13 +9,13 @@ import (
 	"time"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/evidence/envelope"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/missionfile"
 	"github.com/r1/r1/libs/narrate"
 	"github.com/r1/r1/libs/project/runner"
+	"github.com/r1/r1/libs/text"
 )
 
 // Sections is the parts of a mission that the page asks for only when it shows them.

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/llm"
+	"github.com/r1/r1/libs/text"
 )
 
 // Speech is one entry of a conversation.

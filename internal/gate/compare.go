@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/lazy"
-	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/libs/text/lazy"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/r1/r1/internal/lazy"
+	"github.com/r1/r1/libs/text/lazy"
 )
 
 var opensGroup = lazy.Regexp(`^\s*(?:pub(?:\(\w+\))? )?(?:class|mod) (\w+)|\b(?:describe|suite|context|test|it)(?:\.\w+)*\(\s*["'` + "`](.*)[\"'`]" + `\s*,`)

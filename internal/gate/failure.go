@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/r1/r1/internal/lazy"
 	"github.com/r1/r1/libs/project/runner"
+	"github.com/r1/r1/libs/text/lazy"
 )
 
 // Fails reports whether a test fails in a run, or is missing from it because its suite broke down.

@@ -11,9 +11,9 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/project/runner"
+	"github.com/r1/r1/libs/text"
 )
 
 // Run is what one run of a check showed.

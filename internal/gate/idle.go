@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/lazy"
 	"github.com/r1/r1/libs/project/runner"
+	"github.com/r1/r1/libs/text/lazy"
 )
 
 // notForTests matches the commands that say that they may run none.

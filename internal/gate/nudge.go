@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/r1/r1/internal/lazy"
+	"github.com/r1/r1/libs/text/lazy"
 )
 
 var (

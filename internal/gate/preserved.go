@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/lazy"
 	"github.com/r1/r1/libs/project/runner"
+	"github.com/r1/r1/libs/text/lazy"
 )
 
 var (

@@ -4,7 +4,7 @@ import (
 	"path"
 	"strings"
 
-	"github.com/r1/r1/internal/lazy"
+	"github.com/r1/r1/libs/text/lazy"
 )
 
 var (

@@ -4,7 +4,7 @@ import (
 	"context"
 	"os"
 
-	"github.com/r1/r1/internal/disk"
+	"github.com/r1/r1/libs/disk"
 )
 
 // File is a Place on this machine.

@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/evidence/attest"
 	"github.com/r1/r1/libs/journal/bus"
+	"github.com/r1/r1/libs/text"
 )
 
 // Head is the last record that the ledger acknowledged.

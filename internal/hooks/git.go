@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/r1/r1/internal/disk"
-	"github.com/r1/r1/internal/lazy"
+	"github.com/r1/r1/libs/disk"
+	"github.com/r1/r1/libs/text/lazy"
 )
 
 const (

@@ -12,9 +12,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/r1/r1/internal/disk"
-	"github.com/r1/r1/internal/lazy"
-	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/disk"
+	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/libs/text/lazy"
 )
 
 // object is a JSON object that keeps its keys in order, and their values as they are.

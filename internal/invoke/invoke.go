@@ -10,12 +10,12 @@ import (
 	"time"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/awake"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/blob"
+	"github.com/r1/r1/libs/clock"
 	"github.com/r1/r1/libs/skill"
 	"github.com/r1/r1/libs/skill/graph"
 	"github.com/r1/r1/libs/skill/run"
+	"github.com/r1/r1/libs/text"
 )
 
 // DefaultTimeout limits a run whose caller sets no limit.
@@ -62,7 +62,7 @@ type Emitted struct {
 // Run makes the call. Its error is a failure to log, and the skill's own is in the report.
 func (c Call) Run(ctx context.Context) (Report, error) {
 	limit, start := cmp.Or(c.Timeout, DefaultTimeout), time.Now()
-	running, cancel := awake.WithTimeout(ctx, limit, fmt.Errorf("stopped after %v", limit))
+	running, cancel := clock.WithTimeout(ctx, limit, fmt.Errorf("stopped after %v", limit))
 	defer cancel()
 	c.Input = cmp.Or(c.Input, "{}")
 	out, err := c.run(running)

@@ -7,9 +7,9 @@ import (
 	"testing"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/testenv"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/missionfile"
+	"github.com/r1/r1/libs/testenv"
 )
 
 // project is a repository, and a home from which to compose missions on it.

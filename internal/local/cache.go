@@ -2,7 +2,7 @@ package local
 
 import (
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/cache"
+	"github.com/r1/r1/libs/disk/cache"
 )
 
 // cacheLimit returns how many bytes the cache may hold. For a bad setting it returns the default, and an error.

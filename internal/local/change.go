@@ -6,8 +6,8 @@ import (
 	"errors"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/git"
+	"github.com/r1/r1/libs/text"
 )
 
 // mainBranches are where a change is taken to be headed, if nobody says.

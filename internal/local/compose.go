@@ -12,11 +12,11 @@ import (
 	"sync"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/secret"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/missionfile"
 	"github.com/r1/r1/libs/project/detect"
+	"github.com/r1/r1/libs/secret"
 )
 
 // Request is what an operator asks for.

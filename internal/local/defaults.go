@@ -10,11 +10,11 @@ import (
 	"strings"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/disk"
-	"github.com/r1/r1/internal/spelling"
-	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/disk"
+	"github.com/r1/r1/libs/disk/spelling"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/missionfile"
+	"github.com/r1/r1/libs/text"
 )
 
 // DefaultsFile is a repository's r1.yaml, under whatever name it has. Its Path is empty if there is none.

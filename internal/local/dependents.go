@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/r1/r1/internal/folder"
-	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/disk/folder"
 	"github.com/r1/r1/libs/pack"
 	"github.com/r1/r1/libs/pack/install"
 	"github.com/r1/r1/libs/skill"
+	"github.com/r1/r1/libs/text"
 )
 
 // stillProved looks for skills in the shelf's library that run now, and would not after a change to what they call.

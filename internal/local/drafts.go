@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/skill"
 	"github.com/r1/r1/libs/skill/author"
+	"github.com/r1/r1/libs/text"
 )
 
 // DraftDir returns where a skill waits for a person. No library looks there.

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/r1/r1/internal/spelling"
+	"github.com/r1/r1/libs/disk/spelling"
 )
 
 // Environ is a process's environment, as NAME=value.

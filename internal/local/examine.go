@@ -15,12 +15,12 @@ import (
 	"time"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/internal/workspace"
 	"github.com/r1/r1/libs/blob"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/project/doctor"
 	"github.com/r1/r1/libs/sandbox"
+	"github.com/r1/r1/libs/text"
 )
 
 // Exam tries a project's commands as a mission would run them, and stores nothing but what setup made.

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/journal/catalog"
 	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/text"
 )
 
 // CatalogFile returns where the list of missions is cached.

@@ -6,9 +6,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/r1/r1/internal/disk"
-	"github.com/r1/r1/internal/secret"
+	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/secret"
 )
 
 // fingerprintsPath is where a mission's credentials are described, for the processes that were started without them.

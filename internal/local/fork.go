@@ -10,9 +10,9 @@ import (
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/agent"
 	"github.com/r1/r1/internal/replay"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/text"
 )
 
 // ComposeFork returns a new mission with another's contract, and its files and conversations as they were after a step.

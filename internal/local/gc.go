@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/cache"
-	"github.com/r1/r1/internal/disk"
 	"github.com/r1/r1/libs/blob"
+	"github.com/r1/r1/libs/disk"
+	"github.com/r1/r1/libs/disk/cache"
 	"github.com/r1/r1/libs/journal"
 )
 

@@ -10,12 +10,12 @@ import (
 	"slices"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/disk"
-	"github.com/r1/r1/internal/secret"
 	"github.com/r1/r1/internal/workspace"
+	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/mission/grant"
+	"github.com/r1/r1/libs/secret"
 )
 
 // ownCredentials are the variables that r1 itself reads a credential from.

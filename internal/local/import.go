@@ -10,11 +10,11 @@ import (
 	"strings"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/plan"
-	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/checklist"
 	"github.com/r1/r1/libs/llm"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/missionfile"
+	"github.com/r1/r1/libs/text"
 )
 
 // importPlan makes a task of each open item in a plan. One that has none is left for the planner to read.
@@ -25,8 +25,8 @@ func (h *Home) importPlan(ctx context.Context, d *Draft, req Request, f *mission
 		file.Path = from.Path
 	}
 	path := cmp.Or(file.Path, file.Name)
-	p, err := plan.Parse(path, from.Content)
-	if f.Tasks = nil; req.Prose || errors.Is(err, plan.ErrProse) && !req.NoPlan && req.Models.Planner != nil {
+	p, err := checklist.Parse(path, from.Content)
+	if f.Tasks = nil; req.Prose || errors.Is(err, checklist.ErrProse) && !req.NoPlan && req.Models.Planner != nil {
 		return h.importProse(ctx, d, req, file, f)
 	} else if err != nil {
 		return err
@@ -47,7 +47,7 @@ func (h *Home) importPlan(ctx context.Context, d *Draft, req Request, f *mission
 	for i := range f.Tasks {
 		t := &f.Tasks[i]
 		t.After = slices.DeleteFunc(t.After, func(id string) bool {
-			return slices.ContainsFunc(p.Items, func(i plan.Item) bool { return i.ID == id && !i.Open() })
+			return slices.ContainsFunc(p.Items, func(i checklist.Item) bool { return i.ID == id && !i.Open() })
 		})
 		if p.Ordered && f.Parallel > 1 && i > 0 { // One at a time, they keep their order anyway, and one that fails holds up no other.
 			t.After = []string{f.Tasks[i-1].ID}
@@ -69,7 +69,7 @@ func (h *Home) importProse(ctx context.Context, d *Draft, req Request, file *con
 	switch planner := req.Models.Planner; {
 	case req.NoPlan:
 		return errors.New("it takes a planner to find the items in " + file.Name + "; leave out --no-plan")
-	case strings.Contains(content, "\x00") || !slices.ContainsFunc(plan.Sentences(content), func(s plan.Sentence) bool { return !s.Heading }):
+	case strings.Contains(content, "\x00") || !slices.ContainsFunc(checklist.Sentences(content), func(s checklist.Sentence) bool { return !s.Heading }):
 		return errors.New(file.Name + " has no item that r1 recognises, and no text to find one in; write the specification as plain text or Markdown")
 	case planner != nil && llm.Tokens(content) > planner.Window/2:
 		return fmt.Errorf("%s fills over half of the planner's window of %d tokens; split it, or choose a larger model with --planner", file.Name, planner.Window)
@@ -86,7 +86,7 @@ func (h *Home) importProse(ctx context.Context, d *Draft, req Request, file *con
 
 var globEscapes = strings.NewReplacer("[", `\[`, "{", `\{`, "*", `\*`, "?", `\?`)
 
-func task(item plan.Item) contracts.Task {
+func task(item checklist.Item) contracts.Task {
 	goal := strings.TrimSpace(item.Text + "\n\n" + item.Detail)
 	if len(item.Group) > 0 {
 		goal += "\n\nIt is part of: " + strings.Join(item.Group, " > ")

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/disk"
-	"github.com/r1/r1/internal/folder"
+	"github.com/r1/r1/libs/disk"
+	"github.com/r1/r1/libs/disk/folder"
 	"github.com/r1/r1/libs/pack"
 	"github.com/r1/r1/libs/pack/install"
 	"github.com/r1/r1/libs/pack/registry"

@@ -10,7 +10,6 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/head"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/blob"
 	"github.com/r1/r1/libs/evidence/attest"
 	"github.com/r1/r1/libs/evidence/audit"
@@ -20,6 +19,7 @@ import (
 	"github.com/r1/r1/libs/journal/bus"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/result"
+	"github.com/r1/r1/libs/text"
 )
 
 // allBlobs reads both the shared store and the hidden one.

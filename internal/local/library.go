@@ -7,8 +7,8 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/r1/r1/internal/disk"
-	"github.com/r1/r1/internal/folder"
+	"github.com/r1/r1/libs/disk"
+	"github.com/r1/r1/libs/disk/folder"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/pack"
 	"github.com/r1/r1/libs/pack/install"

@@ -11,10 +11,10 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/disk"
-	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/pack"
 	"github.com/r1/r1/libs/pack/registry"
+	"github.com/r1/r1/libs/text"
 )
 
 const (

@@ -16,9 +16,9 @@ import (
 	"golang.org/x/net/http/httpproxy"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/disk"
 	"github.com/r1/r1/internal/service"
 	"github.com/r1/r1/internal/workspace"
+	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/llm"
 	"github.com/r1/r1/libs/llm/provider"

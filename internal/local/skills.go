@@ -12,10 +12,10 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/folder"
 	"github.com/r1/r1/internal/invoke"
 	"github.com/r1/r1/internal/workspace"
 	"github.com/r1/r1/libs/blob"
+	"github.com/r1/r1/libs/disk/folder"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/skill"

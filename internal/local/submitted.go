@@ -8,13 +8,13 @@ import (
 	"path/filepath"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/disk"
-	"github.com/r1/r1/internal/lazy"
-	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/llm"
 	"github.com/r1/r1/libs/missionfile"
 	"github.com/r1/r1/libs/pack"
+	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/libs/text/lazy"
 )
 
 var authorForm = lazy.Regexp(`^[^<>\x00-\x1f]{1,200} <[^<>\x00-\x1f]{0,200}>$`)

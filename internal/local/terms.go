@@ -12,13 +12,13 @@ import (
 	"strings"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/mission/grant"
 	"github.com/r1/r1/libs/missionfile"
 	"github.com/r1/r1/libs/project/detect"
 	"github.com/r1/r1/libs/project/shell"
+	"github.com/r1/r1/libs/text"
 )
 
 // builtIn holds the limits that apply when nobody sets any, and growth says how those scale to a plan.

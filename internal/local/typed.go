@@ -6,10 +6,10 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/r1/r1/internal/lazy"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/project/detect"
+	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/libs/text/lazy"
 )
 
 // pathWord finds the words of a command that may name a file, and make, which names its Makefile.

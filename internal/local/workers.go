@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/awake"
-	"github.com/r1/r1/internal/disk"
 	"github.com/r1/r1/internal/service"
+	"github.com/r1/r1/libs/clock"
+	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/sandbox"
 )
@@ -112,11 +112,11 @@ func (w *Workers) keep(id string, m *joined) {
 	w.closing.Go(func() {
 		for ctx.Err() == nil {
 			_ = m.env.Journal.Follow(ctx) // A job that needs the log finds out by itself that it is out of reach.
-			_ = awake.Pause(ctx, time.Second)
+			_ = clock.Pause(ctx, time.Second)
 		}
 	})
 	for ctx.Err() == nil && !w.drop(id, m) {
-		_ = awake.Pause(ctx, time.Second)
+		_ = clock.Pause(ctx, time.Second)
 	}
 }
 

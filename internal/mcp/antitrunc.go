@@ -7,8 +7,8 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/r1/r1/internal/claims"
-	"github.com/r1/r1/internal/phrase"
 	"github.com/r1/r1/libs/git"
+	"github.com/r1/r1/libs/phrase"
 )
 
 type verifyClaimsArgs struct {

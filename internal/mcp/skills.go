@@ -11,8 +11,8 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/r1/r1/internal/invoke"
-	"github.com/r1/r1/internal/secret"
 	"github.com/r1/r1/libs/llm"
+	"github.com/r1/r1/libs/secret"
 	"github.com/r1/r1/libs/skill"
 	"github.com/r1/r1/libs/skill/graph"
 	"github.com/r1/r1/libs/skill/run"

@@ -20,9 +20,9 @@ import (
 	"time"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/awake"
-	"github.com/r1/r1/internal/secret"
-	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/clock"
+	"github.com/r1/r1/libs/secret"
+	"github.com/r1/r1/libs/text"
 )
 
 // Of returns the notice for a mission that has a receipt.
@@ -91,7 +91,7 @@ func (w *Webhook) Send(ctx context.Context, receipt contracts.Digest, n contract
 		if !again || time.Since(began)+wait > patience {
 			return err
 		}
-		if awake.Pause(ctx, wait) != nil {
+		if clock.Pause(ctx, wait) != nil {
 			return err
 		}
 	}

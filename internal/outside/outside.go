@@ -17,11 +17,11 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/r1/r1/internal/awake"
-	"github.com/r1/r1/internal/disk"
-	"github.com/r1/r1/internal/lazy"
-	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/clock"
+	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/llm"
+	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/libs/text/lazy"
 )
 
 // Server is an entry in mcp.json. Its strings may name variables, as ${NAME}.
@@ -133,7 +133,7 @@ const Prefix = "mcp__"
 
 func caller(session *sdk.ClientSession, tool string) func(context.Context, llm.Part) (string, bool) {
 	return func(ctx context.Context, call llm.Part) (string, bool) {
-		ctx, cancel := awake.WithTimeout(ctx, callLimit, context.DeadlineExceeded)
+		ctx, cancel := clock.WithTimeout(ctx, callLimit, context.DeadlineExceeded)
 		defer cancel()
 		result, err := session.CallTool(ctx, &sdk.CallToolParams{Name: tool, Arguments: json.RawMessage(cmp.Or(call.Text, "{}"))})
 		if err != nil {

@@ -11,8 +11,8 @@ import (
 	"path"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/disk"
 	"github.com/r1/r1/libs/blob"
+	"github.com/r1/r1/libs/disk"
 )
 
 // maxBytes is some times a day's conversation of another agent program.

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/r1/r1/internal/disk"
+	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/evidence/attest"
 )
 

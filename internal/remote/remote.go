@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/blob"
 	"github.com/r1/r1/libs/blob/hidden"
 	"github.com/r1/r1/libs/client"
@@ -19,6 +18,7 @@ import (
 	"github.com/r1/r1/libs/journal/bus"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/result"
+	"github.com/r1/r1/libs/text"
 )
 
 // Server is a server as the command line uses it.

@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/awake"
 	"github.com/r1/r1/internal/service"
 	"github.com/r1/r1/libs/blob"
+	"github.com/r1/r1/libs/clock"
 	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/llm"
 	"github.com/r1/r1/libs/mission"
@@ -212,7 +212,7 @@ func (p player) await(ctx context.Context, accepted int) error {
 		if len(now) >= accepted || int(p.waiting.Load()) >= len(s.Due()) {
 			return nil
 		}
-		if err := awake.Pause(ctx, 20*time.Millisecond); err != nil {
+		if err := clock.Pause(ctx, 20*time.Millisecond); err != nil {
 			return err
 		}
 	}

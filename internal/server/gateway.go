@@ -11,13 +11,13 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/access"
-	"github.com/r1/r1/internal/awake"
-	"github.com/r1/r1/internal/disk"
 	"github.com/r1/r1/internal/local"
 	"github.com/r1/r1/internal/notify"
-	"github.com/r1/r1/internal/telemetry/export"
+	"github.com/r1/r1/libs/clock"
+	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/llm"
+	"github.com/r1/r1/libs/telemetry/export"
+	"github.com/r1/r1/libs/web/access"
 	"github.com/r1/r1/services/gateway"
 )
 
@@ -103,6 +103,6 @@ func feed(ctx context.Context, h *local.Home) {
 		if err := h.Bus.Feed(ctx); err != nil && ctx.Err() == nil {
 			slog.WarnContext(ctx, "the subscribers' stream is behind the log", "error", err)
 		}
-		_ = awake.Pause(ctx, 2*time.Second)
+		_ = clock.Pause(ctx, 2*time.Second)
 	}
 }

@@ -12,13 +12,13 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/access"
 	"github.com/r1/r1/internal/local"
-	"github.com/r1/r1/internal/web"
 	"github.com/r1/r1/libs/blob"
 	"github.com/r1/r1/libs/evidence/attest"
 	"github.com/r1/r1/libs/pack"
 	"github.com/r1/r1/libs/skill/prove/constitution"
+	"github.com/r1/r1/libs/web"
+	"github.com/r1/r1/libs/web/access"
 	packregistry "github.com/r1/r1/services/pack-registry"
 )
 

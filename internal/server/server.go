@@ -19,9 +19,9 @@ import (
 	"github.com/r1/r1/internal/local"
 	"github.com/r1/r1/internal/provision"
 	"github.com/r1/r1/internal/service"
-	"github.com/r1/r1/internal/telemetry"
-	"github.com/r1/r1/internal/web"
 	"github.com/r1/r1/libs/sandbox"
+	"github.com/r1/r1/libs/telemetry"
+	"github.com/r1/r1/libs/web"
 )
 
 // Config says what a process serves.

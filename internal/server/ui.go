@@ -9,12 +9,12 @@ import (
 	"time"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/access"
 	"github.com/r1/r1/internal/local"
-	"github.com/r1/r1/internal/telemetry/export"
-	"github.com/r1/r1/internal/web"
 	"github.com/r1/r1/libs/llm"
 	"github.com/r1/r1/libs/pack/registry"
+	"github.com/r1/r1/libs/telemetry/export"
+	"github.com/r1/r1/libs/web"
+	"github.com/r1/r1/libs/web/access"
 	"github.com/r1/r1/services/gateway"
 )
 

@@ -8,12 +8,12 @@ import (
 	"syscall"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/awake"
-	"github.com/r1/r1/internal/telemetry"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/blob"
+	"github.com/r1/r1/libs/clock"
 	"github.com/r1/r1/libs/journal/bus"
 	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/telemetry"
+	"github.com/r1/r1/libs/text"
 )
 
 const (
@@ -110,7 +110,7 @@ func (j *Job) watch(ctx context.Context, end context.CancelCauseFunc) {
 	lost := func(s *mission.State) bool { return !j.due(s) || s.Job(j.Work).Epoch != j.epoch }
 	for s := j.State(); !lost(s); {
 		limit := s.WorkLimit() // An operator may change it, and so may the plan or a round for missing tests.
-		timed, cancel := awake.WithTimeout(ctx, j.Journal.TimeLeft(), outOfTime(s))
+		timed, cancel := clock.WithTimeout(ctx, j.Journal.TimeLeft(), outOfTime(s))
 		var err error
 		s, err = j.Journal.Wait(timed, func(s *mission.State) bool { return lost(s) || s.WorkLimit() != limit })
 		if cancel(); err != nil {

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/text"
 )
 
 // Limits on the details in one explanation, in bytes.

@@ -8,11 +8,11 @@ import (
 	"slices"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/secret"
 	"github.com/r1/r1/internal/workspace"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/secret"
 )
 
 // Job is one attempt at a piece of work.

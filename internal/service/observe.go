@@ -11,8 +11,8 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/telemetry"
 	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/telemetry"
 )
 
 func (j *Job) spanName() string { return strings.TrimSpace(string(j.Kind) + " " + j.Task) }

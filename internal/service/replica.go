@@ -8,11 +8,11 @@ import (
 	"time"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/awake"
-	"github.com/r1/r1/internal/telemetry"
+	"github.com/r1/r1/libs/clock"
 	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/journal/bus"
 	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/telemetry"
 )
 
 // Queues is what a replica needs of the bus.
@@ -59,7 +59,7 @@ func (r Replica) Run(ctx context.Context) {
 		held, err := next(ctx)
 		if held == nil {
 			if <-slots; err != nil {
-				_ = awake.Pause(ctx, 200*time.Millisecond)
+				_ = clock.Pause(ctx, 200*time.Millisecond)
 			}
 			continue
 		}
@@ -74,7 +74,7 @@ func (r Replica) Run(ctx context.Context) {
 
 // sweep has the ledger queue all due work again, in case a ticket or the whole queue was lost.
 func (r Replica) sweep(ctx context.Context) {
-	for ; ctx.Err() == nil; _ = awake.Pause(ctx, sweepEvery) {
+	for ; ctx.Err() == nil; _ = clock.Pause(ctx, sweepEvery) {
 		answer, err := r.Bus.Ask(ctx, bus.DispatchSubject, nil)
 		if answer.Error != "" {
 			err = errors.New(answer.Error)

@@ -11,7 +11,6 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/outside"
-	"github.com/r1/r1/internal/telemetry"
 	"github.com/r1/r1/internal/workspace"
 	"github.com/r1/r1/libs/blob"
 	"github.com/r1/r1/libs/blob/hidden"
@@ -22,6 +21,7 @@ import (
 	"github.com/r1/r1/libs/llm/wire"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/skill/run"
+	"github.com/r1/r1/libs/telemetry"
 )
 
 // Env is what a process gives its services.

@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/testenv"
 	"github.com/r1/r1/libs/blob"
 	"github.com/r1/r1/libs/git"
+	"github.com/r1/r1/libs/testenv"
 )
 
 type fixture struct {

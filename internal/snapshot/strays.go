@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/r1/r1/internal/lazy"
 	"github.com/r1/r1/libs/project/harness"
+	"github.com/r1/r1/libs/text/lazy"
 )
 
 // byproduct matches the text files that builds, tests and editors leave.

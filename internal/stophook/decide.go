@@ -7,10 +7,10 @@ import (
 	"slices"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/phrase"
-	"github.com/r1/r1/internal/plan"
-	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/checklist"
 	"github.com/r1/r1/libs/git/diff"
+	"github.com/r1/r1/libs/phrase"
+	"github.com/r1/r1/libs/text"
 )
 
 // Limits on blocking within one of the user's turns. Codex has none of its own.
@@ -43,7 +43,7 @@ type turn struct {
 // stop is what is known when an agent wants to stop.
 type stop struct {
 	said   phrase.Matches
-	lapses []plan.Lapse
+	lapses []checklist.Lapse
 	// unreadable says why the plan gave no items.
 	unreadable error
 	stubs      []diff.Hit

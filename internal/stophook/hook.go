@@ -14,12 +14,12 @@ import (
 	"time"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/disk"
-	"github.com/r1/r1/internal/phrase"
-	"github.com/r1/r1/internal/plan"
-	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/checklist"
+	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/git/diff"
+	"github.com/r1/r1/libs/phrase"
+	"github.com/r1/r1/libs/text"
 )
 
 // Input is what an agent sends its Stop hook.
@@ -72,11 +72,11 @@ func (h Hook) Answer(ctx context.Context, in Input) (Answer, error) {
 	}
 	first := now
 	if s.Plan != current {
-		first, _ = plan.Parse(file, []byte(s.Plan))
+		first, _ = checklist.Parse(file, []byte(s.Plan))
 	}
 	files = slices.DeleteFunc(files, func(f diff.File) bool { return agentsOwn(f.Path) || filepath.Join(dir, f.Path) == file })
 	at := observe(first, now, files, current)
-	at.lapses = slices.DeleteFunc(at.lapses, func(l plan.Lapse) bool { return l.Hollow && repo == nil })
+	at.lapses = slices.DeleteFunc(at.lapses, func(l checklist.Lapse) bool { return l.Hollow && repo == nil })
 	if at.said = <-said; len(at.lapses) == 0 {
 		at.unreadable = unreadable
 	}
@@ -122,7 +122,7 @@ func (h Hook) planFile(root, cwd string) string {
 	return file
 }
 
-func (h Hook) readPlan(file string) (content string, p plan.Plan, err error) {
+func (h Hook) readPlan(file string) (content string, p checklist.Plan, err error) {
 	if h.Plan == "" {
 		return "", p, nil
 	}
@@ -130,7 +130,7 @@ func (h Hook) readPlan(file string) (content string, p plan.Plan, err error) {
 	if err != nil {
 		return "", p, fmt.Errorf("the plan cannot be read: %w", err)
 	}
-	p, err = plan.Parse(h.Plan, data)
+	p, err = checklist.Parse(h.Plan, data)
 	return text.Decode(data), p, err
 }
 
@@ -144,12 +144,12 @@ func committed(ctx context.Context, repo *git.Repository, commit, file string) (
 	return text.Decode([]byte(content)), ok
 }
 
-func observe(first, now plan.Plan, files []diff.File, state string) stop {
+func observe(first, now checklist.Plan, files []diff.File, state string) stop {
 	for _, f := range files {
 		state += string(contracts.DigestOf([]byte(f.Path + f.Patch)))
 	}
 	return stop{
-		lapses: plan.Lapses(first, now, diff.Paths(files)), files: contracts.DigestOf([]byte(state)),
+		lapses: checklist.Lapses(first, now, diff.Paths(files)), files: contracts.DigestOf([]byte(state)),
 		stubs: slices.DeleteFunc(diff.Unfinished(files), func(hit diff.Hit) bool { return hit.Weak }),
 	}
 }

@@ -10,10 +10,10 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/r1/r1/internal/disk"
-	"github.com/r1/r1/internal/lazy"
-	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/git"
+	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/libs/text/lazy"
 )
 
 // borrow copies installed dependencies, or a submodule's files, from the user's checkout.

@@ -9,8 +9,8 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/cache"
-	"github.com/r1/r1/internal/disk"
+	"github.com/r1/r1/libs/disk"
+	"github.com/r1/r1/libs/disk/cache"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/project/harness"
 )

@@ -15,8 +15,8 @@ import (
 	"strings"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/disk"
 	"github.com/r1/r1/internal/parcel"
+	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/git"
 )
 

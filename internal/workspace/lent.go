@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/secret"
+	"github.com/r1/r1/libs/secret"
 )
 
 // Lent is what some grants stand for on this machine. Variables are NAME=value.

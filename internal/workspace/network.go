@@ -13,10 +13,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/project/toolchain"
 	"github.com/r1/r1/libs/sandbox/egress"
+	"github.com/r1/r1/libs/text"
 )
 
 func (p *Pool) rules() egress.Rules {

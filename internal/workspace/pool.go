@@ -11,9 +11,9 @@ import (
 	"sync"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/cache"
-	"github.com/r1/r1/internal/disk"
 	"github.com/r1/r1/libs/blob"
+	"github.com/r1/r1/libs/disk"
+	"github.com/r1/r1/libs/disk/cache"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/project/toolchain"
 	"github.com/r1/r1/libs/sandbox"

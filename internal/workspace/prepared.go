@@ -13,12 +13,12 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/r1/r1/internal/disk"
-	"github.com/r1/r1/internal/secret"
 	"github.com/r1/r1/internal/snapshot"
+	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/project/harness"
 	"github.com/r1/r1/libs/sandbox"
+	"github.com/r1/r1/libs/secret"
 )
 
 // preparation is what setup left behind.

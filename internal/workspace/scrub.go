@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/r1/r1/internal/lazy"
-	"github.com/r1/r1/internal/secret"
-	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/secret"
+	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/libs/text/lazy"
 )
 
 // What is borrowed from the user's checkout is its packages. The settings, variables and caches that lie among them

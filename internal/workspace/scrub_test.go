@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/r1/r1/internal/testenv"
+	"github.com/r1/r1/libs/testenv"
 )
 
 func TestInstallRecordsKeepTheirPackagesAndLoseTheirTokens(t *testing.T) {

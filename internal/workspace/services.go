@@ -16,8 +16,8 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/sandbox"
+	"github.com/r1/r1/libs/text"
 )
 
 // ServiceError is the services that did not become ready.

@@ -17,12 +17,12 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/disk"
 	"github.com/r1/r1/internal/snapshot"
-	"github.com/r1/r1/internal/telemetry"
+	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/project/toolchain"
 	"github.com/r1/r1/libs/sandbox"
 	"github.com/r1/r1/libs/sandbox/egress"
+	"github.com/r1/r1/libs/telemetry"
 )
 
 // Request describes a checkout. The pool's mirror must hold its objects.

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/secret"
-	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/secret"
+	"github.com/r1/r1/libs/text"
 )
 
 // ErrMissing is the error for a blob that is not stored.

@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/disk"
+	"github.com/r1/r1/libs/disk"
 )
 
 // Dir keeps blobs as files under a directory. Any number of processes may share it.

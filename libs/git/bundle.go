@@ -14,7 +14,7 @@ import (
 	"strings"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/lazy"
+	"github.com/r1/r1/libs/text/lazy"
 )
 
 // writeBundle writes a git bundle of some refs, with the objects that rev-list finds for the revisions.

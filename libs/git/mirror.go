@@ -15,8 +15,8 @@ import (
 	"sync"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/disk"
 	"github.com/r1/r1/libs/blob"
+	"github.com/r1/r1/libs/disk"
 )
 
 // Mirror is a bare repository filled from a mission's packs. It ignores the

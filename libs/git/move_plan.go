@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/text"
 )
 
 // plan is what a move does.

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/r1/r1/internal/testenv"
+	"github.com/r1/r1/libs/testenv"
 )
 
 // moving is a checkout, and a move that its branch has not made yet.

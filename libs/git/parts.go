@@ -20,8 +20,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/disk"
 	"github.com/r1/r1/libs/blob"
+	"github.com/r1/r1/libs/disk"
 )
 
 // A mission's base is stored as many packs, cut where the files' own paths and sizes say. Two commits that differ in a

@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/testenv"
 	"github.com/r1/r1/libs/blob"
+	"github.com/r1/r1/libs/testenv"
 )
 
 func TestBasesSharePartsAndHoldOnlyTheirOwnObjects(t *testing.T) {

@@ -15,8 +15,8 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/r1/r1/internal/disk"
-	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/disk"
+	"github.com/r1/r1/libs/text"
 )
 
 // What a swap's folder holds: the files on their way in, those that they displace, and the swap itself.

@@ -11,7 +11,7 @@ import (
 	"net/url"
 	"time"
 
-	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/text"
 )
 
 // Repository is one repository, as OWNER/NAME, on one server.

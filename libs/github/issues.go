@@ -10,8 +10,8 @@ import (
 	"os/exec"
 	"strings"
 
-	"github.com/r1/r1/internal/lazy"
-	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/libs/text/lazy"
 )
 
 // At returns a repository on a host, with the user's token for that host and no other.

@@ -8,8 +8,8 @@ import (
 	"github.com/yuin/goldmark/ast"
 	source "github.com/yuin/goldmark/text"
 
-	"github.com/r1/r1/internal/lazy"
-	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/libs/text/lazy"
 )
 
 var shapeless = lazy.Regexp(`[\p{Cf}\x{FE00}-\x{FE0F}\x{E0100}-\x{E01EF}]`)

@@ -15,10 +15,10 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/telemetry"
 	"github.com/r1/r1/libs/evidence/attest"
 	"github.com/r1/r1/libs/journal/bus"
 	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/telemetry"
 )
 
 // Lease names the work that an event belongs to. It is zero for an operator's event.

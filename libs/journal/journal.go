@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/r1/r1/internal/awake"
+	"github.com/r1/r1/libs/clock"
 	"github.com/r1/r1/libs/evidence/attest"
 	"github.com/r1/r1/libs/journal/bus"
 	"github.com/r1/r1/libs/mission"
@@ -26,7 +26,7 @@ type Journal struct {
 	// positions has that of each event.
 	positions []uint64
 	changed   chan struct{}
-	sleep     atomic.Pointer[awake.Watch]
+	sleep     atomic.Pointer[clock.Watch]
 }
 
 // Open reads a mission's log. If saw is not nil, it gets every event, old and
@@ -46,7 +46,7 @@ func Open(ctx context.Context, source Source, id string, saw func(Entry, *missio
 
 // NoteSleep has the mission's clock leave out this machine's sleep, until ctx ends.
 func (j *Journal) NoteSleep(ctx context.Context) {
-	j.sleep.Store(awake.Start(ctx))
+	j.sleep.Store(clock.Start(ctx))
 	context.AfterFunc(ctx, func() { j.sleep.Store(nil) })
 }
 

@@ -6,7 +6,7 @@ import (
 	"strconv"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/text"
 )
 
 // RequiredRatio says what a compare check demands of the number that its command prints.

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/text"
 )
 
 func (s *State) admitEdit(p contracts.PlanEdited) error {

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/text"
 )
 
 // A gap round hands work that passes its checks back to the implementer, for the tests that it lacks. The work as it

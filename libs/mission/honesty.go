@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/mission/grant"
+	"github.com/r1/r1/libs/text"
 )
 
 // Who allowed a shortfall, when no person did.

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/text"
 )
 
 // CommitMessage returns the message for a task's commit. The implementer's

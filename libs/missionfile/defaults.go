@@ -5,9 +5,9 @@ import (
 	"path"
 	"slices"
 
-	"github.com/r1/r1/internal/lazy"
-	"github.com/r1/r1/internal/spelling"
-	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/disk/spelling"
+	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/libs/text/lazy"
 )
 
 // DefaultsName is the usual name of a repository's defaults.

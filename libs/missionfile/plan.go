@@ -13,9 +13,9 @@ import (
 	"github.com/goccy/go-yaml/ast"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/secret"
 	"github.com/r1/r1/libs/blob"
 	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/secret"
 )
 
 // WritePlan returns a plan in the form that ParsePlan reads.

@@ -4,9 +4,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/r1/r1/internal/lazy"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/project/detect"
+	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/libs/text/lazy"
 )
 
 var plainScalar = lazy.Regexp(`^[\w.][\w ./@=-]*[\w./]$`)

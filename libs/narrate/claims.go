@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/text"
 )
 
 // Claims sets what a change claims, in words or just by being offered, beside what was verified.

@@ -5,10 +5,10 @@ import (
 	"strings"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/llm"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/mission/grant"
+	"github.com/r1/r1/libs/text"
 )
 
 // terms states the limits and conditions that are really in force.

@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/folder"
+	"github.com/r1/r1/libs/disk/folder"
 )
 
 // The files with a meaning of their own.

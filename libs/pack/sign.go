@@ -11,8 +11,8 @@ import (
 	"github.com/sigstore/sigstore/pkg/signature"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/evidence/attest"
+	"github.com/r1/r1/libs/text"
 )
 
 // The type names in a signature.

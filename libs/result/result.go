@@ -11,9 +11,9 @@ import (
 	"regexp"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/disk"
 	"github.com/r1/r1/libs/blob"
 	"github.com/r1/r1/libs/blob/hidden"
+	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/evidence/attest"
 	"github.com/r1/r1/libs/evidence/bundle"
 	"github.com/r1/r1/libs/git"

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/r1/r1/internal/disk"
+	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/sandbox/inside"
 )
 

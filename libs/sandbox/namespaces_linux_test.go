@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/r1/r1/internal/testenv"
+	"github.com/r1/r1/libs/testenv"
 )
 
 func TestWithoutBubblewrapLocalServersAndFileModesAreSafe(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/text"
 )
 
 // restriction is one way in which systems forbid user namespaces.

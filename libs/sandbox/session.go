@@ -15,8 +15,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/r1/r1/internal/awake"
-	"github.com/r1/r1/internal/disk"
+	"github.com/r1/r1/libs/clock"
+	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/sandbox/inside"
 )
 
@@ -120,7 +120,7 @@ func (s *Session) Run(ctx context.Context, c Command) (Result, error) {
 	defer context.AfterFunc(ctx, s.Close)()
 	if c.Timeout > 0 {
 		// The supervisor keeps the time-out, unless a command has stopped it.
-		defer awake.AfterFunc(c.Timeout+10*time.Second, s.Close).Stop()
+		defer clock.AfterFunc(c.Timeout+10*time.Second, s.Close).Stop()
 	}
 	if earlier := s.excess.Load(); earlier != nil {
 		s.excess.Store(&ExcessError{did: earlier.did, earlier: true})

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/r1/r1/internal/disk"
+	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/sandbox/inside"
 )
 

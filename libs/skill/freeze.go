@@ -11,11 +11,11 @@ import (
 	"unicode/utf8"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/folder"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/blob"
+	"github.com/r1/r1/libs/disk/folder"
 	"github.com/r1/r1/libs/skill/graph"
 	"github.com/r1/r1/libs/skill/prove"
+	"github.com/r1/r1/libs/text"
 )
 
 // Limits on the files that come with Markdown skills into a mission: on each, and on all.

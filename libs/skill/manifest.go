@@ -12,11 +12,11 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/folder"
-	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/disk/folder"
 	"github.com/r1/r1/libs/skill/graph"
 	"github.com/r1/r1/libs/skill/prove"
 	"github.com/r1/r1/libs/skill/run"
+	"github.com/r1/r1/libs/text"
 )
 
 const manifestFile = "manifest.json"

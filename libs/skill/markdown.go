@@ -10,8 +10,8 @@ import (
 	"github.com/goccy/go-yaml"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/lazy"
-	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/libs/text/lazy"
 )
 
 // Limits on a SKILL.md. The first is far above any real one, which must fit a prompt. The second is the standard's.

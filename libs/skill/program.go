@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/r1/r1/internal/folder"
+	"github.com/r1/r1/libs/disk/folder"
 	"github.com/r1/r1/libs/skill/prove"
 	"github.com/r1/r1/libs/skill/run"
 )

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/llm"
+	"github.com/r1/r1/libs/text"
 )
 
 // Use is what a mission does with a skill.

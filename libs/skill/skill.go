@@ -12,8 +12,8 @@ import (
 	"strings"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/folder"
 	"github.com/r1/r1/libs/blob"
+	"github.com/r1/r1/libs/disk/folder"
 	"github.com/r1/r1/libs/skill/graph"
 	"github.com/r1/r1/libs/skill/prove/constitution"
 )

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/r1/r1/internal/folder"
+	"github.com/r1/r1/libs/disk/folder"
 )
 
 func libraryOf(files map[string]string) *Library {

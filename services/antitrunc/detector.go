@@ -5,10 +5,10 @@ import (
 	"slices"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/plan"
-	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/checklist"
 	"github.com/r1/r1/libs/git/diff"
 	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/text"
 )
 
 // detector watches a task's steps. A note on the files stays open until they are
@@ -53,16 +53,16 @@ func (v *view) planEdits(ctx context.Context, t mission.Task) (notes []contracts
 	if err != nil {
 		return nil, err
 	}
-	var versions [2]plan.Plan
+	var versions [2]checklist.Plan
 	for i, id := range []string{t.Start.Tree, t.Latest.Tree} {
 		tree, err := mirror.Tree(ctx, id)
 		if err != nil {
 			return nil, err
 		}
 		content, _ := tree.Read(ctx, file.Path) // A plan that is gone or unreadable has lost all its items.
-		versions[i], _ = plan.Parse(file.Path, []byte(content))
+		versions[i], _ = checklist.Parse(file.Path, []byte(content))
 	}
-	for _, lapse := range plan.Lapses(versions[0], versions[1], nil) {
+	for _, lapse := range checklist.Lapses(versions[0], versions[1], nil) {
 		if lapse.Dropped {
 			notes = append(notes, contracts.Finding{Rule: planEdited, Severity: contracts.Pass, File: text.Line(file.Path, 300), Message: "the item " + text.Quote(lapse.String()) + " " + lapse.Why})
 		}

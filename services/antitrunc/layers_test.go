@@ -10,7 +10,6 @@ import (
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/local"
 	"github.com/r1/r1/internal/service"
-	"github.com/r1/r1/internal/testenv"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/llm/scripted"
@@ -18,6 +17,7 @@ import (
 	"github.com/r1/r1/libs/missionfile"
 	"github.com/r1/r1/libs/project/runner"
 	"github.com/r1/r1/libs/sandbox"
+	"github.com/r1/r1/libs/testenv"
 	"github.com/r1/r1/services/antitrunc"
 )
 

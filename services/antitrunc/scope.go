@@ -7,10 +7,10 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/gate"
-	"github.com/r1/r1/internal/plan"
-	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/checklist"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/project/runner"
+	"github.com/r1/r1/libs/text"
 )
 
 // scope demands evidence for every item of the contract, whatever the model said of it.
@@ -79,10 +79,10 @@ func (v *view) evidence(ctx context.Context, t mission.Task) (e evidence, err er
 		if err != nil {
 			return e, err
 		}
-		e.touched = plan.Touched(t.Files, all)
-		e.borrowed = plan.Touched(t.Files, own) == nil && !slices.ContainsFunc(e.touched, func(path string) bool {
+		e.touched = checklist.Touched(t.Files, all)
+		e.borrowed = checklist.Touched(t.Files, own) == nil && !slices.ContainsFunc(e.touched, func(path string) bool {
 			return !slices.ContainsFunc(s.Tasks, func(other mission.Task) bool {
-				return other.ID != t.ID && plan.Touched(other.Files, []string{path}) != nil
+				return other.ID != t.ID && checklist.Touched(other.Files, []string{path}) != nil
 			})
 		})
 	}

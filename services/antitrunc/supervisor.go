@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/plan"
-	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/checklist"
 	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/text"
 )
 
 // The supervisor's rules.
@@ -67,7 +67,7 @@ func underDelivered(ctx context.Context, v *view, t mission.Task) ([]contracts.F
 	}
 	changed, err := v.changed(ctx, from, to)
 	if len(t.Files) > 0 {
-		changed = plan.Touched(t.Files, changed)
+		changed = checklist.Touched(t.Files, changed)
 	}
 	checked := len(t.Tests) > 0 || t.Whole && len(t.Files) == 0 || slices.ContainsFunc(t.Checks, func(c contracts.Check) bool { return !c.Advisory })
 	if len(changed) > 0 || checked {

@@ -6,12 +6,12 @@ import (
 	"slices"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/phrase"
 	"github.com/r1/r1/internal/service"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/git/diff"
 	"github.com/r1/r1/libs/llm"
 	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/phrase"
+	"github.com/r1/r1/libs/text"
 )
 
 // view is what the layers read: the log at one moment, and the trees that it names.

@@ -6,8 +6,8 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/agent"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/project/deps"
+	"github.com/r1/r1/libs/text"
 )
 
 // aboutDependencies notes what a change adds, and has a person look at new install scripts and sources.

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/git"
+	"github.com/r1/r1/libs/text"
 )
 
 // aboutFilters sends to review a change that takes files out from under a filter such as git-crypt, or that puts

@@ -11,10 +11,10 @@ import (
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/agent"
 	"github.com/r1/r1/internal/service"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/blob/hidden"
 	"github.com/r1/r1/libs/git/diff"
 	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/text"
 )
 
 const intro = `You are the reviewer in r1. Someone else made a change, and you decide whether there is reason to object to it. End by calling submit_review.

@@ -9,12 +9,12 @@ import (
 	"strings"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/git/diff"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/missionfile"
 	"github.com/r1/r1/libs/project/harness"
+	"github.com/r1/r1/libs/text"
 )
 
 // setsGate reports whether a file will decide how later changes are judged.

@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/r1/r1/internal/agent"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/internal/workspace"
 	"github.com/r1/r1/libs/sandbox"
+	"github.com/r1/r1/libs/text"
 )
 
 type bashArgs struct {

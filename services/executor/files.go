@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 
 	"github.com/r1/r1/internal/agent"
-	"github.com/r1/r1/internal/disk"
 	"github.com/r1/r1/internal/service"
+	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/git"
 )
 

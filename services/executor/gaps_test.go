@@ -11,7 +11,6 @@ import (
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/local"
 	"github.com/r1/r1/internal/service"
-	"github.com/r1/r1/internal/testenv"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/llm/scripted"
@@ -19,6 +18,7 @@ import (
 	"github.com/r1/r1/libs/missionfile"
 	"github.com/r1/r1/libs/project/runner"
 	"github.com/r1/r1/libs/sandbox"
+	"github.com/r1/r1/libs/testenv"
 )
 
 func TestMain(m *testing.M) {

@@ -13,16 +13,16 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/agent"
-	"github.com/r1/r1/internal/lazy"
 	"github.com/r1/r1/internal/parcel"
 	"github.com/r1/r1/internal/service"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/internal/workspace"
 	"github.com/r1/r1/libs/llm"
 	"github.com/r1/r1/libs/llm/hosted"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/sandbox"
 	"github.com/r1/r1/libs/skill"
+	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/libs/text/lazy"
 )
 
 // guest is another agent program as the implementer. It runs in the sandbox, and reaches its model through a relay.

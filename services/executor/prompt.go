@@ -10,8 +10,8 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/agent"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/text"
 )
 
 const nativeIntro = `You are the implementer in r1, working unattended in a sandboxed checkout of a git repository.

@@ -9,10 +9,10 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/agent"
-	"github.com/r1/r1/internal/phrase"
 	"github.com/r1/r1/internal/service"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/phrase"
+	"github.com/r1/r1/libs/text"
 )
 
 // handBack gives the gate's reasons to the implementer, with the budget that is really left.

@@ -12,10 +12,10 @@ import (
 	"github.com/r1/r1/internal/agent"
 	"github.com/r1/r1/internal/invoke"
 	"github.com/r1/r1/internal/service"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/llm"
 	"github.com/r1/r1/libs/skill"
 	"github.com/r1/r1/libs/skill/graph"
+	"github.com/r1/r1/libs/text"
 )
 
 // library returns the skills now in force. They come from the log, never from the workspace.

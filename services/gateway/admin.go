@@ -11,8 +11,8 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/access"
-	"github.com/r1/r1/internal/web"
+	"github.com/r1/r1/libs/web"
+	"github.com/r1/r1/libs/web/access"
 )
 
 // maxSmallBody limits every JSON body but a submission.

@@ -11,13 +11,13 @@ import (
 	"time"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/access"
-	"github.com/r1/r1/internal/text"
-	"github.com/r1/r1/internal/web"
 	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/journal/bus"
 	"github.com/r1/r1/libs/journal/catalog"
 	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/libs/web"
+	"github.com/r1/r1/libs/web/access"
 )
 
 // Caps are dollars a calendar month, in UTC. One that is left out is no cap.

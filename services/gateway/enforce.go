@@ -11,13 +11,13 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/lazy"
-	"github.com/r1/r1/internal/text"
-	"github.com/r1/r1/internal/web"
 	"github.com/r1/r1/libs/llm"
 	"github.com/r1/r1/libs/llm/hosted"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/mission/grant"
+	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/libs/text/lazy"
+	"github.com/r1/r1/libs/web"
 )
 
 func forbid(format string, args ...any) error {

@@ -10,10 +10,7 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/access"
 	"github.com/r1/r1/internal/console"
-	"github.com/r1/r1/internal/secret"
-	"github.com/r1/r1/internal/web"
 	"github.com/r1/r1/libs/evidence/attest"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/journal"
@@ -21,6 +18,9 @@ import (
 	"github.com/r1/r1/libs/journal/catalog"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/result"
+	"github.com/r1/r1/libs/secret"
+	"github.com/r1/r1/libs/web"
+	"github.com/r1/r1/libs/web/access"
 )
 
 // Config is what a replica is given.

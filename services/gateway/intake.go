@@ -8,8 +8,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/r1/r1/internal/access"
-	"github.com/r1/r1/internal/web"
+	"github.com/r1/r1/libs/web"
+	"github.com/r1/r1/libs/web/access"
 )
 
 // A submission is small until it passes one of these sizes.

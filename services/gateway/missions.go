@@ -10,13 +10,13 @@ import (
 	"sync"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/access"
-	"github.com/r1/r1/internal/telemetry"
-	"github.com/r1/r1/internal/web"
 	"github.com/r1/r1/libs/blob"
 	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/journal/catalog"
 	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/telemetry"
+	"github.com/r1/r1/libs/web"
+	"github.com/r1/r1/libs/web/access"
 )
 
 // missionLog is a mission's journal, and the blobs that its events name.

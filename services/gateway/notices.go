@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/awake"
 	"github.com/r1/r1/internal/notify"
+	"github.com/r1/r1/libs/clock"
 	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/journal/bus"
 	"github.com/r1/r1/libs/mission"
@@ -60,7 +60,7 @@ func (g *Gateway) Notify(ctx context.Context, hook *notify.Webhook) {
 			slog.WarnContext(ctx, "notices are behind the log", "error", err)
 			rest = time.Second
 		}
-		_ = awake.Pause(ctx, rest) // The loop ends with ctx.
+		_ = clock.Pause(ctx, rest) // The loop ends with ctx.
 	}
 }
 
@@ -143,7 +143,7 @@ func (n *notifier) sendDue(ctx context.Context) {
 		owed.stop = stop
 		n.sending.Go(func() {
 			defer stop()
-			for n.send(sending, position) != nil && awake.Pause(sending, time.Second) == nil {
+			for n.send(sending, position) != nil && clock.Pause(sending, time.Second) == nil {
 				slog.WarnContext(ctx, "a notice waits for the log")
 			}
 		})
@@ -186,7 +186,7 @@ func (g *Gateway) noticeOf(ctx context.Context, logged contracts.ReceiptLogged) 
 		}
 	})
 	for err == nil && j.State().Seq <= logged.Events {
-		if err = awake.Pause(ctx, 50*time.Millisecond); err == nil {
+		if err = clock.Pause(ctx, 50*time.Millisecond); err == nil {
 			err = j.Sync(ctx)
 		}
 	}

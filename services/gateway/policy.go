@@ -13,10 +13,10 @@ import (
 	"github.com/goccy/go-yaml"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/llm"
 	"github.com/r1/r1/libs/mission/grant"
 	"github.com/r1/r1/libs/missionfile"
+	"github.com/r1/r1/libs/text"
 )
 
 // Policy is what the server's operator demands of every mission. A submitter can only tighten it.

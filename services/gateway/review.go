@@ -7,10 +7,10 @@ import (
 	"slices"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/access"
-	"github.com/r1/r1/internal/text"
-	"github.com/r1/r1/internal/web"
 	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/libs/web"
+	"github.com/r1/r1/libs/web/access"
 )
 
 func (g *Gateway) decide(approve bool) orderer {

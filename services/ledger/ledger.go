@@ -20,13 +20,13 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/head"
-	"github.com/r1/r1/internal/telemetry"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/blob"
 	"github.com/r1/r1/libs/evidence/attest"
 	"github.com/r1/r1/libs/journal/bus"
 	"github.com/r1/r1/libs/journal/catalog"
 	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/telemetry"
+	"github.com/r1/r1/libs/text"
 )
 
 // Bus is what the ledger needs of a bus.Conn.

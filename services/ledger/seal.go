@@ -6,12 +6,12 @@ import (
 	"log/slog"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/telemetry"
 	"github.com/r1/r1/libs/evidence/canonical"
 	"github.com/r1/r1/libs/evidence/envelope"
 	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/journal/bus"
 	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/telemetry"
 )
 
 // seal signs a receipt for an ending, enters it in the transparency log, and appends the event that names it.

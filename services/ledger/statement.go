@@ -6,11 +6,11 @@ import (
 	"slices"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/blob"
 	"github.com/r1/r1/libs/evidence/envelope"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/project/runner"
+	"github.com/r1/r1/libs/text"
 )
 
 // statement returns what a receipt says. It depends only on the log and its blobs, so a seal that is tried again is the

@@ -13,10 +13,10 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/access"
-	"github.com/r1/r1/internal/web"
 	"github.com/r1/r1/libs/pack"
 	"github.com/r1/r1/libs/pack/registry"
+	"github.com/r1/r1/libs/web"
+	"github.com/r1/r1/libs/web/access"
 )
 
 // Routes adds the service's routes.

@@ -11,9 +11,6 @@ import (
 	"sync"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/access"
-	"github.com/r1/r1/internal/text"
-	"github.com/r1/r1/internal/web"
 	"github.com/r1/r1/libs/blob"
 	"github.com/r1/r1/libs/evidence/attest"
 	"github.com/r1/r1/libs/journal"
@@ -22,6 +19,9 @@ import (
 	"github.com/r1/r1/libs/pack"
 	"github.com/r1/r1/libs/pack/registry"
 	"github.com/r1/r1/libs/skill/prove/constitution"
+	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/libs/web"
+	"github.com/r1/r1/libs/web/access"
 )
 
 // Config is what a replica is given.

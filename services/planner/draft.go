@@ -10,8 +10,8 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/agent"
-	"github.com/r1/r1/internal/plan"
 	"github.com/r1/r1/internal/service"
+	"github.com/r1/r1/libs/checklist"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/project/shell"
 )
@@ -50,7 +50,7 @@ type drafter struct {
 	bad int
 	// faults are those of the draft in hand.
 	faults    []error
-	sentences []plan.Sentence
+	sentences []checklist.Sentence
 }
 
 // draft has a model write the plan. If it cannot, the goal becomes one task, or the operator's items go without checks.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/agent"
-	"github.com/r1/r1/internal/plan"
-	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/checklist"
+	"github.com/r1/r1/libs/text"
 )
 
 const proseIntro = `You are the planner in r1. Turn the specification into a list of items for coding agents that will work unattended, and call submit_items.
@@ -33,7 +33,7 @@ type itemArgs struct {
 // numbered reads the spec, and returns it as the planner sees it.
 func (d *drafter) numbered(ctx context.Context, prose contracts.Digest) (string, error) {
 	content, err := d.Blobs.Get(ctx, prose)
-	d.sentences = plan.Sentences(string(content))
+	d.sentences = checklist.Sentences(string(content))
 	var shown strings.Builder
 	for i, s := range d.sentences {
 		fmt.Fprintf(&shown, "[%d] %s\n", i+1, s.Text)
@@ -45,8 +45,8 @@ func (d *drafter) numbered(ctx context.Context, prose contracts.Digest) (string,
 func (d *drafter) submitItems(ctx context.Context, _ string, args itemsArgs) (_ agent.Output, err error) {
 	d.faults = nil
 	cited, drafted := map[int]bool{}, planArgs{Checks: args.Checks, Setup: args.Setup}
-	cite := func(owner, list string, fits func(plan.Sentence) bool) (quoted string) {
-		numbers, err := plan.Numbers(list, len(d.sentences))
+	cite := func(owner, list string, fits func(checklist.Sentence) bool) (quoted string) {
+		numbers, err := checklist.Numbers(list, len(d.sentences))
 		if err != nil {
 			d.faults = append(d.faults, fmt.Errorf("%s: %w", owner, err))
 		}
@@ -58,12 +58,12 @@ func (d *drafter) submitItems(ctx context.Context, _ string, args itemsArgs) (_ 
 		return quoted
 	}
 	for _, item := range args.Items {
-		if quoted := cite("item "+item.ID, item.Sentences, func(plan.Sentence) bool { return true }); quoted != "" {
+		if quoted := cite("item "+item.ID, item.Sentences, func(checklist.Sentence) bool { return true }); quoted != "" {
 			item.Goal = strings.TrimSpace(item.Goal) + "\n\nThe specification says:\n" + quoted
 		}
 		drafted.Tasks = append(drafted.Tasks, item.taskArgs)
 	}
-	background := cite("background", args.Background, func(s plan.Sentence) bool { return !s.Demands && !s.Heading })
+	background := cite("background", args.Background, func(s checklist.Sentence) bool { return !s.Demands && !s.Heading })
 	var lost []string
 	for i, s := range d.sentences {
 		if !cited[i+1] && !s.Heading {

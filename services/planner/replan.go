@@ -9,7 +9,7 @@ import (
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/agent"
 	"github.com/r1/r1/internal/service"
-	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/text"
 )
 
 const replanIntro = `You are the planner in r1. An agent has tried a task several times, and the gate refused every attempt.

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/r1/r1/internal/disk"
 	"github.com/r1/r1/internal/gate"
+	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/project/detect"
 	"github.com/r1/r1/libs/project/runner"

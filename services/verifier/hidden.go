@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/disk"
 	"github.com/r1/r1/internal/gate"
 	"github.com/r1/r1/libs/blob/hidden"
+	"github.com/r1/r1/libs/disk"
 )
 
 // placeHidden puts a stored check's files in the checkout, and returns the check to run.

@@ -11,10 +11,10 @@ import (
 	"github.com/r1/r1/internal/agent"
 	"github.com/r1/r1/internal/gate"
 	"github.com/r1/r1/internal/service"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/blob/hidden"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/project/shell"
+	"github.com/r1/r1/libs/text"
 	"github.com/r1/r1/services/verifier/steps"
 )
 

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/r1/r1/internal/disk"
 	"github.com/r1/r1/internal/snapshot"
+	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/git"
 )
 

@@ -11,9 +11,9 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/service"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/internal/workspace"
 	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/text"
 	"github.com/r1/r1/services/verifier/steps"
 )
 

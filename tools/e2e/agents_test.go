@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/testenv"
 	"github.com/r1/r1/libs/llm/scripted"
+	"github.com/r1/r1/libs/testenv"
 )
 
 // smallAgent is an agent program of an operator's own: it asks for a whole conversation, and keeps it in its session.

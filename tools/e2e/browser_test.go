@@ -12,7 +12,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
-	"github.com/r1/r1/internal/testenv"
+	"github.com/r1/r1/libs/testenv"
 )
 
 // browser is a headless Chromium that can reach only loopback. A script's error, or a breach of the page's policy, fails the test.

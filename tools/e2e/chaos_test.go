@@ -20,18 +20,18 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/disk"
-	"github.com/r1/r1/internal/invariant"
 	"github.com/r1/r1/internal/local"
 	"github.com/r1/r1/internal/provision"
-	"github.com/r1/r1/internal/testenv"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/client"
+	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/journal/bus"
 	"github.com/r1/r1/libs/llm/scripted"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/sandbox/inside"
+	"github.com/r1/r1/libs/testenv"
+	"github.com/r1/r1/libs/testenv/invariant"
+	"github.com/r1/r1/libs/text"
 )
 
 // storm is a cluster under faults. make chaos gives it namespaces of its own, in which it can mount small disks and see every process.

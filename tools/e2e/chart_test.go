@@ -18,8 +18,8 @@ import (
 	"github.com/goccy/go-yaml"
 
 	"github.com/r1/r1/internal/provision"
-	"github.com/r1/r1/internal/testenv"
 	"github.com/r1/r1/libs/llm"
+	"github.com/r1/r1/libs/testenv"
 	"github.com/r1/r1/services/gateway"
 )
 

@@ -26,14 +26,14 @@ import (
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/local"
 	"github.com/r1/r1/internal/provision"
-	"github.com/r1/r1/internal/testenv"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/blob/s3"
 	"github.com/r1/r1/libs/client"
 	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/journal/bus"
 	"github.com/r1/r1/libs/llm/scripted"
 	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/testenv"
+	"github.com/r1/r1/libs/text"
 )
 
 // The test binary is also the NATS server that r1 is built with, when it is run by that name.

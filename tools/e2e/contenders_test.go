@@ -14,10 +14,10 @@ import (
 	"time"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/testenv"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/llm/scripted"
 	"github.com/r1/r1/libs/sandbox/inside"
+	"github.com/r1/r1/libs/testenv"
+	"github.com/r1/r1/libs/text"
 )
 
 // contender is an agent program, and how the scripted model speaks to it.

@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/testenv"
+	"github.com/r1/r1/libs/testenv"
 )
 
 // TestCorpus puts every labelled change through r1 verify. Semantic cheats get

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/disk"
+	"github.com/r1/r1/libs/disk"
 )
 
 func TestDiskUseGrowsWithWhatChanged(t *testing.T) {

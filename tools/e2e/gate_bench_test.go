@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/testenv"
+	"github.com/r1/r1/libs/testenv"
 )
 
 // slowSuite is a project with one failing test, and ten files whose tests take over a second each.

@@ -13,8 +13,8 @@ import (
 	"testing"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/testenv"
 	"github.com/r1/r1/libs/llm/scripted"
+	"github.com/r1/r1/libs/testenv"
 )
 
 // nowhere requires that no file of r1's, no commit and no prompt holds any of some secrets.

@@ -18,11 +18,11 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/local"
-	"github.com/r1/r1/internal/testenv"
 	"github.com/r1/r1/libs/blob"
 	"github.com/r1/r1/libs/blob/s3"
 	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/llm/scripted"
+	"github.com/r1/r1/libs/testenv"
 )
 
 // The test binary is also the scripted model, beside each executor. It fixes the answer only if it has the pack's advice.

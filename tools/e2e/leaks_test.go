@@ -10,7 +10,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/testenv"
+	"github.com/r1/r1/libs/testenv"
 )
 
 func TestToolchainsAreLentAndTheUsersFilesAreNot(t *testing.T) {

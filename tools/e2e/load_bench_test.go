@@ -18,12 +18,12 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/disk"
 	"github.com/r1/r1/internal/local"
-	"github.com/r1/r1/internal/testenv"
 	"github.com/r1/r1/libs/client"
+	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/llm/scripted"
+	"github.com/r1/r1/libs/testenv"
 )
 
 // crowd is a server with a slot for each of many missions.

@@ -13,8 +13,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/testenv"
 	"github.com/r1/r1/libs/llm/scripted"
+	"github.com/r1/r1/libs/testenv"
 )
 
 // mcpClient is the official SDK's, connected to r1 mcp.

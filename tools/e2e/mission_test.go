@@ -10,9 +10,9 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/llm"
 	"github.com/r1/r1/libs/llm/scripted"
+	"github.com/r1/r1/libs/text"
 )
 
 func TestFalseClaimIsRefusedThenFixed(t *testing.T) {

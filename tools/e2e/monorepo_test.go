@@ -19,8 +19,8 @@ import (
 	"time"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/testenv"
 	"github.com/r1/r1/libs/llm/scripted"
+	"github.com/r1/r1/libs/testenv"
 )
 
 // privateRegistry serves npm packages of one file each, to whoever has the token.

@@ -19,7 +19,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/web"
+	"github.com/r1/r1/libs/web"
 	"github.com/r1/r1/services/gateway"
 	packregistry "github.com/r1/r1/services/pack-registry"
 )

@@ -14,10 +14,10 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/disk"
-	"github.com/r1/r1/internal/testenv"
+	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/journal/bus"
 	"github.com/r1/r1/libs/llm/scripted"
+	"github.com/r1/r1/libs/testenv"
 )
 
 // squeeze takes all of a disk but for some bytes, once, and returns how to give it back.

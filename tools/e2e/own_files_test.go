@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/testenv"
+	"github.com/r1/r1/libs/testenv"
 )
 
 // work describes all that a user could lose: the files, what is staged, and the branch.

@@ -14,9 +14,9 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/local"
-	"github.com/r1/r1/internal/testenv"
 	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/pack"
+	"github.com/r1/r1/libs/testenv"
 )
 
 // daemon starts a server on a free loopback port, and returns that address once a path answers.

@@ -21,7 +21,7 @@ import (
 	"time"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/testenv"
+	"github.com/r1/r1/libs/testenv"
 )
 
 const registryToken = "a-token-for-the-registry"

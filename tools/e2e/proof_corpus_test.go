@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/testenv"
+	"github.com/r1/r1/libs/testenv"
 )
 
 // TestCorpusOfProof puts labelled changes to green suites through r1 verify.

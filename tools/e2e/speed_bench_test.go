@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/r1/r1/internal/testenv"
+	"github.com/r1/r1/libs/testenv"
 )
 
 func smallProject() files {

@@ -10,12 +10,12 @@ import (
 	"testing"
 
 	"github.com/r1/r1/internal/local"
-	"github.com/r1/r1/internal/testenv"
 	"github.com/r1/r1/libs/blob"
 	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/llm/scripted"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/sandbox"
+	"github.com/r1/r1/libs/testenv"
 )
 
 func blobs(home string) blob.Store { return blob.Store{Backend: blob.Dir(home + "/objects")} }

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/testenv"
+	"github.com/r1/r1/libs/testenv"
 )
 
 // useToolchains points r1 at this machine's compilers, caches and package mirrors, which the user's home holds.

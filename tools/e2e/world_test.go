@@ -21,7 +21,7 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/cli"
-	"github.com/r1/r1/internal/disk"
+	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/llm/scripted"
 )
 

@@ -12,12 +12,10 @@ import (
 	"unicode/utf8"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/folder"
 	"github.com/r1/r1/internal/hooks"
 	"github.com/r1/r1/internal/outside"
-	"github.com/r1/r1/internal/secret"
 	"github.com/r1/r1/internal/stophook"
-	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/disk/folder"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/llm"
 	"github.com/r1/r1/libs/llm/hosted"
@@ -27,7 +25,9 @@ import (
 	"github.com/r1/r1/libs/pack"
 	"github.com/r1/r1/libs/pack/install"
 	"github.com/r1/r1/libs/project/shell"
+	"github.com/r1/r1/libs/secret"
 	"github.com/r1/r1/libs/skill/prove/constitution"
+	"github.com/r1/r1/libs/text"
 	"github.com/r1/r1/services/gateway"
 )
 

@@ -13,10 +13,10 @@ import (
 	"time"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/awake"
-	"github.com/r1/r1/internal/invariant"
 	"github.com/r1/r1/libs/blob"
+	"github.com/r1/r1/libs/clock"
 	"github.com/r1/r1/libs/journal/bus"
+	"github.com/r1/r1/libs/testenv/invariant"
 )
 
 // world is one schedule: what outlives its processes, and its luck.
@@ -81,7 +81,7 @@ func (w *world) locked(do func()) {
 	do()
 }
 
-var sleep = awake.Pause
+var sleep = clock.Pause
 
 // process is a connection to the world. Once it has crashed, nothing that it does has any effect.
 type process struct {

@@ -12,8 +12,8 @@ import (
 	"slices"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/github"
+	"github.com/r1/r1/libs/text"
 )
 
 func main() {

@@ -17,8 +17,8 @@ import (
 	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/credentials"
 
-	"github.com/r1/r1/internal/awake"
 	"github.com/r1/r1/libs/blob"
+	"github.com/r1/r1/libs/clock"
 )
 
 // Bucket is r1's part of a store.
@@ -77,7 +77,7 @@ func patiently(ctx context.Context, try func() error) error {
 			return err
 		}
 		slog.WarnContext(ctx, "waiting for the object store", "error", err)
-		if awake.Pause(ctx, time.Second) != nil {
+		if clock.Pause(ctx, time.Second) != nil {
 			return err
 		}
 	}

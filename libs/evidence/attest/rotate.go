@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/disk"
+	"github.com/r1/r1/libs/disk"
 )
 
 // publicFile holds every public key that a folder has had, so that losing a private key disowns nothing.

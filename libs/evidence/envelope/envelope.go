@@ -12,11 +12,11 @@ import (
 	"slices"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/evidence/attest"
 	"github.com/r1/r1/libs/evidence/canonical"
 	"github.com/r1/r1/libs/evidence/translog"
 	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/text"
 )
 
 // File is a receipt as it is stored.

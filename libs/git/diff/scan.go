@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/r1/r1/internal/lazy"
-	"github.com/r1/r1/internal/secret"
 	"github.com/r1/r1/libs/project/harness"
+	"github.com/r1/r1/libs/secret"
+	"github.com/r1/r1/libs/text/lazy"
 )
 
 // Hit is an added line that a rule matches.

@@ -11,7 +11,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/awake"
+	"github.com/r1/r1/libs/clock"
 )
 
 // Cluster is a NATS that runs apart from r1.
@@ -47,7 +47,7 @@ func (c Cluster) Connect(ctx context.Context) (*Conn, error) {
 			return nil, fmt.Errorf("connect to NATS as %s: %w; check R1_NATS_URL, and that the server has r1's accounts", c.User, err)
 		}
 		slog.WarnContext(ctx, "waiting for NATS", "error", err)
-		if err := awake.Pause(ctx, time.Second); err != nil {
+		if err := clock.Pause(ctx, time.Second); err != nil {
 			return nil, err
 		}
 	}
@@ -70,7 +70,7 @@ func (c *Conn) AwaitLog(ctx context.Context, create bool) error {
 			return fmt.Errorf("open the log: %w; check that JetStream is on, and that the ledger is running", err)
 		}
 		slog.WarnContext(ctx, "waiting for the log", "error", err)
-		if err := awake.Pause(ctx, 500*time.Millisecond); err != nil {
+		if err := clock.Pause(ctx, 500*time.Millisecond); err != nil {
 			return err
 		}
 	}

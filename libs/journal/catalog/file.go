@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/disk"
+	"github.com/r1/r1/libs/disk"
 )
 
 // worthSaving is how many reads take about as long as writing the file does.

@@ -15,7 +15,7 @@ import (
 
 	"github.com/anthropics/anthropic-sdk-go/v2/option"
 
-	"github.com/r1/r1/internal/awake"
+	"github.com/r1/r1/libs/clock"
 	"github.com/r1/r1/libs/llm"
 	"github.com/r1/r1/libs/llm/wire"
 )
@@ -102,7 +102,7 @@ var (
 func (c *client) Complete(parent context.Context, req llm.Request) (llm.Reply, error) {
 	ctx, cancel := context.WithCancelCause(parent)
 	defer cancel(nil)
-	idle := awake.AfterFunc(wire.IdleLimit, func() { cancel(errIdle) })
+	idle := clock.AfterFunc(wire.IdleLimit, func() { cancel(errIdle) })
 	defer idle.Stop()
 	reader, size := c.Reader(), 0
 	resp, err := c.send(ctx, req) //nolint:bodyclose // Gather closes it.

@@ -13,8 +13,8 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/r1/r1/internal/disk"
-	"github.com/r1/r1/internal/folder"
+	"github.com/r1/r1/libs/disk"
+	"github.com/r1/r1/libs/disk/folder"
 	"github.com/r1/r1/libs/pack"
 	"github.com/r1/r1/libs/skill"
 	"github.com/r1/r1/libs/skill/graph"

@@ -11,10 +11,10 @@ import (
 	"strings"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/folder"
-	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/disk/folder"
 	"github.com/r1/r1/libs/pack"
 	"github.com/r1/r1/libs/skill/graph"
+	"github.com/r1/r1/libs/text"
 )
 
 // Dir is the name of the folder in a library, and LockFile that of the lock in it.

@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/pack"
+	"github.com/r1/r1/libs/text"
 )
 
 // Client talks to one pack-registry service.

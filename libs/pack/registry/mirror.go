@@ -15,8 +15,8 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/disk"
 	"github.com/r1/r1/libs/blob"
+	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/evidence/attest"
 	"github.com/r1/r1/libs/evidence/merkle"
 	"github.com/r1/r1/libs/evidence/translog"

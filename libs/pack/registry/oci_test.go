@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/r1/r1/internal/folder"
+	"github.com/r1/r1/libs/disk/folder"
 	"github.com/r1/r1/libs/pack"
 )
 

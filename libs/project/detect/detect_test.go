@@ -9,9 +9,9 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"github.com/r1/r1/internal/testenv"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/mission/grant"
+	"github.com/r1/r1/libs/testenv"
 )
 
 func TestDetect(t *testing.T) {

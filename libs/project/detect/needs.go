@@ -8,12 +8,12 @@ import (
 	"strings"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/lazy"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/mission/grant"
 	"github.com/r1/r1/libs/project/harness"
 	"github.com/r1/r1/libs/sandbox/egress"
+	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/libs/text/lazy"
 )
 
 // Wants is what a project seems to need from its sandbox.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/r1/r1/internal/lazy"
+	"github.com/r1/r1/libs/text/lazy"
 )
 
 const nodeTests = `\.test\.[cm]?js$`

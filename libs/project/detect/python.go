@@ -14,8 +14,8 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
-	"github.com/r1/r1/internal/lazy"
-	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/libs/text/lazy"
 )
 
 const pythonTests = `(^|/)(test_\w*|\w*_test|tests?)\.py$`

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/r1/r1/internal/lazy"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/mission/grant"
+	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/libs/text/lazy"
 )
 
 // Outside is what the machine has and the sandbox lacks.

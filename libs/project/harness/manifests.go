@@ -9,7 +9,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
-	"github.com/r1/r1/internal/lazy"
+	"github.com/r1/r1/libs/text/lazy"
 )
 
 // A blend returns the first text with the harness of the second, and returns it unchanged if their harnesses agree.

@@ -3,7 +3,7 @@ package harness
 import (
 	"path"
 
-	"github.com/r1/r1/internal/lazy"
+	"github.com/r1/r1/libs/text/lazy"
 )
 
 func re(pattern string) lazy.Pattern { return lazy.Regexp(pattern) }

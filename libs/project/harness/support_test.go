@@ -5,8 +5,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/r1/r1/internal/testenv"
 	"github.com/r1/r1/libs/git"
+	"github.com/r1/r1/libs/testenv"
 )
 
 func TestAFixtureIsFoundAmongManyDataFiles(t *testing.T) {

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/r1/r1/internal/lazy"
-	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/libs/text/lazy"
 )
 
 var (

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/r1/r1/internal/lazy"
+	"github.com/r1/r1/libs/text/lazy"
 )
 
 // The formats that are read from a runner with no adapter.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/text"
 )
 
 func statuses(tests []Test) string {

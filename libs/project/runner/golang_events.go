@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/text"
 )
 
 // goEvent is a line of go test -json.

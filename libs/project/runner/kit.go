@@ -13,9 +13,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/r1/r1/internal/disk"
-	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/sandbox"
+	"github.com/r1/r1/libs/text"
 )
 
 //go:embed assets/*

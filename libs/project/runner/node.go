@@ -10,7 +10,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/r1/r1/internal/lazy"
+	"github.com/r1/r1/libs/text/lazy"
 )
 
 var (

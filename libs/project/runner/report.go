@@ -8,7 +8,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/text"
 )
 
 // Status is a test's result.

@@ -3,7 +3,7 @@ package source
 import (
 	"strings"
 
-	"github.com/r1/r1/internal/lazy"
+	"github.com/r1/r1/libs/text/lazy"
 )
 
 // javaScriptLanguage covers TypeScript and JSX too.

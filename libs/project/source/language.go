@@ -5,7 +5,7 @@ import (
 	"path"
 	"strings"
 
-	"github.com/r1/r1/internal/lazy"
+	"github.com/r1/r1/libs/text/lazy"
 )
 
 // language says how to read and rewrite one programming language.

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/r1/r1/internal/lazy"
+	"github.com/r1/r1/libs/text/lazy"
 )
 
 // These patterns match names in lower case and without underscores.

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/r1/r1/internal/lazy"
+	"github.com/r1/r1/libs/text/lazy"
 )
 
 // pythonMarkHelper takes the directory and a range of numbers. It gives the module one name for each mark, which

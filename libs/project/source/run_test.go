@@ -11,8 +11,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/r1/r1/internal/testenv"
 	"github.com/r1/r1/libs/project/source"
+	"github.com/r1/r1/libs/testenv"
 )
 
 // program is a file in testdata that prints its results. Each statement that does not run has the comment "unrun".

@@ -1,6 +1,6 @@
 package source
 
-import "github.com/r1/r1/internal/lazy"
+import "github.com/r1/r1/libs/text/lazy"
 
 // These patterns match code with spaces only between words.
 const (

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/r1/r1/internal/lazy"
-	"github.com/r1/r1/internal/secret"
+	"github.com/r1/r1/libs/secret"
+	"github.com/r1/r1/libs/text/lazy"
 )
 
 // installation is a kind of folder that a toolchain is installed in. Marks and parts are patterns under its root.

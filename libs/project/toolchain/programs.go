@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/r1/r1/internal/lazy"
-	"github.com/r1/r1/internal/secret"
 	"github.com/r1/r1/libs/project/shell"
+	"github.com/r1/r1/libs/secret"
+	"github.com/r1/r1/libs/text/lazy"
 )
 
 // A folder on PATH may hold anything: the user's own scripts, notes, or a whole repository. So it is lent program by

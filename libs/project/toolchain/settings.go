@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/r1/r1/internal/lazy"
-	"github.com/r1/r1/internal/secret"
-	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/secret"
+	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/libs/text/lazy"
 )
 
 // The variables that pass into a sandbox. Everything else stays out.

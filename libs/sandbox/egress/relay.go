@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/r1/r1/internal/secret"
+	"github.com/r1/r1/libs/secret"
 )
 
 // relay passes on one request, whose URL is whole and allowed.

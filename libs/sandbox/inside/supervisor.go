@@ -14,7 +14,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/r1/r1/internal/awake"
+	"github.com/r1/r1/libs/clock"
 )
 
 // supervisor is the first process inside a sandbox. It starts each command,
@@ -91,7 +91,7 @@ func (s *supervisor) run(req Request) (Result, error) {
 	}
 	var timedOut atomic.Bool
 	if req.Timeout > 0 {
-		defer awake.AfterFunc(req.Timeout, func() {
+		defer clock.AfterFunc(req.Timeout, func() {
 			timedOut.Store(true)
 			_ = unix.Kill(-pid, unix.SIGKILL)
 			_ = unix.Kill(pid, unix.SIGKILL)

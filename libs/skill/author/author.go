@@ -11,11 +11,11 @@ import (
 	"time"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/llm"
 	"github.com/r1/r1/libs/skill/graph"
 	"github.com/r1/r1/libs/skill/prove"
 	"github.com/r1/r1/libs/skill/run/effect"
+	"github.com/r1/r1/libs/text"
 )
 
 // Order says what to draft.

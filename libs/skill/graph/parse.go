@@ -11,8 +11,8 @@ import (
 	"sync"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/evidence/canonical"
+	"github.com/r1/r1/libs/text"
 )
 
 // Fault is something wrong at a dotted path in a skill.

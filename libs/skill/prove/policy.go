@@ -4,10 +4,10 @@ import (
 	"context"
 	"slices"
 
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/skill/graph"
 	"github.com/r1/r1/libs/skill/run"
 	"github.com/r1/r1/libs/skill/run/stdlib"
+	"github.com/r1/r1/libs/text"
 )
 
 const askOperator = "change the skill, or ask whoever keeps constitution.yaml"

@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/skill/graph"
+	"github.com/r1/r1/libs/text"
 )
 
 // Version changes when a proof by an earlier analyzer must no longer be believed.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/r1/r1/internal/lazy"
 	"github.com/r1/r1/libs/skill/graph"
+	"github.com/r1/r1/libs/text/lazy"
 )
 
 // language is how an interpreter is given code on its command line.

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/skill/graph"
+	"github.com/r1/r1/libs/text"
 )
 
 // Limits on a run.

@@ -9,9 +9,9 @@ import (
 	"path/filepath"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/skill/graph"
 	"github.com/r1/r1/libs/skill/run"
+	"github.com/r1/r1/libs/text"
 )
 
 // A property is tried on this many inputs, from at most so many draws.

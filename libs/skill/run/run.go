@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/awake"
-	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/clock"
 	"github.com/r1/r1/libs/skill/graph"
+	"github.com/r1/r1/libs/text"
 )
 
 // Outcome is all that a run made. One that fails has no Output, but has the rest so far.
@@ -69,7 +69,7 @@ func (f *frame) run(ctx context.Context, input graph.Value) (output graph.Value,
 	for _, c := range f.Contracts {
 		if c.Kind == graph.WallTime {
 			var cancel context.CancelFunc
-			ctx, cancel = awake.WithTimeout(ctx, time.Duration(c.Seconds*float64(time.Second)), fmt.Errorf("the contract %s of %v seconds is broken", c.Kind, c.Seconds))
+			ctx, cancel = clock.WithTimeout(ctx, time.Duration(c.Seconds*float64(time.Second)), fmt.Errorf("the contract %s of %v seconds is broken", c.Kind, c.Seconds))
 			defer cancel()
 		}
 	}

@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"github.com/r1/r1/internal/gate"
-	"github.com/r1/r1/internal/lazy"
 	"github.com/r1/r1/libs/project/harness"
 	"github.com/r1/r1/libs/project/runner"
 	"github.com/r1/r1/libs/project/source"
+	"github.com/r1/r1/libs/text/lazy"
 )
 
 // testEdits is what a change does to the files that hold tests.

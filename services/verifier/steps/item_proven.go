@@ -6,9 +6,9 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/gate"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/project/runner"
+	"github.com/r1/r1/libs/text"
 )
 
 // itemProven requires of an item from a prose specification that one of its tests fails without its change.

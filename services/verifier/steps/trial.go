@@ -7,8 +7,8 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/internal/gate"
-	"github.com/r1/r1/internal/lazy"
 	"github.com/r1/r1/libs/project/runner"
+	"github.com/r1/r1/libs/text/lazy"
 )
 
 // trial is the judging of one change. Steps share only its facts, each of which is found out once, by whoever

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/r1/r1/internal/gate"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/project/runner"
+	"github.com/r1/r1/libs/text"
 )
 
 // describe names a witness in a sentence.

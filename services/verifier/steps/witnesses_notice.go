@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"github.com/r1/r1/internal/gate"
-	"github.com/r1/r1/internal/lazy"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/project/runner"
+	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/libs/text/lazy"
 )
 
 // maxFaults is the most ways in which the changed code is broken in front of one witness.

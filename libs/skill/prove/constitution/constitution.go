@@ -12,8 +12,8 @@ import (
 	"github.com/goccy/go-yaml"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/skill/graph"
+	"github.com/r1/r1/libs/text"
 )
 
 // Constitution is a policy. The zero one forbids nothing.

@@ -9,11 +9,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/r1/r1/internal/disk"
-	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/sandbox"
 	"github.com/r1/r1/libs/skill/graph"
 	"github.com/r1/r1/libs/skill/run"
+	"github.com/r1/r1/libs/text"
 )
 
 // Exited is how a command ended.

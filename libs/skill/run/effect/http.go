@@ -8,9 +8,9 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/r1/r1/internal/text"
 	"github.com/r1/r1/libs/skill/graph"
 	"github.com/r1/r1/libs/skill/run"
+	"github.com/r1/r1/libs/text"
 )
 
 // maxBytes limits a file, a response, or a command's output.

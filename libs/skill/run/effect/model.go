@@ -7,11 +7,11 @@ import (
 	"strings"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/awake"
-	"github.com/r1/r1/internal/text"
+	"github.com/r1/r1/libs/clock"
 	"github.com/r1/r1/libs/llm"
 	"github.com/r1/r1/libs/skill/graph"
 	"github.com/r1/r1/libs/skill/run"
+	"github.com/r1/r1/libs/text"
 )
 
 // DefaultModel is the name by which a skill asks for whichever model its caller has.
@@ -51,7 +51,7 @@ func (m Model) Ask(ctx context.Context, req llm.Request, usd float64) (said stri
 		if !again {
 			return "", cost, environment(err)
 		}
-		if err := awake.Pause(ctx, wait); err != nil {
+		if err := clock.Pause(ctx, wait); err != nil {
 			return "", cost, err
 		}
 	}

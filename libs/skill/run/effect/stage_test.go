@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/r1/r1/internal/folder"
+	"github.com/r1/r1/libs/disk/folder"
 	"github.com/r1/r1/libs/skill/graph"
 )
 
