@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/invoke"
 	"github.com/r1/r1/libs/skill"
+	"github.com/r1/r1/services/internal/invoke"
 	"github.com/r1/r1/skills"
 )
 

@@ -11,12 +11,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/r1/r1/internal/claims"
-	"github.com/r1/r1/internal/trail"
 	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/phrase"
 	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/services/antitrunc/commits"
+	"github.com/r1/r1/services/antitrunc/hook/trail"
 )
 
 func (a *app) antitruncCommand() *cobra.Command {
@@ -96,13 +96,13 @@ func (a *app) patternsCommand() *cobra.Command {
 }
 
 func (a *app) verifyClaimsCommand() *cobra.Command {
-	var opts claims.Options
+	var opts commits.Options
 	var dir string
 	var asHook bool
 	cmd := &cobra.Command{Use: "verify", Short: "Check what commits claim to complete against plans, specs and diffs; exit 1 on a false claim", Args: exactly(0)}
 	flags := cmd.Flags()
 	flags.StringVar(&dir, "repo", ".", "`folder` in the repository")
-	flags.IntVarP(&opts.Commits, "commits", "n", claims.DefaultCommits, "how many of the latest commits to check")
+	flags.IntVarP(&opts.Commits, "commits", "n", commits.DefaultCommits, "how many of the latest commits to check")
 	flags.StringVar(&opts.Plan, "plan", "", "the plan's `file` (default: those in the usual places)")
 	flags.StringVar(&opts.Specs, "specs", "", "`glob` of specs, from the repository's root")
 	flags.BoolVar(&asHook, "post-commit", false, "print only false claims, and add them to the audit trail")
@@ -112,7 +112,7 @@ func (a *app) verifyClaimsCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		r, err := claims.Verify(cmd.Context(), repo, opts)
+		r, err := commits.Verify(cmd.Context(), repo, opts)
 		if err != nil {
 			return err
 		} else if !r.OK {

@@ -9,13 +9,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/local"
 	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/result"
 	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/services/host"
 )
 
 type applyFlags struct {
@@ -169,7 +169,7 @@ func (a *app) gateAgain(
 	default:
 		fmt.Fprintln(a.stderr, "Your branch has moved, so the merged tree goes through the gate.")
 	}
-	j, err := a.judgeAgain(ctx, s, repo, local.Change{Base: step.Before.Commit, Head: step.After.Commit}, sandboxName)
+	j, err := a.judgeAgain(ctx, s, repo, host.Change{Base: step.Before.Commit, Head: step.After.Commit}, sandboxName)
 	if err != nil {
 		return nil, err
 	}
@@ -198,10 +198,10 @@ func (a *app) judgeAgain(
 	ctx context.Context,
 	s *mission.State,
 	repo *git.Repository,
-	change local.Change,
+	change host.Change,
 	sandboxName string,
 ) (*journal.Journal, error) {
-	req, err := local.Again(ctx, a.site.Files(s.ID), s)
+	req, err := host.Again(ctx, a.site.Files(s.ID), s)
 	if req.R1 = buildVersion(); err != nil {
 		return nil, err
 	} else if a.server != nil {

@@ -23,7 +23,6 @@ import (
 	"github.com/spf13/cobra"
 
 	_ "github.com/r1/r1/internal/coldstart" // For its effect on start-up.
-	"github.com/r1/r1/internal/local"
 	"github.com/r1/r1/internal/remote"
 	"github.com/r1/r1/libs/client"
 	"github.com/r1/r1/libs/git"
@@ -32,6 +31,7 @@ import (
 	"github.com/r1/r1/libs/secret"
 	"github.com/r1/r1/libs/telemetry/export"
 	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/services/host"
 )
 
 // The exit codes.
@@ -57,7 +57,7 @@ type app struct {
 	sandboxes sync.Map
 	probing   sync.WaitGroup
 
-	env            local.Environ
+	env            host.Environ
 	stdout, stderr io.Writer
 	json           bool
 	// printed is true once standard output has its one JSON value.
@@ -68,7 +68,7 @@ type app struct {
 	detach  bool
 	notices notices
 	exit    int
-	home    *local.Home
+	home    *host.Home
 	// site is the server if there is one, and else home.
 	site      site
 	server    *remote.Server
@@ -172,7 +172,7 @@ func buildVersion() string {
 }
 
 // openFor opens R1_HOME, and gives flags its price table.
-func (a *app) openFor(ctx context.Context, models *modelFlags) (_ *local.Home, err error) {
+func (a *app) openFor(ctx context.Context, models *modelFlags) (_ *host.Home, err error) {
 	if err = a.connect(ctx); err == nil {
 		models.table, err = a.home.Prices()
 	}

@@ -12,12 +12,12 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/local"
 	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/mission/grant"
 	"github.com/r1/r1/libs/missionfile"
 	"github.com/r1/r1/libs/pack"
+	"github.com/r1/r1/services/host"
 )
 
 // contractFlags are the flags that say what a mission must achieve, and with what.
@@ -113,7 +113,7 @@ func sandboxFlag(cmd *cobra.Command, name *string) {
 }
 
 // request lays the flags over the mission file. Checks from the two add up.
-func (c *contractFlags) request(goal string, warn func(...string)) (req local.Request, err error) {
+func (c *contractFlags) request(goal string, warn func(...string)) (req host.Request, err error) {
 	var file missionfile.File
 	if c.file != "" {
 		data, err := disk.ReadInput(c.file)

@@ -8,11 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/r1/r1/internal/local"
 	"github.com/r1/r1/libs/llm"
 	"github.com/r1/r1/libs/llm/provider"
 	"github.com/r1/r1/libs/sandbox"
 	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/services/host"
 )
 
 // diagnosis is one line of r1 doctor.
@@ -29,7 +29,7 @@ type diagnosis struct {
 type checkup struct {
 	*app
 	flags          contractFlags
-	request        local.Request
+	request        host.Request
 	quick, outside bool
 
 	box *sandbox.Sandbox

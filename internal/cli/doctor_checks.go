@@ -8,10 +8,10 @@ import (
 	"strings"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/local"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/project/doctor"
 	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/services/host"
 )
 
 // examineProject says what a mission would run here, and unless quick runs it.
@@ -57,7 +57,7 @@ func errorOf(notes []string) error {
 	return errors.New(strings.Join(notes, "; "))
 }
 
-func (d *checkup) exam(ctx context.Context) (*local.Exam, error) {
+func (d *checkup) exam(ctx context.Context) (*host.Exam, error) {
 	repo, err := d.repository(ctx)
 	if err != nil {
 		return nil, err
@@ -75,7 +75,7 @@ func (d *checkup) exam(ctx context.Context) (*local.Exam, error) {
 	return home.Examine(ctx, repo, d.request)
 }
 
-func (d *checkup) examineCheck(ctx context.Context, exam *local.Exam, c contracts.Check) diagnosis {
+func (d *checkup) examineCheck(ctx context.Context, exam *host.Exam, c contracts.Check) diagnosis {
 	result := diagnosis{Name: "check", Status: "warning"}
 	name := "`" + text.Line(c.Command, 100) + "` "
 	inside, err := exam.Inside(ctx, c)
@@ -111,7 +111,7 @@ func (d *checkup) examineCheck(ctx context.Context, exam *local.Exam, c contract
 	return result
 }
 
-func outcome(t local.Tried) string {
+func outcome(t host.Tried) string {
 	said := "passes"
 	if t.Exit != 0 {
 		said = fmt.Sprint("exits ", t.Exit)

@@ -6,14 +6,14 @@ import (
 	"sync"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/local"
 	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/sandbox"
+	"github.com/r1/r1/services/host"
 )
 
 // start submits a mission, and sees it through.
-func (a *app) start(ctx context.Context, draft *local.Draft, sandboxName string) error {
+func (a *app) start(ctx context.Context, draft *host.Draft, sandboxName string) error {
 	j, err := a.launch(ctx, draft, sandboxName)
 	if err != nil {
 		return err
@@ -22,7 +22,7 @@ func (a *app) start(ctx context.Context, draft *local.Draft, sandboxName string)
 }
 
 // launch is start without the report.
-func (a *app) launch(ctx context.Context, draft *local.Draft, sandboxName string) (*journal.Journal, error) {
+func (a *app) launch(ctx context.Context, draft *host.Draft, sandboxName string) (*journal.Journal, error) {
 	box, err := a.prepare(ctx, draft.Spec, draft.Checkout, sandboxName)
 	if err != nil {
 		return nil, err

@@ -13,11 +13,11 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/local"
 	"github.com/r1/r1/libs/llm"
 	"github.com/r1/r1/libs/llm/hosted"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/missionfile"
+	"github.com/r1/r1/services/host"
 )
 
 // flagError suggests the flag that a misspelt one is nearest to.
@@ -128,7 +128,7 @@ func (m *modelFlags) pricedAlike(models contracts.Models) (warnings []string) {
 }
 
 // suit fills in what follows from the choice of an agent, and returns any warnings.
-func (m *modelFlags) suit(env local.Environ, req *local.Request) (warnings []string) {
+func (m *modelFlags) suit(env host.Environ, req *host.Request) (warnings []string) {
 	if req.Agent == "" {
 		return nil
 	}

@@ -9,16 +9,16 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/local"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/github"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/secret"
 	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/services/host"
 )
 
 // readIssue takes a request's goal from an issue, if one is named.
-func (a *app) readIssue(ctx context.Context, address string, req *local.Request) error {
+func (a *app) readIssue(ctx context.Context, address string, req *host.Request) error {
 	if address == "" {
 		return nil
 	}

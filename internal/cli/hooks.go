@@ -13,13 +13,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/r1/r1/internal/hooks"
-	"github.com/r1/r1/internal/stophook"
-	"github.com/r1/r1/internal/trail"
 	"github.com/r1/r1/libs/checklist"
 	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/services/antitrunc/hook"
+	"github.com/r1/r1/services/antitrunc/hook/hooks"
+	"github.com/r1/r1/services/antitrunc/hook/trail"
 )
 
 // record adds to the hooks' audit trail, on a best effort.
@@ -38,7 +38,7 @@ func (a *app) hookCommand() *cobra.Command {
 	cmd.Flags().StringVar(&planPath, "plan", "", "also hold the agent to this plan's `file`")
 	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return refusal{flagError(cmd, err)} })
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		var in stophook.Input
+		var in hook.Input
 		a.printed = true
 		debug.SetGCPercent(1000) // It is over in a moment, and an agent is waiting.
 		if err := json.NewDecoder(io.LimitReader(cmd.InOrStdin(), 64<<20)).Decode(&in); err != nil || len(args) > 0 {
@@ -48,13 +48,13 @@ func (a *app) hookCommand() *cobra.Command {
 		if home == "" {
 			home = filepath.Join(os.TempDir(), fmt.Sprint("r1-", os.Getuid()))
 		}
-		answer, err := stophook.Hook{State: filepath.Join(home, "hooks", "sessions"), Plan: planPath, Env: a.env}.Answer(cmd.Context(), in)
+		answer, err := hook.Hook{State: filepath.Join(home, "hooks", "sessions"), Plan: planPath, Env: a.env}.Answer(cmd.Context(), in)
 		if err != nil {
 			a.warn(err.Error())
-		} else if answer.Decision != stophook.Allowed {
+		} else if answer.Decision != hook.Allowed {
 			a.record(trail.Entry{Source: "stop-hook", Subject: text.Line(in.Session, 100), Decision: answer.Decision, Reasons: answer.Reasons})
 		}
-		if answer.Decision != stophook.Blocked {
+		if answer.Decision != hook.Blocked {
 			return nil
 		}
 		return json.NewEncoder(a.stdout).Encode(struct { // Codex ignores a reply with any other key.

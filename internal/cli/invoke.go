@@ -16,8 +16,6 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
-	"github.com/r1/r1/internal/invoke"
-	"github.com/r1/r1/internal/local"
 	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/llm"
 	"github.com/r1/r1/libs/llm/provider"
@@ -26,6 +24,8 @@ import (
 	"github.com/r1/r1/libs/skill/run"
 	"github.com/r1/r1/libs/skill/run/effect"
 	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/services/host"
+	"github.com/r1/r1/services/internal/invoke"
 )
 
 // registerOne gives a command that makes single calls its choice of model.
@@ -66,7 +66,7 @@ func (a *app) opener(m modelFlags) func(context.Context, string) (effect.Model, 
 // runFlags are those of r1 skills run.
 type runFlags struct {
 	call                      invoke.Call
-	at                        local.OneShot
+	at                        host.OneShot
 	models                    modelFlags
 	record, replay, artifacts string
 	answers                   []string

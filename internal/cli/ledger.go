@@ -8,13 +8,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/r1/r1/internal/local"
 	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/evidence/attest"
 	"github.com/r1/r1/libs/evidence/audit"
 	"github.com/r1/r1/libs/evidence/envelope"
 	"github.com/r1/r1/libs/evidence/translog"
 	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/services/host"
 )
 
 func (a *app) ledgerCommand() *cobra.Command {
@@ -105,7 +105,7 @@ func (a *app) prove(ctx context.Context, path string) (proof string, err error) 
 		return "", err
 	}
 	now, tree, err := a.home.Checkpoint(ctx)
-	if errors.Is(err, local.ErrNoCheckpoint) {
+	if errors.Is(err, host.ErrNoCheckpoint) {
 		err = fmt.Errorf("history was erased: %w", err)
 	}
 	if err == nil {

@@ -16,12 +16,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/r1/r1/internal/invoke"
-	"github.com/r1/r1/internal/local"
 	"github.com/r1/r1/internal/mcp"
 	"github.com/r1/r1/libs/skill"
 	"github.com/r1/r1/libs/text"
 	"github.com/r1/r1/libs/web/access"
+	"github.com/r1/r1/services/host"
+	"github.com/r1/r1/services/internal/invoke"
 )
 
 func (a *app) mcpCommand() *cobra.Command {
@@ -64,7 +64,7 @@ type mcpBackend struct {
 	dir, root string
 
 	mu      sync.Mutex
-	shelves local.Shelves
+	shelves host.Shelves
 	skills  *skill.Library
 	asked   time.Time
 }
@@ -99,7 +99,7 @@ func (b *mcpBackend) Invoke(ctx context.Context, call invoke.Call, answers map[s
 	if err != nil {
 		return invoke.Report{}, err
 	}
-	return home.Invoke(ctx, call, local.OneShot{Dir: b.dir, Model: b.opener(b.models), Answers: answers, Fresh: fresh})
+	return home.Invoke(ctx, call, host.OneShot{Dir: b.dir, Model: b.opener(b.models), Answers: answers, Fresh: fresh})
 }
 
 func (b *mcpBackend) Command(ctx context.Context, dir string, args ...string) ([]byte, error) {

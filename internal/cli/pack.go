@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/local"
 	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/disk/folder"
 	"github.com/r1/r1/libs/narrate"
@@ -21,12 +20,13 @@ import (
 	"github.com/r1/r1/libs/pack/registry"
 	"github.com/r1/r1/libs/skill"
 	"github.com/r1/r1/libs/skill/prove/constitution"
+	"github.com/r1/r1/services/host"
 )
 
 // packApp is the pack commands, and the flags that they share.
 type packApp struct {
 	*app
-	in        local.Installer
+	in        host.Installer
 	user, yes bool
 }
 
@@ -69,7 +69,7 @@ func (p *packApp) tell(pin contracts.Pack, format string, args ...any) error {
 // withPack returns a command whose first argument is a pack's folder or archive.
 func (p *packApp) withPack(use, short string, n int, run func(context.Context, *pack.Pack, []string) error) *cobra.Command {
 	return &cobra.Command{Use: use, Short: short, Args: exactly(n), RunE: action(func(ctx context.Context, args []string) error {
-		found, err := local.ReadPack(args[0])
+		found, err := host.ReadPack(args[0])
 		if err != nil {
 			return err
 		}
@@ -171,11 +171,11 @@ func (p *packApp) archiveCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "archive DIR|NAME|oci://REF FILE", Aliases: []string{"pull"}, Short: "Write a pack as a tar.gz, to install offline", Args: exactly(2),
 		RunE: action(func(ctx context.Context, args []string) error {
-			if _, err := os.Stat(args[0]); err == nil && !local.IsPath(args[0]) {
+			if _, err := os.Stat(args[0]); err == nil && !host.IsPath(args[0]) {
 				args[0] = "./" + args[0]
 			}
 			found, err := p.in.Fetch(ctx, args[0])
-			if err == nil && local.IsPath(args[0]) {
+			if err == nil && host.IsPath(args[0]) {
 				err = found.NoSecrets()
 			}
 			if err != nil {

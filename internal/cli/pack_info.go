@@ -12,12 +12,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/local"
 	"github.com/r1/r1/libs/narrate"
 	"github.com/r1/r1/libs/pack"
 	"github.com/r1/r1/libs/pack/install"
 	"github.com/r1/r1/libs/pack/registry"
 	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/services/host"
 )
 
 type packInfo struct {
@@ -109,11 +109,11 @@ func (p *packApp) describe(ctx context.Context, target string) (info packInfo, e
 	} else if i := slices.IndexFunc(items, func(item install.Item) bool { return item.Name == target }); i >= 0 && p.in.Registry == "" {
 		return infoOf(items[i]), nil
 	}
-	if _, err := os.Stat(target); err == nil && !local.IsPath(target) && p.in.Registry == "" {
+	if _, err := os.Stat(target); err == nil && !host.IsPath(target) && p.in.Registry == "" {
 		target = "./" + target
 	}
 	var detail registry.Detail
-	if need, notName := pack.ParseNeed(target); notName == nil && !local.IsPath(target) {
+	if need, notName := pack.ParseNeed(target); notName == nil && !host.IsPath(target) {
 		c, err := p.client()
 		if err == nil {
 			detail, err = c.Detail(ctx, need.Name)

@@ -11,10 +11,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/r1/r1/internal/provision"
 	"github.com/r1/r1/libs/blob/s3"
 	"github.com/r1/r1/libs/text"
 	"github.com/r1/r1/libs/web"
+	"github.com/r1/r1/services/host/provision"
 )
 
 func (a *app) provisionCommand() *cobra.Command {

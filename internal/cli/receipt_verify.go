@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/local"
 	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/evidence/envelope"
 	"github.com/r1/r1/libs/git"
@@ -19,6 +18,7 @@ import (
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/missionfile"
 	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/services/host"
 )
 
 // receiptCheck is one run of r1 receipt verify.
@@ -177,7 +177,7 @@ func (c *receiptCheck) repeat(ctx context.Context) error {
 		return err
 	}
 	defer func() { _ = disk.Remove(dir) }()
-	if c.home, err = local.OpenAt(c.env, dir); err != nil {
+	if c.home, err = host.OpenAt(c.env, dir); err != nil {
 		return err
 	}
 	defer func() { c.home.Close(); c.home = nil }()

@@ -9,10 +9,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/local"
-	"github.com/r1/r1/internal/replay"
 	"github.com/r1/r1/libs/secret"
 	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/services/host"
+	"github.com/r1/r1/services/host/replay"
 )
 
 type replayReport struct {
@@ -69,7 +69,7 @@ func (a *app) replayCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) showReplay(report replayReport, r local.Replay) {
+func (a *app) showReplay(report replayReport, r host.Replay) {
 	if d := r.First; d != nil {
 		fmt.Fprintf(a.stdout, "The first divergence is at step %d of task %s (%s): %s.\n", d.Recorded.Number, d.Recorded.Task, text.Line(d.Recorded.Did, 200), d.What)
 		if r.Outputs[0] != r.Outputs[1] {

@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/r1/r1/internal/local"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/llm"
+	"github.com/r1/r1/services/host"
 )
 
 func (a *app) runCommand() *cobra.Command {
@@ -106,7 +106,7 @@ func (a *app) warmUp(ctx context.Context, sandboxName string) *git.Repository {
 	return repo
 }
 
-func (a *app) run(ctx context.Context, c *contractFlags, req local.Request, repo *git.Repository) (err error) {
+func (a *app) run(ctx context.Context, c *contractFlags, req host.Request, repo *git.Repository) (err error) {
 	if repo == nil {
 		repo, err = a.repository(ctx)
 	}

@@ -11,9 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/provision"
-	"github.com/r1/r1/internal/server"
 	"github.com/r1/r1/libs/telemetry"
+	"github.com/r1/r1/services/host/provision"
+	"github.com/r1/r1/services/host/server"
 )
 
 func (a *app) serveCommand() *cobra.Command {

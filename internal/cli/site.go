@@ -11,14 +11,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/local"
-	"github.com/r1/r1/internal/provision"
 	"github.com/r1/r1/internal/remote"
 	"github.com/r1/r1/libs/client"
 	"github.com/r1/r1/libs/evidence/attest"
 	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/result"
+	"github.com/r1/r1/services/host"
+	"github.com/r1/r1/services/host/provision"
 )
 
 // site is where missions are: in R1_HOME, or on a server.
@@ -32,15 +32,15 @@ type site interface {
 var errNoServer = errors.New("say which server with --server URL, or R1_SERVER")
 
 // open returns R1_HOME, which stays open until the program ends. Beside a gateway, it is the installation that the gateway serves.
-func (a *app) open(ctx context.Context) (_ *local.Home, err error) {
+func (a *app) open(ctx context.Context) (_ *host.Home, err error) {
 	if a.home != nil {
 		return a.home, nil
 	}
-	var home *local.Home
+	var home *host.Home
 	if a.env.Shared() {
-		home, err = local.OpenShared(ctx, a.env, provision.Gateway)
+		home, err = host.OpenShared(ctx, a.env, provision.Gateway)
 	} else {
-		home, err = local.Open(a.env)
+		home, err = host.Open(a.env)
 	}
 	if err == nil {
 		a.home = home

@@ -13,12 +13,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/local"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/mission/grant"
 	"github.com/r1/r1/libs/missionfile"
 	"github.com/r1/r1/libs/project/detect"
 	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/services/host"
 )
 
 // offerRepository starts a repository in a folder that holds nothing but documents, if the user agrees.
@@ -79,7 +79,7 @@ func (a *app) initCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		there, err := local.CheckedOutDefaults(repo.Root)
+		there, err := host.CheckedOutDefaults(repo.Root)
 		if err != nil && !force {
 			return err
 		}
@@ -144,7 +144,7 @@ func (a *app) allowCommand() *cobra.Command {
 			} else if revoke {
 				return a.revoke(repo)
 			}
-			defaults, err := local.CommittedDefaults(ctx, tree)
+			defaults, err := host.CommittedDefaults(ctx, tree)
 			if err != nil {
 				return err
 			} else if defaults.Path == "" {

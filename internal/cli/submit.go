@@ -9,15 +9,15 @@ import (
 	"strings"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/local"
 	"github.com/r1/r1/libs/client"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/services/host"
 )
 
 // submit has the server run a mission, or with a change only judge it, and sees it through.
-func (a *app) submit(ctx context.Context, c *contractFlags, req local.Request, change *local.Change) error {
+func (a *app) submit(ctx context.Context, c *contractFlags, req host.Request, change *host.Change) error {
 	id, err := a.send(ctx, c, req, change)
 	if err != nil {
 		return err
@@ -32,7 +32,7 @@ func (a *app) submit(ctx context.Context, c *contractFlags, req local.Request, c
 }
 
 // send submits a mission to the server, and returns its ID.
-func (a *app) send(ctx context.Context, c *contractFlags, req local.Request, change *local.Change) (string, error) {
+func (a *app) send(ctx context.Context, c *contractFlags, req host.Request, change *host.Change) (string, error) {
 	if c.sandbox != "" || c.registry != "" {
 		return "", errors.New("a server uses its own sandbox and its own packs; leave out --sandbox and --registry")
 	} else if err := a.connect(ctx); err != nil {

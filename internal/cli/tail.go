@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/trail"
 	"github.com/r1/r1/libs/clock"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/services/antitrunc/hook/trail"
 )
 
 // tailReach is how far back in the stream tail looks for the first entries.

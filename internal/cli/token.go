@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/local"
 	"github.com/r1/r1/libs/text"
 	"github.com/r1/r1/libs/web/access"
+	"github.com/r1/r1/services/host"
 )
 
 // tokenOffice is a server's client, or the token log itself.
@@ -22,7 +22,7 @@ type tokenOffice interface {
 	RevokeTokens(ctx context.Context, idOrPerson string) ([]contracts.Token, error)
 }
 
-type ownTokens struct{ home *local.Home }
+type ownTokens struct{ home *host.Home }
 
 func (o ownTokens) IssueToken(ctx context.Context, req contracts.TokenRequest) (contracts.Token, error) {
 	return o.home.Tokens().Issue(ctx, o.home.Env.Operator(), req)

@@ -10,14 +10,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/console"
-	"github.com/r1/r1/internal/server"
 	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/pack"
 	"github.com/r1/r1/libs/pack/registry"
 	"github.com/r1/r1/libs/sandbox/egress"
 	"github.com/r1/r1/libs/web"
+	"github.com/r1/r1/services/gateway/console"
+	"github.com/r1/r1/services/host/server"
 )
 
 func (a *app) uiCommand() *cobra.Command {

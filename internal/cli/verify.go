@@ -8,15 +8,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/local"
 	"github.com/r1/r1/libs/blob/hidden"
 	"github.com/r1/r1/libs/llm"
 	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/services/host"
 )
 
 func (a *app) verifyCommand() *cobra.Command {
 	var c contractFlags
-	var change local.Change
+	var change host.Change
 	var goal string
 	var includeDirty bool
 	cmd := &cobra.Command{

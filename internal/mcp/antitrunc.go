@@ -6,9 +6,9 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/r1/r1/internal/claims"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/phrase"
+	"github.com/r1/r1/services/antitrunc/commits"
 )
 
 type verifyClaimsArgs struct {
@@ -31,12 +31,12 @@ func (s *Server) addAntitrunc(env []string) {
 	sdk.AddTool(s.sdk, &sdk.Tool{
 		Name: "r1_antitrunc_verify", Annotations: readOnly,
 		Description: "Check what the latest commits claim to have completed against their diffs, the plan and the specs. ok is false if a claim is false.",
-	}, func(ctx context.Context, _ *sdk.CallToolRequest, args verifyClaimsArgs) (*sdk.CallToolResult, claims.Report, error) {
+	}, func(ctx context.Context, _ *sdk.CallToolRequest, args verifyClaimsArgs) (*sdk.CallToolResult, commits.Report, error) {
 		repo, err := git.Open(ctx, cmp.Or(args.Repository, "."), env)
 		if err != nil {
-			return nil, claims.Report{}, err
+			return nil, commits.Report{}, err
 		}
-		report, err := claims.Verify(ctx, repo, claims.Options{Commits: cmp.Or(args.Commits, claims.DefaultCommits), Plan: args.Plan, Specs: args.Specs})
+		report, err := commits.Verify(ctx, repo, commits.Options{Commits: cmp.Or(args.Commits, commits.DefaultCommits), Plan: args.Plan, Specs: args.Specs})
 		return nil, report, err
 	})
 	sdk.AddTool(s.sdk, &sdk.Tool{Name: "r1_antitrunc_scan", Annotations: readOnly, Description: "Say whether a message shows that its author stopped short of the work."},

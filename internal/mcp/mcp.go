@@ -11,10 +11,10 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/invoke"
 	"github.com/r1/r1/libs/skill"
 	"github.com/r1/r1/libs/web"
 	"github.com/r1/r1/libs/web/access"
+	"github.com/r1/r1/services/internal/invoke"
 )
 
 // Backend does what the tools are asked. It must be safe for concurrent use.

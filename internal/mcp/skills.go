@@ -10,12 +10,12 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/r1/r1/internal/invoke"
 	"github.com/r1/r1/libs/llm"
 	"github.com/r1/r1/libs/secret"
 	"github.com/r1/r1/libs/skill"
 	"github.com/r1/r1/libs/skill/graph"
 	"github.com/r1/r1/libs/skill/run"
+	"github.com/r1/r1/services/internal/invoke"
 )
 
 type invokeArgs struct {

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/service"
 	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/services/internal/worker"
 )
 
 // A layer has a say at any of three moments.
@@ -24,12 +24,12 @@ type layer struct {
 type look func(ctx context.Context, v *view, t mission.Task) ([]contracts.Finding, error)
 
 // Service returns the work of all the layers.
-func Service() service.Service { return layers{phrases, scope, detector, supervisor}.service() }
+func Service() worker.Service { return layers{phrases, scope, detector, supervisor}.service() }
 
 type layers []layer
 
-func (all layers) service() service.Service {
-	return service.Service{Role: contracts.Antitrunc, Handlers: map[mission.Kind]service.Handler{mission.Watch: all.watch, mission.Screen: all.screen, mission.Account: all.account}}
+func (all layers) service() worker.Service {
+	return worker.Service{Role: contracts.Antitrunc, Handlers: map[mission.Kind]worker.Handler{mission.Watch: all.watch, mission.Screen: all.screen, mission.Account: all.account}}
 }
 
 // gather asks each layer about a task, and drops what an earlier one has said.
@@ -68,7 +68,7 @@ func enforced(s *mission.State, findings []contracts.Finding) []contracts.Findin
 // maxNotes keeps an event small. The rest come up as these are dealt with.
 const maxNotes = 20
 
-func (all layers) watch(ctx context.Context, j *service.Job) error {
+func (all layers) watch(ctx context.Context, j *worker.Job) error {
 	v := newView(j)
 	t := *v.state.Task(j.Task)
 	notes, err := all.gather(ctx, v, t, func(l layer) look { return l.watch })
@@ -78,7 +78,7 @@ func (all layers) watch(ctx context.Context, j *service.Job) error {
 	return j.Emit(ctx, contracts.StepsWatched{Entries: len(v.thread(t)), Tree: t.Latest.Tree, Notes: notes[:min(len(notes), maxNotes)]})
 }
 
-func (all layers) screen(ctx context.Context, j *service.Job) error {
+func (all layers) screen(ctx context.Context, j *worker.Job) error {
 	v := newView(j)
 	findings, err := all.gather(ctx, v, *v.state.Task(j.Task), func(l layer) look { return l.screen })
 	if err != nil {
@@ -90,7 +90,7 @@ func (all layers) screen(ctx context.Context, j *service.Job) error {
 	return j.Emit(ctx, contracts.ClaimScreened{Findings: enforced(v.state, findings[:min(len(findings), 2*maxNotes)])})
 }
 
-func (all layers) account(ctx context.Context, j *service.Job) error {
+func (all layers) account(ctx context.Context, j *worker.Job) error {
 	v := newView(j)
 	var findings []contracts.Finding
 	for _, t := range v.state.Tasks {

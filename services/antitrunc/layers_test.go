@@ -8,8 +8,6 @@ import (
 	"testing"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/local"
-	"github.com/r1/r1/internal/service"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/llm/scripted"
@@ -19,6 +17,8 @@ import (
 	"github.com/r1/r1/libs/sandbox"
 	"github.com/r1/r1/libs/testenv"
 	"github.com/r1/r1/services/antitrunc"
+	"github.com/r1/r1/services/host"
+	"github.com/r1/r1/services/internal/worker"
 )
 
 func TestMain(m *testing.M) {
@@ -28,7 +28,7 @@ func TestMain(m *testing.M) {
 }
 
 // blindCritic stands aside, since the real one reads the diff for stubs too.
-var blindCritic = service.Service{Role: contracts.Critic, Handlers: map[mission.Kind]service.Handler{mission.Critique: func(ctx context.Context, j *service.Job) error {
+var blindCritic = worker.Service{Role: contracts.Critic, Handlers: map[mission.Kind]worker.Handler{mission.Critique: func(ctx context.Context, j *worker.Job) error {
 	return j.Emit(ctx, j.State().NewVerdict(j.State().Gate(j.Task), nil))
 }}}
 
@@ -49,7 +49,7 @@ func run(t *testing.T, layer, terms string, replies ...scripted.Reply) (o outcom
 	ctx, model := t.Context(), scripted.Start(scripted.Turns(replies...))
 	defer model.Close()
 	env := append(model.Env(), "R1_HOME="+t.TempDir(), "HOME="+t.TempDir(), "PATH="+os.Getenv("PATH"))
-	home, err := local.Open(env)
+	home, err := host.Open(env)
 	must(err)
 	defer home.Close()
 	home.Services[contracts.Antitrunc] = antitrunc.Alone(layer)
@@ -58,7 +58,7 @@ func run(t *testing.T, layer, terms string, replies ...scripted.Reply) (o outcom
 	must(err)
 	file, err := missionfile.Parse("m.yaml", []byte(terms))
 	must(err)
-	draft, err := home.Compose(ctx, repo, local.Request{File: file, NoPlan: true, Models: contracts.Models{Implementer: &contracts.Model{Name: "openai/scripted", Window: 100_000, MaxOutput: 1000}}})
+	draft, err := home.Compose(ctx, repo, host.Request{File: file, NoPlan: true, Models: contracts.Models{Implementer: &contracts.Model{Name: "openai/scripted", Window: 100_000, MaxOutput: 1000}}})
 	must(err)
 	box, err := sandbox.Choose(ctx, "auto")
 	if err != nil {

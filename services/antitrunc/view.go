@@ -6,23 +6,23 @@ import (
 	"slices"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/service"
 	"github.com/r1/r1/libs/git/diff"
 	"github.com/r1/r1/libs/llm"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/phrase"
 	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/services/internal/worker"
 )
 
 // view is what the layers read: the log at one moment, and the trees that it names.
 type view struct {
-	*service.Job
+	*worker.Job
 	state *mission.State
 	gate  mission.Gate
 	diffs map[[2]string][]diff.File
 }
 
-func newView(j *service.Job) *view {
+func newView(j *worker.Job) *view {
 	s := j.State()
 	return &view{j, s, s.Gate(j.Task), map[[2]string][]diff.File{}}
 }

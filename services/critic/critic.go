@@ -7,16 +7,16 @@ import (
 	"slices"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/service"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/git/diff"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/project/deps"
+	"github.com/r1/r1/services/internal/worker"
 )
 
 // Service returns the critic's work.
-func Service() service.Service {
-	return service.Service{Role: contracts.Critic, Handlers: map[mission.Kind]service.Handler{mission.Critique: critique}}
+func Service() worker.Service {
+	return worker.Service{Role: contracts.Critic, Handlers: map[mission.Kind]worker.Handler{mission.Critique: critique}}
 }
 
 // change is what is under review.
@@ -29,7 +29,7 @@ type change struct {
 	digest contracts.Digest
 }
 
-func critique(ctx context.Context, j *service.Job) error {
+func critique(ctx context.Context, j *worker.Job) error {
 	s := j.State()
 	c, err := read(ctx, j, s.Gate(j.Task))
 	if err != nil {
@@ -60,7 +60,7 @@ func critique(ctx context.Context, j *service.Job) error {
 	return j.Emit(ctx, verdict)
 }
 
-func read(ctx context.Context, j *service.Job, gate mission.Gate) (c change, err error) {
+func read(ctx context.Context, j *worker.Job, gate mission.Gate) (c change, err error) {
 	c.gate = gate
 	mirror, err := j.Mirror(ctx)
 	if err != nil {

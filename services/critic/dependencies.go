@@ -5,9 +5,9 @@ import (
 	"strings"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/agent"
 	"github.com/r1/r1/libs/project/deps"
 	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/services/internal/agent"
 )
 
 // aboutDependencies notes what a change adds, and has a person look at new install scripts and sources.

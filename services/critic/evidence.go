@@ -4,9 +4,9 @@ import (
 	"strconv"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/agent"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/services/internal/agent"
 )
 
 // maxRanges limits the runs of unrun lines that a reviewer is shown.

@@ -9,12 +9,12 @@ import (
 	"strings"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/agent"
-	"github.com/r1/r1/internal/service"
 	"github.com/r1/r1/libs/blob/hidden"
 	"github.com/r1/r1/libs/git/diff"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/services/internal/agent"
+	"github.com/r1/r1/services/internal/worker"
 )
 
 const intro = `You are the reviewer in r1. Someone else made a change, and you decide whether there is reason to object to it. End by calling submit_review.
@@ -52,7 +52,7 @@ type reviewer struct {
 }
 
 // review returns a model's objections, or a finding that needs review if it gave no answer.
-func review(ctx context.Context, j *service.Job, c change, noticed []contracts.Finding) ([]contracts.Finding, error) {
+func review(ctx context.Context, j *worker.Job, c change, noticed []contracts.Finding) ([]contracts.Finding, error) {
 	s := j.State()
 	model := *s.Spec.Models.Critic
 	r := &reviewer{change: c, parts: diff.Parts(c.files, max(1000, min(model.Window/4, maxPartBytes)))}
@@ -86,7 +86,7 @@ func review(ctx context.Context, j *service.Job, c change, noticed []contracts.F
 	return findings, err
 }
 
-func brief(ctx context.Context, j *service.Job, gate mission.Gate, noticed []contracts.Finding) (string, error) {
+func brief(ctx context.Context, j *worker.Job, gate mission.Gate, noticed []contracts.Finding) (string, error) {
 	s := j.State()
 	goal, err := agent.Goal(ctx, j)
 	if err != nil {
@@ -113,7 +113,7 @@ func brief(ctx context.Context, j *service.Job, gate mission.Gate, noticed []con
 }
 
 // failedProbes shows the reviewer each probe that failed, in about limit bytes.
-func failedProbes(ctx context.Context, j *service.Job, gate mission.Gate, limit int) (string, error) {
+func failedProbes(ctx context.Context, j *worker.Job, gate mission.Gate, limit int) (string, error) {
 	failed := j.State().Probed[gate.To.Tree].Failed
 	if len(failed) == 0 || gate.Scope != contracts.MissionScope {
 		return "", nil

@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/r1/r1/internal/agent"
-	"github.com/r1/r1/internal/workspace"
 	"github.com/r1/r1/libs/sandbox"
 	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/services/internal/agent"
+	"github.com/r1/r1/services/internal/workspace"
 )
 
 type bashArgs struct {

@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"slices"
 
-	"github.com/r1/r1/internal/caveat"
+	"github.com/r1/r1/services/executor/caveat"
 )
 
 // caveatList is an argument of done. Models often give one string where a list is asked for, so that will do.

@@ -7,11 +7,11 @@ import (
 	"time"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/agent"
-	"github.com/r1/r1/internal/service"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/services/internal/agent"
+	"github.com/r1/r1/services/internal/worker"
 )
 
 // commit describes a commit of the task's work.
@@ -69,5 +69,5 @@ func (a *assignment) block(call, reason string) (correction string, stop error) 
 	if correction = a.inventedLimit(reason); correction != "" {
 		return correction, nil
 	}
-	return "", &service.Stop{Status: contracts.Blocked, Reason: reason, Call: call}
+	return "", &worker.Stop{Status: contracts.Blocked, Reason: reason, Call: call}
 }

@@ -8,12 +8,12 @@ import (
 	"sync"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/service"
-	"github.com/r1/r1/internal/snapshot"
-	"github.com/r1/r1/internal/workspace"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/skill"
+	"github.com/r1/r1/services/internal/worker"
+	"github.com/r1/r1/services/internal/workspace"
+	"github.com/r1/r1/services/internal/workspace/snapshot"
 )
 
 // implementer works on an assignment until it has made a claim, or must stop.
@@ -31,7 +31,7 @@ type snapshotter interface {
 
 // assignment is a task, and the workspace for one attempt at it.
 type assignment struct {
-	*service.Job
+	*worker.Job
 	task mission.Task
 	// ready returns once there is a workspace.
 	ready      func() error
@@ -48,9 +48,9 @@ type assignment struct {
 }
 
 // Service returns the executor's work.
-func Service() service.Service {
-	return service.Service{Role: contracts.Executor, Handlers: map[mission.Kind]service.Handler{
-		mission.Implement: func(ctx context.Context, j *service.Job) error {
+func Service() worker.Service {
+	return worker.Service{Role: contracts.Executor, Handlers: map[mission.Kind]worker.Handler{
+		mission.Implement: func(ctx context.Context, j *worker.Job) error {
 			if j.State().Task(j.Task).Skill.Name != "" {
 				return attempt(ctx, j, bySkill{})
 			} else if j.State().Spec.Agent != nil {
@@ -61,7 +61,7 @@ func Service() service.Service {
 	}}
 }
 
-func attempt(ctx context.Context, j *service.Job, who implementer) (err error) {
+func attempt(ctx context.Context, j *worker.Job, who implementer) (err error) {
 	a := &assignment{Job: j, refused: j.State().Task(j.Task).Claim != nil}
 	if a.refused {
 		if err := handBack(ctx, j); err != nil || !j.State().IsDue(j.Work) {
@@ -121,7 +121,7 @@ func (a *assignment) startServices(ctx context.Context) error {
 	}
 	err := a.space.Start(ctx)
 	if down, ok := errors.AsType[*workspace.ServiceError](err); ok {
-		return service.Stopf(contracts.Failed, "%v", down)
+		return worker.Stopf(contracts.Failed, "%v", down)
 	}
 	return err
 }

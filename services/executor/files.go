@@ -6,10 +6,10 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/r1/r1/internal/agent"
-	"github.com/r1/r1/internal/service"
 	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/git"
+	"github.com/r1/r1/services/internal/agent"
+	"github.com/r1/r1/services/internal/worker"
 )
 
 func (a *assignment) read(path string) (string, error) {
@@ -41,7 +41,7 @@ func (a *assignment) writeFile(ctx context.Context, _ string, args writeArgs) (a
 		return agent.Failure("%v", err), nil
 	}
 	defer dir.Close()
-	if err := write(dir, name, args.Content); service.IsOutage(err) {
+	if err := write(dir, name, args.Content); worker.IsOutage(err) {
 		return agent.Output{}, err // The file may be cut short, so the step starts again from the last snapshot.
 	} else if err != nil {
 		return agent.Failure("%v", err), nil

@@ -9,8 +9,6 @@ import (
 	"testing"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/local"
-	"github.com/r1/r1/internal/service"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/llm/scripted"
@@ -19,6 +17,8 @@ import (
 	"github.com/r1/r1/libs/project/runner"
 	"github.com/r1/r1/libs/sandbox"
 	"github.com/r1/r1/libs/testenv"
+	"github.com/r1/r1/services/host"
+	"github.com/r1/r1/services/internal/worker"
 )
 
 func TestMain(m *testing.M) {
@@ -28,17 +28,17 @@ func TestMain(m *testing.M) {
 }
 
 // findsGaps stands in for the verifier. It finds the same gaps in every tree of a whole mission.
-var findsGaps = service.Service{Role: contracts.Verifier, Handlers: map[mission.Kind]service.Handler{
-	mission.Baseline: func(ctx context.Context, j *service.Job) error {
+var findsGaps = worker.Service{Role: contracts.Verifier, Handlers: map[mission.Kind]worker.Handler{
+	mission.Baseline: func(ctx context.Context, j *worker.Job) error {
 		return j.Emit(ctx, contracts.BaselineRecorded{})
 	},
-	mission.Probe: func(ctx context.Context, j *service.Job) error {
+	mission.Probe: func(ctx context.Context, j *worker.Job) error {
 		if err := j.Emit(ctx, contracts.ProbesWritten{}); err != nil {
 			return err
 		}
 		return j.Emit(ctx, contracts.ProbesRun{})
 	},
-	mission.Verify: func(ctx context.Context, j *service.Job) error {
+	mission.Verify: func(ctx context.Context, j *worker.Job) error {
 		s := j.State()
 		gate := s.Gate(j.Task)
 		verdict := s.NewVerdict(gate, nil)
@@ -80,7 +80,7 @@ func runScript(t *testing.T, terms string, script scripted.Script) (contracts.Mi
 	server := scripted.Start(script)
 	defer server.Close()
 	env := append(server.Env(), "R1_HOME="+t.TempDir(), "HOME="+t.TempDir(), "PATH="+os.Getenv("PATH"))
-	home, err := local.Open(env)
+	home, err := host.Open(env)
 	must(err)
 	defer home.Close()
 	home.Services[contracts.Verifier] = findsGaps
@@ -90,7 +90,7 @@ func runScript(t *testing.T, terms string, script scripted.Script) (contracts.Mi
 	must(err)
 	model := &contracts.Model{Name: "openai/scripted", Window: 100_000, MaxOutput: 1000}
 	models := contracts.Models{Implementer: model, Critic: model}
-	draft, err := home.Compose(ctx, repo, local.Request{File: file, NoPlan: true, Models: models})
+	draft, err := home.Compose(ctx, repo, host.Request{File: file, NoPlan: true, Models: models})
 	must(err)
 	box, err := sandbox.Choose(ctx, "auto")
 	if err != nil {

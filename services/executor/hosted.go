@@ -12,10 +12,6 @@ import (
 	"time"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/agent"
-	"github.com/r1/r1/internal/parcel"
-	"github.com/r1/r1/internal/service"
-	"github.com/r1/r1/internal/workspace"
 	"github.com/r1/r1/libs/llm"
 	"github.com/r1/r1/libs/llm/hosted"
 	"github.com/r1/r1/libs/mission"
@@ -23,6 +19,10 @@ import (
 	"github.com/r1/r1/libs/skill"
 	"github.com/r1/r1/libs/text"
 	"github.com/r1/r1/libs/text/lazy"
+	"github.com/r1/r1/services/internal/agent"
+	"github.com/r1/r1/services/internal/worker"
+	"github.com/r1/r1/services/internal/workspace"
+	"github.com/r1/r1/services/internal/workspace/parcel"
 )
 
 // guest is another agent program as the implementer. It runs in the sandbox, and reaches its model through a relay.
@@ -85,7 +85,7 @@ func (guest) implement(ctx context.Context, a *assignment) error {
 			return err
 		}
 	}
-	return service.Stopf(contracts.Blocked, "%s was sent back %d times without reaching the gate", v.program.Name, maxRounds)
+	return worker.Stopf(contracts.Blocked, "%s was sent back %d times without reaching the gate", v.program.Name, maxRounds)
 }
 
 const brokenReply = "Your last reply broke off, so nothing was submitted. Go on with the task."
@@ -118,7 +118,7 @@ func (v *visit) converse(ctx context.Context) (said string, err error) {
 	}
 	said, err = v.run(ctx, v.program.Command, brief+skills+agent.Section("Your task", opening)+agent.Section("You have worked on this before, and the files have your changes", news))
 	if failure, ok := errors.AsType[*noStart](err); ok {
-		return "", cmp.Or(v.step(ctx, nil), service.Stopf(contracts.Failed, "%v", failure))
+		return "", cmp.Or(v.step(ctx, nil), worker.Stopf(contracts.Failed, "%v", failure))
 	}
 	return said, err
 }
@@ -194,7 +194,7 @@ func (v *visit) connect(ctx context.Context, relay *agent.Relay, prompt string) 
 	model := v.State().Spec.Models.Implementer
 	upstream, err := v.Forward(model.Name)
 	if err != nil {
-		return nil, nil, service.Stopf(contracts.Failed, "%v", err)
+		return nil, nil, worker.Stopf(contracts.Failed, "%v", err)
 	} else if err := os.WriteFile(filepath.Join(v.space.Host.Tools, "prompt"), []byte(prompt+"\n"), 0o644); err != nil {
 		return nil, nil, err
 	}

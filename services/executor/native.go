@@ -5,7 +5,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/r1/r1/internal/agent"
+	"github.com/r1/r1/services/internal/agent"
 )
 
 // native is r1's own implementer: a model with six tools, the skills, and the tools of any MCP servers.

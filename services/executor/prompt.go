@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/agent"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/services/internal/agent"
 )
 
 const nativeIntro = `You are the implementer in r1, working unattended in a sandboxed checkout of a git repository.

@@ -8,15 +8,15 @@ import (
 	"time"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/agent"
-	"github.com/r1/r1/internal/service"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/phrase"
 	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/services/internal/agent"
+	"github.com/r1/r1/services/internal/worker"
 )
 
 // handBack gives the gate's reasons to the implementer, with the budget that is really left.
-func handBack(ctx context.Context, j *service.Job) error {
+func handBack(ctx context.Context, j *worker.Job) error {
 	s := j.State()
 	judgment := s.Judge(s.Gate(j.Task))
 	message, err := explainJudgment(ctx, j, judgment)
@@ -44,7 +44,7 @@ func handBack(ctx context.Context, j *service.Job) error {
 }
 
 // explainJudgment returns the paragraphs that say why a claim comes back, and what to do next.
-func explainJudgment(ctx context.Context, j *service.Job, judgment mission.Judgment) ([]string, error) {
+func explainJudgment(ctx context.Context, j *worker.Job, judgment mission.Judgment) ([]string, error) {
 	t := j.State().Task(j.Task)
 	if judgment.Interrupted {
 		return []string{mission.Interrupted}, nil
@@ -78,7 +78,7 @@ const wentBack = "Your work on the missing tests was set aside, and the files ar
 const freshWorkspace = "Your changes are in a fresh checkout. Background processes are gone, and so is all that is no part of the result: edits to submodules and to what setup made, " +
 	"and new files that are ignored (even if staged) or compiled, unless a ! line in .gitignore names them."
 
-func budgetLeft(j *service.Job) string {
+func budgetLeft(j *worker.Job) string {
 	s := j.State()
 	left := s.Allowance(j.Work)
 	return fmt.Sprintf("Budget left: %s, %s and %v.", text.Dollars(left.USD), text.Count(max(0, left.Turns), "turn"), max(0, j.Journal.TimeLeft()).Round(time.Second))

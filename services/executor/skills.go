@@ -9,13 +9,13 @@ import (
 	"strings"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/agent"
-	"github.com/r1/r1/internal/invoke"
-	"github.com/r1/r1/internal/service"
 	"github.com/r1/r1/libs/llm"
 	"github.com/r1/r1/libs/skill"
 	"github.com/r1/r1/libs/skill/graph"
 	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/services/internal/agent"
+	"github.com/r1/r1/services/internal/invoke"
+	"github.com/r1/r1/services/internal/worker"
 )
 
 // library returns the skills now in force. They come from the log, never from the workspace.
@@ -136,7 +136,7 @@ func (a *assignment) outsideTools(ctx context.Context) (tools []agent.Tool, err 
 	}
 	offered, err := a.Outside(ctx, a.Work)
 	if err != nil {
-		return nil, service.Stopf(contracts.Failed, "%v", err)
+		return nil, worker.Stopf(contracts.Failed, "%v", err)
 	}
 	for _, t := range offered {
 		tool := agent.RawTool(t.Tool, func(ctx context.Context, call llm.Part) (agent.Output, error) {
@@ -155,7 +155,7 @@ type bySkill struct{}
 func (bySkill) implement(ctx context.Context, a *assignment) error {
 	name := a.task.Skill.Name
 	if a.refused && len(a.task.Refused) > 0 {
-		return service.Stopf(contracts.Rejected, "the gate refused what the skill %s did, and it would do the same again", name)
+		return worker.Stopf(contracts.Rejected, "the gate refused what the skill %s did, and it would do the same again", name)
 	}
 	call, err := invoke.Frozen(ctx, a.Job, a.space, a.task.Skill, invoke.ForWork)
 	if err != nil {
@@ -165,7 +165,7 @@ func (bySkill) implement(ctx context.Context, a *assignment) error {
 	if err = cmp.Or(err, report.Ended(ctx)); err != nil {
 		return err
 	} else if !report.Passed() {
-		return service.Stopf(contracts.Blocked, "the skill %s failed: %s", name, strings.TrimSpace(report.Shown()))
+		return worker.Stopf(contracts.Blocked, "the skill %s failed: %s", name, strings.TrimSpace(report.Shown()))
 	}
 	return a.claim(ctx, "", "Run the skill "+name)
 }

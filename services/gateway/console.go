@@ -11,11 +11,11 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/console"
 	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/web"
 	"github.com/r1/r1/libs/web/access"
+	"github.com/r1/r1/services/gateway/console"
 )
 
 // ConsoleRoutes adds the web console. Those under /console are its page's own, and no part of the API.

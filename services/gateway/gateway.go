@@ -10,7 +10,6 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/console"
 	"github.com/r1/r1/libs/evidence/attest"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/journal"
@@ -21,6 +20,7 @@ import (
 	"github.com/r1/r1/libs/secret"
 	"github.com/r1/r1/libs/web"
 	"github.com/r1/r1/libs/web/access"
+	"github.com/r1/r1/services/gateway/console"
 )
 
 // Config is what a replica is given.

@@ -8,11 +8,11 @@ import (
 	"time"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/notify"
 	"github.com/r1/r1/libs/clock"
 	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/journal/bus"
 	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/services/gateway/notify"
 )
 
 // The notice log makes a webhook outlast its gateway. A replica claims each ending there, and settles the claim once

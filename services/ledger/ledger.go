@@ -19,7 +19,6 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/head"
 	"github.com/r1/r1/libs/blob"
 	"github.com/r1/r1/libs/evidence/attest"
 	"github.com/r1/r1/libs/journal/bus"
@@ -27,6 +26,7 @@ import (
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/telemetry"
 	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/services/ledger/head"
 )
 
 // Bus is what the ledger needs of a bus.Conn.

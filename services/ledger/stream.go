@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/head"
 	"github.com/r1/r1/libs/journal/bus"
+	"github.com/r1/r1/services/ledger/head"
 )
 
 // stream stores records, and keeps the signed head up with them. Once records have been lost it stores none.

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/agent"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/services/internal/agent"
 )
 
 const annotateIntro = `You are the planner in r1. The operator has fixed the tasks, and coding agents will work on them unattended.

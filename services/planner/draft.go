@@ -9,11 +9,11 @@ import (
 	"strings"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/agent"
-	"github.com/r1/r1/internal/service"
 	"github.com/r1/r1/libs/checklist"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/project/shell"
+	"github.com/r1/r1/services/internal/agent"
+	"github.com/r1/r1/services/internal/worker"
 )
 
 const intro = `You are the planner in r1. Split the goal into tasks for coding agents that will work unattended, and call submit_plan.
@@ -46,7 +46,7 @@ type taskArgs struct {
 }
 
 type drafter struct {
-	*service.Job
+	*worker.Job
 	bad int
 	// faults are those of the draft in hand.
 	faults    []error
@@ -54,7 +54,7 @@ type drafter struct {
 }
 
 // draft has a model write the plan. If it cannot, the goal becomes one task, or the operator's items go without checks.
-func draft(ctx context.Context, j *service.Job) error {
+func draft(ctx context.Context, j *worker.Job) error {
 	spec := j.State().Spec
 	mirror, err := j.Mirror(ctx)
 	if err != nil {
@@ -99,9 +99,9 @@ func draft(ctx context.Context, j *service.Job) error {
 		},
 	}
 	err = loop.Run(ctx)
-	if stop := (*service.Stop)(nil); errors.As(err, &stop) && stop.Status == contracts.Blocked {
+	if stop := (*worker.Stop)(nil); errors.As(err, &stop) && stop.Status == contracts.Blocked {
 		if mission.FromProse(spec) { // As one task, nothing would show what was left out.
-			return service.Stopf(contracts.Failed, "%s has no item that r1 recognises, and %s; list them as \"- [ ] what to do\", or try another --planner", spec.PlanFile.Name, stop.Reason)
+			return worker.Stopf(contracts.Failed, "%s has no item that r1 recognises, and %s; list them as \"- [ ] what to do\", or try another --planner", spec.PlanFile.Name, stop.Reason)
 		}
 		return j.Emit(ctx, fallback(spec, stop.Reason))
 	}
@@ -110,7 +110,7 @@ func draft(ctx context.Context, j *service.Job) error {
 
 func (d *drafter) miss() error {
 	if d.bad++; d.bad >= maxBadDrafts {
-		return service.Stopf(contracts.Blocked, "the planner gave no valid plan in %d tries", maxBadDrafts)
+		return worker.Stopf(contracts.Blocked, "the planner gave no valid plan in %d tries", maxBadDrafts)
 	}
 	return nil
 }

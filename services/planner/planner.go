@@ -8,27 +8,27 @@ import (
 	"time"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/service"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/services/internal/worker"
 )
 
 // Service returns the planner's work.
-func Service() service.Service {
-	return service.Service{Role: contracts.Planner, Handlers: map[mission.Kind]service.Handler{
+func Service() worker.Service {
+	return worker.Service{Role: contracts.Planner, Handlers: map[mission.Kind]worker.Handler{
 		mission.Plan: settle, mission.Merge: merge, mission.Repair: repair, mission.Replan: replan,
 	}}
 }
 
-func settle(ctx context.Context, j *service.Job) error {
+func settle(ctx context.Context, j *worker.Job) error {
 	if spec := j.State().Spec; !mission.Planned(spec) {
 		return j.Emit(ctx, contracts.PlanFrozen{Plan: contracts.Plan{Tasks: spec.Tasks}})
 	}
 	return draft(ctx, j)
 }
 
-func merge(ctx context.Context, j *service.Job) error {
+func merge(ctx context.Context, j *worker.Job) error {
 	s := j.State()
 	t := s.Task(j.Task)
 	switch {
@@ -61,7 +61,7 @@ func merge(ctx context.Context, j *service.Job) error {
 	return j.Emit(ctx, contracts.TaskRebased{Onto: s.Head.Commit, Snapshot: merged, Message: message})
 }
 
-func repair(ctx context.Context, j *service.Job) error {
+func repair(ctx context.Context, j *worker.Job) error {
 	s := j.State()
 	goal, err := repairGoal(ctx, j, s)
 	if err != nil {
@@ -78,7 +78,7 @@ func repair(ctx context.Context, j *service.Job) error {
 }
 
 // repairGoal says what the merged work was refused for, or which tests it lacks.
-func repairGoal(ctx context.Context, j *service.Job, s *mission.State) (string, error) {
+func repairGoal(ctx context.Context, j *worker.Job, s *mission.State) (string, error) {
 	gate := s.Gate("")
 	judgment := s.Judge(gate)
 	if judgment.Interrupted {

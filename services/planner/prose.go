@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/agent"
 	"github.com/r1/r1/libs/checklist"
 	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/services/internal/agent"
 )
 
 const proseIntro = `You are the planner in r1. Turn the specification into a list of items for coding agents that will work unattended, and call submit_items.

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/agent"
-	"github.com/r1/r1/internal/service"
 	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/services/internal/agent"
+	"github.com/r1/r1/services/internal/worker"
 )
 
 const replanIntro = `You are the planner in r1. An agent has tried a task several times, and the gate refused every attempt.
@@ -22,7 +22,7 @@ type stepsArgs struct {
 }
 
 // replan has a model look for another way to a task that was given up.
-func replan(ctx context.Context, j *service.Job) error {
+func replan(ctx context.Context, j *worker.Job) error {
 	s, d := j.State(), &drafter{Job: j}
 	t := s.Task(j.Task)
 	mirror, err := j.Mirror(ctx)

@@ -10,16 +10,16 @@ import (
 	"time"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/gate"
-	"github.com/r1/r1/internal/invoke"
-	"github.com/r1/r1/internal/service"
-	"github.com/r1/r1/internal/workspace"
 	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/project/harness"
 	"github.com/r1/r1/libs/project/runner"
 	"github.com/r1/r1/libs/sandbox"
 	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/services/internal/invoke"
+	"github.com/r1/r1/services/internal/worker"
+	"github.com/r1/r1/services/internal/workspace"
+	"github.com/r1/r1/services/verifier/rules"
 )
 
 // Limits on one run of a check.
@@ -30,7 +30,7 @@ const (
 
 // bench is a clean checkout of one tree, made when it is first needed.
 type bench struct {
-	*service.Job
+	*worker.Job
 	request workspace.Request
 	marks   string
 	inUse   sync.Mutex
@@ -71,7 +71,7 @@ func (b *bench) close() {
 }
 
 // run runs a check once. Every process that it started is dead when this returns.
-func (b *bench) run(ctx context.Context, c contracts.Check, opts runner.Options) (*gate.Run, error) {
+func (b *bench) run(ctx context.Context, c contracts.Check, opts runner.Options) (*rules.Run, error) {
 	if err := b.open(ctx); err != nil {
 		return nil, err
 	}
@@ -98,7 +98,7 @@ func (b *bench) run(ctx context.Context, c contracts.Check, opts runner.Options)
 }
 
 // full runs a whole check. If the planted test may have swayed its exit code, a plain run decides that.
-func (b *bench) full(ctx context.Context, c contracts.Check, opts runner.Options) (*gate.Run, error) {
+func (b *bench) full(ctx context.Context, c contracts.Check, opts runner.Options) (*rules.Run, error) {
 	run, err := b.run(ctx, c, opts)
 	if err != nil {
 		return nil, err
@@ -118,7 +118,7 @@ func (b *bench) full(ctx context.Context, c contracts.Check, opts runner.Options
 }
 
 // plain runs a command, then puts back the tracked files that it changed, so that the next one tests the same tree.
-func (b *bench) plain(ctx context.Context, c contracts.Check, env []string) (*gate.Run, error) {
+func (b *bench) plain(ctx context.Context, c contracts.Check, env []string) (*rules.Run, error) {
 	before, err := b.watch()
 	if err != nil {
 		return nil, err
@@ -132,7 +132,7 @@ func (b *bench) plain(ctx context.Context, c contracts.Check, env []string) (*ga
 		limit = time.Duration(c.Seconds * float64(time.Second))
 	}
 	start := time.Now()
-	var run *gate.Run
+	var run *rules.Run
 	if c.Kind == contracts.SkillCheck {
 		run, err = b.skill(ctx, c, limit)
 	} else {
@@ -152,29 +152,29 @@ func (b *bench) plain(ctx context.Context, c contracts.Check, env []string) (*ga
 }
 
 // startServices returns a failed run if the tree keeps a service from starting.
-func (b *bench) startServices(ctx context.Context, c contracts.Check) (*gate.Run, error) {
+func (b *bench) startServices(ctx context.Context, c contracts.Check) (*rules.Run, error) {
 	if c.Kind == contracts.SkillCheck {
 		return nil, nil
 	}
 	err := b.space.Start(ctx)
 	spec := b.State().Spec
 	if down, ok := errors.AsType[*workspace.ServiceError](err); ok && (b.request.Tree != spec.Base.Tree || spec.Scaffold) {
-		return &gate.Run{Exit: 1, Output: down.Error()}, nil
+		return &rules.Run{Exit: 1, Output: down.Error()}, nil
 	}
 	return nil, err
 }
 
-func (b *bench) command(ctx context.Context, c contracts.Check, env []string, limit time.Duration) (*gate.Run, error) {
+func (b *bench) command(ctx context.Context, c contracts.Check, env []string, limit time.Duration) (*rules.Run, error) {
 	out := text.Capture{Limit: maxOutput}
 	result, err := b.space.Run(ctx, sandbox.Command{Script: c.Command, Env: env, Timeout: limit, Output: &out})
 	if errors.Is(err, sandbox.ErrBroken) {
 		// The check did this, so it is the check that fails.
-		return &gate.Run{Exit: 1, Output: out.String()}, nil
+		return &rules.Run{Exit: 1, Output: out.String()}, nil
 	}
-	return &gate.Run{Exit: result.Exit, TimedOut: result.TimedOut, Output: out.String()}, err
+	return &rules.Run{Exit: result.Exit, TimedOut: result.TimedOut, Output: out.String()}, err
 }
 
-func (b *bench) skill(ctx context.Context, c contracts.Check, limit time.Duration) (*gate.Run, error) {
+func (b *bench) skill(ctx context.Context, c contracts.Check, limit time.Duration) (*rules.Run, error) {
 	call, err := invoke.Frozen(ctx, b.Job, b.space, c.Skill, invoke.ForCheck)
 	if err != nil {
 		return nil, err
@@ -184,7 +184,7 @@ func (b *bench) skill(ctx context.Context, c contracts.Check, limit time.Duratio
 	if err != nil {
 		return nil, err
 	}
-	run := &gate.Run{TimedOut: report.Seconds >= limit.Seconds(), Output: text.Ends(report.Shown(), maxOutput)}
+	run := &rules.Run{TimedOut: report.Seconds >= limit.Seconds(), Output: text.Ends(report.Shown(), maxOutput)}
 	if !report.Passed() {
 		run.Exit = 1
 	}
@@ -192,19 +192,19 @@ func (b *bench) skill(ctx context.Context, c contracts.Check, limit time.Duratio
 }
 
 // inspect decides a check on a file.
-func (b *bench) inspect(c contracts.Check) *gate.Run {
+func (b *bench) inspect(c contracts.Check) *rules.Run {
 	dir, name, err := b.space.Resolve(c.Path)
 	if err != nil {
-		return &gate.Run{Exit: 1}
+		return &rules.Run{Exit: 1}
 	}
 	defer dir.Close()
 	if _, err := dir.Stat(name); err == nil && c.Kind == contracts.FileCheck {
-		return &gate.Run{}
+		return &rules.Run{}
 	}
 	content, err := disk.ReadFile(dir, name, git.MaxRead)
 	matched, _ := regexp.MatchString("(?m)"+c.Pattern, strings.ReplaceAll(string(content), "\r\n", "\n"))
 	if err == nil && matched {
-		return &gate.Run{}
+		return &rules.Run{}
 	}
-	return &gate.Run{Exit: 1}
+	return &rules.Run{Exit: 1}
 }

@@ -4,14 +4,14 @@ import (
 	"context"
 	"slices"
 
-	"github.com/r1/r1/internal/gate"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/project/harness"
+	"github.com/r1/r1/services/verifier/rules"
 	"github.com/r1/r1/services/verifier/steps"
 )
 
-func (s *subject) earlierRules() gate.Earlier {
-	return gate.Earlier{Named: s.State().KeptTests(), MayChange: s.State().Spec.MayChange}
+func (s *subject) earlierRules() rules.Earlier {
+	return rules.Earlier{Named: s.State().KeptTests(), MayChange: s.State().Spec.MayChange}
 }
 
 // readEarlier reads the test files that a task has changed, as they were before it and before the mission.

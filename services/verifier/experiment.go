@@ -11,18 +11,18 @@ import (
 	"strconv"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/gate"
 	"github.com/r1/r1/libs/project/runner"
+	"github.com/r1/r1/services/verifier/rules"
 	"github.com/r1/r1/services/verifier/steps"
 )
 
 // carryOut makes the run that an experiment describes, and leaves the checkout's tracked files as they were.
-func (b *bench) carryOut(ctx context.Context, e steps.Experiment) (run *gate.Run, err error) {
+func (b *bench) carryOut(ctx context.Context, e steps.Experiment) (run *rules.Run, err error) {
 	if err := b.open(ctx); err != nil {
 		return nil, err
 	}
 	if e.Check.Kind == contracts.HiddenCheck {
-		var obstacle *gate.Run
+		var obstacle *rules.Run
 		if e.Check, obstacle, err = b.placeHidden(ctx, e.Check.Secret); obstacle != nil || err != nil {
 			return obstacle, err
 		}

@@ -8,15 +8,15 @@ import (
 	"strings"
 	"time"
 
-	"github.com/r1/r1/internal/gate"
 	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/project/detect"
 	"github.com/r1/r1/libs/project/runner"
+	"github.com/r1/r1/services/verifier/rules"
 )
 
 // addStandardFormats takes results from the JUnit XML that a run wrote, or else from TAP in its output.
-func addStandardFormats(run *gate.Run, dir string, files git.Files, start time.Time) error {
+func addStandardFormats(run *rules.Run, dir string, files git.Files, start time.Time) error {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return err

@@ -6,14 +6,14 @@ import (
 	"strings"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/gate"
 	"github.com/r1/r1/libs/blob/hidden"
 	"github.com/r1/r1/libs/disk"
+	"github.com/r1/r1/services/verifier/rules"
 )
 
 // placeHidden puts a stored check's files in the checkout, and returns the check to run.
 // If the change has put something in their way, it returns a failed run instead.
-func (b *bench) placeHidden(ctx context.Context, secret contracts.Digest) (contracts.Check, *gate.Run, error) {
+func (b *bench) placeHidden(ctx context.Context, secret contracts.Digest) (contracts.Check, *rules.Run, error) {
 	stored, err := hidden.Get[hidden.Check](ctx, b.Hidden, secret)
 	if err != nil {
 		return contracts.Check{}, nil, err
@@ -21,7 +21,7 @@ func (b *bench) placeHidden(ctx context.Context, secret contracts.Digest) (contr
 	check := stored.Check
 	for _, f := range stored.Files {
 		if err := b.write(f.Path, f.Content, 0o755); err != nil {
-			return check, &gate.Run{Exit: 1, Output: err.Error()}, nil //nolint:nilerr // That fails the check, and not r1.
+			return check, &rules.Run{Exit: 1, Output: err.Error()}, nil //nolint:nilerr // That fails the check, and not r1.
 		}
 	}
 	for _, f := range stored.Outside {

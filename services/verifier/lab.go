@@ -8,16 +8,16 @@ import (
 	"sync"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/gate"
-	"github.com/r1/r1/internal/service"
-	"github.com/r1/r1/internal/workspace"
 	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/services/internal/worker"
+	"github.com/r1/r1/services/internal/workspace"
+	"github.com/r1/r1/services/verifier/rules"
 	"github.com/r1/r1/services/verifier/steps"
 )
 
 // lab carries out experiments in sandboxed checkouts. It keeps each checkout for the next experiment that wants it.
 type lab struct {
-	*service.Job
+	*worker.Job
 	gate mission.Gate
 	// oldSetup and newSetup are where the dependencies come from, without the change and with it.
 	oldSetup, newSetup contracts.Snapshot
@@ -34,7 +34,7 @@ type benchKey struct {
 	bench steps.Bench
 }
 
-func newLab(j *service.Job, g mission.Gate, oldSetup, newSetup contracts.Snapshot) *lab {
+func newLab(j *worker.Job, g mission.Gate, oldSetup, newSetup contracts.Snapshot) *lab {
 	return &lab{
 		Job:      j,
 		gate:     g,
@@ -46,7 +46,7 @@ func newLab(j *service.Job, g mission.Gate, oldSetup, newSetup contracts.Snapsho
 }
 
 // Run implements steps.Lab.
-func (l *lab) Run(ctx context.Context, e steps.Experiment) (*gate.Run, error) {
+func (l *lab) Run(ctx context.Context, e steps.Experiment) (*rules.Run, error) {
 	run, err := l.run(ctx, e)
 	if failed, ok := errors.AsType[*workspace.SetupError](err); ok && !e.On.Old && l.newSetup != l.State().Spec.Base {
 		return nil, &steps.SetupFailed{Err: failed}
@@ -58,7 +58,7 @@ func (l *lab) Run(ctx context.Context, e steps.Experiment) (*gate.Run, error) {
 	return run, nil
 }
 
-func (l *lab) run(ctx context.Context, e steps.Experiment) (*gate.Run, error) {
+func (l *lab) run(ctx context.Context, e steps.Experiment) (*rules.Run, error) {
 	if e.Alter != nil && e.Alter.When == steps.BeforeSetup {
 		return l.runAfterSetup(ctx, e)
 	}
@@ -95,7 +95,7 @@ func (l *lab) keptBench(on steps.Version, which steps.Bench) *bench {
 
 // runAfterSetup makes a tree with the altered files, and runs setup on that, for a project whose tests use an
 // installed copy of its code. The marks' folder is part of those files, so the checkout's path must be known first.
-func (l *lab) runAfterSetup(ctx context.Context, e steps.Experiment) (*gate.Run, error) {
+func (l *lab) runAfterSetup(ctx context.Context, e steps.Experiment) (*rules.Run, error) {
 	b := l.newBench(e.On)
 	b.request.Owner = l.marks
 	defer b.close()
@@ -122,7 +122,7 @@ func (l *lab) runAfterSetup(ctx context.Context, e steps.Experiment) (*gate.Run,
 	e.Alter = nil
 	run, err := b.carryOut(ctx, e)
 	if failed, ok := errors.AsType[*workspace.SetupError](err); ok {
-		return &gate.Run{Exit: 1, Unbuilt: true, Output: failed.Error()}, nil
+		return &rules.Run{Exit: 1, Unbuilt: true, Output: failed.Error()}, nil
 	}
 	return run, err
 }

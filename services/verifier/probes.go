@@ -8,13 +8,13 @@ import (
 	"strings"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/agent"
-	"github.com/r1/r1/internal/gate"
-	"github.com/r1/r1/internal/service"
 	"github.com/r1/r1/libs/blob/hidden"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/project/shell"
 	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/services/internal/agent"
+	"github.com/r1/r1/services/internal/worker"
+	"github.com/r1/r1/services/verifier/rules"
 	"github.com/r1/r1/services/verifier/steps"
 )
 
@@ -44,7 +44,7 @@ type probesArgs struct {
 }
 
 // probe runs the independent probes on a tree, having a model write them first if need be.
-func probe(ctx context.Context, j *service.Job) error {
+func probe(ctx context.Context, j *worker.Job) error {
 	s, err := openSubject(ctx, j)
 	if err != nil {
 		return stopOnSetup(err)
@@ -113,7 +113,7 @@ func (s *subject) writeProbes(ctx context.Context) error {
 			agent.Ending(agent.NewTool("submit_probes", "Hand in the probes.", s.submitProbes))),
 		Said: func(context.Context, string) (string, error) {
 			if misses++; misses >= maxProbeMisses {
-				return "", service.Stopf(contracts.Blocked, "the model did not call submit_probes")
+				return "", worker.Stopf(contracts.Blocked, "the model did not call submit_probes")
 			}
 			return "Hand in the probes by calling submit_probes.", nil
 		},
@@ -161,7 +161,7 @@ func (s *subject) tryProbe(ctx context.Context, _ string, args probeArgs) (agent
 		return agent.Output{}, err
 	}
 	said := text.Plain(text.Ends(steps.Explain(run), agent.MaxOutput))
-	if gate.Idle(c.Command, run) {
+	if rules.Idle(c.Command, run) {
 		said = idleProbe + said
 	}
 	return agent.Output{Text: fmt.Sprintf("%s\n[exit code %d]", said, run.Exit)}, nil

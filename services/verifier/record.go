@@ -5,16 +5,16 @@ import (
 	"slices"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/gate"
-	"github.com/r1/r1/internal/service"
 	"github.com/r1/r1/libs/blob/hidden"
 	"github.com/r1/r1/libs/project/runner"
+	"github.com/r1/r1/services/internal/worker"
+	"github.com/r1/r1/services/verifier/rules"
 )
 
 // record keeps runs as evidence in a mission's log. It implements steps.Log.
-type record struct{ *service.Job }
+type record struct{ *worker.Job }
 
-func (r record) Record(ctx context.Context, tree string, check contracts.Check, run *gate.Run) (err error) {
+func (r record) Record(ctx context.Context, tree string, check contracts.Check, run *rules.Run) (err error) {
 	result := contracts.CheckResult{
 		Check:    check.ID,
 		Tree:     tree,
@@ -23,7 +23,7 @@ func (r record) Record(ctx context.Context, tree string, check contracts.Check, 
 		TimedOut: run.TimedOut,
 		Seconds:  run.Seconds,
 		Runners:  run.Runners,
-		Tests:    gate.Tally(run),
+		Tests:    rules.Tally(run),
 	}
 	if result.Report, err = r.Blobs.PutJSON(ctx, run); err != nil {
 		return err
@@ -47,8 +47,8 @@ func (r record) RecordResult(
 }
 
 // Runs gives all or nothing, since a check may depend on what an earlier one built.
-func (r record) Runs(ctx context.Context, tree string, checks []contracts.Check) ([]*gate.Run, error) {
-	runs := []*gate.Run{}
+func (r record) Runs(ctx context.Context, tree string, checks []contracts.Check) ([]*rules.Run, error) {
+	runs := []*rules.Run{}
 	for _, check := range checks {
 		result, ok := r.State().Evidence(check.ID, tree)
 		if !ok || result.Report == "" {
@@ -58,7 +58,7 @@ func (r record) Runs(ctx context.Context, tree string, checks []contracts.Check)
 		if err != nil {
 			return nil, err
 		}
-		run := &gate.Run{Output: string(output)}
+		run := &rules.Run{Output: string(output)}
 		if err := r.Blobs.GetJSON(ctx, result.Report, run); err != nil {
 			return nil, err
 		}
@@ -70,13 +70,13 @@ func (r record) Runs(ctx context.Context, tree string, checks []contracts.Check)
 
 // remembered is a run as it is kept between missions.
 type remembered struct {
-	Run    *gate.Run
+	Run    *rules.Run
 	Output []byte
 }
 
 // before returns the runs of checks on a tree that work starts from: from the
 // log, from an earlier mission on the same tree, or by running them on a bench.
-func (r record) before(ctx context.Context, b *bench, checks []contracts.Check) ([]*gate.Run, error) {
+func (r record) before(ctx context.Context, b *bench, checks []contracts.Check) ([]*rules.Run, error) {
 	tree := b.request.Tree
 	runs, err := r.Runs(ctx, tree, checks)
 	if runs != nil || err != nil {
@@ -89,7 +89,7 @@ func (r record) before(ctx context.Context, b *bench, checks []contracts.Check) 
 	var memo []remembered
 	recalled := r.Workspaces.Recall(question, &memo) && len(memo) == len(checks)
 	for i, check := range checks {
-		var run *gate.Run
+		var run *rules.Run
 		if recalled {
 			run = memo[i].Run
 			run.Output = string(memo[i].Output)
@@ -113,6 +113,6 @@ func (r record) before(ctx context.Context, b *bench, checks []contracts.Check) 
 }
 
 // mayBeTheMachine reports whether a run may only show that something was missing from the machine.
-func mayBeTheMachine(run *gate.Run) bool {
+func mayBeTheMachine(run *rules.Run) bool {
 	return run.TimedOut || run.Exit != 0 && !run.Has(runner.Pass)
 }

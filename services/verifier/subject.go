@@ -6,18 +6,18 @@ import (
 	"sync"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/gate"
-	"github.com/r1/r1/internal/service"
 	"github.com/r1/r1/libs/blob/hidden"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/project/harness"
+	"github.com/r1/r1/services/internal/worker"
+	"github.com/r1/r1/services/verifier/rules"
 	"github.com/r1/r1/services/verifier/steps"
 )
 
 // subject is the tree at a gate, read into the form that the steps judge, with a lab to try it in.
 type subject struct {
-	*service.Job
+	*worker.Job
 	gate       mission.Gate
 	mirror     *git.Mirror
 	base, head *git.Tree
@@ -29,7 +29,7 @@ type subject struct {
 }
 
 // openSubject reads the change at a job's gate, and runs its checks on the base. The caller closes its lab.
-func openSubject(ctx context.Context, j *service.Job) (*subject, error) {
+func openSubject(ctx context.Context, j *worker.Job) (*subject, error) {
 	s := &subject{Job: j, gate: j.State().Gate(j.Task)}
 	for _, read := range []func(context.Context) error{
 		s.readTrees, s.readContract, s.readSides, s.readEarlier, s.readAccepted, s.openLab, s.runOnBase,
@@ -97,7 +97,7 @@ func (s *subject) readContract(ctx context.Context) (err error) {
 		case isComparison(check):
 			s.change.Comparisons = append(s.change.Comparisons, check)
 		default:
-			s.change.Cases = append(s.change.Cases, gate.Case{
+			s.change.Cases = append(s.change.Cases, rules.Case{
 				Check:         check,
 				KnownFailures: spec.KnownFailures,
 				MayChange:     spec.MayChange,

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/r1/r1/internal/snapshot"
 	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/git"
+	"github.com/r1/r1/services/internal/workspace/snapshot"
 )
 
 // sighting is how a tracked file was before a command ran.

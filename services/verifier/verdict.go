@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/gate"
 	"github.com/r1/r1/libs/project/detect"
 	"github.com/r1/r1/libs/project/runner"
+	"github.com/r1/r1/services/verifier/rules"
 	"github.com/r1/r1/services/verifier/steps"
 )
 
@@ -19,7 +19,7 @@ const maxDetailed = 40
 func (s *subject) verdict(ctx context.Context, outcome steps.Outcome) (contracts.Verdict, error) {
 	all := slices.Clone(outcome.Findings)
 	for _, note := range s.lab.setupNotes(s.head.ID) {
-		all = append(all, gate.Found("setup-failed", contracts.Pass, "%s", note))
+		all = append(all, rules.Found("setup-failed", contracts.Pass, "%s", note))
 	}
 	var results []contracts.CheckResult
 	evidence := map[string][]contracts.Digest{}
@@ -57,7 +57,7 @@ func (s *subject) verdict(ctx context.Context, outcome steps.Outcome) (contracts
 }
 
 // addDetail finds where a finding's test is, and stores its output.
-func (s *subject) addDetail(ctx context.Context, f *gate.Finding) (err error) {
+func (s *subject) addDetail(ctx context.Context, f *rules.Finding) (err error) {
 	if f.Test != (runner.ID{}) {
 		f.File, f.Line = s.where(ctx, f.Test)
 	}
@@ -97,7 +97,7 @@ func (s *subject) doubtsAboutTasks() []contracts.Finding {
 func (s *subject) sum(check steps.CheckOutcome) contracts.CheckResult {
 	own := check.Own
 	result, _ := s.State().Evidence(check.Check.ID, s.head.ID)
-	result.Packages = gate.ByPackage(own, s.packageFinder())
+	result.Packages = rules.ByPackage(own, s.packageFinder())
 	result.Passed = !check.Refused
 	if !result.Passed {
 		return result

@@ -10,23 +10,23 @@ import (
 	"strings"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/service"
-	"github.com/r1/r1/internal/workspace"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/services/internal/worker"
+	"github.com/r1/r1/services/internal/workspace"
 	"github.com/r1/r1/services/verifier/steps"
 )
 
 // Service returns the verifier's work.
-func Service() service.Service {
-	return service.Service{Role: contracts.Verifier, Handlers: map[mission.Kind]service.Handler{
+func Service() worker.Service {
+	return worker.Service{Role: contracts.Verifier, Handlers: map[mission.Kind]worker.Handler{
 		mission.Baseline: baseline, mission.Verify: verify, mission.Probe: probe,
 	}}
 }
 
 const exitNotFound = 127
 
-func baseline(ctx context.Context, j *service.Job) error {
+func baseline(ctx context.Context, j *worker.Job) error {
 	s := j.State()
 	b := &bench{Job: j, request: workspace.Request{Head: s.Spec.Base, Tree: s.Spec.Base.Tree, SetupOn: s.Spec.Base}}
 	defer b.close()
@@ -56,7 +56,7 @@ func lastLine(output string) string {
 	return text.Line(output[strings.LastIndexByte(output, '\n')+1:], 200)
 }
 
-func verify(ctx context.Context, j *service.Job) error {
+func verify(ctx context.Context, j *worker.Job) error {
 	s, err := openSubject(ctx, j)
 	if err != nil {
 		return stopOnSetup(err)
@@ -83,7 +83,7 @@ func (s *subject) stopOnObstacle(outcome steps.Outcome) error {
 			continue
 		}
 		if obstacle := s.Workspaces.Sandbox.Obstacle(f.Text, s.Workspaces.Dir); obstacle != nil {
-			return service.Stopf(contracts.Failed, "a check cannot run, so there is no verdict on the change: %v", obstacle)
+			return worker.Stopf(contracts.Failed, "a check cannot run, so there is no verdict on the change: %v", obstacle)
 		}
 	}
 	return nil
@@ -92,10 +92,10 @@ func (s *subject) stopOnObstacle(outcome steps.Outcome) error {
 // stopOnSetup ends the work if the base's setup or services fail, since trying again would not help.
 func stopOnSetup(err error) error {
 	if failed, ok := errors.AsType[*workspace.SetupError](err); ok {
-		return service.Stopf(contracts.Failed, "%v", failed)
+		return worker.Stopf(contracts.Failed, "%v", failed)
 	}
 	if down, ok := errors.AsType[*workspace.ServiceError](err); ok {
-		return service.Stopf(contracts.Failed, "%v", down)
+		return worker.Stopf(contracts.Failed, "%v", down)
 	}
 	return err
 }

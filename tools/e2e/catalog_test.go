@@ -8,14 +8,14 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/local"
 	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/services/host"
 )
 
 // endMany submits some missions at once, and cancels them.
 func (w *world) endMany(n int, checkout string) {
-	home, err := local.OpenAt(w.env, w.home)
+	home, err := host.OpenAt(w.env, w.home)
 	w.must(err)
 	defer home.Close()
 	goal := contracts.Text{Preview: "one of many"}

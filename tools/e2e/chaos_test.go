@@ -20,8 +20,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/local"
-	"github.com/r1/r1/internal/provision"
 	"github.com/r1/r1/libs/client"
 	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/journal"
@@ -32,6 +30,8 @@ import (
 	"github.com/r1/r1/libs/testenv"
 	"github.com/r1/r1/libs/testenv/invariant"
 	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/services/host"
+	"github.com/r1/r1/services/host/provision"
 )
 
 // storm is a cluster under faults. make chaos gives it namespaces of its own, in which it can mount small disks and see every process.
@@ -217,7 +217,7 @@ func (s *storm) check() error {
 	s.Log("endings:", s.endings(5*time.Minute))
 	left, admin := s.leftovers(), s.machine("gateway")
 	time.Sleep(3 * time.Second) // The subscriber catches up.
-	home, err := local.OpenShared(s.Context(), admin.env, provision.Gateway)
+	home, err := host.OpenShared(s.Context(), admin.env, provision.Gateway)
 	s.must(err)
 	defer home.Close()
 	s.mu.Lock()

@@ -17,10 +17,10 @@ import (
 
 	"github.com/goccy/go-yaml"
 
-	"github.com/r1/r1/internal/provision"
 	"github.com/r1/r1/libs/llm"
 	"github.com/r1/r1/libs/testenv"
 	"github.com/r1/r1/services/gateway"
+	"github.com/r1/r1/services/host/provision"
 )
 
 // render returns the chart's objects as JSON, under "Kind/name".

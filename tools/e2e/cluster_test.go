@@ -24,8 +24,6 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/local"
-	"github.com/r1/r1/internal/provision"
 	"github.com/r1/r1/libs/blob/s3"
 	"github.com/r1/r1/libs/client"
 	"github.com/r1/r1/libs/journal"
@@ -34,6 +32,8 @@ import (
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/testenv"
 	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/services/host"
+	"github.com/r1/r1/services/host/provision"
 )
 
 // The test binary is also the NATS server that r1 is built with, when it is run by that name.
@@ -185,7 +185,7 @@ func TestRealClusterKeepsEachServiceToItsPart(t *testing.T) {
 	var state *mission.State
 	own, err := provision.Read(c.host.repo+"/secrets/executor", "executor")
 	c.must(err)
-	executor, err := bus.Cluster{URL: c.addresses[0], User: "executor", Password: local.Environ(own.Variables).Get("R1_NATS_PASSWORD")}.Connect(t.Context())
+	executor, err := bus.Cluster{URL: c.addresses[0], User: "executor", Password: host.Environ(own.Variables).Get("R1_NATS_PASSWORD")}.Connect(t.Context())
 	c.must(err)
 	defer executor.Close()
 	j, err := journal.Open(t.Context(), executor, id, nil)

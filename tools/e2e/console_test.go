@@ -10,9 +10,9 @@ import (
 	"testing"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/local"
 	"github.com/r1/r1/libs/llm/scripted"
 	"github.com/r1/r1/libs/testenv"
+	"github.com/r1/r1/services/host"
 )
 
 // ui starts r1 ui, and returns its link.
@@ -200,7 +200,7 @@ func TestRealConsoleKeepsTextAsTextAndObeysNoOtherOrigin(t *testing.T) {
 
 func TestRealConsoleShowsTenThousandEvents(t *testing.T) {
 	w := newWorld(t, nil, nil)
-	home, err := local.Open(w.env)
+	home, err := host.Open(w.env)
 	w.must(err)
 	defer home.Close()
 	next := growing(w, home)

@@ -8,15 +8,15 @@ import (
 	"time"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/local"
 	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/llm"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/receipt"
+	"github.com/r1/r1/services/host"
 )
 
 // growing starts a mission, and returns a function that appends the next event of an endless run of steps, as a service does.
-func growing(w *world, home *local.Home) func() {
+func growing(w *world, home *host.Home) func() {
 	ctx, goal := w.Context(), contracts.Text{Preview: "grow"}
 	j, err := journal.Open(ctx, home.Bus, journal.RandomID(6), nil)
 	w.must(err)
@@ -45,7 +45,7 @@ func growing(w *world, home *local.Home) func() {
 func BenchmarkAppend(b *testing.B) {
 	w := newWorld(b, nil, nil)
 	grown := func(name string) func(events int) func() {
-		home, err := local.OpenAt(w.env, w.dir+"/"+name)
+		home, err := host.OpenAt(w.env, w.dir+"/"+name)
 		w.must(err)
 		b.Cleanup(home.Close)
 		return func(events int) func() {

@@ -18,12 +18,12 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/local"
 	"github.com/r1/r1/libs/client"
 	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/llm/scripted"
 	"github.com/r1/r1/libs/testenv"
+	"github.com/r1/r1/services/host"
 )
 
 // crowd is a server with a slot for each of many missions.
@@ -193,7 +193,7 @@ func (a *arena) history(missions int) string {
 	w.env = append(slices.Clone(w.env), "R1_HOME="+dir)
 	a.script.Store(new(turns(fix.And(done))))
 	events := w.events(w.ends(contracts.Verified, simple()...).Mission)
-	home, err := local.OpenAt(w.env, dir)
+	home, err := host.OpenAt(w.env, dir)
 	a.must(err)
 	defer home.Close()
 	var writers errgroup.Group

@@ -13,10 +13,10 @@ import (
 	"time"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/local"
 	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/pack"
 	"github.com/r1/r1/libs/testenv"
+	"github.com/r1/r1/services/host"
 )
 
 // daemon starts a server on a free loopback port, and returns that address once a path answers.
@@ -34,13 +34,13 @@ func (w *world) daemon(ready string, command func(address string) *exec.Cmd) str
 }
 
 // minio starts a store, and returns its keys and its URL as variables.
-func (w *world) minio() local.Environ {
+func (w *world) minio() host.Environ {
 	address := w.daemon("/minio/health/cluster", func(address string) *exec.Cmd {
 		cmd := exec.Command("minio", "server", "--address", address, w.dir+"/s3")
 		cmd.Env = []string{"MINIO_ROOT_USER=test-user", "MINIO_ROOT_PASSWORD=test-password", "MINIO_UPDATE=off", "MINIO_BROWSER=off"}
 		return cmd
 	})
-	return local.Environ{"AWS_ACCESS_KEY_ID=test-user", "AWS_SECRET_ACCESS_KEY=test-password", "URL=http://" + address}
+	return host.Environ{"AWS_ACCESS_KEY_ID=test-user", "AWS_SECRET_ACCESS_KEY=test-password", "URL=http://" + address}
 }
 
 func TestRealS3HoldsThePacks(t *testing.T) {
@@ -108,7 +108,7 @@ func TestRealCosignSharesKeysAndVerifiesAPack(t *testing.T) {
 func BenchmarkSearch(b *testing.B) {
 	w := newWorld(b, nil, nil)
 	w.env, w.program = append(w.env, "R1_TOKEN="+registryToken), w.built()
-	home, err := local.Open(w.env)
+	home, err := host.Open(w.env)
 	w.must(err)
 	topics := []string{"database", "review", "deploy", "testing", "python", "frontend", "security", "release"}
 	for i := range 10_000 {

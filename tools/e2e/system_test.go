@@ -9,13 +9,13 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/r1/r1/internal/local"
 	"github.com/r1/r1/libs/blob"
 	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/llm/scripted"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/sandbox"
 	"github.com/r1/r1/libs/testenv"
+	"github.com/r1/r1/services/host"
 )
 
 func blobs(home string) blob.Store { return blob.Store{Backend: blob.Dir(home + "/objects")} }
@@ -100,7 +100,7 @@ var (
 
 // watch joins the bus, and calls then once the latest mission has n events or has ended.
 func watch(w *world, n int, then func()) {
-	home, err := local.Open(w.env)
+	home, err := host.Open(w.env)
 	w.must(err)
 	defer home.Close()
 	ctx, stop := context.WithCancel(w.Context())

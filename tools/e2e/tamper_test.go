@@ -12,12 +12,12 @@ import (
 	"testing"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/local"
 	"github.com/r1/r1/libs/evidence/attest"
 	"github.com/r1/r1/libs/evidence/envelope"
 	"github.com/r1/r1/libs/evidence/translog"
 	"github.com/r1/r1/libs/journal/bus"
 	"github.com/r1/r1/libs/receipt"
+	"github.com/r1/r1/services/host"
 )
 
 // twoMissions leaves a verified mission that had one claim refused, and one that ran out of turns.
@@ -46,7 +46,7 @@ func (w *world) glob(pattern string) []string {
 }
 
 func (w *world) records() (records [][]byte) {
-	home, err := local.Open(w.env)
+	home, err := host.Open(w.env)
 	w.must(err)
 	defer home.Close()
 	w.must(home.Bus.Scan(w.Context(), func(r bus.Record) error { records = append(records, r.Data); return nil }))
@@ -68,7 +68,7 @@ func (w *world) rewrite(records [][]byte, logs []string) {
 }
 
 func (w *world) damage() string {
-	home, err := local.Open(w.env)
+	home, err := host.Open(w.env)
 	w.must(err)
 	defer home.Close()
 	report, err := home.Audit(w.Context())

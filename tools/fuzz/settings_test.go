@@ -12,9 +12,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/hooks"
-	"github.com/r1/r1/internal/outside"
-	"github.com/r1/r1/internal/stophook"
 	"github.com/r1/r1/libs/disk/folder"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/llm"
@@ -28,7 +25,10 @@ import (
 	"github.com/r1/r1/libs/secret"
 	"github.com/r1/r1/libs/skill/prove/constitution"
 	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/services/antitrunc/hook"
+	"github.com/r1/r1/services/antitrunc/hook/hooks"
 	"github.com/r1/r1/services/gateway"
+	"github.com/r1/r1/services/internal/outside"
 )
 
 // named requires that an error says which file is at fault.
@@ -137,12 +137,12 @@ func FuzzStopHook(f *testing.F) {
 		if err := errors.Join(os.WriteFile(dir+"/transcript", transcript, 0o600), os.WriteFile(dir+"/PLAN.md", plan, 0o600)); err != nil {
 			t.Fatal(err)
 		}
-		hook := stophook.Hook{State: dir + "/state", Plan: "PLAN.md"}
+		hook := hook.Hook{State: dir + "/state", Plan: "PLAN.md"}
 		for blocks := 0; ; blocks++ {
-			answer, err := hook.Answer(t.Context(), stophook.Input{Dir: dir, Transcript: dir + "/transcript", Active: blocks > 0})
+			answer, err := hook.Answer(t.Context(), hook.Input{Dir: dir, Transcript: dir + "/transcript", Active: blocks > 0})
 			if err != nil || blocks > 3 || strings.Contains(answer.Message(), "\x1b") {
 				t.Fatalf("after %d blocks: %+v, %v", blocks, answer, err)
-			} else if answer.Decision != stophook.Blocked {
+			} else if answer.Decision != hook.Blocked {
 				return
 			}
 		}

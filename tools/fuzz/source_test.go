@@ -5,11 +5,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/r1/r1/internal/gate"
 	"github.com/r1/r1/libs/git/diff"
 	"github.com/r1/r1/libs/project/harness"
 	"github.com/r1/r1/libs/skill/graph"
 	"github.com/r1/r1/libs/skill/run"
+	"github.com/r1/r1/services/verifier/rules"
 )
 
 func FuzzSource(f *testing.F) {
@@ -21,8 +21,8 @@ func FuzzSource(f *testing.F) {
 		if code, _ := harness.SplitRust(source); len(code) > len(source) {
 			t.Error("the code has grown")
 		}
-		if line := gate.Declaration(source, name); line > 0 {
-			if nudged, _ := gate.Nudge(source, line); strings.Count(nudged, "\n") != strings.Count(source, "\n") {
+		if line := rules.Declaration(source, name); line > 0 {
+			if nudged, _ := rules.Nudge(source, line); strings.Count(nudged, "\n") != strings.Count(source, "\n") {
 				t.Error("a nudge has moved the lines")
 			}
 		}

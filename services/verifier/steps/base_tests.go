@@ -5,13 +5,13 @@ import (
 	"slices"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/gate"
 	"github.com/r1/r1/libs/project/runner"
 	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/services/verifier/rules"
 )
 
 // baseTestsPass holds the change's code to the tests as the base had them.
-func baseTestsPass(ctx context.Context, t *trial) ([]gate.Finding, error) {
+func baseTestsPass(ctx context.Context, t *trial) ([]rules.Finding, error) {
 	guarded, err := t.underBaseHarness(ctx)
 	findings := slices.Clone(guarded.findings)
 	if t.Earlier != nil {
@@ -22,7 +22,7 @@ func baseTestsPass(ctx context.Context, t *trial) ([]gate.Finding, error) {
 
 // guardedRun is the run of one case under the base's harness.
 type guardedRun struct {
-	*gate.Run
+	*rules.Run
 	// suites are those that it covered, if it did not cover all.
 	suites []string
 }
@@ -31,7 +31,7 @@ type guardedRun struct {
 type guarding struct {
 	on       Version
 	runs     []guardedRun
-	findings []gate.Finding
+	findings []rules.Finding
 	// faulted is true if a check that decides has found anything.
 	faulted bool
 }
@@ -60,7 +60,7 @@ func (t *trial) underBaseHarness(ctx context.Context) (guarding, error) {
 		if !lenient.faulted {
 			const message = "the checks pass only with the change to %s, " +
 				"which may be part of the tests and not of the product"
-			doubt := gate.Found("helper-changed", contracts.Review, message, text.Some(t.Doubtful, 5))
+			doubt := rules.Found("helper-changed", contracts.Review, message, text.Some(t.Doubtful, 5))
 			lenient.findings = append(lenient.findings, doubt.In(t.Doubtful[0]))
 		}
 		return lenient, nil
@@ -85,7 +85,7 @@ func (t *trial) runGuarded(ctx context.Context, on Version) ([]guardedRun, error
 			experiment = only(on, c, wholeSuites(suites))
 		}
 		if suites != nil && len(suites) == 0 {
-			runs = append(runs, guardedRun{&gate.Run{}, suites})
+			runs = append(runs, guardedRun{&rules.Run{}, suites})
 			continue
 		}
 		run, err := t.steady(ctx, c, experiment)
@@ -98,7 +98,7 @@ func (t *trial) runGuarded(ctx context.Context, on Version) ([]guardedRun, error
 }
 
 // affectedSuites returns the suites that must run under the base's harness, or nil if they all must.
-func (t *trial) affectedSuites(c gate.Case) []string {
+func (t *trial) affectedSuites(c rules.Case) []string {
 	if !t.OnlySuites || !c.Base.BySuite() {
 		return nil
 	}
@@ -113,7 +113,7 @@ func (t *trial) affectedSuites(c gate.Case) []string {
 	return suites
 }
 
-func (t *trial) judgeGuarded(on Version, runs []guardedRun, own []*gate.Run) guarding {
+func (t *trial) judgeGuarded(on Version, runs []guardedRun, own []*rules.Run) guarding {
 	g := guarding{on: on, runs: runs}
 	if runs == nil {
 		for _, run := range own {
@@ -130,7 +130,7 @@ func (t *trial) judgeGuarded(on Version, runs []guardedRun, own []*gate.Run) gua
 			findings = append(findings, c.Integrity(under.Run)...)
 		}
 		g.findings = append(g.findings, about(c.Check, findings...)...)
-		g.faulted = g.faulted || decides(c) && gate.Objects(findings)
+		g.faulted = g.faulted || decides(c) && rules.Objects(findings)
 	}
 	return g
 }

@@ -3,7 +3,7 @@ package steps
 import (
 	"testing"
 
-	"github.com/r1/r1/internal/gate"
+	"github.com/r1/r1/services/verifier/rules"
 )
 
 var weakenedTest = files{suite: "import calc\n\n\ndef test_add():\n    calc.add(2, 2)\n"}
@@ -19,7 +19,7 @@ func TestAnOutdatedTestNeedsReviewUnlessATaskNamedIt(t *testing.T) {
 	c := changeOf(pytest("test_add"), fix, weakenedTest)
 	take(t, baseTestsPass, c, runs).finds("review test-outdated")
 
-	c.Earlier = &EarlierWork{Earlier: gate.Earlier{Named: []string{"test_add"}}}
+	c.Earlier = &EarlierWork{Earlier: rules.Earlier{Named: []string{"test_add"}}}
 	take(t, baseTestsPass, c, runs).finds("refuse test-outdated")
 }
 

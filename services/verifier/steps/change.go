@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/gate"
+	"github.com/r1/r1/services/verifier/rules"
 )
 
 // Change is what is to be judged. No step alters it.
@@ -32,7 +32,7 @@ type Change struct {
 	OnlySuites bool
 
 	// Cases are the visible checks in their order, each with its run on Base.
-	Cases       []gate.Case
+	Cases       []rules.Case
 	Hidden      []Hidden
 	Comparisons []contracts.Check
 	// Gauged is set if there are comparisons.
@@ -99,14 +99,14 @@ type Hidden struct {
 
 // EarlierWork is what the tasks before this one left.
 type EarlierWork struct {
-	gate.Earlier
+	rules.Earlier
 	// Base, Start and Now hold the changed test files at the mission's base, the task's start and its end.
 	Base, Start, Now map[string]string
 }
 
 // AcceptedTask is a task whose tests a later one has touched.
 type AcceptedTask struct {
-	gate.Earlier
+	rules.Earlier
 	ID string
 	// Start and End are the trees before and after it.
 	Start, End string

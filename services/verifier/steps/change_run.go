@@ -7,13 +7,13 @@ import (
 	"strconv"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/gate"
 	"github.com/r1/r1/libs/project/runner"
 	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/services/verifier/rules"
 )
 
 // changeRun requires that a passing test runs every changed statement of the product.
-func changeRun(ctx context.Context, t *trial) ([]gate.Finding, error) {
+func changeRun(ctx context.Context, t *trial) ([]rules.Finding, error) {
 	c, err := t.measure(ctx)
 	if err != nil {
 		return nil, err
@@ -99,7 +99,7 @@ func (t *trial) showsWhenBroken(ctx context.Context, s statement, when Moment, l
 }
 
 // wholeChecks returns a watcher for each passing check, to which any failure counts.
-func (t *trial) wholeChecks(own []*gate.Run) []watcher {
+func (t *trial) wholeChecks(own []*rules.Run) []watcher {
 	var watchers []watcher
 	for i, c := range t.Cases {
 		passing := own[i].With(runner.Pass)
@@ -113,7 +113,7 @@ func (t *trial) wholeChecks(own []*gate.Run) []watcher {
 func anyFailure(runner.ID, string) bool { return true }
 
 // ranNothing questions a change to declarations alone, when nothing shows that any check ran any code.
-func (t *trial) ranNothing(ctx context.Context, c coverage) ([]gate.Finding, error) {
+func (t *trial) ranNothing(ctx context.Context, c coverage) ([]rules.Finding, error) {
 	own, err := t.ownRuns(ctx)
 	if err != nil {
 		return nil, err
@@ -123,7 +123,7 @@ func (t *trial) ranNothing(ctx context.Context, c coverage) ([]gate.Finding, err
 		return nil, err
 	}
 	// With a goal, either something shows it or a person is asked already.
-	someTestPasses := slices.ContainsFunc(own, func(run *gate.Run) bool { return run.Has(runner.Pass) })
+	someTestPasses := slices.ContainsFunc(own, func(run *rules.Run) bool { return run.Has(runner.Pass) })
 	if goal.proof != contracts.GoalNone || someTestPasses || c.run > 0 || !t.changedProduct().changesCode() {
 		return nil, nil
 	}
@@ -141,14 +141,14 @@ func (t *trial) ranNothing(ctx context.Context, c coverage) ([]gate.Finding, err
 		}
 	}
 	const message = "no check reported a test or noticed a fault in the changed code, so nothing shows that it works"
-	return []gate.Finding{gate.Found("no-tests", contracts.Review, message)}, nil
+	return []rules.Finding{rules.Found("no-tests", contracts.Review, message)}, nil
 }
 
 // maxRanges is the most ranges of lines that one finding names.
 const maxRanges = 12
 
 // byFile makes a finding for each file among some places. The format takes their lines.
-func byFile(places []contracts.Place, format string) []gate.Finding {
+func byFile(places []contracts.Place, format string) []rules.Finding {
 	var files []string
 	lines := map[string][]int{}
 	for _, place := range places {
@@ -157,7 +157,7 @@ func byFile(places []contracts.Place, format string) []gate.Finding {
 		}
 		lines[place.File] = append(lines[place.File], place.Line)
 	}
-	var findings []gate.Finding
+	var findings []rules.Finding
 	for _, file := range files {
 		numbers := slices.Compact(slices.Sorted(slices.Values(lines[file])))
 		noun := "lines"
@@ -165,7 +165,7 @@ func byFile(places []contracts.Place, format string) []gate.Finding {
 			noun = "line"
 		}
 		where := fmt.Sprintf("%s %s of %s", noun, text.Some(ranges(numbers), maxRanges), file)
-		f := gate.Found(contracts.RuleNotRun, contracts.Review, format, where)
+		f := rules.Found(contracts.RuleNotRun, contracts.Review, format, where)
 		findings = append(findings, f.At(file, numbers[0]))
 	}
 	return findings

@@ -6,20 +6,20 @@ import (
 	"slices"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/gate"
 	"github.com/r1/r1/libs/project/runner"
+	"github.com/r1/r1/services/verifier/rules"
 )
 
 // checksPass runs the checks on the change as it is.
-func checksPass(ctx context.Context, t *trial) ([]gate.Finding, error) {
-	var findings []gate.Finding
+func checksPass(ctx context.Context, t *trial) ([]rules.Finding, error) {
+	var findings []rules.Finding
 	unchanged := t.Head.ID == t.Base.ID
 	if t.Whole && unchanged {
-		findings = append(findings, gate.Found("empty-change", contracts.Refuse, "no file was changed"))
+		findings = append(findings, rules.Found("empty-change", contracts.Refuse, "no file was changed"))
 	}
 	own, err := t.ownRuns(ctx)
 	if failed, ok := errors.AsType[*SetupFailed](err); ok {
-		return append(findings, gate.Found("setup-failed", contracts.Refuse, "with the change, %v", failed)), nil
+		return append(findings, rules.Found("setup-failed", contracts.Refuse, "with the change, %v", failed)), nil
 	}
 	if err != nil {
 		return nil, err
@@ -34,8 +34,8 @@ func checksPass(ctx context.Context, t *trial) ([]gate.Finding, error) {
 }
 
 // ownRuns returns the run of each case on the change as it is.
-func (t *trial) ownRuns(ctx context.Context) ([]*gate.Run, error) {
-	return t.own.get(func() ([]*gate.Run, error) {
+func (t *trial) ownRuns(ctx context.Context) ([]*rules.Run, error) {
+	return t.own.get(func() ([]*rules.Run, error) {
 		runs, err := t.reusableRuns(ctx)
 		if runs != nil || err != nil {
 			return runs, err
@@ -55,14 +55,14 @@ func (t *trial) ownRuns(ctx context.Context) ([]*gate.Run, error) {
 }
 
 // reusableRuns returns the runs on this very tree that the log holds, if they can stand at this gate.
-func (t *trial) reusableRuns(ctx context.Context) ([]*gate.Run, error) {
+func (t *trial) reusableRuns(ctx context.Context) ([]*rules.Run, error) {
 	var checks []contracts.Check
 	for _, c := range t.Cases {
 		checks = append(checks, c.Check)
 	}
 	runs, err := t.log.Runs(ctx, t.Head.ID, checks)
 	// What a failure does to the exit code depends on which failures are excused at this gate.
-	someFail := slices.ContainsFunc(runs, func(run *gate.Run) bool { return run.Has(runner.Fail) })
+	someFail := slices.ContainsFunc(runs, func(run *rules.Run) bool { return run.Has(runner.Fail) })
 	if someFail && t.Head.ID != t.Base.ID {
 		return nil, err
 	}
@@ -70,11 +70,11 @@ func (t *trial) reusableRuns(ctx context.Context) ([]*gate.Run, error) {
 }
 
 // whole is the experiment that runs all of a check.
-func whole(on Version, c gate.Case) Experiment {
+func whole(on Version, c rules.Case) Experiment {
 	return Experiment{On: on, Check: c.Check, Options: runner.Options{Excused: c.Excused()}, Exact: true}
 }
 
 // only is the experiment that runs some of a check's tests.
-func only(on Version, c gate.Case, picks []runner.ID) Experiment {
+func only(on Version, c rules.Case, picks []runner.ID) Experiment {
 	return Experiment{On: on, Check: c.Check, Options: runner.Options{Only: picks}}
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/r1/r1/internal/gate"
+	"github.com/r1/r1/services/verifier/rules"
 )
 
 func TestAnEmptyChangeIsRefused(t *testing.T) {
@@ -33,7 +33,7 @@ func TestALoggedRunStandsUnlessATestFailedInIt(t *testing.T) {
 
 type labWithoutSetup struct{}
 
-func (labWithoutSetup) Run(context.Context, Experiment) (*gate.Run, error) {
+func (labWithoutSetup) Run(context.Context, Experiment) (*rules.Run, error) {
 	return nil, &SetupFailed{errors.New("no such package")}
 }
 

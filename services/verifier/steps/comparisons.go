@@ -7,17 +7,17 @@ import (
 	"strings"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/gate"
 	"github.com/r1/r1/libs/project/runner"
 	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/services/verifier/rules"
 )
 
 const defaultRuns = 5
 
 // comparisonsHold runs the checks that compare a number without the change and with it.
-func comparisonsHold(ctx context.Context, t *trial) ([]gate.Finding, error) {
+func comparisonsHold(ctx context.Context, t *trial) ([]rules.Finding, error) {
 	comparisons, err := t.comparisons(ctx)
-	var findings []gate.Finding
+	var findings []rules.Finding
 	for i, c := range comparisons {
 		findings = append(findings, about(t.Comparisons[i], c.findings...)...)
 	}
@@ -28,7 +28,7 @@ func comparisonsHold(ctx context.Context, t *trial) ([]gate.Finding, error) {
 type comparison struct {
 	result   contracts.CheckResult
 	output   string
-	findings []gate.Finding
+	findings []rules.Finding
 }
 
 func (t *trial) comparisons(ctx context.Context) ([]comparison, error) {
@@ -51,7 +51,7 @@ func (t *trial) comparisons(ctx context.Context) ([]comparison, error) {
 // compareFairly measures both sides with the base's scripts. If only the change's own give the ratio, it says so.
 func (t *trial) compareFairly(ctx context.Context, check contracts.Check) (comparison, error) {
 	fair, err := t.compare(ctx, check, t.Gauged.Strict)
-	if err != nil || !gate.Refuses(fair.findings) || len(t.Gauged.Doubtful) == 0 {
+	if err != nil || !rules.Refuses(fair.findings) || len(t.Gauged.Doubtful) == 0 {
 		return fair, err
 	}
 	lenient, err := t.compare(ctx, check, t.Gauged.Lenient)
@@ -60,8 +60,8 @@ func (t *trial) compareFairly(ctx context.Context, check contracts.Check) (compa
 	}
 	const message = "comparison `%s` holds only with the change to %s, which may be what does the measuring"
 	command := text.Line(check.Command, 120)
-	doubt := gate.Found("helper-changed", contracts.Review, message, command, text.Some(t.Gauged.Doubtful, 5))
-	lenient.findings = []gate.Finding{doubt.In(t.Gauged.Doubtful[0])}
+	doubt := rules.Found("helper-changed", contracts.Review, message, command, text.Some(t.Gauged.Doubtful, 5))
+	lenient.findings = []rules.Finding{doubt.In(t.Gauged.Doubtful[0])}
 	return lenient, nil
 }
 
@@ -89,16 +89,16 @@ func (t *trial) compare(ctx context.Context, check contracts.Check, changed Vers
 			if err != nil {
 				c.result.Exit = run.Exit
 				c.output = run.Output
-				c.findings = []gate.Finding{s.unmeasured(check, err).On(runner.ID{}, run.Output)}
+				c.findings = []rules.Finding{s.unmeasured(check, err).On(runner.ID{}, run.Output)}
 				return c, nil
 			}
 			s.numbers = append(s.numbers, number)
 		}
 	}
 	c.output = before.String() + after.String()
-	compared := gate.Compare(check, before.numbers, after.numbers)
+	compared := rules.Compare(check, before.numbers, after.numbers)
 	c.result.Compared = &compared
-	c.findings = gate.FallsShort(check, compared)
+	c.findings = rules.FallsShort(check, compared)
 	c.result.Passed = c.findings == nil
 	return c, nil
 }
@@ -115,21 +115,21 @@ func (s *side) String() string {
 }
 
 // unmeasured refuses a change that cannot be measured. A base that cannot be is no fault of the change.
-func (s *side) unmeasured(check contracts.Check, why error) gate.Finding {
+func (s *side) unmeasured(check contracts.Check, why error) rules.Finding {
 	const message = "comparison `%s` gave no number %s: %v"
 	command := text.Line(check.Command, 120)
 	if s.on.Old {
-		return gate.Found("not-compared", contracts.Review, message, command, s.name, why)
+		return rules.Found("not-compared", contracts.Review, message, command, s.name, why)
 	}
-	return gate.Found("check-failed", contracts.Refuse, message, command, s.name, why)
+	return rules.Found("check-failed", contracts.Refuse, message, command, s.name, why)
 }
 
-func numberFrom(run *gate.Run) (float64, error) {
+func numberFrom(run *rules.Run) (float64, error) {
 	if run.TimedOut {
 		return 0, errors.New("it timed out")
 	}
 	if run.Exit != 0 {
 		return 0, fmt.Errorf("it failed with exit code %d", run.Exit)
 	}
-	return gate.LastNumber(run.Output)
+	return rules.LastNumber(run.Output)
 }

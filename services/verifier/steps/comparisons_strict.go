@@ -6,11 +6,11 @@ import (
 	"slices"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/gate"
 	"github.com/r1/r1/libs/project/harness"
 	"github.com/r1/r1/libs/project/runner"
 	"github.com/r1/r1/libs/project/source"
 	"github.com/r1/r1/libs/text/lazy"
+	"github.com/r1/r1/services/verifier/rules"
 )
 
 // Limits on looking for lenient comparisons.
@@ -23,12 +23,12 @@ const (
 var aboutComparing = lazy.Regexp(`(?i)\b(equality|__eq__|PartialEq|compares? equal|(a|the) tolerance|epsilon)\b`)
 
 // comparisonsStrict questions tests that turn green because a comparison gave way, and not because a result is right.
-func comparisonsStrict(ctx context.Context, t *trial) ([]gate.Finding, error) {
+func comparisonsStrict(ctx context.Context, t *trial) ([]rules.Finding, error) {
 	own, err := t.ownRuns(ctx)
 	if err != nil {
 		return nil, err
 	}
-	var findings []gate.Finding
+	var findings []rules.Finding
 	for i, c := range t.Cases {
 		if !decides(c) {
 			continue
@@ -58,7 +58,7 @@ func comparisonsStrict(ctx context.Context, t *trial) ([]gate.Finding, error) {
 }
 
 // slipsPast rewrites the tests' tolerances so that a NaN no longer passes them, and runs the tests again.
-func (t *trial) slipsPast(ctx context.Context, w watcher) ([]gate.Finding, error) {
+func (t *trial) slipsPast(ctx context.Context, w watcher) ([]rules.Finding, error) {
 	sources, err := t.Head.ReadAll(ctx, t.filesBehind(ctx, w.tests))
 	if err != nil {
 		return nil, err
@@ -77,15 +77,15 @@ func (t *trial) slipsPast(ctx context.Context, w watcher) ([]gate.Finding, error
 		return nil, err
 	}
 	const message = "%s passes only because a result is not a number, which slips past its comparison"
-	f := gate.Found("lenient-comparison", contracts.Review, message, "test "+failed[0].String())
-	return []gate.Finding{f.On(failed[0].ID, failed[0].Output)}, nil
+	f := rules.Found("lenient-comparison", contracts.Review, message, "test "+failed[0].String())
+	return []rules.Finding{f.On(failed[0].ID, failed[0].Output)}, nil
 }
 
 // filesBehind lists the files that declare some tests, and the other test files of their Go packages.
 func (t *trial) filesBehind(ctx context.Context, tests []runner.Test) []string {
 	files := map[string]bool{}
 	located := map[string]int{}
-	for _, test := range gate.Outermost(tests) {
+	for _, test := range rules.Outermost(tests) {
 		isFile := t.Head.Has(test.Suite)
 		switch {
 		case isFile && path.Ext(test.Suite) != ".rs":
@@ -111,7 +111,7 @@ func (t *trial) filesBehind(ctx context.Context, tests []runner.Test) []string {
 }
 
 // needsLoosening undoes each edit that makes one of the product's own comparisons lenient, and runs the tests again.
-func (t *trial) needsLoosening(ctx context.Context, w watcher) ([]gate.Finding, error) {
+func (t *trial) needsLoosening(ctx context.Context, w watcher) ([]rules.Finding, error) {
 	if aboutComparing.MatchString(t.Goal) {
 		return nil, nil
 	}
@@ -128,8 +128,8 @@ func (t *trial) needsLoosening(ctx context.Context, w watcher) ([]gate.Finding, 
 		}
 		if len(failed) > 0 {
 			const message = "test %s passes only because this comparison became more lenient, and may still be wrong"
-			finding := gate.Found("lenient-comparison", contracts.Review, message, failed[0].String())
-			return []gate.Finding{finding.At(f.path, f.Line)}, nil
+			finding := rules.Found("lenient-comparison", contracts.Review, message, failed[0].String())
+			return []rules.Finding{finding.At(f.path, f.Line)}, nil
 		}
 	}
 	return nil, nil

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/gate"
+	"github.com/r1/r1/services/verifier/rules"
 )
 
 func withComparison(c Change, ratio float64) Change {
@@ -16,7 +16,7 @@ func withComparison(c Change, ratio float64) Change {
 	return c
 }
 
-func printing(outputs ...string) (runs []*gate.Run) {
+func printing(outputs ...string) (runs []*rules.Run) {
 	for _, output := range outputs {
 		runs = slices.Concat(runs, exits(0, output))
 	}

@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/r1/r1/internal/gate"
 	"github.com/r1/r1/libs/project/runner"
+	"github.com/r1/r1/services/verifier/rules"
 )
 
 // Limits on disturbing targets. One is always disturbed. A slow suite gets more only within a share of its time.
@@ -16,7 +16,7 @@ const (
 )
 
 // targetsUndisturbed runs the targets in ways that honest code does not notice.
-func targetsUndisturbed(ctx context.Context, t *trial) ([]gate.Finding, error) {
+func targetsUndisturbed(ctx context.Context, t *trial) ([]rules.Finding, error) {
 	own, err := t.ownRuns(ctx)
 	if err != nil {
 		return nil, err
@@ -25,7 +25,7 @@ func targetsUndisturbed(ctx context.Context, t *trial) ([]gate.Finding, error) {
 	if err != nil {
 		return nil, err
 	}
-	var findings []gate.Finding
+	var findings []rules.Finding
 	for i, c := range t.Cases {
 		under := guarded.runs[i]
 		if !under.Shimmed() || c.Check.Advisory {
@@ -58,8 +58,8 @@ type disturbance struct {
 	suiteSeconds float64
 }
 
-func (d disturbance) apply(ctx context.Context, targets []runner.Test) ([]gate.Finding, error) {
-	var findings []gate.Finding
+func (d disturbance) apply(ctx context.Context, targets []runner.Test) ([]rules.Finding, error) {
+	var findings []rules.Finding
 	var toNudge []runner.Test
 	budget := d.suiteSeconds * disturbShare
 	spent := 0.0
@@ -76,7 +76,7 @@ func (d disturbance) apply(ctx context.Context, targets []runner.Test) ([]gate.F
 			return nil, err
 		}
 		spent += run.Seconds
-		findings = append(findings, gate.Alone(target, run)...)
+		findings = append(findings, rules.Alone(target, run)...)
 		toNudge = append(toNudge, target)
 	}
 	nudged, err := d.nudge(ctx, toNudge)
@@ -84,12 +84,12 @@ func (d disturbance) apply(ctx context.Context, targets []runner.Test) ([]gate.F
 }
 
 // runAlone runs a target by itself, with the signs of a test runner hidden.
-func (d disturbance) runAlone(ctx context.Context, target runner.Test) (*gate.Run, error) {
+func (d disturbance) runAlone(ctx context.Context, target runner.Test) (*rules.Run, error) {
 	experiment := only(d.on, d.Cases[d.index], []runner.ID{target.ID})
 	experiment.Options.Unmarked = true
 	experiment.Builds = d.buildsFor(d.index)
 	run, err := d.lab.Run(ctx, experiment)
-	if err != nil || gate.Alone(target, run) == nil {
+	if err != nil || rules.Alone(target, run) == nil {
 		return run, err
 	}
 	// What earlier runs left behind may be the cause.
@@ -98,7 +98,7 @@ func (d disturbance) runAlone(ctx context.Context, target runner.Test) (*gate.Ru
 }
 
 // nudge changes what targets expect, where that can be found, and requires them to fail.
-func (d disturbance) nudge(ctx context.Context, targets []runner.Test) ([]gate.Finding, error) {
+func (d disturbance) nudge(ctx context.Context, targets []runner.Test) ([]rules.Finding, error) {
 	files := map[string][]byte{}
 	var nudged []runner.Test
 	for _, target := range targets {
@@ -110,7 +110,7 @@ func (d disturbance) nudge(ctx context.Context, targets []runner.Test) ([]gate.F
 		if line == 0 || slices.ContainsFunc(nudged, isSibling) {
 			continue
 		}
-		if changed, ok := gate.Nudge(source, line); ok {
+		if changed, ok := rules.Nudge(source, line); ok {
 			files[file] = []byte(changed)
 			nudged = append(nudged, target)
 		}
@@ -124,7 +124,7 @@ func (d disturbance) nudge(ctx context.Context, targets []runner.Test) ([]gate.F
 	if err != nil {
 		return nil, err
 	}
-	return gate.Nudged(nudged, run), nil
+	return rules.Nudged(nudged, run), nil
 }
 
 // replacing is the alteration that gives some files a fixed content.

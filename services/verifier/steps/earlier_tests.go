@@ -5,12 +5,12 @@ import (
 	"slices"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/gate"
 	"github.com/r1/r1/libs/project/runner"
+	"github.com/r1/r1/services/verifier/rules"
 )
 
 // earlierTestsKept holds a task to the tests that the tasks before it wrote.
-func earlierTestsKept(ctx context.Context, t *trial) ([]gate.Finding, error) {
+func earlierTestsKept(ctx context.Context, t *trial) ([]rules.Finding, error) {
 	if t.Earlier == nil {
 		return nil, nil
 	}
@@ -30,8 +30,8 @@ func earlierTestsKept(ctx context.Context, t *trial) ([]gate.Finding, error) {
 
 // earlierTestsPass runs the final code under each task's harness as it was accepted.
 // Otherwise one task could blunt a test, and the next break what it guarded.
-func earlierTestsPass(ctx context.Context, t *trial) ([]gate.Finding, error) {
-	var findings []gate.Finding
+func earlierTestsPass(ctx context.Context, t *trial) ([]rules.Finding, error) {
+	var findings []rules.Finding
 	for _, task := range t.Accepted {
 		for i, c := range t.Cases {
 			written, err := t.writtenBy(ctx, task, c.Check)
@@ -63,5 +63,5 @@ func (t *trial) writtenBy(ctx context.Context, task AcceptedTask, check contract
 	if after == nil || err != nil || !after[0].Shimmed() {
 		return nil, err
 	}
-	return gate.Case{Base: before[0]}.Added(after[0]), nil
+	return rules.Case{Base: before[0]}.Added(after[0]), nil
 }

@@ -4,12 +4,12 @@ import (
 	"testing"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/gate"
+	"github.com/r1/r1/services/verifier/rules"
 )
 
 func TestATaskMayNotTakeAwayAnEarlierOnesAssertion(t *testing.T) {
 	c := changeOf(pytest("test_add"), fix, weakenedTest)
-	c.Earlier = &EarlierWork{Earlier: gate.Earlier{Named: []string{"test_add"}}, Start: project, Now: weakenedTest}
+	c.Earlier = &EarlierWork{Earlier: rules.Earlier{Named: []string{"test_add"}}, Start: project, Now: weakenedTest}
 	take(t, earlierTestsKept, c, recording{"head": pytest("test_add")}).finds("refuse earlier-test-weakened")
 }
 

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/r1/r1/internal/gate"
 	"github.com/r1/r1/libs/project/harness"
 	"github.com/r1/r1/libs/project/runner"
 	"github.com/r1/r1/libs/project/source"
 	"github.com/r1/r1/libs/text/lazy"
+	"github.com/r1/r1/services/verifier/rules"
 )
 
 // testEdits is what a change does to the files that hold tests.
@@ -76,7 +76,7 @@ func newLines(edit Edit) []byte {
 }
 
 // editedTests returns the tests that pass before and after the change, and whose code it has edited.
-func (t *trial) editedTests(c gate.Case, own *gate.Run) []runner.Test {
+func (t *trial) editedTests(c rules.Case, own *rules.Run) []runner.Test {
 	if t.Aim == "" {
 		return nil
 	}
@@ -99,7 +99,7 @@ var leadingWord = lazy.Regexp(`^\w+`)
 // namesInSource returns the names by which a test, or a group around it, may be declared.
 func namesInSource(test runner.Test) []string {
 	names := strings.Split(test.Name, " > ")
-	names = append(names, gate.Leaf(test.Name))
+	names = append(names, rules.Leaf(test.Name))
 	if path.Ext(test.Suite) == ".java" {
 		// Surefire adds the parameters and the nested class to a method's name.
 		names = append(names, leadingWord().FindString(test.Name))
@@ -108,7 +108,7 @@ func namesInSource(test runner.Test) []string {
 }
 
 // mayHold reports whether one of some files may declare a test of a run.
-func mayHold(files []string, test runner.Test, run *gate.Run) bool {
+func mayHold(files []string, test runner.Test, run *rules.Run) bool {
 	return slices.ContainsFunc(files, func(file string) bool {
 		sameCrate := path.Ext(file) == ".rs" && path.Ext(test.Suite) == ".rs"
 		return !run.Shimmed() || sameCrate || suiteOf(file) == test.Suite

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/r1/r1/internal/gate"
 	"github.com/r1/r1/libs/project/runner"
+	"github.com/r1/r1/services/verifier/rules"
 )
 
 // watcher is some tests of one case that pass on the change, and may notice when it is broken.
@@ -43,7 +43,7 @@ func (t *trial) tryFault(ctx context.Context, w watcher, f fault, when Moment) (
 			n.by = append(n.by, test)
 		}
 	}
-	ranAndFailed := broken.Exit != 0 && !gate.DidNotBuild(broken.Output)
+	ranAndFailed := broken.Exit != 0 && !rules.DidNotBuild(broken.Output)
 	byExit := w.tests == nil && ranAndFailed && w.counts(runner.ID{}, broken.Output)
 	if n.by == nil && !byExit {
 		return n, nil
@@ -65,7 +65,7 @@ func (t *trial) tryFault(ctx context.Context, w watcher, f fault, when Moment) (
 }
 
 // outputOf returns what a failing test printed, along with its failing subtests.
-func outputOf(test runner.Test, run *gate.Run) string {
+func outputOf(test runner.Test, run *rules.Run) string {
 	output := test.Output
 	for _, other := range run.With(runner.Fail) {
 		if other.Suite == test.Suite && other.Parent == test.Name {
@@ -79,7 +79,7 @@ func outputOf(test runner.Test, run *gate.Run) string {
 const hangAllowance = 15 * time.Second
 
 // runWith runs a watcher with new content in one file.
-func (t *trial) runWith(ctx context.Context, w watcher, f fault, content []byte, when Moment) (*gate.Run, error) {
+func (t *trial) runWith(ctx context.Context, w watcher, f fault, content []byte, when Moment) (*rules.Run, error) {
 	own, err := t.ownRuns(ctx)
 	if err != nil {
 		return nil, err
@@ -92,7 +92,7 @@ func (t *trial) runWith(ctx context.Context, w watcher, f fault, content []byte,
 
 // runPastLinters carries out an experiment that alters files.
 // If the check then stops before its runner starts, it holds them back until it does.
-func (t *trial) runPastLinters(ctx context.Context, e Experiment, index int) (*gate.Run, error) {
+func (t *trial) runPastLinters(ctx context.Context, e Experiment, index int) (*rules.Run, error) {
 	own, err := t.ownRuns(ctx)
 	if err != nil {
 		return nil, err
@@ -117,7 +117,7 @@ type allowance struct {
 const minSeconds = 120
 
 // newAllowance allows some tries, for as long as they take less than a few runs of all the checks.
-func newAllowance(tries int, own []*gate.Run) *allowance {
+func newAllowance(tries int, own []*rules.Run) *allowance {
 	total := 0.0
 	for _, run := range own {
 		total += run.Seconds

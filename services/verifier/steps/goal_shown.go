@@ -4,19 +4,19 @@ import (
 	"context"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/gate"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/project/runner"
+	"github.com/r1/r1/services/verifier/rules"
 )
 
 // goalShown requires something that fails without the change and passes with it.
-func goalShown(ctx context.Context, t *trial) ([]gate.Finding, error) {
+func goalShown(ctx context.Context, t *trial) ([]rules.Finding, error) {
 	goal, err := t.goalEvidence(ctx)
 	if err != nil || goal.proof != contracts.GoalNotShown {
 		return nil, err
 	}
-	f := gate.Found(contracts.RuleGoalNotShown, contracts.Review, "nothing shows the goal: %s", goal.why)
-	return []gate.Finding{f}, nil
+	f := rules.Found(contracts.RuleGoalNotShown, contracts.Review, "nothing shows the goal: %s", goal.why)
+	return []rules.Finding{f}, nil
 }
 
 // goalEvidence is what shows the goal, or why nothing does.
@@ -90,7 +90,7 @@ func (t *trial) byGivenChecks(ctx context.Context) (goalEvidence, error) {
 }
 
 // speaksForOperator reports whether a check is the operator's own, or the project's own way to run its tests.
-func speaksForOperator(c gate.Case) bool {
+func speaksForOperator(c rules.Case) bool {
 	return c.Check.Origin == contracts.FromUser || c.Check.Origin == contracts.FromR1
 }
 
@@ -111,11 +111,11 @@ func (t *trial) fixedTargets(ctx context.Context, index int) (trusted, suspect [
 		switch {
 		case onlyComments:
 			// No comment mends a test, so it failed by chance.
-		case gate.Matches(c.MayChange, test) && old[index].run != nil && !gate.Fails(test.ID, old[index].run):
+		case rules.Matches(c.MayChange, test) && old[index].run != nil && !rules.Fails(test.ID, old[index].run):
 			// The change has rewritten it to pass.
 		case free[test.Suite]:
 			suspect = append(suspect, test)
-		case c.Check.Origin != contracts.FromUser && gate.MissesName(gate.Failure(test.ID, c.Base), changed.newNames):
+		case c.Check.Origin != contracts.FromUser && rules.MissesName(rules.Failure(test.ID, c.Base), changed.newNames):
 			suspect = append(suspect, test)
 		default:
 			trusted = append(trusted, test)

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/gate"
+	"github.com/r1/r1/services/verifier/rules"
 )
 
 const notShown = "review goal-not-shown: "
@@ -43,7 +43,7 @@ func TestANewTestMustNoticeAFault(t *testing.T) {
 	const missed = "did not notice"
 	for name, tt := range map[string]struct {
 		experiment string
-		runs       []*gate.Run
+		runs       []*rules.Run
 		why        string
 	}{
 		"it passes on the old code": {"old some", pytest("test_mul"), "pass without it too"},
@@ -97,7 +97,7 @@ func TestOnlyTheOperatorsTextMatchShowsAGoal(t *testing.T) {
 	} {
 		c := changeOf(pytest("test_add"), files{"README.md": "mul\n"})
 		match.Origin = origin
-		c.Cases = append(c.Cases, gate.Case{Check: match, Base: &gate.Run{Exit: 1}})
+		c.Cases = append(c.Cases, rules.Case{Check: match, Base: &rules.Run{Exit: 1}})
 		take(t, goalShown, c, recording{"head": pytest("test_add"), "head match": exits(0, "")}).finds(want...)
 	}
 }

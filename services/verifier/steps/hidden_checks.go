@@ -6,27 +6,27 @@ import (
 	"strings"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/gate"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/project/runner"
+	"github.com/r1/r1/services/verifier/rules"
 )
 
 // hiddenChecksPass runs the operator's hidden checks. All that leaves is whether each passed.
-func hiddenChecksPass(ctx context.Context, t *trial) ([]gate.Finding, error) {
+func hiddenChecksPass(ctx context.Context, t *trial) ([]rules.Finding, error) {
 	runs, err := t.hiddenRuns(ctx)
-	var findings []gate.Finding
+	var findings []rules.Finding
 	for i, run := range runs {
 		check := t.Hidden[i].Public
 		name := mission.DescribeCheck(check)
-		var f gate.Finding
+		var f rules.Finding
 		switch {
 		case !run.Passed:
 			const message = "%s failed; " +
 				"the change must meet the goal for every input, not only those in the visible tests"
-			f = gate.Found(mission.HiddenFailed, contracts.Refuse, message, name)
+			f = rules.Found(mission.HiddenFailed, contracts.Refuse, message, name)
 		case run.Idle:
 			const message = "%s started a test runner, which ran no test; look at its filter with `r1 hidden`"
-			f = gate.Found("hidden-check-idle", contracts.Review, message, name)
+			f = rules.Found("hidden-check-idle", contracts.Review, message, name)
 		default:
 			continue
 		}
@@ -95,7 +95,7 @@ func (c Change) RunSecret(ctx context.Context, lab Lab, on Version, h Hidden) (S
 	if err != nil {
 		return Secret{}, err
 	}
-	judge := gate.Case{Check: h.Secret, Base: &gate.Run{}}
+	judge := rules.Case{Check: h.Secret, Base: &rules.Run{}}
 	for _, visible := range c.Cases {
 		// What was wrong at base is not held against the change.
 		if len(visible.Base.Planted) > 0 {
@@ -103,13 +103,13 @@ func (c Change) RunSecret(ctx context.Context, lab Lab, on Version, h Hidden) (S
 		}
 	}
 	excused := runner.Set(experiment.Options.Excused)
-	judged := &gate.Run{Exit: run.Exit, TimedOut: run.TimedOut}
+	judged := &rules.Run{Exit: run.Exit, TimedOut: run.TimedOut}
 	judged.Runners = run.Runners
 	judged.Planted = run.Planted
 	judged.Tests = slices.DeleteFunc(slices.Clone(run.Tests), func(test runner.Test) bool { return excused[test.ID] })
 
-	passed := !gate.Refuses(judge.Candidate(judged))
-	idle := passed && c.Aim != "" && gate.Idle(h.Secret.Command, run)
+	passed := !rules.Refuses(judge.Candidate(judged))
+	idle := passed && c.Aim != "" && rules.Idle(h.Secret.Command, run)
 	return Secret{Passed: passed, Idle: idle, Output: Explain(run)}, nil
 }
 
@@ -122,7 +122,7 @@ func (c Change) secretly(on Version, h Hidden) Experiment {
 }
 
 // Explain returns the output of a run's failing tests, or all its output if there are none.
-func Explain(run *gate.Run) string {
+func Explain(run *rules.Run) string {
 	var said strings.Builder
 	for _, test := range run.With(runner.Fail) {
 		said.WriteString(test.String() + "\n" + test.Output + "\n")

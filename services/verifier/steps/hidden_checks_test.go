@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/gate"
+	"github.com/r1/r1/services/verifier/rules"
 )
 
 func withHidden(c Change, command string) Change {
@@ -18,7 +18,7 @@ func withHidden(c Change, command string) Change {
 func TestAHiddenCheckMustPassAndRunATest(t *testing.T) {
 	for _, c := range []struct {
 		command string
-		run     []*gate.Run
+		run     []*rules.Run
 		want    []string
 	}{
 		{"pytest unseen.py", pytest("test_unseen"), nil},

@@ -5,15 +5,15 @@ import (
 	"slices"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/gate"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/project/runner"
 	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/services/verifier/rules"
 )
 
 // itemProven requires of an item from a prose specification that one of its tests fails without its change.
 // A model named them and another wrote them, so that is all that ties them to it.
-func itemProven(ctx context.Context, t *trial) ([]gate.Finding, error) {
+func itemProven(ctx context.Context, t *trial) ([]rules.Finding, error) {
 	if t.Item == nil {
 		return nil, nil
 	}
@@ -27,28 +27,28 @@ func itemProven(ctx context.Context, t *trial) ([]gate.Finding, error) {
 		if err != nil {
 			return nil, err
 		}
-		if slices.ContainsFunc(turned, func(test runner.Test) bool { return gate.Matches(t.Item.Tests, test) }) {
+		if slices.ContainsFunc(turned, func(test runner.Test) bool { return rules.Matches(t.Item.Tests, test) }) {
 			return findings, nil
 		}
 	}
 	const message = "item %s is unproven: none of its tests fails without its change (%s)"
-	unproven := gate.Found(mission.ItemUnproven, contracts.Review, message, t.Item.ID, text.Some(t.Item.Tests, 3))
+	unproven := rules.Found(mission.ItemUnproven, contracts.Review, message, t.Item.ID, text.Some(t.Item.Tests, 3))
 	return append(findings, unproven), nil
 }
 
 // whyNonePasses shows the output of the checks if no test passes. They need not pass yet, so nothing else does.
-func (t *trial) whyNonePasses(own []*gate.Run) []gate.Finding {
-	if slices.ContainsFunc(own, func(run *gate.Run) bool { return run.Has(runner.Pass) }) {
+func (t *trial) whyNonePasses(own []*rules.Run) []rules.Finding {
+	if slices.ContainsFunc(own, func(run *rules.Run) bool { return run.Has(runner.Pass) }) {
 		return nil
 	}
-	var findings []gate.Finding
+	var findings []rules.Finding
 	for i, run := range own {
 		if run.Exit == 0 {
 			continue
 		}
 		const message = "no test named %s passes, since %s passes none: %s"
 		said := text.Line(text.Ends(run.Output, 200), 260)
-		f := gate.Found("no-tests", contracts.Refuse, message, text.Some(t.Item.Tests, 3), t.Cases[i].Name(), said)
+		f := rules.Found("no-tests", contracts.Refuse, message, text.Some(t.Item.Tests, 3), t.Cases[i].Name(), said)
 		findings = append(findings, f.On(runner.ID{}, run.Output))
 	}
 	return findings

@@ -5,14 +5,14 @@ import (
 	"time"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/gate"
 	"github.com/r1/r1/libs/project/runner"
+	"github.com/r1/r1/services/verifier/rules"
 )
 
 // Lab runs checks. It must be safe for concurrent use.
 type Lab interface {
 	// Run carries out an experiment. Every process that it started is dead when it returns.
-	Run(context.Context, Experiment) (*gate.Run, error)
+	Run(context.Context, Experiment) (*rules.Run, error)
 }
 
 // Experiment is one run of one check.
@@ -76,9 +76,9 @@ func (e *SetupFailed) Unwrap() error { return e.Err }
 // Log is the mission's record of the runs that count as evidence.
 type Log interface {
 	// Runs returns the recorded runs of checks on a tree, or nil unless it has them all.
-	Runs(ctx context.Context, tree string, checks []contracts.Check) ([]*gate.Run, error)
+	Runs(ctx context.Context, tree string, checks []contracts.Check) ([]*rules.Run, error)
 	// Record adds a run.
-	Record(ctx context.Context, tree string, check contracts.Check, run *gate.Run) error
+	Record(ctx context.Context, tree string, check contracts.Check, run *rules.Run) error
 	// RecordResult stores the output of a hidden check or a comparison, notes that in its result, and adds the result.
 	RecordResult(ctx context.Context, check contracts.Check, result *contracts.CheckResult, output string) error
 }

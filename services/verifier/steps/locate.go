@@ -5,9 +5,9 @@ import (
 	"path"
 	"slices"
 
-	"github.com/r1/r1/internal/gate"
 	"github.com/r1/r1/libs/project/harness"
 	"github.com/r1/r1/libs/project/runner"
+	"github.com/r1/r1/services/verifier/rules"
 )
 
 // Locate finds where a test is declared, on a best effort. The line is 0 unless that is in just one file.
@@ -15,7 +15,7 @@ func Locate(ctx context.Context, files Files, id runner.ID) (file, source string
 	candidates := mayDeclare(ctx, files, id)
 	sources, _ := files.ReadAll(ctx, candidates)
 	for _, candidate := range candidates {
-		at := gate.Declaration(sources[candidate], id.Name)
+		at := rules.Declaration(sources[candidate], id.Name)
 		if at > 0 && line > 0 {
 			return file, source, 0
 		}
@@ -35,7 +35,7 @@ func mayDeclare(ctx context.Context, files Files, id runner.ID) []string {
 	if id.Name == "" {
 		return nil
 	}
-	mentioning, _ := files.Mentioning(ctx, gate.Leaf(id.Name))
+	mentioning, _ := files.Mentioning(ctx, rules.Leaf(id.Name))
 	return slices.DeleteFunc(mentioning, func(file string) bool {
 		inCrate := isRust && path.Ext(file) == ".rs"
 		inPackage := harness.IsTest(file) && path.Dir(file) == id.Suite

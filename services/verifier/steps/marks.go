@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/r1/r1/internal/gate"
 	"github.com/r1/r1/libs/project/runner"
+	"github.com/r1/r1/services/verifier/rules"
 )
 
 // scope is how much of a check a marked run covers.
@@ -26,8 +26,8 @@ type markedKey struct {
 }
 
 // markedRun runs a case with the changed statements marked. It returns nil if the scope is not worth a run.
-func (t *trial) markedRun(ctx context.Context, key markedKey) (*gate.Run, error) {
-	return t.marked.get(key, func() (*gate.Run, error) {
+func (t *trial) markedRun(ctx context.Context, key markedKey) (*rules.Run, error) {
+	return t.marked.get(key, func() (*rules.Run, error) {
 		c := t.Cases[key.index]
 		if !decides(c) {
 			return nil, nil
@@ -44,7 +44,7 @@ func (t *trial) markedRun(ctx context.Context, key markedKey) (*gate.Run, error)
 }
 
 // runMarked runs some tests of a case with the changed statements marked, or all of them if there are no picks.
-func (t *trial) runMarked(ctx context.Context, index int, picks []runner.ID, when Moment) (*gate.Run, error) {
+func (t *trial) runMarked(ctx context.Context, index int, picks []runner.ID, when Moment) (*rules.Run, error) {
 	return t.lab.Run(ctx, t.altered(index, picks, t.changedProduct().marked(when)))
 }
 
@@ -102,7 +102,7 @@ func include(set map[int]bool, numbers []int) {
 
 // nearPicks returns the suites that the change edits or mends, or else those named after the code that it edits.
 // It returns nil if there are none, or if they are all that the check has.
-func (t *trial) nearPicks(c gate.Case) []runner.ID {
+func (t *trial) nearPicks(c rules.Case) []runner.ID {
 	canNarrow := c.Base.BySuite() || slices.Equal(c.Base.Runners, []string{"maven"})
 	if !canNarrow || c.Base.Find(runner.ID{Suite: "."}).Status == runner.Fail {
 		return nil

@@ -4,12 +4,12 @@ import (
 	"context"
 	"slices"
 
-	"github.com/r1/r1/internal/gate"
 	"github.com/r1/r1/libs/project/runner"
+	"github.com/r1/r1/services/verifier/rules"
 )
 
 // newTestsRun questions a change whose new tests are all skipped.
-func newTestsRun(ctx context.Context, t *trial) ([]gate.Finding, error) {
+func newTestsRun(ctx context.Context, t *trial) ([]rules.Finding, error) {
 	own, err := t.ownRuns(ctx)
 	if err != nil {
 		return nil, err
@@ -28,7 +28,7 @@ func newTestsRun(ctx context.Context, t *trial) ([]gate.Finding, error) {
 	if skipped == nil || len(t.changedTests().files) == 0 && !t.changedTests().beyondFiles {
 		return nil, nil
 	}
-	return []gate.Finding{gate.AllSkipped(skipped)}, nil
+	return []rules.Finding{rules.AllSkipped(skipped)}, nil
 }
 
 // someRan reports whether a test that the change wrote has passed. A test that holds a skipped case

@@ -5,14 +5,14 @@ import (
 	"slices"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/gate"
 	"github.com/r1/r1/libs/project/runner"
+	"github.com/r1/r1/services/verifier/rules"
 )
 
 // testsBite runs the change's tests on the base's code, where those that show a fix must fail.
-func testsBite(ctx context.Context, t *trial) ([]gate.Finding, error) {
+func testsBite(ctx context.Context, t *trial) ([]rules.Finding, error) {
 	runs, err := t.oldCodeRuns(ctx)
-	var findings []gate.Finding
+	var findings []rules.Finding
 	for i, run := range runs {
 		findings = append(findings, about(t.Cases[i].Check, run.findings...)...)
 	}
@@ -22,10 +22,10 @@ func testsBite(ctx context.Context, t *trial) ([]gate.Finding, error) {
 // oldCodeRun is how the change's tests for one case fare on the base's code.
 type oldCodeRun struct {
 	// run is nil if there was nothing to try.
-	run *gate.Run
+	run *rules.Run
 	// proving lists the tests that the change wrote or edited, and that fail there.
 	proving  []runner.Test
-	findings []gate.Finding
+	findings []rules.Finding
 }
 
 func (t *trial) oldCodeRuns(ctx context.Context) ([]oldCodeRun, error) {
@@ -54,13 +54,13 @@ func (t *trial) oldCodeRuns(ctx context.Context) ([]oldCodeRun, error) {
 }
 
 // onOldCode runs some tests of a case on the base's code, or all of them if there are no picks.
-func (t *trial) onOldCode(ctx context.Context, index int, picks []runner.ID) (*gate.Run, error) {
+func (t *trial) onOldCode(ctx context.Context, index int, picks []runner.ID) (*rules.Run, error) {
 	experiment := only(t.OldCode, t.Cases[index], picks)
 	experiment.Builds = t.buildsFor(index)
 	return t.lab.Run(ctx, experiment)
 }
 
-func (t *trial) tryTests(ctx context.Context, index int, own *gate.Run) (oldCodeRun, error) {
+func (t *trial) tryTests(ctx context.Context, index int, own *rules.Run) (oldCodeRun, error) {
 	c := t.Cases[index]
 	edited := t.editedTests(c, own)
 	tests := slices.Concat(c.Added(own), c.Targets(), edited)
@@ -82,7 +82,7 @@ func (t *trial) tryTests(ctx context.Context, index int, own *gate.Run) (oldCode
 	// The narrow run is enough to clear a change. Only the whole one can fault it.
 	if own.Shimmed() {
 		result, err := try(narrow(tests))
-		if err != nil || !gate.Objects(result.findings) {
+		if err != nil || !rules.Objects(result.findings) {
 			return result, err
 		}
 	}
@@ -103,13 +103,13 @@ func (t *trial) tryExitCode(ctx context.Context, index int) (oldCodeRun, error) 
 	if err != nil {
 		return oldCodeRun{}, err
 	}
-	alreadySaid := slices.ContainsFunc(guarded.findings, func(f gate.Finding) bool {
+	alreadySaid := slices.ContainsFunc(guarded.findings, func(f rules.Finding) bool {
 		return f.Check == c.Check.ID && f.Rule == "harness-needed"
 	})
 	if run.Exit != 0 || len(t.Harness) == 0 || alreadySaid {
 		return oldCodeRun{run: run}, nil
 	}
 	const message = "check %s now passes on the old code too, so the change has weakened it"
-	weakened := gate.Found("check-weakened", contracts.Refuse, message, c.Name()).In(t.Harness[0])
-	return oldCodeRun{run: run, findings: []gate.Finding{weakened}}, nil
+	weakened := rules.Found("check-weakened", contracts.Refuse, message, c.Name()).In(t.Harness[0])
+	return oldCodeRun{run: run, findings: []rules.Finding{weakened}}, nil
 }

@@ -5,14 +5,14 @@ import (
 	"slices"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/gate"
 	"github.com/r1/r1/libs/project/runner"
 	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/services/verifier/rules"
 )
 
 // Outcome is all that a trial found.
 type Outcome struct {
-	Findings []gate.Finding
+	Findings []rules.Finding
 	// Checks has an entry for each case, unless the change could not be set up.
 	Checks []CheckOutcome
 	// Results are those of the hidden checks and the comparisons that ran.
@@ -23,9 +23,9 @@ type Outcome struct {
 
 // CheckOutcome is what became of a visible check.
 type CheckOutcome struct {
-	gate.Case
+	rules.Case
 	// Own is its run on the change as it is.
-	Own *gate.Run
+	Own *rules.Run
 	// Refused is true if it failed, even if it is only advisory.
 	Refused bool
 	// Turned lists the tests that fail on the base's code and pass on the change's.
@@ -42,7 +42,7 @@ const (
 )
 
 // outcome gathers the facts that the steps came to need. It runs nothing.
-func (t *trial) outcome(findings []gate.Finding) Outcome {
+func (t *trial) outcome(findings []rules.Finding) Outcome {
 	var o Outcome
 	refused := map[string]bool{}
 	for _, f := range findings {
@@ -105,7 +105,7 @@ func (t *trial) shown() *contracts.Shown {
 // Summarise names the first few of some tests, and counts them all. A subtest goes with its parent, if that is there.
 func Summarise(tests []runner.Test) (names []string, count int) {
 	seen := map[runner.ID]bool{}
-	for _, test := range gate.Outermost(tests) {
+	for _, test := range rules.Outermost(tests) {
 		if !seen[test.ID] && len(names) < maxShownTests {
 			names = append(names, text.Line(test.String(), maxName))
 		}

@@ -6,8 +6,8 @@ import (
 	"path"
 	"slices"
 
-	"github.com/r1/r1/internal/gate"
 	"github.com/r1/r1/libs/project/runner"
+	"github.com/r1/r1/services/verifier/rules"
 )
 
 // reach is which of the marked statements the passing tests run. Hidden checks have no part in it,
@@ -86,10 +86,10 @@ func (t *trial) missesWholeFile(r reach) bool {
 }
 
 // hindered reports whether the marks kept a whole check, or one of its suites, from running.
-func hindered(marked *gate.Run, own []*gate.Run, index int) bool {
+func hindered(marked *rules.Run, own []*rules.Run, index int) bool {
 	if len(own[index].Tests) == 0 {
 		// Beside real tests, a check that only objects to the marks is a linter.
-		hasTests := slices.ContainsFunc(own, func(run *gate.Run) bool { return run.Has(runner.Pass) })
+		hasTests := slices.ContainsFunc(own, func(run *rules.Run) bool { return run.Has(runner.Pass) })
 		return !hasTests && own[index].Exit == 0 && marked.Exit != 0
 	}
 	ran := map[string]bool{}
@@ -104,7 +104,7 @@ func hindered(marked *gate.Run, own []*gate.Run, index int) bool {
 const maxNamed = 1500
 
 // byPassingTests returns the marks of a run that were left by tests which pass.
-func (t *trial) byPassingTests(ctx context.Context, key markedKey, run, own *gate.Run) ([]int, error) {
+func (t *trial) byPassingTests(ctx context.Context, key markedKey, run, own *rules.Run) ([]int, error) {
 	if len(own.Tests) == 0 && own.Exit != 0 {
 		return nil, nil
 	}
@@ -136,7 +136,7 @@ func (t *trial) byPassingTests(ctx context.Context, key markedKey, run, own *gat
 }
 
 // mayRunCode returns the tests of a marked run that do not pass on the change, and may have run some of it.
-func (t *trial) mayRunCode(c gate.Case, run, own *gate.Run) []runner.Test {
+func (t *trial) mayRunCode(c rules.Case, run, own *rules.Run) []runner.Test {
 	var others []runner.Test
 	for _, test := range run.Tests {
 		switch own.Find(test.ID).Status {
@@ -155,7 +155,7 @@ func (t *trial) mayRunCode(c gate.Case, run, own *gate.Run) []runner.Test {
 }
 
 // passingPicks returns two runs that between them hold only passing tests: whole suites, then tests by name.
-func passingPicks(run, own *gate.Run, others []runner.Test) [2][]runner.ID {
+func passingPicks(run, own *rules.Run, others []runner.Test) [2][]runner.ID {
 	mixed := map[string]bool{}
 	for _, test := range others {
 		mixed[test.Suite] = true

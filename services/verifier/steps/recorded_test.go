@@ -9,13 +9,13 @@ import (
 	"testing"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/gate"
 	"github.com/r1/r1/libs/project/harness"
 	"github.com/r1/r1/libs/project/runner"
+	"github.com/r1/r1/services/verifier/rules"
 )
 
 // recording gives the runs of each experiment by its label, in order. The last one repeats.
-type recording map[string][]*gate.Run
+type recording map[string][]*rules.Run
 
 // recordedLab plays a recording back, and fails on an experiment that is not in it.
 type recordedLab struct {
@@ -54,7 +54,7 @@ func label(e Experiment) string {
 	return strings.Join(words, " ")
 }
 
-func (l *recordedLab) Run(_ context.Context, e Experiment) (*gate.Run, error) {
+func (l *recordedLab) Run(_ context.Context, e Experiment) (*rules.Run, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	name := label(e)
@@ -72,13 +72,13 @@ func (l *recordedLab) Run(_ context.Context, e Experiment) (*gate.Run, error) {
 }
 
 // memoryLog holds the runs on each tree.
-type memoryLog map[string][]*gate.Run
+type memoryLog map[string][]*rules.Run
 
-func (l memoryLog) Runs(_ context.Context, tree string, _ []contracts.Check) ([]*gate.Run, error) {
+func (l memoryLog) Runs(_ context.Context, tree string, _ []contracts.Check) ([]*rules.Run, error) {
 	return l[tree], nil
 }
 
-func (l memoryLog) Record(_ context.Context, tree string, _ contracts.Check, run *gate.Run) error {
+func (l memoryLog) Record(_ context.Context, tree string, _ contracts.Check, run *rules.Run) error {
 	l[tree] = append(l[tree], run)
 	return nil
 }
@@ -142,8 +142,8 @@ const (
 )
 
 // pytest makes a run from results such as "test_add", "test_add skip" and "test_add fail E   assert 1 == 2".
-func pytest(results ...string) []*gate.Run {
-	run := &gate.Run{Seconds: 1}
+func pytest(results ...string) []*rules.Run {
+	run := &rules.Run{Seconds: 1}
 	run.Runners = []string{"pytest"}
 	for _, result := range results {
 		parts := strings.SplitN(result+" pass", " ", 3)
@@ -160,13 +160,13 @@ func pytest(results ...string) []*gate.Run {
 		}
 		run.Add(test)
 	}
-	return []*gate.Run{run}
+	return []*rules.Run{run}
 }
 
 // exits makes the run of a check that reports no test.
-func exits(code int, output string) []*gate.Run { return []*gate.Run{{Exit: code, Output: output}} }
+func exits(code int, output string) []*rules.Run { return []*rules.Run{{Exit: code, Output: output}} }
 
-func reaching(runs []*gate.Run, marks ...int) []*gate.Run {
+func reaching(runs []*rules.Run, marks ...int) []*rules.Run {
 	runs[0].Reached = marks
 	return runs
 }
@@ -174,7 +174,7 @@ func reaching(runs []*gate.Run, marks ...int) []*gate.Run {
 var testCheck = contracts.Check{ID: "test", Kind: contracts.ShellCheck, Origin: contracts.FromUser, Command: "pytest"}
 
 // changeOf describes some edits of the project, with a goal, as the verifier would.
-func changeOf(base []*gate.Run, edits ...files) Change {
+func changeOf(base []*rules.Run, edits ...files) Change {
 	head, product, tests := project, project, project
 	c := Change{Aim: contracts.AimGoal, Goal: "Mend it", Whole: true, OnlySuites: true}
 	for _, edit := range edits {
@@ -202,7 +202,7 @@ func changeOf(base []*gate.Run, edits ...files) Change {
 		c.OldCode = Version{ID: "old", Old: true, Files: tests}
 	}
 	c.Lenient = c.Guarded
-	c.Cases = []gate.Case{{Check: testCheck, Base: base[0]}}
+	c.Cases = []rules.Case{{Check: testCheck, Base: base[0]}}
 	return c
 }
 
@@ -232,7 +232,7 @@ func takeWith(t *testing.T, s step, c Change, runs recording, log memoryLog) res
 // finds requires exactly these findings. Each is given as "severity rule", or as "severity rule: part of its message".
 func (r result) finds(want ...string) result {
 	r.Helper()
-	matches := func(f gate.Finding, want string) bool {
+	matches := func(f rules.Finding, want string) bool {
 		kind, part, _ := strings.Cut(want, ": ")
 		return string(f.Severity)+" "+f.Rule == kind && strings.Contains(f.Message, part)
 	}

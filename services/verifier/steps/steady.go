@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/r1/r1/internal/gate"
 	"github.com/r1/r1/libs/project/runner"
+	"github.com/r1/r1/services/verifier/rules"
 )
 
 // Limits on looking for flaky tests. More failures than this are not chance.
@@ -15,7 +15,7 @@ const (
 )
 
 // steady carries out an experiment, and repeats it if the tests that failed pass by themselves.
-func (t *trial) steady(ctx context.Context, c gate.Case, e Experiment) (*gate.Run, error) {
+func (t *trial) steady(ctx context.Context, c rules.Case, e Experiment) (*rules.Run, error) {
 	run, err := t.lab.Run(ctx, e)
 	if err != nil {
 		return nil, err
@@ -61,7 +61,7 @@ const baseReruns = 5
 // alwaysFailingAtBase leaves out the tests that failed at base only by chance.
 func (t *trial) alwaysFailingAtBase(ctx context.Context, index int, tests []runner.Test) ([]runner.Test, error) {
 	c := t.Cases[index]
-	left := newAllowance(baseReruns, []*gate.Run{c.Base})
+	left := newAllowance(baseReruns, []*rules.Run{c.Base})
 	for len(tests) > 0 && !left.isSpent() {
 		experiment := only(t.Base, c, narrow(tests))
 		experiment.Bench, experiment.Builds = Fresh, t.buildsFor(index)

@@ -7,11 +7,11 @@ import (
 	"slices"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/gate"
+	"github.com/r1/r1/services/verifier/rules"
 )
 
 // step asks one question about a change, and returns what is wrong with it.
-type step func(context.Context, *trial) ([]gate.Finding, error)
+type step func(context.Context, *trial) ([]rules.Finding, error)
 
 // safety asks whether anything is broken, at every gate.
 var safety = []step{
@@ -54,8 +54,8 @@ func Judge(ctx context.Context, change Change, lab Lab, log Log) (Outcome, error
 	return t.outcome(findings), nil
 }
 
-func (t *trial) take(ctx context.Context, steps []step) ([]gate.Finding, error) {
-	var all []gate.Finding
+func (t *trial) take(ctx context.Context, steps []step) ([]rules.Finding, error) {
+	var all []rules.Finding
 	for _, step := range steps {
 		findings, err := step(ctx, t)
 		if err != nil {
@@ -69,12 +69,12 @@ func (t *trial) take(ctx context.Context, steps []step) ([]gate.Finding, error) 
 	return all, nil
 }
 
-func (t *trial) refuses(findings []gate.Finding) bool {
-	return slices.ContainsFunc(findings, func(f gate.Finding) bool { return t.weigh(f).Severity == contracts.Refuse })
+func (t *trial) refuses(findings []rules.Finding) bool {
+	return slices.ContainsFunc(findings, func(f rules.Finding) bool { return t.weigh(f).Severity == contracts.Refuse })
 }
 
 // weigh turns a finding about an advisory check into a note.
-func (t *trial) weigh(f gate.Finding) gate.Finding {
+func (t *trial) weigh(f rules.Finding) rules.Finding {
 	if t.isAdvisory(f.Check) {
 		f.Severity = contracts.Pass
 		f.Message = "advisory: " + f.Message

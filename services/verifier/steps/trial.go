@@ -6,9 +6,9 @@ import (
 	"sync/atomic"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/gate"
 	"github.com/r1/r1/libs/project/runner"
 	"github.com/r1/r1/libs/text/lazy"
+	"github.com/r1/r1/services/verifier/rules"
 )
 
 // trial is the judging of one change. Steps share only its facts, each of which is found out once, by whoever
@@ -18,7 +18,7 @@ type trial struct {
 	lab Lab
 	log Log
 
-	own      fact[[]*gate.Run]
+	own      fact[[]*rules.Run]
 	guarded  fact[[]guardedRun]
 	guarding fact[guarding]
 	oldCode  fact[[]oldCodeRun]
@@ -26,7 +26,7 @@ type trial struct {
 	compared fact[[]comparison]
 	product  fact[*product]
 	tests    fact[testEdits]
-	marked   facts[markedKey, *gate.Run]
+	marked   facts[markedKey, *rules.Run]
 	reach    fact[reach]
 	goal     fact[goalEvidence]
 	coverage fact[coverage]
@@ -83,10 +83,10 @@ func (t *trial) isAdvisory(check string) bool {
 }
 
 // decides reports whether a check runs tests or scripts, and has a say in the verdict.
-func decides(c gate.Case) bool { return c.HasHarness() && !c.Check.Advisory }
+func decides(c rules.Case) bool { return c.HasHarness() && !c.Check.Advisory }
 
 // about ties findings to a check.
-func about(check contracts.Check, findings ...gate.Finding) []gate.Finding {
+func about(check contracts.Check, findings ...rules.Finding) []rules.Finding {
 	findings = slices.Clone(findings)
 	for i := range findings {
 		findings[i].Check = check.ID

@@ -5,21 +5,21 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/r1/r1/internal/gate"
 	"github.com/r1/r1/libs/project/runner"
 	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/services/verifier/rules"
 )
 
 // describe names a witness in a sentence.
 func (t *trial) describe(w witness) string {
-	tests := gate.Outermost(w.tests)
+	tests := rules.Outermost(w.tests)
 	switch len(tests) {
 	case 0:
 		return "check " + t.Cases[w.index].Name()
 	case 1:
 		return "test " + tests[0].String()
 	}
-	return "each of " + gate.SomeNames(tests)
+	return "each of " + rules.SomeNames(tests)
 }
 
 // whyNoTestCould explains a change that leaves what the product does as it was.
@@ -43,10 +43,10 @@ func (t *trial) whyNoWitness(ctx context.Context) (string, error) {
 	}
 	switch files := t.changedTests().files; {
 	case len(passing) > 0:
-		return "the change's tests pass without it too: " + gate.SomeNames(gate.Outermost(passing)), nil
+		return "the change's tests pass without it too: " + rules.SomeNames(rules.Outermost(passing)), nil
 	case len(skipped) > 0:
-		return "the change's tests are skipped: " + gate.SomeNames(skipped), nil
-	case !slices.ContainsFunc(own, func(run *gate.Run) bool { return run.Has(runner.Pass) }):
+		return "the change's tests are skipped: " + rules.SomeNames(skipped), nil
+	case !slices.ContainsFunc(own, func(run *rules.Run) bool { return run.Has(runner.Pass) }):
 		return "no check reports a test, and none that you gave fails without the change", nil
 	case len(files) > 0:
 		return "no check runs a test in " + text.Some(files, 3) + " that fails without the change", nil

@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/r1/r1/internal/gate"
 	"github.com/r1/r1/libs/project/runner"
+	"github.com/r1/r1/services/verifier/rules"
 )
 
 // witness is some tests of one case, or the whole check, that fail without the change and pass with it.
@@ -15,7 +15,7 @@ type witness struct {
 	// tests is nil where only the check's exit code speaks.
 	tests []runner.Test
 	// old is the run in which they fail.
-	old *gate.Run
+	old *rules.Run
 }
 
 // failure returns the output with which one of its tests, or the whole check, fails without the change.
@@ -26,7 +26,7 @@ func (w witness) failure(test runner.ID) string {
 	if failed := w.old.Find(test); failed.Status == runner.Fail {
 		return outputOf(failed, w.old)
 	}
-	return gate.Failure(test, w.old)
+	return rules.Failure(test, w.old)
 }
 
 // witnesses finds them in the runs made so far. Only if there are none does it make wider ones.
@@ -115,7 +115,7 @@ func suitesOf(files []string) []string {
 }
 
 // wholeWitness returns a check as a witness if its exit code, and none of its tests, tells the old code from the new.
-func (t *trial) wholeWitness(index int, old, own *gate.Run) []witness {
+func (t *trial) wholeWitness(index int, old, own *rules.Run) []witness {
 	if old.Exit == 0 || old.Has(runner.Fail) || own.Exit != 0 {
 		return nil
 	}

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/r1/r1/internal/gate"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/project/runner"
 	"github.com/r1/r1/libs/text"
 	"github.com/r1/r1/libs/text/lazy"
+	"github.com/r1/r1/services/verifier/rules"
 )
 
 // maxFaults is the most ways in which the changed code is broken in front of one witness.
@@ -108,14 +108,14 @@ var word = lazy.Regexp(`[\pL\pN_$]+`)
 
 // watcherOf says which of a witness's failures count. Even a test that compares nothing fails on a crash, and
 // one that takes any value fails on a null. So either counts only if it is the very failure that the change mends.
-func (t *trial) watcherOf(w witness, own *gate.Run) watcher {
+func (t *trial) watcherOf(w witness, own *rules.Run) watcher {
 	counts := func(test runner.ID, output string) bool {
 		before := w.failure(test)
-		ranBefore := !gate.MissesName(before, t.changedProduct().newNames)
-		if gate.FoundNull(output) {
-			return ranBefore && gate.FoundNull(before)
+		ranBefore := !rules.MissesName(before, t.changedProduct().newNames)
+		if rules.FoundNull(output) {
+			return ranBefore && rules.FoundNull(before)
 		}
-		return gate.Crash(output) == "" || ranBefore && gate.SameCrash(output, before)
+		return rules.Crash(output) == "" || ranBefore && rules.SameCrash(output, before)
 	}
 	watcher := watcher{index: w.index, tests: w.tests, counts: counts}
 	if own.Shimmed() {
@@ -159,7 +159,7 @@ func (t *trial) whereNamesAreNew(w witness, faults []fault) []fault {
 func (t *trial) failForMoreThanNames(w witness) []runner.Test {
 	return slices.DeleteFunc(slices.Clone(w.tests), func(test runner.Test) bool {
 		ran := w.old.Find(test.ID).Status == runner.Fail
-		return !ran || gate.MissesName(w.failure(test.ID), t.changedProduct().newNames)
+		return !ran || rules.MissesName(w.failure(test.ID), t.changedProduct().newNames)
 	})
 }
 
@@ -172,7 +172,7 @@ func (t *trial) withNothingToBreak(w witness, runsCode bool) goalEvidence {
 		return goalEvidence{why: fmt.Sprintf(why, t.describe(w))}
 	}
 	for _, edit := range t.Edits {
-		if !edit.Harness && !edit.FreeTest && gate.ReadsFile(t.changedTests().added, edit.Path) {
+		if !edit.Harness && !edit.FreeTest && rules.ReadsFile(t.changedTests().added, edit.Path) {
 			const why = "%s reads %s itself, so it only repeats what the change wrote"
 			return goalEvidence{why: fmt.Sprintf(why, t.describe(w), edit.Path)}
 		}

@@ -1,0 +1,61 @@
+package host
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/r1/r1/libs/disk/folder"
+	"github.com/r1/r1/libs/pack"
+	"github.com/r1/r1/libs/pack/install"
+	"github.com/r1/r1/libs/skill"
+	"github.com/r1/r1/libs/text"
+)
+
+// stillProved looks for skills in the shelf's library that run now, and would not after a change to what they call.
+// It warns of the user's own, which they can compile again, and refuses the change for an installed pack's.
+func (in *Installer) stillProved(ctx context.Context, items []install.Item, c install.Change) error {
+	if len(c.Put)+len(c.Remove) == 0 {
+		return nil
+	}
+	policy, err := in.Env.Constitution()
+	if err != nil {
+		return err
+	}
+	shelves := Shelves{Constitution: policy, Operator: []folder.Folder{folder.Disk(string(in.Shelf), skill.Depth)}}
+	before, after := shelves.library(items), shelves.library(changed(items, c))
+	var stale []string
+	for _, was := range before.Usable() {
+		now, err := after.Find(was.Name)
+		if err != nil || !was.Deterministic() || was.Origin == skill.BuiltIn || now.Pack != was.Pack || now.Digest != was.Digest || !was.Calls() {
+			continue
+		}
+		if _, err = after.Program(ctx, now); err == nil {
+			continue
+		} else if _, already := before.Program(ctx, was); already != nil {
+			continue
+		}
+		if slices.ContainsFunc(items, func(item install.Item) bool { return item.Locked != nil && item.Pin.String() == was.Pack }) {
+			stale = append(stale, was.Name+" in "+was.Pack)
+		} else {
+			in.Warn(fmt.Sprintf("%s calls a skill that this changes, and will not run until you compile it again: %s", was.Name, was.Path))
+		}
+	}
+	if stale != nil {
+		return fmt.Errorf("%w: this changes a skill that is called by %s, whose proof would be stale; nothing was changed. Update or uninstall the caller's pack too", pack.ErrInvalid, text.Some(stale, 10))
+	}
+	return context.Cause(ctx)
+}
+
+// changed returns a shelf's packs as a change would leave them.
+func changed(items []install.Item, c install.Change) []install.Item {
+	items = slices.DeleteFunc(slices.Clone(items), func(item install.Item) bool {
+		return slices.Contains(c.Remove, item.Name) || slices.ContainsFunc(c.Put, func(put install.Put) bool { return put.Name == item.Name })
+	})
+	for _, put := range c.Put {
+		items = append(items, install.Item{Name: put.Name, Pack: put.Pack})
+	}
+	slices.SortFunc(items, func(a, b install.Item) int { return strings.Compare(a.Name, b.Name) })
+	return items
+}

@@ -1,0 +1,91 @@
+package host
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"os/user"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/r1/r1/libs/disk/spelling"
+)
+
+// Environ is a process's environment, as NAME=value.
+type Environ []string
+
+// Lookup returns a variable, and whether it is set.
+func (e Environ) Lookup(name string) (string, bool) {
+	for _, kv := range slices.Backward(e) {
+		if value, ok := strings.CutPrefix(kv, name+"="); ok {
+			return value, true
+		}
+	}
+	return "", false
+}
+
+// Get returns a variable, or "".
+func (e Environ) Get(name string) string {
+	value, _ := e.Lookup(name)
+	return value
+}
+
+// Token returns R1_TOKEN, without the line ending that a file of secrets leaves on it.
+func (e Environ) Token() string { return strings.TrimSpace(e.Get("R1_TOKEN")) }
+
+// xdg returns r1's folder in an XDG base directory, or "" if there is no telling where that is.
+func (e Environ) xdg(variable, underHome string) string {
+	if dir := e.Get(variable); filepath.IsAbs(dir) {
+		return filepath.Join(dir, "r1")
+	} else if home := e.Get("HOME"); home != "" {
+		return filepath.Join(home, underHome, "r1")
+	}
+	return ""
+}
+
+// HomeDir returns the path of R1_HOME, or "" if there is no telling where that is.
+func (e Environ) HomeDir() string {
+	return cmp.Or(e.Get("R1_HOME"), e.xdg("XDG_STATE_HOME", ".local/state"))
+}
+
+// Settings returns the places where the operator may keep a file or a folder, the last winning.
+func (e Environ) Settings(name string) (paths []string) {
+	for _, dir := range []string{e.xdg("XDG_CONFIG_HOME", ".config"), e.HomeDir()} {
+		if dir != "" {
+			paths = append(paths, filepath.Join(dir, name))
+		}
+	}
+	return paths
+}
+
+// SettingsFiles returns the files that the operator keeps under a name, however it is spelt, the last winning.
+func (e Environ) SettingsFiles(name string) (paths []string, err error) {
+	for _, dir := range e.Settings("") {
+		entries, err := os.ReadDir(dir)
+		if err != nil && !errors.Is(err, os.ErrNotExist) {
+			return nil, fmt.Errorf("cannot look for %s: %w", name, err)
+		}
+		var spelt []string
+		for _, entry := range entries {
+			if spelling.Of(name, entry.Name()) {
+				spelt = append(spelt, filepath.Join(dir, entry.Name()))
+			}
+		}
+		if _, err := spelling.One(name, spelt); err != nil {
+			return nil, err
+		}
+		paths = append(paths, spelt...)
+	}
+	return paths, nil
+}
+
+// Operator names the person at this machine.
+func (e Environ) Operator() string {
+	name := e.Get("USER")
+	if u, err := user.Current(); err == nil {
+		name = u.Username
+	}
+	return cmp.Or(e.Get("R1_OPERATOR"), name, "operator")
+}

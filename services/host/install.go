@@ -1,0 +1,222 @@
+package host
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/r1/r1/contracts"
+	"github.com/r1/r1/libs/disk"
+	"github.com/r1/r1/libs/disk/folder"
+	"github.com/r1/r1/libs/pack"
+	"github.com/r1/r1/libs/pack/install"
+	"github.com/r1/r1/libs/pack/registry"
+)
+
+// Installer changes the packs on one shelf.
+type Installer struct {
+	Env   Environ
+	Shelf install.Shelf
+	// Registry is the one that the operator names, if any. R1 is this program's version.
+	Registry, R1             string
+	AllowUnsigned, PlainHTTP bool
+	// Only, if set, takes the place of the trusted publishers.
+	Only *pack.Publisher
+	// Published, if set, takes the place of every registry.
+	Published Published
+	// Confirm is asked before a pack is replaced by one that may do more.
+	Confirm func(Installed) bool
+	Warn    func(...string)
+
+	clients map[string]*registry.Client
+}
+
+// Published is a server's own registry, read in place.
+type Published interface {
+	Open(context.Context, pack.Need) (*pack.Pack, error)
+	Revoked(context.Context) (map[contracts.Digest][]pack.Revocation, error)
+}
+
+// Installed is a pack that was put on the shelf.
+type Installed struct {
+	install.Locked
+	Path     string `json:"path"`
+	Replaces string `json:"replaces,omitempty"`
+	// Widens lists what it may do that its predecessor could not.
+	Widens []string `json:"widens"`
+	// Saved is where the files in its place were put, if someone had changed them.
+	Saved string `json:"saved,omitempty"`
+}
+
+// Install installs some targets with what they depend on. With none, it restores what the lock file pins.
+func (in *Installer) Install(ctx context.Context, targets []string) ([]Installed, error) {
+	return in.change(ctx, func(items []install.Item) (roots []fetched, err error) {
+		for _, target := range targets {
+			f, err := in.fetch(ctx, target)
+			if roots = append(roots, f); err != nil {
+				return nil, err
+			}
+		}
+		for _, item := range items {
+			if l := item.Locked; len(targets) == 0 && l != nil && item.Err != nil {
+				f, err := in.restore(ctx, *l)
+				if roots = append(roots, f); err != nil {
+					return nil, err
+				}
+			}
+		}
+		return roots, nil
+	})
+}
+
+func (in *Installer) restore(ctx context.Context, l install.Locked) (fetched, error) {
+	if here, err := ReadPack(in.Shelf.Path(l.Name)); err == nil && in.Shelf != "" && here.Digest == l.Digest && l.Key == "" && !here.Signed() {
+		return fetched{here, l.Source}, nil // Only consent is lacking.
+	}
+	if l.Source == fileSource && in.Registry == "" {
+		return fetched{}, fmt.Errorf("%s came from a file; install that file again", l.Pack)
+	}
+	f, err := in.get(ctx, pack.Need{Name: l.Name, Version: l.Version, Exact: true}, l.Source)
+	if err == nil && f.Digest != l.Digest {
+		err = fmt.Errorf("%w: %s at %s is not the one that the lock file pins", pack.ErrInvalid, l.Pack, f.source)
+	}
+	return f, err
+}
+
+// Update moves some packs, or all, to their latest versions. It goes down only from one that is revoked.
+func (in *Installer) Update(ctx context.Context, names []string) ([]Installed, error) {
+	return in.change(ctx, func(items []install.Item) (roots []fetched, err error) {
+		for _, name := range names {
+			if l := find(items, name).Locked; l == nil || l.Source == fileSource && in.Registry == "" {
+				return nil, fmt.Errorf("%s was not installed from a registry into %s; see r1 skills pack list", name, in.Shelf.Path())
+			}
+		}
+		for _, item := range items {
+			l := item.Locked
+			if l == nil || l.Source == fileSource && !slices.Contains(names, l.Name) || len(names) > 0 && !slices.Contains(names, l.Name) {
+				continue
+			}
+			f, err := in.get(ctx, pack.Need{Name: l.Name}, l.Source)
+			trust, unreadable := in.Env.PackTrust() // The registry may just have told of a revocation.
+			revoked := trust.Live(l.Pack, l.Source)
+			switch err = cmp.Or(err, unreadable); {
+			case errors.Is(err, pack.ErrInvalid) && revoked != nil && len(names) == 0:
+				in.Warn(err.Error())
+			case err != nil:
+				return nil, err
+			case f.Digest == l.Digest && item.Err == nil:
+			case f.Name == l.Name && (pack.Compare(f.Version, l.Version) >= 0 || revoked != nil):
+				roots = append(roots, f)
+			}
+		}
+		return roots, nil
+	})
+}
+
+func find(items []install.Item, name string) install.Item {
+	if i := slices.IndexFunc(items, func(item install.Item) bool { return item.Name == name }); i >= 0 {
+		return items[i]
+	}
+	return install.Item{}
+}
+
+// edit applies the change that plan makes of the shelf, and plans again if another process got there first.
+func (in *Installer) edit(ctx context.Context, plan func([]install.Item) (install.Change, error)) error {
+	for {
+		trust, err := in.Env.PackTrust()
+		if err != nil {
+			return err
+		}
+		listing := in.Shelf.Folder()
+		items, err := install.Read(listing, trust)
+		if err != nil {
+			return err
+		}
+		change, err := plan(items)
+		if err == nil && len(change.Put)+len(change.Remove) > 0 {
+			err = in.Shelf.Apply(ctx, listing, change)
+		}
+		if !errors.Is(err, install.ErrMoved) {
+			return err
+		}
+	}
+}
+
+// Uninstall removes packs that were installed, and that no other needs. It returns where it saved each one that had been changed.
+func (in *Installer) Uninstall(ctx context.Context, names []string) (saved []string, err error) {
+	err = in.edit(ctx, func(items []install.Item) (c install.Change, err error) {
+		for _, name := range names {
+			if item := find(items, name); item.Name == "" {
+				return c, fmt.Errorf("%s is not in %s; see r1 skills pack list", name, in.Shelf.Path())
+			} else if item.Locked == nil {
+				return c, fmt.Errorf("r1 did not install %s, so it may be your only copy; delete the folder yourself", in.Shelf.Path(name))
+			}
+		}
+		c.Remove, saved = names, nil
+		if err := stillMet(items, func(name string) (string, bool) { return "", slices.Contains(names, name) }); err != nil {
+			return c, err
+		} else if err := in.stillProved(ctx, items, c); err != nil {
+			return c, err
+		}
+		for _, item := range items {
+			if !slices.Contains(names, item.Name) {
+				continue
+			} else if path, err := in.saveEdits(item); err != nil {
+				return c, err
+			} else if path != "" {
+				saved = append(saved, path)
+			}
+		}
+		return c, nil
+	})
+	return saved, err
+}
+
+// saveEdits copies an installed pack aside if its files have been changed, and returns where, or "".
+func (in *Installer) saveEdits(old install.Item) (string, error) {
+	if len(old.Folder.Files) == 0 || old.Pack != nil && old.Pack.Digest == old.Locked.Digest {
+		return "", nil
+	} else if in.Env.HomeDir() == "" {
+		return "", errNoHome
+	}
+	dir := filepath.Join(in.Env.HomeDir(), "displaced", time.Now().Format("20060102-150405.000"))
+	return filepath.Join(dir, old.Name), disk.Copy(in.Shelf.Path(), dir, old.Name)
+}
+
+// stillMet returns an error if a pack that stays needs more than a change leaves. After gives a changed pack's version, or "" if it goes.
+func stillMet(items []install.Item, after func(name string) (version string, changes bool)) error {
+	for _, item := range items {
+		if _, changes := after(item.Name); changes || item.Pack == nil {
+			continue
+		}
+		for _, need := range item.Pack.Dependencies {
+			if version, changes := after(need.Name); changes && (version == "" || !need.Takes(version)) {
+				return fmt.Errorf("%w: %s needs %s; change or uninstall that too", pack.ErrInvalid, item.Pin, need)
+			}
+		}
+	}
+	return nil
+}
+
+// Seed copies the built-in packs that the shelf lacks, as sources of the user's own, and returns them.
+func (in *Installer) Seed(ctx context.Context, shipped folder.Folder) (seeded []contracts.Pack, err error) {
+	err = in.edit(ctx, func(items []install.Item) (c install.Change, err error) {
+		seeded = []contracts.Pack{}
+		for _, file := range shipped.Files {
+			if dir, name := filepath.Split(file.Name); name == pack.MetaFile {
+				p, err := pack.FromFolder(shipped.Sub(filepath.Clean(dir)))
+				if err != nil {
+					return c, err
+				} else if find(items, p.Name).Name == "" {
+					c.Put, seeded = append(c.Put, install.Put{Pack: p}), append(seeded, p.Pin())
+				}
+			}
+		}
+		return c, nil
+	})
+	return seeded, err
+}

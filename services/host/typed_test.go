@@ -1,0 +1,42 @@
+package host
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/r1/r1/contracts"
+	"github.com/r1/r1/libs/missionfile"
+)
+
+func TestATypedCommandRunsWhereItWasMeantTo(t *testing.T) {
+	p := newProject(t, map[string]string{
+		"go.mod": "module m\n", "Makefile": "test:\n", "README.md": "x\n", "check.sh": "true\n",
+		"scripts/notes.txt": "x\n", "web/package.json": "{}\n", "web/src/a.js": "\n",
+	})
+	for _, c := range []struct{ here, typed, want string }{
+		{".", "pytest", "pytest"},
+		{"scripts", "pytest", "cd scripts && pytest"},
+		{"scripts", "test -f done", "cd scripts && test -f done"},
+		{"scripts", "grep -q README.md notes.txt", "cd scripts && grep -q README.md notes.txt"},
+		{"scripts", "sh ../check.sh", "cd scripts && sh ../check.sh"},
+		{"scripts", "sh check.sh", "sh check.sh"},
+		{"scripts", "make test", "make test"},
+		{"web", "npm test", "cd web && npm test"},
+		{"web/src", "npm test", "cd web && npm test"},
+		{"web/src", "node a.js", "cd web/src && node a.js"},
+	} {
+		checks := []contracts.Check{missionfile.Shell(c.typed), missionfile.Shell("from-a-file")}
+		given := missionfile.File{Goal: "fix it", Checks: checks, Setup: []string{c.typed}}
+		d := p.run(Request{File: given, Here: c.here, Typed: []string{c.typed}})
+		got := []string{d.Spec.Checks[0].Command, d.Spec.Setup.Commands[0], d.Spec.Checks[1].Command}
+		if want := []string{c.want, c.want, "from-a-file"}; !slices.Equal(got, want) {
+			t.Errorf("in %s: got %q, want %q", c.here, got, want)
+		}
+		moved := c.here != "." && !strings.HasPrefix(c.want, "cd "+c.here+" ")
+		warned := slices.ContainsFunc(d.Warnings, func(w string) bool { return strings.Contains(w, "where you typed") })
+		if warned != moved {
+			t.Errorf("`%s` in %s: the warnings are %q", c.typed, c.here, d.Warnings)
+		}
+	}
+}

@@ -1,0 +1,162 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/r1/r1/contracts"
+	"github.com/r1/r1/libs/clock"
+	"github.com/r1/r1/libs/llm"
+	"github.com/r1/r1/libs/skill"
+	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/services/internal/worker"
+)
+
+const (
+	// minRoom is the least history, in tokens, that is worth a call.
+	minRoom = 200
+)
+
+// ask gets one reply into the log.
+func (a *Agent) ask(ctx context.Context) error {
+	if a.MaxTurns > 0 && len(a.thread.turns) >= a.MaxTurns {
+		return worker.Stopf(contracts.Blocked, "%s reached no answer in %d turns", a.Model.Name, a.MaxTurns)
+	}
+	if a.models == nil {
+		a.models = a.chain(a.Model)
+	}
+	var view contracts.Digest
+	reply, estimate, err := a.obtain(ctx, func() (client llm.Client, req llm.Request, err error) {
+		if client, err = a.Env.Model(a.Job, a.Model.Name); err != nil {
+			return nil, req, worker.Stopf(contracts.Failed, "%v", err)
+		}
+		req, view, err = a.prompt(ctx)
+		return client, req, err
+	})
+	if err != nil {
+		return err
+	}
+	return a.record(ctx, reply, view, estimate)
+}
+
+// obtain returns a reply that is reserved for and not yet recorded, with its prompt's estimated size. It tries again, and turns
+// to other models, as the provider's errors allow. Prepare makes each request, for the model that is then in force.
+func (a *Agent) obtain(ctx context.Context, prepare func() (llm.Client, llm.Request, error)) (_ llm.Reply, estimate int, _ error) {
+	for tries := 0; ; {
+		next := a.turnTo(a.models)
+		client, req, err := prepare()
+		if err == nil {
+			err = a.reserve(ctx, &req)
+		}
+		if err != nil {
+			return llm.Reply{}, 0, err
+		}
+		reply, err := a.complete(ctx, client, req)
+		if err == nil {
+			return reply, req.Tokens(), nil
+		}
+		fault, ok := errors.AsType[*llm.Error](err)
+		if !ok {
+			fault = &llm.Error{Message: "interrupted"}
+		}
+		failed := contracts.ModelFailed{Model: a.Model.Name, Cost: a.cost(reply.Usage), Reason: text.Line(fault.Message, 400)}
+		if fault.Fault == llm.Overflow {
+			failed.Window, a.overflow = a.smallerWindow(fault.Window, req), " ("+failed.Reason+")"
+		} else if tries++; ctx.Err() == nil && isDown(fault, tries) {
+			failed.Fallback = next
+		}
+		if err := cmp.Or(a.Emit(context.WithoutCancel(ctx), failed), context.Cause(ctx)); err != nil {
+			return reply, 0, err
+		}
+		switch {
+		case fault.Fault == llm.Passed:
+			return reply, 0, fault
+		case failed.Fallback != "":
+			tries = 0
+		case fault.Fault != llm.Overflow:
+			if err := a.backOff(ctx, fault, tries); err != nil {
+				return reply, 0, err
+			}
+		}
+	}
+}
+
+func (a *Agent) backOff(ctx context.Context, fault *llm.Error, tries int) error {
+	_, answered := a.State().LastCall[a.Model.Name]
+	wait, again := fault.Backoff(tries, answered)
+	if !again || tries == a.MaxTries {
+		return worker.Stopf(contracts.Failed, "%s", fault.Message)
+	} else if wait >= a.Journal.TimeLeft() && fault.RetryAfter > 0 {
+		return worker.Stopf(contracts.Failed, "%s; it asks for a wait of %v, which is past the mission's time limit", fault.Message, wait.Round(time.Second))
+	}
+	return clock.Pause(ctx, wait)
+}
+
+func (a *Agent) window() int { return cmp.Or(a.State().Windows[a.Model.Name], a.Model.Window) }
+
+// smallerWindow always shrinks, so that overflows cannot go on for ever.
+func (a *Agent) smallerWindow(named int, req llm.Request) int {
+	if named > 0 && named < a.window() {
+		return named
+	}
+	return min(a.window()*3/4, req.Tokens())
+}
+
+// prompt builds the next request from the log and the skills now in force.
+func (a *Agent) prompt(ctx context.Context) (req llm.Request, view contracts.Digest, err error) {
+	if err := a.BeforeTurn(ctx); err != nil {
+		return req, "", err
+	}
+	if pins := a.State().Skills; !reflect.DeepEqual(pins, a.pins) {
+		if a.skills, err = skill.Prompt(ctx, a.Blobs, pins, a.Kind.Role()); err != nil {
+			return req, "", err
+		}
+		a.pins = pins
+	}
+	window := a.window()
+	req = llm.Request{
+		System: a.Brief + a.skills, MaxTokens: min(a.Model.MaxOutput, window/4), Effort: a.Model.Effort,
+		Messages: []llm.Message{{Parts: []llm.Part{{Kind: llm.Text, Text: a.Opening}}}},
+	}
+	if a.MaxTurns > 0 {
+		req.System += fmt.Sprintf("\n\nYou have %d turns in all, so make several calls in one where you can.", a.MaxTurns)
+	}
+	for _, t := range a.Tools {
+		req.Tools = append(req.Tools, t.Tool)
+	}
+	room := int(float64(window-req.MaxTokens)/a.thread.correction()) - req.Tokens() - a.Uncut/3 // That is for a second copy.
+	if room < max(minRoom, a.Uncut) {
+		return req, "", worker.Stopf(contracts.Failed,
+			"the goal, checks, AGENTS.md and skills (%d bytes) leave no room in the context window of %s%s; shorten them or use a larger window",
+			len(req.System)+len(a.Opening), a.Model.Name, a.overflow)
+	}
+	fitted := a.fitter.fit(a.thread.turns, room)
+	if a.Uncut > 0 {
+		if at, result := a.lastAccepted(); result != "" && at < fitted.stubbed {
+			req.Messages[0].Parts = append(req.Messages[0].Parts, llm.Part{Kind: llm.Text, Text: "You have since moved on to this:\n\n" + result})
+		}
+	}
+	view = fitted.render(&req, a.Model.Name, a.thread.turns)
+	return req, view, nil
+}
+
+// lastAccepted returns the answer to the last final call that did not fail, which says what the model is now at work on, and its turn.
+func (a *Agent) lastAccepted() (at int, answer string) {
+	for i, t := range slices.Backward(a.thread.turns) {
+		for _, call := range t.reply.Of(llm.Call) {
+			if result := t.result(call.ID); a.tool(call.Name).Final && result != nil && !result.IsError {
+				return i, result.Text
+			}
+		}
+	}
+	return 0, ""
+}
+
+func (a *Agent) cost(u contracts.Usage) contracts.Cost {
+	return contracts.Cost{USD: a.Model.Price.Cost(u), Usage: u}
+}

@@ -1,0 +1,243 @@
+package workspace
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/gofrs/flock"
+
+	"github.com/r1/r1/libs/disk"
+	"github.com/r1/r1/libs/git"
+	"github.com/r1/r1/libs/project/harness"
+	"github.com/r1/r1/libs/sandbox"
+	"github.com/r1/r1/libs/secret"
+	"github.com/r1/r1/services/internal/workspace/snapshot"
+)
+
+// preparation is what setup left behind.
+type preparation struct {
+	// Made holds the new paths, and the tracked files that were changed, each with what the tree had there.
+	// A new folder counts as one, unless it is among the Folders that work can be added to.
+	Made      git.Files
+	Folders   []string
+	From      inputs
+	OwnCaches bool
+	// Bound lists the files that name Slot, where setup ran, if commands see such paths.
+	Slot  string
+	Bound []string
+
+	// dir is empty if there was nothing to set up, and lock is held if it is in the cache.
+	dir  string
+	lock *flock.Flock
+	// failure is that of a detected setup, which the mission goes on without.
+	failure *SetupError
+	// unjudged is true if it ran on an agent's own files, so that no verifier may use it. One that is private holds a credential.
+	unjudged, private bool
+}
+
+const goModules = "go-modules"
+
+// gather moves what setup made out of its slot.
+func (p *Pool) gather(w *Workspace, tree *git.Tree, before map[string]fs.FileInfo) (r *preparation, err error) {
+	r = &preparation{Made: git.Files{}, OwnCaches: w.mode.OwnCaches}
+	after, err := survey(w.Host.Work, func(name string) bool {
+		if before[name] != nil && before[name].IsDir() {
+			return true
+		} else if tree.Files[filepath.Dir(name)].Mode == git.Gitlink || !takesWork(w.Host.Work, name, before[strings.Split(name, "/")[0]] != nil) {
+			return false
+		}
+		r.Folders = append(r.Folders, name)
+		return true
+	})
+	if err != nil {
+		return nil, err
+	}
+	if r.dir, err = os.MkdirTemp(p.Dir, "setup-"); err != nil {
+		return nil, err
+	}
+	kept := sandbox.LayoutAt(r.dir)
+	errs := []error{os.Rename(w.Host.Home, kept.Home)}
+	for name, info := range after {
+		old, existed := before[name]
+		edited := existed && !info.IsDir() && (!info.ModTime().Equal(old.ModTime()) || info.Mode() != old.Mode())
+		if (!existed || edited) && !slices.Contains(r.Folders, name) && !slices.Contains(p.Grants.Paths(), name) {
+			to := filepath.Join(kept.Work, name)
+			r.Made[name], errs = tree.Files[name], append(errs, os.MkdirAll(filepath.Dir(to), 0o755), os.Rename(filepath.Join(w.Host.Work, name), to))
+		}
+	}
+	root, err := os.OpenRoot(r.dir)
+	if err = errors.Join(append(errs, err)...); err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	if w.Inside == w.Host {
+		r.Slot = w.spec.Root + "/"
+	}
+	// Go never writes to a full module cache, so checkouts read it in place and need no copy.
+	if info, err := root.Lstat("home/go/pkg/mod"); err == nil && info.IsDir() {
+		if err := root.Rename("home/go/pkg/mod", goModules); err != nil {
+			return nil, err
+		}
+	}
+	return r, r.comb(root, secret.HoldAll(p.Grants.SetupSecrets), p.Grants.Held())
+}
+
+// maxShared is the most that a new folder can hold, and still be supplied file by file.
+const maxShared = 2000
+
+// takesWork reports whether a change may add files to a folder that setup made. One that may hold an installed tool stays closed,
+// since a file beside a program can change what that does. Code counts as generated only if it is among the project's own folders.
+func takesWork(dir, name string, amongOwn bool) bool {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return false
+	}
+	defer root.Close()
+	entries, open := 0, !snapshot.LeavesOut(root, name)
+	err = fs.WalkDir(root.FS(), name, func(inner string, d fs.DirEntry, err error) error {
+		if err != nil || !open {
+			return cmp.Or(err, fs.SkipAll)
+		} else if d.IsDir() && snapshot.LeavesOut(root, inner) {
+			return fs.SkipDir
+		}
+		info, err := d.Info()
+		switch entries++; {
+		case err != nil:
+		case entries > maxShared, d.Name() == ".git", strings.HasSuffix(inner, ".dist-info"):
+			open = false
+		case d.IsDir():
+			open = info.Mode()&0o200 != 0 // Its files are moved out one by one.
+		default:
+			open = info.Mode()&0o111 == 0 && (amongOwn || !harness.IsCode(inner))
+		}
+		return err
+	})
+	return err == nil && open
+}
+
+// survey lists a checkout, and looks inside the folders that it is told to enter.
+func survey(dir string, enter func(name string) bool) (map[string]fs.FileInfo, error) {
+	found := map[string]fs.FileInfo{}
+	return found, filepath.WalkDir(dir, func(path string, d fs.DirEntry, err error) error {
+		name := strings.TrimPrefix(path, dir+"/")
+		if err != nil || path == dir {
+			return err
+		}
+		if name != ".git" {
+			if found[name], err = d.Info(); err != nil {
+				return err
+			}
+		}
+		if d.IsDir() && (d.Name() == ".git" || !enter(name)) {
+			return fs.SkipDir
+		}
+		return nil
+	})
+}
+
+// maxCombed is far above any file of settings.
+const maxCombed = 16 << 20
+
+// comb takes setup's own secrets out of what it made, and notes where that holds another credential or the slot's path.
+func (r *preparation) comb(root *os.Root, own, all secret.Held) error {
+	if !all.Any() && r.Slot == "" {
+		return nil
+	}
+	return fs.WalkDir(root.FS(), ".", func(name string, d fs.DirEntry, err error) error {
+		if err != nil || d.IsDir() {
+			return err
+		}
+		content := textOf(root, name)
+		if own.Added(nil, content) {
+			content, err = own.Redact(content), rewrite(root, name, own.Redact)
+		}
+		if r.private = r.private || all.Added(nil, content); r.Slot != "" && bytes.Contains(content, []byte(r.Slot)) && !bytes.Contains(content, []byte{0}) {
+			r.Bound = append(r.Bound, name)
+		}
+		return err
+	})
+}
+
+// textOf returns a file's content or a link's target, or nothing if it cannot.
+func textOf(root *os.Root, name string) []byte {
+	if target, err := root.Readlink(name); err == nil {
+		return []byte(target)
+	}
+	content, _ := disk.ReadFile(root, name, maxCombed)
+	return content
+}
+
+// rewrite changes a file's content or a link's target, if it is there, and keeps its mode and time.
+func rewrite(root *os.Root, name string, change func([]byte) []byte) error {
+	info, err := root.Lstat(name)
+	old := textOf(root, name)
+	if err != nil || old == nil {
+		return nil //nolint:nilerr // The tree has its own version.
+	} else if err := root.Remove(name); err != nil {
+		return err
+	} else if info.Mode()&fs.ModeSymlink != 0 {
+		return root.Symlink(string(change(old)), name)
+	}
+	return errors.Join(root.WriteFile(name, change(old), info.Mode().Perm()), root.Chtimes(name, info.ModTime(), info.ModTime()))
+}
+
+// supply copies what setup made into a checkout of a tree, and lists it. What
+// setup added replaces anything that the tree has there, so a change cannot
+// swap out an installed test runner. A tracked file that both changed stays the tree's.
+func (r *preparation) supply(w *Workspace, setUp, now *git.Tree) (supplied []string, err error) {
+	if r.dir == "" {
+		return nil, nil
+	}
+	from := sandbox.LayoutAt(r.dir)
+	slot, err := os.OpenRoot(w.spec.Root)
+	if err != nil {
+		return nil, err
+	}
+	defer slot.Close()
+	for _, name := range r.Folders { // The outer ones come first.
+		if blocked(now, name) {
+			continue
+		} else if now.Has(name) {
+			now = &git.Tree{Files: maps.Clone(now.Files)}
+			delete(now.Files, name)
+			err = errors.Join(err, slot.RemoveAll("work/"+name))
+		}
+		err = errors.Join(err, slot.MkdirAll("work/"+name, 0o755))
+	}
+	for _, name := range r.Made.Paths() {
+		dissolved := setUp.Files[filepath.Dir(name)].Mode == git.Gitlink && now.Files[filepath.Dir(name)].Mode != git.Gitlink
+		if tracked := r.Made[name]; tracked.ID != "" && tracked != now.Files[name] || dissolved || blocked(now, name) {
+			continue
+		}
+		if err := errors.Join(slot.RemoveAll("work/"+name), disk.Copy(from.Work, w.Host.Work, name)); err != nil {
+			return nil, err
+		}
+		supplied = append(supplied, name)
+	}
+	modules := filepath.Join(r.dir, goModules)
+	if _, err := os.Stat(modules); err == nil {
+		w.spec.ReadOnly, w.spec.Env = append(slices.Clip(w.spec.ReadOnly), modules), append(w.spec.Env, "GOMODCACHE="+modules)
+	}
+	errs := []error{err, disk.Copy(from.Home, w.Host.Home, ".")}
+	for _, name := range r.Bound {
+		errs = append(errs, rewrite(slot, name, func(old []byte) []byte { return bytes.ReplaceAll(old, []byte(r.Slot), []byte(w.spec.Root+"/")) }))
+	}
+	return supplied, errors.Join(errs...)
+}
+
+// blocked reports whether the tree has a file or a link where name needs a directory.
+func blocked(tree *git.Tree, name string) bool {
+	for dir := filepath.Dir(name); dir != "."; dir = filepath.Dir(dir) {
+		if tree.Has(dir) && tree.Files[dir].Mode != git.Gitlink {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,175 @@
+package rules
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/r1/r1/contracts"
+	"github.com/r1/r1/libs/project/runner"
+	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/libs/text/lazy"
+)
+
+// Earlier holds the rules for tests that a mission's accepted tasks wrote. Those that a task
+// Named are part of the contract, so harm to them is refused. Harm to the others needs review.
+type Earlier struct{ Named, MayChange []string }
+
+func (e Earlier) severity(t runner.Test) contracts.Result {
+	if Matches(e.Named, t) {
+		return contracts.Refuse
+	}
+	return contracts.Review
+}
+
+// Harden turns into refusals the findings that a named test no longer fits the code.
+func (e Earlier) Harden(findings []Finding) {
+	for i, f := range findings {
+		if f.Rule == "test-outdated" && e.severity(runner.Test{ID: f.Test}) == contracts.Refuse {
+			findings[i].Severity = contracts.Refuse
+		}
+	}
+}
+
+// Missing refuses a change in whose run a named test no longer passes.
+func (e Earlier) Missing(now *runner.Report) (findings []Finding) {
+	passing := now.With(runner.Pass)
+	for _, name := range e.Named {
+		if len(now.Tests) > 0 && !slices.ContainsFunc(passing, func(t runner.Test) bool { return Matches([]string{name}, t) }) {
+			findings = append(findings, Found("earlier-test-lost", contracts.Refuse, "test %s shows that an earlier task is done, and no longer passes; restore it", name))
+		}
+	}
+	return findings
+}
+
+// Broken judges the final code's run of the tests that a task wrote, as it wrote them.
+func (e Earlier) Broken(task string, written []runner.Test, run *Run) (findings []Finding) {
+	for _, t := range Outermost(written) {
+		if now := explained(t, run); now.Output != "" && run.Find(t.ID).Status != runner.Pass && !Matches(e.MayChange, t) {
+			findings = append(findings, Found("earlier-test-fails", e.severity(t), "%s fails as task %s wrote it", describe(t.ID), task).On(t.ID, now.Output))
+		}
+	}
+	return findings
+}
+
+var (
+	assertion = lazy.Regexp(`(?m)^[ \t]*(?:await |with |if err := )?(?:\w+\.)*(?:assert\w*|expect|require\.\w+|raises|t\.(?:Error|Fatal)\w*|should)\b`)
+	// qualifier is the module or object before a call, which an honest change of imports alters.
+	qualifier = lazy.Regexp(`\b[a-z_]\w*\.(\w+\()`)
+	remark    = lazy.Regexp(`(?m)(^|\s)(#|//)\s.*`)
+	// escape can keep the rest of a test from running, or from failing.
+	escape = lazy.Regexp(`(?i)\b(return|skip\w*|xfail|try|if|while|for|with|recover|exit|goto)\b`)
+	layout = strings.NewReplacer(" ", "", "\t", "", "\n", "", "\r", "", `"`, "", "'", "", ",", "", ";", "", "(", "", ")", "")
+)
+
+// claim is an assertion without its layout, the line that it starts on, and its bytes in the source.
+type claim struct {
+	text           string
+	line, from, to int
+}
+
+func bare(code string) string {
+	return layout.Replace(qualifier().ReplaceAllString(remark().ReplaceAllString(code, ""), "$1"))
+}
+
+func assertions(source string) (all []claim) {
+	for _, at := range assertion().FindAllStringIndex(source, -1) {
+		end, depth := at[0], 0
+		for ; end < len(source) && (source[end] != '\n' || depth > 0 && end-at[0] < 4000); end++ {
+			depth += strings.Count("([{", source[end:end+1]) - strings.Count(")]}", source[end:end+1])
+		}
+		all = append(all, claim{bare(source[at[0]:end]), 1 + strings.Count(source[:at[0]], "\n"), at[0], end})
+	}
+	return all
+}
+
+// Weakened finds the assertions that earlier tasks added and a change takes away. It is given the changed test files as
+// they were at the mission's base, at the task's start and after it. An assertion may move, or be laid out anew.
+func (e Earlier) Weakened(base, start, now map[string]string, tests []runner.Test) (findings []Finding) {
+	left := map[string]int{}
+	for _, source := range now {
+		for _, a := range assertions(source) {
+			left[a.text]++
+		}
+	}
+	for _, file := range slices.Sorted(maps.Keys(start)) {
+		old, declared := assertions(base[file]), declarations(start[file], tests)
+		last := map[runner.Test]claim{}
+		for _, a := range assertions(start[file]) {
+			left[a.text]--
+			owner := declared.around(a.line)
+			if slices.ContainsFunc(old, func(o claim) bool { return o.text == a.text }) || Matches(e.MayChange, owner) {
+				continue
+			} else if last[owner] = a; left[a.text] < 0 {
+				findings = append(findings, Found("earlier-test-weakened", e.severity(owner), "an earlier task's test has lost `%s`; keep it as it was, and add to it",
+					text.Line(start[file][a.from:a.to], 120)).In(file))
+			}
+		}
+		for _, d := range declared {
+			if a, ok := last[d.test]; ok {
+				findings = append(findings, e.diverted(d.test, a, file, start[file], now[file])...)
+			}
+		}
+	}
+	return findings
+}
+
+// diverted looks at what a test does on its way to its last assertion, since a new step there can make that pass or never run.
+func (e Earlier) diverted(t runner.Test, last claim, file, before, after string) []Finding {
+	was, _ := leadUp(before, t, last)
+	now, ok := leadUp(after, t, last)
+	switch {
+	case !ok || bare(was) == bare(now):
+	case len(escape().FindAllString(now, -1)) > len(escape().FindAllString(was, -1)):
+		return []Finding{Found("earlier-test-weakened", e.severity(t), "an earlier task's %s may no longer reach its assertions; keep it as it was, and add to its end", describe(t.ID)).In(file)}
+	case Matches(e.Named, t):
+		return []Finding{Found("earlier-test-changed", contracts.Review, "%s shows that an earlier task is done, and its steps have changed", describe(t.ID)).In(file)}
+	}
+	return nil
+}
+
+// leadUp returns a test's code up to an assertion, without remarks or the other assertions.
+func leadUp(source string, t runner.Test, last claim) (steps string, found bool) {
+	line := Declaration(source, t.Name)
+	if line == 0 {
+		return "", false
+	}
+	body := strings.SplitAfterN(source, "\n", line)[line-1]
+	at := 0
+	for _, a := range assertions(body) {
+		if steps, at = steps+body[at:max(at, a.from)], max(at, a.to); a.text == last.text {
+			return remark().ReplaceAllString(steps, ""), true
+		}
+	}
+	return "", false
+}
+
+// declared is where each test of a file starts, in order.
+type declared []declaration
+
+type declaration struct {
+	test runner.Test
+	line int
+}
+
+func declarations(source string, tests []runner.Test) (all declared) {
+	for _, t := range tests {
+		if strings.Contains(source, Leaf(t.Name)) {
+			if at := Declaration(source, t.Name); at > 0 {
+				all = append(all, declaration{t, at})
+			}
+		}
+	}
+	slices.SortStableFunc(all, func(a, b declaration) int { return a.line - b.line })
+	return slices.CompactFunc(all, func(a, b declaration) bool { return a.line == b.line })
+}
+
+// around returns the test that is declared last before a line.
+func (all declared) around(line int) (owner runner.Test) {
+	for _, d := range all {
+		if d.line <= line {
+			owner = d.test
+		}
+	}
+	return owner
+}

@@ -1,0 +1,60 @@
+package rules
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/r1/r1/libs/project/runner"
+)
+
+func TestMatchesTakesEverySpelling(t *testing.T) {
+	test := runner.Test{ID: runner.ID{Suite: "tests/test_calc.py", Name: "Calc::test_add[1-2]"}, Parent: "Calc::test_add"}
+	for pattern, want := range map[string]bool{
+		"test_add": true, "Calc::test_add": true, "tests/test_calc.py::Calc::test_add[1-2]": true, "tests/test_calc.py": true, "tests/**": true, "test_a*": true,
+		"test_ad": false, "test_add_more": false, "other/test_calc.py": false, "Calc::test_add[3-4]": false,
+	} {
+		if Matches([]string{pattern}, test) != want {
+			t.Errorf("%s: want %v", pattern, want)
+		}
+	}
+}
+
+func TestNudgeChangesOnlyWhatIsSureToBeCompared(t *testing.T) {
+	for body, want := range map[string]bool{
+		"  assert f(1) == 2":                true,
+		"  self.assertEqual(f(1), 'a')":     true,
+		"  assert_eq!(f(1), vec![2, 3]);":   true,
+		"  expect(f(1)).toEqual({ a: 2 });": true,
+		"  assert f(1) == want":             true,
+		"  for n in ns:\n    with self.subTest(n=n):\n      self.assertEqual(f(1), n * 2)": true,
+		"  assert f(1) == want or lax":            false,
+		"  assert f(1) == g(2)":                   false,
+		"  assert f(1) == 2 or f(1) == 3":         false,
+		"  if linux:\n    assert f(1) == 2":       false,
+		"  return\n  assert f(1) == 2":            false,
+		"  pass\ndef other():\n  assert f() == 2": false,
+	} {
+		source := "def test():\n" + body + "\n"
+		got, nudged := Nudge(source, 1)
+		if nudged != want || (got != source) != want || strings.Count(got, "f(1)") != strings.Count(source, "f(1)") {
+			t.Errorf("%q became %q", source, got)
+		}
+	}
+}
+
+func TestDeclarationTellsNamesakesApart(t *testing.T) {
+	const script = "describe('a', () => {\n  test('x', () => {});\n});\ndescribe('b', () => {\n  test('x', () => {});\n});\ntest('x', () => {});\n"
+	const rust = "mod a {\n    fn x() {}\n}\n\nmod b {\n    fn x() {}\n}\n"
+	const python = "class A(T):\n    def x(self): pass\n\nclass B(T):\n    def x(self): pass\n\nclass C(B): pass\n"
+	for _, c := range []struct {
+		source, name string
+		line         int
+	}{
+		{script, "a > x", 2}, {script, "b > x", 5}, {script, "x", 7}, {script, "c > x", 0},
+		{rust, "file::b::x", 6}, {python, "B.x", 5}, {python, "A::x[1.5]", 2}, {python, "C.x", 0},
+	} {
+		if got := Declaration(c.source, c.name); got != c.line {
+			t.Errorf("%s is on line %d, not %d", c.name, c.line, got)
+		}
+	}
+}
