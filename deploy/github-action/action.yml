@@ -21,7 +21,7 @@ runs:
       shell: bash
       working-directory: ${{ github.action_path }}/../..
       env: {GOTOOLCHAIN: auto, GOWORK: "off"}
-      run: go build -o "$RUNNER_TEMP/r1-bin/" ./tools/r1 ./deploy/github-action/driver
+      run: go build -o "$RUNNER_TEMP/r1-bin/" ./tools/r1 ./tools/action
     # Ubuntu 24.04 forbids the namespaces that the sandbox needs. Only GitHub's own runners, which last one job, are changed.
     - name: Allow user namespaces
       if: runner.environment == 'github-hosted' && runner.os == 'Linux'

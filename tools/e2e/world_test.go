@@ -20,9 +20,9 @@ import (
 	"testing"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/cli"
 	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/llm/scripted"
+	"github.com/r1/r1/tools/internal/cli"
 )
 
 // programs are what the test binary is when it is run by another name. It is r1 itself, so that the race detector sees the product too.

@@ -4,7 +4,7 @@ package main
 import (
 	"os"
 
-	"github.com/r1/r1/internal/cli"
+	"github.com/r1/r1/tools/internal/cli"
 )
 
 func main() { os.Exit(cli.Main("skills", "compile")) }

@@ -22,8 +22,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	_ "github.com/r1/r1/internal/coldstart" // For its effect on start-up.
-	"github.com/r1/r1/internal/remote"
 	"github.com/r1/r1/libs/client"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/journal/bus"
@@ -32,6 +30,8 @@ import (
 	"github.com/r1/r1/libs/telemetry/export"
 	"github.com/r1/r1/libs/text"
 	"github.com/r1/r1/services/host"
+	_ "github.com/r1/r1/tools/internal/coldstart" // For its effect on start-up.
+	"github.com/r1/r1/tools/internal/remote"
 )
 
 // The exit codes.

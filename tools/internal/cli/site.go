@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/internal/remote"
 	"github.com/r1/r1/libs/client"
 	"github.com/r1/r1/libs/evidence/attest"
 	"github.com/r1/r1/libs/journal"
@@ -19,6 +18,7 @@ import (
 	"github.com/r1/r1/libs/result"
 	"github.com/r1/r1/services/host"
 	"github.com/r1/r1/services/host/provision"
+	"github.com/r1/r1/tools/internal/remote"
 )
 
 // site is where missions are: in R1_HOME, or on a server.
