@@ -26,17 +26,19 @@ func forbidden(pkg, imported string) string {
 	switch {
 	case pkg == "contracts" && ours:
 		return "contracts imports nothing else of ours"
-	case ours && under(target, "services") && !under(pkg, "internal/local", "internal/server") && service(pkg) != service(target):
+	case ours && under(target, "services") && !under(target, "services/internal", "services/verifier/rules", "services/executor/outside") && !under(pkg, "services/host", "tools") && service(pkg) != service(target):
 		return "only the wiring may import a service"
-	case ours && under(target, "internal/local", "internal/server", "internal/cli", "tools") && !under(pkg, "internal/server", "internal/cli", "tools"):
+	case ours && under(target, "tools") && !under(pkg, "tools"):
 		return "nothing below the command line may import it"
+	case ours && under(target, "services") && under(pkg, "libs"):
+		return "a library imports no service"
 	case pkg == "libs/client" && ours && target != "contracts":
 		return "the client brings nothing of ours but the contracts"
-	case ours && under(target, "internal/scripted", "internal/invariant") && !under(pkg, "tools/demo"):
+	case ours && under(target, "libs/llm/scripted", "libs/testenv/invariant") && !under(pkg, "tools/demo"):
 		return "the scripted model and the tests' checker are no part of the product"
-	case pkg == "internal/mission" && (ours && !under(target, "contracts", "internal/text", "internal/grant", "internal/canonical") || under(imported, "os", "io", "net", "math/rand", "crypto/rand", "context")):
+	case pkg == "libs/mission" && (ours && !under(target, "contracts", "libs/text", "libs/mission/grant", "libs/evidence/canonical") || under(imported, "os", "io", "net", "math/rand", "crypto/rand", "context")):
 		return "the rules have no I/O or randomness"
-	case pkg == "internal/sandbox/inside" && (ours && target != "internal/awake" || under(imported, "net", "os/exec")):
+	case pkg == "libs/sandbox/inside" && (ours && target != "libs/clock" || under(imported, "net", "os/exec")):
 		return "a sandbox's own processes must start before the heavy packages are initialised"
 	}
 	return misplaced(pkg, imported)
@@ -45,10 +47,10 @@ func forbidden(pkg, imported string) string {
 // misplaced says why a package may not use a heavy library, or returns "".
 func misplaced(pkg, imported string) string {
 	switch {
-	case under(imported, "github.com/anthropics", "github.com/openai") && pkg != "internal/llm/provider":
-		return "only internal/llm/provider may import a model SDK"
-	case under(imported, "github.com/nats-io") && !under(pkg, "internal/bus", "tools/subscriber"):
-		return "only internal/bus may import NATS"
+	case under(imported, "github.com/anthropics", "github.com/openai") && pkg != "libs/llm/provider":
+		return "only libs/llm/provider may import a model SDK"
+	case under(imported, "github.com/nats-io") && !under(pkg, "libs/journal/bus", "tools/subscriber"):
+		return "only libs/journal/bus may import NATS"
 	}
 	return ""
 }
@@ -79,8 +81,8 @@ func TestImportsFollowTheLayout(t *testing.T) {
 
 func TestLayoutRulesCanFail(t *testing.T) {
 	for pkg, imported := range map[string]string{
-		"contracts": module + "internal/text", "services/critic": module + "services/verifier", "libs/receipt": module + "services/ledger",
-		"internal/mission": "os/exec", "services/planner": "github.com/nats-io/nats.go", "internal/agent": module + "internal/cli",
+		"contracts": module + "libs/text", "services/critic": module + "services/verifier", "libs/receipt": module + "services/ledger",
+		"libs/mission": "os/exec", "services/planner": "github.com/nats-io/nats.go", "services/internal/agent": module + "tools/internal/cli",
 	} {
 		if forbidden(pkg, imported) == "" {
 			t.Errorf("%s may import %s", pkg, imported)

@@ -10,7 +10,7 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/skill"
-	"github.com/r1/r1/services/internal/invoke"
+	"github.com/r1/r1/libs/skill/invoke"
 	"github.com/r1/r1/skills"
 )
 

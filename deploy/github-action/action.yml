@@ -33,4 +33,4 @@ runs:
       env:
         INPUT_KEYS: ${{ inputs.keys }}
         INPUT_TOKEN: ${{ inputs.token }}
-      run: exec "$RUNNER_TEMP/r1-bin/driver" "$RUNNER_TEMP/r1-bin/r1"
+      run: exec "$RUNNER_TEMP/r1-bin/action" "$RUNNER_TEMP/r1-bin/r1"

@@ -17,7 +17,7 @@ const (
 	hiddenWork       = "hidden-work"
 )
 
-var rules = []struct {
+var supervisorRules = []struct {
 	name string
 	look look
 }{
@@ -31,7 +31,7 @@ var rules = []struct {
 // supervisor holds each claim to the log before it. Every firing is an event of its own.
 var supervisor = layer{
 	screen: func(ctx context.Context, v *view, t mission.Task) (all []contracts.Finding, err error) {
-		for _, rule := range rules {
+		for _, rule := range supervisorRules {
 			findings, err := rule.look(ctx, v, t)
 			if findings = findings[:min(len(findings), maxNotes)]; err == nil && len(findings) > 0 {
 				err = v.Emit(ctx, contracts.RuleFired{Rule: rule.name, Summary: t.Summary, From: t.Start.Tree, To: t.Latest.Tree, Findings: refusing(findings)})

@@ -12,9 +12,10 @@ import (
 	"github.com/r1/r1/libs/llm"
 	"github.com/r1/r1/libs/skill"
 	"github.com/r1/r1/libs/skill/graph"
+	"github.com/r1/r1/libs/skill/invoke"
 	"github.com/r1/r1/libs/text"
 	"github.com/r1/r1/services/internal/agent"
-	"github.com/r1/r1/services/internal/invoke"
+	"github.com/r1/r1/services/internal/skillcall"
 	"github.com/r1/r1/services/internal/worker"
 )
 
@@ -122,11 +123,11 @@ func (a *assignment) runSkill(ctx context.Context, _ string, args invokeArgs) (a
 const maxSkillText = 4 * agent.MaxOutput
 
 func (a *assignment) invoke(ctx context.Context, l *skill.Library, s *skill.Skill, input string) (agent.Output, error) {
-	call := invoke.InMission(a.Job, a.space, l, s, invoke.ForWork)
+	call := skillcall.InMission(a.Job, a.space, l, s, invoke.ForWork)
 	call.Input = input
 	report, err := call.Run(ctx)
 	limit := map[bool]int{true: agent.MaxOutput, false: maxSkillText}[s.Deterministic()]
-	return agent.Output{Text: cmp.Or(text.Ends(text.Plain(report.Shown()), limit), "[no output]"), IsError: report.Err != nil}, cmp.Or(err, report.Ended(ctx))
+	return agent.Output{Text: cmp.Or(text.Ends(text.Plain(report.Shown()), limit), "[no output]"), IsError: report.Err != nil}, cmp.Or(err, skillcall.Ended(ctx, report))
 }
 
 // outsideTools returns the tools of the operator's MCP servers.
@@ -157,12 +158,12 @@ func (bySkill) implement(ctx context.Context, a *assignment) error {
 	if a.refused && len(a.task.Refused) > 0 {
 		return worker.Stopf(contracts.Rejected, "the gate refused what the skill %s did, and it would do the same again", name)
 	}
-	call, err := invoke.Frozen(ctx, a.Job, a.space, a.task.Skill, invoke.ForWork)
+	call, err := skillcall.Frozen(ctx, a.Job, a.space, a.task.Skill, invoke.ForWork)
 	if err != nil {
 		return err
 	}
 	report, err := call.Run(ctx)
-	if err = cmp.Or(err, report.Ended(ctx)); err != nil {
+	if err = cmp.Or(err, skillcall.Ended(ctx, report)); err != nil {
 		return err
 	} else if !report.Passed() {
 		return worker.Stopf(contracts.Blocked, "the skill %s failed: %s", name, strings.TrimSpace(report.Shown()))

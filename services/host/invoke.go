@@ -13,10 +13,10 @@ import (
 	"github.com/r1/r1/libs/project/toolchain"
 	"github.com/r1/r1/libs/sandbox"
 	"github.com/r1/r1/libs/skill/graph"
+	"github.com/r1/r1/libs/skill/invoke"
 	"github.com/r1/r1/libs/skill/run"
 	"github.com/r1/r1/libs/skill/run/effect"
 	"github.com/r1/r1/libs/skill/run/inquiry"
-	"github.com/r1/r1/services/internal/invoke"
 )
 
 // OneShot is where and how a skill runs outside any mission.

@@ -7,7 +7,7 @@ import (
 	"sync"
 
 	"github.com/r1/r1/libs/mission"
-	"github.com/r1/r1/services/internal/outside"
+	"github.com/r1/r1/services/executor/outside"
 )
 
 // mcpServers returns the servers that the operator lists. A repository cannot list any.

@@ -18,8 +18,8 @@ import (
 	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/skill"
 	"github.com/r1/r1/libs/skill/graph"
+	"github.com/r1/r1/libs/skill/invoke"
 	"github.com/r1/r1/libs/skill/run"
-	"github.com/r1/r1/services/internal/invoke"
 	"github.com/r1/r1/services/internal/workspace"
 )
 

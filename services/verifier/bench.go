@@ -15,8 +15,9 @@ import (
 	"github.com/r1/r1/libs/project/harness"
 	"github.com/r1/r1/libs/project/runner"
 	"github.com/r1/r1/libs/sandbox"
+	"github.com/r1/r1/libs/skill/invoke"
 	"github.com/r1/r1/libs/text"
-	"github.com/r1/r1/services/internal/invoke"
+	"github.com/r1/r1/services/internal/skillcall"
 	"github.com/r1/r1/services/internal/worker"
 	"github.com/r1/r1/services/internal/workspace"
 	"github.com/r1/r1/services/verifier/rules"
@@ -175,7 +176,7 @@ func (b *bench) command(ctx context.Context, c contracts.Check, env []string, li
 }
 
 func (b *bench) skill(ctx context.Context, c contracts.Check, limit time.Duration) (*rules.Run, error) {
-	call, err := invoke.Frozen(ctx, b.Job, b.space, c.Skill, invoke.ForCheck)
+	call, err := skillcall.Frozen(ctx, b.Job, b.space, c.Skill, invoke.ForCheck)
 	if err != nil {
 		return nil, err
 	}
@@ -188,7 +189,7 @@ func (b *bench) skill(ctx context.Context, c contracts.Check, limit time.Duratio
 	if !report.Passed() {
 		run.Exit = 1
 	}
-	return run, report.Ended(ctx)
+	return run, skillcall.Ended(ctx, report)
 }
 
 // inspect decides a check on a file.

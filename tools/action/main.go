@@ -1,4 +1,4 @@
-// Command driver is the GitHub Action. It finds the pull request that an event
+// Command action is the GitHub Action. It finds the pull request that an event
 // is about, has r1 judge it, and reports the result as a commit status.
 package main
 
@@ -19,7 +19,7 @@ import (
 func main() {
 	log.SetFlags(0)
 	if len(os.Args) != 2 {
-		log.Fatal("usage: driver PATH-TO-R1")
+		log.Fatal("usage: action PATH-TO-R1")
 	}
 	if err := run(context.Background(), os.Args[1]); err != nil {
 		log.Fatal("r1: ", text.Line(err.Error(), 2000))

@@ -49,7 +49,7 @@ func (f *forge) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func TestGitHubAction(t *testing.T) {
 	w := newWorld(t, files{"answer.txt": "41\n", "r1.yaml": "checks: ['true']\n"}, nil)
 	driver := w.dir + "/driver"
-	if out, err := exec.Command("go", "build", "-o", driver, "../../deploy/github-action/driver").CombinedOutput(); err != nil {
+	if out, err := exec.Command("go", "build", "-o", driver, "../action").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
 	w.git("branch", "old")

@@ -326,7 +326,7 @@ func TestChaos(t *testing.T) {
 
 func TestChaosCheckerNoticesALedgerThatDoesNotFence(t *testing.T) {
 	builder := &world{TB: t, dir: t.TempDir()}
-	rules, err := filepath.Abs("../../internal/mission/admit.go")
+	rules, err := filepath.Abs("../../libs/mission/admit.go")
 	builder.must(err)
 	builder.repo = builder.dir
 	builder.write(files{

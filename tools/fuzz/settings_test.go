@@ -27,8 +27,8 @@ import (
 	"github.com/r1/r1/libs/text"
 	"github.com/r1/r1/services/antitrunc/hook"
 	"github.com/r1/r1/services/antitrunc/hook/hooks"
+	"github.com/r1/r1/services/executor/outside"
 	"github.com/r1/r1/services/gateway"
-	"github.com/r1/r1/services/internal/outside"
 )
 
 // named requires that an error says which file is at fault.

@@ -10,7 +10,7 @@ import (
 	"github.com/r1/r1/libs/llm"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/skill/run"
-	"github.com/r1/r1/services/internal/outside"
+	"github.com/r1/r1/services/executor/outside"
 )
 
 // Effects returns what the skills of a piece of work got from the world.

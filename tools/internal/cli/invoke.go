@@ -21,11 +21,11 @@ import (
 	"github.com/r1/r1/libs/llm/provider"
 	"github.com/r1/r1/libs/skill"
 	"github.com/r1/r1/libs/skill/graph"
+	"github.com/r1/r1/libs/skill/invoke"
 	"github.com/r1/r1/libs/skill/run"
 	"github.com/r1/r1/libs/skill/run/effect"
 	"github.com/r1/r1/libs/text"
 	"github.com/r1/r1/services/host"
-	"github.com/r1/r1/services/internal/invoke"
 )
 
 // registerOne gives a command that makes single calls its choice of model.

@@ -17,10 +17,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/r1/r1/libs/skill"
+	"github.com/r1/r1/libs/skill/invoke"
 	"github.com/r1/r1/libs/text"
 	"github.com/r1/r1/libs/web/access"
 	"github.com/r1/r1/services/host"
-	"github.com/r1/r1/services/internal/invoke"
 	"github.com/r1/r1/tools/internal/mcp"
 )
 

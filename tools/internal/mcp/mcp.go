@@ -12,9 +12,9 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/skill"
+	"github.com/r1/r1/libs/skill/invoke"
 	"github.com/r1/r1/libs/web"
 	"github.com/r1/r1/libs/web/access"
-	"github.com/r1/r1/services/internal/invoke"
 )
 
 // Backend does what the tools are asked. It must be safe for concurrent use.

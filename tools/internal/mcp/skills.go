@@ -14,8 +14,8 @@ import (
 	"github.com/r1/r1/libs/secret"
 	"github.com/r1/r1/libs/skill"
 	"github.com/r1/r1/libs/skill/graph"
+	"github.com/r1/r1/libs/skill/invoke"
 	"github.com/r1/r1/libs/skill/run"
-	"github.com/r1/r1/services/internal/invoke"
 )
 
 type invokeArgs struct {

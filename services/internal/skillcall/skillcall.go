@@ -1,17 +1,18 @@
-package invoke
+// Package skillcall runs a deterministic skill as a part of a mission.
+package skillcall
 
 import (
 	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/skill"
 	"github.com/r1/r1/libs/skill/graph"
+	"github.com/r1/r1/libs/skill/invoke"
 	"github.com/r1/r1/libs/skill/run"
 	"github.com/r1/r1/libs/skill/run/effect"
 	"github.com/r1/r1/libs/skill/run/inquiry"
@@ -20,37 +21,9 @@ import (
 	"github.com/r1/r1/services/internal/workspace"
 )
 
-// ForWork returns nil if an agent or a task may use a program. A skill cannot widen the sandbox: only the operator's constitution opens the network to it.
-func ForWork(l *skill.Library, p *run.Program) error {
-	switch {
-	case skill.Networked(p) && !l.Constitution.NamesHosts():
-		return fmt.Errorf("%s uses the network, which a mission has only if the operator's constitution.yaml lists capabilities.network.allow_domains", p.ID)
-	case p.Uses[graph.AskUser]:
-		return fmt.Errorf("%s asks a person, and a mission runs unattended", p.ID)
-	}
-	return nil
-}
-
-// ForCheck returns nil if a program may be a check, whose result must follow from the tree alone.
-func ForCheck(_ *skill.Library, p *run.Program) error {
-	for _, kind := range []string{graph.LLMCall, graph.AskUser, graph.HTTPGet, graph.HTTPPost, graph.LedgerRead, graph.LedgerWrite} {
-		if p.Uses[kind] {
-			return fmt.Errorf("%s cannot be a check, since it uses %s; a check may only read files and run commands", p.ID, kind)
-		}
-	}
-	answers := slices.ContainsFunc([]*graph.Type{p.Outputs, p.Outputs.Fields["passed"], p.Outputs.Fields["ok"]}, func(t *graph.Type) bool { return t != nil && t.Kind == "bool" })
-	switch {
-	case len(p.Capabilities.FS.Write) > 0:
-		return fmt.Errorf("%s cannot be a check, since it has fs.write_paths; a check may only read files and run commands", p.ID)
-	case !answers && !p.Uses[graph.Assert] && !p.Uses[graph.ShellExec] && len(p.Contracts) == 0:
-		return fmt.Errorf("%s cannot be a check, since it has no way to say no; give it an assert, a contract, or an output passed that is a bool", p.ID)
-	}
-	return nil
-}
-
 // InMission returns a call whose files and commands are a workspace's, and whose ledger and budget are the mission's.
-func InMission(j *worker.Job, space *workspace.Workspace, l *skill.Library, s *skill.Skill, admit func(*skill.Library, *run.Program) error) Call {
-	c := Call{Library: l, Skill: s, By: string(j.Kind.Role()), Blobs: j.Blobs, Log: j.Emit, Admit: func(p *run.Program) error { return admit(l, p) }}
+func InMission(j *worker.Job, space *workspace.Workspace, l *skill.Library, s *skill.Skill, admit func(*skill.Library, *run.Program) error) invoke.Call {
+	c := invoke.Call{Library: l, Skill: s, By: string(j.Kind.Role()), Blobs: j.Blobs, Log: j.Emit, Admit: func(p *run.Program) error { return admit(l, p) }}
 	id := j.Journal.ID()
 	host := effect.Host{
 		Stage: effect.Stage{Files: effect.Files{Dir: space.Host.Work, Confined: true}, Prepare: space.Beside}, Note: c.Note(),
@@ -93,14 +66,14 @@ func (r replayed) Perform(ctx context.Context, e run.Effect) (run.Result, error)
 }
 
 // Frozen returns a call of the skill that a contract names.
-func Frozen(ctx context.Context, j *worker.Job, space *workspace.Workspace, frozen contracts.SkillCall, admit func(*skill.Library, *run.Program) error) (Call, error) {
+func Frozen(ctx context.Context, j *worker.Job, space *workspace.Workspace, frozen contracts.SkillCall, admit func(*skill.Library, *run.Program) error) (invoke.Call, error) {
 	library, err := skill.Thaw(ctx, j.Blobs, frozen.Library)
 	if err != nil {
-		return Call{}, err
+		return invoke.Call{}, err
 	}
 	s, err := library.Find(frozen.Name)
 	if err != nil {
-		return Call{}, err
+		return invoke.Call{}, err
 	}
 	c := InMission(j, space, library, s, admit)
 	c.Input = frozen.Input
@@ -108,7 +81,7 @@ func Frozen(ctx context.Context, j *worker.Job, space *workspace.Workspace, froz
 }
 
 // Ended returns the reason why a report's skill was cut short by the mission's end or budget, or by an outage, or nil.
-func (r Report) Ended(ctx context.Context) error {
+func Ended(ctx context.Context, r invoke.Report) error {
 	if stop, ok := errors.AsType[*worker.Stop](r.Err); ok {
 		return stop
 	} else if worker.IsOutage(r.Err) {
