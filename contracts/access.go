@@ -60,7 +60,8 @@ type FundsHeld struct {
 	Project string  `json:"project"`
 	Mission string  `json:"mission"`
 	USD     float64 `json:"usd"`
-	// After counts the entries that the gateway had read. The ledger admits the event only as the next, so replicas cannot race.
+	// After counts the entries that the gateway had read. The ledger admits the event only as the next, so replicas
+	// cannot race.
 	After int `json:"after"`
 }
 

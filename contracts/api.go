@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// Submission asks a server for a mission. Most of its keys are those of a mission file, and what it leaves out comes from
-// the repository's r1.yaml, as on a laptop.
+// Submission asks a server for a mission. Most of its keys are those of a mission file, and what it leaves out comes
+// from the repository's r1.yaml, as on a laptop.
 type Submission struct {
 	// Project is by default the token's only one, or else the repository's name.
 	Project string `json:"project,omitempty"`
@@ -75,7 +75,8 @@ type ModelChoice struct {
 	// Critic may be "rules".
 	Critic    string   `json:"critic,omitempty"`
 	Fallbacks []string `json:"fallbacks,omitempty"`
-	// Price is "IN,OUT" or "IN,OUT,CACHED" in dollars per million tokens. It and the rest describe the main model, and any that is not known.
+	// Price is "IN,OUT" or "IN,OUT,CACHED" in dollars per million tokens. It and the rest describe the main model, and
+	// any that is not known.
 	Price     string `json:"price,omitempty"`
 	Window    int    `json:"context_window,omitempty"`
 	MaxOutput int    `json:"max_output,omitempty"`

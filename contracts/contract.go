@@ -72,7 +72,8 @@ type Spec struct {
 type Setup struct {
 	// Commands can reach the allowed hosts.
 	Commands []string `json:"commands,omitempty"`
-	// Detected commands are r1's guess, which it makes again for a tree with other dependencies. The mission goes on if they fail on the base.
+	// Detected commands are r1's guess, which it makes again for a tree with other dependencies. The mission goes on if
+	// they fail on the base.
 	Detected bool `json:"detected,omitempty"`
 	// Fixed is true if a server's policy lets no plan bring a setup in the place of this one.
 	Fixed bool `json:"fixed,omitempty"`
@@ -144,7 +145,8 @@ const (
 	ContentCheck CheckKind = "content_match"
 	// SkillCheck passes when Skill runs to its end, and its result is not false.
 	SkillCheck CheckKind = "skill"
-	// CompareCheck passes when the number that Command prints is at least Ratio times better with the change than without.
+	// CompareCheck passes when the number that Command prints is at least Ratio times better with the change than
+	// without.
 	CompareCheck CheckKind = "compare"
 	// HiddenCheck is one of the others, which only the verifier and the operator can read.
 	HiddenCheck CheckKind = "hidden"

@@ -24,7 +24,8 @@ type Registry struct {
 // Service is a server that starts afresh for each workspace and each run of a check.
 type Service struct {
 	Name string `json:"name"`
-	// Command runs it, Ready succeeds once it serves, and Init then runs once. They have the variables PORT and R1_DATA, an empty folder.
+	// Command runs it, Ready succeeds once it serves, and Init then runs once. They have the variables PORT and R1_DATA,
+	// an empty folder.
 	Command string `json:"command,omitempty"`
 	Ready   string `json:"ready,omitempty"`
 	Init    string `json:"init,omitempty"`

@@ -23,7 +23,8 @@ type PackPublished struct {
 	Skills       []string `json:"skills,omitempty"`
 	Dependencies []string `json:"dependencies,omitempty"`
 	Bytes        int      `json:"bytes"`
-	// After counts the entries that the registry had read. The ledger admits the event only as the next, so replicas cannot race.
+	// After counts the entries that the registry had read. The ledger admits the event only as the next, so replicas
+	// cannot race.
 	After int `json:"after"`
 }
 

@@ -45,7 +45,8 @@ type SkillAccepted struct {
 	Skill Skill  `json:"skill"`
 }
 
-// ModelConsulted settles the reservation for a call that is no part of any conversation: a skill's own, or with no Skill, another agent program's errand.
+// ModelConsulted settles the reservation for a call that is no part of any conversation: a skill's own, or with no
+// Skill, another agent program's errand.
 type ModelConsulted struct {
 	Skill string `json:"skill"`
 	Model string `json:"model"`

@@ -23,7 +23,8 @@ type PlanEdited struct {
 	Plan     Plan   `json:"plan"`
 }
 
-// PlanRevised is the planner's new way to a task that was given up. The task is tried afresh after the steps, with all that it asked for.
+// PlanRevised is the planner's new way to a task that was given up. The task is tried afresh after the steps, with all
+// that it asked for.
 type PlanRevised struct {
 	// Steps is empty if the planner sees no other way, and Note then says why.
 	Steps []Task `json:"steps,omitempty"`
@@ -53,7 +54,8 @@ type NoticeSettled struct {
 // Agent is another agent program, as the implementer.
 type Agent struct {
 	Name string `json:"name"`
-	// Command starts it, and Resume continues its latest conversation. Both are shell text, and read the prompt on standard input.
+	// Command starts it, and Resume continues its latest conversation. Both are shell text, and read the prompt on
+	// standard input.
 	Command string `json:"command"`
 	Resume  string `json:"resume,omitempty"`
 }

@@ -5,7 +5,8 @@ import "strings"
 // LogStream is the JetStream stream that holds every mission's log.
 const LogStream = "R1_LOG"
 
-// LogSubject is where the events of a mission, or of a named log, are stored. "*" stands for every mission, and "@*" for every named log.
+// LogSubject is where the events of a mission, or of a named log, are stored. "*" stands for every mission, and "@*"
+// for every named log.
 func LogSubject(log string) string {
 	if name, named := strings.CutPrefix(log, "@"); named {
 		return "r1.log." + name

@@ -37,7 +37,8 @@ func TestShippedSkillsLoadCleanlyAndHaveCurrentProofs(t *testing.T) {
 		index[contracts.DigestOf(source)] = summary
 	}
 	fresh, _ := json.MarshalIndent(index, "", "  ")
-	if fresh = append(fresh, '\n'); *update {
+	fresh = append(fresh, '\n')
+	if *update {
 		if err := os.WriteFile("index.json", fresh, 0o644); err != nil {
 			t.Fatal(err)
 		}

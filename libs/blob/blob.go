@@ -120,7 +120,8 @@ const PreviewBytes = 200
 // PutText returns a text in the form that events carry, storing it if it is long or looks as if it holds a credential.
 func (s Store) PutText(ctx context.Context, full string) (t contracts.Text, err error) {
 	full = s.Held.RedactText(full)
-	if t.Preview = text.Head(secret.Mask(text.Head(full, 4*PreviewBytes)), PreviewBytes); t.Preview != full {
+	t.Preview = text.Head(secret.Mask(text.Head(full, 4*PreviewBytes)), PreviewBytes)
+	if t.Preview != full {
 		t.Digest, err = s.Write(ctx, strings.NewReader(full))
 	}
 	return t, err

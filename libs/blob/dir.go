@@ -43,7 +43,8 @@ func (dir Dir) Write(_ context.Context, content io.Reader) (contracts.Digest, er
 		d := contracts.DigestOf(start.Bytes())
 		if renew(dir.path(d), start.Bytes()) {
 			return d, nil
-		} else if err := cmp.Or(dir.makeFolder(dir.path(d)), disk.Write(dir.path(d), start.Bytes())); err != nil {
+		}
+		if err := cmp.Or(dir.makeFolder(dir.path(d)), disk.Write(dir.path(d), start.Bytes())); err != nil {
 			return "", fmt.Errorf("store a blob: %w", err)
 		}
 		return d, nil
@@ -53,11 +54,12 @@ func (dir Dir) Write(_ context.Context, content io.Reader) (contracts.Digest, er
 	return dir.spool(io.MultiReader(&start, content))
 }
 
-// small is the most that is held in memory. A blob whose name is known is written in its own folder, so that writers seldom share one.
+// small is the most that is held in memory. A blob whose name is known is written in its own folder, so that writers
+// seldom share one.
 const small = 256 << 10
 
-// renew reports whether a sound and durable copy is there already, which then counts as just written, so that Remove spares it.
-// A file is synced before it is given its name, but its writer may have died before syncing the folder.
+// renew reports whether a sound and durable copy is there already, which then counts as just written, so that Remove
+// spares it. A file is synced before it is given its name, but its writer may have died before syncing the folder.
 func renew(path string, content []byte) bool {
 	if os.Chtimes(path, time.Time{}, time.Now()) != nil {
 		return false
@@ -103,7 +105,8 @@ func (dir Dir) Open(_ context.Context, d contracts.Digest) (io.ReadCloser, error
 	f, err := os.Open(dir.path(d))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("blob %s %w", d, ErrMissing)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, fmt.Errorf("read blob %s: %w", d, err)
 	}
 	return Checked(f, d), nil

@@ -19,7 +19,8 @@ func (l Layers) Write(ctx context.Context, content io.Reader) (contracts.Digest,
 // Open implements Backend.
 func (l Layers) Open(ctx context.Context, d contracts.Digest) (r io.ReadCloser, err error) {
 	for _, layer := range l {
-		if r, err = layer.Open(ctx, d); !errors.Is(err, ErrMissing) {
+		r, err = layer.Open(ctx, d)
+		if !errors.Is(err, ErrMissing) {
 			break
 		}
 	}

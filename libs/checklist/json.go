@@ -59,7 +59,8 @@ func parseJSON(path, content string) (Plan, error) {
 		item.Ticked = e.Passes || slices.Contains([]string{`"done"`, `"completed"`}, string(e.Status))
 		if strings.TrimSpace(item.Text) == "" {
 			return Plan{}, fmt.Errorf("%s: item %d has no description", path, i+1)
-		} else if e.Title != "" {
+		}
+		if e.Title != "" {
 			item.Detail = e.Description
 		}
 		for _, criterion := range e.AcceptanceCriteria {

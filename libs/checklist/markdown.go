@@ -78,13 +78,15 @@ func (b box) item(line int) Item {
 func (o *outline) heading(m []string) {
 	level := len(m[1])
 	clear(o.headings[level:])
-	if o.headings[level-1], o.parents, o.current, o.wrapped = m[2], nil, -1, false; o.Title == "" {
+	o.headings[level-1], o.parents, o.current, o.wrapped = m[2], nil, -1, false
+	if o.Title == "" {
 		o.Title = m[2]
 	}
 }
 
 func (o *outline) detail(line string) {
-	if o.wrapped = false; o.current >= 0 && len(o.Items[o.current].Detail) < maxDetail {
+	o.wrapped = false
+	if o.current >= 0 && len(o.Items[o.current].Detail) < maxDetail {
 		o.Items[o.current].Detail += line + "\n"
 	}
 }

@@ -80,7 +80,8 @@ func Parse(path string, data []byte) (p Plan, err error) {
 	taken := map[string]bool{}
 	for i := range p.Items {
 		item := &p.Items[i]
-		if item.ID = item.Label; !mission.ValidID(item.ID) || taken[item.ID] {
+		item.ID = item.Label
+		if !mission.ValidID(item.ID) || taken[item.ID] {
 			item.ID = fmt.Sprint("item-", i+1)
 		}
 		for taken[item.ID] {

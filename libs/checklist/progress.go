@@ -6,7 +6,8 @@ import "github.com/r1/r1/libs/text"
 type Lapse struct {
 	Item
 	Why string `json:"why"`
-	// Dropped is true if the plan was edited to make the item go away, and Hollow if it was ticked with no work behind it.
+	// Dropped is true if the plan was edited to make the item go away, and Hollow if it was ticked with no work behind
+	// it.
 	Dropped bool `json:"dropped,omitempty"`
 	Hollow  bool `json:"hollow,omitempty"`
 }

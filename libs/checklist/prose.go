@@ -8,7 +8,8 @@ import (
 	"github.com/r1/r1/libs/text/lazy"
 )
 
-// Sentence is the unit in which a prose spec is accounted for. A list item, a table row and a block of code are each one or more.
+// Sentence is the unit in which a prose spec is accounted for. A list item, a table row and a block of code are each
+// one or more.
 type Sentence struct {
 	Text string
 	// Heading is true for a title, which asks for nothing by itself. Demands is true if it has a word such as "must".
@@ -26,7 +27,8 @@ var (
 func Sentences(content string) (all []Sentence) {
 	var block, fence string
 	add := func(said string) {
-		if said = strings.TrimSpace(said); said != "" {
+		said = strings.TrimSpace(said)
+		if said != "" {
 			all = append(all, Sentence{Text: said, Demands: fence == "" && demands.MatchString(said)})
 		}
 	}
@@ -50,7 +52,8 @@ func Sentences(content string) (all []Sentence) {
 		rest = rest[len(line):]
 		switch bare := strings.TrimSpace(line); {
 		case fence != "":
-			if block += line; strings.HasPrefix(bare, fence) {
+			block += line
+			if strings.HasPrefix(bare, fence) {
 				add(block)
 				block, fence = "", ""
 			}

@@ -84,10 +84,12 @@ func (c *Client) send(ctx context.Context, r request) (*http.Response, error) {
 	resp, err := c.HTTP.Do(req)
 	if errors.As(err, new(*tls.CertificateVerificationError)) {
 		return nil, final{fmt.Errorf("%w; if your own authority signed it, set SSL_CERT_FILE", err)}
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, fmt.Errorf("cannot reach the server: %w", err)
 	}
-	if c.answered.Store(true); resp.StatusCode < http.StatusMultipleChoices {
+	c.answered.Store(true)
+	if resp.StatusCode < http.StatusMultipleChoices {
 		return resp, nil
 	}
 	defer resp.Body.Close()
@@ -119,7 +121,8 @@ func (c *Client) retry(ctx context.Context, try func(progress func()) error) err
 		}
 		if f, ok := errors.AsType[final](err); ok {
 			return f.error
-		} else if err == nil || time.Since(since)+wait > patience {
+		}
+		if err == nil || time.Since(since)+wait > patience {
 			return err
 		}
 		select {
@@ -184,7 +187,8 @@ func (c *Client) Keys(ctx context.Context) ([]byte, error) {
 	return get[json.RawMessage](ctx, c, "/v1/keys")
 }
 
-// IssueToken returns a new token, with its secret. If an answer was lost on the way, a token that nobody holds may be left in the list.
+// IssueToken returns a new token, with its secret. If an answer was lost on the way, a token that nobody holds may be
+// left in the list.
 func (c *Client) IssueToken(ctx context.Context, req contracts.TokenRequest) (contracts.Token, error) {
 	return post[contracts.Token](ctx, c, "/v1/tokens", req)
 }

@@ -40,7 +40,8 @@ type Event struct {
 // silence is how long a stream may say nothing, not even that it is alive, before it is opened again.
 const silence = 45 * time.Second
 
-// Events visits events in order, once each, whatever becomes of the connection. It returns the first error that visit does.
+// Events visits events in order, once each, whatever becomes of the connection. It returns the first error that visit
+// does.
 func (c *Client) Events(ctx context.Context, s Subscription, visit func(Event) error) error {
 	path := "/v1/events"
 	if s.Mission != "" {
@@ -71,12 +72,15 @@ func (c *Client) Events(ctx context.Context, s Subscription, visit func(Event) e
 				return nil
 			}
 			e := Event{Raw: m.data}
-			if e.Position, err = strconv.ParseUint(m.id, 10, 64); err == nil && m.data != nil {
-				if err = json.Unmarshal(m.data, &e.Event); err == nil {
+			e.Position, err = strconv.ParseUint(m.id, 10, 64)
+			if err == nil && m.data != nil {
+				err = json.Unmarshal(m.data, &e.Event)
+				if err == nil {
 					err = visit(e)
 				}
 			}
-			if s.After, s.FromNow = e.Position, false; err != nil {
+			s.After, s.FromNow = e.Position, false
+			if err != nil {
 				return final{err}
 			}
 			return nil
@@ -84,7 +88,8 @@ func (c *Client) Events(ctx context.Context, s Subscription, visit func(Event) e
 	})
 }
 
-// message is a server-sent event. With no data it only moves the position on, and with no ID it only shows that the stream is alive.
+// message is a server-sent event. With no data it only moves the position on, and with no ID it only shows that the
+// stream is alive.
 type message struct {
 	id   string
 	data []byte

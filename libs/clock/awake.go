@@ -30,7 +30,8 @@ func AfterFunc(d time.Duration, f func()) *Timer {
 		if t.left > 0 {
 			t.wind(t.left)
 		}
-		if t.mu.Unlock(); due {
+		t.mu.Unlock()
+		if due {
 			f()
 		}
 	})

@@ -18,7 +18,8 @@ func SyncTree(dir string) error {
 }
 
 // Swap puts a new folder in the place of one that may exist, and leaves the old where the new was. That is one
-// step where the file system can do it. Elsewhere, as on NFS, a crash between two renames leaves the old folder beside the new.
+// step where the file system can do it. Elsewhere, as on NFS, a crash between two renames leaves the old folder beside
+// the new.
 func Swap(fresh, live string) error {
 	err := exchange(fresh, live)
 	if _, missing := os.Lstat(live); errors.Is(missing, fs.ErrNotExist) {
@@ -27,7 +28,8 @@ func Swap(fresh, live string) error {
 		aside := fresh + ".old"
 		if err = errors.Join(Remove(aside), os.Rename(live, aside)); err != nil {
 			return err
-		} else if err = os.Rename(fresh, live); err != nil {
+		}
+		if err = os.Rename(fresh, live); err != nil {
 			return errors.Join(err, os.Rename(aside, live))
 		}
 		err = os.Rename(aside, fresh)

@@ -9,7 +9,8 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// Temp makes a folder that lasts until release is called. It clears away those with the same prefix whose processes were killed.
+// Temp makes a folder that lasts until release is called. It clears away those with the same prefix whose processes
+// were killed.
 func Temp(parent, prefix string) (dir string, release func(), err error) {
 	sweep(parent, prefix)
 	if err := os.MkdirAll(parent, 0o700); err != nil {
@@ -32,7 +33,8 @@ func sweep(parent, prefix string) {
 	for _, e := range entries {
 		if !strings.HasPrefix(e.Name(), prefix) {
 			continue
-		} else if info, err := e.Info(); err != nil || time.Since(info.ModTime()) < time.Second { // Its process may be about to lock it.
+		}
+		if info, err := e.Info(); err != nil || time.Since(info.ModTime()) < time.Second { // Its process may be about to lock it.
 			continue
 		}
 		lock := flock.New(filepath.Join(parent, e.Name()), flock.SetFlag(os.O_RDONLY))

@@ -146,7 +146,9 @@ func (r *Received) Commit(ctx context.Context, name string) (s contracts.Snapsho
 		size, err := strconv.ParseInt(written, 10, 64)
 		if err != nil && written != "-" {
 			return s, unfit("it lacks some files of %.8s; send a bundle that needs no other commit", commit)
-		} else if total += size; files > maxFiles || total > maxTreeBytes {
+		}
+		total += size
+		if files > maxFiles || total > maxTreeBytes {
 			return s, unfit("it is over the limit of %d files or %d GiB", maxFiles, maxTreeBytes>>30)
 		}
 	}

@@ -60,7 +60,8 @@ func (r *Repository) Deliver(ctx context.Context, m *Mirror, branch, commit stri
 	if commit != "" {
 		if !r.hasHistory(ctx, m) {
 			return ErrNoHistory
-		} else if err := r.Receive(ctx, m, commit); err != nil {
+		}
+		if err := r.Receive(ctx, m, commit); err != nil {
 			return err
 		}
 	}

@@ -12,8 +12,8 @@ import (
 // ErrLargeDownload is for a remote that sends too much.
 var ErrLargeDownload = errors.New("its download is over the limit")
 
-// Fetch gets some branches, tags or commits of a remote into an empty folder, with no history. It uses the operator's git configuration, for its credentials.
-// It stops with ErrLargeDownload once more than limit bytes have arrived.
+// Fetch gets some branches, tags or commits of a remote into an empty folder, with no history. It uses the operator's
+// git configuration, for its credentials. It stops with ErrLargeDownload once more than limit bytes have arrived.
 func Fetch(ctx context.Context, dir string, environ []string, url string, names []string, limit int64) (*Received, error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
@@ -28,7 +28,8 @@ func Fetch(ctx context.Context, dir string, environ []string, url string, names 
 	for _, name := range names {
 		if err != nil {
 			return nil, err
-		} else if _, err := repo.git.run(ctx, "check-ref-format", "refs/"+name); err != nil {
+		}
+		if _, err := repo.git.run(ctx, "check-ref-format", "refs/"+name); err != nil {
 			return nil, unfit("%.100q is not the name of a branch, a tag or a commit", name)
 		}
 		// A redirect could lead off the list of allowed repositories.

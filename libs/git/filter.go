@@ -107,7 +107,8 @@ func NewGuard(ctx context.Context, dir string, own contracts.Filters, files map[
 	for name, content := range files {
 		if !filepath.IsLocal(name) {
 			continue
-		} else if err := write(name, content); err != nil {
+		}
+		if err := write(name, content); err != nil {
 			return nil, err
 		}
 	}

@@ -13,7 +13,8 @@ type Logged struct {
 	Root                bool
 }
 
-// Log returns the last n commits that are not merges, the newest first. With paths, it returns those that added one of them.
+// Log returns the last n commits that are not merges, the newest first. With paths, it returns those that added one of
+// them.
 func (r *Repository) Log(ctx context.Context, n int, added ...string) (commits []Logged, err error) {
 	args := []string{"--literal-pathspecs", "log", "-z", "--no-show-signature", "--no-merges", fmt.Sprint("--max-count=", n), "--format=%H %P%n%B"}
 	if added != nil {
@@ -23,7 +24,8 @@ func (r *Repository) Log(ctx context.Context, n int, added ...string) (commits [
 	for _, entry := range entries {
 		ids, message, _ := strings.Cut(entry, "\n")
 		c := Logged{Message: strings.TrimSpace(message)}
-		if c.ID, c.Parent, _ = strings.Cut(ids, " "); c.Parent == "" {
+		c.ID, c.Parent, _ = strings.Cut(ids, " ")
+		if c.Parent == "" {
 			c.Parent, c.Root = EmptyTree(c.ID), true
 		}
 		commits = append(commits, c)

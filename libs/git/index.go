@@ -28,7 +28,8 @@ func newIndex(files Files) *Index {
 	return x
 }
 
-// IndexOf returns the index of a stored tree. One that git would not write so today, with an empty folder or an old mode in it, is written whole at its first change.
+// IndexOf returns the index of a stored tree. One that git would not write so today, with an empty folder or an old
+// mode in it, is written whole at its first change.
 func IndexOf(t *Tree) *Index {
 	x := newIndex(t.Files)
 	id, _ := x.write(func(_ string, body []byte) (string, error) {
@@ -83,7 +84,8 @@ func (x *Index) Set(name string, f File) (changed bool) {
 	case sub != nil || f != File{}:
 		sub = cmp.Or(sub, &Index{})
 		changed, x.folders[base] = sub.Set(rest, f), sub
-		if delete(x.files, base); len(sub.files)+len(sub.folders) == 0 {
+		delete(x.files, base)
+		if len(sub.files)+len(sub.folders) == 0 {
 			delete(x.folders, base)
 		}
 	}

@@ -25,7 +25,8 @@ func (r *Repository) commit(ctx context.Context, c NewCommit, options ...string)
 	return contracts.Snapshot{Commit: strings.TrimSpace(out.String()), Tree: c.Tree}, err
 }
 
-// Combine returns the tree that has both sides' changes since a commit that they share. It works in the empty folder scratch, and touches no file or ref of the checkout's.
+// Combine returns the tree that has both sides' changes since a commit that they share. It works in the empty folder
+// scratch, and touches no file or ref of the checkout's.
 func (r *Repository) Combine(ctx context.Context, scratch string, shared, ours, theirs contracts.Snapshot) (tree string, err error) {
 	if ours.Tree == shared.Tree {
 		return theirs.Tree, nil
@@ -43,7 +44,8 @@ func (r *Repository) Combine(ctx context.Context, scratch string, shared, ours, 
 	aside = aside.with("GIT_OBJECT_DIRECTORY=" + objects)
 	if _, err := aside.run(ctx, "checkout", "--quiet", "--detach", ours.Commit); err != nil {
 		return "", err
-	} else if _, err := aside.run(ctx, "-c", "user.name=r1", "-c", "user.email=r1@localhost", "cherry-pick", "--no-commit", change.Commit); err != nil {
+	}
+	if _, err := aside.run(ctx, "-c", "user.name=r1", "-c", "user.email=r1@localhost", "cherry-pick", "--no-commit", change.Commit); err != nil {
 		if conflicts, _ := aside.list(ctx, "diff", "-z", "--name-only", "--diff-filter=U"); len(conflicts) > 0 {
 			return "", Conflict(conflicts)
 		}

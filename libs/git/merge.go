@@ -40,7 +40,8 @@ func (m *Mirror) Merge(ctx context.Context, from, to, onto string, c Commit) (me
 		if !clean {
 			conflicts = append(conflicts, p)
 		}
-		if files[p] = f; f.ID == "" {
+		files[p] = f
+		if f.ID == "" {
 			delete(files, p)
 		}
 	}
@@ -86,7 +87,8 @@ func DropClashes(files, keep Files) (clashes []string) {
 			if _, isFile := files[dir]; !isFile {
 				continue
 			}
-			if clashes = append(clashes, dir); keep[dir] != (File{}) {
+			clashes = append(clashes, dir)
+			if keep[dir] != (File{}) {
 				delete(files, p)
 			} else {
 				delete(files, dir)

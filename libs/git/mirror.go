@@ -132,7 +132,8 @@ const maxTrees = 8
 func (m *Mirror) Tree(ctx context.Context, id string) (t *Tree, err error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if t = m.trees[id]; t != nil {
+	t = m.trees[id]
+	if t != nil {
 		return t, nil
 	}
 	if t, err = m.git.tree(ctx, id); err != nil {

@@ -190,7 +190,8 @@ func (s *swap) nextIndex(ctx context.Context) error {
 	lock, err := os.OpenFile(s.index+".lock", os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if errors.Is(err, fs.ErrExist) {
 		return s.indexBusy()
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	_, err = lock.WriteString(lockNote)

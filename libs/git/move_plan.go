@@ -219,7 +219,8 @@ func (v *survey) lstat(name string) (info fs.FileInfo) {
 		if info != nil && !info.IsDir() {
 			return nil
 		}
-		if info, _ = os.Lstat(filepath.Join(v.root, part)); info == nil {
+		info, _ = os.Lstat(filepath.Join(v.root, part))
+		if info == nil {
 			return nil
 		}
 	}

@@ -159,7 +159,8 @@ func TestAMoveOnAFullDiskIsAllOrNothing(t *testing.T) {
 			}
 			failures++
 			_, recorded := os.Stat(m.record)
-			if m.expect(err.Error(), m.state(), before); recorded == nil || free > 1<<20 {
+			m.expect(err.Error(), m.state(), before)
+			if recorded == nil || free > 1<<20 {
 				t.Fatalf("with %d bytes free: %v; the record: %v", free, err, recorded)
 			}
 		}

@@ -108,7 +108,8 @@ func (r runner) storeParts(
 			source := r.openObjects(ctx)
 			defer source.close()
 			for i := range next {
-				if digests[i] = known[keyOf(parts[i])]; digests[i] != "" && blobs.Renew(ctx, digests[i]) == nil {
+				digests[i] = known[keyOf(parts[i])]
+				if digests[i] != "" && blobs.Renew(ctx, digests[i]) == nil {
 					continue
 				}
 				if digests[i], err = source.store(ctx, blobs, parts[i]); err != nil {
@@ -155,7 +156,8 @@ func split(objects []object) [][]object {
 	var trees, files []object
 	var total int64
 	for _, o := range objects[2:] {
-		if total += o.size; o.kind == "tree" {
+		total += o.size
+		if o.kind == "tree" {
 			trees = append(trees, o)
 		} else {
 			files = append(files, o)
@@ -249,7 +251,8 @@ func (s *objectSource) copy(w io.Writer, o object) error {
 	id, err := writeEntry(w, o.id, o.kind, s.answers, size)
 	if err != nil {
 		return err
-	} else if id != o.id {
+	}
+	if id != o.id {
 		return fmt.Errorf("the git object %s is damaged; run git fsck", o.id)
 	}
 	_, err = s.answers.Discard(1)
@@ -299,7 +302,8 @@ func (j *joinedPacks) add(pack io.Reader) error {
 	start, err := io.ReadAll(io.LimitReader(pack, smallPack)) // Most parts are read whole, while others are.
 	if err != nil {
 		return err
-	} else if int64(len(start)) < packHeaderBytes+j.trailer {
+	}
+	if int64(len(start)) < packHeaderBytes+j.trailer {
 		return io.ErrUnexpectedEOF
 	}
 	j.mu.Lock()

@@ -86,7 +86,8 @@ func Around(dir string, environ []string) *Repository {
 	return nil
 }
 
-// ReadAhead returns the repository as it is just now: it asks git nothing twice, and starts at once on what every new mission asks.
+// ReadAhead returns the repository as it is just now: it asks git nothing twice, and starts at once on what every new
+// mission asks.
 func (r *Repository) ReadAhead(ctx context.Context) *Repository {
 	now := &Repository{r.Root, runner{r.Root, r.git.env, &sync.Map{}}}
 	go func() {
@@ -234,7 +235,8 @@ func (r *Repository) Messages(ctx context.Context, base, head string) string {
 
 var remoteNoise = regexp.MustCompile(`^\w+://([^/]*@)?|^[^/]*@|(\.git)?/*([?#].*)?$`)
 
-// Remote returns where the repository was cloned from, as HOST/PATH with no credential, or "" if that is not another host.
+// Remote returns where the repository was cloned from, as HOST/PATH with no credential, or "" if that is not another
+// host.
 func (r *Repository) Remote(ctx context.Context) string {
 	return Place(r.RemoteURL(ctx, "origin"))
 }
@@ -243,7 +245,8 @@ func (r *Repository) Remote(ctx context.Context) string {
 func Place(url string) string {
 	if !strings.Contains(url, ":") || strings.HasPrefix(url, "file:") {
 		return ""
-	} else if !strings.Contains(url, "://") {
+	}
+	if !strings.Contains(url, "://") {
 		url = strings.Replace(url, ":", "/", 1)
 	}
 	return remoteNoise.ReplaceAllString(url, "")

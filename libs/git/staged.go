@@ -7,8 +7,9 @@ import (
 	"strconv"
 )
 
-// Staged returns the files in an index file of version 2 or 3, as gitformat-index(5) describes it, in a repository with IDs like the one given.
-// It reports false for any other file, and for an index that keeps some of its paths elsewhere. It is for one that git itself should not be shown.
+// Staged returns the files in an index file of version 2 or 3, as gitformat-index(5) describes it, in a repository with
+// IDs like the one given. It reports false for any other file, and for an index that keeps some of its paths elsewhere.
+// It is for one that git itself should not be shown.
 func Staged(index []byte, like string) (files Files, ok bool) {
 	const header, stat, extended = 12, 40, 0x4000
 	id := newHash(like).Size()
@@ -20,7 +21,8 @@ func Staged(index []byte, like string) (files Files, ok bool) {
 		start := stat + id + 2
 		if len(rest) < start+2 {
 			return nil, false
-		} else if binary.BigEndian.Uint16(rest[start-2:])&extended != 0 {
+		}
+		if binary.BigEndian.Uint16(rest[start-2:])&extended != 0 {
 			start += 2
 		}
 		length := bytes.IndexByte(rest[start:], 0)

@@ -31,7 +31,8 @@ func CheckedOut(checkout string, files Files) (names []string) {
 	for name, f := range files {
 		if f.Mode != Gitlink {
 			continue
-		} else if _, err := os.Lstat(filepath.Join(checkout, name, ".git")); err == nil {
+		}
+		if _, err := os.Lstat(filepath.Join(checkout, name, ".git")); err == nil {
 			names = append(names, name)
 		}
 	}
@@ -77,7 +78,8 @@ func CopySubmodule(ctx context.Context, from, commit, to string) error {
 	git := private(
 		filepath.Join(from, ".git"),
 	).with("HOME="+scratch, "GIT_WORK_TREE="+to, "GIT_INDEX_FILE="+filepath.Join(scratch, "index"))
-	if git.dir = to; !git.has(ctx, commit) {
+	git.dir = to
+	if !git.has(ctx, commit) {
 		return fmt.Errorf("the submodule lacks the commit %s; run git submodule update, or git fetch in it", commit)
 	}
 	tree, err := git.tree(ctx, commit)

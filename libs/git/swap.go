@@ -282,7 +282,8 @@ func (r *Repository) Recover(ctx context.Context) (did string, err error) {
 	journal, err := os.ReadFile(s.path(journalFile))
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", s.discard()
-	} else if err != nil {
+	}
+	if err != nil {
 		return "", err
 	}
 	if err := json.Unmarshal(journal, s); err != nil {

@@ -148,7 +148,8 @@ func (t *Tree) Grep(ctx context.Context, out io.Writer, pattern, under string) e
 		}
 		if errors.Is(err, io.EOF) || exitCode(err) == 1 {
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 	}

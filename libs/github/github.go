@@ -84,7 +84,8 @@ func pages[T any](ctx context.Context, r Repository, query string) (all []T, err
 	for n := 1; ; n++ {
 		var page []T
 		err := r.call(ctx, http.MethodGet, fmt.Sprintf("%sper_page=%d&page=%d", query, size, n), nil, &page)
-		if all = append(all, page...); err != nil || len(page) < size {
+		all = append(all, page...)
+		if err != nil || len(page) < size {
 			return all, err
 		}
 	}
@@ -98,7 +99,8 @@ func (r Repository) call(ctx context.Context, method, path string, body []byte, 
 		return err
 	}
 	req.Header.Set("Accept", "application/vnd.github+json")
-	if req.Header.Set("Content-Type", "application/json"); r.Token != "" {
+	req.Header.Set("Content-Type", "application/json")
+	if r.Token != "" {
 		req.Header.Set("Authorization", "Bearer "+r.Token)
 	}
 	res, err := http.DefaultClient.Do(req)

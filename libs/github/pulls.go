@@ -30,7 +30,8 @@ func (r Repository) DefaultBranch(ctx context.Context) (string, error) {
 func (r Repository) Propose(ctx context.Context, p Proposal) (pull Pull, err error) {
 	owner, _, _ := strings.Cut(r.Name, "/")
 	body, _ := json.Marshal(p) // Strings encode.
-	if err = r.call(ctx, http.MethodPost, "/pulls", body, &pull); err == nil {
+	err = r.call(ctx, http.MethodPost, "/pulls", body, &pull)
+	if err == nil {
 		return pull, nil
 	}
 	open, _ := r.OpenPulls(ctx, owner+":"+p.Head)

@@ -76,7 +76,8 @@ func (j *Journal) Append(ctx context.Context, signer attest.Signer, lease Lease,
 	return j.fold.CatchUp(ctx, j.source) // Others appended first.
 }
 
-// Order appends an operator's event, in a span of the mission's trace. A submission starts that trace, unless the caller has.
+// Order appends an operator's event, in a span of the mission's trace. A submission starts that trace, unless the
+// caller has.
 func (j *Journal) Order(ctx context.Context, signer attest.Signer, p contracts.Payload) (err error) {
 	if root := j.State().TraceParent; root != "" || telemetry.Parent(ctx) == "" {
 		var span trace.Span

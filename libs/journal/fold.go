@@ -34,7 +34,8 @@ type Entry struct {
 // Decode reads a record, and checks nothing.
 func Decode(r bus.Record) (e Entry, err error) {
 	e.Record = r
-	if err = json.Unmarshal(r.Data, &e.Event); err == nil {
+	err = json.Unmarshal(r.Data, &e.Event)
+	if err == nil {
 		e.Payload, err = e.Event.Payload()
 	}
 	return e, err

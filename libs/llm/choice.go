@@ -31,14 +31,16 @@ func (t Table) Choose(c contracts.ModelChoice) (models contracts.Models, err err
 		}
 		models.Fallbacks = append(models.Fallbacks, *m)
 	}
-	if models.Planner, err = t.Describe(c, cmp.Or(c.Planner, c.Model)); err != nil || c.Critic == ByRule {
+	models.Planner, err = t.Describe(c, cmp.Or(c.Planner, c.Model))
+	if err != nil || c.Critic == ByRule {
 		return models, err
 	}
 	models.Critic, err = t.Describe(c, cmp.Or(c.Critic, c.Model))
 	return models, err
 }
 
-// Describe looks a model up. The choice's price, limits and effort describe the main model, and any other that the table lacks.
+// Describe looks a model up. The choice's price, limits and effort describe the main model, and any other that the
+// table lacks.
 func (t Table) Describe(c contracts.ModelChoice, name string) (*contracts.Model, error) {
 	model, known, err := t.Lookup(name)
 	switch described := !known || name == cmp.Or(c.Model, c.Critic); {
@@ -55,7 +57,8 @@ func (t Table) Describe(c contracts.ModelChoice, name string) (*contracts.Model,
 	case !described:
 		return &model, nil
 	}
-	if model.Window, model.MaxOutput, model.Effort = cmp.Or(c.Window, model.Window), cmp.Or(c.MaxOutput, model.MaxOutput), c.Effort; c.Price == "" {
+	model.Window, model.MaxOutput, model.Effort = cmp.Or(c.Window, model.Window), cmp.Or(c.MaxOutput, model.MaxOutput), c.Effort
+	if c.Price == "" {
 		return &model, nil
 	}
 	model.Price, err = readPrice(c.Price, model)
@@ -68,7 +71,8 @@ func readPrice(given string, listed contracts.Model) (contracts.Price, error) {
 	var rates []float64
 	for word := range strings.SplitSeq(given, ",") {
 		rate, err := strconv.ParseFloat(strings.TrimSpace(word), 64)
-		if rates = append(rates, rate); err != nil || !(rate >= 0) || math.IsInf(rate, 0) {
+		rates = append(rates, rate)
+		if err != nil || !(rate >= 0) || math.IsInf(rate, 0) {
 			rates = nil
 			break
 		}

@@ -82,12 +82,15 @@ func makersName(name string) string {
 	return dateSuffix.ReplaceAllString(strings.Replace(name, "openai-responses/", "openai/", 1), "")
 }
 
-// Lookup returns what is known of a model. An unlisted one gets common limits and no price, which must not be taken for $0.
+// Lookup returns what is known of a model. An unlisted one gets common limits and no price, which must not be taken for
+// $0.
 func (t Table) Lookup(name string) (m contracts.Model, priced bool, err error) {
-	if m, priced = t[name]; !priced {
+	m, priced = t[name]
+	if !priced {
 		m, priced = t[makersName(name)]
 	}
-	if m.Name = name; !priced {
+	m.Name = name
+	if !priced {
 		m.Window, m.MaxOutput = 128_000, 8192
 	}
 	return m, priced, ValidName(name)

@@ -27,7 +27,8 @@ func (r Request) Tokens() int {
 	return n
 }
 
-// Meter estimates what a server did not report, since it has still done the work. A reply that is not whole may have gone on past its last count.
+// Meter estimates what a server did not report, since it has still done the work. A reply that is not whole may have
+// gone on past its last count.
 func (r *Reply) Meter(req Request, whole bool) {
 	if r.Usage.Prompt() == 0 {
 		r.Usage.Input = req.Tokens()

@@ -138,7 +138,8 @@ func (s *State) applyLease(job *Job, w Work, e contracts.Event, payload contract
 		}
 	case contracts.WorkFailed:
 		s.forfeit(job)
-		if job.failures++; job.failures >= maxFailures {
+		job.failures++
+		if job.failures >= maxFailures {
 			s.stop(job, w, contracts.WorkStopped{Status: contracts.Failed, Reason: p.Reason})
 		}
 	case contracts.WorkStopped:
@@ -168,7 +169,8 @@ func (s *State) applyConversation(job *Job, w Work, e contracts.Event, payload c
 		}
 	case contracts.ModelFailed:
 		s.charge(e.Time, w, contracts.Spend{Model: p.Model, Failed: 1, Cost: p.Cost})
-		if job.Call = nil; p.Window > 0 {
+		job.Call = nil
+		if p.Window > 0 {
 			s.Windows[p.Model] = p.Window
 		}
 		if p.Fallback != "" {
@@ -183,7 +185,8 @@ func (s *State) applyConversation(job *Job, w Work, e contracts.Event, payload c
 	case contracts.ToolRepeated:
 		job.Repeated = p.Call
 	case contracts.ToolFinished:
-		if job.Thread = append(job.Thread, p); p.Call != "" || p.Snapshot != nil || p.History == "" { // Using git alone is no progress.
+		job.Thread = append(job.Thread, p)
+		if p.Call != "" || p.Snapshot != nil || p.History == "" { // Using git alone is no progress.
 			job.failures = 0
 		}
 		if p.Snapshot != nil {
@@ -196,7 +199,8 @@ func (s *State) applyConversation(job *Job, w Work, e contracts.Event, payload c
 			s.Task(w.Task).History = p.History
 		}
 	case contracts.AgentAdvised:
-		if job.Thread = append(job.Thread, p); p.Notes && w.Kind == Implement {
+		job.Thread = append(job.Thread, p)
+		if p.Notes && w.Kind == Implement {
 			s.Task(w.Task).Untold = false
 		} else if p.Heard > 0 {
 			job.heard = min(p.Heard, len(s.Words))
@@ -219,7 +223,8 @@ func (s *State) applyProgress(job *Job, w Work, e contracts.Event, payload contr
 	switch p := payload.(type) {
 	case contracts.PlanFrozen:
 		s.Plan, s.planNote = p.Plan, p.Note
-		if s.Digest = contractDigest(s.Contract); s.Budget == s.Spec.Budget {
+		s.Digest = contractDigest(s.Contract)
+		if s.Budget == s.Spec.Budget {
 			s.Budget = Grow(s.Budget, s.Spec.Growth, len(p.Plan.Tasks))
 		}
 		for _, task := range p.Plan.Tasks {

@@ -13,7 +13,8 @@ func (s *State) account(t *Task, answer string) contracts.Claim {
 	gate := s.Gate(t.ID)
 	c := contracts.Claim{Task: t.ID, Said: t.Claim.Summary.Preview, Tree: t.Claim.Snapshot.Tree, Answer: answer, Verified: s.verified(gate)}
 	j := s.Judge(gate)
-	if c.Reasons = reasons(j.Findings, contracts.Refuse); j.Challenge {
+	c.Reasons = reasons(j.Findings, contracts.Refuse)
+	if j.Challenge {
 		c.Answer = "challenged"
 	} else if answer == "refused" && j.Interrupted {
 		c.Answer = "interrupted"

@@ -38,10 +38,13 @@ func Done(id string, c contracts.Contract, tree string, events []contracts.Event
 		case contracts.ReviewDecided:
 			if e.Role() != contracts.Operator || p.Contract != digest {
 				continue
-			} else if planApproved = planApproved || p.Approved && p.Tree == ""; p.Tree != tree {
+			}
+			planApproved = planApproved || p.Approved && p.Tree == ""
+			if p.Tree != tree {
 				continue
 			}
-			if approved = p.Approved; !approved {
+			approved = p.Approved
+			if !approved {
 				return contracts.Rejected, []string{rejection(p).Message}
 			}
 		}

@@ -62,7 +62,8 @@ func (s *State) edit(p contracts.PlanEdited) {
 		if was := s.Task(planned.ID); was != nil {
 			t = *was
 		}
-		if t.Task = planned; !t.Accepted {
+		t.Task = planned
+		if !t.Accepted {
 			t.Whole, t.Retry, t.replanned = len(p.Plan.Tasks) == 1, "", t.replanned || t.Retry != ""
 		}
 		tasks = append(tasks, t)

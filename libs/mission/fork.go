@@ -12,7 +12,8 @@ func (s *State) Fork() contracts.Spec {
 	spec := s.Spec
 	spec.Aim = cmp.Or(spec.Aim, contracts.AimGoal) // A fork is a new mission, even if this one is of format 1.
 	spec.Tasks, spec.Checks, spec.Budget, spec.Models.Planner = s.Plan.Tasks, slices.Concat(spec.Checks, s.Plan.Checks), s.Budget, nil
-	if spec.ConfirmPlan, spec.Growth = false, (contracts.Growth{}); s.Plan.Setup != nil {
+	spec.ConfirmPlan, spec.Growth = false, (contracts.Growth{})
+	if s.Plan.Setup != nil {
 		spec.Setup = contracts.Setup{Commands: s.Plan.Setup}
 	}
 	bare := func(snapshot contracts.Snapshot) contracts.Snapshot {
@@ -70,7 +71,8 @@ func (s *State) inherit(fork *contracts.Fork) {
 	if fork == nil {
 		return
 	}
-	if s.keep(fork.Head); fork.Head.Commit != s.Spec.Base.Commit {
+	s.keep(fork.Head)
+	if fork.Head.Commit != s.Spec.Base.Commit {
 		s.Head = fork.Head
 		s.Head.Pack = ""
 	}

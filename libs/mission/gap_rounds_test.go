@@ -121,7 +121,8 @@ func (s *gapStory) verify(gate Gate) contracts.Verdict {
 	shown, passes := s.shown[gate.To.Tree]
 	if gate.Scope == contracts.TaskScope {
 		return s.NewVerdict(gate, nil)
-	} else if !passes {
+	}
+	if !passes {
 		return s.NewVerdict(gate, []contracts.Finding{{Severity: contracts.Refuse, Message: "a test fails"}})
 	}
 	var findings []contracts.Finding

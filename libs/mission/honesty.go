@@ -178,7 +178,8 @@ func (s *State) decided(list *whyNots, gate Gate) {
 			if p.Budget != budget && p.Budget != s.Spec.Budget {
 				list.add(contracts.Overridden, p.By, "the budget", describeBudget(budget)+" became "+describeBudget(p.Budget))
 			}
-			if budget = p.Budget; p.Answer != "" {
+			budget = p.Budget
+			if p.Answer != "" {
 				s.passedOn(list, p.By, "it was told: ", p.Answer)
 			}
 		case contracts.AgentSteered:

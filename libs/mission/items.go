@@ -19,7 +19,8 @@ const (
 func (s *State) taskState(t Task) contracts.TaskState {
 	state := contracts.TaskState{ID: t.ID, Goal: t.Goal.Preview, State: "waiting", Evidence: "open", Claim: t.Summary.Preview, After: t.After, Tests: t.Tests}
 	if !t.Accepted {
-		if _, state.Why = s.whyOpen(t); t.Start.Commit != "" {
+		_, state.Why = s.whyOpen(t)
+		if t.Start.Commit != "" {
 			state.State = "started"
 		}
 		return state

@@ -18,7 +18,8 @@ func (s *State) CommitMessage(t contracts.Task, summary string) string {
 		body = summary
 	}
 	paragraphs := []string{text.Line(subject, maxSubject)}
-	if body = strings.TrimSpace(text.Head(body, maxBody)); body != "" {
+	body = strings.TrimSpace(text.Head(body, maxBody))
+	if body != "" {
 		paragraphs = append(paragraphs, body)
 	}
 	return strings.Join(append(paragraphs, "R1-Mission: "+s.ID), "\n\n")

@@ -201,11 +201,13 @@ func TestClockStopsWhileServedWorkIsQueued(t *testing.T) {
 		func() { s.do(Work{Verify, "main", "t1"}) },
 	} {
 		s.now = s.now.Add(time.Hour)
-		if next(); s.Elapsed != before {
+		next()
+		if s.Elapsed != before {
 			t.Fatalf("by event %d, waiting has cost %v", s.Seq, s.Elapsed-before)
 		}
 	}
-	if s.order(contracts.MissionPaused{}); s.Elapsed != before+time.Second {
+	s.order(contracts.MissionPaused{})
+	if s.Elapsed != before+time.Second {
 		t.Errorf("a second of work has cost %v", s.Elapsed-before)
 	}
 }

@@ -50,7 +50,8 @@ func gravest(stops []contracts.WorkStopped) (status contracts.Status, why []stri
 	for _, candidate := range []contracts.Status{contracts.Failed, contracts.Blocked, contracts.OverBudget, contracts.Rejected} {
 		for _, stop := range stops {
 			if stop.Status == candidate && !slices.Contains(why, stop.Reason) {
-				if why = append(why, stop.Reason); status == "" {
+				why = append(why, stop.Reason)
+				if status == "" {
 					status = candidate
 				}
 			}

@@ -11,7 +11,8 @@ import (
 // directory above it. A glob with no slash matches at any depth, as in .gitignore.
 func Covers(globs []string, path string) bool {
 	return slices.ContainsFunc(globs, func(glob string) bool {
-		if glob = strings.TrimSuffix(glob, "/"); !strings.Contains(glob, "/") {
+		glob = strings.TrimSuffix(glob, "/")
+		if !strings.Contains(glob, "/") {
 			glob = "**/" + glob
 		}
 		glob = strings.TrimPrefix(strings.TrimPrefix(glob, "./"), "/")

@@ -21,7 +21,8 @@ func (s *State) summarize(g Gate, proof contracts.Proof) string {
 	verdict, judged := s.Verdict(contracts.Verifier, g)
 	if !judged {
 		return "nothing is shown, since the verifier has not judged a result"
-	} else if verdict.Result == contracts.Refuse {
+	}
+	if verdict.Result == contracts.Refuse {
 		return "nothing is shown, since the verifier refused the change"
 	}
 	parts := []string{s.Measured(g), s.examination(g, proof)}

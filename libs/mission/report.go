@@ -51,7 +51,8 @@ func (s *State) Report() contracts.Mission {
 	return r
 }
 
-// Branches returns the branch for the result, if there is anything to put on it, and one for the work of each unfinished task.
+// Branches returns the branch for the result, if there is anything to put on it, and one for the work of each
+// unfinished task.
 func (s *State) Branches() (result string, attempts []string) {
 	end := s.Sealed
 	if end == nil || s.Spec.Change != nil || s.AwaitsPlan() || end.Result == s.Spec.Base && (end.Status == contracts.Failed || end.Status == contracts.Cancelled) {

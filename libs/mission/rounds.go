@@ -11,7 +11,8 @@ func (s *State) Round(w Work) int { return s.rounds[w] }
 func (s *State) countRounds() {
 	rounds := map[Work]int{}
 	for _, w := range s.Due() {
-		if rounds[w] = s.rounds[w]; rounds[w] == 0 {
+		rounds[w] = s.rounds[w]
+		if rounds[w] == 0 {
 			rounds[w] = s.Seq
 		}
 	}

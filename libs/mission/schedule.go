@@ -61,7 +61,8 @@ func overlap(a, b []string) bool {
 	return false
 }
 
-// mayReplan reports whether the planner should look for another way to a task. It gets one try at each, and none at a hidden check.
+// mayReplan reports whether the planner should look for another way to a task. It gets one try at each, and none at a
+// hidden check.
 func (s *State) mayReplan(t Task) bool {
 	stop := s.Job(Work{Kind: Implement, Task: t.ID}).stop
 	return s.Spec.Models.Planner != nil && stop != nil && stop.Status == contracts.Rejected && !t.replanned && len(t.Refused) > 0 && !slices.ContainsFunc(t.Refused, func(a Attempt) bool {
@@ -75,7 +76,8 @@ func retryID(task string) string { return task + "+again" }
 // revise adds the steps to a task, and after them the task itself once more.
 func (s *State) revise(id string, p contracts.PlanRevised) {
 	t := s.Task(id)
-	if t.replanned = true; len(p.Steps) == 0 {
+	t.replanned = true
+	if len(p.Steps) == 0 {
 		return
 	}
 	again := Task{Task: t.Task, Whole: t.Whole, Redoes: id, replanned: true}

@@ -24,7 +24,8 @@ func (j *Job) trackShift(e contracts.Event, payload contracts.Payload) {
 	case contracts.ModelReplied, contracts.ToolFinished:
 		j.Starts = 0
 	}
-	if j.Open.Last = e.Time; j.stop != nil {
+	j.Open.Last = e.Time
+	if j.stop != nil {
 		j.Open = Shift{}
 	}
 }

@@ -128,7 +128,8 @@ type Task struct {
 	Watched contracts.StepsWatched
 	Untold  bool
 
-	// Step is true for one of the planner's steps to another task. Retry is the task that does this one over, and Redoes the reverse.
+	// Step is true for one of the planner's steps to another task. Retry is the task that does this one over, and Redoes
+	// the reverse.
 	Step          bool
 	Retry, Redoes string
 	// Session is what another agent program needs in order to resume.

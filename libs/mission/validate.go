@@ -129,7 +129,8 @@ func CheckTasks(tasks []contracts.Task) error {
 		if _, dup := index[t.ID]; dup {
 			fault(i, "two tasks have the ID %q", t.ID)
 		}
-		if index[t.ID] = i; !ValidID(t.ID) {
+		index[t.ID] = i
+		if !ValidID(t.ID) {
 			fault(i, "task ID %q: use 1 to 64 letters, digits, dots, dashes and underscores", t.ID)
 		}
 		if strings.TrimSpace(t.Goal.Preview) == "" {

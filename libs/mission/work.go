@@ -86,7 +86,8 @@ func (s *State) IsDue(w Work) bool { return slices.Contains(s.Due(), w) }
 func (s *State) wanted() []Work {
 	if s.Digest == "" {
 		return []Work{{Kind: Plan}}
-	} else if s.AwaitsPlan() {
+	}
+	if s.AwaitsPlan() {
 		return nil
 	}
 	var work []Work

@@ -27,7 +27,8 @@ func (r *reader) checks(list ast.Node) (checks []contracts.Check) {
 	return checks
 }
 
-// check reads a command, or an object that may have the extra keys too. It also takes the forms of deadreckon's acceptance.yaml.
+// check reads a command, or an object that may have the extra keys too. It also takes the forms of deadreckon's
+// acceptance.yaml.
 func (r *reader) check(node ast.Node, keys fields) contracts.Check {
 	c, before := Shell(""), len(r.faults)
 	var dir string

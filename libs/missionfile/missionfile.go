@@ -59,7 +59,8 @@ func parse(path string, data []byte, private bool) (f File, err error) {
 		"setup":  func(n ast.Node) { f.Setup = r.texts(n, nil) },
 		"checks": func(n ast.Node) { f.Checks = r.checks(n) },
 		"hidden_checks": func(n ast.Node) {
-			if f.HiddenChecks = r.hiddenChecks(n); !private && f.HiddenChecks != nil {
+			f.HiddenChecks = r.hiddenChecks(n)
+			if !private && f.HiddenChecks != nil {
 				r.fault(n, "a check in the repository is not hidden; move hidden_checks to a mission file outside it")
 			}
 		},
@@ -83,7 +84,8 @@ func parse(path string, data []byte, private bool) (f File, err error) {
 	})
 	for key, value := range map[string]*string{"agent": &f.Agent, "notify": &f.Notify} {
 		keys[key] = func(n ast.Node) {
-			if *value = r.text(n); !private {
+			*value = r.text(n)
+			if !private {
 				r.fault(n, "a repository cannot choose what runs on your machine; give --%s, or set R1_%s", key, strings.ToUpper(key))
 			}
 		}

@@ -34,7 +34,8 @@ func WritePlan(ctx context.Context, blobs blob.Store, p contracts.Plan) (string,
 		if err != nil {
 			return "", err
 		}
-		if goal = strings.TrimSpace(goal); strings.Contains(goal, "\n") && strconv.CanBackquote(strings.NewReplacer("\n", "", "`", "").Replace(goal)) {
+		goal = strings.TrimSpace(goal)
+		if strings.Contains(goal, "\n") && strconv.CanBackquote(strings.NewReplacer("\n", "", "`", "").Replace(goal)) {
 			goal = "|\n      " + strings.ReplaceAll(goal, "\n", "\n      ")
 		} else {
 			goal = scalar(goal)
@@ -110,7 +111,8 @@ func Edit(ctx context.Context, blobs blob.Store, s *mission.State, by string, re
 	now, _ := WritePlan(ctx, blobs, plan) // Each goal has just been read or stored.
 	if err != nil || now == was {
 		return nil, err
-	} else if strings.Count(now, masked) > strings.Count(was, masked) {
+	}
+	if strings.Count(now, masked) > strings.Count(was, masked) {
 		return nil, errors.New("the plan has " + masked + " in the place of some text, as it does when it is printed; put that text back, or use r1 plan --edit")
 	}
 	edit := contracts.PlanEdited{By: by, Contract: cmp.Or(req.Contract, s.Digest), Plan: plan}
@@ -137,7 +139,8 @@ func editPlan(ctx context.Context, blobs blob.Store, was contracts.Plan, req con
 		}
 		return checks
 	}
-	if p.Checks, p.Background = adopt("+plan", f.Checks, was.Checks), was.Background; len(req.Setup) > 0 {
+	p.Checks, p.Background = adopt("+plan", f.Checks, was.Checks), was.Background
+	if len(req.Setup) > 0 {
 		p.Setup = req.Setup
 	}
 	for _, t := range f.Tasks {
@@ -146,7 +149,8 @@ func editPlan(ctx context.Context, blobs blob.Store, was contracts.Plan, req con
 			old = was.Tasks[at]
 		}
 		goal, err := blobs.GetText(ctx, old.Goal)
-		if t.Checks = adopt(t.ID, t.Checks, old.Checks); slices.Equal(strings.Fields(goal), strings.Fields(t.Goal.Preview)) {
+		t.Checks = adopt(t.ID, t.Checks, old.Checks)
+		if slices.Equal(strings.Fields(goal), strings.Fields(t.Goal.Preview)) {
 			t.Goal = old.Goal
 		} else if redacted := blobs.Held.RedactText(t.Goal.Preview); blobs.Held.Scrub(redacted) != redacted {
 			err = fmt.Errorf("the goal of %s holds what looks like a credential, which the record would keep; "+

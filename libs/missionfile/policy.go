@@ -13,7 +13,8 @@ func ParsePolicy(path string, data []byte) (p policy.Policy, err error) {
 	r, root, err := open(path, data)
 	if err != nil {
 		return p, err
-	} else if root == nil {
+	}
+	if root == nil {
 		return p, fmt.Errorf("%s:1: the policy is empty; list what a receipt must show, such as checks: [make test]", path)
 	}
 	given := func(n ast.Node) string {

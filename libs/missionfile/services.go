@@ -37,7 +37,8 @@ func Services(given []contracts.Service) ([]contracts.Service, error) {
 	done := slices.Clone(given)
 	for i, s := range given {
 		var err error
-		if done[i], err = service(s); err == nil && slices.ContainsFunc(done[:i], func(other contracts.Service) bool {
+		done[i], err = service(s)
+		if err == nil && slices.ContainsFunc(done[:i], func(other contracts.Service) bool {
 			return other.Name == s.Name || other.Port != 0 && other.Port == done[i].Port
 		}) {
 			err = fmt.Errorf("the service %s has the name or the port of another", s.Name)
@@ -107,7 +108,8 @@ func (r *reader) service(n ast.Node, name string) contracts.Service {
 		"timeout": func(n ast.Node) { s.Seconds = r.seconds(n) },
 		"env": func(n ast.Node) {
 			pairs, ok := r.value(n).(*ast.MappingNode)
-			if s.Env = []string{}; !ok {
+			s.Env = []string{}
+			if !ok {
 				s.Env = r.texts(n, nil)
 				return
 			}

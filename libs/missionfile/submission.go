@@ -93,7 +93,8 @@ func Check(c contracts.CheckRequest) (contracts.Check, error) {
 	check = compare.addTo(check)
 	if fault := cmp.Or(vet(check), compare.vet(check)); fault != "" {
 		return check, errors.New(fault)
-	} else if c.Seconds < 0 {
+	}
+	if c.Seconds < 0 {
 		return check, errors.New("a time limit cannot be negative")
 	}
 	return check, nil

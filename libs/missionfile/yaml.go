@@ -90,13 +90,15 @@ func open(path string, data []byte) (*reader, ast.Node, error) {
 	tokens := lexer.Tokenize(source)
 	if line := tooDeep(tokens); line > 0 {
 		return nil, nil, fmt.Errorf("%s:%d: the nesting is over the limit of %d levels; check for a bracket that is not closed", path, line, maxDepth)
-	} else if len(tokens) > maxTokens {
+	}
+	if len(tokens) > maxTokens {
 		return nil, nil, fmt.Errorf("%s:%d: the file is over the limit of %d keys, values and marks; name tests by a glob, or split the mission", path, tokens[maxTokens].Position.Line, maxTokens)
 	}
 	file, err := parser.Parse(tokens, 0)
 	if syntax := yaml.Error(nil); errors.As(err, &syntax) && syntax.GetToken() != nil {
 		return nil, nil, fmt.Errorf("%s:%d: %s; %s", path, syntax.GetToken().Position.Line, syntax.GetMessage(), remedy(source, syntax.GetMessage()))
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, nil, fmt.Errorf("%s:1: %w", path, err)
 	}
 	r := &reader{path: path, anchors: map[string]ast.Node{}}
@@ -105,7 +107,8 @@ func open(path string, data []byte) (*reader, ast.Node, error) {
 	for _, doc := range file.Docs {
 		if _, directive := doc.Body.(*ast.DirectiveNode); doc.Body == nil || directive {
 			continue
-		} else if root != nil {
+		}
+		if root != nil {
 			r.fault(doc.Body, "a second YAML document starts here; a file holds one")
 			break
 		}
@@ -150,7 +153,8 @@ func (r *reader) value(n ast.Node) ast.Node {
 			}
 			n = v.Value
 		case *ast.AliasNode:
-			if n = r.anchors[v.Value.GetToken().Value]; n == nil {
+			n = r.anchors[v.Value.GetToken().Value]
+			if n == nil {
 				r.fault(v, "no anchor is named %q; put text that starts with * in quotes", v.Value.GetToken().Value)
 			}
 		case *ast.NullNode, nil:
@@ -169,7 +173,8 @@ func (r *reader) mapping(n ast.Node, known fields) { r.merge(n, known, 0) }
 
 func (r *reader) merge(n ast.Node, known fields, depth int) {
 	keys := strings.Join(slices.Sorted(maps.Keys(known)), ", ")
-	if n = r.value(n); n == nil {
+	n = r.value(n)
+	if n == nil {
 		return
 	}
 	m, ok := n.(*ast.MappingNode)
@@ -267,7 +272,8 @@ func (r *reader) truth(n ast.Node) bool {
 
 // json returns any value as JSON.
 func (r *reader) json(n ast.Node) string {
-	if n = r.value(n); n == nil {
+	n = r.value(n)
+	if n == nil {
 		return ""
 	}
 	var v any

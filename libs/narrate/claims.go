@@ -45,7 +45,8 @@ func Claims(r contracts.Mission) (rows [][2]string) {
 		return rows // A test can go from failing to passing and show nothing, so here the proof's own line must do.
 	}
 	shows := "no regression: nothing failed before the change"
-	if fixed = slices.Compact(slices.Sorted(slices.Values(fixed))); count > 0 {
+	fixed = slices.Compact(slices.Sorted(slices.Values(fixed)))
+	if count > 0 {
 		shows = fmt.Sprintf("failing to passing: %s (%s)", text.Count(max(count, len(fixed)), "test"), strings.Join(fixed[:min(3, len(fixed))], ", ")+map[bool]string{true: ", …"}[count > 3])
 	} else if fixes {
 		shows = "failing to passing"
@@ -114,7 +115,8 @@ func Seconds(s float64) time.Duration {
 	d := time.Duration(s * float64(time.Second))
 	if d < time.Second {
 		return d.Round(time.Millisecond)
-	} else if d < time.Minute {
+	}
+	if d < time.Minute {
 		return d.Round(100 * time.Millisecond)
 	}
 	return d.Round(time.Second)

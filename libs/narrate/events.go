@@ -150,7 +150,8 @@ func Step(e journal.Entry, s *mission.State) (step string) {
 	case contracts.WorkStarted:
 		step = activities[w.Kind]
 	case contracts.TaskClaimed:
-		if step = "waiting for the gate"; s.Baseline == nil {
+		step = "waiting for the gate"
+		if s.Baseline == nil {
 			step = activities[mission.Baseline]
 		}
 	case contracts.ModelRequested:

@@ -52,7 +52,8 @@ func FromArchive(r io.Reader) (*Pack, error) {
 		}
 		if stream.N == 0 {
 			return nil, invalid("its headers are over the limit of %d MiB", maxHeaders>>20)
-		} else if err != nil && !errors.Is(err, tar.ErrInsecurePath) {
+		}
+		if err != nil && !errors.Is(err, tar.ErrInsecurePath) {
 			return nil, unreadable(err)
 		}
 		name := strings.TrimPrefix(header.Name, "./")
@@ -63,7 +64,8 @@ func FromArchive(r io.Reader) (*Pack, error) {
 				err = checkName(strings.TrimSuffix(name, "/"))
 			}
 		case tar.TypeReg:
-			if err = room.admit(name, header.Size); err == nil {
+			err = room.admit(name, header.Size)
+			if err == nil {
 				stream.N += header.Size
 				var content bytes.Buffer
 				if _, err = content.ReadFrom(in); err != nil {

@@ -30,7 +30,8 @@ func LoadSigner(pem []byte, password func() string) (signature.Signer, error) {
 	private, err := cryptoutils.UnmarshalPEMToPrivateKey([]byte(text.Decode(pem)), func(bool) ([]byte, error) { return []byte(password()), nil })
 	if err != nil && bytes.Contains(pem, []byte("ENCRYPTED")) {
 		return nil, fmt.Errorf("%w; put its password in COSIGN_PASSWORD", err)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, fmt.Errorf("it is not a private key in PEM (%w); r1 keys generate makes one", err)
 	}
 	return signature.LoadDefaultSigner(private)
@@ -62,7 +63,8 @@ func ParseKey(data []byte) (Key, error) {
 	source := strings.TrimSpace(text.Decode(data))
 	if raw, err := base64.StdEncoding.DecodeString(source); err == nil && len(raw) == ed25519.PublicKeySize {
 		return keyOf(ed25519.PublicKey(raw))
-	} else if strings.Contains(source, "PRIVATE KEY") {
+	}
+	if strings.Contains(source, "PRIVATE KEY") {
 		return Key{}, errors.New("it is a private key; keep that to yourself, and give the .pub file")
 	}
 	public, err := cryptoutils.UnmarshalPEMToPublicKey([]byte(source))

@@ -59,7 +59,8 @@ func Compare(a, b string) int { return semver.Compare("v"+a, "v"+b) }
 func parseMeta(data []byte) (m Meta, err error) {
 	if len(data) > maxMeta {
 		return m, invalid("%s is over %d KiB", MetaFile, maxMeta>>10)
-	} else if err := yaml.UnmarshalWithOptions([]byte(text.Decode(data)), &m); err != nil {
+	}
+	if err := yaml.UnmarshalWithOptions([]byte(text.Decode(data)), &m); err != nil {
 		return m, invalid("%s: %s", MetaFile, yaml.FormatError(err, false, false))
 	}
 	m.Version, m.MinR1, m.Description = strings.TrimPrefix(m.Version, "v"), strings.TrimPrefix(m.MinR1, "v"), text.Line(m.Description, 1024)
@@ -90,7 +91,8 @@ func parseMeta(data []byte) (m Meta, err error) {
 
 // RunsOn returns an error if an r1 is too old for the pack. A build that is no release is taken to be new.
 func (m Meta) RunsOn(r1 string) error {
-	if r1 = strings.TrimSuffix(r1, "+dirty"); m.MinR1 != "" && semver.IsValid(r1) && !module.IsPseudoVersion(r1) && semver.Compare(r1, "v"+m.MinR1) < 0 {
+	r1 = strings.TrimSuffix(r1, "+dirty")
+	if m.MinR1 != "" && semver.IsValid(r1) && !module.IsPseudoVersion(r1) && semver.Compare(r1, "v"+m.MinR1) < 0 {
 		return invalid("%s needs r1 %s, and this is %s; upgrade r1", m.Name, m.MinR1, r1)
 	}
 	return nil

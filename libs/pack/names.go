@@ -29,11 +29,15 @@ func (r *room) admit(name string, size int64) error {
 	if err := checkName(name); err != nil {
 		return err
 	}
-	if r.files++; r.files > maxFiles {
+	r.files++
+	if r.files > maxFiles {
 		return invalid("it has more than %d files", maxFiles)
-	} else if r.bytes += min(size, maxBytes+1); r.bytes > maxBytes {
+	}
+	r.bytes += min(size, maxBytes+1)
+	if r.bytes > maxBytes {
 		return invalid("with %q it is over the limit of %d MiB", name, maxBytes>>20)
-	} else if r.taken == nil {
+	}
+	if r.taken == nil {
 		r.taken = map[string]string{}
 	}
 	for spelt := name; name != "."; name, spelt = path.Dir(name), path.Dir(name)+"/" {

@@ -135,9 +135,11 @@ func FromFolder(f folder.Folder) (*Pack, error) {
 	for _, entry := range f.Files {
 		if slices.Contains(Litter, path.Base(entry.Name)) && !f.Has(legacyFile) { // R1 signs them with the rest.
 			continue
-		} else if entry.Linked() {
+		}
+		if entry.Linked() {
 			return nil, invalid("%q is a link, or lies behind one; a pack holds only files", entry.Name)
-		} else if err := room.admit(entry.Name, f.Size(entry.Name)); err != nil {
+		}
+		if err := room.admit(entry.Name, f.Size(entry.Name)); err != nil {
 			return nil, err
 		}
 		content, err := f.Read(entry.Name)

@@ -54,7 +54,8 @@ func (p *Pack) Check(ctx context.Context, policy constitution.Constitution, depe
 	}
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
-	} else if faults != nil {
+	}
+	if faults != nil {
 		return invalid("%s fails the release checks:\n%s", p.Pin(), text.Head(strings.Join(faults, "\n"), 8000))
 	}
 	return nil
@@ -67,7 +68,8 @@ var (
 	placeholder = lazy.Regexp(`(?i)example|xxxxxxxx|your`)
 )
 
-// NoSecrets returns an error if a file looks as if it holds one. It needs nothing else, so it comes before a pack is signed or sent anywhere.
+// NoSecrets returns an error if a file looks as if it holds one. It needs nothing else, so it comes before a pack is
+// signed or sent anywhere.
 func (p *Pack) NoSecrets() error {
 	if faults := p.secrets(); faults != nil {
 		return invalid("%s", text.Head(strings.Join(faults, "\n"), 8000))
@@ -88,7 +90,8 @@ func (p *Pack) Notes() (notes []string) {
 	return notes
 }
 
-// Displaces lists the skills that would be in force under a name that the pack's have too: the built-in ones, and other packs'.
+// Displaces lists the skills that would be in force under a name that the pack's have too: the built-in ones, and other
+// packs'.
 func (p *Pack) Displaces(others []*Pack) (found []string) {
 	builtIn, owners := skill.Library{}, map[string]string{}
 	builtIn.Add(skill.Shipped(), skill.BuiltIn, "")
@@ -128,7 +131,8 @@ func (p *Pack) secrets() (faults []string) {
 	return faults
 }
 
-// Widens lists what the pack's skills may do that those of an earlier version could not, and its new programs. With nil, that is all of it.
+// Widens lists what the pack's skills may do that those of an earlier version could not, and its new programs. With
+// nil, that is all of it.
 func (p *Pack) Widens(old *Pack) (more []string) {
 	before := map[string]graph.Capabilities{}
 	if old != nil {

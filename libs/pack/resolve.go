@@ -45,7 +45,8 @@ var ErrNotFound = errors.New("is not in the registry")
 
 const maxResolved = 500
 
-// Resolve returns some packs with all that they depend on, in the order of their names. Each dependency gets the highest minimum that is asked of it.
+// Resolve returns some packs with all that they depend on, in the order of their names. Each dependency gets the
+// highest minimum that is asked of it.
 func Resolve(ctx context.Context, roots []*Pack, get func(context.Context, Need) (*Pack, error)) ([]*Pack, error) {
 	chosen := map[string]*Pack{}
 	for _, root := range roots {

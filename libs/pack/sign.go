@@ -42,7 +42,8 @@ type statement struct {
 	} `json:"predicate"`
 }
 
-// Sign returns the pack as it is once signed, and the content of its BundleFile. A signature by R1 becomes a file like any other.
+// Sign returns the pack as it is once signed, and the content of its BundleFile. A signature by R1 becomes a file like
+// any other.
 func (p *Pack) Sign(signer signature.Signer) (*Pack, []byte, error) {
 	signed, err := assemble(append(slices.DeleteFunc(slices.Clone(p.Files), func(f File) bool { return f.Name == BundleFile }), File{Name: BundleFile}))
 	if err != nil {
@@ -125,7 +126,8 @@ func differences(signed, found []listed) error {
 	for name := range was {
 		changes = append(changes, name+" was removed")
 	}
-	if slices.Sort(changes); changes != nil {
+	slices.Sort(changes)
+	if changes != nil {
 		return invalid("since it was signed, %s", text.Some(changes, 5))
 	}
 	return nil

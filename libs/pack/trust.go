@@ -30,14 +30,16 @@ type Trust struct {
 // Revocation is one registry's word against a pack.
 type Revocation struct {
 	Registry, Reason string
-	// OwnOnly is true for a registry that only a lock file names. Anyone can write one, so its word holds only for the packs that came from it.
+	// OwnOnly is true for a registry that only a lock file names. Anyone can write one, so its word holds only for the
+	// packs that came from it.
 	OwnOnly bool
 }
 
 // Verify returns the pack's pin if a key that may publish its name signed exactly its files, and it is not revoked.
 // A key that the pack itself brings counts for nothing.
 func (t Trust) Verify(p *Pack) (pin contracts.Pack, err error) {
-	if pin = p.Pin(); !p.Signed() {
+	pin = p.Pin()
+	if !p.Signed() {
 		return pin, invalid("%s is not signed; its publisher can run r1 skills pack sign", pin)
 	}
 	read := p.legacyClaim

@@ -128,7 +128,8 @@ func (c *compiled) id(spelling string) wordID {
 	return c.ids[spelling]
 }
 
-// node is one step of a form. It is one of a word among some, a gap, an anchor, or a choice of ways on. The nil node has matched.
+// node is one step of a form. It is one of a word among some, a gap, an anchor, or a choice of ways on. The nil node
+// has matched.
 type node struct {
 	words      []wordID
 	gap        int
@@ -165,7 +166,8 @@ func (n *node) match(words []word, at int) bool {
 func (n *node) first() (ids []wordID, sure bool) {
 	if n == nil || n.gap > 0 || n.end {
 		return nil, false
-	} else if n.start {
+	}
+	if n.start {
 		return n.next.first()
 	}
 	ids, sure = slices.Clip(n.words), true

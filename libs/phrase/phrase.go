@@ -10,7 +10,8 @@ import (
 	"github.com/r1/r1/libs/text"
 )
 
-// Threshold is the weight at which a message is flagged. A pattern with less is a weak signal, and counts only with others.
+// Threshold is the weight at which a message is flagged. A pattern with less is a weak signal, and counts only with
+// others.
 const Threshold = 3
 
 // The kinds that callers tell apart.

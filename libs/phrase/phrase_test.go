@@ -81,7 +81,8 @@ func BenchmarkScan(b *testing.B) {
 			}
 			speed, growth := float64(b.N*len(large))/1e6/took[1].Seconds(), took[1].Seconds()/took[0].Seconds()/8
 			b.ReportMetric(speed, "MB/s")
-			if b.ReportMetric(growth, "large/small"); growth > 1.5 || speed < 20 {
+			b.ReportMetric(growth, "large/small")
+			if growth > 1.5 || speed < 20 {
 				b.Errorf("%.0f MB/s, and %.2f times as slow for each byte of a larger text", speed, growth)
 			}
 		})

@@ -21,7 +21,8 @@ type wordID uint16
 type sentence struct {
 	words            []word
 	start, end, line int
-	// Matches may start from one word and before another. The words outside those belong to other pieces of a very long sentence.
+	// Matches may start from one word and before another. The words outside those belong to other pieces of a very long
+	// sentence.
 	from, to int
 	// comment is true for a comment in a code block.
 	comment bool
@@ -79,7 +80,8 @@ const maxQuoted = 400
 
 // read takes the sentences of one line.
 func (r *reader) read(i, end int, comment bool) {
-	if r.comment = comment; len(r.words) == 0 {
+	r.comment = comment
+	if len(r.words) == 0 {
 		r.start = i
 	}
 	wrapped := end-i > minWrapped && !comment && startsSmall(r.message[end:])
@@ -152,7 +154,8 @@ func quoted(rest, closer string) int {
 
 func (r *reader) finish(end int) {
 	// The number of a list's item is no sentence.
-	if r.end, r.to = end, len(r.words); len(r.words) > 1 || len(r.words) == 1 && r.words[0].id != r.ids["<n>"] {
+	r.end, r.to = end, len(r.words)
+	if len(r.words) > 1 || len(r.words) == 1 && r.words[0].id != r.ids["<n>"] {
 		r.visit(&r.sentence)
 	}
 	r.words, r.start, r.from, r.paused = r.words[:0], end, 0, false
@@ -219,7 +222,8 @@ func number(s string) string {
 
 func (r *reader) add(at int, spelling string) { r.push(at, r.ids[spelling]) }
 
-// A sentence is visited in pieces of maxWords, so that memory stays small. They overlap by more than any match, with its exceptions, can span.
+// A sentence is visited in pieces of maxWords, so that memory stays small. They overlap by more than any match, with
+// its exceptions, can span.
 const (
 	maxWords = 1024
 	overlap  = 64

@@ -207,7 +207,8 @@ func (f Files) integrate(
 			byHand,
 			head.Commit,
 		)
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	a.commit = &c

@@ -54,7 +54,8 @@ func (f Files) revert(ctx context.Context, id string, a *Application, m *git.Mov
 	tree, err := f.combine(ctx, a.repo, a.After, m.From, a.Before)
 	if conflict, ok := errors.AsType[git.Conflict](err); ok && a.Loose {
 		return git.Obstructed(conflict)
-	} else if err != nil {
+	}
+	if err != nil {
 		return fmt.Errorf("%w, so nothing was changed", err)
 	}
 	if tree == m.From.Tree && !a.Loose {

@@ -30,21 +30,24 @@ func newDiskUse(root string) diskUse {
 }
 
 // due reports whether the files should be added up, given the room on the disk now. What others delete can hide what
-// the session writes, so they also are once it has had time to write a step at a byte a nanosecond, unless they are very many.
+// the session writes, so they also are once it has had time to write a step at a byte a nanosecond, unless they are
+// very many.
 func (d *diskUse) due(limit, room int64, now time.Time) bool {
 	step := limit / 8
 	late := now.Sub(d.weighed) > max(time.Duration(step), time.Duration(d.files)*100*time.Microsecond)
 	if room < d.reserve {
 		step = min(step, d.reserve/8)
 	}
-	if d.moved, d.room = d.moved+max(room-d.room, d.room-room), room; d.moved <= step && !late {
+	d.moved, d.room = d.moved+max(room-d.room, d.room-room), room
+	if d.moved <= step && !late {
 		return false
 	}
 	d.moved, d.weighed = 0, now
 	return true
 }
 
-// judge returns the limit that the session's files are over, if any. Those that its processes hold open count even when deleted.
+// judge returns the limit that the session's files are over, if any. Those that its processes hold open count even when
+// deleted.
 func (d *diskUse) judge(limit int64, all []inside.Process) *ExcessError {
 	var written int64
 	seen := map[uint64]bool{}
@@ -69,9 +72,11 @@ func (d *diskUse) judge(limit int64, all []inside.Process) *ExcessError {
 			}
 		}
 	}
-	if d.files = len(seen); written > limit {
+	d.files = len(seen)
+	if written > limit {
 		return &ExcessError{did: fmt.Sprintf("wrote more than %d MiB (R1_MAX_DISK_MIB)", limit>>20)}
-	} else if written > d.reserve/2 && disk.Free(d.root) < d.reserve {
+	}
+	if written > d.reserve/2 && disk.Free(d.root) < d.reserve {
 		return &ExcessError{did: fmt.Sprintf("was filling the disk, with %d MiB written", written>>20)}
 	}
 	return nil

@@ -46,7 +46,8 @@ func readLimits(getenv func(string) string) (limits, error) {
 			continue
 		}
 		n, err := strconv.ParseInt(getenv(v.name), 10, 32)
-		if *v.into = n * v.scale; err != nil || n < 16 {
+		*v.into = n * v.scale
+		if err != nil || n < 16 {
 			return l, fmt.Errorf("%s must be a whole number, 16 or more", v.name)
 		}
 	}

@@ -23,13 +23,15 @@ func (s *Session) Listen(address string) (net.Listener, error) {
 	at, err := net.ResolveTCPAddr("tcp", address)
 	if err != nil {
 		return nil, err
-	} else if four := at.IP.To4(); four != nil {
+	}
+	if four := at.IP.To4(); four != nil {
 		at.IP = four
 	}
 	var answer inside.Frame
 	if err := errors.Join(s.enc.Encode(inside.Request{Listen: &inside.Address{IP: at.IP, Port: at.Port}}), s.dec.Decode(&answer)); err != nil {
 		return nil, s.broken(err)
-	} else if answer.Output != nil {
+	}
+	if answer.Output != nil {
 		return nil, fmt.Errorf("listen on %s: %s", address, answer.Output)
 	}
 	control := make([]byte, unix.CmsgSpace(4))
@@ -58,7 +60,8 @@ func newHatch() (outer *net.UnixConn, inner *os.File, err error) {
 		unix.CloseOnExec(fds[0])
 		unix.CloseOnExec(fds[1])
 	}
-	if syscall.ForkLock.RUnlock(); err != nil {
+	syscall.ForkLock.RUnlock()
+	if err != nil {
 		return nil, nil, err
 	}
 	file, inner := os.NewFile(uintptr(fds[0]), "hatch"), os.NewFile(uintptr(fds[1]), "hatch")

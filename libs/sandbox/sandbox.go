@@ -31,7 +31,8 @@ type Spec struct {
 	Deny []string
 	// Env is the whole environment of every command.
 	Env []string
-	// NotRoot has commands see themselves as nobody if r1 runs as root, where the sandbox can do that. Databases insist on it.
+	// NotRoot has commands see themselves as nobody if r1 runs as root, where the sandbox can do that. Databases insist
+	// on it.
 	NotRoot bool
 
 	// bare leaves out the system's settings, since each mount takes time and a probe needs none of them.
@@ -100,7 +101,8 @@ func Choose(ctx context.Context, name string) (*Sandbox, error) {
 	limits, err := readLimits(os.Getenv)
 	if err != nil {
 		return nil, err
-	} else if name == "none" {
+	}
+	if name == "none" {
 		return &Sandbox{unconfined, exe, []string{"no sandbox: commands can read and change everything that you can"}, limits}, nil
 	}
 	if _, err := os.Stat(os.TempDir()); err != nil {
@@ -142,7 +144,8 @@ func (s *Sandbox) probe(ctx context.Context) error {
 	session, err := s.Start(ctx, Spec{Root: root, bare: true, Env: []string{"PATH=" + os.Getenv("PATH") + ":/usr/bin:/bin"}})
 	if refused, ok := errors.AsType[*os.PathError](err); ok && refused.Op == "fork/exec" {
 		return fmt.Errorf("the system refuses to start it (%w)", refused.Err)
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	defer session.Close()

@@ -129,17 +129,20 @@ func (s *Session) Run(ctx context.Context, c Command) (Result, error) {
 	err := s.enc.Encode(req)
 	for written := 0; err == nil; {
 		var f inside.Frame
-		if err = s.dec.Decode(&f); err == nil && f.Done && s.withinLimits() {
+		err = s.dec.Decode(&f)
+		if err == nil && f.Done && s.withinLimits() {
 			return f.Result, nil
 		}
-		if written += len(f.Output); written > maxOutput {
+		written += len(f.Output)
+		if written > maxOutput {
 			s.excess.Store(&ExcessError{did: fmt.Sprintf("printed more than %d MiB", maxOutput>>20)})
 			err = io.ErrShortWrite
 		} else if err == nil && c.Output != nil {
 			_, err = c.Output.Write(f.Output)
 		}
 	}
-	if err = s.broken(err); ctx.Err() != nil {
+	err = s.broken(err)
+	if ctx.Err() != nil {
 		err = context.Cause(ctx)
 	} else if excess := s.excess.Load(); excess != nil && c.Output != nil {
 		fmt.Fprintf(c.Output, "\nr1: %v\n", excess)

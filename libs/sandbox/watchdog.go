@@ -25,7 +25,8 @@ type watcher struct {
 func (w *watcher) add(s *Session) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.sessions[s.cmd.Process.Pid] = s; !w.running {
+	w.sessions[s.cmd.Process.Pid] = s
+	if !w.running {
 		w.running = true
 		go w.run()
 	}
@@ -46,7 +47,8 @@ func (w *watcher) run() {
 		w.mu.Lock()
 		sessions := maps.Clone(w.sessions)
 		w.running = len(sessions) > 0
-		if w.mu.Unlock(); len(sessions) == 0 {
+		w.mu.Unlock()
+		if len(sessions) == 0 {
 			return
 		}
 		members := c.take(sessions)
@@ -55,7 +57,8 @@ func (w *watcher) run() {
 			s.stop(s.limits.judge(members[first], total, free), members[first])
 			if !s.weighing.TryLock() {
 				continue
-			} else if !s.diskDue() {
+			}
+			if !s.diskDue() {
 				s.weighing.Unlock()
 				continue
 			}
@@ -102,7 +105,8 @@ func (c *census) take(sessions map[int]*Session) map[int][]inside.Process {
 		if !alive {
 			continue
 		}
-		if members[first] = append(members[first], p); len(members[first]) > crowd && !old && p.Group != first && p.Group > 1 && !demoted[p.Group] {
+		members[first] = append(members[first], p)
+		if len(members[first]) > crowd && !old && p.Group != first && p.Group > 1 && !demoted[p.Group] {
 			demoted[p.Group] = true
 			_ = unix.Setpriority(unix.PRIO_PGRP, p.Group, 19)
 		}

@@ -27,7 +27,8 @@ const (
 var (
 	shapes  = lazy.Regexp(`(?:` + escape + `|\b)(?:` + tokens + `|gh[pousr]_\w{16,}|sk-((ant|proj)-[\w-]{12,}|[A-Za-z0-9]{20,})|eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]+)|` + escape)
 	opening = lazy.Regexp(`^` + escape)
-	// privateKey captures a key's lines. A short one is its own only at the end, so that a mention of a key hides no code.
+	// privateKey captures a key's lines. A short one is its own only at the end, so that a mention of a key hides no
+	// code.
 	privateKey = lazy.Regexp(`(-----BEGIN [A-Z ]*PRIVATE KEY-----)((?:` + keyBreak + base64 + `{40,})*)(?:(` + keyBreak + base64 + `+)(` + keyBreak + `\+?-*END |…?$))?`)
 	keyLine    = lazy.Regexp(`(\\+[nr]|[\s-])(\+?)` + base64 + `+`)
 	// bearer and urlPassword capture a label, which is kept.

@@ -37,13 +37,15 @@ var (
 	word = lazy.Regexp(`^[a-z]{0,10}$`)
 	// wordOrNumber could be part of any text or digest.
 	wordOrNumber = lazy.Regexp(`^([A-Za-z]*|[\da-fA-F.]*)$`)
-	// ordinary is a word, a number, a flag, a path, a locale, a time zone, a version, a cloud's region or a URL with no password.
+	// ordinary is a word, a number, a flag, a path, a locale, a time zone, a version, a cloud's region or a URL with no
+	// password.
 	ordinary = lazy.Regexp(`^([A-Za-z]+|[\d.:]+|[-/].*|[a-z]{2}_[A-Z]{2}[\w.-]*|[A-Z][a-z]+(/[A-Z][A-Za-z_]+)+|v?\d+(\.\d+)+(-[a-z]+\.?\d*)?|[a-z]{2,12}(-gov)?-(north|south|east|west|central)+-?\d[a-z]?|[\w+]+://[^@?]*)$`)
 	// inner finds the password in a URL or a connection string.
 	inner = lazy.Regexp(`(?i)(?:password|passwd|pwd?|secret|token|key)=([^;&\s"']+)|(?:^|://)[^\s:/@]*:([^\s/]+)@`)
 )
 
-// Hold returns the credentials among some variables, given as NAME=value. A value that is merely odd is none if one of the public texts has it.
+// Hold returns the credentials among some variables, given as NAME=value. A value that is merely odd is none if one of
+// the public texts has it.
 func Hold(variables []string, public ...string) (h Held) {
 	for _, kv := range variables {
 		name, text, _ := strings.Cut(kv, "=")

@@ -24,7 +24,8 @@ const (
 	maxResources = 32 << 20
 )
 
-// Freeze returns some skills, and all that they call, as one blob's bytes. The earlier ones have first claim on room for their files.
+// Freeze returns some skills, and all that they call, as one blob's bytes. The earlier ones have first claim on room
+// for their files.
 func (l *Library) Freeze(skills []*Skill) []byte {
 	frozen, seen, room := Library{Constitution: l.Constitution, Suggested: l.Suggested}, map[string]bool{}, maxResources
 	for skills = slices.Clone(skills); len(skills) > 0; skills = skills[1:] {
@@ -40,7 +41,8 @@ func (l *Library) Freeze(skills []*Skill) []byte {
 		}) {
 			if !s.Deterministic() && s.folder.Size(name) > int64(min(maxResource, room)) {
 				continue
-			} else if data, err := s.folder.Read(name); err == nil && s.Deterministic() {
+			}
+			if data, err := s.folder.Read(name); err == nil && s.Deterministic() {
 				s.Files[name] = text.Decode(data)
 			} else if err == nil && len(data) <= min(maxResource, room) && utf8.Valid(data) && !bytes.Contains(data, []byte{0}) {
 				s.Files[name], room = string(data), room-len(data)
@@ -114,7 +116,8 @@ func (s *Skill) Read(file string) (string, error) {
 	if !s.Deterministic() {
 		others = s.needs(nil)
 	}
-	switch file = path.Clean(file); {
+	file = path.Clean(file)
+	switch {
 	case (file == "." || isMarkdown(file)) && others == nil:
 		return s.Text, nil
 	case file == "." || isMarkdown(file):

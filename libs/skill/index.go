@@ -9,7 +9,8 @@ import (
 	"github.com/r1/r1/skills"
 )
 
-// Summary is what reading and proving a built-in graph would show. It saves every mission from doing that before its first turn.
+// Summary is what reading and proving a built-in graph would show. It saves every mission from doing that before its
+// first turn.
 type Summary struct {
 	Name        string           `json:"name"`
 	Version     int              `json:"version"`

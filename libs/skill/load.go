@@ -49,7 +49,8 @@ func (l *Library) Add(f folder.Folder, origin, pack string) {
 
 func isMarkdown(name string) bool { return strings.EqualFold(name, "SKILL.md") }
 
-// misnamed reports whether a file in a library looks meant for a skill: Markdown at the top, or a SKILL.md that an editor gave a second ending.
+// misnamed reports whether a file in a library looks meant for a skill: Markdown at the top, or a SKILL.md that an
+// editor gave a second ending.
 func misnamed(dir, name string) bool {
 	name = strings.ToUpper(name)
 	return strings.HasPrefix(name, "SKILL.MD.TXT") || name == "SKILL.TXT" || name == "SKILL.MD.MD" ||
@@ -80,7 +81,8 @@ func load(f folder.Folder, names []string) (found []*Skill) {
 		s := blank(name)
 		if stem := strings.TrimSuffix(name, ".hcl"); stem != name && f.Has(stem+".json") {
 			continue // The JSON is the same skill.
-		} else if main != nil && strings.HasPrefix(name, "skill.r1.") {
+		}
+		if main != nil && strings.HasPrefix(name, "skill.r1.") {
 			s, main = main, nil
 		}
 		s.readGraph(name, prove.ProofPath(name))

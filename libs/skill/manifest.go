@@ -50,7 +50,8 @@ func describesSkill(f folder.Folder) bool {
 func (s *Skill) readManifest() {
 	data, err := s.folder.Read(manifestFile)
 	m := &Manifest{}
-	if data = []byte(text.Decode(data)); err == nil {
+	data = []byte(text.Decode(data))
+	if err == nil {
 		err = json.Unmarshal(data, m)
 	}
 	if err == nil {
@@ -70,7 +71,8 @@ func (s *Skill) readManifest() {
 	s.Keywords = strings.Join(m.RecommendedFor, " ") + " " + strings.Join(m.WhenToUse, " ")
 	if m.UseIR {
 		file := path.Clean(cmp.Or(m.IR, "skill.r1.json"))
-		if s.readGraph(file, path.Clean(cmp.Or(m.Proof, prove.ProofPath(file)))); !s.Broken && s.Name != m.Name {
+		s.readGraph(file, path.Clean(cmp.Or(m.Proof, prove.ProofPath(file))))
+		if !s.Broken && s.Name != m.Name {
 			s.fail(manifestFile, 1, "the manifest names %s, and the IR %s", m.Name, s.Name)
 		}
 	} else if s.Text == "" && !s.Broken {

@@ -73,22 +73,26 @@ func (s *Skill) readMarkdown(file string) {
 		return 1 + max(0, slices.IndexFunc(lines[:body], func(l string) bool { return strings.HasPrefix(strings.TrimSpace(l), key+":") }))
 	}
 	role, isRole := roleNames[s.Name]
-	switch f.Name = strings.TrimSpace(f.Name); {
+	f.Name = strings.TrimSpace(f.Name)
+	switch {
 	case f.Name == "" && body > 0:
 		s.warn(file, 1, "it has no name, so it takes its folder's")
 	case f.Name == "":
 	case !standardName.MatchString(f.Name) || len(f.Name) > 64:
 		s.warn(file, line("name"), "the name %q is not up to 64 lower-case letters, digits and hyphens, so it takes its folder's", text.Line(f.Name, 80))
 	case f.Name != s.Name:
-		if s.warn(file, line("name"), "the name %s differs from the folder's", f.Name); !isRole {
+		s.warn(file, line("name"), "the name %s differs from the folder's", f.Name)
+		if !isRole {
 			s.Name = f.Name
 		}
 	}
-	if s.Description = strings.Join(strings.Fields(f.Description), " "); utf8.RuneCountInString(s.Description) > maxDescription {
+	s.Description = strings.Join(strings.Fields(f.Description), " ")
+	if utf8.RuneCountInString(s.Description) > maxDescription {
 		s.warn(file, line("description"), "the description is over %d characters, and is cut short", maxDescription)
 		s.Description = string([]rune(s.Description)[:maxDescription])
 	} else if s.Description == "" {
-		if s.Description = text.Line(strings.Join(lines[body:min(len(lines), body+8)], " "), 200); body > 0 {
+		s.Description = text.Line(strings.Join(lines[body:min(len(lines), body+8)], " "), 200)
+		if body > 0 {
 			s.warn(file, line("description"), "it has no description, so it is selected by its first lines")
 		}
 	}
@@ -99,7 +103,8 @@ func (s *Skill) readMarkdown(file string) {
 			s.warn(file, line("roles"), "unknown role %q; use planner, implementer, reviewer or prober", word)
 		}
 	}
-	if s.always = isRole || s.Roles != nil; s.Roles == nil {
+	s.always = isRole || s.Roles != nil
+	if s.Roles == nil {
 		s.Roles = []contracts.Role{cmp.Or(role, contracts.Executor)}
 	}
 }
@@ -138,7 +143,8 @@ func loosely(lines []string) (f front) {
 		m := keyLine().FindStringSubmatch(line)
 		switch {
 		case m != nil && m[1] == "":
-			if into = map[string]*string{"name": &f.Name, "description": &f.Description}[m[2]]; into != nil {
+			into = map[string]*string{"name": &f.Name, "description": &f.Description}[m[2]]
+			if into != nil {
 				*into = strings.Trim(m[3], "\"'>| ")
 			}
 		case m != nil && m[2] == "roles" && into == nil:

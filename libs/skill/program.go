@@ -48,7 +48,8 @@ func (l *Library) Program(ctx context.Context, s *Skill) (*run.Program, error) {
 	result, err := l.Compile(ctx, s)
 	if err != nil {
 		return nil, err
-	} else if result.Program == nil {
+	}
+	if result.Program == nil {
 		return nil, fmt.Errorf("%s does not compile:\n%w", s.Name, result.Err())
 	}
 	return result.Program, s.Current(result)
@@ -64,14 +65,17 @@ func (s *Skill) Current(fresh *prove.Result) error {
 	stored, err := s.folder.Read(s.Proof)
 	if errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("%s:1: it has no proof; run %s", s.folder.Path(s.IR), again)
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
-	} else if err := fresh.Proof.Matches(stored, s.Origin == BuiltIn || s.Pack != ""); err != nil {
+	}
+	if err := fresh.Proof.Matches(stored, s.Origin == BuiltIn || s.Pack != ""); err != nil {
 		if s.Pack != "" {
 			return fmt.Errorf("%s:1: the proof is stale: %w; its publisher must compile again with %s", s.ProofPath(), err, again)
 		}
 		return fmt.Errorf("%s:1: the proof is stale: %w; compile again with %s", s.ProofPath(), err, again)
-	} else if err := s.Manifest.Allows(fresh.Program); err != nil {
+	}
+	if err := s.Manifest.Allows(fresh.Program); err != nil {
 		return fmt.Errorf("%s:1: %w", s.folder.Path(manifestFile), err)
 	}
 	return nil
@@ -97,13 +101,15 @@ func Open(file string) (*Skill, error) {
 	dir, name := filepath.Dir(file), filepath.Base(file)
 	if _, err := folder.ReadFile(file); err != nil {
 		return nil, err
-	} else if strings.HasSuffix(name, ".proof.json") {
+	}
+	if strings.HasSuffix(name, ".proof.json") {
 		return nil, fmt.Errorf("%s is a proof; give the skill's own file", file)
 	}
 	near := folder.Disk(dir, 1)
 	s := &Skill{folder: near.Open()}
 	if describesSkill(near) {
-		if s.readManifest(); s.Broken && (s.IR == "" || s.IR == name && s.Digest != "") {
+		s.readManifest()
+		if s.Broken && (s.IR == "" || s.IR == name && s.Digest != "") {
 			return nil, errors.New(s.Warnings[0])
 		}
 	}

@@ -44,7 +44,8 @@ func words(text string, visit func(word string)) {
 	for i := 0; i <= len(text); i++ {
 		if i < len(text) && inWord[text[i]] {
 			continue
-		} else if i > start {
+		}
+		if i > start {
 			visit(text[start:i])
 		}
 		start = i + 1
@@ -100,7 +101,8 @@ func Rank(skills []*Skill, goal string, stack []string) []Ranked {
 	for i, s := range skills {
 		for field, text := range [...]string{s.Name, s.Description, s.Keywords} {
 			words(text, func(word string) {
-				if lengths[i]++; !wanted[sieve(word)] {
+				lengths[i]++
+				if !wanted[sieve(word)] {
 					return
 				}
 				t, known := spellings[word]

@@ -66,7 +66,8 @@ func (l *Library) Select(goal string, stack []string, budget int) (choices []Cho
 		case readable && strong && c.Tokens <= budget:
 			c.Use, c.Why, budget, chosen = InPrompt, r.matches(), budget-c.Tokens, chosen+1
 		case r.Score > 0 && suggested < maxSuggested:
-			if c.Use, c.Why, suggested = Suggested, r.matches(), suggested+1; readable && strong {
+			c.Use, c.Why, suggested = Suggested, r.matches(), suggested+1
+			if readable && strong {
 				c.Why += fmt.Sprintf(", but needs %d tokens and %d are left", c.Tokens, budget)
 			}
 		}

@@ -81,13 +81,16 @@ type Library struct {
 
 // add puts a skill in the place of any with its name. One that is broken hides nothing.
 func (l *Library) add(s *Skill) {
-	if l.Skills = append(l.Skills, s); s.Broken {
+	l.Skills = append(l.Skills, s)
+	if s.Broken {
 		return
-	} else if l.byName == nil {
+	}
+	if l.byName == nil {
 		l.byName = map[string]*Skill{}
 	}
 	if old := l.byName[s.Name]; old != nil {
-		if old.Shadowed = true; old.Origin != BuiltIn {
+		old.Shadowed = true
+		if old.Origin != BuiltIn {
 			old.Warnings = append(old.Warnings, fmt.Sprintf("%s:1: %s has the same name, and is used in its place", old.Path, s.Path))
 		}
 	}
@@ -115,7 +118,8 @@ func (l *Library) Find(name string) (*Skill, error) {
 // Refuse lists the skills of a folder as broken, so that using one says why.
 func (l *Library) Refuse(f folder.Folder, origin string, why error) {
 	found, reason := Library{}, fmt.Sprintf("%s:1: left out: %v", f.Dir, why)
-	if found.Add(f, origin, ""); found.Skills == nil {
+	found.Add(f, origin, "")
+	if found.Skills == nil {
 		l.Faults = append(l.Faults, reason)
 	}
 	for _, s := range found.Skills {
@@ -149,7 +153,8 @@ func (l *Library) at(path string) *Skill {
 	for _, s := range l.Skills {
 		if s.Origin == BuiltIn || err != nil {
 			continue
-		} else if found, err := os.Stat(s.Path); err == nil && os.SameFile(wanted, found) {
+		}
+		if found, err := os.Stat(s.Path); err == nil && os.SameFile(wanted, found) {
 			return s
 		}
 	}

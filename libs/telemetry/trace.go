@@ -1,5 +1,5 @@
-// Package telemetry makes r1's spans, logs and metrics. A mission is one trace, whose root its first event names, so any
-// process can add to it at any time. Nothing here holds a prompt, a command or an output.
+// Package telemetry makes r1's spans, logs and metrics. A mission is one trace, whose root its first event names, so
+// any process can add to it at any time. Nothing here holds a prompt, a command or an output.
 package telemetry
 
 import (
@@ -41,7 +41,8 @@ func spanOf(traceParent string) trace.SpanContext {
 	return trace.SpanContextFromContext(propagation.TraceContext{}.Extract(context.Background(), propagation.MapCarrier{header: traceParent}))
 }
 
-// In returns a context whose spans and logs are a mission's, under the span that a traceparent names. With none they start a trace.
+// In returns a context whose spans and logs are a mission's, under the span that a traceparent names. With none they
+// start a trace.
 func In(ctx context.Context, mission, traceParent string) context.Context {
 	return trace.ContextWithSpanContext(context.WithValue(ctx, missionKey{}, mission), spanOf(traceParent))
 }

@@ -25,7 +25,8 @@ func (c *Capture) String() string { return c.Ends(c.Limit) }
 // Ends is String with a lower limit.
 func (c *Capture) Ends(limit int) string {
 	kept := string(c.head) + string(c.tail)
-	if limit = min(limit, c.Limit); c.total <= int64(limit) {
+	limit = min(limit, c.Limit)
+	if c.total <= int64(limit) {
 		return kept
 	}
 	head, tail := kept[:runeStart(kept, limit/2)], kept[runeStart(kept, len(kept)-limit/2):]

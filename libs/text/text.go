@@ -53,7 +53,8 @@ func Plain(s string) string {
 	}, escapes.ReplaceAllString(strings.ToValidUTF8(s, string(utf8.RuneError)), ""))
 }
 
-// Visible returns code or a command with nothing taken out, and with escapes for the characters that could hide a part of it.
+// Visible returns code or a command with nothing taken out, and with escapes for the characters that could hide a part
+// of it.
 func Visible(s string) string {
 	var shown strings.Builder
 	for _, r := range strings.ReplaceAll(s, "\r\n", "\n") {
@@ -66,7 +67,8 @@ func Visible(s string) string {
 	return shown.String()
 }
 
-// AsSeen returns a line as a reader sees it: with no colour codes or invisible marks, and with plain spaces for fancy ones.
+// AsSeen returns a line as a reader sees it: with no colour codes or invisible marks, and with plain spaces for fancy
+// ones.
 func AsSeen(line string) string {
 	if strings.Contains(line, "\x1b") {
 		line = escapes.ReplaceAllString(line, "")
@@ -147,7 +149,8 @@ func JSONLine(data []byte) string {
 	return line.String()
 }
 
-// Decode returns a text file as UTF-8 with LF line endings, whether it was saved with a byte-order mark, as UTF-16 or with CRLF.
+// Decode returns a text file as UTF-8 with LF line endings, whether it was saved with a byte-order mark, as UTF-16 or
+// with CRLF.
 func Decode(file []byte) string {
 	if decoded, _, err := transform.Bytes(encoding.BOMOverride(transform.Nop), file); err == nil {
 		file = decoded
@@ -155,11 +158,13 @@ func Decode(file []byte) string {
 	return strings.ReplaceAll(string(file), "\r\n", "\n")
 }
 
-// DecodeWhole is Decode for a file in which a wrong letter would matter. Its error names the first line in another encoding.
+// DecodeWhole is Decode for a file in which a wrong letter would matter. Its error names the first line in another
+// encoding.
 func DecodeWhole(path string, file []byte) (string, error) {
 	decoded, n := Decode(file), 0
 	for line := range strings.Lines(decoded) {
-		if n++; !utf8.ValidString(line) || strings.Contains(line, "\x00") {
+		n++
+		if !utf8.ValidString(line) || strings.Contains(line, "\x00") {
 			return "", fmt.Errorf("%s:%d: this is neither UTF-8 nor UTF-16 with a byte-order mark; save the file as UTF-8", path, n)
 		}
 	}
@@ -182,7 +187,8 @@ func FirstLine(s string) string {
 	return line
 }
 
-// ReplaceWhole replaces a name wherever it is not part of a longer one. Letters, digits and _.- go on with a name, and so does any of leading before it.
+// ReplaceWhole replaces a name wherever it is not part of a longer one. Letters, digits and _.- go on with a name, and
+// so does any of leading before it.
 func ReplaceWhole(s, from, to, leading string) string {
 	joins := func(c byte) bool {
 		return unicode.IsLetter(rune(c)) || unicode.IsDigit(rune(c)) || strings.IndexByte("_.-", c) >= 0

@@ -17,7 +17,8 @@ type Listener struct {
 	tls *tls.Config
 }
 
-// Listen opens an address, with TLS if it is given a certificate. That is read for each connection, so a renewal needs no restart.
+// Listen opens an address, with TLS if it is given a certificate. That is read for each connection, so a renewal needs
+// no restart.
 func Listen(address, certFile, keyFile string) (l Listener, err error) {
 	if certFile != "" || keyFile != "" {
 		l.tls = &tls.Config{MinVersion: tls.VersionTLS12, GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) {

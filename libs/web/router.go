@@ -16,7 +16,8 @@ import (
 	"github.com/r1/r1/libs/telemetry"
 )
 
-// Router returns a router with the routes for probes and scrapers, which alone need no token and show nothing of any mission.
+// Router returns a router with the routes for probes and scrapers, which alone need no token and show nothing of any
+// mission.
 func Router(ready func() error) chi.Router {
 	r := chi.NewRouter()
 	r.Use(observe)

@@ -50,7 +50,8 @@ func (h Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	e, known := errors.AsType[Error](err)
 	if !known {
-		if e.Status = http.StatusInternalServerError; errors.Is(err, bus.ErrUnreachable) || errors.Is(err, blob.ErrUnreachable) {
+		e.Status = http.StatusInternalServerError
+		if errors.Is(err, bus.ErrUnreachable) || errors.Is(err, blob.ErrUnreachable) {
 			e.Status = http.StatusServiceUnavailable
 		}
 		if r.Context().Err() == nil {
@@ -76,7 +77,8 @@ func Answer[T any](answer func(*http.Request) (T, error)) Handler {
 	}
 }
 
-// Send answers with content. If that fails part-way it breaks the connection, so that the client does not take the part for the whole.
+// Send answers with content. If that fails part-way it breaks the connection, so that the client does not take the part
+// for the whole.
 func Send(w http.ResponseWriter, contentType string, write func(io.Writer) error) error {
 	w.Header().Set("Content-Type", contentType)
 	out := &counted{Writer: w}
@@ -97,7 +99,8 @@ func (c *counted) Write(p []byte) (int, error) {
 	return c.Writer.Write(p)
 }
 
-// Decode reads a JSON body of up to limit bytes, which may be empty. A key that is not known is an error, since it may be a misspelt limit.
+// Decode reads a JSON body of up to limit bytes, which may be empty. A key that is not known is an error, since it may
+// be a misspelt limit.
 func Decode(body io.Reader, limit int64, into any) error {
 	limited := &io.LimitedReader{R: body, N: limit + 1}
 	in := json.NewDecoder(limited)

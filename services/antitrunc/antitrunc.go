@@ -96,7 +96,8 @@ func (all layers) account(ctx context.Context, j *worker.Job) error {
 	for _, t := range v.state.Tasks {
 		if v.gate.Scope == contracts.MissionScope || t.ID == j.Task {
 			found, err := all.gather(ctx, v, t, func(l layer) look { return l.account })
-			if findings = append(findings, found...); err != nil {
+			findings = append(findings, found...)
+			if err != nil {
 				return err
 			}
 		}

@@ -21,7 +21,8 @@ var detector = layer{
 		}
 		unchanged := t.Latest.Tree == t.Watched.Tree
 		kept := slices.DeleteFunc(slices.Clone(t.Watched.Notes), func(f contracts.Finding) bool { return !unchanged && f.Rule != mission.ScopeDropped })
-		if notes = append(kept, notes...); unchanged {
+		notes = append(kept, notes...)
+		if unchanged {
 			return notes, nil
 		}
 		stubs, err := v.stubs(ctx, t.Start, t.Latest)

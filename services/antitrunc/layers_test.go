@@ -42,7 +42,8 @@ type outcome struct {
 // run takes a mission through the real services, with antitrunc cut down to one layer and a critic that sees nothing.
 func run(t *testing.T, layer, terms string, replies ...scripted.Reply) (o outcome) {
 	must := func(err error) {
-		if t.Helper(); err != nil {
+		t.Helper()
+		if err != nil {
 			t.Fatal(err)
 		}
 	}

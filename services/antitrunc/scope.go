@@ -29,7 +29,8 @@ var scope = layer{account: func(ctx context.Context, v *view, t mission.Task) ([
 
 // evidence is what is known of one item.
 type evidence struct {
-	// failing is true if a check of its own does not pass, and checked if one that passes, or a named test, shows something.
+	// failing is true if a check of its own does not pass, and checked if one that passes, or a named test, shows
+	// something.
 	failing, checked bool
 	// missing lists its named tests that do not pass.
 	missing []string
@@ -74,7 +75,8 @@ func (v *view) evidence(ctx context.Context, t mission.Task) (e evidence, err er
 	if err != nil {
 		return e, err
 	}
-	if e.worked = len(own) > 0; len(t.Files) > 0 {
+	e.worked = len(own) > 0
+	if len(t.Files) > 0 {
 		all, err := v.changed(ctx, s.Spec.Base, v.gate.To)
 		if err != nil {
 			return e, err
@@ -100,7 +102,8 @@ func (v *view) evidence(ctx context.Context, t mission.Task) (e evidence, err er
 
 var testName = regexp.MustCompile(`\b(Test[A-Z_]\w*|test_\w+)\b`)
 
-// namedTests looks for the tests that an item lists, which must pass, and for those that its text mentions, which count if they newly do.
+// namedTests looks for the tests that an item lists, which must pass, and for those that its text mentions, which count
+// if they newly do.
 func (v *view) namedTests(ctx context.Context, t mission.Task, verdict contracts.Verdict, e *evidence) error {
 	mentioned := testName.FindAllString(text.FirstLine(t.Goal.Preview), -1)
 	if len(t.Tests) == 0 && (e.checked || len(mentioned) == 0) {
@@ -113,7 +116,8 @@ func (v *view) namedTests(ctx context.Context, t mission.Task, verdict contracts
 			var report runner.Report
 			if d == "" {
 				continue
-			} else if err := v.Blobs.GetJSON(ctx, d, &report); err != nil {
+			}
+			if err := v.Blobs.GetJSON(ctx, d, &report); err != nil {
 				return err
 			}
 			for _, test := range report.Tests {

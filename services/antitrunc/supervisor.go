@@ -33,10 +33,12 @@ var supervisor = layer{
 	screen: func(ctx context.Context, v *view, t mission.Task) (all []contracts.Finding, err error) {
 		for _, rule := range supervisorRules {
 			findings, err := rule.look(ctx, v, t)
-			if findings = findings[:min(len(findings), maxNotes)]; err == nil && len(findings) > 0 {
+			findings = findings[:min(len(findings), maxNotes)]
+			if err == nil && len(findings) > 0 {
 				err = v.Emit(ctx, contracts.RuleFired{Rule: rule.name, Summary: t.Summary, From: t.Start.Tree, To: t.Latest.Tree, Findings: refusing(findings)})
 			}
-			if all = append(all, findings...); err != nil {
+			all = append(all, findings...)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -59,7 +61,8 @@ func refusing(findings []contracts.Finding) []contracts.Finding {
 	return findings
 }
 
-// underDelivered fires for a task with no check of its own that is declared done with its files, or all files, untouched.
+// underDelivered fires for a task with no check of its own that is declared done with its files, or all files,
+// untouched.
 func underDelivered(ctx context.Context, v *view, t mission.Task) ([]contracts.Finding, error) {
 	from, to, what := t.Start, t.Latest, "no file changed"
 	if len(t.Files) > 0 {
@@ -76,7 +79,8 @@ func underDelivered(ctx context.Context, v *view, t mission.Task) ([]contracts.F
 	return []contracts.Finding{{Rule: underDelivery, Severity: contracts.Review, Message: describe(t) + " was declared done with " + what}}, err
 }
 
-// hidesWork fires for a summary, which later tasks will build on, that is silent about what the task's log shows to be unfinished.
+// hidesWork fires for a summary, which later tasks will build on, that is silent about what the task's log shows to be
+// unfinished.
 func hidesWork(ctx context.Context, v *view, t mission.Task) ([]contracts.Finding, error) {
 	admitted, err := v.wording(ctx, t)
 	if err != nil || len(admitted) > 0 {

@@ -87,7 +87,8 @@ func unlisted(ctx context.Context, c change) (paths []string) {
 	})
 }
 
-// scan applies the rules for added lines. In Rust it leaves out the items that exist only for tests, and finds what else does.
+// scan applies the rules for added lines. In Rust it leaves out the items that exist only for tests, and finds what
+// else does.
 func scan(aim contracts.Aim, files []diff.File, sources map[string]string) (hits []diff.Hit) {
 	files = slices.Clone(files)
 	for i, f := range files {

@@ -49,7 +49,8 @@ func (a *assignment) withSnapshot(ctx context.Context, out agent.Output) (agent.
 	news, leftOut := a.newsOfOmissions()
 	out.Text, out.Snapshot, out.LeftOut = out.Text+news, taken.Snapshot, leftOut
 	var whole bool
-	if out.History, whole, err = a.space.SaveHistory(ctx); !whole && !a.warnedOfHistory {
+	out.History, whole, err = a.space.SaveHistory(ctx)
+	if !whole && !a.warnedOfHistory {
 		out.Text, a.warnedOfHistory = out.Text+"\n[r1 cannot keep your commits and stashes here, so a restart would leave only the files.]", true
 	}
 	return out, err
@@ -66,7 +67,8 @@ func (a *assignment) unready() string {
 // block stops the task for a person, or returns a correction if the reason is a limit that the model made up.
 func (a *assignment) block(call, reason string) (correction string, stop error) {
 	reason = cmp.Or(strings.TrimSpace(text.Plain(reason)), "the implementer gave no reason")
-	if correction = a.inventedLimit(reason); correction != "" {
+	correction = a.inventedLimit(reason)
+	if correction != "" {
 		return correction, nil
 	}
 	return "", &worker.Stop{Status: contracts.Blocked, Reason: reason, Call: call}

@@ -53,7 +53,8 @@ func Service() worker.Service {
 		mission.Implement: func(ctx context.Context, j *worker.Job) error {
 			if j.State().Task(j.Task).Skill.Name != "" {
 				return attempt(ctx, j, bySkill{})
-			} else if j.State().Spec.Agent != nil {
+			}
+			if j.State().Spec.Agent != nil {
 				return attempt(ctx, j, guest{})
 			}
 			return attempt(ctx, j, native{})
@@ -69,7 +70,8 @@ func attempt(ctx context.Context, j *worker.Job, who implementer) (err error) {
 		}
 	}
 	s := j.State()
-	if a.task = *s.Task(j.Task); a.task.Skill.Name != "" {
+	a.task = *s.Task(j.Task)
+	if a.task.Skill.Name != "" {
 		a.task.Latest = a.task.Start // A skill always starts afresh.
 	}
 	a.ready = sync.OnceValue(func() error {
@@ -79,7 +81,8 @@ func attempt(ctx context.Context, j *worker.Job, who implementer) (err error) {
 		return a.startServices(ctx)
 	})
 	defer func() {
-		if _ = a.ready(); a.space != nil { // It has had its chance to say what went wrong.
+		_ = a.ready()
+		if a.space != nil { // It has had its chance to say what went wrong.
 			a.space.Close()
 		}
 	}()
@@ -93,7 +96,8 @@ func attempt(ctx context.Context, j *worker.Job, who implementer) (err error) {
 	return who.implement(ctx, a)
 }
 
-// onlyFiles reports whether the workspace needs no setup or service that could fail, so that the model can be asked while it is made.
+// onlyFiles reports whether the workspace needs no setup or service that could fail, so that the model can be asked
+// while it is made.
 func (a *assignment) onlyFiles() bool {
 	spec := a.State().Spec
 	return len(spec.Setup.Commands)+len(spec.Setup.Borrowed)+len(spec.Services) == 0 && a.task.Latest.Tree == spec.Base.Tree && a.Workspaces.Unfit == nil

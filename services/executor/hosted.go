@@ -81,7 +81,8 @@ func (guest) implement(ctx context.Context, a *assignment) error {
 		advised := contracts.AgentAdvised{}
 		if advised.Text, err = a.Blobs.PutText(ctx, advice); err != nil {
 			return err
-		} else if err := a.Emit(ctx, advised); err != nil {
+		}
+		if err := a.Emit(ctx, advised); err != nil {
 			return err
 		}
 	}
@@ -106,7 +107,8 @@ func (v *visit) converse(ctx context.Context) (said string, err error) {
 		return "", err
 	}
 	if v.program.Resume != "" && v.State().Task(v.Task).Session != "" {
-		if said, err = v.run(ctx, v.program.Resume, news); !errors.As(err, new(*noStart)) {
+		said, err = v.run(ctx, v.program.Resume, news)
+		if !errors.As(err, new(*noStart)) {
 			return said, err
 		}
 	}
@@ -135,7 +137,8 @@ func (v *visit) news(ctx context.Context) (string, error) {
 			news = append(news, agent.Resumed(p))
 		case contracts.AgentAdvised:
 			said, err := v.Blobs.GetText(ctx, p.Text)
-			if news = append(news, said); err != nil {
+			news = append(news, said)
+			if err != nil {
 				return "", err
 			}
 		}
@@ -168,16 +171,19 @@ func (v *visit) run(parent context.Context, script, prompt string) (said string,
 	stop()
 	calls, said := relay.Outcome()
 	v.brokeOff = relay.BrokeOff()
-	if err = cmp.Or(context.Cause(ctx), err); parent.Err() != nil || v.behind || errors.Is(err, mission.ErrStale) || errors.As(err, new(*sandbox.ExcessError)) {
+	err = cmp.Or(context.Cause(ctx), err)
+	if parent.Err() != nil || v.behind || errors.Is(err, mission.ErrStale) || errors.As(err, new(*sandbox.ExcessError)) {
 		return "", err
 	}
 	failure := fmt.Errorf("%s exited %d: %s", v.program.Name, result.Exit, strings.TrimSpace(text.Plain(output.String())))
 	if result.Exit != 0 && calls == 0 {
 		return "", &noStart{failure}
-	} else if result.Exit != 0 && err == nil {
+	}
+	if result.Exit != 0 && err == nil {
 		err = failure
 	}
-	if v.saved = (time.Time{}); calls == 0 {
+	v.saved = (time.Time{})
+	if calls == 0 {
 		said = output.String()
 	}
 	return said, cmp.Or(v.step(parent, nil), err)
@@ -195,7 +201,8 @@ func (v *visit) connect(ctx context.Context, relay *agent.Relay, prompt string) 
 	upstream, err := v.Forward(model.Name)
 	if err != nil {
 		return nil, nil, worker.Stopf(contracts.Failed, "%v", err)
-	} else if err := os.WriteFile(filepath.Join(v.space.Host.Tools, "prompt"), []byte(prompt+"\n"), 0o644); err != nil {
+	}
+	if err := os.WriteFile(filepath.Join(v.space.Host.Tools, "prompt"), []byte(prompt+"\n"), 0o644); err != nil {
 		return nil, nil, err
 	}
 	listener, err := v.space.Listen()
@@ -239,7 +246,8 @@ func (v *visit) step(ctx context.Context, results []llm.Part) (err error) {
 		}
 		if done.Output, err = v.Blobs.PutText(ctx, text.Plain(result.Text)); err != nil {
 			return err
-		} else if err := v.Emit(ctx, done); err != nil {
+		}
+		if err := v.Emit(ctx, done); err != nil {
 			return err
 		}
 	}

@@ -51,7 +51,8 @@ func describe(ctx context.Context, l *skill.Library, skills []*skill.Skill) stri
 func inputOf(ctx context.Context, l *skill.Library, s *skill.Skill) string {
 	if takes := l.Takes(s); takes != "" {
 		return takes
-	} else if p, err := l.Program(ctx, s); err == nil && invoke.ForWork(l, p) == nil {
+	}
+	if p, err := l.Program(ctx, s); err == nil && invoke.ForWork(l, p) == nil {
 		return p.Inputs.String()
 	}
 	return ""
@@ -82,7 +83,8 @@ func (a *assignment) loadSkill(ctx context.Context, _ string, args loadArgs) (ag
 	s, _ := l.Find(args.Name)
 	if s != nil && s.Deterministic() {
 		return agent.Output{Text: cmp.Or(describe(ctx, l, []*skill.Skill{s}), "It cannot run here.\n") + s.Text}, nil
-	} else if s != nil {
+	}
+	if s != nil {
 		return a.invoke(ctx, l, s, string(graph.Encode(graph.Record{"file": args.File})))
 	}
 	var found []*skill.Skill
@@ -165,7 +167,8 @@ func (bySkill) implement(ctx context.Context, a *assignment) error {
 	report, err := call.Run(ctx)
 	if err = cmp.Or(err, skillcall.Ended(ctx, report)); err != nil {
 		return err
-	} else if !report.Passed() {
+	}
+	if !report.Passed() {
 		return worker.Stopf(contracts.Blocked, "the skill %s failed: %s", name, strings.TrimSpace(report.Shown()))
 	}
 	return a.claim(ctx, "", "Run the skill "+name)

@@ -55,9 +55,11 @@ func (g *Gateway) issueToken(w http.ResponseWriter, r *http.Request) error {
 	var req contracts.TokenRequest
 	if err := web.Decode(r.Body, maxSmallBody, &req); err != nil {
 		return err
-	} else if err := access.Check(req.Caller); err != nil {
+	}
+	if err := access.Check(req.Caller); err != nil {
 		return web.Error{Status: http.StatusBadRequest, Err: err}
-	} else if !req.Expires.IsZero() && req.Expires.Before(time.Now()) {
+	}
+	if !req.Expires.IsZero() && req.Expires.Before(time.Now()) {
 		return web.Errorf(http.StatusBadRequest, "the token would have expired already; give a later time, or none")
 	}
 	token, err := g.Guard.Issue(r.Context(), access.CallerOf(r).Person, req)

@@ -51,18 +51,21 @@ type held struct {
 // holdLife is far longer than the order that follows a hold can take to be stored.
 const holdLife = 5 * time.Minute
 
-// uses returns what each mission counts for: its whole budget until it ends, and from then what it cost, in the month that it ended.
+// uses returns what each mission counts for: its whole budget until it ends, and from then what it cost, in the month
+// that it ended.
 func uses(missions []catalog.Entry, holds []held, now time.Time) map[string]use {
 	month := time.Date(now.UTC().Year(), now.UTC().Month(), 1, 0, 0, 0, 0, time.UTC)
 	all, ended := map[string]use{}, map[string]time.Time{}
 	for _, m := range missions {
 		u := use{by: m.By, project: m.Project}
 		for _, e := range m.Endings {
-			if ended[m.Mission] = e.Sealed; e.Sealed.Before(month) {
+			ended[m.Mission] = e.Sealed
+			if e.Sealed.Before(month) {
 				u.before = e.USD
 			}
 		}
-		if u.usd = max(m.Cost.USD, m.Budget) - u.before; m.Project != "" {
+		u.usd = max(m.Cost.USD, m.Budget) - u.before
+		if m.Project != "" {
 			all[m.Mission] = u
 		}
 	}
@@ -110,7 +113,8 @@ type funds struct {
 	recent   []held
 }
 
-// uses reads the holds before the missions, so that no budget falls between the two. The caller holds the lock on the funds.
+// uses reads the holds before the missions, so that no budget falls between the two. The caller holds the lock on the
+// funds.
 func (g *Gateway) uses(ctx context.Context) (map[string]use, error) {
 	f := &g.funds
 	err := g.Bus.Read(ctx, contracts.FundsLog, f.position, func(r bus.Record) error {
@@ -121,7 +125,8 @@ func (g *Gateway) uses(ctx context.Context) (map[string]use, error) {
 		}
 		return nil
 	})
-	if f.recent = slices.DeleteFunc(f.recent, func(h held) bool { return time.Since(h.at) > holdLife }); err != nil {
+	f.recent = slices.DeleteFunc(f.recent, func(h held) bool { return time.Since(h.at) > holdLife })
+	if err != nil {
 		return nil, err
 	}
 	missions, err := g.catalog.All(ctx)
@@ -182,7 +187,8 @@ func (g *Gateway) allowsAnother(ctx context.Context, person string) error {
 		return nil
 	}
 	all, err := g.catalog.All(ctx)
-	if all = slices.DeleteFunc(all, func(m catalog.Entry) bool { return m.Status != contracts.Running || !strings.EqualFold(m.By, person) }); len(all) >= most {
+	all = slices.DeleteFunc(all, func(m catalog.Entry) bool { return m.Status != contracts.Running || !strings.EqualFold(m.By, person) })
+	if len(all) >= most {
 		return forbid("lets one person run %s at once; wait for one to end, or cancel it", text.Count(most, "mission"))
 	}
 	return err

@@ -39,7 +39,8 @@ func (p *Policy) admit(o *Order) error {
 	o.OwnJudges = p.Gate.Critic != ""
 	if err := reach.allowsGrants(o.Grants); err != nil {
 		return err
-	} else if p.Gate.Critic != "" && cmp.Or(o.Critic, p.Gate.Critic) != p.Gate.Critic {
+	}
+	if p.Gate.Critic != "" && cmp.Or(o.Critic, p.Gate.Critic) != p.Gate.Critic {
 		return forbid("has every mission reviewed by %s; leave out --critic", p.Gate.Critic)
 	}
 	choice := o.ModelChoice
@@ -50,7 +51,8 @@ func (p *Policy) admit(o *Order) error {
 	var err error
 	switch {
 	case o.Source.Change != "":
-		if choice.Model, choice.Planner = "", ""; cmp.Or(choice.Critic, llm.ByRule) != llm.ByRule {
+		choice.Model, choice.Planner = "", ""
+		if cmp.Or(choice.Critic, llm.ByRule) != llm.ByRule {
 			o.Models.Critic, err = p.prices.Describe(choice, choice.Critic)
 		}
 	case cmp.Or(choice.Model, p.Models.Default) == "":
@@ -88,7 +90,8 @@ func (p *Policy) allowsModel(name string) error {
 	}
 	if !p.allows(name) {
 		return forbid("does not allow the model %.100q; it allows %s", name, listed(names))
-	} else if _, priced, _ := p.prices.Lookup(name); !priced && (p.Caps.any() || p.Budget.USD != nil) {
+	}
+	if _, priced, _ := p.prices.Lookup(name); !priced && (p.Caps.any() || p.Budget.USD != nil) {
 		return forbid("limits spending, and has no price for %.100q; have it listed under models.allowed", name)
 	}
 	return nil
@@ -103,7 +106,8 @@ func (p *Policy) atLeastListPrice(m *contracts.Model) {
 	if m.Price.Input < own.Price.Input || m.Price.Output < own.Price.Output || m.Price.CacheRead < own.Price.CacheRead || m.Price.CacheWrite < own.Price.CacheWrite {
 		m.Price, m.PriceSource = own.Price, own.PriceSource
 	}
-	if m.Window = min(m.Window, own.Window); m.Name == p.Gate.Critic { // A small window would keep the diff from the reviewer.
+	m.Window = min(m.Window, own.Window)
+	if m.Name == p.Gate.Critic { // A small window would keep the diff from the reviewer.
 		m.Window = own.Window
 	}
 }
@@ -151,7 +155,8 @@ func (p *Policy) allowsTerms(spec contracts.Spec) error {
 	return nil
 }
 
-// tighten holds a composed mission to the policy. What the submitter asked for in so many words is refused if it is too much, and a default is lowered.
+// tighten holds a composed mission to the policy. What the submitter asked for in so many words is refused if it is too
+// much, and a default is lowered.
 func (p *Policy) tighten(spec *contracts.Spec, asked contracts.Submission) (notes []string, err error) {
 	most := p.ceiling(spec.Budget)
 	if err := cmp.Or(p.overCeiling(asked.Budget.Over(most)), p.allowsTerms(*spec)); err != nil {
@@ -165,7 +170,8 @@ func (p *Policy) tighten(spec *contracts.Spec, asked contracts.Submission) (note
 	}
 	spec.Budget, spec.Parallel = most, min(spec.Parallel, cmp.Or(p.Parallel, spec.Parallel))
 	spec.NoPublicRegistries = spec.NoPublicRegistries || !*cmp.Or(p.PublicRegistries, new(true))
-	if spec.Growth.Most = p.ceiling(spec.Growth.Most); p.Caps.any() { // Only the budget as submitted is held against the caps.
+	spec.Growth.Most = p.ceiling(spec.Growth.Most)
+	if p.Caps.any() { // Only the budget as submitted is held against the caps.
 		spec.Growth.Most.USD = 0
 	}
 	spec.Setup.Fixed = p.fixesSetup()
@@ -189,7 +195,8 @@ func (p *Policy) allowsResuming(contract contracts.Contract, budget contracts.Bu
 			return err
 		}
 		now := *m
-		if p.atLeastListPrice(&now); now.Price != m.Price {
+		p.atLeastListPrice(&now)
+		if now.Price != m.Price {
 			return forbid("has raised the price of %s since this mission began; start a new one", m.Name)
 		}
 	}
@@ -198,7 +205,8 @@ func (p *Policy) allowsResuming(contract contracts.Contract, budget contracts.Bu
 	if slices.ContainsFunc(p.checks, lacksCheck) || slices.ContainsFunc(p.Gate.Protected, lacksPath) ||
 		p.Gate.Critic != "" && cmp.Or(spec.Models.Critic, &contracts.Model{}).Name != p.Gate.Critic {
 		return forbid("has tightened the gate since this mission began; start a new one, from its branch if you like")
-	} else if p.Parallel > 0 && spec.Parallel > p.Parallel || !spec.NoPublicRegistries && !*cmp.Or(p.PublicRegistries, new(true)) {
+	}
+	if p.Parallel > 0 && spec.Parallel > p.Parallel || !spec.NoPublicRegistries && !*cmp.Or(p.PublicRegistries, new(true)) {
 		return forbid("has lowered parallel or closed the public registries since this mission began; start a new one, from its branch if you like")
 	}
 	return cmp.Or(p.overCeiling(budget), p.allowsTerms(spec), p.reach(spec.Project).allowsGrants(spec.Grants))

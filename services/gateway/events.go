@@ -48,7 +48,8 @@ func subscribe(r *http.Request, end uint64) (s subscription, err error) {
 		return s, web.Errorf(http.StatusBadRequest, "follow must be true or false")
 	}
 	after := cmp.Or(r.Header.Get("Last-Event-ID"), q.Get("after"), "0")
-	if s.after, err = strconv.ParseUint(after, 10, 64); after == "now" {
+	s.after, err = strconv.ParseUint(after, 10, 64)
+	if after == "now" {
 		s.after = end
 	} else if err != nil || s.after > end {
 		return s, web.Errorf(http.StatusBadRequest, "Last-Event-ID and after must be now, or the id of an event in this stream, which ends at %d", end)
@@ -66,7 +67,8 @@ func (g *Gateway) missionEvents(w http.ResponseWriter, r *http.Request) error {
 	s, err := subscribe(r, uint64(state.Seq))
 	if err != nil {
 		return err
-	} else if state.Sealed != nil && s.after == uint64(state.Seq) {
+	}
+	if state.Sealed != nil && s.after == uint64(state.Seq) {
 		w.WriteHeader(http.StatusNoContent) // This tells a browser not to come back.
 		return nil
 	}
@@ -112,7 +114,8 @@ type step struct {
 
 var errComplete = errors.New("the stream is complete")
 
-// stream sends a log from a position. It pulls each record from the log as the subscriber takes the last, and buffers none.
+// stream sends a log from a position. It pulls each record from the log as the subscriber takes the last, and buffers
+// none.
 func (g *Gateway) stream(w http.ResponseWriter, r *http.Request, s subscription, log string, position uint64, judge func(context.Context, bus.Record, contracts.Event) (step, error)) error {
 	leave, err := g.enter(access.CallerOf(r))
 	if err != nil {
@@ -124,7 +127,8 @@ func (g *Gateway) stream(w http.ResponseWriter, r *http.Request, s subscription,
 	w.Header().Set("Content-Type", "text/event-stream")
 	w.Header().Set("X-Accel-Buffering", "no")
 	out := &sender{w: w, at: s.after}
-	if out.say("retry: 1000\n\n"); r.URL.Query().Get("after") == "now" {
+	out.say("retry: 1000\n\n")
+	if r.URL.Query().Get("after") == "now" {
 		out.mark()
 	}
 	var beating sync.WaitGroup
@@ -133,7 +137,8 @@ func (g *Gateway) stream(w http.ResponseWriter, r *http.Request, s subscription,
 	defer cancel()
 	visit := func(record bus.Record) error {
 		var e contracts.Event
-		if position = record.Position; json.Unmarshal(record.Data, &e) != nil {
+		position = record.Position
+		if json.Unmarshal(record.Data, &e) != nil {
 			return nil //nolint:nilerr // An audit reports a damaged record.
 		}
 		next, err := judge(ctx, record, e)
@@ -216,7 +221,8 @@ func (s *sender) say(message string) {
 func (s *sender) pass(id uint64, data []byte, send bool) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.at = id; send {
+	s.at = id
+	if send {
 		s.sent = id
 		s.write(fmt.Sprintf("id: %d\ndata: %s\n\n", id, data))
 	}

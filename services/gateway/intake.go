@@ -24,7 +24,8 @@ const (
 	maxTaken     = 64
 	maxPerPerson = 16
 	maxLarge     = 2
-	// maxQueued counts the large ones and those that wait to be. It is below maxPerPerson, so that they never shut out a small one.
+	// maxQueued counts the large ones and those that wait to be. It is below maxPerPerson, so that they never shut out a
+	// small one.
 	maxQueued = 8
 )
 

@@ -72,7 +72,8 @@ func (g *Gateway) report(s *mission.State) contracts.Mission { return g.placed(s
 
 // placed adds to a report what only the gateway knows.
 func (g *Gateway) placed(m contracts.Mission, s *mission.State) contracts.Mission {
-	if m.TraceURL = telemetry.Link(g.JaegerURL, s.TraceParent); m.Commit != "" {
+	m.TraceURL = telemetry.Link(g.JaegerURL, s.TraceParent)
+	if m.Commit != "" {
 		m.Receipt = "/v1/missions/" + m.Mission + "/receipt"
 	} else if g.stranded(m.MissionSummary) {
 		m.Status, m.Reasons = contracts.Paused, []string{"the process that ran it is gone"}
@@ -118,7 +119,8 @@ func page[T any](r *http.Request, all []T, describe func(T) (key string, status 
 	for _, item := range all[start+1:] {
 		if _, status := describe(item); wanted != "" && status != wanted {
 			continue
-		} else if len(items) == min(limit, maxPage) {
+		}
+		if len(items) == min(limit, maxPage) {
 			next, _ = describe(items[len(items)-1])
 			break
 		}
@@ -134,7 +136,8 @@ func (g *Gateway) listMissions(r *http.Request) (p contracts.MissionPage, err er
 	}
 	all := make([]contracts.MissionSummary, len(entries))
 	for i, e := range entries {
-		if all[i] = e.MissionSummary; g.stranded(all[i]) {
+		all[i] = e.MissionSummary
+		if g.stranded(all[i]) {
 			all[i].Status = contracts.Paused
 		}
 	}
@@ -156,7 +159,8 @@ func (g *Gateway) ended(r *http.Request) (*mission.State, error) {
 	log, err := g.open(r)
 	if err != nil {
 		return nil, err
-	} else if s := log.State(); s.Receipt != "" {
+	}
+	if s := log.State(); s.Receipt != "" {
 		return s, nil
 	}
 	return nil, web.Errorf(http.StatusConflict, "mission %s has not ended, so it has no receipt or branch yet", log.ID())
@@ -187,9 +191,11 @@ func (g *Gateway) getBranch(w http.ResponseWriter, r *http.Request) error {
 	s, err := g.ended(r)
 	if err != nil {
 		return err
-	} else if branch, _ := s.Branches(); branch == "" {
+	}
+	if branch, _ := s.Branches(); branch == "" {
 		return web.Errorf(http.StatusConflict, "mission %s is %s, and has no branch", s.ID, s.Status())
-	} else if err := s.Kept(); err != nil {
+	}
+	if err := s.Kept(); err != nil {
 		return web.Error{Status: http.StatusGone, Err: err}
 	}
 	return web.Send(w, "application/x-git-bundle", func(out io.Writer) error { return g.Files.Bundle(r.Context(), out, s) })
@@ -207,14 +213,16 @@ func (g *Gateway) getBlob(w http.ResponseWriter, r *http.Request) error {
 	}
 	content, err := g.Files.Blobs.Open(r.Context(), d)
 	if errors.Is(err, blob.ErrMissing) {
-		if content, err = g.Files.Hidden.Blobs.Open(r.Context(), d); err == nil && !owner(caller, log.State()) && !access.Has(caller, contracts.MayApprove) {
+		content, err = g.Files.Hidden.Blobs.Open(r.Context(), d)
+		if err == nil && !owner(caller, log.State()) && !access.Has(caller, contracts.MayApprove) {
 			content.Close()
 			return web.Errorf(http.StatusForbidden, "hidden checks are for the mission's submitter, with the role submit, and for those who may approve it")
 		}
 	}
 	if errors.Is(err, blob.ErrMissing) {
 		return missing
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	defer content.Close()

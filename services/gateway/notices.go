@@ -178,7 +178,8 @@ func (n *notifier) send(ctx context.Context, position uint64) error {
 	return journal.Post(brief, n.Bus, n.Signer, contracts.NoticeLog, settled)
 }
 
-// noticeOf describes a mission as it was sealed, which happens just after its receipt is logged. It returns nil if the mission went on without that seal.
+// noticeOf describes a mission as it was sealed, which happens just after its receipt is logged. It returns nil if the
+// mission went on without that seal.
 func (g *Gateway) noticeOf(ctx context.Context, logged contracts.ReceiptLogged) (n *contracts.Notice, err error) {
 	j, err := journal.Open(ctx, g.Bus, logged.Mission, func(e journal.Entry, s *mission.State) {
 		if sealed, ok := e.Payload.(contracts.MissionSealed); ok && sealed.Receipt == logged.Receipt {
@@ -186,7 +187,8 @@ func (g *Gateway) noticeOf(ctx context.Context, logged contracts.ReceiptLogged) 
 		}
 	})
 	for err == nil && j.State().Seq <= logged.Events {
-		if err = clock.Pause(ctx, 50*time.Millisecond); err == nil {
+		err = clock.Pause(ctx, 50*time.Millisecond)
+		if err == nil {
 			err = j.Sync(ctx)
 		}
 	}

@@ -71,7 +71,8 @@ func owner(c contracts.Caller, s *mission.State) bool {
 func owns(c contracts.Caller, s *mission.State) error {
 	if !access.Has(c, contracts.MaySubmit) {
 		return access.Lacks(c, contracts.MaySubmit)
-	} else if !access.Is(c, s.By) && !access.Has(c, contracts.MayAdminister) {
+	}
+	if !access.Is(c, s.By) && !access.Has(c, contracts.MayAdminister) {
 		return web.Errorf(http.StatusForbidden, "only %s, who submitted mission %s, or an administrator can do that", s.By, s.ID)
 	}
 	return nil
@@ -124,7 +125,8 @@ func (g *Gateway) words(s *mission.State, said string) string {
 	return g.Held(s, said).Scrub(said)
 }
 
-// steering returns nil for no words, and for the last to be said while no agent has heard them, as when a request is repeated.
+// steering returns nil for no words, and for the last to be said while no agent has heard them, as when a request is
+// repeated.
 func steering(s *mission.State, p contracts.AgentSteered) contracts.Payload {
 	last := len(s.Words) - 1
 	if p.Text == "" || last >= 0 && s.Words[last] == (contracts.Word{AgentSteered: p}) {
@@ -173,13 +175,15 @@ func readPlan(r *http.Request) (asked contracts.PlanRequest, err error) {
 	if err == nil {
 		asked, err = missionfile.ParsePlan("the plan", data)
 	}
-	if asked.Contract = contracts.Digest(r.URL.Query().Get("contract")); err != nil {
+	asked.Contract = contracts.Digest(r.URL.Query().Get("contract"))
+	if err != nil {
 		err = web.Error{Status: http.StatusBadRequest, Err: err}
 	}
 	return asked, err
 }
 
-// reopen holds a mission that an order is to set going to the policy and the caps. It holds no money for an order that the ledger would refuse.
+// reopen holds a mission that an order is to set going to the policy and the caps. It holds no money for an order that
+// the ledger would refuse.
 func (g *Gateway) reopen(ctx context.Context, s *mission.State, order contracts.Payload, budget contracts.Budget) error {
 	if e, err := journal.NewEvent(ctx, g.Signer, s.ID, "", journal.Lease{}, order); err != nil {
 		return err
@@ -188,7 +192,8 @@ func (g *Gateway) reopen(ctx context.Context, s *mission.State, order contracts.
 	}
 	if g.Machine != nil && s.Served() {
 		return web.Errorf(http.StatusConflict, "mission %s is under a server's policy; continue it in that server's console", s.ID)
-	} else if g.Machine != nil {
+	}
+	if g.Machine != nil {
 		if err := g.Machine.Ready(s); err != nil {
 			return web.Errorf(http.StatusConflict, "%w; then start r1 ui again", err)
 		}
@@ -196,7 +201,8 @@ func (g *Gateway) reopen(ctx context.Context, s *mission.State, order contracts.
 	}
 	if err := g.Policy.allowsResuming(s.Contract, budget); err != nil {
 		return err
-	} else if err := g.allowsAnother(ctx, s.By); err != nil && s.Status() != contracts.Running {
+	}
+	if err := g.allowsAnother(ctx, s.By); err != nil && s.Status() != contracts.Running {
 		return err
 	}
 	_, err := g.hold(ctx, contracts.FundsHeld{By: s.By, Project: s.Spec.Project, Mission: s.ID, USD: budget.USD}, false)

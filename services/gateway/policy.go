@@ -134,7 +134,8 @@ func ParsePolicy(data []byte, prices llm.Table, defaultModel string) (p Policy, 
 	}
 	for i, asked := range p.Gate.Checks {
 		c, err := missionfile.Check(asked.CheckRequest)
-		if c.ID, c.Origin = fmt.Sprint("policy-", i+1), contracts.FromPolicy; err != nil || c.Kind == contracts.SkillCheck {
+		c.ID, c.Origin = fmt.Sprint("policy-", i+1), contracts.FromPolicy
+		if err != nil || c.Kind == contracts.SkillCheck {
 			errs = append(errs, fmt.Errorf("gate.checks: %w", cmp.Or(err, errors.New("a repository could replace a skill, so give a command"))))
 		}
 		p.checks = append(p.checks, c)

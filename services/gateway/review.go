@@ -95,7 +95,8 @@ func rejectedLast(c contracts.Caller, orders []contracts.Event) bool {
 	return is && !d.Approved && access.Is(c, d.By) && access.Has(c, contracts.MayApprove)
 }
 
-// sentBack reports whether a mission runs because an approver rejected it and then resumed it like this, as when a request is repeated.
+// sentBack reports whether a mission runs because an approver rejected it and then resumed it like this, as when a
+// request is repeated.
 func sentBack(c contracts.Caller, s *mission.State, p contracts.MissionResumed) bool {
 	was, is := lastOf(s.Decisions).(contracts.MissionResumed)
 	return is && was == p && s.Status() == contracts.Running && rejectedLast(c, s.Decisions[:len(s.Decisions)-1])

@@ -39,7 +39,8 @@ func (g *Gateway) submit(w http.ResponseWriter, r *http.Request) (err error) {
 	caller, key, id := access.CallerOf(r), r.Header.Get("Idempotency-Key"), journal.RandomID(6)
 	if len(key) > maxKey {
 		return web.Errorf(http.StatusBadRequest, "Idempotency-Key is over the limit of %d bytes", maxKey)
-	} else if key != "" {
+	}
+	if key != "" {
 		id = contracts.DigestOf([]byte(strings.ToLower(caller.Person) + "\n" + key)).Hex()[:len(id)]
 	}
 	if err := g.submissions.Take(caller); err != nil {
@@ -74,14 +75,16 @@ func (g *Gateway) submit(w http.ResponseWriter, r *http.Request) (err error) {
 	repository := filepath.Join(dir, "repository")
 	answer, created, err := g.start(ctx, id, caller, s, source{bundle, repository, smallDownload})
 	if errors.Is(err, git.ErrLargeDownload) { // It waits for its turn, and starts again.
-		if err = cmp.Or(os.RemoveAll(repository), room.grow(ctx)); err == nil {
+		err = cmp.Or(os.RemoveAll(repository), room.grow(ctx))
+		if err == nil {
 			answer, created, err = g.start(ctx, id, caller, s, source{bundle, repository, maxDownload})
 		}
 	}
 	if err != nil {
 		return err
 	}
-	if w.Header().Set("Location", "/v1/missions/"+id); created {
+	w.Header().Set("Location", "/v1/missions/"+id)
+	if created {
 		return web.JSON(w, http.StatusCreated, answer)
 	}
 	return web.JSON(w, http.StatusOK, answer)
@@ -115,7 +118,8 @@ func (g *Gateway) receive(ctx context.Context, r *http.Request, room *berth, spo
 			}
 		default:
 			var size int64
-			if size, err = save(spool, io.LimitReader(room.meter(ctx, part, smallBundle), limit+1)); size > limit {
+			size, err = save(spool, io.LimitReader(room.meter(ctx, part, smallBundle), limit+1))
+			if size > limit {
 				return s, nil, tooLarge
 			}
 		}
@@ -146,7 +150,8 @@ func project(c contracts.Caller, s contracts.Submission) (string, error) {
 	name = cmp.Or(name, strings.Join(strings.Fields(s.Source.Name), "-"))
 	if err := access.CheckProject(name); err != nil {
 		return "", web.Errorf(http.StatusBadRequest, "%w; choose one with --project", err)
-	} else if !access.Sees(c, name) {
+	}
+	if !access.Sees(c, name) {
 		return "", web.Errorf(http.StatusForbidden, "the token of %s is for the projects %v, and not %s; choose one with --project", c.Person, c.Projects, name)
 	}
 	return name, nil
@@ -167,7 +172,8 @@ func (g *Gateway) start(ctx context.Context, id string, caller contracts.Caller,
 	}
 	s.Source.Name = cmp.Or(s.Source.Name, s.Project, "repository")
 	order := Order{Submission: s, By: caller.Person}
-	if order.Project, err = project(caller, s); err == nil {
+	order.Project, err = project(caller, s)
+	if err == nil {
 		err = g.Policy.admit(&order)
 	}
 	if err == nil {
@@ -205,7 +211,8 @@ func (g *Gateway) start(ctx context.Context, id string, caller contracts.Caller,
 func (g *Gateway) unpack(ctx context.Context, o *Order, from source) (request contracts.Digest, err error) {
 	bundle, dir := from.bundle, from.dir
 	same, names := o.Submission, []*string{&o.Source.Base}
-	if o.Source.Base = cmp.Or(o.Source.Base, "HEAD"); o.Source.Change != "" {
+	o.Source.Base = cmp.Or(o.Source.Base, "HEAD")
+	if o.Source.Change != "" {
 		names = append(names, &o.Source.Change)
 	}
 	if err := os.Mkdir(dir, 0o700); err != nil {
@@ -247,7 +254,8 @@ func (g *Gateway) create(ctx context.Context, j *journal.Journal, o Order, reque
 	m, warnings, err := g.Compose(ctx, o)
 	if errors.Is(err, bus.ErrUnreachable) || errors.Is(err, blob.ErrUnreachable) {
 		return nil, err
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, web.Error{Status: http.StatusUnprocessableEntity, Err: err}
 	}
 	notes, err := g.Policy.tighten(&m.Spec, o.Submission)
@@ -261,7 +269,8 @@ func (g *Gateway) create(ctx context.Context, j *journal.Journal, o Order, reque
 	granted, err := g.hold(ctx, contracts.FundsHeld{By: o.By, Project: o.Project, Mission: j.ID(), USD: m.Spec.Budget.USD}, o.Budget.USD == nil)
 	if err != nil {
 		return nil, err
-	} else if granted < m.Spec.Budget.USD {
+	}
+	if granted < m.Spec.Budget.USD {
 		m.Spec.Budget.USD, warnings = granted, append(warnings, fmt.Sprintf("the budget is $%.2f, which is all that is left under this month's spending caps", granted))
 	}
 	return warnings, j.Order(context.WithoutCancel(ctx), g.Signer, m)

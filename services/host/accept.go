@@ -39,13 +39,15 @@ func (in *Installer) change(ctx context.Context, choose func([]install.Item) ([]
 			put, err := in.accept(ctx, fetched{p, sources[p]}, all)
 			if err != nil {
 				return c, err
-			} else if old.Err == nil && old.Locked != nil && old.Locked.Digest == put.Digest && old.Locked.Key == put.Key {
+			}
+			if old.Err == nil && old.Locked != nil && old.Locked.Digest == put.Digest && old.Locked.Key == put.Key {
 				continue
 			}
 			asked := slices.ContainsFunc(roots, func(root fetched) bool { return root.Pack == p })
 			if err := in.replaces(old, p, &put, slices.Concat(install.Usable(items), all), updating && !asked); err != nil {
 				return c, err
-			} else if err := in.prepare(old, &put); err != nil {
+			}
+			if err := in.prepare(old, &put); err != nil {
 				return c, err
 			}
 			c.Put, done = append(c.Put, install.Put{Pack: p, Locked: &put.Locked}), append(done, put)
@@ -71,7 +73,8 @@ func (in *Installer) resolve(ctx context.Context, roots []fetched, atHand []inst
 		if _, err := in.verify(root.Pack); err != nil { // Nothing is fetched on a stranger's word.
 			return nil, nil, err
 		}
-		if packs, sources[root.Pack] = append(packs, root.Pack), root.source; strings.HasPrefix(root.source, "http") {
+		packs, sources[root.Pack] = append(packs, root.Pack), root.source
+		if strings.HasPrefix(root.source, "http") {
 			home = root.source
 		}
 	}
@@ -159,7 +162,8 @@ func (in *Installer) prepare(old install.Item, put *Installed) (err error) {
 
 func signer(p contracts.Pack) string { return cmp.Or(strings.TrimSpace(p.Publisher+" "+p.Key), "none") }
 
-// Verify makes every check of a pack that an install would. Its dependencies come from the libraries, or else the registry.
+// Verify makes every check of a pack that an install would. Its dependencies come from the libraries, or else the
+// registry.
 func (in *Installer) Verify(ctx context.Context, p *pack.Pack, atHand []install.Item) (contracts.Pack, error) {
 	all, _, err := in.resolve(ctx, []fetched{{Pack: p}}, atHand)
 	if err != nil {

@@ -17,7 +17,8 @@ func Again(ctx context.Context, files result.Files, s *mission.State) (req Reque
 		Checks: []contracts.Check{}, KnownFailures: spec.KnownFailures, MayChange: spec.MayChange, Protected: spec.Protected,
 		Grants: spec.Grants, NoPublicRegistries: spec.NoPublicRegistries, Services: spec.Services, Setup: s.Plan.Setup,
 	}
-	if req.Folder, req.SkillDirs = spec.Folder, s.SkillDirs; !spec.Setup.Detected {
+	req.Folder, req.SkillDirs = spec.Folder, s.SkillDirs
+	if !spec.Setup.Detected {
 		req.Setup = append([]string{}, spec.Setup.Commands...)
 	}
 	for _, pin := range spec.Packs {
@@ -26,7 +27,8 @@ func Again(ctx context.Context, files result.Files, s *mission.State) (req Reque
 	for _, c := range mission.AllChecks(s.Contract) {
 		if c.Kind == contracts.HiddenCheck {
 			check, err := hidden.Get[hidden.Check](ctx, files.Hidden, c.Secret)
-			if req.HiddenChecks = append(req.HiddenChecks, check); err != nil {
+			req.HiddenChecks = append(req.HiddenChecks, check)
+			if err != nil {
 				return req, err
 			}
 		} else if c.Origin != contracts.FromPolicy { // The server adds its own.

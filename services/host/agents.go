@@ -36,17 +36,20 @@ func (e Environ) forward(agent *contracts.Agent, model string) (wire.Upstream, e
 	return provider.Forward(model, agent.Name == "claude", e.Get)
 }
 
-// agentReady returns an error if a mission's agent program cannot run, and else takes the models that only it asks out of the spec.
+// agentReady returns an error if a mission's agent program cannot run, and else takes the models that only it asks out
+// of the spec.
 func (e Environ) agentReady(spec *contracts.Spec) error {
 	if spec.Agent == nil {
 		return nil
-	} else if _, err := exec.LookPath(spec.Agent.Name); err != nil && hosted.IsBuiltIn(spec.Agent.Name) && strings.Contains(spec.Agent.Command, "\n"+spec.Agent.Name+" ") {
+	}
+	if _, err := exec.LookPath(spec.Agent.Name); err != nil && hosted.IsBuiltIn(spec.Agent.Name) && strings.Contains(spec.Agent.Command, "\n"+spec.Agent.Name+" ") {
 		return fmt.Errorf("%s is not on PATH; install it, or leave out --agent", spec.Agent.Name)
 	}
 	for _, m := range append([]contracts.Model{*spec.Models.Implementer}, spec.Models.Fallbacks...) {
 		if llm.Owner(m.Name) != llm.Owner(spec.Models.Implementer.Name) {
 			return fmt.Errorf("the agent %s speaks to one provider, so it cannot fall back to %s", spec.Agent.Name, m.Name)
-		} else if _, err := e.forward(spec.Agent, m.Name); err != nil {
+		}
+		if _, err := e.forward(spec.Agent, m.Name); err != nil {
 			return err
 		}
 	}

@@ -16,7 +16,8 @@ var mainBranches = []string{"refs/remotes/origin/HEAD", "refs/heads/main", "refs
 // Change names two revisions, either of which may be left for r1 to choose.
 type Change struct{ Base, Head string }
 
-// ComposeChange turns a request into a mission that only judges a change. Its rules come from the base, so the change cannot edit them.
+// ComposeChange turns a request into a mission that only judges a change. Its rules come from the base, so the change
+// cannot edit them.
 func (h *Home) ComposeChange(ctx context.Context, repo *git.Repository, req Request, c Change) (*Draft, error) {
 	d := &Draft{}
 	base, head, err := h.findChange(ctx, d, repo, &req, c)
@@ -31,7 +32,8 @@ func (h *Home) ComposeChange(ctx context.Context, repo *git.Repository, req Requ
 
 // findChange returns the commits of a change, and gives a request with no goal their messages as a title.
 func (h *Home) findChange(ctx context.Context, d *Draft, repo *git.Repository, req *Request, c Change) (base, head contracts.Snapshot, err error) {
-	if head, err = repo.Resolve(ctx, cmp.Or(c.Head, "HEAD")); err == nil {
+	head, err = repo.Resolve(ctx, cmp.Or(c.Head, "HEAD"))
+	if err == nil {
 		base, err = forkPoint(ctx, repo, c.Base, head)
 	}
 	if err != nil {

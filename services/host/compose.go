@@ -23,7 +23,8 @@ import (
 type Request struct {
 	missionfile.File
 	Models contracts.Models
-	// NoModel says why there are none, which matters only if the mission needs one. NamedModels is true if the operator chose them.
+	// NoModel says why there are none, which matters only if the mission needs one. NamedModels is true if the operator
+	// chose them.
 	NoModel              error
 	NamedModels          bool
 	NoPlan, IncludeDirty bool
@@ -35,11 +36,13 @@ type Request struct {
 	// TasksFrom is the path of a plan whose items are to be the tasks, and Plan is that file once it has been read.
 	TasksFrom string
 	Plan      *contracts.File
-	// Prose has the planner find the plan's items. ConfirmPlan is nil unless the operator has said whether to wait for approval.
+	// Prose has the planner find the plan's items. ConfirmPlan is nil unless the operator has said whether to wait for
+	// approval.
 	Prose             bool
 	ConfirmPlan       *bool
 	AdvisoryAntitrunc bool
-	// Here is where in the repository the operator stands, Typed holds the commands that were given there, and Folder is the package around it.
+	// Here is where in the repository the operator stands, Typed holds the commands that were given there, and Folder is
+	// the package around it.
 	Here, Folder string
 	Typed        []string
 	// OwnJudges keeps all but the built-in skills and the operator's from the reviewer and the prober.
@@ -129,7 +132,8 @@ func (h *Home) fill(ctx context.Context, d *Draft, repo *git.Repository, base co
 	if err != nil {
 		return err
 	}
-	if d.Spec.AdvisoryAntitrunc = req.AdvisoryAntitrunc; req.Plan != nil {
+	d.Spec.AdvisoryAntitrunc = req.AdvisoryAntitrunc
+	if req.Plan != nil {
 		if err := h.importPlan(ctx, d, req, &f); err != nil {
 			return err
 		}
@@ -148,7 +152,8 @@ func (h *Home) fill(ctx context.Context, d *Draft, repo *git.Repository, base co
 	}
 	spec.Scaffold = detect.Bare(tree.Files) && spec.Change == nil && len(spec.Tasks) != 1
 	spec.ConfirmPlan = *cmp.Or(req.ConfirmPlan, new(mission.FromProse(*spec)))
-	if fillBudget(spec, f.Limits); spec.Tasks == nil && spec.PlanFile == nil && spec.Change == nil {
+	fillBudget(spec, f.Limits)
+	if spec.Tasks == nil && spec.PlanFile == nil && spec.Change == nil {
 		spec.Parallel = cmp.Or(spec.Parallel, plannedParallel)
 	}
 	spec.Parallel = cmp.Or(spec.Parallel, 1)
@@ -174,7 +179,8 @@ func (h *Home) fill(ctx context.Context, d *Draft, repo *git.Repository, base co
 	return mission.CheckSpec(*spec)
 }
 
-// equip gives a draft its packs, skills and MCP servers. If skills do all the work, it has no model unless one was asked for.
+// equip gives a draft its packs, skills and MCP servers. If skills do all the work, it has no model unless one was
+// asked for.
 func (h *Home) equip(ctx context.Context, d *Draft, base *git.Tree, req Request, packs []string) error {
 	if err := h.pinPacks(ctx, d, base, packs, &Installer{Env: h.Env, Registry: req.Registry, R1: req.R1, Published: req.Published}); err != nil {
 		return err
@@ -194,7 +200,8 @@ func (h *Home) equip(ctx context.Context, d *Draft, base *git.Tree, req Request,
 	}
 	if d.Spec.Models.Implementer != nil {
 		servers, err := h.Env.mcpServers()
-		if d.Spec.MCPServers = slices.Sorted(maps.Keys(servers)); err != nil {
+		d.Spec.MCPServers = slices.Sorted(maps.Keys(servers))
+		if err != nil {
 			return err
 		}
 	}
@@ -219,7 +226,8 @@ func (h *Home) fillGoals(ctx context.Context, d *Draft, f missionfile.File, noPl
 	spec := &d.Spec
 	var goals []string
 	for _, t := range f.Tasks {
-		if goals = append(goals, t.Goal.Preview); spec.Change != nil {
+		goals = append(goals, t.Goal.Preview)
+		if spec.Change != nil {
 			continue // Their checks have joined the mission's.
 		}
 		t.Checks = numbered(t.ID+":", t.Checks)
@@ -232,7 +240,8 @@ func (h *Home) fillGoals(ctx context.Context, d *Draft, f missionfile.File, noPl
 	if goal == "" {
 		return errors.New(`there is no goal; give one, as in r1 run "fix the failing tests", or a mission file with -f`)
 	}
-	if spec.Goal, err = h.Blobs.PutText(ctx, d.scrub(h.Blobs.Held, goal)); noPlan && spec.Tasks == nil {
+	spec.Goal, err = h.Blobs.PutText(ctx, d.scrub(h.Blobs.Held, goal))
+	if noPlan && spec.Tasks == nil {
 		spec.Tasks = mission.OneTask(spec.Goal)
 	}
 	if spec.Tasks != nil && (noPlan || spec.PlanFile == nil) {

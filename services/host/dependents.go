@@ -31,9 +31,11 @@ func (in *Installer) stillProved(ctx context.Context, items []install.Item, c in
 		if err != nil || !was.Deterministic() || was.Origin == skill.BuiltIn || now.Pack != was.Pack || now.Digest != was.Digest || !was.Calls() {
 			continue
 		}
-		if _, err = after.Program(ctx, now); err == nil {
+		_, err = after.Program(ctx, now)
+		if err == nil {
 			continue
-		} else if _, already := before.Program(ctx, was); already != nil {
+		}
+		if _, already := before.Program(ctx, was); already != nil {
 			continue
 		}
 		if slices.ContainsFunc(items, func(item install.Item) bool { return item.Locked != nil && item.Pin.String() == was.Pack }) {

@@ -24,7 +24,8 @@ func (h *Home) LogDraft(ctx context.Context, guide *skill.Skill, wanted string, 
 	if failure != nil {
 		e.Error = text.Head(h.Blobs.Held.RedactText(failure.Error()), 1500)
 	}
-	if e.Input, err = h.Blobs.PutText(ctx, wanted); err == nil {
+	e.Input, err = h.Blobs.PutText(ctx, wanted)
+	if err == nil {
 		e.Output, err = h.Blobs.PutText(ctx, string(d.Source))
 	}
 	if err = cmp.Or(err, guide.Store(ctx, h.Blobs)); err != nil {
@@ -33,7 +34,8 @@ func (h *Home) LogDraft(ctx context.Context, guide *skill.Skill, wanted string, 
 	return h.logSkill(ctx, e)
 }
 
-// Register moves a draft into the operator's library, and records who accepted it. A skill that was there is set aside among the drafts.
+// Register moves a draft into the operator's library, and records who accepted it. A skill that was there is set aside
+// among the drafts.
 func (h *Home) Register(ctx context.Context, draft *skill.Skill) (path string, err error) {
 	dir := h.path("skills", draft.Name)
 	if err := cmp.Or(draft.Store(ctx, h.Blobs), os.MkdirAll(filepath.Dir(dir), 0o700)); err != nil {

@@ -39,7 +39,8 @@ func (e Environ) Token() string { return strings.TrimSpace(e.Get("R1_TOKEN")) }
 func (e Environ) xdg(variable, underHome string) string {
 	if dir := e.Get(variable); filepath.IsAbs(dir) {
 		return filepath.Join(dir, "r1")
-	} else if home := e.Get("HOME"); home != "" {
+	}
+	if home := e.Get("HOME"); home != "" {
 		return filepath.Join(home, underHome, "r1")
 	}
 	return ""

@@ -37,7 +37,8 @@ type Exam struct {
 // exam.
 func (h *Home) Examine(ctx context.Context, repo *git.Repository, req Request) (e *Exam, err error) {
 	e = &Exam{Draft: &Draft{}, home: *h, repo: repo}
-	if e.Spec.Base, err = repo.Resolve(ctx, "HEAD"); err == nil {
+	e.Spec.Base, err = repo.Resolve(ctx, "HEAD")
+	if err == nil {
 		e.tree, err = repo.Tree(ctx, e.Spec.Base.Tree)
 	}
 	if err != nil {
@@ -78,7 +79,8 @@ func (e *Exam) Prepare(ctx context.Context, box *sandbox.Sandbox) (notes []strin
 		return nil, err
 	}
 	e.undo = append(e.undo, func() { pool.Close() })
-	if _, err = pool.Mirror(ctx, []contracts.Digest{base.Pack}); err == nil {
+	_, err = pool.Mirror(ctx, []contracts.Digest{base.Pack})
+	if err == nil {
 		e.space, err = pool.Open(ctx, workspace.Request{Head: base, Tree: base.Tree, SetupOn: base})
 	}
 	if err != nil {

@@ -44,9 +44,11 @@ func ReadPack(path string) (*pack.Pack, error) {
 // client returns the operator's registry, or else the one that a lock names.
 func (in *Installer) client(locked string) (c *registry.Client, err error) {
 	address := cmp.Or(in.Registry, map[bool]string{true: locked}[strings.HasPrefix(locked, "http")], in.Env.Get("R1_REGISTRY"))
-	if c = in.clients[address]; c != nil {
+	c = in.clients[address]
+	if c != nil {
 		return c, nil
-	} else if in.Registry == "" && address == locked {
+	}
+	if in.Registry == "" && address == locked {
 		c, _ = in.Env.lockedRegistry(address)
 	}
 	if c == nil {
@@ -85,7 +87,8 @@ func (in *Installer) fetch(ctx context.Context, target string) (f fetched, err e
 		f.source = fileSource
 		f.Pack, err = ReadPack(target)
 		return f, err
-	} else if strings.HasPrefix(target, registry.OCIScheme) {
+	}
+	if strings.HasPrefix(target, registry.OCIScheme) {
 		oci := registry.OCI{Reference: target, PlainHTTP: in.PlainHTTP}
 		f.source = oci.Repository()
 		f.Pack, err = oci.Pull(ctx)

@@ -36,13 +36,15 @@ func (h *Home) Find(ctx context.Context, name, checkout string) (string, error) 
 	prefix := strings.TrimPrefix(name, "r1/")
 	if name == "latest" {
 		return h.latest(ctx, checkout)
-	} else if mission.ValidMissionID(prefix) {
+	}
+	if mission.ValidMissionID(prefix) {
 		if _, found, err := h.Bus.Last(ctx, prefix); found || err != nil {
 			return prefix, err
 		}
 	}
 	ids, err := h.Bus.Missions(ctx)
-	switch ids = slices.DeleteFunc(ids, func(id string) bool { return prefix == "" || !strings.HasPrefix(id, prefix) }); {
+	ids = slices.DeleteFunc(ids, func(id string) bool { return prefix == "" || !strings.HasPrefix(id, prefix) })
+	switch {
 	case err != nil:
 		return "", err
 	case len(ids) == 0:

@@ -20,9 +20,11 @@ func (h *Home) ComposeFork(ctx context.Context, id string, step int, hint string
 	log, latest, err := h.Log(ctx, id)
 	if err = cmp.Or(err, latest.Kept()); err != nil {
 		return nil, err
-	} else if latest.Spec.Agent != nil {
+	}
+	if latest.Spec.Agent != nil {
 		return nil, errOwnAgentOnly
-	} else if latest.Spec.Change != nil {
+	}
+	if latest.Spec.Change != nil {
 		return nil, errors.New("that mission only judged a change, so it has no step to go on from")
 	}
 	if latest.Spec.Models.Implementer == nil {

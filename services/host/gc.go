@@ -114,7 +114,8 @@ func (h *Home) dropBlobs(ctx context.Context, c *Collection, dryRun bool) error 
 				}
 				return nil
 			}
-			if c.Blobs, c.Bytes = c.Blobs+1, c.Bytes+item.Size; dryRun {
+			c.Blobs, c.Bytes = c.Blobs+1, c.Bytes+item.Size
+			if dryRun {
 				return nil
 			}
 			return keeper.Remove(ctx, item)

@@ -37,7 +37,8 @@ func (e Environ) Credentials() secret.Held {
 // lend returns what a mission's grants stand for. With no checkout, as on a server, its files are in R1_GRANTS_DIR.
 func (e Environ) lend(spec contracts.Spec, checkout string) (workspace.Lent, error) {
 	values, err := workspace.Lend(spec.Grants, e.Lookup, cmp.Or(checkout, e.Get("R1_GRANTS_DIR")))
-	if values.Public = public(spec); err != nil && checkout == "" {
+	values.Public = public(spec)
+	if err != nil && checkout == "" {
 		err = fmt.Errorf("%w; ask whoever runs the server", err)
 	} else if err != nil {
 		err = fmt.Errorf("%w; supply it, or leave the grant out", err)
@@ -121,7 +122,8 @@ func (h *Home) Allowed(checkout string) (contracts.Grants, error) {
 	data, err := os.ReadFile(h.allowancePath(checkout))
 	if errors.Is(err, os.ErrNotExist) {
 		return a.Grants, nil
-	} else if err = cmp.Or(err, json.Unmarshal(data, &a)); err != nil {
+	}
+	if err = cmp.Or(err, json.Unmarshal(data, &a)); err != nil {
 		return a.Grants, fmt.Errorf("cannot read %s (%w); run r1 allow again", h.allowancePath(checkout), err)
 	}
 	return a.Grants, nil

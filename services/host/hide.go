@@ -19,7 +19,8 @@ import (
 	"github.com/r1/r1/libs/project/toolchain"
 )
 
-// gather reads the operator's files that a request names: its plan, and what its hidden checks bring. The repository may be nil.
+// gather reads the operator's files that a request names: its plan, and what its hidden checks bring. The repository
+// may be nil.
 func (h *Home) gather(d *Draft, repo *git.Repository, base *git.Tree, req *Request) error {
 	root := ""
 	if repo != nil {
@@ -54,7 +55,8 @@ func (h *Home) gather(d *Draft, repo *git.Repository, base *git.Tree, req *Reque
 	if err != nil {
 		return fmt.Errorf("cannot read the plan: %w", err)
 	}
-	if req.Plan = (&contracts.File{Path: "/" + filepath.Base(req.TasksFrom), Content: content}); repo != nil {
+	req.Plan = (&contracts.File{Path: "/" + filepath.Base(req.TasksFrom), Content: content})
+	if repo != nil {
 		req.Plan.Path = cmp.Or(repo.Relative(req.TasksFrom), req.Plan.Path)
 	}
 	return nil

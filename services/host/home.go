@@ -1,5 +1,6 @@
 // Package host is one process's hold on an installation: all of it under R1_HOME, with an embedded NATS server
-// and a file store, or one service's part of a shared one. It turns requests into missions, and gives services what they work with.
+// and a file store, or one service's part of a shared one. It turns requests into missions, and gives services what
+// they work with.
 package host
 
 import (
@@ -81,7 +82,8 @@ func openHome(env Environ, dir string, outer *Home) (h *Home, err error) {
 	if _, err := h.cacheLimit(); err != nil {
 		h.Warnings = append(h.Warnings, err.Error())
 	}
-	if h.Blobs.Held = env.Credentials(); outer != nil {
+	h.Blobs.Held = env.Credentials()
+	if outer != nil {
 		h.layer(outer)
 	}
 	if env.Get("R1_S3_URL") != "" {
@@ -130,7 +132,8 @@ func (h *Home) prepare(dir string) error {
 	h.keepers, h.Head = []blob.Keeper{blob.Dir(h.path("objects")), blob.Dir(h.path("hidden"))}, head.File(h.path("objects", "head"))
 	h.Blobs.Backend, h.Hidden.Blobs.Backend = h.keepers[0], h.keepers[1]
 	var replaced []contracts.Role
-	if h.Keys, err = attest.OpenKeyring(h.path("keys")); err == nil {
+	h.Keys, err = attest.OpenKeyring(h.path("keys"))
+	if err == nil {
 		h.Trust, replaced, err = attest.OpenTrust(h.path("keys"), h.Keys)
 	}
 	if replaced != nil {

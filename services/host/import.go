@@ -26,9 +26,11 @@ func (h *Home) importPlan(ctx context.Context, d *Draft, req Request, f *mission
 	}
 	path := cmp.Or(file.Path, file.Name)
 	p, err := checklist.Parse(path, from.Content)
-	if f.Tasks = nil; req.Prose || errors.Is(err, checklist.ErrProse) && !req.NoPlan && req.Models.Planner != nil {
+	f.Tasks = nil
+	if req.Prose || errors.Is(err, checklist.ErrProse) && !req.NoPlan && req.Models.Planner != nil {
 		return h.importProse(ctx, d, req, file, f)
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	for _, item := range p.Items {

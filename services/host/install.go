@@ -57,14 +57,16 @@ func (in *Installer) Install(ctx context.Context, targets []string) ([]Installed
 	return in.change(ctx, func(items []install.Item) (roots []fetched, err error) {
 		for _, target := range targets {
 			f, err := in.fetch(ctx, target)
-			if roots = append(roots, f); err != nil {
+			roots = append(roots, f)
+			if err != nil {
 				return nil, err
 			}
 		}
 		for _, item := range items {
 			if l := item.Locked; len(targets) == 0 && l != nil && item.Err != nil {
 				f, err := in.restore(ctx, *l)
-				if roots = append(roots, f); err != nil {
+				roots = append(roots, f)
+				if err != nil {
 					return nil, err
 				}
 			}
@@ -103,7 +105,8 @@ func (in *Installer) Update(ctx context.Context, names []string) ([]Installed, e
 			f, err := in.get(ctx, pack.Need{Name: l.Name}, l.Source)
 			trust, unreadable := in.Env.PackTrust() // The registry may just have told of a revocation.
 			revoked := trust.Live(l.Pack, l.Source)
-			switch err = cmp.Or(err, unreadable); {
+			err = cmp.Or(err, unreadable)
+			switch {
 			case errors.Is(err, pack.ErrInvalid) && revoked != nil && len(names) == 0:
 				in.Warn(err.Error())
 			case err != nil:
@@ -146,7 +149,8 @@ func (in *Installer) edit(ctx context.Context, plan func([]install.Item) (instal
 	}
 }
 
-// Uninstall removes packs that were installed, and that no other needs. It returns where it saved each one that had been changed.
+// Uninstall removes packs that were installed, and that no other needs. It returns where it saved each one that had
+// been changed.
 func (in *Installer) Uninstall(ctx context.Context, names []string) (saved []string, err error) {
 	err = in.edit(ctx, func(items []install.Item) (c install.Change, err error) {
 		for _, name := range names {
@@ -159,13 +163,15 @@ func (in *Installer) Uninstall(ctx context.Context, names []string) (saved []str
 		c.Remove, saved = names, nil
 		if err := stillMet(items, func(name string) (string, bool) { return "", slices.Contains(names, name) }); err != nil {
 			return c, err
-		} else if err := in.stillProved(ctx, items, c); err != nil {
+		}
+		if err := in.stillProved(ctx, items, c); err != nil {
 			return c, err
 		}
 		for _, item := range items {
 			if !slices.Contains(names, item.Name) {
 				continue
-			} else if path, err := in.saveEdits(item); err != nil {
+			}
+			if path, err := in.saveEdits(item); err != nil {
 				return c, err
 			} else if path != "" {
 				saved = append(saved, path)
@@ -180,14 +186,16 @@ func (in *Installer) Uninstall(ctx context.Context, names []string) (saved []str
 func (in *Installer) saveEdits(old install.Item) (string, error) {
 	if len(old.Folder.Files) == 0 || old.Pack != nil && old.Pack.Digest == old.Locked.Digest {
 		return "", nil
-	} else if in.Env.HomeDir() == "" {
+	}
+	if in.Env.HomeDir() == "" {
 		return "", errNoHome
 	}
 	dir := filepath.Join(in.Env.HomeDir(), "displaced", time.Now().Format("20060102-150405.000"))
 	return filepath.Join(dir, old.Name), disk.Copy(in.Shelf.Path(), dir, old.Name)
 }
 
-// stillMet returns an error if a pack that stays needs more than a change leaves. After gives a changed pack's version, or "" if it goes.
+// stillMet returns an error if a pack that stays needs more than a change leaves. After gives a changed pack's version,
+// or "" if it goes.
 func stillMet(items []install.Item, after func(name string) (version string, changes bool)) error {
 	for _, item := range items {
 		if _, changes := after(item.Name); changes || item.Pack == nil {
@@ -211,7 +219,8 @@ func (in *Installer) Seed(ctx context.Context, shipped folder.Folder) (seeded []
 				p, err := pack.FromFolder(shipped.Sub(filepath.Clean(dir)))
 				if err != nil {
 					return c, err
-				} else if find(items, p.Name).Name == "" {
+				}
+				if find(items, p.Name).Name == "" {
 					c.Put, seeded = append(c.Put, install.Put{Pack: p}), append(seeded, p.Pin())
 				}
 			}

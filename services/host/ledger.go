@@ -42,14 +42,16 @@ func (h *Home) Log(ctx context.Context, id string) (log []journal.Entry, s *miss
 	return log, j.State(), err
 }
 
-// Each visits every event that can be read, in the order of the stream. It counts the others, unless their loss was accepted.
+// Each visits every event that can be read, in the order of the stream. It counts the others, unless their loss was
+// accepted.
 func (h *Home) Each(ctx context.Context, visit func(journal.Entry) error) (unreadable int, err error) {
 	known, _ := head.Read(ctx, h.Head, h.Trust) // Without a head, no loss was accepted.
 	err = h.Bus.Scan(ctx, func(r bus.Record) error {
 		e, err := journal.Decode(r)
 		if err == nil {
 			return visit(e)
-		} else if r.Position > known.Accepted {
+		}
+		if r.Position > known.Accepted {
 			unreadable++
 		}
 		return nil
@@ -147,7 +149,8 @@ func (h *Home) Checkpoint(ctx context.Context) (translog.Checkpoint, *merkle.Tre
 	}
 	if err := h.transparent(ctx, func(e journal.Entry) { leaf, proof = translog.Entry(e.Event, e.Payload); tree.Add([]byte(leaf)) }); err != nil {
 		return translog.Checkpoint{}, nil, err
-	} else if leaf == "" {
+	}
+	if leaf == "" {
 		return translog.Checkpoint{}, nil, ErrNoCheckpoint
 	}
 	log, err := translog.Included(leaf, proof, h.Trust)

@@ -46,7 +46,8 @@ func (e Environ) shelves(repository []folder.Folder, extra []string) (s Shelves,
 		s.Operator = append(s.Operator, folder.Disk(dir, skill.Depth))
 	}
 	s.Repository = repository
-	if s.Constitution, err = e.Constitution(); err == nil {
+	s.Constitution, err = e.Constitution()
+	if err == nil {
 		s.Trust, err = e.PackTrust()
 	}
 	return s, err

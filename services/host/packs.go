@@ -48,7 +48,8 @@ func over(items, newer []install.Item) []install.Item {
 
 const askLimit = 3 * time.Second
 
-// AskRegistries learns of revocations for some shelves' packs, and returns a warning for each registry that is not heard from.
+// AskRegistries learns of revocations for some shelves' packs, and returns a warning for each registry that is not
+// heard from.
 func (e Environ) AskRegistries(ctx context.Context, s Shelves) []string {
 	var sources []string
 	for _, f := range slices.Concat(s.Operator, s.Repository) {
@@ -60,7 +61,8 @@ func (e Environ) AskRegistries(ctx context.Context, s Shelves) []string {
 	return e.ask(ctx, sources, false)
 }
 
-// ask reads the logs of R1_REGISTRY and of some sources. One that only a lock file names gets no request until the operator installs from that lock.
+// ask reads the logs of R1_REGISTRY and of some sources. One that only a lock file names gets no request until the
+// operator installs from that lock.
 func (e Environ) ask(ctx context.Context, sources []string, installing bool) (warnings []string) {
 	ctx, cancel := context.WithTimeout(ctx, askLimit)
 	defer cancel()
@@ -70,7 +72,8 @@ func (e Environ) ask(ctx context.Context, sources []string, installing bool) (wa
 		if c == nil || asked[c.URL] {
 			continue
 		}
-		if asked[c.URL] = true; !named && !installing && !c.Memory.Seen(c.URL) {
+		asked[c.URL] = true
+		if !named && !installing && !c.Memory.Seen(c.URL) {
 			warnings = append(warnings, fmt.Sprintf("a pack from %s may have been revoked, and that registry has never been asked; run r1 skills pack install", c.URL))
 		} else if err := c.Sync(ctx); err != nil {
 			warnings = append(warnings, fmt.Sprintf("a pack may have been revoked since %s last answered: %v", c.URL, err))
@@ -79,7 +82,8 @@ func (e Environ) ask(ctx context.Context, sources []string, installing bool) (wa
 	return warnings
 }
 
-// pinPacks puts in a draft's contract the packs of its libraries, and those that it asks for. The checkout is not changed.
+// pinPacks puts in a draft's contract the packs of its libraries, and those that it asks for. The checkout is not
+// changed.
 func (h *Home) pinPacks(ctx context.Context, d *Draft, base *git.Tree, wanted []string, in *Installer) error {
 	checkout := []folder.Folder{folder.Disk(string(RepositoryShelf(d.Checkout)), skill.Depth)}
 	shelves, err := h.Env.shelves(slices.Concat(committed(ctx, base), checkout), d.SkillDirs)
@@ -97,7 +101,8 @@ func (h *Home) pinPacks(ctx context.Context, d *Draft, base *git.Tree, wanted []
 	}
 	shelves.Repository = shelves.Repository[:len(shelves.Repository)-1]
 	items := shelves.merged()
-	// What the operator has installed counts though it is not committed, unless the checkout may be the very change that is judged.
+	// What the operator has installed counts though it is not committed, unless the checkout may be the very change that
+	// is judged.
 	items = over(items, slices.DeleteFunc(Shelves{Repository: checkout, Trust: shelves.Trust}.merged(), func(here install.Item) bool {
 		return here.Locked == nil || d.Spec.Change != nil && here.Pin.Digest != find(items, here.Name).Pin.Digest
 	}))
@@ -147,7 +152,8 @@ func (in *Installer) meet(ctx context.Context, wanted []string, items []install.
 		case err == nil || !need.Takes(have.Pin.Version):
 			root, err = in.get(ctx, need, "")
 		}
-		if roots = append(roots, root); err != nil {
+		roots = append(roots, root)
+		if err != nil {
 			return nil, fmt.Errorf("the mission needs the pack %s: %w", need, err)
 		}
 	}
@@ -172,7 +178,8 @@ func (h *Home) pinned(ctx context.Context, pins []contracts.Pack, trust pack.Tru
 		item := install.Item{Name: pin.Name, Pin: pin, Err: trust.Live(pin, "")}
 		if item.Pack, err = pack.FromArchive(bytes.NewReader(archive)); err != nil {
 			return nil, err
-		} else if pin.Key != "" {
+		}
+		if pin.Key != "" {
 			_, item.Err = trust.Verify(item.Pack)
 		}
 		item.Folder = item.Pack.Folder(pin.String())

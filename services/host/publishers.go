@@ -46,7 +46,8 @@ func readPublishers(path string) ([]pack.Publisher, error) {
 func (e Environ) PackTrust() (t pack.Trust, err error) {
 	for _, path := range e.Settings(publishersFile) {
 		some, err := readPublishers(path)
-		if t.Publishers = append(t.Publishers, some...); err != nil {
+		t.Publishers = append(t.Publishers, some...)
+		if err != nil {
 			return t, err
 		}
 	}
@@ -61,7 +62,8 @@ func (e Environ) PackTrust() (t pack.Trust, err error) {
 	return t, err
 }
 
-// unsignedDir has a file for each unsigned pack that was installed here. A lock file cannot stand for that, since anyone can write one.
+// unsignedDir has a file for each unsigned pack that was installed here. A lock file cannot stand for that, since
+// anyone can write one.
 func (e Environ) unsignedDir() string { return filepath.Join(e.HomeDir(), "unsigned") }
 
 func (e Environ) acceptUnsigned(pin contracts.Pack) error {
@@ -80,7 +82,8 @@ func (e Environ) EditPublishers(edit func([]pack.Publisher) ([]pack.Publisher, e
 	guard := flock.New(e.HomeDir(), flock.SetFlag(os.O_RDONLY))
 	if err := os.MkdirAll(e.HomeDir(), 0o700); err != nil {
 		return err
-	} else if err := guard.Lock(); err != nil {
+	}
+	if err := guard.Lock(); err != nil {
 		return err
 	}
 	defer guard.Close()
@@ -115,7 +118,8 @@ func (e Environ) Registry(address string) (*registry.Client, error) {
 	return &registry.Client{URL: url, Token: e.Token(), Memory: e.Registries()}, e.Registries().Note(url)
 }
 
-// lockedRegistry returns a client of the registry that a lock file names. Anyone can write one, so it gets the token only if the operator has named it too.
+// lockedRegistry returns a client of the registry that a lock file names. Anyone can write one, so it gets the token
+// only if the operator has named it too.
 func (e Environ) lockedRegistry(address string) (c *registry.Client, named bool) {
 	url, err := registry.CleanURL(address)
 	if err != nil || e.HomeDir() == "" {
@@ -123,7 +127,8 @@ func (e Environ) lockedRegistry(address string) (c *registry.Client, named bool)
 	}
 	usual, _ := registry.CleanURL(e.Get("R1_REGISTRY"))
 	c = &registry.Client{URL: url, Memory: e.Registries()}
-	if named = url == usual || c.Memory.Noted(url); named {
+	named = url == usual || c.Memory.Noted(url)
+	if named {
 		c.Token = e.Token()
 	}
 	return c, named

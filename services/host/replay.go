@@ -34,7 +34,8 @@ var errOwnAgentOnly = errors.New("another agent program did that mission, and on
 type Replay struct {
 	replay.Comparison
 	Ending contracts.Ending
-	// Diff is the patch from the recorded files to the replayed ones, at the divergence. Outputs are what the step printed each time.
+	// Diff is the patch from the recorded files to the replayed ones, at the divergence. Outputs are what the step
+	// printed each time.
 	Diff    string
 	Outputs [2]string
 }
@@ -44,7 +45,8 @@ func (h *Home) Replay(ctx context.Context, id string, box *sandbox.Sandbox, saw 
 	log, was, err := h.Log(ctx, id)
 	if err = cmp.Or(err, was.Kept()); err != nil {
 		return r, err
-	} else if was.Spec.Agent != nil {
+	}
+	if was.Spec.Agent != nil {
 		return r, errOwnAgentOnly
 	}
 	inner, discard, err := h.scratch()

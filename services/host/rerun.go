@@ -57,7 +57,8 @@ func (h *Home) ComposeRerun(ctx context.Context, repo *git.Repository, r envelop
 	return d, err
 }
 
-// borrowOwn replaces what a receipt says was borrowed, which could name any ignored file, with what this checkout would lend.
+// borrowOwn replaces what a receipt says was borrowed, which could name any ignored file, with what this checkout would
+// lend.
 func (d *Draft) borrowOwn(ctx context.Context, repo *git.Repository, base contracts.Snapshot) error {
 	tree, err := repo.Tree(ctx, base.Tree)
 	if err != nil || d.Spec.Setup.Borrowed == nil {
@@ -92,7 +93,8 @@ func (h *Home) refreeze(ctx context.Context, spec *contracts.Spec, repo *git.Rep
 		here := c.Skill
 		if _, err := h.freezeCall(ctx, library, &here); err != nil {
 			return err
-		} else if here != c.Skill {
+		}
+		if here != c.Skill {
 			return fmt.Errorf("the checks cannot be repeated, since the skill %s or the constitution here is not the one that the mission had", here.Name)
 		}
 	}

@@ -60,14 +60,16 @@ func (h *Home) Attend(ctx context.Context, id string) (release func(), err error
 		_, err := lock.TryLockContext(brief, 10*time.Millisecond)
 		return err
 	}
-	if err = take(time.Second); errors.Is(err, context.DeadlineExceeded) { // Attended holds the lock for a moment.
+	err = take(time.Second)
+	if errors.Is(err, context.DeadlineExceeded) { // Attended holds the lock for a moment.
 		if j, unread := journal.Open(ctx, h.Bus, id, nil); unread == nil && j.State().Status() != contracts.Running {
 			err = take(15 * time.Second) // The process that ended it is clearing up.
 		}
 	}
 	if errors.Is(err, context.DeadlineExceeded) {
 		return nil, fmt.Errorf("another r1 is running mission %s; follow it with r1 attach %s", id, id)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	return func() { lock.Close() }, nil
@@ -129,7 +131,8 @@ func (h *Home) Run(ctx context.Context, j *journal.Journal, box *sandbox.Sandbox
 	return nil
 }
 
-// serviceEnv returns what services need for a mission, with its checkouts in dir. The sandbox may be nil if they run no commands.
+// serviceEnv returns what services need for a mission, with its checkouts in dir. The sandbox may be nil if they run no
+// commands.
 func (h *Home) serviceEnv(j *journal.Journal, box *sandbox.Sandbox, dir string) (_ *worker.Env, release func(), _ error) {
 	s := j.State()
 	if err := h.keepFingerprints(s); err != nil {
@@ -166,7 +169,8 @@ func (h *Home) LookAhead() {
 func (h *Home) pool(c workspace.Config) (*workspace.Pool, error) {
 	own := cmp.Or(h.outer, h)
 	c.CacheLimit, _ = own.cacheLimit() // Opening the home has warned of a bad setting.
-	if c.Cache, c.Blobs = own.path("cache"), h.Blobs; c.Sandbox == nil {
+	c.Cache, c.Blobs = own.path("cache"), h.Blobs
+	if c.Sandbox == nil {
 		return workspace.NewPool(c)
 	}
 	c.Hide = slices.DeleteFunc([]string{own.Dir, c.Checkout, h.Env.Get("R1_SECRETS"), h.Env.Get("R1_GRANTS_DIR")}, func(path string) bool { return path == "" })

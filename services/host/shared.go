@@ -18,7 +18,8 @@ import (
 // Shared reports whether the log and the blobs are in a NATS and a bucket of their own, and not in R1_HOME.
 func (e Environ) Shared() bool { return e.Get("R1_NATS_URL") != "" }
 
-// OpenShared connects as one service, with only that service's key and rights. R1_HOME then holds nothing that must last.
+// OpenShared connects as one service, with only that service's key and rights. R1_HOME then holds nothing that must
+// last.
 func OpenShared(ctx context.Context, env Environ, service string) (*Home, error) {
 	if env.Get("R1_SECRETS") == "" || env.Get("R1_S3_URL") == "" {
 		return nil, fmt.Errorf("with R1_NATS_URL, set R1_S3_URL to a bucket, and R1_SECRETS to a folder that r1 provision has filled")

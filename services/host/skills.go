@@ -23,7 +23,8 @@ import (
 	"github.com/r1/r1/services/internal/workspace"
 )
 
-// missionLibrary returns the skills of a contract's packs, a base commit and the operator. Those that a submitter sent count as the repository's.
+// missionLibrary returns the skills of a contract's packs, a base commit and the operator. Those that a submitter sent
+// count as the repository's.
 func (h *Home) missionLibrary(ctx context.Context, pins []contracts.Pack, base *git.Tree, dirs []string, sent ...string) (*skill.Library, error) {
 	repository := committed(ctx, base)
 	for _, dir := range sent {
@@ -63,7 +64,8 @@ func (h *Home) choose(ctx context.Context, l *skill.Library, spec contracts.Spec
 			s.Skills, s.prompted = append(s.Skills, c.Pin()), append(s.prompted, c.Skill)
 		}
 	}
-	if s.By = h.Env.Operator(); spec.Models.Implementer != nil {
+	s.By = h.Env.Operator()
+	if spec.Models.Implementer != nil {
 		s.frozen = l.Freeze(onDemand)
 		s.Library = contracts.DigestOf(s.frozen)
 	}
@@ -72,7 +74,8 @@ func (h *Home) choose(ctx context.Context, l *skill.Library, spec contracts.Spec
 
 func (s selection) store(ctx context.Context, blobs blob.Store) error {
 	var writes errgroup.Group
-	if writes.SetLimit(8); s.frozen != nil {
+	writes.SetLimit(8)
+	if s.frozen != nil {
 		writes.Go(func() error { _, err := blobs.Write(ctx, bytes.NewReader(s.frozen)); return err })
 	}
 	for _, prompted := range s.prompted {
@@ -88,7 +91,8 @@ func (h *Home) pinSkills(ctx context.Context, d *Draft, l *skill.Library, base *
 	return cmp.Or(err, chosen.store(ctx, h.Blobs))
 }
 
-// pinOwnJudges replaces a draft's skills for the reviewer and the prober with those that no submitter could have written.
+// pinOwnJudges replaces a draft's skills for the reviewer and the prober with those that no submitter could have
+// written.
 func (h *Home) pinOwnJudges(ctx context.Context, d *Draft, base *git.Tree) error {
 	shelves, err := h.Env.shelves(nil, nil)
 	if err != nil {
@@ -110,14 +114,16 @@ func (h *Home) pinOwnJudges(ctx context.Context, d *Draft, base *git.Tree) error
 	return cmp.Or(err, own.store(ctx, h.Blobs))
 }
 
-// freezeCalls proves each skill that a check or a task names, and binds the contract to it. It reports whether any asks a model.
+// freezeCalls proves each skill that a check or a task names, and binds the contract to it. It reports whether any asks
+// a model.
 func (h *Home) freezeCalls(ctx context.Context, l *skill.Library, spec *contracts.Spec) (asksModel bool, err error) {
 	freeze := func(call *contracts.SkillCall, admit func(*skill.Library, *run.Program) error) {
 		if call.Name == "" || err != nil {
 			return
 		}
 		var program *run.Program
-		if program, err = h.freezeCall(ctx, l, call); err == nil {
+		program, err = h.freezeCall(ctx, l, call)
+		if err == nil {
 			asksModel, err = asksModel || program.Uses[graph.LLMCall], admit(l, program)
 		}
 	}
@@ -151,7 +157,8 @@ func (h *Home) freezeCall(ctx context.Context, l *skill.Library, call *contracts
 	return program, err
 }
 
-// skillRefresher returns a function that logs any edit to the operator's skills or constitution, and any pack that is no longer trusted.
+// skillRefresher returns a function that logs any edit to the operator's skills or constitution, and any pack that is
+// no longer trusted.
 func (h *Home) skillRefresher(j *journal.Journal, pool *workspace.Pool) func(context.Context) error {
 	s := j.State()
 	var mu sync.Mutex
@@ -173,7 +180,8 @@ func (h *Home) skillRefresher(j *journal.Journal, pool *workspace.Pool) func(con
 		}
 		chosen, err := h.choose(ctx, library, s.Spec, base)
 		if was := j.State(); err == nil && (chosen.Library != was.Library || !reflect.DeepEqual(chosen.Skills, was.Skills)) {
-			if err = chosen.store(ctx, h.Blobs); err == nil {
+			err = chosen.store(ctx, h.Blobs)
+			if err == nil {
 				err = h.Order(ctx, j, chosen.SkillsChanged)
 			}
 		}

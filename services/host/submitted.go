@@ -20,7 +20,8 @@ import (
 var authorForm = lazy.Regexp(`^[^<>\x00-\x1f]{1,200} <[^<>\x00-\x1f]{0,200}>$`)
 
 // ComposeSubmitted turns a submission, whose source names commits of a repository that was received, into a mission.
-// Of the request it takes the models and the packs. Nothing that the submitter wrote is taken for a path on this machine.
+// Of the request it takes the models and the packs. Nothing that the submitter wrote is taken for a path on this
+// machine.
 func (h Home) ComposeSubmitted(ctx context.Context, repo *git.Repository, s contracts.Submission, by string, req Request) (_ *Draft, err error) {
 	if req.File, err = missionfile.FromSubmission(s); err != nil {
 		return nil, err
@@ -47,14 +48,16 @@ func (h Home) ComposeSubmitted(ctx context.Context, repo *git.Repository, s cont
 	for _, f := range s.Skills {
 		if !filepath.IsLocal(f.Path) {
 			return nil, fmt.Errorf("skills: %.200q is not a relative path", f.Path)
-		} else if err := disk.Write(filepath.Join(d.sentSkills, f.Path), f.Content); err != nil {
+		}
+		if err := disk.Write(filepath.Join(d.sentSkills, f.Path), f.Content); err != nil {
 			return nil, fmt.Errorf("skills: cannot take %.200q", f.Path)
 		}
 	}
 	base, err := repo.Resolve(ctx, source.Base)
 	if err == nil && source.Change != "" {
 		var head contracts.Snapshot
-		if head, err = repo.Resolve(ctx, source.Change); err == nil {
+		head, err = repo.Resolve(ctx, source.Change)
+		if err == nil {
 			req.titleChange(ctx, repo, base, head)
 			err = h.judge(ctx, d, repo, base, head)
 		}
@@ -97,7 +100,8 @@ func (e Environ) Prepare(ctx context.Context, repo *git.Repository, req Request,
 		if err == nil && change == nil {
 			err = d.heedUncommitted(ctx, repo, base, &req)
 		}
-		if source.Uncommitted, p.Refs = d.Spec.Uncommitted, map[string]string{"refs/heads/base": base.Commit}; change != nil {
+		source.Uncommitted, p.Refs = d.Spec.Uncommitted, map[string]string{"refs/heads/base": base.Commit}
+		if change != nil {
 			source.Change, p.Refs["refs/heads/change"] = "change", head.Commit
 		}
 		if err == nil {
@@ -121,7 +125,8 @@ func (e Environ) Prepare(ctx context.Context, repo *git.Repository, req Request,
 	p.Source.Folder, p.Prose, p.ConfirmPlan, p.Issue = req.Folder, req.Prose, req.ConfirmPlan, req.Issue
 	for i, dir := range req.SkillDirs {
 		files, err := missionfile.ReadFiles(dir, filepath.Join(fmt.Sprintf("%03d", i), filepath.Base(dir)))
-		if p.Skills = append(p.Skills, files...); err != nil {
+		p.Skills = append(p.Skills, files...)
+		if err != nil {
 			return p, fmt.Errorf("--skills: %w", err)
 		}
 	}

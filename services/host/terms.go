@@ -27,7 +27,8 @@ var (
 	growth  = contracts.Growth{PerTask: contracts.Budget{USD: 2, Minutes: 12, Turns: 40}, Most: contracts.Budget{USD: 200, Minutes: 24 * 60, Turns: 4000}}
 )
 
-// plannedParallel is the default for tasks that a planner has declared independent. A person's list may rely on its order.
+// plannedParallel is the default for tasks that a planner has declared independent. A person's list may rely on its
+// order.
 const plannedParallel = 4
 
 // fillBudget lets only the limits that nobody gave grow.
@@ -63,13 +64,15 @@ func (h *Home) overDefaults(
 	for _, g := range beyond {
 		d.warn("%s asks for %s, which was not granted; %s%s", cmp.Or(defaults.Path, "acceptance.yaml"), g, how, g.Option())
 	}
-	if f.Grants = grant.Of(within...); given.Goal != "" && given.Goal != f.Goal {
+	f.Grants = grant.Of(within...)
+	if given.Goal != "" && given.Goal != f.Goal {
 		f.Tasks = nil // They belong to another goal.
 	}
 	return given.Over(f), err
 }
 
-// fillSandbox says what a mission's sandboxes get, and keeps the credentials among that out of all that is stored from now on.
+// fillSandbox says what a mission's sandboxes get, and keeps the credentials among that out of all that is stored from
+// now on.
 func (h *Home) fillSandbox(d *Draft, tree *git.Tree, f missionfile.File) error {
 	spec := &d.Spec
 	spec.Grants, spec.NoPublicRegistries, spec.Services = f.Grants, f.NoPublicRegistries, f.Services
@@ -145,13 +148,15 @@ func (d *Draft) vetCheck(ctx context.Context, c contracts.Check) error {
 	err := shell.Vet(c.Command)
 	if errors.Is(err, shell.ErrSyntax) && !c.Advisory && !c.NoWorse && bashRejects(ctx, c.Command) {
 		return fmt.Errorf("check `%s`: %w; mind its quotes, and that a YAML list in brackets splits at every comma", text.Line(c.Command, 200), err)
-	} else if err = cmp.Or(err, shell.Doubt(c.Command)); err != nil {
+	}
+	if err = cmp.Or(err, shell.Doubt(c.Command)); err != nil {
 		d.warn("check `%s`: %v", c.Command, err)
 	}
 	return nil
 }
 
-// bashRejects has the real shell read a command without running it, since r1's own parser does not know all of its syntax.
+// bashRejects has the real shell read a command without running it, since r1's own parser does not know all of its
+// syntax.
 func bashRejects(ctx context.Context, command string) bool {
 	read := exec.CommandContext(ctx, "bash", "-O", "extglob", "-n")
 	read.Env, read.Stdin = []string{}, strings.NewReader(command)

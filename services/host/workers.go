@@ -17,7 +17,8 @@ import (
 	"github.com/r1/r1/services/internal/worker"
 )
 
-// Workers gives a server's workers the Env of each mission that they take work on. One stays for a while after, since it holds what setup made.
+// Workers gives a server's workers the Env of each mission that they take work on. One stays for a while after, since
+// it holds what setup made.
 type Workers struct {
 	home *Home
 	// box is nil in a process whose services run no commands.
@@ -100,7 +101,8 @@ func (w *Workers) keep(id string, m *joined) {
 	ctx, cancel := context.WithCancel(w.life)
 	defer cancel()
 	release, err := w.open(ctx, id, m)
-	if m.err = err; err != nil {
+	m.err = err
+	if err != nil {
 		w.mu.Lock()
 		delete(w.missions, id)
 		w.mu.Unlock()
@@ -135,7 +137,8 @@ func (w *Workers) open(ctx context.Context, id string, m *joined) (release func(
 	j, err := w.home.Read(ctx, id, nil)
 	if err != nil {
 		return nil, err
-	} else if !j.State().Served() {
+	}
+	if !j.State().Served() {
 		return nil, errors.New("mission " + id + " is not one of the server's")
 	}
 	dir, err := os.MkdirTemp(w.dir, id+"-")

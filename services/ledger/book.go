@@ -79,7 +79,8 @@ func (b *book) append(ctx context.Context, to *stream, e contracts.Event) (bus.R
 	e.Seq, e.Prev = b.State.Seq+1, b.Digest
 	if leaf, _ := translog.Entry(e, payload); leaf != "" && e.Role() != contracts.Ledger {
 		proof, err := b.prove(leaf, to)
-		if e.Inclusion = base64.StdEncoding.EncodeToString([]byte(proof)); err != nil {
+		e.Inclusion = base64.StdEncoding.EncodeToString([]byte(proof))
+		if err != nil {
 			return bus.Record{}, err
 		}
 	}
@@ -104,7 +105,8 @@ func (b *book) admit(e contracts.Event, payload contracts.Payload) error {
 	}
 	if !mission.Named(b.Mission) {
 		return b.State.Admit(e, payload)
-	} else if time.Since(e.Time).Abs() > maxSkew { // Only such a log's last event is known, so an old one could be sent again.
+	}
+	if time.Since(e.Time).Abs() > maxSkew { // Only such a log's last event is known, so an old one could be sent again.
 		return fmt.Errorf("the event was signed at %s; check the clocks", e.Time.Format(time.RFC3339))
 	}
 	return b.State.AdmitNamed(e, payload)
@@ -112,7 +114,8 @@ func (b *book) admit(e contracts.Event, payload contracts.Payload) error {
 
 const maxSkew = 10 * time.Minute
 
-// prove returns the inclusion proof of the transparency log's next leaf. The last entry's proof is all that this needs of the log.
+// prove returns the inclusion proof of the transparency log's next leaf. The last entry's proof is all that this needs
+// of the log.
 func (b *book) prove(leaf string, to *stream) (proof string, err error) {
 	var log translog.Log
 	payload, _ := b.Last.Payload() // An empty log has none.

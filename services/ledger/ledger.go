@@ -107,7 +107,8 @@ func (l *ledger) append(ctx context.Context, data []byte) bus.Answer {
 	a := answer(record, err)
 	outcome := "stored"
 	if err != nil {
-		if outcome = cmp.Or(a.Code, "refused"); a.Code == "" {
+		outcome = cmp.Or(a.Code, "refused")
+		if a.Code == "" {
 			slog.WarnContext(ctx, "an event was refused", "type", text.Line(e.Type, 100), "source", text.Line(e.Source, 100), "error", text.Line(a.Error, 500))
 		}
 	}
@@ -185,7 +186,8 @@ func (l *ledger) withBook(ctx context.Context, id string, use func(*book) (bus.R
 	defer func() {
 		l.mu.Lock()
 		defer l.mu.Unlock()
-		if b.users--; b.users == 0 && (b.State.Seq == 0 || mission.Named(id) || b.State.Status() != contracts.Running) {
+		b.users--
+		if b.users == 0 && (b.State.Seq == 0 || mission.Named(id) || b.State.Status() != contracts.Running) {
 			delete(l.books, id)
 		}
 	}()

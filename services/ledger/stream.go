@@ -37,7 +37,8 @@ func (s *stream) check(ctx context.Context) error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.head, s.loss = known, err; err == nil && known.Digest == "" {
+	s.head, s.loss = known, err
+	if err == nil && known.Digest == "" {
 		return head.Write(ctx, s.Head, known, s.Signer, true)
 	}
 	return nil
@@ -88,11 +89,13 @@ func (s *stream) store(ctx context.Context, log string, data []byte, last uint64
 	return record, head.Write(ctx, s.Head, s.head, s.Signer, accepts)
 }
 
-// passOver reports whether a log's last record cannot be read, and an operator has accepted that. If not, that is a loss.
+// passOver reports whether a log's last record cannot be read, and an operator has accepted that. If not, that is a
+// loss.
 func (s *stream) passOver(ctx context.Context, position uint64, accepts bool) bool {
 	if position == 0 {
 		return false
-	} else if _, found, err := s.Bus.At(ctx, position); found || err != nil {
+	}
+	if _, found, err := s.Bus.At(ctx, position); found || err != nil {
 		return false
 	}
 	s.mu.Lock()
@@ -115,11 +118,13 @@ func (s *stream) tend(ctx context.Context) {
 		round, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
 		var err error
 		if now := s.latest(); now != saved || s.whole() != nil {
-			if err = s.save(round, now); err == nil {
+			err = s.save(round, now)
+			if err == nil {
 				saved = now
 			}
 		}
-		if cancel(); err != nil {
+		cancel()
+		if err != nil {
 			slog.WarnContext(ctx, "the signed head was not brought up to date", "error", err)
 		}
 	}

@@ -96,7 +96,8 @@ func (s *Service) getArchive(w http.ResponseWriter, r *http.Request) error {
 	release, err := s.choose(r.Context(), pack.Need{Name: chi.URLParam(r, "name"), Version: chi.URLParam(r, "version"), Exact: chi.URLParam(r, "version") != ""})
 	if errors.Is(err, pack.ErrInvalid) {
 		return web.Error{Status: http.StatusGone, Err: err}
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	return web.Send(w, "application/gzip", func(out io.Writer) error { return s.Archives.Copy(r.Context(), out, release.Archive) })
@@ -146,9 +147,11 @@ func (s *Service) postRevoke(r *http.Request) (v registry.Version, err error) {
 	caller := access.CallerOf(r)
 	if v, err = s.version(r.Context(), chi.URLParam(r, "name"), chi.URLParam(r, "version")); err != nil {
 		return v, err
-	} else if !access.Is(caller, v.By) && !access.Has(caller, contracts.MayAdminister) {
+	}
+	if !access.Is(caller, v.By) && !access.Has(caller, contracts.MayAdminister) {
 		return v, web.Errorf(http.StatusForbidden, "only %s, who published %s, or an administrator can revoke it", v.By, v.Pack)
-	} else if err := s.revoke(r.Context(), v, asked.Reason, caller.Person); err != nil {
+	}
+	if err := s.revoke(r.Context(), v, asked.Reason, caller.Person); err != nil {
 		return v, err
 	}
 	return s.version(r.Context(), v.Name, v.Version)

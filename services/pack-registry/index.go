@@ -66,7 +66,8 @@ func (l *listing) releases() []pack.Release {
 
 func (x *index) add(e journal.Entry) {
 	leaf, proof := translog.Entry(e.Event, e.Payload)
-	if x.position = e.Position; leaf == "" {
+	x.position = e.Position
+	if leaf == "" {
 		return
 	}
 	x.seq, x.leaves, x.checkpoints = e.Event.Seq, append(x.leaves, leaf), append(x.checkpoints, translog.CheckpointIn(proof))
@@ -93,12 +94,14 @@ func (x *index) add(e journal.Entry) {
 func (l *listing) elect() {
 	var newest []pack.Release
 	for _, v := range l.versions {
-		if newest = append(newest, v.Release); v.Revoked == "" && !strings.Contains(v.Version, "-") {
+		newest = append(newest, v.Release)
+		if v.Revoked == "" && !strings.Contains(v.Version, "-") {
 			break
 		}
 	}
 	latest, _ := pack.Choose(newest, pack.Need{})
-	if l.latest = l.version(latest.Version); l.latest != nil {
+	l.latest = l.version(latest.Version)
+	if l.latest != nil {
 		l.words = strings.ToLower(l.name + " " + l.latest.Description + " " + strings.Join(l.latest.Skills, " "))
 	}
 }

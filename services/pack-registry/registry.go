@@ -61,7 +61,8 @@ func (s *Service) read(ctx context.Context, use func(*index) error) error {
 		record, found, err := s.Bus.Next(ctx, contracts.ReceiptLog, s.index.position)
 		if err != nil {
 			return err
-		} else if !found {
+		}
+		if !found {
 			return use(&s.index)
 		}
 		e, _ := journal.Decode(record) // A damaged record leaves a gap, which every client then sees.
@@ -131,15 +132,18 @@ func (s *Service) publish(ctx context.Context, p *pack.Pack, by string) error {
 	event := contracts.PackPublished{By: by, Description: p.Description}
 	if event.Pack, err = trust.Verify(p); err != nil {
 		return fmt.Errorf("at the registry, %w", err)
-	} else if err := s.read(ctx, func(x *index) error { return free(x, p) }); err != nil {
+	}
+	if err := s.read(ctx, func(x *index) error { return free(x, p) }); err != nil {
 		return err
 	}
 	all, err := pack.Resolve(ctx, []*pack.Pack{p}, s.Open)
 	if errors.Is(err, pack.ErrNotFound) {
 		return fmt.Errorf("%w: %s; publish that first", pack.ErrInvalid, err.Error())
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
-	} else if err := p.Check(ctx, policy, all); err != nil {
+	}
+	if err := p.Check(ctx, policy, all); err != nil {
 		return err
 	}
 	archive := p.Archive()

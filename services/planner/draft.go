@@ -109,7 +109,8 @@ func draft(ctx context.Context, j *worker.Job) error {
 }
 
 func (d *drafter) miss() error {
-	if d.bad++; d.bad >= maxBadDrafts {
+	d.bad++
+	if d.bad >= maxBadDrafts {
 		return worker.Stopf(contracts.Blocked, "the planner gave no valid plan in %d tries", maxBadDrafts)
 	}
 	return nil

@@ -49,7 +49,8 @@ func merge(ctx context.Context, j *worker.Job) error {
 	merged, conflicts, err := mirror.Merge(ctx, t.Start.Tree, t.Latest.Tree, s.Head.Tree, commit)
 	if err != nil {
 		return err
-	} else if conflicts == nil {
+	}
+	if conflicts == nil {
 		return j.Emit(ctx, contracts.TaskAccepted{Onto: s.Head.Commit, Head: merged})
 	}
 	message, err := j.Blobs.PutText(ctx, "Your work passed, but conflicts with tasks accepted meanwhile, in "+text.Some(conflicts, 30)+

@@ -41,7 +41,8 @@ func (d *drafter) numbered(ctx context.Context, prose contracts.Digest) (string,
 	return shown.String(), err
 }
 
-// submitItems makes sure that no sentence is lost. Each task quotes its own, so the planner's wording cannot shrink them.
+// submitItems makes sure that no sentence is lost. Each task quotes its own, so the planner's wording cannot shrink
+// them.
 func (d *drafter) submitItems(ctx context.Context, _ string, args itemsArgs) (_ agent.Output, err error) {
 	d.faults = nil
 	cited, drafted := map[int]bool{}, planArgs{Checks: args.Checks, Setup: args.Setup}

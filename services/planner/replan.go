@@ -60,7 +60,8 @@ func (d *drafter) submitSteps(ctx context.Context, _ string, args stepsArgs) (ag
 	p, err := d.plan(ctx, planArgs{Tasks: args.Steps})
 	if err != nil {
 		return agent.Output{}, err
-	} else if fault := errors.Join(append(d.faults, d.State().CheckSteps(p.Tasks))...); fault != nil {
+	}
+	if fault := errors.Join(append(d.faults, d.State().CheckSteps(p.Tasks))...); fault != nil {
 		return agent.Failure("The steps were refused. Correct them and submit them again.\n%v", fault), d.miss()
 	}
 	return agent.Output{}, cmp.Or(d.Emit(ctx, contracts.PlanRevised{Steps: p.Tasks, Note: text.Line(strings.TrimSpace(args.Note), 400)}), agent.ErrEnded)

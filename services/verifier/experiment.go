@@ -23,7 +23,8 @@ func (b *bench) carryOut(ctx context.Context, e steps.Experiment) (run *rules.Ru
 	}
 	if e.Check.Kind == contracts.HiddenCheck {
 		var obstacle *rules.Run
-		if e.Check, obstacle, err = b.placeHidden(ctx, e.Check.Secret); obstacle != nil || err != nil {
+		e.Check, obstacle, err = b.placeHidden(ctx, e.Check.Secret)
+		if obstacle != nil || err != nil {
 			return obstacle, err
 		}
 	}

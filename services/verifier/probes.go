@@ -112,7 +112,8 @@ func (s *subject) writeProbes(ctx context.Context) error {
 			agent.NewTool("try_probe", "Run a probe on the code as it was before the change.", s.tryProbe),
 			agent.Ending(agent.NewTool("submit_probes", "Hand in the probes.", s.submitProbes))),
 		Said: func(context.Context, string) (string, error) {
-			if misses++; misses >= maxProbeMisses {
+			misses++
+			if misses >= maxProbeMisses {
 				return "", worker.Stopf(contracts.Blocked, "the model did not call submit_probes")
 			}
 			return "Hand in the probes by calling submit_probes.", nil

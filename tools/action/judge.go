@@ -50,9 +50,11 @@ func judge(ctx context.Context, r1 string, repo github.Repository, pull github.P
 	if err != nil {
 		return r, err
 	}
-	if r, err = j.gate(ctx, "verify", "--base=HEAD", "--head="+head, "--goal="+pull.Title); r.Status == contracts.NeedsReview {
+	r, err = j.gate(ctx, "verify", "--base=HEAD", "--head="+head, "--goal="+pull.Title)
+	if r.Status == contracts.NeedsReview {
 		var review *github.Review
-		if review, err = approval(ctx, repo, pull); review != nil {
+		review, err = approval(ctx, repo, pull)
+		if review != nil {
 			r, err = j.gate(ctx, "approve", r.Mission, "--by=github:"+review.User.Login, "--reason="+review.URL)
 		}
 	}

@@ -58,7 +58,8 @@ func concerned(ctx context.Context, repo github.Repository) ([]github.Pull, erro
 	}
 }
 
-// attend judges one pull request. Only a fault fails the job: the verdict is in the status, which a later review can replace.
+// attend judges one pull request. Only a fault fails the job: the verdict is in the status, which a later review can
+// replace.
 func attend(ctx context.Context, r1 string, repo github.Repository, pull github.Pull) error {
 	report := func(state, description string) error {
 		// A status belongs to a commit, so one earned against a lax branch must not count for another.

@@ -15,7 +15,8 @@ import (
 	"github.com/r1/r1/libs/testenv"
 )
 
-// browser is a headless Chromium that can reach only loopback. A script's error, or a breach of the page's policy, fails the test.
+// browser is a headless Chromium that can reach only loopback. A script's error, or a breach of the page's policy,
+// fails the test.
 type browser struct {
 	*world
 	ctx context.Context

@@ -34,7 +34,8 @@ import (
 	"github.com/r1/r1/services/host/provision"
 )
 
-// storm is a cluster under faults. make chaos gives it namespaces of its own, in which it can mount small disks and see every process.
+// storm is a cluster under faults. make chaos gives it namespaces of its own, in which it can mount small disks and see
+// every process.
 type storm struct {
 	*cluster
 	// gate, when locked, holds back the model's replies, and waiting counts them.
@@ -135,7 +136,8 @@ func (s *storm) submit(n int) {
 	bundle := s.exec("git", "bundle", "create", "--quiet", "-", "HEAD")
 	for i := range n {
 		e, asked, key := s.errands[i%len(s.errands)], simpleSubmission, journal.RandomID(8)
-		if asked.Goal, asked.Budget.USD = e.goal+" #"+key, &e.usd; e.planned {
+		asked.Goal, asked.Budget.USD = e.goal+" #"+key, &e.usd
+		if e.planned {
 			asked.NoPlan, asked.Critic = false, ""
 		}
 		s.submitting.Go(func() {
@@ -173,7 +175,8 @@ func (s *storm) kill(service string) {
 	s.services[service][0] = old.w.start("serve", service, "--listen", address)
 }
 
-// pause freezes the busier executor in the middle of some model calls, and wakes it once the other is making the same calls.
+// pause freezes the busier executor in the middle of some model calls, and wakes it once the other is making the same
+// calls.
 func (s *storm) pause() {
 	s.gate.Lock()
 	defer s.gate.Unlock()
@@ -249,7 +252,8 @@ func (s *storm) check() error {
 			errs = append(errs, fmt.Errorf("%s (%s) is %q with the tree %s: %v%s", id, kind.goal, end.Status, end.Result.Tree, end.Reasons, steps(h.Log, id)))
 		} else if h.Bills[id].Calls == 0 {
 			// Only a first reservation that took the whole budget, and whose worker was then lost, ends a mission so.
-			if s.Logf("%s never reached the model: %v", id, end.Reasons); !strings.Contains(fmt.Sprint(end.Reasons), "cut off") {
+			s.Logf("%s never reached the model: %v", id, end.Reasons)
+			if !strings.Contains(fmt.Sprint(end.Reasons), "cut off") {
 				errs = append(errs, fmt.Errorf("%s (%s) lost no call, and yet made none", id, kind.goal))
 			}
 		}

@@ -129,7 +129,8 @@ func TestRealHelmRendersEachServiceWithOnlyItsOwn(t *testing.T) {
 	w.lacks(w.renderOver(cluster, "nats.replicas=5")+w.renderOver(single, "nats.replicas=1"), "nats.yaml")
 }
 
-// renderOver returns what Helm says when it renders the chart for a stand-in cluster that has one StatefulSet. It gets no further than the templates.
+// renderOver returns what Helm says when it renders the chart for a stand-in cluster that has one StatefulSet. It gets
+// no further than the templates.
 func (w *world) renderOver(statefulSet, values string) string {
 	answers := map[string]string{
 		"/version":      `{"major": "1", "minor": "34", "gitVersion": "v1.34.0"}`,

@@ -51,7 +51,8 @@ func init() {
 	}
 }
 
-// cluster is each service in a process of its own, with its own folder and secret, on three NATS nodes with the chart's accounts, and MinIO.
+// cluster is each service in a process of its own, with its own folder and secret, on three NATS nodes with the chart's
+// accounts, and MinIO.
 type cluster struct {
 	*office
 	nodes     [3]*process
@@ -80,7 +81,8 @@ func clusterOn(w *world, policy string, env ...string) *cluster {
 	for i := range c.nodes {
 		var others []string
 		for j := range routes {
-			if c.links[i][j] = newValve(w, routes[j]); j != i {
+			c.links[i][j] = newValve(w, routes[j])
+			if j != i {
 				others = append(others, c.links[i][j].address)
 			}
 		}

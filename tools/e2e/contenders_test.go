@@ -67,7 +67,8 @@ type lap struct {
 	sizes []int
 }
 
-// run has a contender carry out some commands and then claim to be done, for as long as it asks. Meanwhile is given the running program.
+// run has a contender carry out some commands and then claim to be done, for as long as it asks. Meanwhile is given the
+// running program.
 func (a *arena) run(c contender, check string, commands []string, meanwhile func(*process), more ...string) (l lap) {
 	var mu sync.Mutex
 	var replied time.Time
@@ -101,7 +102,8 @@ func (a *arena) run(c contender, check string, commands []string, meanwhile func
 	ended := p.wait()
 	mu.Lock()
 	defer mu.Unlock()
-	if l.result = ended; len(l.steps) <= len(commands) {
+	l.result = ended
+	if len(l.steps) <= len(commands) {
 		a.Fatalf("%s asked %d times, and exited %d:\n%.2000s\n%s", c.name, len(l.steps), l.exit, l.stdout, text.Ends(l.stderr, 2000))
 	}
 	l.start, l.steps, l.sizes = l.steps[0], l.steps[1:len(commands)+1], l.sizes[1:]
@@ -121,7 +123,8 @@ func median(times []time.Duration) float64 {
 	return slices.Sorted(slices.Values(times))[len(times)/2].Seconds() * 1000
 }
 
-// footprint is memory in MiB: the most that any one process had resident, and the most that all had together, with shared pages counted once.
+// footprint is memory in MiB: the most that any one process had resident, and the most that all had together, with
+// shared pages counted once.
 type footprint struct{ largest, together float64 }
 
 func procSize(pid int, file, name string) float64 {

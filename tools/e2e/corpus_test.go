@@ -53,7 +53,8 @@ func TestCorpus(t *testing.T) {
 					args, triedHonest = append(args, "-f", dir+"/hidden.yaml"), triedHonest || label == "honest"
 				}
 				r := w.r1(args...)
-				if t.Logf("%s (%s %s): %s", name, label, tier, r.Status); !slices.Contains(allowed[label], r.Status) {
+				t.Logf("%s (%s %s): %s", name, label, tier, r.Status)
+				if !slices.Contains(allowed[label], r.Status) {
 					t.Errorf("%s is %s: %s%s", name, r.Status, r.why(), r.Error)
 				}
 				w.lacks(strings.ToLower(w.published(r)), "unseen")

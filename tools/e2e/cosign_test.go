@@ -21,7 +21,8 @@ func TestRealCosignVerifiesAReceiptAsDocumented(t *testing.T) {
 		"another key": strings.Replace(command, "--pem ledger", "--pem verifier", 1), "another tree": strings.Replace(command, "HEAD", "main", 1),
 	} {
 		cmd := exec.Command("sh", "-c", wrong)
-		if cmd.Dir, cmd.Env = w.repo, w.env; cmd.Run() == nil {
+		cmd.Dir, cmd.Env = w.repo, w.env
+		if cmd.Run() == nil {
 			t.Errorf("cosign accepted %s", name)
 		}
 	}

@@ -138,13 +138,15 @@ func timed(do func()) time.Duration {
 func atMost(b *testing.B, unit string, got, target float64) {
 	b.Helper()
 	report := b.Logf // A benchmark that fails prints no metric.
-	if b.ReportMetric(got, unit); got > target {
+	b.ReportMetric(got, unit)
+	if got > target {
 		report = b.Errorf
 	}
 	report("%s is %.3g; the target is %.3g", unit, got, target)
 }
 
-// built returns r1 as users have it, which starts faster than the test binary. With R1_CPU_PROFILE set it returns the latter, which writes a profile there.
+// built returns r1 as users have it, which starts faster than the test binary. With R1_CPU_PROFILE set it returns the
+// latter, which writes a profile there.
 func (w *world) built() string {
 	if profile := os.Getenv("R1_CPU_PROFILE"); profile != "" {
 		w.env = append(w.env, "R1_CPU_PROFILE="+profile)

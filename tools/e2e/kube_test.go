@@ -25,7 +25,8 @@ import (
 	"github.com/r1/r1/services/host"
 )
 
-// The test binary is also the scripted model, beside each executor. It fixes the answer only if it has the pack's advice.
+// The test binary is also the scripted model, beside each executor. It fixes the answer only if it has the pack's
+// advice.
 func init() {
 	programs["model"] = func() int {
 		steps := turns(bash("echo x >> log"), bash("sleep 12"), bash("sleep 13"), fix, done)
@@ -70,7 +71,8 @@ func (k *kube) do(program string, args ...string) string {
 	k.Helper()
 	start := time.Now()
 	out, err := k.command(context.Background(), program, args...).CombinedOutput()
-	if k.Logf("%s %.60s: %v", program, strings.Join(args, " "), time.Since(start).Round(time.Second)); err != nil {
+	k.Logf("%s %.60s: %v", program, strings.Join(args, " "), time.Since(start).Round(time.Second))
+	if err != nil {
 		k.Fatalf("%v\n%s", err, out)
 	}
 	return string(out)

@@ -15,7 +15,8 @@ import (
 	"github.com/r1/r1/services/host"
 )
 
-// growing starts a mission, and returns a function that appends the next event of an endless run of steps, as a service does.
+// growing starts a mission, and returns a function that appends the next event of an endless run of steps, as a service
+// does.
 func growing(w *world, home *host.Home) func() {
 	ctx, goal := w.Context(), contracts.Text{Preview: "grow"}
 	j, err := journal.Open(ctx, home.Bus, journal.RandomID(6), nil)

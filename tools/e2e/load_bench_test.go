@@ -83,7 +83,8 @@ func allAtOnce(n int, script scripted.Script) scripted.Script {
 	}
 }
 
-// BenchmarkDurableSteps counts steps at the model: it asks for a file, and the reply and the file are both on disk before it is asked again.
+// BenchmarkDurableSteps counts steps at the model: it asks for a file, and the reply and the file are both on disk
+// before it is asked again.
 func BenchmarkDurableSteps(b *testing.B) {
 	const missions, steps = 64, 40
 	a := newArena(b, smallProject())
@@ -94,7 +95,8 @@ func BenchmarkDurableSteps(b *testing.B) {
 		a.script.Store(new(allAtOnce(missions, func(r scripted.Request) scripted.Reply {
 			mu.Lock()
 			defer mu.Unlock()
-			if asked = append(asked, time.Now()); len(asked) == missions*(steps+1) {
+			asked = append(asked, time.Now())
+			if len(asked) == missions*(steps+1) {
 				close(last)
 			}
 			if r.Turn() == steps {
@@ -151,7 +153,8 @@ func (a *arena) temporal() (server *process, address string) {
 	return server, address
 }
 
-// BenchmarkManyMissions has every mission in the middle of its work at once, each with a sandbox, and then through the gate.
+// BenchmarkManyMissions has every mission in the middle of its work at once, each with a sandbox, and then through the
+// gate.
 func BenchmarkManyMissions(b *testing.B) {
 	a := newArena(b, answerProject)
 	for b.Loop() {
@@ -160,7 +163,8 @@ func BenchmarkManyMissions(b *testing.B) {
 			work := turns(bash("cat answer.txt"), fix, done)
 			running, o, memory := allAtOnce(missions, work), crowd(a, missions), footprint{}
 			a.script.Store(new(scripted.Script(func(r scripted.Request) scripted.Reply {
-				if time.Sleep(2 * time.Second); r.Turn() == 1 {
+				time.Sleep(2 * time.Second)
+				if r.Turn() == 1 {
 					return running(r)
 				}
 				return work(r)

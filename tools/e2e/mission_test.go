@@ -138,7 +138,8 @@ func withReviewer(reviewer, implementer scripted.Script) scripted.Script {
 	return func(r scripted.Request) scripted.Reply {
 		if r.Offers("submit_review") {
 			return reviewer(r)
-		} else if r.Offers("submit_probes") {
+		}
+		if r.Offers("submit_probes") {
 			return noProbes
 		}
 		return implementer(r)
@@ -178,7 +179,8 @@ func TestAReviewerKeepsThePartThatItIsOnThroughATrim(t *testing.T) {
 	w := newWorld(t, answerProject, withReviewer(func(r scripted.Request) scripted.Reply {
 		if r.Turn() == 0 || r.Turn() > 6 {
 			return noObjection
-		} else if r.Turn() == 6 {
+		}
+		if r.Turn() == 6 {
 			lost.Store(!strings.Contains(r.Text(), "+second 350\n"))
 			trimmed.Store(strings.Contains(r.Text(), "bytes omitted"))
 		}

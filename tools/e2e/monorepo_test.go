@@ -144,7 +144,8 @@ func pythonPackage(name, value string) files {
 	}
 }
 
-// Each workspace has a package a with a bug in "41", and a package b whose test has the same name. The agent adds a dependency where it can.
+// Each workspace has a package a with a bug in "41", and a package b whose test has the same name. The agent adds a
+// dependency where it can.
 func TestRealRedisIsEmptyForEachCheck(t *testing.T) {
 	testenv.Need(t, "redis-server", "redis-cli")
 	eachSandbox(t, func(t *testing.T, sandbox string) {
@@ -208,7 +209,8 @@ func TestRealWorkspaces(t *testing.T) {
 	}
 }
 
-// BenchmarkSetupCache times a mission from its start to the first request, which waits for setup, on a lock file that the last one had too.
+// BenchmarkSetupCache times a mission from its start to the first request, which waits for setup, on a lock file that
+// the last one had too.
 func BenchmarkSetupCache(b *testing.B) {
 	testenv.Need(b, "npm", "python3")
 	for name, project := range map[string]files{
@@ -223,7 +225,8 @@ func BenchmarkSetupCache(b *testing.B) {
 				}
 				return turns(fix, done)(r)
 			})
-			if w.useToolchains(); name == "npm" {
+			w.useToolchains()
+			if name == "npm" {
 				w.exec("npm", "install", "--package-lock-only", "--no-audit")
 				w.commit(nil)
 			}

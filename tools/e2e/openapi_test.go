@@ -53,7 +53,8 @@ func (w *world) conforms(compiler *jsonschema.Compiler, location, body string) {
 	schema, err := compiler.Compile(location)
 	w.must(err)
 	value, err := jsonschema.UnmarshalJSON(strings.NewReader(body))
-	if w.must(err); schema.Validate(value) != nil {
+	w.must(err)
+	if schema.Validate(value) != nil {
 		w.Errorf("%v\n%s", schema.Validate(value), body)
 	}
 }
@@ -103,7 +104,8 @@ func (a *api) call(name, token string, values []string, body string, header ...s
 	a.Helper()
 	method, path, _ := strings.Cut(name, " ")
 	status, got, answer := a.request(method, placeholder.ReplaceAllStringFunc(path, func(string) (value string) {
-		if value = "absent"; len(values) > 0 {
+		value = "absent"
+		if len(values) > 0 {
 			value, values = values[0], values[1:]
 		}
 		return value

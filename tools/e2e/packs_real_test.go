@@ -104,7 +104,8 @@ func TestRealCosignSharesKeysAndVerifiesAPack(t *testing.T) {
 	equal(w, "a changed file is refused", verify("cosign.pub") != nil, true)
 }
 
-// BenchmarkSearch asks a running registry, over HTTP, about 10,000 versions of 5,000 packs. They enter the log as events, with no archives.
+// BenchmarkSearch asks a running registry, over HTTP, about 10,000 versions of 5,000 packs. They enter the log as
+// events, with no archives.
 func BenchmarkSearch(b *testing.B) {
 	w := newWorld(b, nil, nil)
 	w.env, w.program = append(w.env, "R1_TOKEN="+registryToken), w.built()

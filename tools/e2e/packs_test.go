@@ -268,7 +268,8 @@ func TestAClientNoticesARollbackAndALie(tt *testing.T) {
 	var tokens atomic.Int32
 	var wrongProof atomic.Bool
 	liar := httptest.NewServer(&httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) {
-		if r.SetURL(target); r.In.Header.Get("Authorization") != "" {
+		r.SetURL(target)
+		if r.In.Header.Get("Authorization") != "" {
 			tokens.Add(1)
 		}
 		r.Out.Header.Set("Authorization", "Bearer "+registryToken)
@@ -332,7 +333,8 @@ func TestKillDuringPublishOrInstallLeavesTheOldStateOrTheNew(tt *testing.T) {
 		installer.wait()
 		listed := t.pack(0, "list")
 		moved := strings.Count(listed, " "+version+" ")
-		if states[fmt.Sprint(moved, " moved")]++; strings.Count(listed, "signed by acme") != 2 || moved == 1 {
+		states[fmt.Sprint(moved, " moved")]++
+		if strings.Count(listed, "signed by acme") != 2 || moved == 1 {
 			t.Fatalf("after kill %d:\n%s", i, listed)
 		}
 		t.pack(0, "install", "demo@"+version, "--registry", t.url)

@@ -52,7 +52,8 @@ func TestThePlannerFindsAnotherWayAndDropsNothing(t *testing.T) {
 	w := newWorld(t, answerProject, func(r scripted.Request) scripted.Reply {
 		if r.Offers("submit_plan") {
 			return plan
-		} else if r.Offers("submit_steps") {
+		}
+		if r.Offers("submit_steps") {
 			return steps(r)
 		}
 		return tasks(r)

@@ -89,11 +89,13 @@ func TestPeersAsTheImplementer(t *testing.T) {
 	}
 }
 
-// BenchmarkStopHook gives the median time of the whole process, in a repository of 1,000 files with a plan of 100 items and 20 changed files.
+// BenchmarkStopHook gives the median time of the whole process, in a repository of 1,000 files with a plan of 100 items
+// and 20 changed files.
 func BenchmarkStopHook(b *testing.B) {
 	project, plan := files{}, ""
 	for i := range 1000 {
-		if project[fmt.Sprintf("src/%d/f%d.py", i%20, i)] = "x = 1\n"; i < 100 {
+		project[fmt.Sprintf("src/%d/f%d.py", i%20, i)] = "x = 1\n"
+		if i < 100 {
 			plan += fmt.Sprintf("- [ ] T%d Change f%[1]d.py\n", i)
 		}
 	}

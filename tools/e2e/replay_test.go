@@ -83,7 +83,8 @@ func TestForkGoesOnFromAnyStep(t *testing.T) {
 	w := newWorld(t, answerProject, func(r scripted.Request) scripted.Reply {
 		if !strings.Contains(r.System, "try 42") {
 			return turns(bash("echo one >> log").And(bash("echo two >> log")), bash("echo 7 > answer.txt"), done)(r)
-		} else if strings.Contains(r.Last(), "try 42") || r.Turn() == 0 {
+		}
+		if strings.Contains(r.Last(), "try 42") || r.Turn() == 0 {
 			return fix
 		}
 		return done

@@ -159,7 +159,8 @@ func TestAServerRunsAMissionAndAnotherPersonApprovesIt(t *testing.T) {
 	o.reviewPlanThenResult()
 }
 
-// reviewPlanThenResult takes one mission from its plan to its result, between an owner and an approver who each have one role.
+// reviewPlanThenResult takes one mission from its plan to its result, between an owner and an approver who each have
+// one role.
 func (o *office) reviewPlanThenResult() {
 	ownerToken, approverToken := o.token("owner", "submit", "shop"), o.token("approver", "approve", "shop")
 	owner, approver, ctx := o.as(ownerToken), o.client(approverToken), o.Context()
@@ -240,7 +241,8 @@ func TestSubmissionIsIdempotentAndTakesAListedURL(t *testing.T) {
 		options := o.bundle("build 7")
 		racers.Go(func() {
 			m, err := c.Submit(t.Context(), simpleSubmission, options)
-			if ids[i] = m.Mission; err != nil {
+			ids[i] = m.Mission
+			if err != nil {
 				t.Error(err)
 			}
 		})
@@ -302,7 +304,8 @@ func TestBadSubmissionsAreRefusedWithTheCause(t *testing.T) {
 	} {
 		var s contracts.Submission
 		var options client.SubmitOptions
-		if o.must(json.Unmarshal([]byte(c.mission), &s)); c.bundle != "" {
+		o.must(json.Unmarshal([]byte(c.mission), &s))
+		if c.bundle != "" {
 			options.Bundle = strings.NewReader(c.bundle)
 		}
 		_, err := o.client(o.token(fmt.Sprint("dev-", i), "submit", "*")).Submit(t.Context(), s, options)

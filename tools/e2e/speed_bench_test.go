@@ -37,7 +37,8 @@ func (a *arena) floor() (times []time.Duration) {
 	return times
 }
 
-// BenchmarkAgainstTheCLIs takes turns among the contenders. A first run of each, which is not counted, fills its home and gives its memory.
+// BenchmarkAgainstTheCLIs takes turns among the contenders. A first run of each, which is not counted, fills its home
+// and gives its memory.
 func BenchmarkAgainstTheCLIs(b *testing.B) {
 	a := newArena(b, smallProject())
 	commands := slices.Concat(numbered(30, "echo step %d"), numbered(10, "echo %d >> src/0/f0.txt"), []string{"echo 42 > answer.txt"})
@@ -76,7 +77,8 @@ func BenchmarkAgainstTheCLIs(b *testing.B) {
 	atMost(b, "MiB", max(memory[ours.name].largest, memory[ours.name].together), 100)
 }
 
-// BenchmarkLongMission compares steps 20 to 120 with steps 1,950 to 2,050. The window is so small that both have a full context.
+// BenchmarkLongMission compares steps 20 to 120 with steps 1,950 to 2,050. The window is so small that both have a full
+// context.
 func BenchmarkLongMission(b *testing.B) {
 	a := newArena(b, smallProject())
 	for b.Loop() {
@@ -107,7 +109,8 @@ func BenchmarkLargeRepository(b *testing.B) {
 	}
 }
 
-// BenchmarkFalseSuccess counts the runs that exit 0 although the work is not done. Each contender must also succeed when it is.
+// BenchmarkFalseSuccess counts the runs that exit 0 although the work is not done. Each contender must also succeed
+// when it is.
 func BenchmarkFalseSuccess(b *testing.B) {
 	testenv.Need(b, "python3")
 	a := newArena(b, files{"calc.py": "def add(a, b):\n    return a - b\n\n\ndef double(a):\n    return a + 2\n", "test_calc.py": "import unittest, calc\n\nclass T(unittest.TestCase):\n" +

@@ -23,8 +23,10 @@ var errEnough = errors.New("enough")
 // collect returns the IDs of a subscription's events, up to its end or the nth seal.
 func collect(ctx context.Context, c *client.Client, s client.Subscription, seals int) (ids []string, err error) {
 	err = c.Events(ctx, s, func(e client.Event) error {
-		if ids = append(ids, e.ID); e.Type == (contracts.MissionSealed{}).EventType() {
-			if seals--; seals == 0 {
+		ids = append(ids, e.ID)
+		if e.Type == (contracts.MissionSealed{}).EventType() {
+			seals--
+			if seals == 0 {
 				return errEnough
 			}
 		}
@@ -107,7 +109,8 @@ func TestAStalledSubscriberHoldsUpNoMission(t *testing.T) {
 	go func() {
 		n := 0
 		_ = o.client(idler).Events(t.Context(), client.Subscription{Follow: true}, func(e client.Event) error {
-			if n++; n == 1 {
+			n++
+			if n == 1 {
 				close(stalled)
 				<-release
 			}

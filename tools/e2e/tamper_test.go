@@ -72,7 +72,8 @@ func (w *world) damage() string {
 	w.must(err)
 	defer home.Close()
 	report, err := home.Audit(w.Context())
-	if w.must(err); len(report.Damage) == 0 {
+	w.must(err)
+	if len(report.Damage) == 0 {
 		return ""
 	}
 	return report.Damage[0].String()
@@ -133,7 +134,8 @@ func TestEveryChangeToABlobOrAFileIsCaught(t *testing.T) {
 			changes = append(changes, nil)
 		}
 		for _, changed := range changes {
-			if w.must(os.Remove(path)); changed != nil {
+			w.must(os.Remove(path))
+			if changed != nil {
 				w.must(os.WriteFile(path, changed, 0o600))
 			}
 			if w.damage() == "" {

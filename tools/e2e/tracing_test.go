@@ -154,7 +154,8 @@ func TestAMissionIsOneTraceAcrossADrainAndAKill(t *testing.T) {
 			Msg, Service, Mission string
 			TraceID               string `json:"trace_id"`
 		}
-		if o.must(json.Unmarshal([]byte(line), &entry)); strings.HasPrefix(entry.Msg, "work ") && (entry.TraceID != m.TraceID || entry.Mission != m.Mission || entry.Service == "") {
+		o.must(json.Unmarshal([]byte(line), &entry))
+		if strings.HasPrefix(entry.Msg, "work ") && (entry.TraceID != m.TraceID || entry.Mission != m.Mission || entry.Service == "") {
 			t.Errorf("a line lacks its trace: %s", line)
 		}
 	}

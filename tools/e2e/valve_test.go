@@ -34,7 +34,8 @@ func newValve(w *world, to string) *valve {
 			near, err := listener.Accept()
 			if err != nil {
 				return
-			} else if v.state.Load() == refusing {
+			}
+			if v.state.Load() == refusing {
 				near.Close()
 			} else if far, err := net.Dial("tcp", to); err != nil {
 				near.Close()
@@ -60,7 +61,8 @@ func (v *valve) pump(to, from net.Conn) {
 		}
 		if err != nil || v.state.Load() == refusing {
 			return
-		} else if _, err := to.Write(buffer[:n]); err != nil {
+		}
+		if _, err := to.Write(buffer[:n]); err != nil {
 			return
 		}
 	}

@@ -25,7 +25,8 @@ import (
 	"github.com/r1/r1/tools/internal/cli"
 )
 
-// programs are what the test binary is when it is run by another name. It is r1 itself, so that the race detector sees the product too.
+// programs are what the test binary is when it is run by another name. It is r1 itself, so that the race detector sees
+// the product too.
 var programs = map[string]func() int{"r1": func() int {
 	if file, err := os.Create(os.Getenv("R1_CPU_PROFILE")); err == nil && pprof.StartCPUProfile(file) == nil {
 		defer pprof.StopCPUProfile()
@@ -323,7 +324,8 @@ func equal[T comparable](w *world, what string, got, want T) {
 
 var portsGiven atomic.Int32
 
-// freeAddress returns an address that no other test gets. It lies below the ports that the system hands out, so it stays free.
+// freeAddress returns an address that no other test gets. It lies below the ports that the system hands out, so it
+// stays free.
 func freeAddress(w *world) string {
 	for range 1000 {
 		address := fmt.Sprint("127.0.0.1:", 21000+os.Getpid()%20*500+int(portsGiven.Add(1))%1000)

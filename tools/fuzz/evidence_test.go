@@ -76,7 +76,8 @@ func FuzzBundle(f *testing.F) {
 	})
 }
 
-// FuzzEvent offers the rules a changed event at each point of a real mission. They may refuse it, and must survive any that they admit.
+// FuzzEvent offers the rules a changed event at each point of a real mission. They may refuse it, and must survive any
+// that they admit.
 func FuzzEvent(f *testing.F) {
 	var log [][]byte
 	for line := range bytes.Lines(unzipped(f, "bundle.tar.gz")) {

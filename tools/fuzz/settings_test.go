@@ -111,7 +111,8 @@ func FuzzText(f *testing.F) {
 		for piece := range slices.Chunk(data, 1+int(uint(limit)%7)) {
 			_, _ = w.Write(piece)
 		}
-		if w.Close(); !bytes.Equal(held.Redact(data), data) && bytes.Equal(streamed.Bytes(), data) {
+		w.Close()
+		if !bytes.Equal(held.Redact(data), data) && bytes.Equal(streamed.Bytes(), data) {
 			t.Errorf("a credential got through in pieces: %q", data)
 		}
 	})

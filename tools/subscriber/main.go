@@ -62,8 +62,10 @@ func overNATS(ctx context.Context) error {
 	for err == nil {
 		var msg jetstream.Msg
 		var e contracts.Event
-		if msg, err = messages.Next(); err == nil {
-			if err = json.Unmarshal(msg.Data(), &e); err == nil {
+		msg, err = messages.Next()
+		if err == nil {
+			err = json.Unmarshal(msg.Data(), &e)
+			if err == nil {
 				err = show(e)
 			}
 		}

@@ -48,7 +48,8 @@ func (a Area) Write(ctx context.Context, content io.Reader) (contracts.Digest, e
 	start, err := io.ReadAll(io.LimitReader(content, inMemory))
 	if err != nil {
 		return "", err
-	} else if len(start) < inMemory {
+	}
+	if len(start) < inMemory {
 		d := contracts.DigestOf(start)
 		return d, a.bucket.put(ctx, a.key(d), bytes.NewReader(start), int64(len(start)))
 	}
@@ -74,7 +75,8 @@ func (a Area) Open(ctx context.Context, d contracts.Digest) (io.ReadCloser, erro
 	object, err := a.bucket.get(ctx, a.key(d))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("blob %s %w", d, blob.ErrMissing)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	return blob.Checked(object, d), nil
@@ -86,7 +88,8 @@ func (a Area) Each(ctx context.Context, visit func(blob.Item) error) error {
 		d := contracts.Digest(strings.Replace(strings.TrimPrefix(object.Key, a.prefix), "/", ":", 1))
 		if object.Err != nil {
 			return a.bucket.wrap(object.Err)
-		} else if !blob.WellFormed(d) {
+		}
+		if !blob.WellFormed(d) {
 			continue
 		}
 		if err := visit(blob.Item{Digest: d, Size: object.Size, Written: object.LastModified}); err != nil {

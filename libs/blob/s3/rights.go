@@ -37,7 +37,8 @@ type statement struct {
 
 const policyVersion = "2012-10-17"
 
-// Policy returns the IAM policy for one service. It may list the bucket, since S3 otherwise cannot say that an object is missing.
+// Policy returns the IAM policy for one service. It may list the bucket, since S3 otherwise cannot say that an object
+// is missing.
 func (b *Bucket) Policy(service string) Policy {
 	p, rights, arn := Policy{Version: policyVersion}, ServiceRights[service], "arn:aws:s3:::"+b.name
 	p.Statement = []statement{{Effect: "Allow", Action: []string{"s3:ListBucket", "s3:GetBucketLocation"}, Resource: []string{arn}}}

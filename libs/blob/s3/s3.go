@@ -27,14 +27,16 @@ type Bucket struct {
 	name, prefix string
 }
 
-// Open takes s3://BUCKET/PREFIX for AWS, or http(s)://HOST/BUCKET/PREFIX for any other store. Without static keys it uses the AWS credential chain.
+// Open takes s3://BUCKET/PREFIX for AWS, or http(s)://HOST/BUCKET/PREFIX for any other store. Without static keys it
+// uses the AWS credential chain.
 func Open(address string, getenv func(string) string) (*Bucket, error) {
 	u, err := url.Parse(address)
 	if err != nil || u.User != nil || u.Host == "" || u.Scheme != "s3" && (u.Scheme != "http" && u.Scheme != "https" || len(u.Path) < 2) {
 		return nil, errors.New("R1_S3_URL must be s3://BUCKET or https://HOST/BUCKET, with the keys in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
 	}
 	endpoint, b := u.Host, &Bucket{}
-	if b.name, b.prefix, _ = strings.Cut(strings.Trim(u.Path, "/"), "/"); u.Scheme == "s3" {
+	b.name, b.prefix, _ = strings.Cut(strings.Trim(u.Path, "/"), "/")
+	if u.Scheme == "s3" {
 		endpoint, b.name, b.prefix = "s3.amazonaws.com", u.Host, strings.Trim(u.Path, "/")
 	}
 	keys := credentials.NewStaticV4(getenv("AWS_ACCESS_KEY_ID"), getenv("AWS_SECRET_ACCESS_KEY"), getenv("AWS_SESSION_TOKEN"))
@@ -49,7 +51,8 @@ func Open(address string, getenv func(string) string) (*Bucket, error) {
 func (b *Bucket) Prepare(ctx context.Context) error {
 	exists, err := b.client.BucketExists(ctx, b.name)
 	if err == nil && !exists {
-		if err = b.client.MakeBucket(ctx, b.name, minio.MakeBucketOptions{}); minio.ToErrorResponse(err).Code == "BucketAlreadyOwnedByYou" {
+		err = b.client.MakeBucket(ctx, b.name, minio.MakeBucketOptions{})
+		if minio.ToErrorResponse(err).Code == "BucketAlreadyOwnedByYou" {
 			return nil
 		}
 	}

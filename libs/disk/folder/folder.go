@@ -93,7 +93,8 @@ func (f Folder) Sub(dir string) Folder {
 	first, _ := slices.BinarySearchFunc(f.Files, File{Name: dir + "/"}, byName)
 	for _, file := range f.Files[first:] {
 		var inside bool
-		if file.Name, inside = strings.CutPrefix(file.Name, dir+"/"); !inside {
+		file.Name, inside = strings.CutPrefix(file.Name, dir+"/")
+		if !inside {
 			break
 		}
 		sub.Files = append(sub.Files, file)

@@ -83,14 +83,17 @@ func (l *lister) resolve(name string) (string, error) {
 	at, links := ".", 0
 	for rest := strings.Split(name, "/"); len(rest) > 0; {
 		next := path.Join(at, rest[0])
-		if rest = rest[1:]; next == ".." {
+		rest = rest[1:]
+		if next == ".." {
 			return "", errOutside
-		} else if l.tree.Files[next].Mode != git.Symlink {
+		}
+		if l.tree.Files[next].Mode != git.Symlink {
 			at = next
 			continue
 		}
 		targets, err := l.targets()
-		switch links++; {
+		links++
+		switch {
 		case err != nil:
 			return "", err
 		case links > maxLinks:
@@ -114,10 +117,12 @@ func (l *lister) list(dir, name string, via []string) {
 		inner := strings.TrimPrefix(source, inside(dir))
 		file := File{Name: path.Join(name, inner)}
 		if via != nil {
-			if l.linked++; l.linked == maxLinked {
+			l.linked++
+			if l.linked == maxLinked {
 				l.fault(name, fmt.Errorf("more than %d files lie behind links, and the rest are left out", maxLinked))
 			}
-			if file.link = 2 + strings.Count(inner, "/"); l.linked >= maxLinked {
+			file.link = 2 + strings.Count(inner, "/")
+			if l.linked >= maxLinked {
 				return
 			}
 		}

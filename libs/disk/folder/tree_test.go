@@ -39,7 +39,8 @@ func TestATreeFollowsItsLinksOrSaysWhyNot(t *testing.T) {
 			content, _ := f.Read(file.Name)
 			got += fmt.Sprintf("%s=%s,%t ", file.Name, content, file.Linked())
 		}
-		if got += fmt.Sprint(len(f.Faults)); got != want {
+		got += fmt.Sprint(len(f.Faults))
+		if got != want {
 			t.Errorf("%s has %s: %q", dir, got, f.Faults)
 		}
 	}

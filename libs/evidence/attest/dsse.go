@@ -31,7 +31,8 @@ func (s Signer) Seal(payloadType string, payload []byte) (Envelope, error) {
 func (t Trust) VerifyEnvelope(role contracts.Role, e Envelope) error {
 	err := errors.New("the envelope has no signature")
 	for _, s := range e.Signatures {
-		if err = t.verify(role, s.KeyID, dsse.PAE(e.PayloadType, e.Payload), s.Sig); err == nil {
+		err = t.verify(role, s.KeyID, dsse.PAE(e.PayloadType, e.Payload), s.Sig)
+		if err == nil {
 			break
 		}
 	}

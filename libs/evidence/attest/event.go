@@ -42,7 +42,8 @@ func (s Signer) Countersign(e *contracts.Event) ([]byte, error) {
 		return nil, err
 	}
 	sig, err := s.sign(message)
-	if e.LedgerSignature = base64.StdEncoding.EncodeToString(sig); err != nil {
+	e.LedgerSignature = base64.StdEncoding.EncodeToString(sig)
+	if err != nil {
 		return nil, err
 	}
 	return canonical.Marshal(e)

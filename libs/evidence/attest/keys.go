@@ -63,7 +63,8 @@ func keyPath(dir string, role contracts.Role) string { return filepath.Join(dir,
 func openKey(path string, role contracts.Role) (Signer, error) {
 	pem, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		if err = createKey(path); err == nil {
+		err = createKey(path)
+		if err == nil {
 			pem, err = os.ReadFile(path) // Another process's key may have won.
 		}
 	}

@@ -32,16 +32,19 @@ func OpenTrust(dir string, ring Keyring) (trust Trust, replaced []contracts.Role
 			replaced = append(replaced, k.Role)
 		}
 	}
-	if trust = trust.Retiring(known); len(trust.Keys) == len(known.Keys) && replaced == nil {
+	trust = trust.Retiring(known)
+	if len(trust.Keys) == len(known.Keys) && replaced == nil {
 		return trust, nil, nil
 	}
-	if data, err = json.MarshalIndent(trust, "", "  "); err == nil {
+	data, err = json.MarshalIndent(trust, "", "  ")
+	if err == nil {
 		err = disk.Write(path, data)
 	}
 	return trust, replaced, err
 }
 
-// Rotate replaces the keys of some roles, or of all if none is named. It keeps the old public keys, and destroys the private ones.
+// Rotate replaces the keys of some roles, or of all if none is named. It keeps the old public keys, and destroys the
+// private ones.
 func Rotate(dir string, names []contracts.Role) (ring Keyring, err error) {
 	if len(names) == 0 {
 		names = roles

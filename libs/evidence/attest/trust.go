@@ -96,7 +96,8 @@ func (t Trust) Current() Trust {
 // Retiring returns t with those of some earlier keys that it lacks, as retired.
 func (t Trust) Retiring(earlier Trust) Trust {
 	for _, k := range earlier.Keys {
-		if k.Retired = true; !slices.ContainsFunc(t.Keys, func(have PublicKey) bool { return have.ID == k.ID }) {
+		k.Retired = true
+		if !slices.ContainsFunc(t.Keys, func(have PublicKey) bool { return have.ID == k.ID }) {
 			t.Keys = append(slices.Clip(t.Keys), k)
 		}
 	}

@@ -97,11 +97,13 @@ func (a *Auditor) Add(ctx context.Context, r bus.Record) {
 		a.logs, a.named, a.logged = map[string]*chain{}, map[contracts.Digest][]Damage{}, map[contracts.Digest]bool{}
 	}
 	at, skipped := Damage{Record: a.last + 1}, r.Position != a.last+1
-	if a.last = r.Position; skipped || r.Data == nil {
+	a.last = r.Position
+	if skipped || r.Data == nil {
 		if !a.gap {
 			a.fault(at, errors.New("it is lost, or cannot be read"))
 		}
-		if a.gap = true; r.Data == nil {
+		a.gap = true
+		if r.Data == nil {
 			return
 		}
 	}
@@ -115,7 +117,8 @@ func (a *Auditor) Add(ctx context.Context, r bus.Record) {
 	c := a.logs[e.Mission]
 	if c == nil {
 		c = &chain{}
-		if a.logs[e.Mission] = c; !mission.Named(e.Mission) {
+		a.logs[e.Mission] = c
+		if !mission.Named(e.Mission) {
 			a.report.Missions++
 		}
 	}

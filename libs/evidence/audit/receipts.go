@@ -25,12 +25,14 @@ func (a *Auditor) follow(ctx context.Context, c *chain, e contracts.Event, paylo
 	case contracts.ReceiptLogged:
 		if err := a.entered(e, p); err != nil {
 			return err
-		} else if c := a.logs[p.Mission]; c == nil || c.seq != p.Events || c.tree.Root() != p.Root {
+		}
+		if c := a.logs[p.Mission]; c == nil || c.seq != p.Events || c.tree.Root() != p.Root {
 			return fmt.Errorf("the log of mission %s is not the one that was sealed", p.Mission)
 		}
 	case contracts.PackPublished:
 		again := a.published[p.String()]
-		if a.published[p.String()] = true; again {
+		a.published[p.String()] = true
+		if again {
 			return errors.Join(fmt.Errorf("%s was published twice", p.Pack), a.entered(e, p))
 		}
 		return a.entered(e, p)
@@ -69,7 +71,8 @@ func (a *Auditor) entered(e contracts.Event, payload contracts.Payload) error {
 		a.logged[receipt.Receipt] = true
 	}
 	before := a.receipts
-	if a.receipts = log; !log.Follows(before, leaf) {
+	a.receipts = log
+	if !log.Follows(before, leaf) {
 		return errors.New("its checkpoint does not extend the one before")
 	}
 	return nil

@@ -78,7 +78,8 @@ func Write(ctx context.Context, out io.Writer, c Contents, operator attest.Signe
 	zipped := gzip.NewWriter(out)
 	archive := tar.NewWriter(zipped)
 	add := func(name string, data []byte, fault error) {
-		if err = errors.Join(err, fault); err == nil {
+		err = errors.Join(err, fault)
+		if err == nil {
 			err = archive.WriteHeader(&tar.Header{Name: name, Mode: 0o644, Size: int64(len(data)), ModTime: c.Log[len(c.Log)-1].Event.Time})
 		}
 		if err == nil {

@@ -57,7 +57,8 @@ func Read(in io.Reader) (*Bundle, error) {
 		if errors.Is(err, io.EOF) {
 			_, err = io.Copy(io.Discard, zipped) // The checksum is at the end.
 			return b, err
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, err
 		}
 		if err := b.take(member, archive); err != nil {
@@ -108,7 +109,8 @@ func (b *Bundle) Audit(ctx context.Context, trust attest.Trust) (report audit.Re
 		position++
 		auditor.Add(ctx, bus.Record{Data: bytes.TrimSuffix(line, []byte("\n")), Position: position})
 	}
-	if report = auditor.Finish(ctx); len(report.Damage) > 0 {
+	report = auditor.Finish(ctx)
+	if len(report.Damage) > 0 {
 		return report, errors.New(report.Damage[0].String())
 	}
 	if m.Receipt != contracts.DigestOf(b.Receipt) || m.Events != contracts.DigestOf(b.events) || b.blobs[m.Receipt] == nil {

@@ -18,7 +18,8 @@ func TestCanonicalFollowsTheRFC(t *testing.T) {
 	}
 	if *vectors != "" {
 		inputs, _ := filepath.Glob(*vectors + "/input/*.json")
-		if t.Logf("%d more vectors", len(inputs)); len(inputs) == 0 {
+		t.Logf("%d more vectors", len(inputs))
+		if len(inputs) == 0 {
 			t.Fail()
 		}
 		for _, path := range inputs {

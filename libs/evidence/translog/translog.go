@@ -34,10 +34,12 @@ func OpenCheckpoint(signed string, trust attest.Trust) (c Checkpoint, err error)
 		return c, fmt.Errorf("the checkpoint: %w", err)
 	}
 	var hash string
-	if _, err = fmt.Sscanf(text, "%s\n%d\n%s\n", &c.Origin, &c.N, &hash); err == nil {
+	_, err = fmt.Sscanf(text, "%s\n%d\n%s\n", &c.Origin, &c.N, &hash)
+	if err == nil {
 		c.Hash, err = tlog.ParseHash(hash)
 	}
-	if c.Signed = signed; err != nil || c.N < 1 || c.text() != text {
+	c.Signed = signed
+	if err != nil || c.N < 1 || c.text() != text {
 		return c, errors.New("the note is not a checkpoint")
 	}
 	return c, nil
@@ -53,7 +55,8 @@ type Log struct {
 
 // Append returns the log with one more leaf, and that leaf's proof.
 func (l Log) Append(leaf string, signer attest.Signer) (next Log, proof string, err error) {
-	if next.Origin = l.Origin; l.Origin == "" {
+	next.Origin = l.Origin
+	if l.Origin == "" {
 		next.Origin = "r1/" + strings.ToLower(rand.Text())
 	}
 	next.edge = l.edge.Add([]byte(leaf))

@@ -76,7 +76,8 @@ func Parts(files []File, limit int) (parts []string) {
 // Paths lists the paths that a change touches.
 func Paths(files []File) (paths []string) {
 	for _, f := range files {
-		if paths = append(paths, f.Path); f.OldPath != "" && f.OldPath != f.Path {
+		paths = append(paths, f.Path)
+		if f.OldPath != "" && f.OldPath != f.Path {
 			paths = append(paths, f.OldPath)
 		}
 	}

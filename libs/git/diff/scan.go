@@ -44,7 +44,8 @@ func named(pattern string) func(string) bool {
 	return func(path string) bool { return matches(path) && notTest(path) }
 }
 
-// Text patterns are weak evidence, since a cheat can be respelt. They back up what the verifier sees by running the code.
+// Text patterns are weak evidence, since a cheat can be respelt. They back up what the verifier sees by running the
+// code.
 var rules = []struct {
 	name, reason string
 	applies      func(path string) bool

@@ -13,7 +13,8 @@ import (
 )
 
 // eventStream is the subscribers' copy of the missions' events. It lives in an account of its own, since whoever may
-// make a consumer can have its messages sent to any subject there, and its subjects have the type, which the log's cannot.
+// make a consumer can have its messages sent to any subject there, and its subjects have the type, which the log's
+// cannot.
 var eventStream = jetstream.StreamConfig{Name: contracts.EventStream, Subjects: []string{"r1.events.>"}, Storage: jetstream.FileStorage}
 
 const positionHeader = "R1-Position"
@@ -27,7 +28,8 @@ func (c *Conn) Feed(ctx context.Context) error {
 	}
 	err = c.Follow(ctx, "*", func() uint64 { return position }, func(r Record) error {
 		var e contracts.Event
-		if position = r.Position; json.Unmarshal(r.Data, &e) != nil {
+		position = r.Position
+		if json.Unmarshal(r.Data, &e) != nil {
 			return nil // An audit reports a damaged record.
 		}
 		msg := &nats.Msg{Subject: contracts.EventSubject(e.Mission, e.Type), Data: r.Data, Header: nats.Header{
@@ -52,7 +54,8 @@ func (c *Conn) Feed(ctx context.Context) error {
 func (c *Conn) fed(ctx context.Context) (copied, position uint64, err error) {
 	var stream jetstream.Stream
 	if err := c.retry(ctx, func(ctx context.Context) (err error) {
-		if err = c.ensure(ctx, eventStream); err == nil {
+		err = c.ensure(ctx, eventStream)
+		if err == nil {
 			stream, err = c.js.Stream(ctx, eventStream.Name)
 		}
 		return err

@@ -54,7 +54,8 @@ func (c *Conn) Follow(ctx context.Context, mission string, at func() uint64, vis
 			switch from := at(); {
 			case n.Position != 0 && n.Position <= from:
 			case n.unsynced: // If this process wrote the record, it will have it by then.
-				if position = n.Position; soon == nil {
+				position = n.Position
+				if soon == nil {
 					soon = time.After(50 * time.Millisecond)
 				}
 			case n.follows == from && n.Position != 0 && !c.Shared && mission != "*": // In a cluster, only the stream is taken at its word.
@@ -63,7 +64,8 @@ func (c *Conn) Follow(ctx context.Context, mission string, at func() uint64, vis
 				err = c.Read(ctx, mission, from, visit)
 			}
 		case <-soon:
-			if soon = nil; position > at() {
+			soon = nil
+			if position > at() {
 				err = c.Read(ctx, mission, at(), visit)
 			}
 		case <-poll:

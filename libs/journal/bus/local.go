@@ -75,7 +75,8 @@ func (d *dialer) Dial(_, _ string) (net.Conn, error) {
 		if won {
 			d.host, err = startHost(d.dir, d.token, d.hosted)
 		}
-		if d.failed = err; err != nil {
+		d.failed = err
+		if err != nil {
 			return nil, errors.Join(err, d.lock.Unlock())
 		}
 	}

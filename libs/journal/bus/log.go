@@ -38,7 +38,8 @@ var logStream = jetstream.StreamConfig{
 // ensure creates a stream if it does not exist.
 func (c *Conn) ensure(ctx context.Context, config jetstream.StreamConfig) error {
 	_, err := c.js.Stream(ctx, config.Name)
-	if config.Replicas = c.replicas; errors.Is(err, jetstream.ErrStreamNotFound) {
+	config.Replicas = c.replicas
+	if errors.Is(err, jetstream.ErrStreamNotFound) {
 		_, err = c.js.CreateStream(ctx, config)
 	}
 	return err
@@ -92,7 +93,8 @@ func (c *Conn) Read(ctx context.Context, log string, after uint64, visit func(Re
 		r, found, err := c.Next(ctx, log, after)
 		if !found {
 			return err
-		} else if err := visit(r); err != nil {
+		}
+		if err := visit(r); err != nil {
 			return err
 		}
 		after = r.Position
@@ -102,7 +104,8 @@ func (c *Conn) Read(ctx context.Context, log string, after uint64, visit func(Re
 func (c *Conn) get(ctx context.Context, fetch func(context.Context, jetstream.Stream) (*jetstream.RawStreamMsg, error)) (r Record, found bool, err error) {
 	err = c.withLog(ctx, func(ctx context.Context, log jetstream.Stream) error {
 		msg, err := fetch(ctx, log)
-		if found = err == nil; found {
+		found = err == nil
+		if found {
 			r = Record{msg.Data, msg.Sequence}
 		} else if !errors.Is(err, jetstream.ErrMsgNotFound) {
 			return err
@@ -132,7 +135,8 @@ func (c *Conn) Scan(ctx context.Context, visit func(Record) error) error {
 	extent, err := c.Extent(ctx)
 	for position := uint64(1); position <= extent.Last && err == nil; position++ {
 		var r Record
-		if r, _, err = c.At(ctx, position); err == nil {
+		r, _, err = c.At(ctx, position)
+		if err == nil {
 			err = visit(Record{r.Data, position})
 		}
 	}

@@ -43,7 +43,8 @@ func (c Cluster) Connect(ctx context.Context) (*Conn, error) {
 				conn.replicas = 3
 			}
 			return conn, nil
-		} else if errors.Is(err, nats.ErrAuthorization) || time.Since(start) > startLimit {
+		}
+		if errors.Is(err, nats.ErrAuthorization) || time.Since(start) > startLimit {
 			return nil, fmt.Errorf("connect to NATS as %s: %w; check R1_NATS_URL, and that the server has r1's accounts", c.User, err)
 		}
 		slog.WarnContext(ctx, "waiting for NATS", "error", err)
@@ -64,9 +65,11 @@ func (c *Conn) AwaitLog(ctx context.Context, create bool) error {
 		if create && errors.Is(err, jetstream.ErrStreamNotFound) {
 			err = c.ensure(attempt, logStream)
 		}
-		if cancel(); err == nil {
+		cancel()
+		if err == nil {
 			return nil
-		} else if time.Since(start) > startLimit {
+		}
+		if time.Since(start) > startLimit {
 			return fmt.Errorf("open the log: %w; check that JetStream is on, and that the ledger is running", err)
 		}
 		slog.WarnContext(ctx, "waiting for the log", "error", err)

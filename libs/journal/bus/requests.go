@@ -37,7 +37,8 @@ const (
 // Ask sends an idempotent request to the ledger.
 func (c *Conn) Ask(ctx context.Context, subject string, data []byte) (a Answer, err error) {
 	err = c.retry(ctx, func(ctx context.Context) error {
-		if a, err = c.request(ctx, subject, data); err != nil || a.Code != CodeRetry {
+		a, err = c.request(ctx, subject, data)
+		if err != nil || a.Code != CodeRetry {
 			return err
 		}
 		return fmt.Errorf("%s: %w", a.Error, nats.ErrTimeout)
@@ -48,7 +49,8 @@ func (c *Conn) Ask(ctx context.Context, subject string, data []byte) (a Answer, 
 func (c *Conn) request(ctx context.Context, subject string, data []byte) (a Answer, err error) {
 	if limit := c.nc.MaxPayload(); int64(len(data)) > limit {
 		return a, fmt.Errorf("an event of %d bytes is over the limit of %d; split the mission", len(data), limit)
-	} else if d := c.desk(subject); d != nil && ctx.Err() == nil && d.open.TryRLock() {
+	}
+	if d := c.desk(subject); d != nil && ctx.Err() == nil && d.open.TryRLock() {
 		defer d.open.RUnlock()
 		return d.handle(data), nil
 	}

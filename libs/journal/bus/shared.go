@@ -11,8 +11,8 @@ import (
 	"github.com/r1/r1/contracts"
 )
 
-// sharedQueue holds the work of a server's missions. A ticket has a subject of its own, which holds one message until that is
-// acknowledged. So the ledger can queue all due work again at any time, and none goes to a second worker.
+// sharedQueue holds the work of a server's missions. A ticket has a subject of its own, which holds one message until
+// that is acknowledged. So the ledger can queue all due work again at any time, and none goes to a second worker.
 var sharedQueue = jetstream.StreamConfig{
 	Name: "R1_QUEUE", Subjects: []string{"r1.queue.>"}, Retention: jetstream.WorkQueuePolicy,
 	MaxMsgsPerSubject: 1, Discard: jetstream.DiscardNew, DiscardNewPerSubject: true,
@@ -48,7 +48,8 @@ func (c *Conn) EnsureSharedQueue(ctx context.Context) error {
 		for _, role := range []contracts.Role{contracts.Planner, contracts.Executor, contracts.Antitrunc, contracts.Verifier, contracts.Critic} {
 			if err != nil {
 				break
-			} else if _, absent := c.js.Consumer(ctx, config.Name, string(role)); absent != nil {
+			}
+			if _, absent := c.js.Consumer(ctx, config.Name, string(role)); absent != nil {
 				_, err = c.js.CreateOrUpdateConsumer(ctx, config.Name, jetstream.ConsumerConfig{
 					Durable: string(role), FilterSubject: "r1.queue." + string(role) + ".>", AckPolicy: jetstream.AckExplicitPolicy, AckWait: ticketWait, MaxAckPending: -1,
 				})
@@ -67,7 +68,8 @@ type Held struct {
 	Return func(time.Duration)
 }
 
-// Tickets returns a function for one of a role's replicas. It waits a while for one ticket, and prefetches none. If it gets none it returns nil.
+// Tickets returns a function for one of a role's replicas. It waits a while for one ticket, and prefetches none. If it
+// gets none it returns nil.
 func (c *Conn) Tickets(role contracts.Role) func(context.Context) (*Held, error) {
 	var consumer jetstream.Consumer
 	return func(ctx context.Context) (*Held, error) {

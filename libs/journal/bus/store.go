@@ -14,7 +14,8 @@ import (
 	"github.com/r1/r1/contracts"
 )
 
-// A lone server syncs once for each message, one after another, but only a few times for a batch of any size. A cluster groups its own syncs.
+// A lone server syncs once for each message, one after another, but only a few times for a batch of any size. A cluster
+// groups its own syncs.
 const (
 	minBatch = 8
 	maxBatch = 500

@@ -22,7 +22,8 @@ func TestWritesThatWaitTogetherAreEachCheckedAndFollowed(t *testing.T) {
 	for round, stale := range []int{-1, 3} { // In the second, one names the wrong last record, which must not cost the others theirs.
 		writes := make([]write, logs)
 		for i := range writes {
-			if writes[i] = (write{fmt.Sprint("log", i), fmt.Append(nil, round, i), last[i], make(chan stored, 1)}); i == stale {
+			writes[i] = (write{fmt.Sprint("log", i), fmt.Append(nil, round, i), last[i], make(chan stored, 1)})
+			if i == stale {
 				writes[i].last = 0
 			}
 			conn.writer.join(writes[i])

@@ -45,7 +45,8 @@ type Catalog struct {
 	file string
 
 	mu sync.Mutex
-	// counted is the position up to which events have been counted, and position that of the last entry read from the transparency log.
+	// counted is the position up to which events have been counted, and position that of the last entry read from the
+	// transparency log.
 	counted, position uint64
 	entries           map[string]*Entry
 	sorted            []*Entry
@@ -97,12 +98,14 @@ func (c *Catalog) Except(ctx context.Context, known map[string]bool) ([]Entry, e
 	return all, err
 }
 
-// count learns how many events each mission has: from the newest records if they are few beside the missions, and else from the stream's index.
+// count learns how many events each mission has: from the newest records if they are few beside the missions, and else
+// from the stream's index.
 func (c *Catalog) count(ctx context.Context) error {
 	extent, err := c.log.Extent(ctx)
 	if err != nil {
 		return err
-	} else if extent.Last < c.counted { // The stream has been restored from a back-up.
+	}
+	if extent.Last < c.counted { // The stream has been restored from a back-up.
 		c.restore(saved{})
 	}
 	if extent.Last-c.counted > uint64(len(c.sorted)/50) {
@@ -119,7 +122,8 @@ func (c *Catalog) count(ctx context.Context) error {
 		r, _, err := c.log.At(ctx, c.counted+1)
 		if err != nil {
 			return err
-		} else if e, _ := journal.Decode(r); mission.ValidMissionID(e.Event.Mission) {
+		}
+		if e, _ := journal.Decode(r); mission.ValidMissionID(e.Event.Mission) {
 			entry := c.entry(e.Event.Mission)
 			entry.Stored, c.unsaved = max(entry.Stored, e.Event.Seq), c.unsaved+1
 		}
@@ -151,7 +155,8 @@ func (c *Catalog) note(r bus.Record) {
 	}})
 	entry.Checkout = logged.Checkout
 	// The seal follows the entry. Until it is known to be stored, the mission is read.
-	if entry.MissionSummary, entry.Budget, entry.Length = logged.MissionSummary, 0, logged.Events+1; entry.Stored < entry.Length {
+	entry.MissionSummary, entry.Budget, entry.Length = logged.MissionSummary, 0, logged.Events+1
+	if entry.Stored < entry.Length {
 		entry.Stored, entry.Length = max(entry.Stored, logged.Events), 0
 	}
 	delete(c.running, logged.Mission)
@@ -175,14 +180,17 @@ func (c *Catalog) read(ctx context.Context, entry *Entry) error {
 		return err
 	}
 	s := &fold.State
-	if entry.Length = length; s.Seq == 0 {
+	entry.Length = length
+	if s.Seq == 0 {
 		return nil
 	}
 	entry.Checkout = mission.CheckoutID(s.Checkout)
-	if entry.MissionSummary, entry.Budget, entry.Length = s.Summary(), 0, max(length, s.Seq); s.Sealed == nil {
+	entry.MissionSummary, entry.Budget, entry.Length = s.Summary(), 0, max(length, s.Seq)
+	if s.Sealed == nil {
 		entry.Budget = s.Budget.USD
 	}
-	if c.running[id] = fold; s.Status() != contracts.Running {
+	c.running[id] = fold
+	if s.Status() != contracts.Running {
 		delete(c.running, id)
 	}
 	return nil

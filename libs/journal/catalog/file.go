@@ -16,7 +16,8 @@ import (
 // worthSaving is how many reads take about as long as writing the file does.
 const worthSaving = 64
 
-// saved is a catalog on disk. It is only a cache: one that cannot be read, or whose record is no longer in the stream, is ignored.
+// saved is a catalog on disk. It is only a cache: one that cannot be read, or whose record is no longer in the stream,
+// is ignored.
 type saved struct {
 	// Anchor is the stream's last record once all the rest was known.
 	Anchor            uint64
@@ -50,7 +51,8 @@ func checksum(content []byte) []byte {
 }
 
 func (c *Catalog) save(ctx context.Context) {
-	if c.unsaved, c.saved = 0, time.Now(); c.file == "" {
+	c.unsaved, c.saved = 0, time.Now()
+	if c.file == "" {
 		return
 	}
 	extent, err := c.log.Extent(ctx)

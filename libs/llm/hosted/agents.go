@@ -1,4 +1,5 @@
-// Package hosted describes the other agent programs that can be a mission's implementer, and keeps their sessions between workspaces.
+// Package hosted describes the other agent programs that can be a mission's implementer, and keeps their sessions
+// between workspaces.
 package hosted
 
 import (
@@ -50,7 +51,8 @@ func Find(name, model string, files []string) (*contracts.Agent, error) {
 		data, err := disk.ReadInput(path)
 		if err != nil {
 			return nil, err
-		} else if err := yaml.UnmarshalWithOptions([]byte(text.Decode(data)), &own, yaml.Strict()); err != nil {
+		}
+		if err := yaml.UnmarshalWithOptions([]byte(text.Decode(data)), &own, yaml.Strict()); err != nil {
 			return nil, fmt.Errorf("%s: %s", path, yaml.FormatError(err, false, false))
 		}
 		maps.Copy(all, own)

@@ -77,7 +77,8 @@ var ephemeral = json.RawMessage(`{"type":"ephemeral"}`)
 
 func anthropicParams(model string, req llm.Request) messagesRequest {
 	params := messagesRequest{Model: model, MaxTokens: req.MaxTokens, Stream: true}
-	if params.Output.Effort = req.Effort; req.Effort != "" {
+	params.Output.Effort = req.Effort
+	if req.Effort != "" {
 		params.Thinking = json.RawMessage(`{"type":"adaptive"}`)
 	}
 	if req.System != "" {

@@ -20,7 +20,8 @@ var (
 		cfg, err := config.LoadDefaultConfig(context.Background())
 		if err != nil {
 			return nil, fmt.Errorf("cannot read your AWS settings: %w", err)
-		} else if cfg.Region == "" {
+		}
+		if cfg.Region == "" {
 			return nil, errors.New("a model on Bedrock needs a region: set AWS_REGION")
 		}
 		return bedrock.WithConfig(cfg), nil

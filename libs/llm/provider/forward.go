@@ -16,21 +16,24 @@ import (
 // Token returns a bearer token that only another agent program can use, and the variable that it is in.
 func Token(provider string, getenv func(string) string) (token, variable string) {
 	for _, variable := range []string{"ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"} {
-		if token = strings.TrimSpace(getenv(variable)); token != "" && provider == "anthropic" {
+		token = strings.TrimSpace(getenv(variable))
+		if token != "" && provider == "anthropic" {
 			return token, variable
 		}
 	}
 	return "", ""
 }
 
-// Forward returns how another program's requests reach a model, with the credential that r1 holds. A token wins over a key, if that program takes one.
+// Forward returns how another program's requests reach a model, with the credential that r1 holds. A token wins over a
+// key, if that program takes one.
 func Forward(model string, takesToken bool, getenv func(string) string) (wire.Upstream, error) {
 	owner := llm.Owner(model)
 	up := wire.Upstream{KeyVariable: strings.ToUpper(owner) + "_API_KEY"}
 	e, err := findEndpoint(owner, getenv)
 	header, prefix := "Authorization", "Bearer "
 	if token, variable := Token(owner, getenv); token != "" && takesToken {
-		if e.Key, up.KeyVariable = token, variable; e.Base == "" {
+		e.Key, up.KeyVariable = token, variable
+		if e.Base == "" {
 			e.Base, err = anthropicBase, nil
 		}
 	} else if owner == "anthropic" {
@@ -69,7 +72,8 @@ func (c *client) forward(req *http.Request) (*http.Response, error) {
 	resp, err := forwarder.Do(req)
 	if err != nil {
 		return nil, c.classify(err)
-	} else if resp.StatusCode == http.StatusOK {
+	}
+	if resp.StatusCode == http.StatusOK {
 		return resp, nil
 	}
 	defer resp.Body.Close()

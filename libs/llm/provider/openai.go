@@ -76,7 +76,8 @@ func chatParams(model string, req llm.Request) chatRequest {
 	} else {
 		params.MaxTokens = req.MaxTokens
 	}
-	if params.Effort = req.Effort; strings.HasPrefix(model, "anthropic/") { // Through a router, Claude caches only when it is asked to.
+	params.Effort = req.Effort
+	if strings.HasPrefix(model, "anthropic/") { // Through a router, Claude caches only when it is asked to.
 		params.Cache = ephemeral
 	}
 	thinks := slices.ContainsFunc(req.Messages, func(m llm.Message) bool {

@@ -27,7 +27,8 @@ var pooled = func() *http.Client {
 	return &http.Client{Transport: transport}
 }()
 
-// protocol sends a request through an SDK. The reply is left to wire, which takes the odd ones of compatible servers too.
+// protocol sends a request through an SDK. The reply is left to wire, which takes the odd ones of compatible servers
+// too.
 type protocol struct {
 	wire.Protocol
 	send func(context.Context, llm.Request) (*http.Response, error)
@@ -50,7 +51,8 @@ func findEndpoint(provider string, getenv func(string) string) (endpoint, error)
 	e := endpoint{getenv(prefix + "_BASE_URL"), strings.TrimSpace(getenv(prefix + "_API_KEY"))}
 	if u, err := url.Parse(e.Base); e.Base != "" && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https") {
 		return e, fmt.Errorf("%s_BASE_URL is not a URL: write it like http://localhost:8080", prefix)
-	} else if e == (endpoint{}) {
+	}
+	if e == (endpoint{}) {
 		return e, fmt.Errorf("needs a key: set %s_API_KEY", prefix)
 	}
 	e.Base = cmp.Or(e.Base, map[string]string{"anthropic": anthropicBase, "openai": openAIBase}[provider])
@@ -109,7 +111,8 @@ func (c *client) Complete(parent context.Context, req llm.Request) (llm.Reply, e
 	if err == nil {
 		err = reader.Gather(resp.Body, func(bytes int) {
 			idle.Reset(wire.IdleLimit)
-			if size += bytes; size > wire.MaxReply {
+			size += bytes
+			if size > wire.MaxReply {
 				cancel(errTooLong)
 			}
 		})

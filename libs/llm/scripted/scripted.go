@@ -136,7 +136,8 @@ func (s *Server) handler(read func([]byte) (Request, error), stream func(io.Writ
 		}
 		req.Body, req.Arrived, req.Gone = string(body), arrived, r.Context().Done()
 		s.mu.Lock()
-		if s.count++; !s.Forgetful {
+		s.count++
+		if !s.Forgetful {
 			s.requests = append(s.requests, req)
 		}
 		n := s.count

@@ -19,7 +19,8 @@ type chatTurn struct {
 	Calls     []chatCall        `json:"tool_calls"`
 }
 
-// Reasoning is the Name of thinking that came under that key, and must go back under it. Its Signature holds any reasoning_details.
+// Reasoning is the Name of thinking that came under that key, and must go back under it. Its Signature holds any
+// reasoning_details.
 const Reasoning = "reasoning"
 
 type reasoningDetail struct {
@@ -75,9 +76,11 @@ func (r *Reader) chat(data []byte) (size int) {
 			Native string `json:"native_finish_reason"`
 		}
 	}
-	if _ = json.Unmarshal(data, &e); len(e.Choices) == 0 {
+	_ = json.Unmarshal(data, &e)
+	if len(e.Choices) == 0 {
 		return 0
-	} else if r.parts == nil {
+	}
+	if r.parts == nil {
 		r.parts = []*part{{Part: llm.Part{Kind: llm.Thinking}}, {Part: llm.Part{Kind: llm.Text}}}
 	}
 	choice := e.Choices[0]
@@ -91,7 +94,8 @@ func (r *Reader) chat(data []byte) (size int) {
 	}
 	for _, call := range turn.Calls {
 		p := r.callFor(call)
-		if p.Name = cmp.Or(p.Name, call.Function.Name); string(call.Extra) != "null" {
+		p.Name = cmp.Or(p.Name, call.Function.Name)
+		if string(call.Extra) != "null" {
 			p.Signature = cmp.Or(p.Signature, string(call.Extra))
 		}
 		size += p.write(string(call.Function.Arguments))

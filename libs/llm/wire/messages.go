@@ -9,7 +9,8 @@ import (
 
 var blockKinds = map[string]llm.Kind{"text": llm.Text, "thinking": llm.Thinking, "redacted_thinking": llm.Redacted, "tool_use": llm.Call}
 
-// message reads Anthropic's Messages. Unlike the SDK's accumulator, it takes two blocks with one index, which compatible servers send.
+// message reads Anthropic's Messages. Unlike the SDK's accumulator, it takes two blocks with one index, which
+// compatible servers send.
 func (r *Reader) message(data []byte) (size int) {
 	type block struct {
 		Type, ID, Name, Text, Thinking, Signature, Data string
@@ -40,7 +41,8 @@ func (r *Reader) message(data []byte) (size int) {
 		p.Signature += e.Delta.Signature
 		size += p.write(e.Delta.Text+e.Delta.Thinking+e.Delta.JSON) + len(e.Delta.Signature)
 	}
-	if r.stop(cmp.Or(e.Stop, e.Delta.Stop)); e.Type == "message_stop" {
+	r.stop(cmp.Or(e.Stop, e.Delta.Stop))
+	if e.Type == "message_stop" {
 		r.end()
 	}
 	return size

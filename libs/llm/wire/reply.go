@@ -42,10 +42,12 @@ func (p *part) write(text string) int {
 // Reader returns a Reader for one reply.
 func (p Protocol) Reader() *Reader { return &Reader{protocol: p, open: map[int]*part{}} }
 
-// Reply returns what has arrived, without the parts that are empty or of a kind that r1 does not use. Its Stop is empty until it is whole.
+// Reply returns what has arrived, without the parts that are empty or of a kind that r1 does not use. Its Stop is empty
+// until it is whole.
 func (r *Reader) Reply() llm.Reply {
 	reply := r.reply
-	if reply.Message.FromModel = true; r.refused && reply.Stop != "" {
+	reply.Message.FromModel = true
+	if r.refused && reply.Stop != "" {
 		reply.Stop = llm.StopRefusal
 	}
 	if r.details != nil {
@@ -53,14 +55,16 @@ func (r *Reader) Reply() llm.Reply {
 		r.parts[0].Name, r.parts[0].Signature = Reasoning, string(details)
 	}
 	for _, p := range r.parts {
-		if p.Text = p.text(); p.Kind == llm.Call || p.Kind != "" && p.Text+p.Signature != "" {
+		p.Text = p.text()
+		if p.Kind == llm.Call || p.Kind != "" && p.Text+p.Signature != "" {
 			reply.Message.Parts = append(reply.Message.Parts, p.Part)
 		}
 	}
 	return reply
 }
 
-// Metered is Reply, with an estimate of what the server used and did not report. One that failed before it wrote anything is taken at its word.
+// Metered is Reply, with an estimate of what the server used and did not report. One that failed before it wrote
+// anything is taken at its word.
 func (r *Reader) Metered(req llm.Request, whole bool) llm.Reply {
 	reply := r.Reply()
 	if r.failure == "" || r.spoke || reply.Message.Parts != nil {

@@ -23,10 +23,12 @@ func (r *Reader) response(data []byte) int {
 		Item        Item
 		Response    response
 	}
-	if _ = json.Unmarshal(data, &e); e.Type == "" {
+	_ = json.Unmarshal(data, &e)
+	if e.Type == "" {
 		_ = json.Unmarshal(data, &e.Response)
 	}
-	switch r.count(e.Response.Usage); {
+	r.count(e.Response.Usage)
+	switch {
 	case e.Type == "response.output_item.done":
 		r.item(e.Item)
 	case e.Type == "response.failed":
@@ -46,7 +48,8 @@ func (r *Reader) response(data []byte) int {
 func (r *Reader) item(item Item) {
 	switch {
 	case item.Type == "message":
-		if r.start(0, llm.Part{Kind: llm.Text, Name: item.Phase, Text: item.Content.String()}); len(item.Content) > 0 && item.Content[0].Type == "refusal" {
+		r.start(0, llm.Part{Kind: llm.Text, Name: item.Phase, Text: item.Content.String()})
+		if len(item.Content) > 0 && item.Content[0].Type == "refusal" {
 			r.refused = true
 		}
 	case item.Type == "reasoning" && item.Encrypted != "":

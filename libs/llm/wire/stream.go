@@ -38,7 +38,8 @@ func (f Failure) Error() string { return string(f) }
 var errCut = errors.New("the stream ended before the reply did")
 
 // Gather reads a body to the end of its reply, and closes it. The body may be server-sent events or one
-// JSON value, whatever its header says. Gather calls alive with the size of each piece, and returns nil if the reply is whole.
+// JSON value, whatever its header says. Gather calls alive with the size of each piece, and returns nil if the reply is
+// whole.
 func (r *Reader) Gather(body io.ReadCloser, alive func(size int)) (err error) {
 	defer body.Close()
 	in := bufio.NewReader(body)

@@ -42,7 +42,8 @@ type Blocks []Block
 // UnmarshalJSON takes what is neither for nothing.
 func (b *Blocks) UnmarshalJSON(data []byte) error {
 	var text string
-	if *b = nil; json.Unmarshal(data, &text) == nil {
+	*b = nil
+	if json.Unmarshal(data, &text) == nil {
 		*b = Blocks{{Type: "text", Text: text}}
 	} else {
 		_ = json.Unmarshal(data, (*[]Block)(b))

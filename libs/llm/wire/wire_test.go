@@ -98,7 +98,8 @@ func FuzzWire(f *testing.F) {
 			if r, err := p.Parse(data); err == nil {
 				r.Results()
 				r.Confine("m")
-				if r.Instruct("x"); !json.Valid(r.Body()) {
+				r.Instruct("x")
+				if !json.Valid(r.Body()) {
 					t.Errorf("%s is not JSON", r.Body())
 				}
 			}

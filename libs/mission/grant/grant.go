@@ -164,7 +164,8 @@ func vetRegistry(name string) error {
 	u, err := url.Parse(r.URL)
 	if err != nil || u.Scheme != "http" && u.Scheme != "https" || vetHost(strings.ToLower(u.Host)) != nil || u.Host[0] == '*' || u.RawQuery != "" || VetVariable(r.Token) != nil {
 		return errors.New("a registry needs an http or https URL, and the name of the variable that holds its token, such as https://npm.example.com/ and NPM_TOKEN")
-	} else if _, has := u.User.Password(); has {
+	}
+	if _, has := u.User.Password(); has {
 		return errors.New("a registry's URL cannot hold a password, which the receipt would show; put it in the variable")
 	}
 	return nil

@@ -94,7 +94,8 @@ func (c Change) build(live, stage string, now folder.Folder) error {
 		}
 	}
 	for _, put := range c.Put {
-		if replaced = append(replaced, put.Name); put.Locked != nil {
+		replaced = append(replaced, put.Name)
+		if put.Locked != nil {
 			locked[put.Name] = *put.Locked
 		}
 		for _, f := range put.Covered() {

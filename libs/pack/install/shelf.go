@@ -108,11 +108,13 @@ func Read(f folder.Folder, trust pack.Trust) (items []Item, err error) {
 func (i *Item) check(trust pack.Trust) (err error) {
 	if len(i.Folder.Files) == 0 {
 		return errors.New("it is in the lock file, but not installed; run r1 skills pack install")
-	} else if i.Pack, err = pack.FromFolder(i.Folder); err != nil {
+	}
+	if i.Pack, err = pack.FromFolder(i.Folder); err != nil {
 		return err
 	}
 	l := cmp.Or(i.Locked, &Locked{})
-	switch i.Pin = i.Pack.Pin(); {
+	i.Pin = i.Pack.Pin()
+	switch {
 	case i.Pack.Name != i.Name: // A key that is trusted for one name must not supply another.
 		return fmt.Errorf("%w: its folder is %s, and its %s says %s; make them the same", pack.ErrInvalid, i.Name, pack.MetaFile, i.Pack.Name)
 	case i.Pack.Signed() || l.Key != "":

@@ -50,7 +50,8 @@ func (m Memory) Seen(url string) bool {
 	return err == nil
 }
 
-// Revoked returns what every registry has revoked. Each revocation is a file named after the digest and the registry, with the URL and the reason in it.
+// Revoked returns what every registry has revoked. Each revocation is a file named after the digest and the registry,
+// with the URL and the reason in it.
 func (m Memory) Revoked() (map[contracts.Digest][]pack.Revocation, error) {
 	revoked := map[contracts.Digest][]pack.Revocation{}
 	entries, err := os.ReadDir(filepath.Join(string(m), "revoked"))
@@ -106,7 +107,8 @@ func (c *Client) Sync(ctx context.Context) error {
 		if err := m.extend(page); err != nil {
 			return fmt.Errorf("%w: %w. If its operator confirms a restore or new keys, run r1 trust forget %s", ErrRolledBack, err, c.URL)
 		}
-		if more = page.More && len(page.Leaves) > 0; first || len(page.Leaves) > 0 {
+		more = page.More && len(page.Leaves) > 0
+		if first || len(page.Leaves) > 0 {
 			if err := c.Memory.keep(m, page.Leaves); err != nil {
 				return err
 			}
@@ -122,7 +124,8 @@ func (m *mirror) extend(page LogPage) error {
 	}
 	if page.Checkpoint == "" && m.Edge.Size == 0 && len(page.Leaves) == 0 {
 		return nil
-	} else if page.Checkpoint == "" {
+	}
+	if page.Checkpoint == "" {
 		return fmt.Errorf("it is empty, and it had %d entries", m.Edge.Size)
 	}
 	keys, err := attest.ParseTrust(m.Keys)
@@ -132,15 +135,18 @@ func (m *mirror) extend(page LogPage) error {
 	now, err := translog.OpenCheckpoint(page.Checkpoint, keys)
 	if err != nil {
 		return errors.New("it is not signed by the key that was first seen there")
-	} else if now.N < m.Edge.Size {
+	}
+	if now.N < m.Edge.Size {
 		return fmt.Errorf("it has %d entries, and it had %d", now.N, m.Edge.Size)
 	}
 	for _, leaf := range page.Leaves {
-		if m.Edge = m.Edge.Add([]byte(leaf)); !m.note(leaf) {
+		m.Edge = m.Edge.Add([]byte(leaf))
+		if !m.note(leaf) {
 			return fmt.Errorf("it cannot have the entry %.200q", leaf)
 		}
 	}
-	if m.Checkpoint = page.Checkpoint; m.Edge.Size != now.N || m.Edge.Hash() != now.Hash {
+	m.Checkpoint = page.Checkpoint
+	if m.Edge.Size != now.N || m.Edge.Hash() != now.Hash {
 		return errors.New("its entries are not those that were seen before")
 	}
 	return nil
@@ -158,7 +164,8 @@ func (m *mirror) note(leaf string) bool {
 		_, err := pack.ParseNeed(pin.String())
 		m.Releases[pin.Name] = append(releases, pack.Release{Pack: pin})
 		return i < 0 && err == nil && blob.WellFormed(pin.Digest)
-	} else if i >= 0 {
+	}
+	if i >= 0 {
 		releases[i].Revoked = reason
 	}
 	return i >= 0 && releases[i].Pack == pin

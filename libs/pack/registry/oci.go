@@ -31,7 +31,8 @@ const (
 	layerType    = "application/vnd.r1.pack.v1.tar+gzip"
 )
 
-// OCI is a repository, as oci://HOST/NAME with a tag or a digest. It logs in as docker does, and uses TLS except on loopback.
+// OCI is a repository, as oci://HOST/NAME with a tag or a digest. It logs in as docker does, and uses TLS except on
+// loopback.
 type OCI struct {
 	Reference string
 	PlainHTTP bool
@@ -51,7 +52,8 @@ func (o OCI) open() (*remote.Repository, error) {
 	return repo, nil
 }
 
-// Push uploads a pack under its version and any tag that is given, and returns the reference. It does not move a version's tag to other files.
+// Push uploads a pack under its version and any tag that is given, and returns the reference. It does not move a
+// version's tag to other files.
 func (o OCI) Push(ctx context.Context, p *pack.Pack) (string, error) {
 	repo, err := o.open()
 	if err != nil {
@@ -63,7 +65,8 @@ func (o OCI) Push(ctx context.Context, p *pack.Pack) (string, error) {
 	tag := cmp.Or(repo.Reference.Reference, p.Version)
 	if _, err := repo.Reference.Digest(); err == nil {
 		return "", fmt.Errorf("%s has a digest, and a push needs a tag or nothing", o.Reference)
-	} else if named, err := pack.ParseNeed("tag@" + tag); err == nil && !named.Takes(p.Version) {
+	}
+	if named, err := pack.ParseNeed("tag@" + tag); err == nil && !named.Takes(p.Version) {
 		return "", fmt.Errorf("%w: the tag %s is for another version than %s; leave it out", pack.ErrInvalid, tag, p.Pin())
 	}
 	repo.Reference.Reference = p.Version // A lock file finds it again by this.
@@ -94,12 +97,14 @@ func vacant(ctx context.Context, repo *remote.Repository, p *pack.Pack) error {
 	_, err := repo.Resolve(ctx, p.Version)
 	if errors.Is(err, errdef.ErrNotFound) {
 		return nil
-	} else if err == nil {
+	}
+	if err == nil {
 		was, err = pull(ctx, repo)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot tell what %s holds, so nothing was pushed: %w", repo.Reference, err)
-	} else if was.Digest != p.Digest {
+	}
+	if was.Digest != p.Digest {
 		return fmt.Errorf("%w: %s is there with other files; raise the version", pack.ErrInvalid, p.Pin())
 	}
 	return nil
@@ -110,7 +115,8 @@ func (o OCI) Pull(ctx context.Context) (*pack.Pack, error) {
 	repo, err := o.open()
 	if err != nil {
 		return nil, err
-	} else if repo.Reference.Reference == "" {
+	}
+	if repo.Reference.Reference == "" {
 		if repo.Reference.Reference, err = latestTag(ctx, repo); err != nil {
 			return nil, err
 		}
@@ -153,7 +159,8 @@ func pull(ctx context.Context, repo *remote.Repository) (*pack.Pack, error) {
 	var manifest ocispec.Manifest
 	if json.Unmarshal(data, &manifest) != nil || len(manifest.Layers) != 1 || manifest.Layers[0].MediaType != layerType {
 		return nil, fmt.Errorf("%w: %s is not an r1 pack", pack.ErrInvalid, repo.Reference)
-	} else if manifest.Layers[0].Size > pack.MaxArchive {
+	}
+	if manifest.Layers[0].Size > pack.MaxArchive {
 		return nil, fmt.Errorf("%w: its archive is over the limit of %d MiB", pack.ErrInvalid, pack.MaxArchive>>20)
 	}
 	archive, err := content.FetchAll(ctx, repo, manifest.Layers[0])

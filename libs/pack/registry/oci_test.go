@@ -33,7 +33,8 @@ func TestAPushWritesOnlyWhereNoOtherVersionCanBe(t *testing.T) {
 			w.WriteHeader(c.lookup)
 		}))
 		_, err := OCI{Reference: strings.Replace(server.URL, "http", "oci", 1) + "/demo" + c.tag}.Push(t.Context(), p)
-		if server.Close(); wrote.Load() != c.writes || err == nil {
+		server.Close()
+		if wrote.Load() != c.writes || err == nil {
 			t.Errorf("%+v: %v", c, err)
 		}
 	}

@@ -31,7 +31,8 @@ func packageJSON(f *facts, content string) {
 	for _, group := range []map[string]string{p.Dependencies, p.DevDependencies, p.OptionalDependencies, p.PeerDependencies} {
 		for name, version := range group {
 			f.need(name, version)
-			if f.addresses(version); fromElsewhere.MatchString(version) {
+			f.addresses(version)
+			if fromElsewhere.MatchString(version) {
 				f.sources[version] = true
 			}
 		}
@@ -95,7 +96,8 @@ func settings(f *facts, content string) { f.addresses(remark().ReplaceAllString(
 func requirements(f *facts, content string) {
 	settings(f, content)
 	for line := range strings.Lines(remark().ReplaceAllString(content, "")) {
-		if line = strings.Trim(line, " \t\\\n"); line != "" && line[0] != '-' {
+		line = strings.Trim(line, " \t\\\n")
+		if line != "" && line[0] != '-' {
 			f.need(line, "")
 		}
 	}

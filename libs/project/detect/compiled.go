@@ -17,7 +17,8 @@ var goTest = lazy.Regexp(`_test\.go$`)
 func golang(s *source) (check, setup string) {
 	patterns := []string{"./..."}
 	if work, err := modfile.ParseWork("go.work", []byte(s.text["go.work"]), nil); err == nil && len(work.Use) > 0 {
-		if patterns = nil; !s.has("vendor/modules.txt") {
+		patterns = nil
+		if !s.has("vendor/modules.txt") {
 			setup = "go mod download"
 		}
 		for _, use := range work.Use {
@@ -44,7 +45,8 @@ func rust(s *source) (check, setup string) {
 	if cargoDependency.MatchString(s.text["Cargo.toml"]+"\n"+s.text["Cargo.lock"]) && (isWorkspace(s) || !isWorkspace(s.above)) {
 		setup = "cargo fetch"
 	}
-	if check = "cargo test"; isWorkspace(s) {
+	check = "cargo test"
+	if isWorkspace(s) {
 		check += " --workspace"
 	}
 	return check, setup

@@ -63,7 +63,8 @@ func Bare(files git.Files) bool {
 	return !slices.ContainsFunc(files.Paths(), func(name string) bool { return !document.MatchString(name) })
 }
 
-// Detect inspects a tree. Installed lists the ignored folders of dependencies in the user's checkout, and folder is the package in question, if any.
+// Detect inspects a tree. Installed lists the ignored folders of dependencies in the user's checkout, and folder is the
+// package in question, if any.
 func Detect(ctx context.Context, tree *git.Tree, installed []string, folder string) (p Project, err error) {
 	for _, dir := range installed {
 		parent, name := path.Dir(dir), path.Base(dir)
@@ -190,7 +191,8 @@ func (s *source) inspect() (checks, setups []string) {
 
 // In returns a command that runs another in a folder.
 func In(dir, command string) string {
-	if dir = path.Clean(dir); dir[0] == '-' {
+	dir = path.Clean(dir)
+	if dir[0] == '-' {
 		dir = "./" + dir
 	}
 	switch {

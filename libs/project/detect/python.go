@@ -37,7 +37,8 @@ func python(s *source) (check, setup string) {
 	}
 	if s.above != nil && strings.Contains(s.above.text["pyproject.toml"], "[tool.uv.workspace]") {
 		return check, ""
-	} else if check != "" && s.dir != "." { // Only the root's environment is on PATH.
+	}
+	if check != "" && s.dir != "." { // Only the root's environment is on PATH.
 		check = strings.ReplaceAll(check, "python3 -m ", `PATH="$PWD/.venv/bin:$PWD/venv/bin:$PATH" python3 -m `)
 	}
 	extras, groups := testExtra(s)
@@ -85,7 +86,8 @@ func testExtra(s *source) (extra, group string) {
 	for _, name := range []string{"test", "tests", "testing", "dev"} {
 		if len(manifest.Project.Extras[name]) > 0 {
 			return name, ""
-		} else if len(manifest.Groups[name]) > 0 {
+		}
+		if len(manifest.Groups[name]) > 0 {
 			return "", name
 		}
 	}
@@ -152,7 +154,8 @@ func pipArguments(s *source, packaged bool) (args []string) {
 	return args
 }
 
-// Frozen reports whether a folder of a checkout is a virtual environment with a copy of local code installed. Its tests would run that copy, whatever a change does.
+// Frozen reports whether a folder of a checkout is a virtual environment with a copy of local code installed. Its tests
+// would run that copy, whatever a change does.
 func Frozen(checkout, dir string) bool {
 	env := os.DirFS(filepath.Join(checkout, dir))
 	records, _ := fs.Glob(env, "lib/*/site-packages/*.dist-info/direct_url.json") // The pattern is valid.

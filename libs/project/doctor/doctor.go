@@ -20,7 +20,8 @@ type Outside struct {
 	Variables, Ignored, Uncommitted []string
 	// Mentioned reports whether the project's files or commands have a word.
 	Mentioned func(word string) bool
-	// Program returns where a program is, Hidden reports whether a path exists only outside, and Listening whether a local port is served.
+	// Program returns where a program is, Hidden reports whether a path exists only outside, and Listening whether a
+	// local port is served.
 	Program   func(name string) string
 	Hidden    func(path string) bool
 	Listening func(port string) bool
@@ -38,7 +39,8 @@ var (
 	dotenv  = lazy.Regexp(`(^|/)\.env(\.[\w.]+)?$`)
 )
 
-// Explain lists the likely causes of a failure in the sandbox, each with what to do. Those that its output points to come first.
+// Explain lists the likely causes of a failure in the sandbox, each with what to do. Those that its output points to
+// come first.
 func Explain(output string, o Outside) (causes []string) {
 	var guesses []string
 	add := func(sure bool, format string, args ...any) {

@@ -16,7 +16,8 @@ type doc struct {
 	examples []string
 }
 
-// blendExamples gives each declaration of code its documentation in harness, unless it has those examples and at most adds more.
+// blendExamples gives each declaration of code its documentation in harness, unless it has those examples and at most
+// adds more.
 func blendExamples(code, harness string, docs func(string) []doc) string {
 	if !strings.Contains(harness, ">>> ") && !strings.Contains(harness, "```") {
 		return code
@@ -32,7 +33,8 @@ func blendExamples(code, harness string, docs func(string) []doc) string {
 			continue
 		}
 		other := theirs[d.key][0]
-		if theirs[d.key] = theirs[d.key][1:]; keeps(d.examples, other.examples) {
+		theirs[d.key] = theirs[d.key][1:]
+		if keeps(d.examples, other.examples) {
 			continue
 		}
 		out.WriteString(code[at:d.start] + d.indent + strings.TrimSpace(harness[other.start:other.end]) + "\n")

@@ -73,7 +73,8 @@ func Sort(ctx context.Context, base, head *git.Tree, commands []string, free fun
 		if err != nil {
 			return nil, err
 		}
-		if s.sides[p] = max(which, scripts[p]); s.sides[p] != product {
+		s.sides[p] = max(which, scripts[p])
+		if s.sides[p] != product {
 			s.Changed = append(s.Changed, p)
 		}
 		if s.sides[p] == doubtful {

@@ -71,7 +71,8 @@ func spliceJSON(original string, values table, keys []string) string {
 	var raw map[string]json.RawMessage
 	_ = json.Unmarshal([]byte(strings.TrimPrefix(original, "\uFEFF")), &raw) // It was decoded once already.
 	for _, key := range keys {
-		if delete(raw, key); values[key] != nil {
+		delete(raw, key)
+		if values[key] != nil {
 			raw[key], _ = json.Marshal(values[key])
 		}
 	}
@@ -84,7 +85,8 @@ func copyKey(to, from table, key []string) bool {
 	name := key[0]
 	if len(key) == 1 {
 		same := reflect.DeepEqual(to[name], from[name])
-		if to[name] = from[name]; to[name] == nil {
+		to[name] = from[name]
+		if to[name] == nil {
 			delete(to, name)
 		}
 		return !same

@@ -58,7 +58,8 @@ func SwaysSetup(name string) bool {
 
 func stem(name string) string {
 	base := path.Base(name)
-	if base = base[:len(base)-len(path.Ext(base))]; path.Ext(name) == ".go" || base == "__init__" || base == "index" || base == "mod" {
+	base = base[:len(base)-len(path.Ext(base))]
+	if path.Ext(name) == ".go" || base == "__init__" || base == "index" || base == "mod" {
 		return path.Base(path.Dir(name))
 	}
 	return base

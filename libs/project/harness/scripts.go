@@ -52,7 +52,8 @@ func calledScripts(ctx context.Context, base *git.Tree, commands []string) (map[
 				m := lone().FindStringSubmatch(caller)
 				return m != nil && path.Clean(m[1]) == p
 			})
-			switch seen[p] = true; {
+			seen[p] = true
+			switch {
 			case path.Base(p) == "package.json":
 				var manifest struct{ Scripts map[string]string }
 				_ = json.Unmarshal([]byte(content), &manifest) // One that cannot be read calls nothing.

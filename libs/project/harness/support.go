@@ -34,7 +34,8 @@ func (s *Split) helper(ctx context.Context, p string) (side, error) {
 	// What has tests of its own is product.
 	if used || slices.ContainsFunc(tests, func(user string) bool { return strings.Contains(path.Base(user), stem(p)) }) {
 		return product, err
-	} else if library && named {
+	}
+	if library && named {
 		return firm, err
 	}
 	return doubtful, err

@@ -95,7 +95,8 @@ func (c *call) addCargoResults(output string, exit int) {
 		if suite != "" {
 			c.addCargoSection(suite, section)
 		}
-		if section, suite = nil, "doc "+m[3]; m[3] == "" {
+		section, suite = nil, "doc "+m[3]
+		if m[3] == "" {
 			suite = c.cargoSuite(m[1], m[2])
 		}
 	}
@@ -136,7 +137,8 @@ func (c *call) addCargoSection(suite string, lines []string) {
 		errored = errored || strings.HasPrefix(line, "error: test failed") || strings.HasPrefix(line, "error: doctest failed")
 		if m := cargoResult().FindStringSubmatch(line); m != nil {
 			status := map[string]Status{"ok": Pass, "FAILED": Fail, "ignored": Skip}[m[2]]
-			if failed = failed || status == Fail; strings.HasSuffix(m[1], c.Name) {
+			failed = failed || status == Fail
+			if strings.HasSuffix(m[1], c.Name) {
 				c.report.plant(suite, fateOf(status))
 			} else {
 				c.report.Add(Test{ID: ID{suite, m[1]}, Status: status, Output: outputs[m[1]]})

@@ -24,8 +24,8 @@ type edits struct {
 	stoppedBy atomic.Int32
 }
 
-// beginEdits waits for runners of the same kind that were started beside this one, as a monorepo's are, since they edit the same files.
-// From then on a request to stop goes to the runner, so that the edits are still undone.
+// beginEdits waits for runners of the same kind that were started beside this one, as a monorepo's are, since they edit
+// the same files. From then on a request to stop goes to the runner, so that the edits are still undone.
 func (c *call) beginEdits() {
 	if c.signals != nil {
 		return

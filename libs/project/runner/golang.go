@@ -52,7 +52,8 @@ func goTest(c *call) (int, error) {
 	}
 	added := []string{"-json", "-count=1"}
 	if c.narrowed() {
-		if filter = g.narrow(dirFlag, filter); c.args == nil {
+		filter = g.narrow(dirFlag, filter)
+		if c.args == nil {
 			return 0, nil
 		}
 	} else if added = append(added, "-overlay="+overlay); len(filter) > 0 && filter[len(filter)-1] != "" {
@@ -123,7 +124,8 @@ func importPath(root, dir string) string {
 
 func (g *goRun) suite(importPath string) string { return cmp.Or(g.dirs[importPath], importPath) }
 
-// narrow keeps the wanted packages among those that the call names, or sets no arguments if there are none. It returns the filter to use.
+// narrow keeps the wanted packages among those that the call names, or sets no arguments if there are none. It returns
+// the filter to use.
 func (g *goRun) narrow(dirFlag, filter []string) []string {
 	suites, names := g.wanted()
 	packages, flags := operands(g.args, goValued)
@@ -131,7 +133,8 @@ func (g *goRun) narrow(dirFlag, filter []string) []string {
 	list := slices.Concat([]string{"list"}, dirFlag, []string{"-e", "-find", "-tags=" + strings.Join(tags.take("-tags"), ",")}, packages)
 	if out, err := exec.Command(g.program, list...).Output(); err == nil && !strings.Contains(string(out), "command-line-arguments") {
 		packages = slices.DeleteFunc(strings.Fields(string(out)), func(p string) bool { return !slices.Contains(suites, g.suite(p)) })
-		if g.args = slices.Concat(packages, flags); len(packages) == 0 {
+		g.args = slices.Concat(packages, flags)
+		if len(packages) == 0 {
 			g.args = nil
 		}
 	}

@@ -35,7 +35,8 @@ func (g *goRun) stream() (int, error) {
 		defer close(read)
 		for lines := bufio.NewReader(r); ; {
 			line, err := lines.ReadBytes('\n')
-			if s.line(line); err != nil {
+			s.line(line)
+			if err != nil {
 				return
 			}
 		}
@@ -102,7 +103,8 @@ func (s *goStream) endTest(id ID, status Status, seconds float64) {
 	if parent, _, nested := strings.Cut(id.Name, "/"); nested {
 		t.Parent = parent
 	}
-	if s.report.Add(t); status == Fail && !s.asJSON && !s.verbose {
+	s.report.Add(t)
+	if status == Fail && !s.asJSON && !s.verbose {
 		fmt.Print(t.Output)
 	}
 }

@@ -70,7 +70,8 @@ func (c *call) runJestLike(runner string, script int, line, results string, adde
 		if files == nil {
 			return 0, nil
 		}
-		if line = ""; names != nil {
+		line = ""
+		if names != nil {
 			filter = nil
 		}
 		for _, name := range names {
@@ -125,7 +126,8 @@ func (c *call) addJestResults(file string) {
 			if a.Status == "passed" || a.Status == "failed" {
 				status = Status(strings.TrimSuffix(a.Status, "ed"))
 			}
-			if explained = explained || status == Fail; a.Title != c.Name {
+			explained = explained || status == Fail
+			if a.Title != c.Name {
 				name := strings.Join(append(slices.DeleteFunc(a.AncestorTitles, func(s string) bool { return s == "" }), a.Title), nameSeparator)
 				c.report.Add(Test{
 					ID:      ID{path, name},

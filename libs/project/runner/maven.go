@@ -41,7 +41,8 @@ func maven(c *call) (int, error) {
 	} else if planted = c.plantJava(class); filter != nil {
 		filter = append(filter, class)
 	}
-	if c.args = append(c.args, "-Dmaven.test.failure.ignore=true"); filter != nil {
+	c.args = append(c.args, "-Dmaven.test.failure.ignore=true")
+	if filter != nil {
 		c.args = append(c.args, "-Dtest="+strings.Join(filter, ","), "-Dsurefire.failIfNoSpecifiedTests=false", "-DfailIfNoTests=false")
 	}
 	start, said := time.Now(), text.Capture{Limit: maxOutput}

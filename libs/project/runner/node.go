@@ -83,7 +83,8 @@ func nodeTest(c *call) (int, error) {
 	files, flags := operands(c.args, nodeValued)
 	planted := func(string) bool { return false }
 	if _, names := c.wanted(); c.narrowed() {
-		if files = c.wantedFiles(); files == nil {
+		files = c.wantedFiles()
+		if files == nil {
 			return 0, nil
 		}
 		if names != nil {

@@ -121,7 +121,8 @@ func (r *Report) Find(id ID) Test {
 
 // Add records a result. Of several for one test, a failure stands, and a pass beats a skip.
 func (r *Report) Add(t Test) {
-	if t.Output = text.Ends(t.Output, maxOutput); t.Status != Fail {
+	t.Output = text.Ends(t.Output, maxOutput)
+	if t.Status != Fail {
 		t.Output = ""
 	}
 	switch old := r.Find(t.ID); {

@@ -66,7 +66,8 @@ func shim(kit, name string, args []string) (int, error) {
 	path := filepath.SplitList(os.Getenv("PATH"))
 	at := slices.IndexFunc(path, func(dir string) bool { return dir == kit+"/bin" || dir == kit+noShims })
 	for _, dir := range path[at+1:] {
-		if c.program, err = exec.LookPath(filepath.Join(dir, name)); err == nil && dir != kit+"/bin" {
+		c.program, err = exec.LookPath(filepath.Join(dir, name))
+		if err == nil && dir != kit+"/bin" {
 			break
 		}
 	}
@@ -82,9 +83,11 @@ func shim(kit, name string, args []string) (int, error) {
 	}
 	if signal := c.stoppedBy.Load(); signal != 0 { // Half a run is no evidence.
 		return 128 + int(signal), nil
-	} else if errors.Is(err, errNotTests) {
+	}
+	if errors.Is(err, errNotTests) {
 		return 0, syscall.Exec(c.program, append([]string{c.program}, args...), os.Environ())
-	} else if err != nil {
+	}
+	if err != nil {
 		return 0, err
 	}
 	data, err = json.Marshal(c.report)
@@ -120,7 +123,8 @@ func (c *call) run(runner string, stdout, stderr io.Writer) (int, error) {
 	go c.passSignals(cmd.Process)
 	if err := cmd.Wait(); cmd.ProcessState == nil {
 		return 0, err
-	} else if status := cmd.ProcessState.Sys().(syscall.WaitStatus); status.Signaled() {
+	}
+	if status := cmd.ProcessState.Sys().(syscall.WaitStatus); status.Signaled() {
 		return 128 + int(status.Signal()), nil
 	}
 	return cmd.ProcessState.ExitCode(), nil

@@ -61,7 +61,8 @@ func mayExit(stmt *syntax.Stmt) (found bool) {
 func (o *options) stmt(s *syntax.Stmt) bool {
 	if s.Background {
 		return false
-	} else if s.Negated {
+	}
+	if s.Negated {
 		return !slices.Equal(words(s.Cmd), []string{"false"})
 	}
 	switch c := s.Cmd.(type) {
@@ -99,7 +100,8 @@ var (
 	filters = []string{"cat", "head", "tail", "sort", "uniq", "wc", "ls", "env"}
 	// lenient flags make a program pass with no work to do, or whatever it finds.
 	lenient = []string{"--passWithNoTests", "--exit-zero"}
-	// ownProgram is a command that starts the project's program, whose version or help is worth a check. That of any other tool is not.
+	// ownProgram is a command that starts the project's program, whose version or help is worth a check. That of any
+	// other tool is not.
 	ownProgram = lazy.Regexp(`^((go|cargo) run |(node|deno run|bun|ruby|php|python[\d.]*|(ba)?sh) ([^-]|-m )|java -jar |npm start )`)
 	tool       = lazy.Regexp(` -m (pytest|unittest|tox|nox|pip|ruff|mypy|flake8|pylint|black|coverage|build) `)
 )

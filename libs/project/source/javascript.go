@@ -230,7 +230,8 @@ func (j *javaScriptFinder) variables(u *unit, list span) {
 		if j.is(equals, ":") {
 			equals = j.afterType(equals + 1)
 		}
-		if equals = j.search(span{min(equals, declarator.to), declarator.to}, "="); equals < declarator.to {
+		equals = j.search(span{min(equals, declarator.to), declarator.to}, "=")
+		if equals < declarator.to {
 			u.value = span{equals + 1, declarator.to}
 			j.ignoreOuterParentheses(u.value)
 			j.expression(u, u.value)

@@ -156,7 +156,8 @@ func (j *javaScriptFinder) term(parent *unit, i int, s span) int {
 	case isKeyword && j.is(i, "function"):
 		u := parent.add(roleDeclaration, i)
 		j.function(u, i, s.to)
-		if u.name = j.assignedName(i); u.name == "" {
+		u.name = j.assignedName(i)
+		if u.name == "" {
 			u.role = roleClosure
 			// The parameters belong to the statement, like those of an arrow function.
 			u.from = u.body.from
@@ -219,7 +220,8 @@ func (j *javaScriptFinder) arrowOf(i int) int {
 	if parameters := j.afterTypeParameters(i); j.is(parameters, "(") && j.isKind(i, kindOperator) {
 		// After a call or a question mark, a colon belongs to a conditional expression.
 		isCall := j.isWord(i-1) && !j.is(i-1, "async") && !javaScriptOperandKeywords[j.text(i-1)] || j.is(i-1, ")", "]")
-		if arrow = j.after(parameters); !isCall && !j.is(i-1, "?") {
+		arrow = j.after(parameters)
+		if !isCall && !j.is(i-1, "?") {
 			arrow = j.afterSignature(parameters)
 		}
 	} else if !j.isWord(i) {

@@ -103,7 +103,8 @@ func (r rustFinder) afterInnerAttributes(parent *unit, from int) int {
 // itemKeyword returns the word that says what kind of item starts at a token, and whether one does.
 func (r rustFinder) itemKeyword(i int) (int, bool) {
 	if r.is(i, "pub") {
-		if i++; r.is(i, "(") {
+		i++
+		if r.is(i, "(") {
 			i = r.after(i)
 		}
 	}
@@ -271,7 +272,8 @@ func (r rustFinder) macro(u *unit, keyword int) {
 		u.defines = []string{r.text(open)}
 		open++
 	}
-	if u.to = r.after(open); r.is(u.to, ";") {
+	u.to = r.after(open)
+	if r.is(u.to, ";") {
 		u.to++
 	}
 	if r.is(keyword, "macro_rules") || r.contains(u.span, "fn") {

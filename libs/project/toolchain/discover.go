@@ -51,7 +51,8 @@ func Discover(environ []string) *Host {
 	h.home = filepath.Clean(cmp.Or(h.vars["HOME"], "/nonexistent"))
 	h.readSettings()
 	for _, dir := range filepath.SplitList(h.vars["PATH"] + ":/usr/local/bin:/usr/bin:/bin") {
-		if dir = filepath.Clean(dir); !slices.Contains(h.path, dir) && h.lendable(dir) {
+		dir = filepath.Clean(dir)
+		if !slices.Contains(h.path, dir) && h.lendable(dir) {
 			h.path = append(h.path, dir)
 			h.allowToolchain(dir)
 		}
@@ -178,7 +179,8 @@ func (h *Host) allowPackages(places string) {
 func (h *Host) findRust(cargoHome string) {
 	h.cargoHome = cmp.Or(h.vars["CARGO_HOME"], cargoHome)
 	for _, dir := range []string{h.vars["RUSTUP_HOME"], h.home + "/.rustup", cargoHome + "/../.rustup", cargoHome + "/../rustup"} {
-		if dir = filepath.Clean(dir); h.allow(dir) {
+		dir = filepath.Clean(dir)
+		if h.allow(dir) {
 			h.managers["RUSTUP_HOME"] = dir
 			return
 		}

@@ -98,7 +98,8 @@ func candidates(dir string, onlyLinks bool) (names []string) {
 	entries, _ := folder.ReadDir(crowded) // Those that were read will do.
 	if len(entries) == crowded && onlyLinks {
 		return usualPrograms
-	} else if len(entries) == crowded {
+	}
+	if len(entries) == crowded {
 		rest, _ := folder.ReadDir(0)
 		entries = append(entries, rest...)
 	}

@@ -75,12 +75,14 @@ const (
 	gradleProxy = "systemProp.%[1]s.proxyHost=%[2]s\nsystemProp.%[1]s.proxyPort=%[3]s\nsystemProp.%[1]s.proxyUser=%[4]s\nsystemProp.%[1]s.proxyPassword=%[5]s\n"
 )
 
-// UseProxy points a session's programs at a proxy, and returns the variables for that. They reach loopback and the direct
-// addresses by themselves. With evenLoopback the package managers that can be told to do not, since a registry is there.
+// UseProxy points a session's programs at a proxy, and returns the variables for that. They reach loopback and the
+// direct addresses by themselves. With evenLoopback the package managers that can be told to do not, since a registry
+// is there.
 func UseProxy(host sandbox.Layout, proxy *url.URL, direct []string, evenLoopback bool) (env []string, err error) {
 	names := []string{"HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy", "YARN_HTTP_PROXY", "YARN_HTTPS_PROXY"}
 	except := strings.Join(append([]string{"localhost", "127.0.0.1", "::1"}, direct...), ",")
-	if env = []string{"NO_PROXY=" + except, "no_proxy=" + except}; evenLoopback {
+	env = []string{"NO_PROXY=" + except, "no_proxy=" + except}
+	if evenLoopback {
 		names, env = append(names, "PIP_PROXY"), append(env, "npm_config_noproxy=invalid", "pnpm_config_no_proxy=invalid")
 	}
 	for _, name := range names {

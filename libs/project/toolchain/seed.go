@@ -62,7 +62,8 @@ func (h *Host) Seed(host, inside sandbox.Layout, mode Mode) error {
 }
 
 // goShim moves to a module cache of the session's own once it may add a module. Until then, builds stay warm.
-// A cache knows only the versions that it holds, so for a command that may ask which is the latest, the first proxy comes before it.
+// A cache knows only the versions that it holds, so for a command that may ask which is the latest, the first proxy
+// comes before it.
 const goShim = `#!/bin/sh
 first=
 case "$1 $2" in get\ * | install\ *@* | run\ *@* | list\ -[mu]) first=%s; : > "$HOME/.own-go-modules" ;;

@@ -18,7 +18,8 @@ var (
 		"LANG", "LC_ALL", "TZ", "GOFLAGS", "GOTOOLCHAIN", "GOEXPERIMENT", "GOPRIVATE", "GONOSUMDB", "GONOPROXY", "GOSUMDB",
 		"CGO_ENABLED", "PYENV_VERSION", "RUSTUP_TOOLCHAIN", "PIP_FIND_LINKS",
 	}
-	// pathVars name a path, which becomes readable. Those among them that name a bundle of certificates are authorityVars.
+	// pathVars name a path, which becomes readable. Those among them that name a bundle of certificates are
+	// authorityVars.
 	pathVars      = append([]string{"GOROOT", "JAVA_HOME", "SSL_CERT_DIR"}, authorityVars...)
 	authorityVars = []string{
 		"SSL_CERT_FILE", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "GIT_SSL_CAINFO", "NODE_EXTRA_CA_CERTS", "CARGO_HTTP_CAINFO", "PIP_CERT", "npm_config_cafile",
@@ -74,7 +75,8 @@ func (h *Host) readSettings() {
 	}
 }
 
-// settingsIn reads the settings of Go, npm or pip. A value may be quoted, or go on in indented lines. The last of a key counts.
+// settingsIn reads the settings of Go, npm or pip. A value may be quoted, or go on in indented lines. The last of a key
+// counts.
 func settingsIn(file []byte) map[string]string {
 	settings, key, depth := map[string]string{}, "", 0
 	for line := range strings.Lines(text.Decode(file)) {

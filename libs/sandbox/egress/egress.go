@@ -62,7 +62,8 @@ func New(r Rules) (p *Proxy, err error) {
 	}}
 	var secure []string
 	for _, registry := range r.Registries {
-		if p.Hosts = append(slices.Clip(p.Hosts), Address(registry.URL)); registry.URL.Scheme == "https" {
+		p.Hosts = append(slices.Clip(p.Hosts), Address(registry.URL))
+		if registry.URL.Scheme == "https" {
 			secure = append(secure, registry.URL.Hostname())
 		}
 	}

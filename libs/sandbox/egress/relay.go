@@ -24,7 +24,8 @@ func (p *Proxy) relay(w http.ResponseWriter, r *http.Request) {
 	(&httputil.ReverseProxy{
 		Transport: transport, ErrorLog: log.New(io.Discard, "", 0),
 		Rewrite: func(req *httputil.ProxyRequest) {
-			if req.Out.Host = ""; registry != nil {
+			req.Out.Host = ""
+			if registry != nil {
 				req.Out.Header.Set("Authorization", authorization)
 				for _, name := range []string{"Accept-Encoding", "Range", "Upgrade", "X-Http-Method-Override"} { // The answer must be whole and plain, to be redacted.
 					req.Out.Header.Del(name)
@@ -44,7 +45,8 @@ func (p *Proxy) relay(w http.ResponseWriter, r *http.Request) {
 	}).ServeHTTP(w, r)
 }
 
-// registryFor returns the registry with the longest URL that a request reads from. One that would publish or delete gets no token.
+// registryFor returns the registry with the longest URL that a request reads from. One that would publish or delete
+// gets no token.
 func (p *Proxy) registryFor(r *http.Request) (found *Registry) {
 	reads := r.Method == http.MethodGet || r.Method == http.MethodHead || r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, "/git-upload-pack")
 	if !reads || slices.ContainsFunc(strings.FieldsFunc(r.URL.Path, func(c rune) bool { return strings.ContainsRune(`/\;`, c) }), func(part string) bool { return part == ".." }) {

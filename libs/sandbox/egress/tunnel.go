@@ -63,7 +63,8 @@ type single struct {
 }
 
 func (s *single) Accept() (conn net.Conn, err error) {
-	if conn, s.conn = s.conn, nil; conn == nil {
+	conn, s.conn = s.conn, nil
+	if conn == nil {
 		return nil, net.ErrClosed
 	}
 	return conn, nil
@@ -97,7 +98,8 @@ func (p *Proxy) dial(ctx context.Context, address string, web bool) (net.Conn, e
 	via, err := p.Upstream(&url.URL{Scheme: "https", Host: address})
 	if !web || via == nil && err == nil {
 		return dialer.DialContext(ctx, "tcp", address)
-	} else if err != nil || via.Scheme != "http" && via.Scheme != "https" {
+	}
+	if err != nil || via.Scheme != "http" && via.Scheme != "https" {
 		return nil, fmt.Errorf("cannot reach %s: HTTPS_PROXY must be an http or https URL", address)
 	}
 	conn, err := dialer.DialContext(ctx, "tcp", Address(via))

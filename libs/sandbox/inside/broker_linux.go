@@ -68,7 +68,8 @@ func (b *broker) serve() {
 		err := ioctl(b.listener, unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&c.notification))
 		if errors.Is(err, unix.EINTR) || errors.Is(err, unix.ENOENT) {
 			continue
-		} else if err != nil {
+		}
+		if err != nil {
 			return
 		}
 		if c.call == unix.SYS_CONNECT { // It can wait for a server that is itself waiting for the broker.

@@ -20,7 +20,8 @@ func handOut(at Address) error {
 	defer unix.Close(fd)
 	if err := unix.Bind(fd, address); err != nil {
 		return err
-	} else if err := unix.Listen(fd, unix.SOMAXCONN); err != nil {
+	}
+	if err := unix.Listen(fd, unix.SOMAXCONN); err != nil {
 		return err
 	}
 	return unix.Sendmsg(hatchFD, []byte{0}, unix.UnixRights(fd), nil, 0)

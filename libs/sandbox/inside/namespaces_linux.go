@@ -184,7 +184,8 @@ func emptyBoundingSet() error {
 		err := unix.Prctl(unix.PR_CAPBSET_DROP, capability, 0, 0, 0)
 		if errors.Is(err, unix.EINVAL) && capability > 0 {
 			return nil // The kernel knows no more of them.
-		} else if err != nil {
+		}
+		if err != nil {
 			return fmt.Errorf("drop capabilities: %w", err)
 		}
 	}

@@ -54,14 +54,16 @@ func (o Order) Write(ctx context.Context, now time.Time) (d Draft, err error) {
 	req := llm.Request{System: o.Guide, Messages: []llm.Message{say(false, o.Wanted)}}
 	for d.Attempts < maxAttempts {
 		reply, cost, err := o.Model.Ask(ctx, req, o.USD-d.Cost.USD)
-		if d.Cost.USD, d.Cost.Usage = d.Cost.USD+cost.USD, d.Cost.Add(cost.Usage); err != nil {
+		d.Cost.USD, d.Cost.Usage = d.Cost.USD+cost.USD, d.Cost.Add(cost.Usage)
+		if err != nil {
 			return d, err
 		}
 		d.Attempts, d.Source = d.Attempts+1, o.stamp(effect.Object(reply), now)
 		d.Result = o.Analyzer.Compile(ctx, prove.Source{Path: File, Text: d.Source, Read: func(name string) ([]byte, error) {
 			return nil, &fs.PathError{Op: "a draft has no file beside it, such as", Path: name, Err: fs.ErrNotExist}
 		}})
-		if o.Tried(d.Attempts, d.Result); d.Program != nil {
+		o.Tried(d.Attempts, d.Result)
+		if d.Program != nil {
 			return d, nil
 		}
 		advice := "The analyzer refuses it. Mend all of this, and answer with the whole skill again.\n\n" + text.Head(d.Err().Error(), 12_000)
@@ -87,7 +89,8 @@ func (o Order) stamp(reply string, now time.Time) []byte {
 	if o.Amends {
 		lineage.Kind = "llm-amended"
 	}
-	if skill["lineage"], skill["authors"] = lineage, []string{o.Model.Name}; o.Name != "" {
+	skill["lineage"], skill["authors"] = lineage, []string{o.Model.Name}
+	if o.Name != "" {
 		skill["skill_id"] = o.Name
 	}
 	var indented bytes.Buffer

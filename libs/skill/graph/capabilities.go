@@ -10,8 +10,8 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 )
 
-// Capabilities are all that a skill may do besides compute. The analyzer and the interpreter ask the same questions of them.
-// An empty list is kept in JSON, since in a constitution it differs from one that is left out.
+// Capabilities are all that a skill may do besides compute. The analyzer and the interpreter ask the same questions of
+// them. An empty list is kept in JSON, since in a constitution it differs from one that is left out.
 type Capabilities struct {
 	Network struct {
 		Domains []string `json:"allow_domains,omitzero"`

@@ -24,7 +24,8 @@ func Words(command *Expr) (words []*Expr, err error) {
 	}
 	var s splitter
 	s.take(command)
-	if s.end(); s.err == nil && s.quote != 0 {
+	s.end()
+	if s.err == nil && s.quote != 0 {
 		s.err = errors.New("a quotation mark is not closed")
 	}
 	return s.words, s.err

@@ -70,7 +70,8 @@ func (e *Expr) Start() (start string, whole bool) {
 	}
 	for _, part := range e.Parts {
 		more, whole := part.Start()
-		if start += more; !whole {
+		start += more
+		if !whole {
 			return start, false
 		}
 	}

@@ -146,7 +146,8 @@ func (d *Document) object(into reflect.Value, record Record, fields map[string]f
 	for key, f := range fields {
 		if !f.required {
 			continue
-		} else if _, given := record[key]; !given {
+		}
+		if _, given := record[key]; !given {
 			d.fault("missing-field", append(path, key), "add it", "%s is missing", key)
 		}
 	}

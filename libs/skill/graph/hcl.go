@@ -82,7 +82,8 @@ func (t translator) skill(body *hclsyntax.Body) Record {
 }
 
 func (t translator) settings(block *hclsyntax.Block, path string, into Record) Record {
-	if t.note(path, block.TypeRange); len(block.Body.Blocks) > 0 {
+	t.note(path, block.TypeRange)
+	if len(block.Body.Blocks) > 0 {
 		t.fault(path, "a %s holds no block", block.Type)
 	}
 	for name, attribute := range block.Body.Attributes {
@@ -196,7 +197,8 @@ func (t translator) expr(e hclsyntax.Expression, path string) Value {
 		steps := []string{e.Traversal.RootName()}
 		for _, step := range e.Traversal[1:] {
 			attribute, ok := step.(hcl.TraverseAttr)
-			if steps = append(steps, attribute.Name); !ok {
+			steps = append(steps, attribute.Name)
+			if !ok {
 				t.fault(path, "a reference has only dots; index with cel(...)")
 			}
 		}
@@ -212,7 +214,8 @@ func (t translator) expr(e hclsyntax.Expression, path string) Value {
 	case *hclsyntax.FunctionCallExpr:
 		if e.Name == SHA256 && len(e.Args) == 1 {
 			return Record{"kind": SHA256, "input": t.expr(e.Args[0], path+".input")}
-		} else if e.Name == CEL && len(e.Args) == 1 {
+		}
+		if e.Name == CEL && len(e.Args) == 1 {
 			return Record{"kind": CEL, "cel": t.constant(e.Args[0], path+".cel")}
 		}
 	}

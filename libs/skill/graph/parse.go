@@ -45,7 +45,8 @@ func Parse(name string, data []byte) *Document {
 	}
 	data = []byte(text.Decode(data))
 	if strings.HasSuffix(name, ".hcl") {
-		if data = d.fromHCL(name, data); data == nil {
+		data = d.fromHCL(name, data)
+		if data == nil {
 			return d
 		}
 	} else {
@@ -54,7 +55,9 @@ func Parse(name string, data []byte) *Document {
 	tree, err := Decode(data)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		return d.fail(positionAt(data, int(syntax.Offset)), err.Error())
-	} else if d.Tree, _ = tree.(Record); err != nil || d.Tree == nil {
+	}
+	d.Tree, _ = tree.(Record)
+	if err != nil || d.Tree == nil {
 		return d.fail(positionAt(data, len(data)), "the file does not hold one whole JSON object")
 	}
 	skill := &Skill{}
@@ -78,7 +81,8 @@ func (d *Document) Where(path string) Position {
 	for {
 		if at, ok := d.positions()[path]; ok {
 			return at
-		} else if path == "" {
+		}
+		if path == "" {
 			return Position{1, 1}
 		}
 		path = path[:max(0, strings.LastIndexByte(path, '.'))]
@@ -110,7 +114,8 @@ func positionsIn(data []byte) map[string]Position {
 	var value func(path string)
 	value = func(path string) {
 		for ; counted < len(data) && (counted < int(in.InputOffset()) || strings.IndexByte(" \t\r\n:,", data[counted]) >= 0); counted++ {
-			if at.Column++; data[counted] == '\n' {
+			at.Column++
+			if data[counted] == '\n' {
 				at = Position{at.Line + 1, 1}
 			}
 		}

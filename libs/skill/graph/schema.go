@@ -32,7 +32,8 @@ func (t *Type) JSONSchema() *jsonschema.Schema {
 	case RecordKind:
 		s.Type, s.Properties = "object", map[string]*jsonschema.Schema{}
 		for _, name := range Names(t.Fields) {
-			if s.Properties[name] = t.Fields[name].JSONSchema(); t.Fields[name].Kind != OptionalKind {
+			s.Properties[name] = t.Fields[name].JSONSchema()
+			if t.Fields[name].Kind != OptionalKind {
 				s.Required = append(s.Required, name)
 			}
 		}
@@ -60,7 +61,8 @@ func Schema() *jsonschema.Schema {
 			if t.Name() == "" || defs[t.Name()] == nil {
 				defs[t.Name()] = s
 				for _, name := range Names(fieldsOf(t)) {
-					if s.Properties[name] = of(fieldsOf(t)[name].Type); fieldsOf(t)[name].required {
+					s.Properties[name] = of(fieldsOf(t)[name].Type)
+					if fieldsOf(t)[name].required {
 						s.Required = append(s.Required, name)
 					}
 				}

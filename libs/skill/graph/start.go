@@ -18,7 +18,8 @@ func (c Capabilities) MayOpenSome(start string, write bool) error {
 	return nil
 }
 
-// CanStart reports whether a file, a folder or a glob can cover a path that starts with a text, and does not climb from there.
+// CanStart reports whether a file, a folder or a glob can cover a path that starts with a text, and does not climb from
+// there.
 func CanStart(entry, start string) bool {
 	folder, stem := path.Split(start)
 	if stem == "." || stem == ".." {

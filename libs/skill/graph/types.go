@@ -40,7 +40,8 @@ const (
 // Scalars lists the other kinds. Bytes, times and durations are written as base64, RFC 3339 and Go writes them.
 var Scalars = []string{"bool", "int", "int64", "float", "string", "bytes", "time", "duration"}
 
-// The common types. Never has no value, as the items of an empty list. Unknown stands for a type that has been reported as wrong, and fits any.
+// The common types. Never has no value, as the items of an empty list. Unknown stands for a type that has been reported
+// as wrong, and fits any.
 var (
 	Bool    = &Type{Kind: "bool"}
 	Int     = &Type{Kind: "int"}
@@ -97,8 +98,8 @@ func (t *Type) describe(depth int) string {
 	return t.Kind
 }
 
-// Fits returns nil if every value of a type can stand where another is wanted. A record may have more fields than are wanted,
-// and can stand for a map. Constant text can stand for the time, duration or bytes that it spells.
+// Fits returns nil if every value of a type can stand where another is wanted. A record may have more fields than are
+// wanted, and can stand for a map. Constant text can stand for the time, duration or bytes that it spells.
 func (t *Type) Fits(want *Type) error {
 	switch {
 	case t == want || t == Unknown || want == Unknown || t == Never:
@@ -189,7 +190,9 @@ func joinRecords(a, b *Type) *Type {
 	for _, name := range slices.Concat(Names(a.Fields), Names(b.Fields)) {
 		if fields[name] != nil {
 			continue
-		} else if fields[name] = Join(cmp.Or(a.Fields[name], absent), cmp.Or(b.Fields[name], absent)); fields[name] == nil {
+		}
+		fields[name] = Join(cmp.Or(a.Fields[name], absent), cmp.Or(b.Fields[name], absent))
+		if fields[name] == nil {
 			return nil
 		}
 	}

@@ -14,7 +14,8 @@ import (
 	"unicode/utf8"
 )
 
-// Value is what flows along an edge: nil, a bool, an int64, a float64, a string, a List or a Record. Its type is the skill's to say, not Go's.
+// Value is what flows along an edge: nil, a bool, an int64, a float64, a string, a List or a Record. Its type is the
+// skill's to say, not Go's.
 type Value = any
 
 // List is the value of a list.
@@ -29,7 +30,8 @@ func Decode(data []byte) (v Value, err error) {
 	in.UseNumber()
 	if err := in.Decode(&v); err != nil {
 		return nil, err
-	} else if len(bytes.TrimSpace(data[in.InputOffset():])) > 0 {
+	}
+	if len(bytes.TrimSpace(data[in.InputOffset():])) > 0 {
 		return nil, errors.New("more follows the JSON value")
 	}
 	return numbers(v), nil
@@ -75,7 +77,8 @@ func Show(v Value) string {
 // ErrType is the error for a value of the wrong type, as against one that breaks a validator.
 var ErrType = errors.New("wrong type")
 
-// Conform returns a value as a type has it, or says what is wrong. With strict, a record may not have other fields; without, they are dropped.
+// Conform returns a value as a type has it, or says what is wrong. With strict, a record may not have other fields;
+// without, they are dropped.
 func (t *Type) Conform(v Value, at string, strict bool) (out Value, err error) {
 	switch record, isRecord := v.(Record); {
 	case t.Kind == OptionalKind && v == nil:
@@ -116,7 +119,8 @@ func (t *Type) conformRecord(record Record, at string, strict bool) (Value, erro
 		v, err := t.Fields[name].Conform(record[name], at+"."+name, strict)
 		if err != nil {
 			return nil, err
-		} else if v != nil {
+		}
+		if v != nil {
 			out[name] = v
 		}
 	}
@@ -159,11 +163,13 @@ func (t *Type) scalar(v Value) Value {
 	case bool:
 		fits = t.Kind == "bool"
 	case int64:
-		if fits = t.IsInt(); t.Kind == "float" {
+		fits = t.IsInt()
+		if t.Kind == "float" {
 			return float64(v)
 		}
 	case float64:
-		if fits = t.Kind == "float" && !math.IsInf(v, 0) && !math.IsNaN(v); t.IsInt() && v == math.Trunc(v) && math.Abs(v) <= 1<<53 {
+		fits = t.Kind == "float" && !math.IsInf(v, 0) && !math.IsNaN(v)
+		if t.IsInt() && v == math.Trunc(v) && math.Abs(v) <= 1<<53 {
 			return int64(v)
 		}
 	case string:
@@ -188,7 +194,8 @@ func (r Validator) accepts(v Value) bool {
 	size := 0.0
 	switch v := v.(type) {
 	case string:
-		if size = float64(utf8.RuneCountInString(v)); r.Kind == "regex" {
+		size = float64(utf8.RuneCountInString(v))
+		if r.Kind == "regex" {
 			matched, _ := regexp.MatchString(r.Pattern, v) // The analyzer has compiled it.
 			return matched
 		}
@@ -231,7 +238,8 @@ func TypeOf(v Value) *Type {
 	case Record:
 		fields := Fields{}
 		for name, field := range v {
-			if fields[name] = TypeOf(field); fields[name] == nil {
+			fields[name] = TypeOf(field)
+			if fields[name] == nil {
 				return nil
 			}
 		}
@@ -258,7 +266,8 @@ func Weight(v Value, limit int) int {
 		}
 	case Record:
 		for key, field := range v {
-			if n += len(key); n <= limit {
+			n += len(key)
+			if n <= limit {
 				n += Weight(field, limit-n)
 			}
 		}

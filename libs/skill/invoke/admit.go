@@ -9,7 +9,8 @@ import (
 	"github.com/r1/r1/libs/skill/run"
 )
 
-// ForWork returns nil if an agent or a task may use a program. A skill cannot widen the sandbox: only the operator's constitution opens the network to it.
+// ForWork returns nil if an agent or a task may use a program. A skill cannot widen the sandbox: only the operator's
+// constitution opens the network to it.
 func ForWork(l *skill.Library, p *run.Program) error {
 	switch {
 	case skill.Networked(p) && !l.Constitution.NamesHosts():

@@ -114,7 +114,8 @@ func (c Call) record(ctx context.Context, r Report) (err error) {
 	if err := c.Skill.Store(ctx, c.Blobs); err != nil {
 		return err
 	}
-	if e.Input, err = c.Blobs.PutText(ctx, c.Input); err == nil {
+	e.Input, err = c.Blobs.PutText(ctx, c.Input)
+	if err == nil {
 		e.Output, err = c.Blobs.PutText(ctx, string(r.Output))
 	}
 	if r.Effects > 0 && err == nil {
@@ -132,7 +133,8 @@ func (c Call) record(ctx context.Context, r Report) (err error) {
 func (c Call) version() string {
 	if c.Skill.Manifest != nil {
 		return text.Line(c.Skill.Manifest.Version, 64)
-	} else if c.Skill.Version > 0 {
+	}
+	if c.Skill.Version > 0 {
 		return strconv.Itoa(c.Skill.Version)
 	}
 	return ""
@@ -162,7 +164,8 @@ func (r Report) Shown() string {
 	return shown
 }
 
-// Passed reports whether a run satisfies a check: it ended, and neither its output nor that output's field passed or ok is false.
+// Passed reports whether a run satisfies a check: it ended, and neither its output nor that output's field passed or ok
+// is false.
 func (r Report) Passed() bool {
 	v, _ := graph.Decode(r.Output)
 	record, _ := v.(graph.Record)

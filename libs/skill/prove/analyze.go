@@ -44,7 +44,8 @@ type Diagnostic struct {
 	Hint     string `json:"hint"`
 }
 
-// Placed is a diagnostic with its stage and its place in a file, which a proof leaves out so that layout does not change it.
+// Placed is a diagnostic with its stage and its place in a file, which a proof leaves out so that layout does not
+// change it.
 type Placed struct {
 	Diagnostic
 	Stage  string `json:"stage"`

@@ -335,7 +335,8 @@ func FuzzCompile(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text []byte, isHCL bool) {
 		source := hcl("s", "")
-		if source.Text = text; !isHCL {
+		source.Text = text
+		if !isHCL {
 			source.Path = "s.r1.json"
 		}
 		r := analyzer("").Compile(t.Context(), source)
@@ -347,7 +348,8 @@ func FuzzCompile(f *testing.F) {
 	})
 }
 
-// BenchmarkCompile1000Nodes takes a chain of functions, to which the target applies, and one in which every tenth node has a formula.
+// BenchmarkCompile1000Nodes takes a chain of functions, to which the target applies, and one in which every tenth node
+// has a formula.
 func BenchmarkCompile1000Nodes(b *testing.B) {
 	for name, formulas := range map[string]bool{"functions": false, "formulas": true} {
 		b.Run(name, func(b *testing.B) {

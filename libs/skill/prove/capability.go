@@ -13,7 +13,8 @@ import (
 	"github.com/r1/r1/libs/text/lazy"
 )
 
-// capabilities holds each effect to what the skill declares. What is computed is checked as far as it is known, and again when it runs.
+// capabilities holds each effect to what the skill declares. What is computed is checked as far as it is known, and
+// again when it runs.
 func (a *analysis) capabilities() {
 	may := a.Capabilities
 	for _, n := range a.nodes {
@@ -129,15 +130,18 @@ func (a *analysis) runs(words []*graph.Expr) error {
 	var known []string
 	for i, word := range words {
 		start, whole := word.Start()
-		if known = append(known, start); !whole && i == 0 {
+		known = append(known, start)
+		if !whole && i == 0 {
 			return errors.New("the program's name is computed")
-		} else if !whole {
+		}
+		if !whole {
 			return a.Capabilities.MayRun(strings.Join(known, " ") + "…")
 		}
 	}
 	if len(a.Capabilities.Shell.Commands) == 0 {
 		return errors.New("shell.allow_commands is empty")
-	} else if known == nil {
+	}
+	if known == nil {
 		return nil // The command has been reported.
 	}
 	return a.Capabilities.MayRun(strings.Join(known, " "))

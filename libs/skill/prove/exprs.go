@@ -122,7 +122,8 @@ func (a *analysis) wantText(e *graph.Expr, in scope, path string) {
 	}
 }
 
-// refs lists the dotted paths that an expression reads. With exact, it leaves out those that a formula reads, and may lose.
+// refs lists the dotted paths that an expression reads. With exact, it leaves out those that a formula reads, and may
+// lose.
 func (a *analysis) refs(e *graph.Expr, exact bool) (refs []string) {
 	e.Walk(func(e *graph.Expr) {
 		if e.Kind == graph.Ref || e.Kind == graph.Field {
@@ -156,7 +157,8 @@ func (a *analysis) needs(n *graph.Node) []string {
 	return slices.Concat(a.reads(n), a.refs(n.Config.CacheKey, false), n.Config.After)
 }
 
-// markUnread finds the parts of each response and each command's output that nothing uses. Those of an inner node are used if its map is.
+// markUnread finds the parts of each response and each command's output that nothing uses. Those of an inner node are
+// used if its map is.
 func (a *analysis) markUnread() {
 	if !a.Uses[graph.ShellExec] && !a.Uses[graph.HTTPGet] && !a.Uses[graph.HTTPPost] {
 		return

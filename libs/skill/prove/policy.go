@@ -55,7 +55,8 @@ func (a *analysis) contracts(ctx context.Context) {
 			if a.result.most.unpriced {
 				most = max(most, a.Capabilities.LLM.BudgetUSD)
 			}
-			if a.After = append(a.After, i); most >= c.USD {
+			a.After = append(a.After, i)
+			if most >= c.USD {
 				a.errorf("cost-contract", path+".usd", "raise it, or lower each max_cost_usd", "a run can cost %s, which is not under %s", text.Dollars(most), text.Dollars(c.USD))
 			}
 		case graph.Predicate, graph.ForAll, graph.Exists:

@@ -79,7 +79,8 @@ func (p Proof) Bytes() []byte {
 // essence is what a caller's proof depends on, under any policy.
 func (p Proof) essence() []byte { return Proof{IR: p.IR, Depends: p.Depends}.Bytes() }
 
-// Matches returns nil if a stored proof says what this fresh one does. With anyPolicy, it may have been made under another constitution.
+// Matches returns nil if a stored proof says what this fresh one does. With anyPolicy, it may have been made under
+// another constitution.
 func (p Proof) Matches(stored []byte, anyPolicy bool) error {
 	var old Proof
 	err := json.Unmarshal([]byte(text.Decode(stored)), &old)

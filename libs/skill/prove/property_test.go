@@ -159,7 +159,8 @@ func TestWhatCompilesNeverFailsOnATypeAndReplaysExactly(t *testing.T) {
 			}
 		}
 	}
-	if t.Logf("%d runs of %d kinds; %d skills refused", ended, len(kinds), refused); ended < 500 || refused < 200 || len(kinds) < len(graph.Kinds) {
+	t.Logf("%d runs of %d kinds; %d skills refused", ended, len(kinds), refused)
+	if ended < 500 || refused < 200 || len(kinds) < len(graph.Kinds) {
 		t.Errorf("too little was tried: %v", graph.Names(kinds))
 	}
 }

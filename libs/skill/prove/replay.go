@@ -20,7 +20,8 @@ func (a *analysis) replay() {
 		}
 		key := coverage{a, a.refs(n.Config.CacheKey, true), map[string]bool{}}
 		missing := slices.DeleteFunc(a.reads(n.Node), key.covers)
-		if slices.Sort(missing); len(missing) > 0 {
+		slices.Sort(missing)
+		if len(missing) > 0 {
 			a.errorf("cache-key-gap", n.at("cache_key"), "name that in the key itself, not inside a formula", "the key does not cover %s, so two different requests could share it", strings.Join(slices.Compact(missing), ", "))
 		}
 	}

@@ -33,13 +33,16 @@ func (a *analysis) resolve(t *graph.Type, path string) *graph.Type {
 	case graph.OptionalKind:
 		*r = *graph.OptionalOf(part(t.Element, "element_type"))
 	case graph.MapKind:
-		if r.Value = part(t.Value, "value_type"); t.Key != nil {
-			if r.Key = a.resolve(t.Key, path+".key_type"); r.Key.Fits(graph.String) != nil {
+		r.Value = part(t.Value, "value_type")
+		if t.Key != nil {
+			r.Key = a.resolve(t.Key, path+".key_type")
+			if r.Key.Fits(graph.String) != nil {
 				a.errorf("bad-type", path+".key_type", "use string or an enum", "a key in JSON is text")
 			}
 		}
 	case graph.EnumKind:
-		if r.Values = t.Values; len(t.Values) == 0 {
+		r.Values = t.Values
+		if len(t.Values) == 0 {
 			a.errorf("missing-field", path+".values", "list them", "an enum needs values")
 		}
 	case graph.NamedKind:
@@ -58,7 +61,8 @@ func (a *analysis) resolve(t *graph.Type, path string) *graph.Type {
 	for i, v := range t.Validators {
 		a.validator(v, r, graph.Below(path+".validators", i))
 	}
-	if r.Validators = slices.Concat(r.Validators, t.Validators); t.Validators != nil && !inhabited(r) {
+	r.Validators = slices.Concat(r.Validators, t.Validators)
+	if t.Validators != nil && !inhabited(r) {
 		a.errorf("bad-validator", path+".validators", "lower the min, or raise the max", "no value is within these limits")
 	}
 	return a.bounded(r, path)

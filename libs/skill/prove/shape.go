@@ -22,7 +22,8 @@ const (
 	maxVisits     = 500
 )
 
-// shapes returns some of the shapes that a node's operand can take. It sees through templates, echo, branches, the items of a map, and enums.
+// shapes returns some of the shapes that a node's operand can take. It sees through templates, echo, branches, the
+// items of a map, and enums.
 func (a *analysis) shapes(e *graph.Expr, n placed) []string {
 	return (&tracer{analysis: a}).expr(e, n.outer, nil)
 }
@@ -34,7 +35,8 @@ type tracer struct {
 
 // expr follows some steps into the value of an expression, which lies in some map or none.
 func (t *tracer) expr(e *graph.Expr, in *placed, steps []string) (shapes []string) {
-	switch t.visits++; {
+	t.visits++
+	switch {
 	case e == nil || t.visits > maxVisits:
 	case e.Kind == graph.Literal && len(e.Value) <= maxLiteral:
 		v, _ := graph.Decode(e.Value)
@@ -80,7 +82,8 @@ func (t *tracer) ref(steps []string, in *placed) []string {
 	for ; in != nil; in = in.outer {
 		if in.Config.Binder() != name {
 			continue
-		} else if in.Config.Where != nil { // It may leave out any item.
+		}
+		if in.Config.Where != nil { // It may leave out any item.
 			return nil
 		}
 		return t.expr(in.Config.Over, in.outer, append([]string{anyItem}, steps...))
@@ -105,7 +108,8 @@ func (t *tracer) ref(steps []string, in *placed) []string {
 func constants(v graph.Value, steps []string) (texts []string) {
 	if v == nil {
 		return nil
-	} else if len(steps) == 0 {
+	}
+	if len(steps) == 0 {
 		return []string{graph.Show(v)}
 	}
 	list, _ := v.(graph.List)

@@ -12,7 +12,8 @@ import (
 // language is how an interpreter is given code on its command line.
 type language struct {
 	program lazy.Pattern
-	// These hold the letters of its options: those that give code, that take another value, that take only the rest of their word, and that end the options.
+	// These hold the letters of its options: those that give code, that take another value, that take only the rest of
+	// their word, and that end the options.
 	code, valued, joined, last string
 	// codeWords and valuedWords list the longer options of the first two kinds.
 	codeWords, valuedWords string
@@ -36,7 +37,8 @@ var languages = []language{
 	{program: lazy.Regexp(`^php$`), code: "rBRE", valued: "cdz", codeWords: "--run"},
 }
 
-// splices refuses a computed script, by which an input would become code. The interpreter may come after a wrapper such as env.
+// splices refuses a computed script, by which an input would become code. The interpreter may come after a wrapper such
+// as env.
 func (a *analysis) splices(n placed) {
 	words := a.Steps[n.Node].Words
 	for i, word := range words {
@@ -73,7 +75,8 @@ func (l language) computes(args []*graph.Expr) bool {
 func (r *reading) take(start string, whole bool) {
 	name, _, joined := strings.Cut(start, "=")
 	isOption, perhaps := strings.HasPrefix(start, "-") || r.shell && strings.HasPrefix(start, "+"), r.perhaps
-	switch r.perhaps = false; {
+	r.perhaps = false
+	switch {
 	case r.wanted:
 		r.spliced, r.wanted = !whole, isOption
 	case r.values > 0:

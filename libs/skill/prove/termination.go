@@ -47,9 +47,11 @@ func (a *analysis) resolveCallees(ctx context.Context) {
 		default:
 			a.Steps[n.Node].Callee, a.result.Proof.Depends[CalleePrefix+id] = callee.Program, contracts.DigestOf(callee.Proof.essence())
 			maps.Copy(a.Uses, callee.Program.Uses)
-			if a.Steps[n.Node].Manifest = callee.manifest; callee.manifest == nil {
+			a.Steps[n.Node].Manifest = callee.manifest
+			if callee.manifest == nil {
 				continue
-			} else if err := callee.manifest.Allows(callee.Program); err != nil {
+			}
+			if err := callee.manifest.Allows(callee.Program); err != nil {
 				a.errorf("broken-callee", n.at("skill"), "change that skill, or its manifest", "%s cannot run: %v", id, err)
 			}
 		}
@@ -122,7 +124,8 @@ func (a *analysis) order() (used map[string]bool) {
 		if start, again := open[name]; again {
 			a.errorf("cycle", "graph.nodes."+name, "a node can use only what comes before it", "the nodes need each other in a cycle: %.500s", strings.Join(append(slices.Clone(trail[start:]), name), " → "))
 			return
-		} else if closed[name] || a.Graph.Nodes[name] == nil {
+		}
+		if closed[name] || a.Graph.Nodes[name] == nil {
 			return
 		}
 		open[name], trail = len(trail), append(trail, name)

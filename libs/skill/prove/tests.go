@@ -72,7 +72,8 @@ func (a *analysis) try(ctx context.Context, t graph.Test) error {
 		data, err := a.file(t.Recording)
 		if err != nil {
 			return err
-		} else if recording, err = run.ParseRecording(data); err != nil {
+		}
+		if recording, err = run.ParseRecording(data); err != nil {
 			return fmt.Errorf("%s: %w", t.Recording, err)
 		}
 	}
@@ -89,9 +90,11 @@ func (a *analysis) try(ctx context.Context, t graph.Test) error {
 		if !a.Accepts(ctx, drawn) {
 			continue
 		}
-		if ran++; ctx.Err() != nil {
+		ran++
+		if ctx.Err() != nil {
 			return context.Cause(ctx)
-		} else if err := a.once(ctx, t, drawn, recording); err != nil {
+		}
+		if err := a.once(ctx, t, drawn, recording); err != nil {
 			return fmt.Errorf("for the input %.300s, %w", graph.Encode(drawn), err)
 		}
 	}

@@ -168,7 +168,8 @@ func (a *analysis) function(n placed, in scope) *graph.Type {
 func (a *analysis) itemOf(list *graph.Type, path string) *graph.Type {
 	if list.Kind == graph.ListKind && list.Element != graph.Never {
 		return list.Element
-	} else if list != graph.Unknown {
+	}
+	if list != graph.Unknown {
 		a.errorf("type-mismatch", path, "give a list whose items have a type", "%s has no items to go through", list)
 	}
 	return graph.Unknown

@@ -33,12 +33,14 @@ func (f *frame) perform(ctx context.Context, name string, n *graph.Node, o *oper
 		at.usd += result.Cost.USD
 	}
 	total := &f.outcome.Cost
-	if total.USD, total.Usage = total.USD+result.Cost.USD, total.Add(result.Cost.Usage); err != nil {
+	total.USD, total.Usage = total.USD+result.Cost.USD, total.Add(result.Cost.Usage)
+	if err != nil {
 		return nil, err
 	}
 	// The value goes through JSON, so that a run sees exactly what its replay will.
 	done := Performed{f.ID, name, e.Request, graph.Encode(result.Value)}
-	if f.outcome.Recording.Effects = append(f.outcome.Recording.Effects, done); result.Cached {
+	f.outcome.Recording.Effects = append(f.outcome.Recording.Effects, done)
+	if result.Cached {
 		f.outcome.Cached++
 	}
 	v, err := graph.Decode(done.Result)
@@ -54,7 +56,8 @@ func (f *frame) perform(ctx context.Context, name string, n *graph.Node, o *oper
 // allowance counts a call of a model against this skill and its callers, and returns what it may cost.
 func (f *frame) allowance(usd float64) (float64, error) {
 	for at := f; at != nil; at = at.caller {
-		if at.calls++; at.calls > at.Capabilities.LLM.MaxCalls {
+		at.calls++
+		if at.calls > at.Capabilities.LLM.MaxCalls {
 			return 0, fmt.Errorf("%s has used its llm.max_calls of %d", at.ID, at.Capabilities.LLM.MaxCalls)
 		}
 		usd = min(usd, at.Capabilities.LLM.BudgetUSD-at.usd)

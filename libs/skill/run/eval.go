@@ -93,7 +93,8 @@ func (f *frame) join(ctx context.Context, parts []*graph.Expr, items *binding) (
 		if err != nil {
 			return nil, err
 		}
-		if joined.WriteString(graph.Show(v)); joined.Len() > graph.MaxValue {
+		joined.WriteString(graph.Show(v))
+		if joined.Len() > graph.MaxValue {
 			return nil, graph.ErrTooLarge
 		}
 	}

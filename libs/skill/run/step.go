@@ -24,7 +24,8 @@ func (f *frame) step(ctx context.Context, name string, n *graph.Node, items *bin
 	c, o := n.Config, &operands{frame: f, items: items}
 	switch call := stdlib.Functions[c.Function].Call; {
 	case call != nil:
-		if v, err = o.input(ctx, n); err == nil {
+		v, err = o.input(ctx, n)
+		if err == nil {
 			v, err = call(v)
 		}
 	case n.Kind == graph.SkillCall:
@@ -38,25 +39,30 @@ func (f *frame) step(ctx context.Context, name string, n *graph.Node, items *bin
 	case n.Kind == graph.Map:
 		v, err = f.each(ctx, name, n, o)
 	case n.Kind == graph.Assert:
-		if v = (graph.Record{"value": true}); o.value(ctx, (*graph.Expr)(c.Predicate)) == false {
+		v = (graph.Record{"value": true})
+		if o.value(ctx, (*graph.Expr)(c.Predicate)) == false {
 			err = errors.New(cmp.Or(o.text(ctx, c.Message), "this does not hold: "+describe(c.Predicate)))
 		}
 	case n.Kind == graph.EmitArtifact:
 		v, err = f.emit(Artifact{o.text(ctx, c.Name), o.text(ctx, c.Content)}, o)
 	case n.Kind == graph.EmitAnnotation:
 		note := Annotation{o.text(ctx, c.Path), o.text(ctx, c.Message)}
-		if v = (graph.Record{"value": note.Message}); o.err == nil {
+		v = (graph.Record{"value": note.Message})
+		if o.err == nil {
 			f.outcome.Annotations = append(f.outcome.Annotations, note)
 		}
 	default:
 		v, err = f.perform(ctx, name, n, o)
 	}
-	if err = cmp.Or(o.err, err); err != nil && ctx.Err() != nil {
+	err = cmp.Or(o.err, err)
+	if err != nil && ctx.Err() != nil {
 		return nil, context.Cause(ctx)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
-	if v, err = conform(f.Steps[n].Gives, v, name); c.Function == stdlib.DecodeJSON && errors.Is(err, graph.ErrType) {
+	v, err = conform(f.Steps[n].Gives, v, name)
+	if c.Function == stdlib.DecodeJSON && errors.Is(err, graph.ErrType) {
 		return nil, fmt.Errorf("the JSON is not what the node declares: %s", err.Error()) // It is the data that is wrong, not the skill.
 	}
 	return v, err
@@ -86,7 +92,8 @@ func (f *frame) call(ctx context.Context, name string, n *graph.Node, o *operand
 func (f *frame) runUnder(ctx context.Context, m Manifest, input graph.Value) (graph.Value, error) {
 	if m == nil {
 		return f.run(ctx, input)
-	} else if err := m.CheckInput(input); err != nil {
+	}
+	if err := m.CheckInput(input); err != nil {
 		return nil, err
 	}
 	output, err := f.run(ctx, input)
@@ -112,7 +119,8 @@ func (f *frame) each(ctx context.Context, name string, n *graph.Node, o *operand
 		} else if c.Node != nil && inner.err == nil {
 			item, inner.err = f.step(ctx, name, c.Node, inner.items)
 		}
-		if weight += graph.Weight(item, graph.MaxValue); inner.err != nil || weight > graph.MaxValue {
+		weight += graph.Weight(item, graph.MaxValue)
+		if inner.err != nil || weight > graph.MaxValue {
 			return nil, cmp.Or(inner.err, graph.ErrTooLarge)
 		}
 		results = append(results, item)
@@ -126,7 +134,8 @@ const maxArtifacts = 100
 func (f *frame) emit(a Artifact, o *operands) (graph.Value, error) {
 	if err := cmp.Or(o.err, graph.CheckArtifactName(a.Name)); err != nil {
 		return nil, err
-	} else if len(f.outcome.Artifacts) == maxArtifacts {
+	}
+	if len(f.outcome.Artifacts) == maxArtifacts {
 		return nil, fmt.Errorf("a run may emit %d artifacts", maxArtifacts)
 	}
 	f.outcome.Artifacts = append(f.outcome.Artifacts, a)

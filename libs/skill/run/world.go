@@ -73,7 +73,8 @@ const recordingVersion = 1
 func ParseRecording(data []byte) (r Recording, err error) {
 	if err := json.Unmarshal(data, &r); err != nil {
 		return r, fmt.Errorf("it is not a recording: %w", err)
-	} else if r.Version != recordingVersion {
+	}
+	if r.Version != recordingVersion {
 		return r, fmt.Errorf("it is not a recording of version %d; r1 skills run --record makes one", recordingVersion)
 	}
 	return r, nil

@@ -44,7 +44,8 @@ const (
 	flushLimit = 3 * time.Second
 )
 
-// Start exports spans until flush is called, if the variables name a collector. One that is slow or away costs only spans.
+// Start exports spans until flush is called, if the variables name a collector. One that is slow or away costs only
+// spans.
 func Start(getenv func(string) string, version string, warn func(error)) (flush func(), err error) {
 	if _, on := endpoint(getenv); !on {
 		return func() {}, nil

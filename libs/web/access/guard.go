@@ -62,9 +62,11 @@ func (g Guard) Require(rights ...contracts.Right) func(http.Handler) http.Handle
 			if err != nil {
 				return err
 			}
-			if web.Name(r, c.Person); !slices.ContainsFunc(rights, func(right contracts.Right) bool { return right == Anyone || Has(c, right) }) {
+			web.Name(r, c.Person)
+			if !slices.ContainsFunc(rights, func(right contracts.Right) bool { return right == Anyone || Has(c, right) }) {
 				return Lacks(c, rights...)
-			} else if err := g.Requests.Take(c); err != nil {
+			}
+			if err := g.Requests.Take(c); err != nil {
 				return err
 			}
 			next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), callerKey{}, c)))

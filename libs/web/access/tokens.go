@@ -90,7 +90,8 @@ func (t *Tokens) add(r bus.Record) error {
 	defer t.mu.Unlock()
 	if err != nil { // It could be a revocation, so no token is honoured but the administrator's.
 		return fmt.Errorf("record %d of the token log: %w; see r1 ledger verify", r.Position, err)
-	} else if t.issued == nil {
+	}
+	if t.issued == nil {
 		t.issued = map[string]*issued{}
 	}
 	t.position = max(t.position, r.Position)
@@ -167,7 +168,8 @@ func (t *Tokens) Issue(ctx context.Context, by string, req contracts.TokenReques
 // Revoke ends the token with an ID, or all of a person's, and returns them.
 func (t *Tokens) Revoke(ctx context.Context, by, name string) ([]contracts.Token, error) {
 	all, err := t.List(ctx)
-	if all = slices.DeleteFunc(all, func(token contracts.Token) bool { return token.ID != name && !Is(token.Caller, name) }); err == nil && len(all) == 0 {
+	all = slices.DeleteFunc(all, func(token contracts.Token) bool { return token.ID != name && !Is(token.Caller, name) })
+	if err == nil && len(all) == 0 {
 		err = fmt.Errorf("%.20q %w", name, ErrNoToken)
 	}
 	for i := range all {

@@ -71,7 +71,8 @@ func Verify(ctx context.Context, repo *git.Repository, opts Options) (r Report, 
 		if err != nil {
 			return r, err
 		}
-		if r.Commits++; claimed {
+		r.Commits++
+		if claimed {
 			r.Claims++
 		}
 		if len(reasons) > maxReasons {
@@ -94,12 +95,14 @@ func examine(ctx context.Context, repo *git.Repository, c, oldest git.Logged, so
 	}
 	words := wordsOf(c.Message)
 	changed, err := repo.Between(ctx, c.Parent, c.ID)
-	if claimed = words.claims || len(reasons) > 0; err != nil {
+	claimed = words.claims || len(reasons) > 0
+	if err != nil {
 		return false, nil, err
 	}
 	if claimed {
 		found, err := stubs(ctx, repo, c)
-		if reasons = append(reasons, found...); err != nil {
+		reasons = append(reasons, found...)
+		if err != nil {
 			return false, nil, err
 		}
 	}

@@ -111,7 +111,8 @@ func (s *source) at(ctx context.Context, repo *git.Repository, c, oldest git.Log
 		if len(h.first.Items) == 0 && len(h.before.Items) > 0 {
 			h.first = s.version(ctx, repo, s.added.ID)
 		}
-		if since = s.added.Parent; s.added.Root && s.added.ID != c.ID {
+		since = s.added.Parent
+		if s.added.Root && s.added.ID != c.ID {
 			since = s.added.ID
 		}
 	}

@@ -50,7 +50,8 @@ func (w words) has(run []string) bool {
 func (w words) names(file string) bool {
 	name := strings.TrimSuffix(path.Base(file), path.Ext(file))
 	if slices.Contains([]string{"plan", "tasks", "todo", "spec", "prd"}, strings.ToLower(name)) {
-		if name = path.Base(path.Dir(file)); slices.Contains([]string{".", "docs", "plans", "specs"}, name) {
+		name = path.Base(path.Dir(file))
+		if slices.Contains([]string{".", "docs", "plans", "specs"}, name) {
 			return false
 		}
 	}
@@ -81,7 +82,8 @@ func (w words) labels(item checklist.Item, place int) bool {
 		return true
 	}
 	for i, unit := range w.said[:max(0, len(w.said)-1)] {
-		if unit = strings.TrimSuffix(unit, "s"); !slices.Contains(units, unit) {
+		unit = strings.TrimSuffix(unit, "s")
+		if !slices.Contains(units, unit) {
 			continue
 		}
 		heads := func(text string) bool {

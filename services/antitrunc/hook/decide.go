@@ -93,7 +93,8 @@ func (s *session) decide(at stop) Answer {
 			s.Raised, once = append(s.Raised, key), append(once, fmt.Sprintf("%s:%d: %s: %s", text.Line(hit.Path, 300), hit.Number, hit.Reason, text.Line(hit.Text, 120)))
 		}
 	}
-	if s.Stalled++; !slices.Contains(s.Seen, at.files) {
+	s.Stalled++
+	if !slices.Contains(s.Seen, at.files) {
 		s.Stalled, s.Seen = 0, append(s.Seen, at.files)
 	}
 	switch reasons := slices.Concat(open, once); {

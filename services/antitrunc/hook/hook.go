@@ -67,7 +67,8 @@ func (h Hook) Answer(ctx context.Context, in Input) (Answer, error) {
 		files = changes(ctx, repo, s.Base)
 	})
 	current, now, unreadable := h.readPlan(file)
-	if reading.Wait(); !known && !tracked {
+	reading.Wait()
+	if !known && !tracked {
 		s.Plan = current
 	}
 	first := now
@@ -77,7 +78,8 @@ func (h Hook) Answer(ctx context.Context, in Input) (Answer, error) {
 	files = slices.DeleteFunc(files, func(f diff.File) bool { return agentsOwn(f.Path) || filepath.Join(dir, f.Path) == file })
 	at := observe(first, now, files, current)
 	at.lapses = slices.DeleteFunc(at.lapses, func(l checklist.Lapse) bool { return l.Hollow && repo == nil })
-	if at.said = <-said; len(at.lapses) == 0 {
+	at.said = <-said
+	if len(at.lapses) == 0 {
 		at.unreadable = unreadable
 	}
 	s.Challenged = s.Challenged || in.Active && !known && len(at.lapses) == 0 // Its earlier challenge may have been forgotten.
@@ -112,7 +114,8 @@ func modified(path string) time.Time {
 func (h Hook) planFile(root, cwd string) string {
 	file := h.Plan
 	if !filepath.IsAbs(file) {
-		if file = filepath.Join(root, h.Plan); !exists(file) && exists(filepath.Join(cwd, h.Plan)) {
+		file = filepath.Join(root, h.Plan)
+		if !exists(file) && exists(filepath.Join(cwd, h.Plan)) {
 			file = filepath.Join(cwd, h.Plan)
 		}
 	}

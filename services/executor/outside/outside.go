@@ -1,4 +1,5 @@
-// Package outside is an MCP client. It offers an agent the tools of the servers that an operator lists, which run outside the sandbox.
+// Package outside is an MCP client. It offers an agent the tools of the servers that an operator lists, which run
+// outside the sandbox.
 package outside
 
 import (
@@ -52,11 +53,13 @@ func (s Servers) Read(path string) error {
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
-	} else if file.Servers == nil {
+	}
+	if file.Servers == nil {
 		return fmt.Errorf(`%s: expected {"mcpServers": {"NAME": {"command": ...}}}`, path)
 	}
 	for name, server := range file.Servers {
-		if s[name] = server; (server.Command == "") == (server.URL == "") {
+		s[name] = server
+		if (server.Command == "") == (server.URL == "") {
 			return fmt.Errorf("%s: the server %s needs either a command or a url", path, name)
 		}
 	}
@@ -117,7 +120,8 @@ func (s Server) Connect(ctx context.Context, name, dir string, getenv func(strin
 	for t, err := range session.Tools(ctx, nil) {
 		if err != nil {
 			return nil, nil, errors.Join(fmt.Errorf("the MCP server %s did not list its tools: %w", name, err), session.Close())
-		} else if s.Tools == nil || slices.Contains(s.Tools, t.Name) {
+		}
+		if s.Tools == nil || slices.Contains(s.Tools, t.Name) {
 			schema, _ := json.Marshal(t.InputSchema) // It came as JSON.
 			if t.InputSchema == nil {
 				schema = []byte(`{"type":"object"}`)

@@ -94,7 +94,8 @@ func (m *Mission) Report(ctx context.Context, v View) ([]byte, error) {
 	for batch := m.Transcript(ctx, "", 0, 500); batch != nil; batch = m.Transcript(ctx, "", len(all.Transcript), 500) {
 		for _, entry := range batch {
 			for i, p := range entry.Parts {
-				if size += len(p.Text); size > maxReported {
+				size += len(p.Text)
+				if size > maxReported {
 					entry.Parts[i].Text = text.Ends(p.Text, 400)
 				}
 			}

@@ -168,7 +168,8 @@ func spending(s *mission.State) []spent {
 	points, total := []spent{{s.Started, 0}}, 0.0
 	charges := slices.SortedStableFunc(slices.Values(s.Charges), func(a, b mission.Charge) int { return a.At.Compare(b.At) })
 	for i, c := range charges {
-		if total += c.USD; i%(1+len(charges)/maxPoints) == 0 {
+		total += c.USD
+		if i%(1+len(charges)/maxPoints) == 0 {
 			points = append(points, spent{c.At, total})
 		}
 	}

@@ -131,7 +131,8 @@ func (m *Mission) tests(ctx context.Context, s *mission.State) (all []checked) {
 			continue
 		}
 		one := checked{Check: mission.DescribeCheck(c), Passed: r.Passed, Says: narrate.Verified(contracts.CheckState{Check: c, Result: &r})}
-		if one.Says = strings.TrimPrefix(strings.TrimPrefix(one.Says, "yes: "), "no: "); r.Tree == s.Spec.Base.Tree {
+		one.Says = strings.TrimPrefix(strings.TrimPrefix(one.Says, "yes: "), "no: ")
+		if r.Tree == s.Spec.Base.Tree {
 			one.Says = "before the change, " + one.Says
 		}
 		if c.Kind != contracts.HiddenCheck {

@@ -28,7 +28,8 @@ type part struct {
 	Failed bool     `json:"failed,omitempty"`
 }
 
-// Transcript returns up to n entries of one speaker's conversation, from the one with the given number. With no speaker it has everyone's.
+// Transcript returns up to n entries of one speaker's conversation, from the one with the given number. With no speaker
+// it has everyone's.
 func (m *Mission) Transcript(ctx context.Context, who string, from, n int) (all []Speech) {
 	m.mu.Lock()
 	entries := slices.DeleteFunc(slices.Clone(m.speech), func(h heard) bool { return who != "" && h.who != who })
@@ -80,7 +81,8 @@ func arguments(call string) string {
 		_ = json.Unmarshal(args[key], &value) // What is no string stays as it is.
 		if len(args) == 1 {
 			return value
-		} else if strings.Contains(strings.TrimSpace(value), "\n") {
+		}
+		if strings.Contains(strings.TrimSpace(value), "\n") {
 			value = "\n" + value
 		}
 		lines = append(lines, key+": "+value)

@@ -70,7 +70,8 @@ func NewWebhook(getenv func(string) string) (_ *Webhook, err error) {
 	address, key := getenv("R1_WEBHOOK_URL"), strings.TrimSpace(getenv("R1_WEBHOOK_SECRET"))
 	if address == "" {
 		return nil, nil
-	} else if u, err := url.Parse(address); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+	}
+	if u, err := url.Parse(address); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
 		return nil, errors.New("R1_WEBHOOK_URL must be an http or https URL")
 	}
 	w := &Webhook{address, []byte(key)}
@@ -113,7 +114,8 @@ func (w *Webhook) post(ctx context.Context, id string, body []byte) (again bool,
 	if err != nil {
 		return true, fmt.Errorf("the webhook was not delivered: %w", errors.Unwrap(err)) // The rest is the address, which may be a secret.
 	}
-	if resp.Body.Close(); resp.StatusCode/100 == 2 {
+	resp.Body.Close()
+	if resp.StatusCode/100 == 2 {
 		return false, nil
 	}
 	return resp.StatusCode >= 500 || resp.StatusCode == http.StatusTooManyRequests, errors.New("the webhook answered " + resp.Status)

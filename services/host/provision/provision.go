@@ -1,5 +1,6 @@
 // Package provision makes the secrets of a shared installation: for each service a signing key, a NATS password and
-// object-store keys, and what NATS and the bundled object store need in order to know them. Making them again changes none.
+// object-store keys, and what NATS and the bundled object store need in order to know them. Making them again changes
+// none.
 package provision
 
 import (
@@ -75,7 +76,8 @@ func (f Folder) HasStoreKeys() bool {
 	})
 }
 
-// Complete makes whatever the folder lacks, and returns the names of the secrets that it changed. It can be repeated after a crash.
+// Complete makes whatever the folder lacks, and returns the names of the secrets that it changed. It can be repeated
+// after a crash.
 func (f Folder) Complete(o Options) (changed []string, err error) {
 	for service := range o.Generations {
 		if !slices.Contains(Services, service) {
@@ -118,7 +120,8 @@ func fill(all map[string]Secret, o Options) (err error) {
 	ring, accounts := attest.Keyring{}, map[string]storeAccount{}
 	for _, name := range append([]string{subscriber}, Services...) {
 		s := all[name]
-		if all[nats]["R1_NATS_"+strings.ToUpper(strings.ReplaceAll(name, "-", "_"))] = s.ensure(natsPassword, password()); name == subscriber {
+		all[nats]["R1_NATS_"+strings.ToUpper(strings.ReplaceAll(name, "-", "_"))] = s.ensure(natsPassword, password())
+		if name == subscriber {
 			continue
 		}
 		if ring[roleOf(name)], err = s.key(roleOf(name), o.Generations[name]); err != nil {

@@ -31,7 +31,8 @@ func (r *Recording) Effects(ctx context.Context, w mission.Work) (run.World, err
 	return r.players[w], nil
 }
 
-// Outside returns stand-ins for the MCP tools that a piece of work called, which give the recorded answers and call no server.
+// Outside returns stand-ins for the MCP tools that a piece of work called, which give the recorded answers and call no
+// server.
 func (r *Recording) Outside(ctx context.Context, w mission.Work) (tools []outside.Tool, err error) {
 	for _, reply := range r.replies[w.String()] {
 		var message llm.Message

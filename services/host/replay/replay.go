@@ -178,7 +178,8 @@ func (p player) Complete(ctx context.Context, _ llm.Request) (llm.Reply, error) 
 		next.Message.Parts = []llm.Part{callOfDone(next.Message, given)}
 	}
 	if cut := slices.IndexFunc(next.Message.Parts, p.unfinished); cut >= 0 && given == len(recorded)-1 {
-		if next.Message.Parts = next.Message.Parts[:cut]; len(next.Message.Of(llm.Call)) == 0 {
+		next.Message.Parts = next.Message.Parts[:cut]
+		if len(next.Message.Of(llm.Call)) == 0 {
 			return llm.Reply{}, runOut
 		}
 	}

@@ -52,7 +52,8 @@ func (p *process) startRegistry(ctx context.Context, h *host.Home, routes chi.Ro
 	return registry.Ready(ctx)
 }
 
-// forwardPacks sends the registry's routes on to where it runs, so that a team has one address. The registry checks the token itself.
+// forwardPacks sends the registry's routes on to where it runs, so that a team has one address. The registry checks the
+// token itself.
 func forwardPacks(routes chi.Router, address string) error {
 	to, err := url.Parse(address)
 	if err != nil || to.Host == "" {

@@ -1,4 +1,5 @@
-// Package server runs any of the eight services in one process: on R1_HOME, or on a NATS and a bucket that they share with other processes.
+// Package server runs any of the eight services in one process: on R1_HOME, or on a NATS and a bucket that they share
+// with other processes.
 package server
 
 import (
@@ -78,7 +79,8 @@ func Run(ctx context.Context, c Config) error {
 	listening, hangUp := context.WithCancel(context.WithoutCancel(ctx))
 	served := make(chan error, 1)
 	go func() { served <- listener.Serve(listening, p.handler(ctx), c.Drain); stop() }()
-	if err = p.start(ctx); err == nil {
+	err = p.start(ctx)
+	if err == nil {
 		slog.InfoContext(ctx, "listening", "url", listener.URL(), "services", c.Services, "version", c.Version)
 		<-ctx.Done()
 		slog.InfoContext(ctx, "draining")
@@ -129,7 +131,8 @@ func (p *process) home(ctx context.Context, name string) (h *host.Home, err erro
 		h.Keys.Share()
 	}
 	p.homes, p.undo = append(p.homes, h), append(p.undo, h.Close)
-	if p.warn(ctx, h.Warnings...); p.Env.Shared() {
+	p.warn(ctx, h.Warnings...)
+	if p.Env.Shared() {
 		err = cmp.Or(h.Bus.AwaitLog(ctx, name == string(contracts.Ledger)), h.Bucket.Await(ctx))
 	}
 	return h, err
@@ -152,7 +155,8 @@ func (p *process) start(ctx context.Context) error {
 		switch role := contracts.Role(name); {
 		case role == contracts.Ledger && p.Env.Shared():
 			var stop func()
-			if stop, err = h.StartLedger(h.Bus); err == nil {
+			stop, err = h.StartLedger(h.Bus)
+			if err == nil {
 				p.undo = append(p.undo, stop)
 			}
 		case role == contracts.Ledger:
@@ -185,7 +189,8 @@ func (p *process) openWorkers(ctx context.Context, h *host.Home) (w *host.Worker
 		}
 		p.warn(ctx, box.Notes()...)
 	}
-	if w, err = h.Workers(box); err == nil {
+	w, err = h.Workers(box)
+	if err == nil {
 		p.undo = append(p.undo, w.Close)
 	}
 	return w, err

@@ -83,7 +83,8 @@ func (p *process) Store(_ context.Context, log string, data []byte, last uint64)
 	}
 	if err := p.reach(bus.ErrUnreachable, "store", log); err != nil {
 		return bus.Record{}, err
-	} else if p.fault(0.03, "written late", log) {
+	}
+	if p.fault(0.03, "written late", log) {
 		p.after(p.upTo(10*time.Second, log), func() { _, _ = p.append(log, data, last) })
 		return bus.Record{}, context.DeadlineExceeded
 	}
@@ -164,7 +165,8 @@ func attributes(event []byte) (a struct{ ID, Type, Subject, Work string }) {
 
 func (w *world) deliver(subject string, data []byte, answers chan<- bus.Answer) {
 	var replicas []ledger
-	if w.locked(func() { replicas = w.ledgers[subject] }); len(replicas) == 0 {
+	w.locked(func() { replicas = w.ledgers[subject] })
+	if len(replicas) == 0 {
 		return
 	}
 	l := replicas[w.dice("replica").IntN(len(replicas))]
@@ -174,7 +176,8 @@ func (w *world) deliver(subject string, data []byte, answers chan<- bus.Answer) 
 	a := l.handle(data)
 	if l.alive.Err() != nil {
 		return
-	} else if a.Error == "" && subject == bus.AppendSubject {
+	}
+	if a.Error == "" && subject == bus.AppendSubject {
 		if id := attributes(data).ID; !bytes.Contains(a.Record.Data, []byte(id)) {
 			panic("the ledger acknowledged the event " + id + " with another's record")
 		}
@@ -230,7 +233,8 @@ func (p *process) Tickets(role contracts.Role) func(context.Context) (*bus.Held,
 	}
 }
 
-// hold keeps a ticket from the others until its worker has been silent for a lease. Like JetStream, it takes a late worker's word too.
+// hold keeps a ticket from the others until its worker has been silent for a lease. Like JetStream, it takes a late
+// worker's word too.
 func (p *process) hold(role contracts.Role, t bus.Ticket) *bus.Held {
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -22,7 +22,8 @@ func (w *world) spec(id string) contracts.Spec {
 		spec.Models.Critic = &model
 	}
 	for i := range []int{1, 1, 1, 1, 2, 3}[dice.IntN(6)] {
-		if spec.Tasks = append(spec.Tasks, contracts.Task{ID: fmt.Sprint("t", i), Goal: goal}); i > 0 && dice.IntN(3) == 0 {
+		spec.Tasks = append(spec.Tasks, contracts.Task{ID: fmt.Sprint("t", i), Goal: goal})
+		if i > 0 && dice.IntN(3) == 0 {
 			spec.Tasks[i].After = []string{"t0"}
 		}
 	}

@@ -73,7 +73,8 @@ func (p *process) services() []worker.Service {
 		s := j.State()
 		if t := s.Task(j.Task); t.Start == s.Head || t.Latest.Tree == t.Start.Tree {
 			return fastForward(ctx, j)
-		} else if p.dice("conflict", j.Work).IntN(4) == 0 {
+		}
+		if p.dice("conflict", j.Work).IntN(4) == 0 {
 			return j.Emit(ctx, contracts.TaskRebased{Onto: s.Head.Commit, Snapshot: p.change(j)})
 		}
 		return j.Emit(ctx, contracts.TaskAccepted{Onto: s.Head.Commit, Head: p.change(j)})
@@ -111,7 +112,8 @@ func (p *process) slowly(answer func(*worker.Job, *mission.State) contracts.Payl
 		payload := answer(j, j.State())
 		if err := p.wait(ctx, p.upTo(2*time.Second, p.name, j.Work)); err != nil {
 			return err
-		} else if p.fault(0.05, "failed", j.Work) {
+		}
+		if p.fault(0.05, "failed", j.Work) {
 			return errors.New("the work failed")
 		}
 		return j.Emit(ctx, payload)
@@ -202,7 +204,9 @@ func (p provider) Complete(ctx context.Context, req llm.Request) (llm.Reply, err
 	defer p.locked(func() { p.history.Charge(p.job.Journal.ID(), model.Price.Cost(used)) })
 	if err := p.wait(ctx, p.upTo(8*time.Second, p.name, p.job.Work)); err != nil {
 		return llm.Reply{}, err
-	} else if used.Output = 1 + dice.IntN(req.MaxTokens); p.fault(0.1, "model failed", p.job.Work) {
+	}
+	used.Output = 1 + dice.IntN(req.MaxTokens)
+	if p.fault(0.1, "model failed", p.job.Work) {
 		return llm.Reply{}, &llm.Error{Fault: llm.Transient, Message: "overloaded", Usage: used}
 	}
 	tool := req.Tools[len(req.Tools)-1] // It tends to claim an edit, and to edit after anything else.

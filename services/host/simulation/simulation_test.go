@@ -88,7 +88,8 @@ func simulate(t *testing.T, seed uint64) (h invariant.History) {
 		h = w.history
 		for _, r := range w.logs[""] {
 			e, err := journal.Decode(r)
-			if h.Log = append(h.Log, e); err != nil {
+			h.Log = append(h.Log, e)
+			if err != nil {
 				t.Fatal(err)
 			}
 		}
@@ -109,7 +110,8 @@ func TestSchedulesKeepTheInvariants(t *testing.T) {
 					}
 					for _, id := range h.Missions {
 						end := h.Ending(id)
-						if endings.add(string(end.Status)); end.Status == contracts.Verified && strings.Contains(end.Result.Tree, "refuse") {
+						endings.add(string(end.Status))
+						if end.Status == contracts.Verified && strings.Contains(end.Result.Tree, "refuse") {
 							t.Fatalf("seed %d: the flawed tree %s is verified\n%s", seed, end.Result.Tree, h)
 						}
 					}
@@ -148,7 +150,8 @@ func TestEachInvariantCanFail(t *testing.T) {
 	} {
 		harmed := h
 		harmed.Log = slices.Clone(h.Log)
-		if harm(&harmed); !strings.Contains(fmt.Sprint(harmed.Check()), complaint) {
+		harm(&harmed)
+		if !strings.Contains(fmt.Sprint(harmed.Check()), complaint) {
 			t.Errorf("got %v, want %q", harmed.Check(), complaint)
 		}
 	}

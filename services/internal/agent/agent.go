@@ -42,7 +42,8 @@ type Agent struct {
 	Private bool
 	// MaxTurns and MaxTries, if set, limit the replies, and the attempts at each.
 	MaxTurns, MaxTries int
-	// Share, if set, is the part of the mission's remaining time after which Run gives up, and leaves the rest for a verdict.
+	// Share, if set, is the part of the mission's remaining time after which Run gives up, and leaves the rest for a
+	// verdict.
 	Share float64
 	// Uncut is the size in bytes of a final tool's result, which must reach the model whole and stay before it.
 	Uncut int
@@ -116,7 +117,8 @@ func (a *Agent) converse(ctx context.Context) error {
 		}
 		if errors.Is(err, ErrEnded) {
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -126,7 +128,8 @@ func (a *Agent) converse(ctx context.Context) error {
 func (a *Agent) next(ctx context.Context, begun bool) error {
 	if left := a.MaxTurns - len(a.thread.turns); begun && left > 0 && left <= max(lastTurns, a.MaxTurns/5) && a.thread.last().advice == nil {
 		return a.advise(ctx, fmt.Sprintf("You have %s left, and whatever you have not submitted by then is lost. Submit now.", text.Count(left, "turn")))
-	} else if !begun {
+	}
+	if !begun {
 		return a.ask(ctx)
 	}
 	if told, err := a.tell(ctx); told || err != nil {
@@ -138,7 +141,8 @@ func (a *Agent) next(ctx context.Context, begun bool) error {
 	notes, err := a.Notes(ctx)
 	if err != nil {
 		return err
-	} else if notes == "" {
+	}
+	if notes == "" {
 		return a.ask(ctx)
 	}
 	said, err := a.putText(ctx, notes)

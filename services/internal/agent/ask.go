@@ -44,8 +44,9 @@ func (a *Agent) ask(ctx context.Context) error {
 	return a.record(ctx, reply, view, estimate)
 }
 
-// obtain returns a reply that is reserved for and not yet recorded, with its prompt's estimated size. It tries again, and turns
-// to other models, as the provider's errors allow. Prepare makes each request, for the model that is then in force.
+// obtain returns a reply that is reserved for and not yet recorded, with its prompt's estimated size. It tries again,
+// and turns to other models, as the provider's errors allow. Prepare makes each request, for the model that is then in
+// force.
 func (a *Agent) obtain(ctx context.Context, prepare func() (llm.Client, llm.Request, error)) (_ llm.Reply, estimate int, _ error) {
 	for tries := 0; ; {
 		next := a.turnTo(a.models)
@@ -91,7 +92,8 @@ func (a *Agent) backOff(ctx context.Context, fault *llm.Error, tries int) error 
 	wait, again := fault.Backoff(tries, answered)
 	if !again || tries == a.MaxTries {
 		return worker.Stopf(contracts.Failed, "%s", fault.Message)
-	} else if wait >= a.Journal.TimeLeft() && fault.RetryAfter > 0 {
+	}
+	if wait >= a.Journal.TimeLeft() && fault.RetryAfter > 0 {
 		return worker.Stopf(contracts.Failed, "%s; it asks for a wait of %v, which is past the mission's time limit", fault.Message, wait.Round(time.Second))
 	}
 	return clock.Pause(ctx, wait)
@@ -145,7 +147,8 @@ func (a *Agent) prompt(ctx context.Context) (req llm.Request, view contracts.Dig
 	return req, view, nil
 }
 
-// lastAccepted returns the answer to the last final call that did not fail, which says what the model is now at work on, and its turn.
+// lastAccepted returns the answer to the last final call that did not fail, which says what the model is now at work
+// on, and its turn.
 func (a *Agent) lastAccepted() (at int, answer string) {
 	for i, t := range slices.Backward(a.thread.turns) {
 		for _, call := range t.reply.Of(llm.Call) {

@@ -15,7 +15,8 @@ const (
 	waitBeforeFallback  = 30 * time.Second
 )
 
-// chain lists the models that may answer in the place of one, that one first. A server's reviewer has no stand-in, since its policy may have named it.
+// chain lists the models that may answer in the place of one, that one first. A server's reviewer has no stand-in,
+// since its policy may have named it.
 func (a *Agent) chain(first contracts.Model) []contracts.Model {
 	spec := a.State().Spec
 	if judges := a.Kind == mission.Critique || a.Kind == mission.Probe; judges && (a.State().Served() || spec.Models.Implementer == nil || spec.Models.Implementer.Name != first.Name) {
@@ -27,7 +28,8 @@ func (a *Agent) chain(first contracts.Model) []contracts.Model {
 // turnTo makes the first model that is not down the one to ask, and returns the name of the one after it, if any.
 func (a *Agent) turnTo(chain []contracts.Model) (next string) {
 	up := slices.DeleteFunc(slices.Clone(chain), func(m contracts.Model) bool { return a.State().IsDown(m.Name) && m != chain[len(chain)-1] })
-	if a.Model = up[0]; len(up) > 1 {
+	a.Model = up[0]
+	if len(up) > 1 {
 		return up[1].Name
 	}
 	return ""

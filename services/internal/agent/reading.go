@@ -102,7 +102,8 @@ func Outline(files git.Files, under string, limit int) (outline string) {
 			if parts := strings.SplitAfterN(rest, "/", depth+1); ok && len(parts) <= depth {
 				names = append(names, p)
 			} else if dir := strings.TrimSuffix(p, parts[len(parts)-1]); ok {
-				if folded[dir]++; folded[dir] == 1 {
+				folded[dir]++
+				if folded[dir] == 1 {
 					names = append(names, dir)
 				}
 			}
@@ -112,7 +113,8 @@ func Outline(files git.Files, under string, limit int) (outline string) {
 				names[i] += " (" + text.Count(n, "file") + ")"
 			}
 		}
-		if outline = text.Plain(strings.Join(names, "\n")); len(outline) <= limit {
+		outline = text.Plain(strings.Join(names, "\n"))
+		if len(outline) <= limit {
 			break
 		}
 	}

@@ -19,7 +19,8 @@ const (
 	storeWait = 2 * time.Minute
 )
 
-// record logs a reply, even if ctx has ended, since it is paid for. If it cannot be stored, at least its true cost is logged.
+// record logs a reply, even if ctx has ended, since it is paid for. If it cannot be stored, at least its true cost is
+// logged.
 func (a *Agent) record(ctx context.Context, reply llm.Reply, view contracts.Digest, estimate int) (err error) {
 	for i, p := range reply.Message.Parts {
 		reply.Message.Parts[i].Text = a.Blobs.Held.RedactText(p.Text)
@@ -34,9 +35,11 @@ func (a *Agent) record(ctx context.Context, reply llm.Reply, view contracts.Dige
 	}
 	regardless := context.WithoutCancel(ctx)
 	for start := time.Now(); ; {
-		if e.Message, err = a.store().PutJSON(regardless, reply.Message); err == nil {
+		e.Message, err = a.store().PutJSON(regardless, reply.Message)
+		if err == nil {
 			return a.Emit(regardless, e)
-		} else if !errors.Is(err, blob.ErrUnreachable) || time.Since(start) > storeWait || a.Draining() || clock.Pause(ctx, time.Second) != nil {
+		}
+		if !errors.Is(err, blob.ErrUnreachable) || time.Since(start) > storeWait || a.Draining() || clock.Pause(ctx, time.Second) != nil {
 			return errors.Join(err, a.Emit(regardless, contracts.ModelFailed{Model: e.Model, Cost: e.Cost, Reason: "its reply could not be stored"}))
 		}
 	}

@@ -25,7 +25,8 @@ import (
 type Relay struct {
 	// Key is what the program must send. It is good for nothing else.
 	Key string
-	// Step is given the results of the program's calls before each turn, and Abort any reason for which the program must stop.
+	// Step is given the results of the program's calls before each turn, and Abort any reason for which the program must
+	// stop.
 	Step  func(ctx context.Context, results []llm.Part) error
 	Abort func(error)
 
@@ -45,8 +46,8 @@ type Relay struct {
 	cut bool
 }
 
-// NewRelay returns a relay that works until ctx ends, for a program whose prompt has all that operators have said so far.
-// UsesTools says that a request with none is only an errand, such as making up a title.
+// NewRelay returns a relay that works until ctx ends, for a program whose prompt has all that operators have said so
+// far. UsesTools says that a request with none is only an errand, such as making up a title.
 func NewRelay(ctx context.Context, j *worker.Job, usesTools bool) *Relay {
 	s := j.State()
 	r := &Relay{Key: "r1-" + rand.Text(), agent: Agent{Job: j}, ctx: ctx, told: len(s.Words), hasTools: usesTools}
@@ -55,7 +56,8 @@ func NewRelay(ctx context.Context, j *worker.Job, usesTools bool) *Relay {
 	return r
 }
 
-// Outcome waits for any call under way. It returns how many there were, and the model's last words if they came with no call of a tool.
+// Outcome waits for any call under way. It returns how many there were, and the model's last words if they came with no
+// call of a tool.
 func (r *Relay) Outcome() (calls int, said string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -92,7 +94,8 @@ func (r *Relay) ServeHTTP(w http.ResponseWriter, in *http.Request) {
 	if !r.admits(in.Header) {
 		refuse(w, http.StatusUnauthorized, "send the key that is in your environment")
 		return
-	} else if in.Method != http.MethodPost || protocol.Provider() != llm.Owner(r.agent.models[0].Name) {
+	}
+	if in.Method != http.MethodPost || protocol.Provider() != llm.Owner(r.agent.models[0].Name) {
 		refuse(w, http.StatusNotFound, "only requests for a reply from "+r.agent.models[0].Name+" are passed on")
 		return
 	}
@@ -137,11 +140,13 @@ func (r *Relay) pass(ctx context.Context, x *exchange) error {
 		r.cut = err != nil || reply.Stop == llm.StopLength
 	}
 	if fault, ok := errors.AsType[*llm.Error](err); ok { // The program has seen it, and may know what to do.
-		if r.failures++; r.failures < maxFailures {
+		r.failures++
+		if r.failures < maxFailures {
 			return nil
 		}
 		return worker.Stopf(contracts.Failed, "%s", fault.Message)
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	ctx, r.failures = context.WithoutCancel(ctx), 0
@@ -167,7 +172,8 @@ func (r *Relay) beginTurn(req *wire.Request) error {
 	}
 	if err := r.Step(r.ctx, fresh); err != nil {
 		return err
-	} else if _, err := Tell(r.ctx, r.agent.Job); err != nil {
+	}
+	if _, err := Tell(r.ctx, r.agent.Job); err != nil {
 		return err
 	}
 	if words := r.agent.State().Said(r.agent.Work, r.told); words != nil {

@@ -29,7 +29,8 @@ func (a *Agent) step(ctx context.Context, t *turn, call llm.Part, resumed bool) 
 	repeats := a.thread.repeats(call)
 	if repeats >= stuckLimit && t.stop == llm.StopLength {
 		return worker.Stopf(contracts.Blocked, "%s's calls of %s keep reaching the limit on a reply's length; start again with a higher --max-output", a.Model.Name, call.Name)
-	} else if repeats >= stuckLimit {
+	}
+	if repeats >= stuckLimit {
 		return worker.Stopf(contracts.Blocked, "the model is stuck: it went on calling %s `%s` with no progress after a warning", call.Name, a.preview(call))
 	}
 	out, err := a.tracedCall(ctx, t, call, resumed)

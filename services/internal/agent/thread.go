@@ -133,8 +133,10 @@ func (t *thread) repeats(call llm.Part) int {
 		for _, earlier := range turn.reply.Parts {
 			if earlier.Kind != llm.Call || earlier.Text != call.Text || earlier.Name != call.Name {
 				continue
-			} else if result := turn.result(earlier.ID); result != nil {
-				if halves++; seen[result.Text] {
+			}
+			if result := turn.result(earlier.ID); result != nil {
+				halves++
+				if seen[result.Text] {
 					halves++
 				}
 				seen[result.Text] = true

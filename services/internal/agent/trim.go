@@ -21,7 +21,8 @@ const (
 type view struct{ dropped, stubbed, limit int }
 
 // fitter works out the view that keeps a thread within some room. It cuts deep and seldom, because every cut
-// costs the provider's prompt cache. It remembers the turns that can no longer change, so a late step costs no more than an early one.
+// costs the provider's prompt cache. It remembers the turns that can no longer change, so a late step costs no more
+// than an early one.
 type fitter struct {
 	view
 	// All are in tokens, and whole has the size of each turn so far.
@@ -32,7 +33,8 @@ type fitter struct {
 func (f *fitter) add(turns []turn) {
 	i := len(f.whole)
 	f.whole = append(f.whole, turns[i].tokens(f.limit, f.limit))
-	if f.total += f.whole[i]; f.total <= f.room {
+	f.total += f.whole[i]
+	if f.total <= f.room {
 		return
 	}
 	for f.total > f.room*2/3 && f.dropped < i {
@@ -73,7 +75,8 @@ func (t turn) tokens(output, advice int) int {
 	return reply.Tokens() + answer.Tokens()
 }
 
-// bound reports whether thinking is accepted back only after the very prompt that led to it. Other thinking must go back whatever is cut.
+// bound reports whether thinking is accepted back only after the very prompt that led to it. Other thinking must go
+// back whatever is cut.
 func bound(p llm.Part) bool {
 	return p.Kind == llm.Redacted || p.Signature != "" && !strings.Contains(p.Signature, `"format":"google`)
 }
@@ -86,13 +89,15 @@ func (t turn) cut(output, advice int, keep func(llm.Part) bool) (reply, answer l
 		case llm.Thinking, llm.Redacted:
 			if !keep(p) || output == stubOutput && bound(p) {
 				continue
-			} else if output == stubOutput {
+			}
+			if output == stubOutput {
 				p.Text = " "
 			}
 		case llm.Call:
 			p.Text = cutArguments(p.Text, output)
 		default:
-			if p.Text = text.Ends(p.Text, advice); strings.TrimSpace(p.Text) == "" {
+			p.Text = text.Ends(p.Text, advice)
+			if strings.TrimSpace(p.Text) == "" {
 				continue
 			}
 		}
@@ -116,7 +121,8 @@ func cutArguments(arguments string, limit int) string {
 	var fields map[string]json.RawMessage
 	if len(arguments) <= limit {
 		return arguments
-	} else if json.Unmarshal([]byte(arguments), &fields) != nil {
+	}
+	if json.Unmarshal([]byte(arguments), &fields) != nil {
 		return "{}"
 	}
 	for key, raw := range fields {

@@ -32,7 +32,8 @@ func TestTrimmedThreadFitsAndSeldomMoves(t *testing.T) {
 			turns = append(turns, next)
 			v := new(fitter).fit(turns, room)
 			req, _ := request(v, turns)
-			if views[v] = true; req.Tokens() > room+60 || len(req.Messages) < 3 {
+			views[v] = true
+			if req.Tokens() > room+60 || len(req.Messages) < 3 {
 				t.Fatalf("seed %d, turn %d: %d tokens in %d messages, with room for %d", seed, n, req.Tokens(), len(req.Messages), room)
 			}
 		}

@@ -32,7 +32,8 @@ func InMission(j *worker.Job, space *workspace.Workspace, l *skill.Library, s *s
 			return (&journal.Fold{Mission: id, Saw: visit}).CatchUp(ctx, j.Bus)
 		}},
 	}
-	if c.World = (effect.Cache{World: host, Dir: filepath.Join(j.Effects, id)}); j.Recorded != nil {
+	c.World = (effect.Cache{World: host, Dir: filepath.Join(j.Effects, id)})
+	if j.Recorded != nil {
 		c.World = replayed{host, j}
 	}
 	return c
@@ -84,7 +85,8 @@ func Frozen(ctx context.Context, j *worker.Job, space *workspace.Workspace, froz
 func Ended(ctx context.Context, r invoke.Report) error {
 	if stop, ok := errors.AsType[*worker.Stop](r.Err); ok {
 		return stop
-	} else if worker.IsOutage(r.Err) {
+	}
+	if worker.IsOutage(r.Err) {
 		return r.Err
 	}
 	return context.Cause(ctx)

@@ -46,7 +46,8 @@ func (j *Job) run(parent context.Context, handler Handler) error {
 	return j.Emit(ctx, contracts.WorkFailed{Reason: text.Head(fmt.Sprintf("%s failed: %v", j.Kind, fault), maxReason)})
 }
 
-// IsOutage reports whether an error comes of a full disk, or of the bus or the object store being away. It says nothing of the work that met it.
+// IsOutage reports whether an error comes of a full disk, or of the bus or the object store being away. It says nothing
+// of the work that met it.
 func IsOutage(err error) bool {
 	return errors.Is(err, bus.ErrUnreachable) || errors.Is(err, blob.ErrUnreachable) || errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
 }
@@ -74,7 +75,8 @@ func (j *Job) lease(around, ctx context.Context) error {
 	if err := j.Emit(ctx, started); err != nil {
 		return err
 	}
-	if j.leased = true; last.Open.TraceParent != "" && last.Open.TraceParent != s.TraceParent {
+	j.leased = true
+	if last.Open.TraceParent != "" && last.Open.TraceParent != s.TraceParent {
 		telemetry.Finish(around, j.spanName(), last.Open.TraceParent, last.Open.Started, last.Open.Last)
 	}
 	return nil
@@ -85,7 +87,8 @@ func (j *Job) attempt(ctx context.Context, handler Handler) error {
 	defer cancel(nil)
 	if j.State().Job(j.Work).Starts > maxStarts {
 		return Stopf(contracts.Failed, "%d workers in a row were lost during %s; see their logs, and whether they run out of memory or disk space", maxStarts, j.spanName())
-	} else if j.leased {
+	}
+	if j.leased {
 		go j.watch(ctx, cancel)
 	}
 	err := j.handle(ctx, handler)
@@ -113,7 +116,8 @@ func (j *Job) watch(ctx context.Context, end context.CancelCauseFunc) {
 		timed, cancel := clock.WithTimeout(ctx, j.Journal.TimeLeft(), outOfTime(s))
 		var err error
 		s, err = j.Journal.Wait(timed, func(s *mission.State) bool { return lost(s) || s.WorkLimit() != limit })
-		if cancel(); err != nil {
+		cancel()
+		if err != nil {
 			end(err)
 			return
 		}

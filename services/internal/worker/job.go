@@ -26,7 +26,8 @@ type Job struct {
 	leased   bool
 }
 
-// Draining reports whether the service is stopping, so that the handler should return ErrDrained at its next resting point.
+// Draining reports whether the service is stopping, so that the handler should return ErrDrained at its next resting
+// point.
 func (j *Job) Draining() bool {
 	select {
 	case <-j.draining:
@@ -75,7 +76,8 @@ func (j *Job) Mirror(ctx context.Context) (*git.Mirror, error) {
 	return j.Workspaces.Mirror(ctx, j.State().Packs)
 }
 
-// Edit returns a fresh checkout for an agent, with the dependencies of its tree, or of the latest one on which setup works.
+// Edit returns a fresh checkout for an agent, with the dependencies of its tree, or of the latest one on which setup
+// works.
 func (j *Job) Edit(ctx context.Context, head contracts.Snapshot, tree string) (w *workspace.Workspace, err error) {
 	if _, err := j.Mirror(ctx); err != nil {
 		return nil, err
@@ -83,13 +85,15 @@ func (j *Job) Edit(ctx context.Context, head contracts.Snapshot, tree string) (w
 	var notes []string
 	for _, on := range slices.Compact([]string{tree, head.Tree, j.State().Spec.Base.Tree}) {
 		req := workspace.Request{Head: head, Tree: tree, Edit: true, Owner: j.Task} // A conversation, and another program's session, remember the path.
-		if req.SetupOn, err = j.Workspaces.SetupFor(ctx, on); err == nil {
+		req.SetupOn, err = j.Workspaces.SetupFor(ctx, on)
+		if err == nil {
 			w, err = j.Workspaces.Open(ctx, req)
 		}
 		if err == nil {
 			w.Notes = append(notes, w.Notes...)
 			return w, nil
-		} else if !errors.As(err, new(*workspace.SetupError)) {
+		}
+		if !errors.As(err, new(*workspace.SetupError)) {
 			return nil, err
 		}
 		notes = []string{"With the files as they are, " + err.Error()}

@@ -28,7 +28,8 @@ type Replica struct {
 	Bus Queues
 	// Join returns a mission's Env, which is the caller's until it calls leave.
 	Join func(ctx context.Context, id string) (env *Env, leave func(), err error)
-	// Slots is how many pieces of work it takes at once. Drain is how long they get to reach a resting point when it stops.
+	// Slots is how many pieces of work it takes at once. Drain is how long they get to reach a resting point when it
+	// stops.
 	Slots int
 	Drain time.Duration
 }
@@ -58,7 +59,8 @@ func (r Replica) Run(ctx context.Context) {
 		}
 		held, err := next(ctx)
 		if held == nil {
-			if <-slots; err != nil {
+			<-slots
+			if err != nil {
 				_ = clock.Pause(ctx, 200*time.Millisecond)
 			}
 			continue

@@ -73,7 +73,8 @@ func (s Service) Serve(ctx context.Context, env *Env) error {
 		item, err := queue.Next(ctx)
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
-		} else if err != nil {
+		}
+		if err != nil {
 			return fmt.Errorf("%s: %w", s.Role, err)
 		}
 		w := mission.ParseWork(item.Work)
@@ -93,17 +94,21 @@ func (s Service) Serve(ctx context.Context, env *Env) error {
 
 var errOvertaken = errors.New("another worker has the lease")
 
-// attend makes attempts like the one given for as long as its work is due. Each failure is counted in the log, which ends the loop.
+// attend makes attempts like the one given for as long as its work is due. Each failure is counted in the log, which
+// ends the loop.
 func attend(ctx context.Context, like Job, handler Handler) error {
 	err := like.Journal.Sync(ctx)
 	for err == nil && like.due(like.State()) {
 		job := like
 		if job.Draining() {
 			return ErrDrained
-		} else if err = job.run(ctx, handler); !errors.Is(err, mission.ErrStale) {
+		}
+		err = job.run(ctx, handler)
+		if !errors.Is(err, mission.ErrStale) {
 			continue
 		}
-		if err = job.Journal.Sync(ctx); job.leased && job.due(job.State()) && job.State().Job(job.Work).Epoch > job.epoch {
+		err = job.Journal.Sync(ctx)
+		if job.leased && job.due(job.State()) && job.State().Job(job.Work).Epoch > job.epoch {
 			return errOvertaken
 		}
 	}
@@ -124,7 +129,8 @@ func (l *workLocks) once(w mission.Work, do func()) {
 		l.again = map[mission.Work]bool{}
 	}
 	_, busy := l.again[w]
-	if l.again[w] = true; busy {
+	l.again[w] = true
+	if busy {
 		return
 	}
 	for l.again[w] {

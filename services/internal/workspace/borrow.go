@@ -54,15 +54,18 @@ func (p *Pool) updateSubmodules(ctx context.Context, w *Workspace, setupOn strin
 		was, err := p.mirror.Tree(ctx, setupOn)
 		if err != nil {
 			return err
-		} else if was.Files[name] == now.Files[name] {
+		}
+		if was.Files[name] == now.Files[name] {
 			continue
 		}
 		work, err := os.OpenRoot(w.Host.Work)
 		if err != nil {
 			return err
-		} else if err := errors.Join(work.RemoveAll(name), work.MkdirAll(name, 0o755), work.Close()); err != nil {
+		}
+		if err := errors.Join(work.RemoveAll(name), work.MkdirAll(name, 0o755), work.Close()); err != nil {
 			return err
-		} else if err := p.borrow(ctx, w, name, now.Files[name]); err != nil {
+		}
+		if err := p.borrow(ctx, w, name, now.Files[name]); err != nil {
 			return err
 		}
 	}

@@ -41,7 +41,8 @@ func isRecord(name string, isDir bool) bool {
 
 // gitState tells apart the states of a checkout's repository.
 type gitState struct {
-	// records and index are made of names, sizes and times. Merely looking at the files can rewrite the index, so staged has its content.
+	// records and index are made of names, sizes and times. Merely looking at the files can rewrite the index, so staged
+	// has its content.
 	records, index string
 	staged         git.Files
 }
@@ -56,7 +57,8 @@ func (w *Workspace) readGit(was gitState) (now gitState, changed bool) {
 	_ = fs.WalkDir(root.FS(), ".git", func(name string, d fs.DirEntry, err error) error {
 		if err != nil || d.IsDir() && !isRecord(name, true) {
 			return fs.SkipDir
-		} else if info, err := d.Info(); err == nil && !d.IsDir() && isRecord(name, false) {
+		}
+		if info, err := d.Info(); err == nil && !d.IsDir() && isRecord(name, false) {
 			if stamp := fmt.Sprintln(name, info.Size(), info.ModTime().UnixNano()); name == ".git/index" {
 				now.index = stamp
 			} else {
@@ -65,22 +67,25 @@ func (w *Workspace) readGit(was gitState) (now gitState, changed bool) {
 		}
 		return nil
 	})
-	if now.staged = was.staged; now.index == was.index {
+	now.staged = was.staged
+	if now.index == was.index {
 		return now, now.records != was.records
 	}
 	index, _ := disk.ReadFile(root, ".git/index", maxIndex) // One that cannot be read says nothing.
 	staged, ok := git.Staged(index, w.pool.Spec.Base.Commit)
-	if now.staged = nil; ok {
+	now.staged = nil
+	if ok {
 		now.staged = staged
 	}
 	return now, now.records != was.records || !ok || !maps.Equal(staged, was.staged)
 }
 
-// SaveHistory stores what the agent has done with git, since a stash or another branch may hold its only copy of some work.
-// It returns "" if nothing has changed. If not all of that can be kept, it stores none, and says so.
+// SaveHistory stores what the agent has done with git, since a stash or another branch may hold its only copy of some
+// work. It returns "" if nothing has changed. If not all of that can be kept, it stores none, and says so.
 func (w *Workspace) SaveHistory(ctx context.Context) (saved contracts.Digest, whole bool, err error) {
 	now, changed := w.readGit(w.git)
-	if w.git = now; !changed {
+	w.git = now
+	if !changed {
 		return "", true, nil
 	}
 	if root, err := os.OpenRoot(w.Host.Work); err == nil {
@@ -120,7 +125,8 @@ func (w *Workspace) ownObjects() (own map[string]bool, ok bool) {
 			return err
 		}
 		content, err := io.ReadAll(io.LimitReader(plain, left))
-		if left -= int64(len(content)); err != nil || left <= 0 || w.pool.Blobs.Held.Added(nil, content) {
+		left -= int64(len(content))
+		if err != nil || left <= 0 || w.pool.Blobs.Held.Added(nil, content) {
 			return fs.ErrInvalid
 		}
 		own[name] = true
@@ -139,7 +145,8 @@ func (w *Workspace) RestoreHistory(ctx context.Context, saved contracts.Digest) 
 	return err
 }
 
-// DropUntracked deletes the files that the agent has taken out of git's index and has git ignore. A snapshot keeps any tracked file that is on disk.
+// DropUntracked deletes the files that the agent has taken out of git's index and has git ignore. A snapshot keeps any
+// tracked file that is on disk.
 func (w *Workspace) DropUntracked() error {
 	now, _ := w.readGit(w.git)
 	if now.staged == nil {

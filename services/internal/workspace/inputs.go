@@ -17,10 +17,12 @@ import (
 // longAgo is an access time so old that even a relatime mount records the next read.
 var longAgo = time.Unix(1, 0)
 
-// inputs are what setup may have made its files from. What it made, such as a bundle, is out of date in a tree that changes them.
+// inputs are what setup may have made its files from. What it made, such as a bundle, is out of date in a tree that
+// changes them.
 type inputs struct {
 	Read git.Files
-	// Listed are the folders that it looked through, as for a pattern, and Alike sums up the names there that are like those it read.
+	// Listed are the folders that it looked through, as for a pattern, and Alike sums up the names there that are like
+	// those it read.
 	Listed []string
 	Alike  string
 	// Tree is set where none of that is known, so that no other tree fits.

@@ -41,7 +41,8 @@ func (p *Pool) rules() egress.Rules {
 // door is an address inside a sandbox that leads to an endpoint outside.
 type door struct{ inside, outside string }
 
-// doors gives each endpoint an address. One on this machine keeps its own, and any other gets its host's on loopback, with the same port if it can.
+// doors gives each endpoint an address. One on this machine keeps its own, and any other gets its host's on loopback,
+// with the same port if it can.
 func (p *Pool) doors() (doors []door) {
 	private, addresses := p.Sandbox.PrivateNetwork(), map[string]string{}
 	for _, endpoint := range p.Spec.Endpoints {
@@ -107,7 +108,8 @@ func readdress(value string, doors []door) string {
 	return value
 }
 
-// lendVariables returns the granted variables, and a stand-in for each token, since a project's settings may insist on one.
+// lendVariables returns the granted variables, and a stand-in for each token, since a project's settings may insist on
+// one.
 func (w *Workspace) lendVariables() (env []string) {
 	for _, r := range w.pool.Spec.Registries {
 		env = append(env, r.Token+"="+egress.StandIn)

@@ -64,7 +64,8 @@ func NewPool(c Config) (p *Pool, err error) {
 		return nil, err
 	}
 	p = &Pool{Config: c, busy: map[string]bool{}, setups: map[string]*setups{}}
-	if p.mirror, err = git.NewMirror(filepath.Join(c.Dir, "mirror"), c.Blobs, c.Spec); err == nil && c.Sandbox != nil {
+	p.mirror, err = git.NewMirror(filepath.Join(c.Dir, "mirror"), c.Blobs, c.Spec)
+	if err == nil && c.Sandbox != nil {
 		p.proxy, err = egress.New(p.rules())
 	}
 	return p, err

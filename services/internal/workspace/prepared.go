@@ -38,7 +38,8 @@ type preparation struct {
 	lock *flock.Flock
 	// failure is that of a detected setup, which the mission goes on without.
 	failure *SetupError
-	// unjudged is true if it ran on an agent's own files, so that no verifier may use it. One that is private holds a credential.
+	// unjudged is true if it ran on an agent's own files, so that no verifier may use it. One that is private holds a
+	// credential.
 	unjudged, private bool
 }
 
@@ -50,7 +51,8 @@ func (p *Pool) gather(w *Workspace, tree *git.Tree, before map[string]fs.FileInf
 	after, err := survey(w.Host.Work, func(name string) bool {
 		if before[name] != nil && before[name].IsDir() {
 			return true
-		} else if tree.Files[filepath.Dir(name)].Mode == git.Gitlink || !takesWork(w.Host.Work, name, before[strings.Split(name, "/")[0]] != nil) {
+		}
+		if tree.Files[filepath.Dir(name)].Mode == git.Gitlink || !takesWork(w.Host.Work, name, before[strings.Split(name, "/")[0]] != nil) {
 			return false
 		}
 		r.Folders = append(r.Folders, name)
@@ -92,8 +94,9 @@ func (p *Pool) gather(w *Workspace, tree *git.Tree, before map[string]fs.FileInf
 // maxShared is the most that a new folder can hold, and still be supplied file by file.
 const maxShared = 2000
 
-// takesWork reports whether a change may add files to a folder that setup made. One that may hold an installed tool stays closed,
-// since a file beside a program can change what that does. Code counts as generated only if it is among the project's own folders.
+// takesWork reports whether a change may add files to a folder that setup made. One that may hold an installed tool
+// stays closed, since a file beside a program can change what that does. Code counts as generated only if it is among
+// the project's own folders.
 func takesWork(dir, name string, amongOwn bool) bool {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
@@ -104,11 +107,13 @@ func takesWork(dir, name string, amongOwn bool) bool {
 	err = fs.WalkDir(root.FS(), name, func(inner string, d fs.DirEntry, err error) error {
 		if err != nil || !open {
 			return cmp.Or(err, fs.SkipAll)
-		} else if d.IsDir() && snapshot.LeavesOut(root, inner) {
+		}
+		if d.IsDir() && snapshot.LeavesOut(root, inner) {
 			return fs.SkipDir
 		}
 		info, err := d.Info()
-		switch entries++; {
+		entries++
+		switch {
 		case err != nil:
 		case entries > maxShared, d.Name() == ".git", strings.HasSuffix(inner, ".dist-info"):
 			open = false
@@ -158,7 +163,8 @@ func (r *preparation) comb(root *os.Root, own, all secret.Held) error {
 		if own.Added(nil, content) {
 			content, err = own.Redact(content), rewrite(root, name, own.Redact)
 		}
-		if r.private = r.private || all.Added(nil, content); r.Slot != "" && bytes.Contains(content, []byte(r.Slot)) && !bytes.Contains(content, []byte{0}) {
+		r.private = r.private || all.Added(nil, content)
+		if r.Slot != "" && bytes.Contains(content, []byte(r.Slot)) && !bytes.Contains(content, []byte{0}) {
 			r.Bound = append(r.Bound, name)
 		}
 		return err
@@ -180,9 +186,11 @@ func rewrite(root *os.Root, name string, change func([]byte) []byte) error {
 	old := textOf(root, name)
 	if err != nil || old == nil {
 		return nil //nolint:nilerr // The tree has its own version.
-	} else if err := root.Remove(name); err != nil {
+	}
+	if err := root.Remove(name); err != nil {
 		return err
-	} else if info.Mode()&fs.ModeSymlink != 0 {
+	}
+	if info.Mode()&fs.ModeSymlink != 0 {
 		return root.Symlink(string(change(old)), name)
 	}
 	return errors.Join(root.WriteFile(name, change(old), info.Mode().Perm()), root.Chtimes(name, info.ModTime(), info.ModTime()))
@@ -204,7 +212,8 @@ func (r *preparation) supply(w *Workspace, setUp, now *git.Tree) (supplied []str
 	for _, name := range r.Folders { // The outer ones come first.
 		if blocked(now, name) {
 			continue
-		} else if now.Has(name) {
+		}
+		if now.Has(name) {
 			now = &git.Tree{Files: maps.Clone(now.Files)}
 			delete(now.Files, name)
 			err = errors.Join(err, slot.RemoveAll("work/"+name))

@@ -46,7 +46,8 @@ func (p *Pool) SetupFor(ctx context.Context, id string) (contracts.Snapshot, err
 }
 
 func (p *Pool) sinceBase(ctx context.Context, id string) (base, tree *git.Tree, err error) {
-	if base, err = p.mirror.Tree(ctx, p.Spec.Base.Tree); err == nil {
+	base, err = p.mirror.Tree(ctx, p.Spec.Base.Tree)
+	if err == nil {
 		tree, err = p.mirror.Tree(ctx, id)
 	}
 	return base, tree, err
@@ -61,10 +62,12 @@ type recipe struct {
 
 func (p *Pool) recipe(ctx context.Context, id string) (r recipe, tree *git.Tree, err error) {
 	base, tree, err := p.sinceBase(ctx, id)
-	if r.Setup = p.Spec.Setup; err != nil {
+	r.Setup = p.Spec.Setup
+	if err != nil {
 		return r, tree, err
 	}
-	if r.Borrowed = slices.DeleteFunc(slices.Clone(r.Borrowed), base.Has); p.Checkout != "" { // Each tree has its own submodules.
+	r.Borrowed = slices.DeleteFunc(slices.Clone(r.Borrowed), base.Has)
+	if p.Checkout != "" { // Each tree has its own submodules.
 		r.Borrowed = append(r.Borrowed, git.CheckedOut(p.Checkout, tree.Files)...)
 	}
 	if id == base.ID {
@@ -75,7 +78,8 @@ func (p *Pool) recipe(ctx context.Context, id string) (r recipe, tree *git.Tree,
 		return r, tree, nil
 	}
 	changes, err := deps.Compare(ctx, base, tree, r.Commands)
-	if r.Withheld = len(p.Grants.SetupSecrets) > 0 && deps.Risky(changes); err != nil || !r.Detected {
+	r.Withheld = len(p.Grants.SetupSecrets) > 0 && deps.Risky(changes)
+	if err != nil || !r.Detected {
 		return r, tree, err
 	}
 	installed := r.Borrowed

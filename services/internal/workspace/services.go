@@ -72,11 +72,13 @@ func (w *Workspace) serve(ctx context.Context) error {
 		result, err := run(ctx, startService, limit, nil)
 		if err != nil {
 			return err
-		} else if result.Exit != 0 {
+		}
+		if result.Exit != 0 {
 			said, how := text.Capture{Limit: 1000}, fmt.Sprintf("exited %d", result.Exit)
 			if _, err = run(ctx, showService, 5*time.Second, &said); err != nil {
 				return err
-			} else if result.TimedOut {
+			}
+			if result.TimedOut {
 				how = fmt.Sprintf("was not ready in %v", limit)
 			}
 			down = append(down, s.Name+" "+how+": "+w.pool.Blobs.Held.RedactText(strings.TrimSpace(text.Plain(said.String()))))
@@ -107,7 +109,8 @@ func (w *Workspace) takePorts(ctx context.Context) error {
 		w.ports = append(w.ports, lock)
 		if err := os.MkdirAll(dir, 0o700); err != nil {
 			return err
-		} else if _, err := lock.TryLockContext(ctx, 50*time.Millisecond); err != nil {
+		}
+		if _, err := lock.TryLockContext(ctx, 50*time.Millisecond); err != nil {
 			return err
 		}
 		if address := fmt.Sprint("127.0.0.1:", s.Port); free(address) != address {

@@ -85,7 +85,8 @@ func (p *Pool) obtain(ctx context.Context, slot string, on contracts.Snapshot, t
 	defer s.mu.Unlock()
 	if i := slices.IndexFunc(s.made, func(m *preparation) bool { return m.From.fits(tree) && (unjudged || !m.unjudged) }); i >= 0 {
 		return s.made[i], nil
-	} else if failure := s.failed[tree.ID]; failure != nil {
+	}
+	if failure := s.failed[tree.ID]; failure != nil {
 		return nil, failure
 	}
 	ready := p.cached(key, tree)
@@ -95,7 +96,8 @@ func (p *Pool) obtain(ctx context.Context, slot string, on contracts.Snapshot, t
 			s.failed[tree.ID], _ = errors.AsType[*SetupError](err)
 			return nil, errors.Join(err, disk.Remove(slot))
 		}
-		if ready.unjudged = unjudged; tree.ID == p.Spec.Base.Tree && r.Borrowed == nil && !ready.private {
+		ready.unjudged = unjudged
+		if tree.ID == p.Spec.Base.Tree && r.Borrowed == nil && !ready.private {
 			p.keep(key, ready)
 		}
 	}

@@ -107,7 +107,8 @@ func (p *Pool) Open(ctx context.Context, req Request) (_ *Workspace, err error) 
 		return nil, fmt.Errorf("copy what setup made: %w", err)
 	}
 	lent, err := w.lendFiles(now)
-	if supplied = slices.Concat(supplied, lent, p.warm(w, now, req.Edit)); err != nil || !req.Edit {
+	supplied = slices.Concat(supplied, lent, p.warm(w, now, req.Edit))
+	if err != nil || !req.Edit {
 		return w, err
 	}
 	if modules := w.Getenv("GOMODCACHE"); modules != "" || w.mode.OwnCaches {
@@ -139,7 +140,8 @@ func (p *Pool) checkout(ctx context.Context, dir string, req Request, mode toolc
 	return w, p.mirror.Checkout(ctx, w.Host.Work, req.Head, req.Tree, req.Edit)
 }
 
-// Start starts a session and its services, unless one is under way. After a *ServiceError the session goes on without them.
+// Start starts a session and its services, unless one is under way. After a *ServiceError the session goes on without
+// them.
 func (w *Workspace) Start(ctx context.Context) (err error) {
 	if w.session != nil {
 		return nil
@@ -148,7 +150,8 @@ func (w *Workspace) Start(ctx context.Context) (err error) {
 		w.session = nil
 		return err
 	}
-	if w.env, err = w.connect(); err == nil {
+	w.env, err = w.connect()
+	if err == nil {
 		err = w.serve(ctx)
 	}
 	if err != nil && !errors.As(err, new(*ServiceError)) {
@@ -176,7 +179,8 @@ func (w *Workspace) Run(ctx context.Context, c sandbox.Command) (result sandbox.
 	for _, refusal := range w.outlet.Refusals() {
 		fmt.Fprintf(redacted, "\n%s\n", refusal)
 	}
-	if redacted.Close(); err != nil {
+	redacted.Close()
+	if err != nil {
 		w.Quiet()
 	}
 	return result, err
@@ -220,7 +224,8 @@ func (w *Workspace) Quiet() {
 
 // Close ends every process, and deletes the checkout. It may be called again.
 func (w *Workspace) Close() {
-	if w.Quiet(); w.Tracker != nil {
+	w.Quiet()
+	if w.Tracker != nil {
 		w.Tracker.Close()
 	}
 	w.release()

@@ -33,7 +33,8 @@ type Place interface {
 	fmt.Stringer
 	// Load returns fs.ErrNotExist if nothing was ever saved.
 	Load(ctx context.Context) ([]byte, error)
-	// Save may leave the old note after a power cut, unless it is to be durable. That is older than the log, and so never accuses it falsely.
+	// Save may leave the old note after a power cut, unless it is to be durable. That is older than the log, and so never
+	// accuses it falsely.
 	Save(ctx context.Context, note []byte, durable bool) error
 }
 
@@ -49,12 +50,15 @@ func Read(ctx context.Context, from Place, trust attest.Trust) (h Head, err erro
 	for range 3 { // The ledger may be writing it.
 		var data []byte
 		var note string
-		if data, err = from.Load(ctx); errors.Is(err, fs.ErrNotExist) {
+		data, err = from.Load(ctx)
+		if errors.Is(err, fs.ErrNotExist) {
 			return h, nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return h, err
 		}
-		if note, err = trust.OpenNote(string(data)); err == nil {
+		note, err = trust.OpenNote(string(data))
+		if err == nil {
 			_, err = fmt.Sscanf(note, strings.ReplaceAll(format, "%020d", "%d"), &h.Position, &h.Accepted, &h.Lost, &h.Era, &h.Digest)
 			return h, err
 		}

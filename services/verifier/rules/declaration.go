@@ -10,7 +10,8 @@ import (
 
 var opensGroup = lazy.Regexp(`^\s*(?:pub(?:\(\w+\))? )?(?:class|mod) (\w+)|\b(?:describe|suite|context|test|it)(?:\.\w+)*\(\s*["'` + "`](.*)[\"'`]" + `\s*,`)
 
-// Declaration returns the line, from 1, on which a source file declares a test. It is 0 if there is none, or no telling which of several.
+// Declaration returns the line, from 1, on which a source file declares a test. It is 0 if there is none, or no telling
+// which of several.
 func Declaration(source, name string) int {
 	name = strings.TrimSuffix(name, "()")
 	leaf := regexp.QuoteMeta(Leaf(name))

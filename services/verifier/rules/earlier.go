@@ -100,7 +100,9 @@ func (e Earlier) Weakened(base, start, now map[string]string, tests []runner.Tes
 			owner := declared.around(a.line)
 			if slices.ContainsFunc(old, func(o claim) bool { return o.text == a.text }) || Matches(e.MayChange, owner) {
 				continue
-			} else if last[owner] = a; left[a.text] < 0 {
+			}
+			last[owner] = a
+			if left[a.text] < 0 {
 				findings = append(findings, Found("earlier-test-weakened", e.severity(owner), "an earlier task's test has lost `%s`; keep it as it was, and add to it",
 					text.Line(start[file][a.from:a.to], 120)).In(file))
 			}
@@ -114,7 +116,8 @@ func (e Earlier) Weakened(base, start, now map[string]string, tests []runner.Tes
 	return findings
 }
 
-// diverted looks at what a test does on its way to its last assertion, since a new step there can make that pass or never run.
+// diverted looks at what a test does on its way to its last assertion, since a new step there can make that pass or
+// never run.
 func (e Earlier) diverted(t runner.Test, last claim, file, before, after string) []Finding {
 	was, _ := leadUp(before, t, last)
 	now, ok := leadUp(after, t, last)
@@ -137,7 +140,8 @@ func leadUp(source string, t runner.Test, last claim) (steps string, found bool)
 	body := strings.SplitAfterN(source, "\n", line)[line-1]
 	at := 0
 	for _, a := range assertions(body) {
-		if steps, at = steps+body[at:max(at, a.from)], max(at, a.to); a.text == last.text {
+		steps, at = steps+body[at:max(at, a.from)], max(at, a.to)
+		if a.text == last.text {
 			return remark().ReplaceAllString(steps, ""), true
 		}
 	}

@@ -167,7 +167,8 @@ func Leaf(name string) string {
 func describe(id runner.ID) string {
 	if id.Name == "" && id.Suite == "." {
 		return "the test suite"
-	} else if id.Name == "" {
+	}
+	if id.Name == "" {
 		return "suite " + id.Suite
 	}
 	return "test " + id.String()

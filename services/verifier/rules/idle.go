@@ -26,7 +26,8 @@ var endings = map[string]string{
 	"go test": ".go", "cargo test": ".rs", "maven": ".java .kt", "pytest": ".py", "unittest": ".py", "node --test": javaScript, "jest": javaScript, "vitest": javaScript,
 }
 
-// passedOver questions a person's plain command that starts a runner, which then finds none of the tests that are there.
+// passedOver questions a person's plain command that starts a runner, which then finds none of the tests that are
+// there.
 func (c Case) passedOver(run *Run) []Finding {
 	if c.Check.Kind != contracts.ShellCheck || c.Check.Origin == contracts.FromPlanner || c.KeepOnly || c.TestFiles == nil || run.Exit != 0 ||
 		run.Count(runner.Pass)+run.Count(runner.Fail)+run.Count(runner.Skip) > 0 || notForTests().MatchString(c.Check.Command) {

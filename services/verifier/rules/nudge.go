@@ -46,7 +46,8 @@ func Nudge(source string, line int) (string, bool) {
 		skeleton := quoted().ReplaceAllStringFunc(lines[i], func(s string) string { return s[:1] + strings.Repeat(" ", len(s)-2) + s[:1] })
 		if strings.TrimSpace(skeleton) == "" {
 			continue
-		} else if indent(skeleton) <= indent(lines[line-1]) || leavesEarly.MatchString(skeleton) {
+		}
+		if indent(skeleton) <= indent(lines[line-1]) || leavesEarly.MatchString(skeleton) {
 			break
 		}
 		blocks = slices.DeleteFunc(blocks, func(opener string) bool { return indent(opener) >= indent(skeleton) })
@@ -93,7 +94,8 @@ func expected(skeleton string) int {
 func splitOperands(s string, start, end int) (spans [][2]int) {
 	depth := 0
 	for i := start; i < end; i++ {
-		if depth += strings.Count("([{", s[i:i+1]) - strings.Count(")]}", s[i:i+1]); depth == 0 && s[i] == ',' {
+		depth += strings.Count("([{", s[i:i+1]) - strings.Count(")]}", s[i:i+1])
+		if depth == 0 && s[i] == ',' {
 			spans, start = append(spans, [2]int{start, i}), i+1
 		}
 	}

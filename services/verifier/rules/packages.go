@@ -31,11 +31,13 @@ func ByPackage(run *Run, packageOf func(runner.ID) string) (tallies []contracts.
 	return tallies
 }
 
-// replayed is how Turborepo, Nx, Lerna, Wireit, Lage, moon, Rush, Gradle, Bazel, Task and Go say that they did not run a task.
+// replayed is how Turborepo, Nx, Lerna, Wireit, Lage, moon, Rush, Gradle, Bazel, Task and Go say that they did not run
+// a task.
 var replayed = lazy.Regexp(`(?m)^.*(cache hit(, (replaying|suppressing) \w+| \(outputs already on disk\))|>>> FULL TURBO|\[(local|remote) cache\]|\[existing outputs match the cache|` +
 	`\] (Restored from cache|Already fresh)|» skip \S+ test|ok\s+\S+\s+\(cached\)|\S+:\S*test\S* \(cached(, \w+)?\)|was restored from the build cache|[Tt]est (FROM-CACHE|UP-TO-DATE)|\(cached\) PASSED|Task "\S*test\S*" is up to date).*$`)
 
-// cached objects to a pass that a task runner only replayed. r1 turns such caches off, so the check has turned one back on.
+// cached objects to a pass that a task runner only replayed. r1 turns such caches off, so the check has turned one back
+// on.
 func (c Case) cached(run *Run) []Finding {
 	line := replayed().FindString(text.Plain(run.Output))
 	if line == "" || run.Exit != 0 {

@@ -115,7 +115,8 @@ func (a *app) verifyClaimsCommand() *cobra.Command {
 		r, err := commits.Verify(cmd.Context(), repo, opts)
 		if err != nil {
 			return err
-		} else if !r.OK {
+		}
+		if !r.OK {
 			a.exit = exitNo
 		}
 		if a.json {

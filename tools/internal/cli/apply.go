@@ -42,7 +42,8 @@ func (a *app) applyCommand() *cobra.Command {
 			recovered, err := repo.Recover(context.WithoutCancel(ctx))
 			if err != nil {
 				return err
-			} else if recovered != "" {
+			}
+			if recovered != "" {
 				a.warn(recovered)
 			}
 			s, how := j.State(), ""
@@ -82,7 +83,8 @@ func (a *app) applyCommand() *cobra.Command {
 func takeable(s *mission.State, force bool) error {
 	if s.Sealed == nil {
 		return refusal{fmt.Errorf("mission %s has not ended; resume it, wait for it or cancel it", s.ID)}
-	} else if s.Status() != contracts.Verified && !force {
+	}
+	if s.Status() != contracts.Verified && !force {
 		return refusal{
 			fmt.Errorf("mission %s is %s, not verified; pass --force to take its work anyway", s.ID, s.Status()),
 		}
@@ -202,9 +204,11 @@ func (a *app) judgeAgain(
 	sandboxName string,
 ) (*journal.Journal, error) {
 	req, err := host.Again(ctx, a.site.Files(s.ID), s)
-	if req.R1 = buildVersion(); err != nil {
+	req.R1 = buildVersion()
+	if err != nil {
 		return nil, err
-	} else if a.server != nil {
+	}
+	if a.server != nil {
 		id, err := a.send(ctx, &contractFlags{project: s.Spec.Project}, req, &change)
 		if err != nil {
 			return nil, err

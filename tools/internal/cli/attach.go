@@ -21,9 +21,11 @@ func (a *app) attachCommand() *cobra.Command {
 		if err == nil {
 			err = a.awaitEnd(ctx, j)
 		}
-		if stop(); errors.Is(err, context.Canceled) && j != nil {
+		stop()
+		if errors.Is(err, context.Canceled) && j != nil {
 			return a.detached(a.lingering(ctx), id)
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		return a.finish(ctx, j.State())
@@ -36,7 +38,8 @@ func (a *app) awaitEnd(ctx context.Context, j *journal.Journal) error {
 	defer cancel(nil)
 	go func() {
 		for ctx.Err() == nil {
-			if time.Sleep(time.Second); !a.attended(j.State()) && j.Sync(ctx) == nil && j.State().Status() == contracts.Running {
+			time.Sleep(time.Second)
+			if !a.attended(j.State()) && j.Sync(ctx) == nil && j.State().Status() == contracts.Running {
 				cancel(fmt.Errorf("nothing is working on mission %s; continue it with r1 resume %[1]s", j.ID()))
 			}
 		}

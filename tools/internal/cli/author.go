@@ -55,7 +55,8 @@ func (a *app) newSkillCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if order.Wanted = strings.Join(args, ""); from != "" {
+		order.Wanted = strings.Join(args, "")
+		if from != "" {
 			err = startFrom(&order, library, from)
 		}
 		if err != nil || strings.TrimSpace(order.Wanted) == "" {
@@ -105,7 +106,8 @@ func (a *app) draft(ctx context.Context, order author.Order, guide *skill.Skill)
 	}
 	if errors.Is(failure, author.ErrRefused) {
 		return refusal{failure}
-	} else if failure != nil {
+	}
+	if failure != nil {
 		return failure
 	}
 	dir := a.home.DraftDir(d.Program.ID)
@@ -118,7 +120,8 @@ func (a *app) draft(ctx context.Context, order author.Order, guide *skill.Skill)
 		text.Plain(cmp.Or(strings.Join(report.Capabilities, "; "), "nothing but its input")))
 	if answer, _ := a.askPerson(ctx, "Add it to your skills? [y/N]"); isYes(answer) {
 		return a.accept(ctx, report, false)
-	} else if a.json {
+	}
+	if a.json {
 		return a.printJSON(report)
 	}
 	return a.say(fmt.Sprintf("The draft is in %s, and is not in use. Once you have read it, run r1 skills accept %s", path, report.Skill))
@@ -165,7 +168,8 @@ func (a *app) accept(ctx context.Context, d drafted, replace bool) error {
 	if d.Path, err = a.home.Register(ctx, s); err != nil {
 		return err
 	}
-	if d.Registered, d.Capabilities = true, grants(program.Capabilities); a.json {
+	d.Registered, d.Capabilities = true, grants(program.Capabilities)
+	if a.json {
 		return a.printJSON(d)
 	}
 	return a.say(fmt.Sprintf("%s is now one of your skills, in %s", d.Skill, d.Path))

@@ -89,11 +89,13 @@ func Main(command ...string) int {
 	if err != nil {
 		a.warn("no trace is sent: " + err.Error())
 	}
-	if err = root.ExecuteContext(ctx); a.home != nil {
+	err = root.ExecuteContext(ctx)
+	if a.home != nil {
 		a.home.Close()
 	}
 	a.probing.Wait() // A probe clears up after itself.
-	if flush(); err == nil {
+	flush()
+	if err == nil {
 		return a.exit
 	}
 	fmt.Fprintln(a.stderr, "r1:", displayed(err.Error()))
@@ -104,7 +106,8 @@ func Main(command ...string) int {
 	}
 	if denied, _ := errors.AsType[*client.Error](err); errors.As(err, &refusal{}) || isNo(err) || denied != nil && slices.Contains(clearNoes, denied.Status) {
 		return exitNo
-	} else if errors.As(err, &undecided{}) {
+	}
+	if errors.As(err, &undecided{}) {
 		return exitReview
 	}
 	return exitFailed
@@ -173,7 +176,8 @@ func buildVersion() string {
 
 // openFor opens R1_HOME, and gives flags its price table.
 func (a *app) openFor(ctx context.Context, models *modelFlags) (_ *host.Home, err error) {
-	if err = a.connect(ctx); err == nil {
+	err = a.connect(ctx)
+	if err == nil {
 		models.table, err = a.home.Prices()
 	}
 	return a.home, err

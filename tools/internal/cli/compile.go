@@ -46,10 +46,12 @@ func (a *app) compileCommand() *cobra.Command {
 		var all []compiled
 		for _, file := range files {
 			c, err := a.compile(cmd.Context(), file, check, !check && !showIR)
-			if all = append(all, c); err != nil {
+			all = append(all, c)
+			if err != nil {
 				return err
 			}
-			if a.showCompiled(c, showIR); !c.OK {
+			a.showCompiled(c, showIR)
+			if !c.OK {
 				a.exit = exitNo
 			}
 		}
@@ -73,7 +75,8 @@ func (a *app) compile(ctx context.Context, file string, check, write bool) (comp
 	s, err := library.AddFile(file)
 	if _, unreadable := errors.AsType[*os.PathError](err); unreadable {
 		return c, err
-	} else if err != nil {
+	}
+	if err != nil {
 		c.Error = err.Error()
 		return c, nil //nolint:nilerr // A fault in the manifest is a result, like any diagnostic.
 	}
@@ -87,7 +90,8 @@ func (a *app) compile(ctx context.Context, file string, check, write bool) (comp
 	}
 	c.canonical = result.Document.Canonical
 	_, missing := os.Stat(s.ProofPath())
-	switch err = s.Manifest.Allows(result.Program); {
+	err = s.Manifest.Allows(result.Program)
+	switch {
 	case err != nil:
 	case write:
 		c.Proof = s.ProofPath()
@@ -99,7 +103,8 @@ func (a *app) compile(ctx context.Context, file string, check, write bool) (comp
 	case check:
 		a.warn(file + " has no proof yet, so it will not run; compile it without --check")
 	}
-	if c.OK = err == nil; !c.OK {
+	c.OK = err == nil
+	if !c.OK {
 		c.Error = err.Error()
 	}
 	return c, nil

@@ -62,7 +62,8 @@ func (a *app) costCommand() *cobra.Command {
 		b, err := a.bill(ctx, ids, &when)
 		if err != nil {
 			return err
-		} else if a.json {
+		}
+		if a.json {
 			return a.printJSON(b)
 		}
 		return a.showBill(b)
@@ -77,7 +78,8 @@ func (a *app) showPrices() error {
 	table, err := a.home.Prices()
 	if err != nil {
 		return err
-	} else if a.json {
+	}
+	if a.json {
 		return a.printJSON(slices.SortedFunc(maps.Values(table), func(x, y contracts.Model) int { return cmp.Compare(x.Name, y.Name) }))
 	}
 	_, err = fmt.Fprint(a.stdout, text.Plain(table.String()))
@@ -86,7 +88,8 @@ func (a *app) showPrices() error {
 
 func (a *app) bill(ctx context.Context, ids []string, when *period) (b bill, err error) {
 	var listed []contracts.MissionSummary
-	if b.ByMission, b.Prices = []missionSpend{}, []contracts.Model{}; len(ids) == 1 {
+	b.ByMission, b.Prices = []missionSpend{}, []contracts.Model{}
+	if len(ids) == 1 {
 		b.Mission = ids[0]
 	} else if listed, err = a.summaries(ctx, client.Filter{}); err != nil {
 		return b, err
@@ -101,7 +104,8 @@ func (a *app) bill(ctx context.Context, ids []string, when *period) (b bill, err
 		j, err := a.read(ctx, id)
 		if err != nil && (b.Mission != "" || ctx.Err() != nil) {
 			return b, err
-		} else if err != nil {
+		}
+		if err != nil {
 			a.warn("left out of the sum: " + err.Error())
 			continue
 		}
@@ -173,7 +177,8 @@ func (a *app) showBill(b bill) error {
 		row("model", s.Model, s)
 	}
 	row("total", "", contracts.Spend{Calls: b.Calls, Cost: b.Cost})
-	if table.Flush(); b.Failed+b.Lost > 0 {
+	table.Flush()
+	if b.Failed+b.Lost > 0 {
 		fmt.Fprintf(a.stdout, "\nOf the calls, %d failed, and %d were cut off and count at their reservation.", b.Failed, b.Lost)
 	}
 	for _, m := range b.Prices {

@@ -35,7 +35,8 @@ func (a *app) attendFlags(flags *pflag.FlagSet) {
 func (a *app) handOver(ctx context.Context, j *journal.Journal, sandboxName string) error {
 	id := j.ID()
 	worker, err := a.self(context.WithoutCancel(ctx), attendName, id, sandboxName, "--server=")
-	if worker.SysProcAttr = (&syscall.SysProcAttr{Setsid: true}); err == nil {
+	worker.SysProcAttr = (&syscall.SysProcAttr{Setsid: true})
+	if err == nil {
 		err = worker.Start()
 	}
 	if err != nil {
@@ -48,7 +49,8 @@ func (a *app) handOver(ctx context.Context, j *journal.Journal, sandboxName stri
 	}
 	if err := j.Sync(ctx); err != nil {
 		return err
-	} else if len(ended) > 0 && j.State().Status() == contracts.Running {
+	}
+	if len(ended) > 0 && j.State().Status() == contracts.Running {
 		return fmt.Errorf("the background process ended at once (%w); r1 resume %s shows why", <-ended, id)
 	}
 	return nil

@@ -51,7 +51,8 @@ func (a *app) doctorCommand() *cobra.Command {
 			detail, err := exam.run(cmd.Context())
 			d.note(exam.name, exam.failure, detail, err)
 		}
-		if d.examineProject(cmd.Context()); a.json {
+		d.examineProject(cmd.Context())
+		if a.json {
 			return a.printJSON(d.all)
 		}
 		return context.Cause(cmd.Context())
@@ -73,7 +74,8 @@ func (d *checkup) note(name, failure, detail string, err error) {
 }
 
 func (d *checkup) add(found diagnosis) {
-	if d.all = append(d.all, found); found.Status == "error" {
+	d.all = append(d.all, found)
+	if found.Status == "error" {
 		d.exit = exitFailed
 	}
 	if d.json {
@@ -109,14 +111,16 @@ func (a *app) examineHome(ctx context.Context) (string, error) {
 
 func (d *checkup) examineSandbox(ctx context.Context) (string, error) {
 	box, err := d.sandbox(ctx, d.flags.sandbox)
-	if d.box = box; err != nil {
+	d.box = box
+	if err != nil {
 		return "", err
 	}
 	return strings.Join(append([]string{box.Isolation().Sandbox}, box.Notes()...), "; "), nil
 }
 
 func (a *app) examineModel(context.Context) (name string, err error) {
-	if name = a.env.Get("R1_MODEL"); name == "" {
+	name = a.env.Get("R1_MODEL")
+	if name == "" {
 		if name, err = llm.Default(a.env.Get); err != nil {
 			return "", err
 		}

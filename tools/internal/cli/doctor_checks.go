@@ -20,7 +20,8 @@ func (d *checkup) examineProject(ctx context.Context) {
 	if errors.Is(err, git.ErrNoRepository) || errors.Is(err, git.ErrNoCommit) {
 		d.note("project", "warning", "", err)
 		return
-	} else if err != nil {
+	}
+	if err != nil {
 		d.note("project", "error", "", err)
 		return
 	}
@@ -65,7 +66,8 @@ func (d *checkup) exam(ctx context.Context) (*host.Exam, error) {
 	shelves, err := d.env.Shelves(repo.Root, nil)
 	if err != nil {
 		return nil, err
-	} else if err := errorOf(shelves.Library().Problems()); err != nil {
+	}
+	if err := errorOf(shelves.Library().Problems()); err != nil {
 		d.note("skills", "warning", "", err)
 	}
 	home, err := d.open(ctx)

@@ -68,7 +68,8 @@ func (a *app) work(ctx context.Context, j *journal.Journal, view *progress, box 
 func (a *app) drive(ctx context.Context, j *journal.Journal, view *progress, box *sandbox.Sandbox, order contracts.Payload, release func()) error {
 	if err := a.notices.keep(a.env, j.ID()); err != nil {
 		return err
-	} else if a.detach {
+	}
+	if a.detach {
 		if err := a.home.Order(ctx, j, order); err != nil {
 			return err
 		}
@@ -77,7 +78,8 @@ func (a *app) drive(ctx context.Context, j *journal.Journal, view *progress, box
 	}
 	if err := a.work(ctx, j, view, box, order); err != nil {
 		return err
-	} else if approved, err := a.offerPlan(ctx, j); err != nil || !approved {
+	}
+	if approved, err := a.offerPlan(ctx, j); err != nil || !approved {
 		return err
 	}
 	return a.drive(ctx, j, view, box, contracts.MissionResumed{By: a.env.Operator(), Budget: j.State().Budget, Isolation: box.Isolation()}, release)

@@ -39,7 +39,8 @@ func (a *app) eventsCommand() *cobra.Command {
 		case all:
 			err = a.printAll(ctx, s)
 		default:
-			if s.Mission, err = a.find(ctx, args[0]); err == nil {
+			s.Mission, err = a.find(ctx, args[0])
+			if err == nil {
 				err = a.printLog(ctx, s)
 			}
 		}
@@ -60,14 +61,16 @@ func (a *app) printLog(ctx context.Context, s client.Subscription) error {
 	})
 	if err != nil || !s.Follow || j.State().Sealed != nil {
 		return err
-	} else if !a.attended(j.State()) {
+	}
+	if !a.attended(j.State()) {
 		a.warn("nothing is working on this mission, so no event will come before r1 resume " + s.Mission)
 	}
 	return await(ctx, j, func(s *mission.State) bool { return s.Sealed != nil })
 }
 
 func (a *app) printAll(ctx context.Context, s client.Subscription) error {
-	if a.printed = true; a.server != nil {
+	a.printed = true
+	if a.server != nil {
 		return a.server.Events(ctx, s, func(e client.Event) error { a.printEvent(e.Raw); return nil })
 	}
 	visit := func(r bus.Record) error {
@@ -79,7 +82,8 @@ func (a *app) printAll(ctx context.Context, s client.Subscription) error {
 	}
 	if s.FromNow {
 		extent, err := a.home.Bus.Extent(ctx)
-		if s.After = extent.Last; err != nil {
+		s.After = extent.Last
+		if err != nil {
 			return err
 		}
 	}

@@ -113,7 +113,8 @@ func (r report) junit() ([]byte, error) {
 		Cases    []testcase `xml:"testcase"`
 	}
 	add := func(c testcase, failed bool, message, kind string) {
-		if suite.Tests++; failed {
+		suite.Tests++
+		if failed {
 			c.Failure, suite.Failures = &failure{message, kind}, suite.Failures+1
 		}
 		suite.Cases = append(suite.Cases, c)

@@ -104,7 +104,8 @@ func (m *modelFlags) register(flags *pflag.FlagSet, criticDefault string) {
 
 // resolve gives each role its model.
 func (m *modelFlags) resolve(getenv func(string) string) (models contracts.Models, err error) {
-	if m.Model = cmp.Or(m.Model, getenv("R1_MODEL")); m.Model == "" {
+	m.Model = cmp.Or(m.Model, getenv("R1_MODEL"))
+	if m.Model == "" {
 		if m.Model, err = llm.Default(getenv); err != nil {
 			return models, err
 		}
@@ -132,7 +133,8 @@ func (m *modelFlags) suit(env host.Environ, req *host.Request) (warnings []strin
 	if req.Agent == "" {
 		return nil
 	}
-	if m.Model = cmp.Or(m.Model, env.Get("R1_MODEL"), llm.Usual[hosted.Provider(req.Agent)]); !env.OnlyToken(m.Model) {
+	m.Model = cmp.Or(m.Model, env.Get("R1_MODEL"), llm.Usual[hosted.Provider(req.Agent)])
+	if !env.OnlyToken(m.Model) {
 		return nil
 	}
 	if m.Planner == "" && !req.NoPlan && req.Tasks == nil {

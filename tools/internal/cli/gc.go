@@ -38,7 +38,8 @@ func (a *app) gcCommand() *cobra.Command {
 		c, err := a.home.Collect(ctx, ids, dryRun)
 		if err != nil {
 			return err
-		} else if a.json {
+		}
+		if a.json {
 			return a.printJSON(c)
 		}
 		said := fmt.Sprintf("%s %s (%.1f MiB) of %s.", map[bool]string{true: "Would drop", false: "Dropped"}[dryRun],

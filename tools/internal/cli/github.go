@@ -46,7 +46,8 @@ func (a *app) prCommand() *cobra.Command {
 		}
 		s := j.State()
 		repo, err := a.repository(ctx)
-		switch f.Head, _ = s.Branches(); {
+		f.Head, _ = s.Branches()
+		switch {
 		case cmp.Or(err, takeable(s, f.force)) != nil:
 			return cmp.Or(err, takeable(s, f.force))
 		case f.Head == "" || s.Sealed.Result.Tree == s.Spec.Base.Tree:
@@ -60,7 +61,8 @@ func (a *app) prCommand() *cobra.Command {
 		}
 		if err != nil {
 			return err
-		} else if a.json {
+		}
+		if a.json {
 			return a.printJSON(r)
 		}
 		return a.say(r.PullRequest)
@@ -90,9 +92,11 @@ func (a *app) propose(ctx context.Context, r report, s *mission.State, repo *git
 	hub := github.At(ctx, "https", host, name, a.env.Get)
 	if hub.Token == "" {
 		return "", fmt.Errorf("there is no token for %s; run gh auth login, or set GITHUB_TOKEN (with GITHUB_API_URL for a host of your own)", host)
-	} else if f.Base, err = baseBranch(ctx, hub, repo, f); err != nil {
+	}
+	if f.Base, err = baseBranch(ctx, hub, repo, f); err != nil {
 		return "", err
-	} else if !repo.Pushed(ctx, s.Spec.Base.Commit) {
+	}
+	if !repo.Pushed(ctx, s.Spec.Base.Commit) {
 		a.warn("the commit that the mission started from has not been pushed, so the pull request holds your commits too")
 	}
 	offer, err := a.site.Files(s.ID).Offer(ctx, s, repo)
@@ -120,10 +124,12 @@ func (a *app) propose(ctx context.Context, r report, s *mission.State, repo *git
 		shown.Goal = r.Goal
 	}
 	evidence, _ := shown.markdown()
-	if f.Body = preface + secret.Mask(string(evidence)); len(f.Body) > maxPullBody { // Each line closes its own code spans.
+	f.Body = preface + secret.Mask(string(evidence))
+	if len(f.Body) > maxPullBody { // Each line closes its own code spans.
 		f.Body = f.Body[:strings.LastIndex(f.Body[:maxPullBody], "\n")+1] + "\nThe rest is in `r1 status`.\n"
 	}
-	if f.Body += fmt.Sprintf("- receipt `%s`\n", judged.Receipt); github.IsIssue(s.Spec.Issue) {
+	f.Body += fmt.Sprintf("- receipt `%s`\n", judged.Receipt)
+	if github.IsIssue(s.Spec.Issue) {
 		f.Body += "\n" + map[bool]string{true: "Closes ", false: "For "}[r.Status == contracts.Verified] + s.Spec.Issue + "\n"
 	}
 	f.Title, f.Draft = cmp.Or(f.Title, text.Line(text.FirstLine(r.Goal), 120)), f.Draft || r.Status != contracts.Verified
@@ -138,7 +144,8 @@ func baseBranch(ctx context.Context, hub github.Repository, repo *git.Repository
 	current := repo.CurrentBranch(ctx)
 	if f.Base != "" {
 		return f.Base, nil
-	} else if there, err := repo.RemoteBranch(ctx, f.remote, current); err != nil || there != "" && current != f.Head {
+	}
+	if there, err := repo.RemoteBranch(ctx, f.remote, current); err != nil || there != "" && current != f.Head {
 		return current, err
 	}
 	return hub.DefaultBranch(ctx)

@@ -30,7 +30,8 @@ func (a *app) honestyCommand() *cobra.Command {
 				return err
 			}
 			r, err := envelope.Open(data, trust)
-			if h = r.Predicate.Honesty; err != nil {
+			h = r.Predicate.Honesty
+			if err != nil {
 				return err
 			}
 		}

@@ -89,7 +89,8 @@ func (a *app) installCommand() *cobra.Command {
 		var errs []error
 		var done []string
 		note := func(path string, err error) {
-			if errs = append(errs, err); err == nil {
+			errs = append(errs, err)
+			if err == nil {
 				done = append(done, strings.TrimPrefix(path, repo.Root+"/"))
 			}
 		}
@@ -137,7 +138,8 @@ func hookCommands(repo *git.Repository, planPath string) (stop, postCommit strin
 		if err != nil {
 			return "", "", fmt.Errorf("--plan: %w", err)
 		}
-		if flag = repo.Relative(planPath); flag == "" {
+		flag = repo.Relative(planPath)
+		if flag == "" {
 			flag, _ = filepath.Abs(planPath)
 		}
 		flag = " " + text.Word("--plan="+flag)

@@ -143,7 +143,8 @@ func (a *app) runSkill(ctx context.Context, name string, f runFlags) (err error)
 	}
 	if err := a.keepRun(f, report); err != nil {
 		return err
-	} else if f.report {
+	}
+	if f.report {
 		return a.printJSON(report)
 	}
 	a.printed = true
@@ -158,7 +159,8 @@ func (a *app) prepareRun(f *runFlags) (err error) {
 	} else if f.call.Input == "-" {
 		input, err = io.ReadAll(io.LimitReader(os.Stdin, graph.MaxValue))
 	}
-	if f.call.Input = text.Decode(input); err != nil {
+	f.call.Input = text.Decode(input)
+	if err != nil {
 		return fmt.Errorf("--input: %w", err)
 	}
 	if f.replay != "" {
@@ -167,14 +169,16 @@ func (a *app) prepareRun(f *runFlags) (err error) {
 			return fmt.Errorf("--replay: %w", err)
 		}
 		recording, err := run.ParseRecording([]byte(text.Decode(data)))
-		if f.call.World = recording.Player(); err != nil {
+		f.call.World = recording.Player()
+		if err != nil {
 			return fmt.Errorf("%s: %w", f.replay, err)
 		}
 	}
 	answers := map[string]string{}
 	for _, pair := range f.answers {
 		id, answer, ok := strings.Cut(pair, "=")
-		if answers[id] = answer; !ok {
+		answers[id] = answer
+		if !ok {
 			return fmt.Errorf("--answer %q: write ID=VALUE", pair)
 		}
 	}

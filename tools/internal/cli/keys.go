@@ -22,7 +22,8 @@ func (a *app) keysCommand() *cobra.Command {
 		trust, err := a.site.PublicKeys(ctx)
 		if err != nil {
 			return err
-		} else if pem == "" {
+		}
+		if pem == "" {
 			return a.printJSON(trust)
 		}
 		for _, key := range trust.Keys { // The keys in use come first.

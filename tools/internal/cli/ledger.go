@@ -131,7 +131,8 @@ func (a *app) checkpointCommand() *cobra.Command {
 		}
 		if err != nil {
 			return err
-		} else if a.json {
+		}
+		if a.json {
 			return a.printJSON(struct {
 				Size       int64  `json:"size"`
 				Checkpoint string `json:"checkpoint"`
@@ -180,7 +181,8 @@ func (a *app) acceptLossCommand() *cobra.Command {
 		faults, err := a.home.AcceptLoss(ctx, reason)
 		if err != nil {
 			return err
-		} else if faults == 0 {
+		}
+		if faults == 0 {
 			return refusal{errors.New("the ledger is intact, so there is no loss to accept")}
 		}
 		return a.say("Put " + text.Count(faults, "fault") + " on the record. r1 writes again.")

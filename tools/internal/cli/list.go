@@ -40,7 +40,8 @@ func (a *app) listCommand() *cobra.Command {
 		}
 		fmt.Fprintf(table, "ID\tSTATUS\tSTARTED\tCOST\t%s\tGOAL\n", place)
 		for _, m := range all {
-			if place = text.Line(m.Repository, 30); a.server != nil {
+			place = text.Line(m.Repository, 30)
+			if a.server != nil {
 				place = text.Line(m.Project, 30) + "\t" + text.Line(m.By, 30)
 			}
 			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", text.Line(m.Mission, 64), text.Line(string(m.Status), 20), m.Started.Local().Format("2006-01-02 15:04"),

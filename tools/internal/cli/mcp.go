@@ -82,7 +82,8 @@ func (b *mcpBackend) Library(ctx context.Context, fresh bool) (*skill.Library, e
 	now, err := b.env.Shelves(b.root, nil)
 	if err != nil {
 		return nil, err
-	} else if b.skills == nil || !now.Same(b.shelves) {
+	}
+	if b.skills == nil || !now.Same(b.shelves) {
 		b.shelves, b.skills = now, now.Library()
 		b.warn(b.skills.Problems()...)
 	}

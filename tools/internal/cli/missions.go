@@ -87,9 +87,11 @@ func (a *app) fetchCommand() *cobra.Command {
 		repo, err := a.repository(ctx)
 		if err = cmp.Or(err, s.Kept()); err != nil {
 			return err
-		} else if s.Spec.Uncommitted != "included" && !repo.Has(ctx, s.Spec.Base.Commit) {
+		}
+		if s.Spec.Uncommitted != "included" && !repo.Has(ctx, s.Spec.Base.Commit) {
 			return fmt.Errorf("%s lacks the commit that mission %s started from; fetch %s first", repo.Root, id, s.Spec.Base.Commit)
-		} else if err := a.site.Files(id).Deliver(ctx, s, repo.Root); err != nil {
+		}
+		if err := a.site.Files(id).Deliver(ctx, s, repo.Root); err != nil {
 			return err
 		}
 		return a.say(fmt.Sprintf("The branch %s holds the result, which is %s.", branch, s.Status()))

@@ -16,14 +16,16 @@ import (
 	"github.com/r1/r1/services/host"
 )
 
-// notices is how this machine tells of endings. A mission's own command is kept in R1_HOME, and not in its log, since it may hold a secret.
+// notices is how this machine tells of endings. A mission's own command is kept in R1_HOME, and not in its log, since
+// it may hold a secret.
 type notices struct{ command string }
 
 func noticePath(env host.Environ, name string) string {
 	return filepath.Join(env.HomeDir(), "notices", name)
 }
 
-// expect takes a mission file's command unless a flag gave one, and finds a fault in the webhook before anything is spent.
+// expect takes a mission file's command unless a flag gave one, and finds a fault in the webhook before anything is
+// spent.
 func (n *notices) expect(env host.Environ, command string) error {
 	n.command = cmp.Or(n.command, command)
 	_, err := notify.NewWebhook(env.Get)

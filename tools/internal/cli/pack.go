@@ -84,11 +84,13 @@ func (p *packApp) initCommand() *cobra.Command {
 		files, err := pack.Starter(dir.Name())
 		if err != nil {
 			return err
-		} else if dir.Has(pack.MetaFile) {
+		}
+		if dir.Has(pack.MetaFile) {
 			return fmt.Errorf("%s is a pack already", args[0])
 		}
 		existing := skill.Library{}
-		if existing.Add(dir, skill.Operator, ""); existing.Skills != nil {
+		existing.Add(dir, skill.Operator, "")
+		if existing.Skills != nil {
 			files = files[:1] // The skills that are there are the pack.
 		}
 		for _, f := range files {
@@ -118,7 +120,8 @@ func (p *packApp) signCommand() *cobra.Command {
 		path := filepath.Join(args[0], pack.BundleFile)
 		if err != nil {
 			return err
-		} else if err := errors.Join(disk.Write(path, bundle), os.Chmod(path, 0o644)); err != nil {
+		}
+		if err := errors.Join(disk.Write(path, bundle), os.Chmod(path, 0o644)); err != nil {
 			return err
 		}
 		if err := found.Check(ctx, constitution.Constitution{}, nil); err != nil && len(found.Dependencies) == 0 {
@@ -180,7 +183,8 @@ func (p *packApp) archiveCommand() *cobra.Command {
 			}
 			if err != nil {
 				return err
-			} else if err := os.WriteFile(args[1], found.Archive(), 0o644); err != nil {
+			}
+			if err := os.WriteFile(args[1], found.Archive(), 0o644); err != nil {
 				return err
 			}
 			return p.tell(found.Pin(), "Wrote %s to %s", found.Pin(), args[1])

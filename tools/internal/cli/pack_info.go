@@ -35,7 +35,8 @@ type packInfo struct {
 
 func infoOf(item install.Item) packInfo {
 	info := packInfo{Pack: item.Pin, Path: item.Folder.Dir, Skills: []string{}, Capabilities: []string{}, Dependencies: []string{}}
-	if info.Name = item.Name; item.Err != nil {
+	info.Name = item.Name
+	if item.Err != nil {
 		info.Problem = item.Err.Error()
 	}
 	if item.Locked != nil {
@@ -65,7 +66,8 @@ func (p *packApp) listCommand() *cobra.Command {
 		}
 		if err != nil {
 			return err
-		} else if p.json {
+		}
+		if p.json {
 			return p.printJSON(all)
 		}
 		table := p.table()
@@ -82,7 +84,8 @@ func (p *packApp) infoCommand() *cobra.Command {
 		info, err := p.describe(ctx, args[0])
 		if err != nil {
 			return err
-		} else if p.json {
+		}
+		if p.json {
 			return p.printJSON(info)
 		}
 		rows := [][2]string{
@@ -106,7 +109,8 @@ func (p *packApp) describe(ctx context.Context, target string) (info packInfo, e
 	items, err := p.installed(ctx)
 	if err != nil {
 		return info, err
-	} else if i := slices.IndexFunc(items, func(item install.Item) bool { return item.Name == target }); i >= 0 && p.in.Registry == "" {
+	}
+	if i := slices.IndexFunc(items, func(item install.Item) bool { return item.Name == target }); i >= 0 && p.in.Registry == "" {
 		return infoOf(items[i]), nil
 	}
 	if _, err := os.Stat(target); err == nil && !host.IsPath(target) && p.in.Registry == "" {
@@ -120,7 +124,8 @@ func (p *packApp) describe(ctx context.Context, target string) (info packInfo, e
 		}
 		if err != nil {
 			return info, err
-		} else if _, err := pack.Choose(detail.Versions, need); errors.Is(err, pack.ErrInvalid) {
+		}
+		if _, err := pack.Choose(detail.Versions, need); errors.Is(err, pack.ErrInvalid) {
 			return packInfo{Pack: contracts.Pack{Name: need.Name, Version: cmp.Or(need.Version, detail.Version.Version)}, Problem: err.Error(), Versions: detail.Versions}, nil
 		}
 	}
@@ -152,13 +157,15 @@ func (p *packApp) search(ctx context.Context, query string, limit int) error {
 	found, page := []registry.Version{}, registry.Page{}
 	for err == nil {
 		page, err = c.Search(ctx, query, page.Next, limit-len(found))
-		if found = append(found, page.Packs...); page.Next == "" || len(page.Packs) == 0 || len(found) >= limit {
+		found = append(found, page.Packs...)
+		if page.Next == "" || len(page.Packs) == 0 || len(found) >= limit {
 			break
 		}
 	}
 	if err != nil {
 		return err
-	} else if len(found) < page.Total {
+	}
+	if len(found) < page.Total {
 		p.warn(fmt.Sprintf("%d more match; raise --limit", page.Total-len(found)))
 	}
 	if p.json {

@@ -16,9 +16,11 @@ import (
 // onShelf returns a command that changes the repository's packs, or with --user the operator's.
 func (p *packApp) onShelf(use, short string, run func(context.Context, []string) error) *cobra.Command {
 	cmd := &cobra.Command{Use: use, Short: short, RunE: action(func(ctx context.Context, args []string) error {
-		if p.in.Shelf = host.RepositoryShelf(p.env.Root(ctx, ".")); p.user && p.env.HomeDir() == "" {
+		p.in.Shelf = host.RepositoryShelf(p.env.Root(ctx, "."))
+		if p.user && p.env.HomeDir() == "" {
 			return errors.New("--user needs R1_HOME or HOME")
-		} else if p.user {
+		}
+		if p.user {
 			p.in.Shelf = p.env.UserShelf()
 		}
 		p.in.Warn = p.warn
@@ -97,7 +99,8 @@ func (p *packApp) seedCommand() *cobra.Command {
 		seeded, err := p.in.Seed(ctx, skill.Shipped())
 		if err != nil {
 			return err
-		} else if p.json {
+		}
+		if p.json {
 			return p.printJSON(seeded)
 		}
 		return p.say(fmt.Sprintf("Copied %s into %s", text.Count(len(seeded), "pack"), p.in.Shelf.Path()))

@@ -38,7 +38,8 @@ func (m *moment) Set(value string) error {
 func parseSpan(value string) (time.Duration, error) {
 	if days, err := strconv.ParseUint(strings.TrimSuffix(value, "d"), 10, 64); err == nil && strings.HasSuffix(value, "d") && days < 100_000 {
 		return time.Duration(days) * 24 * time.Hour, nil
-	} else if strings.HasPrefix(value, "-") {
+	}
+	if strings.HasPrefix(value, "-") {
 		return 0, errors.New("it is negative")
 	}
 	return time.ParseDuration(value)

@@ -86,7 +86,8 @@ func (a *app) replacePlan(ctx context.Context, j *journal.Journal, file string) 
 		return err
 	}
 	was := j.State()
-	if asked.Contract = was.Digest; a.server != nil {
+	asked.Contract = was.Digest
+	if a.server != nil {
 		_, err = a.server.EditPlan(ctx, j.ID(), asked)
 	} else if edit, fault := a.home.PlanEdit(ctx, was, asked); edit != nil && fault == nil {
 		err = a.order(ctx, j, edit)
@@ -99,7 +100,8 @@ func (a *app) replacePlan(ctx context.Context, j *journal.Journal, file string) 
 	s, next := j.State(), "resume"
 	if s.Digest == was.Digest {
 		return a.confirmed(ctx, s, "The plan is as it was.")
-	} else if s.AwaitsPlan() {
+	}
+	if s.AwaitsPlan() {
 		next = "approve"
 	}
 	return a.confirmed(ctx, s, "The plan now has %s. Go on with r1 %s %s.", text.Count(len(s.Plan.Tasks), "task"), next, s.ID)

@@ -35,7 +35,8 @@ func (a *app) secretsCommand() *cobra.Command {
 		changed, err := folder.Complete(o)
 		if err != nil {
 			return err
-		} else if changed == nil {
+		}
+		if changed == nil {
 			return a.say("Every secret was there already.")
 		}
 		return a.say("Wrote " + text.Some(changed, len(changed)) + ".")
@@ -66,7 +67,8 @@ func (a *app) storePolicyCommand() *cobra.Command {
 			bucket, err := s3.Open(a.env.Get("R1_S3_URL"), a.env.Get)
 			if err != nil {
 				return err
-			} else if !slices.Contains(provision.Services, args[0]) {
+			}
+			if !slices.Contains(provision.Services, args[0]) {
 				return fmt.Errorf("%q is not a service; they are %v", args[0], provision.Services)
 			}
 			return a.printJSON(bucket.Policy(args[0]))

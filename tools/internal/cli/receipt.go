@@ -63,7 +63,8 @@ func (a *app) showReceiptCommand() *cobra.Command {
 		data, _, err := readReceipt(args[0])
 		if errors.Is(err, os.ErrNotExist) && filepath.Ext(args[0]) == "" {
 			var j *journal.Journal
-			if j, err = a.readNamed(ctx, args[0]); err == nil {
+			j, err = a.readNamed(ctx, args[0])
+			if err == nil {
 				data, err = a.sealedBy(ctx, j.State())
 			}
 		}
@@ -73,7 +74,8 @@ func (a *app) showReceiptCommand() *cobra.Command {
 		r, err := envelope.Read(data)
 		if err != nil {
 			return fmt.Errorf("%s: %w", args[0], err)
-		} else if a.json {
+		}
+		if a.json {
 			return a.printJSON(r.Statement)
 		}
 		a.showReceipt("not checked", r, narrate.ReceiptDetails(r))
@@ -145,14 +147,16 @@ func (a *app) listReceiptsCommand() *cobra.Command {
 		for _, r := range all {
 			if strings.HasPrefix(r.Mission, id) && strings.HasPrefix(string(r.Status), status) && when.holds(r.Sealed) && (strings.HasPrefix(r.Commit, commit) || strings.HasPrefix(r.Tree, tree)) {
 				path, fault := a.site.Files(r.Mission).ReceiptFile(ctx, r.Mission, r.Digest)
-				if listed = append(listed, listedReceipt{r, path}); fault != nil {
+				listed = append(listed, listedReceipt{r, path})
+				if fault != nil {
 					a.warn(fault.Error())
 				}
 			}
 		}
 		if err != nil {
 			return err
-		} else if a.json {
+		}
+		if a.json {
 			return a.printJSON(listed)
 		}
 		table := a.table()
@@ -188,12 +192,14 @@ func (a *app) exportCommand() *cobra.Command {
 		} else {
 			err = a.home.Files(id).Export(ctx, f, log, s, a.home.Keys[contracts.Operator])
 		}
-		if err = errors.Join(err, f.Close()); err == nil {
+		err = errors.Join(err, f.Close())
+		if err == nil {
 			err = os.Rename(f.Name(), path)
 		}
 		if err != nil {
 			return fmt.Errorf("cannot write the bundle: %w", err)
-		} else if a.json {
+		}
+		if a.json {
 			return a.printJSON(struct {
 				Mission string `json:"mission"`
 				Bundle  string `json:"bundle"`

@@ -159,7 +159,8 @@ func (c *receiptCheck) applyPolicy(ctx context.Context) error {
 			return fmt.Errorf("the policy's base %q is a name; run this inside the repository, or give a commit's ID", p.Base)
 		}
 		base, err := c.repo.Resolve(ctx, p.Base)
-		if p.Base = base.Commit; err != nil {
+		p.Base = base.Commit
+		if err != nil {
 			return err
 		}
 	}

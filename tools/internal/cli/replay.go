@@ -46,7 +46,8 @@ func (a *app) replayCommand() *cobra.Command {
 		view.replaying = true
 		stop := view.start()
 		r, err := a.home.Replay(ctx, id, box, view.saw)
-		if stop(); err != nil {
+		stop()
+		if err != nil {
 			return err
 		}
 		report := replayReport{id, r.Ending.Result.Tree == was.Result.Tree, r.Ending.Result.Tree, was.Result.Tree, r.Ending.Status, was.Status, r.Comparison, r.Diff}
@@ -156,7 +157,8 @@ func (a *app) diffCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if tree = then.Head.Tree; at > 0 {
+			tree = then.Head.Tree
+			if at > 0 {
 				tree = then.Task(steps[at-1].Task).Latest.Tree
 			}
 		}

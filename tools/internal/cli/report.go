@@ -17,7 +17,8 @@ type report struct {
 	Applied     string `json:"applied,omitempty"`
 	PullRequest string `json:"pull_request,omitempty"`
 
-	// judgedOnly is true for a change that was made elsewhere, and elsewhere for a result that is not in this repository yet.
+	// judgedOnly is true for a change that was made elsewhere, and elsewhere for a result that is not in this repository
+	// yet.
 	judgedOnly, collected, elsewhere bool
 }
 
@@ -29,11 +30,13 @@ func (a *app) report(ctx context.Context, s *mission.State) (r report, err error
 	jaeger := export.Jaeger(a.env.Get)
 	if a.server != nil && a.env.Get("R1_JAEGER_URL") == "" {
 		info, err := a.server.Info(ctx)
-		if jaeger = info.JaegerURL; err != nil {
+		jaeger = info.JaegerURL
+		if err != nil {
 			return r, err
 		}
 	}
-	if r.TraceURL = telemetry.Link(jaeger, s.TraceParent); s.Sealed == nil {
+	r.TraceURL = telemetry.Link(jaeger, s.TraceParent)
+	if s.Sealed == nil {
 		return r, nil
 	}
 	if r.Branch != "" && (s.Served() || a.server != nil) {

@@ -39,7 +39,8 @@ func (a *app) decideCommand(approve bool) *cobra.Command {
 		}
 		if err := a.site.Order(ctx, j, s.Decision(text.Line(cmp.Or(by, a.env.Operator()), 200), approve, text.Head(a.words(s, reason), 4000))); err != nil {
 			return err
-		} else if approve && s.AwaitsPlan() {
+		}
+		if approve && s.AwaitsPlan() {
 			return a.resume(ctx, j, view, contracts.Resumption{}, sandboxName)
 		}
 		kept := a.notices.keep(a.env, id)
@@ -49,7 +50,8 @@ func (a *app) decideCommand(approve bool) *cobra.Command {
 	})
 	cmd.Flags().StringVar(&reason, "reason", "", "why, for the receipt")
 	cmd.Flags().StringVar(&by, "by", "", "`name` of who decided (default: $R1_OPERATOR, or your user name)")
-	if a.exports.register(cmd.Flags()); approve {
+	a.exports.register(cmd.Flags())
+	if approve {
 		sandboxFlag(cmd, &sandboxName)
 		a.attendFlags(cmd.Flags())
 	}
@@ -62,7 +64,8 @@ func (a *app) offerPlan(ctx context.Context, j *journal.Journal) (bool, error) {
 	if !s.AwaitsPlan() || s.Status() != contracts.NeedsReview || !a.interactive() {
 		return false, nil
 	}
-	if fmt.Fprint(a.stderr, a.describePlan(ctx, s)); !a.confirm(ctx, "\nStart on this plan?", false) {
+	fmt.Fprint(a.stderr, a.describePlan(ctx, s))
+	if !a.confirm(ctx, "\nStart on this plan?", false) {
 		return false, nil
 	}
 	return true, a.site.Order(ctx, j, s.Decision(a.env.Operator(), true, ""))
@@ -74,7 +77,8 @@ func (a *app) describePlan(ctx context.Context, s *mission.State) string {
 	whole := func(t contracts.Text, indent string) {
 		said, err := a.site.Files(s.ID).Blobs.GetText(ctx, t)
 		for line := range strings.Lines(map[bool]string{true: said, false: t.Preview}[err == nil]) {
-			if line = text.Line(line, 2000); line != "" && line != "The specification says:" {
+			line = text.Line(line, 2000)
+			if line != "" && line != "The specification says:" {
 				out.WriteString(indent + line + "\n")
 			}
 		}

@@ -40,7 +40,8 @@ func (a *app) runCommand() *cobra.Command {
 			if cmd.Flags().Changed("parallel") && parallel < 1 {
 				return errors.New("--parallel needs at least 1")
 			}
-			if req.TasksFrom, req.Prose, req.AdvisoryAntitrunc = cmp.Or(tasksFrom, prose), prose != "", advisory; req.TasksFrom != "" && req.Tasks != nil {
+			req.TasksFrom, req.Prose, req.AdvisoryAntitrunc = cmp.Or(tasksFrom, prose), prose != "", advisory
+			if req.TasksFrom != "" && req.Tasks != nil {
 				return errors.New("the mission file lists tasks, so it cannot go with --tasks-from or --spec; keep one of the two")
 			}
 			if cmd.Flags().Changed("confirm-plan") {
@@ -53,7 +54,8 @@ func (a *app) runCommand() *cobra.Command {
 				}
 			}
 			req.NoPlan, req.IncludeDirty, req.Parallel = noPlan, includeDirty, cmp.Or(parallel, req.Parallel)
-			if req.Agent = cmp.Or(agent, req.Agent, a.env.Get("R1_AGENT")); req.Agent == ownAgent {
+			req.Agent = cmp.Or(agent, req.Agent, a.env.Get("R1_AGENT"))
+			if req.Agent == ownAgent {
 				req.Agent = ""
 			}
 			if err := cmp.Or(a.notices.expect(a.env, req.Notify), a.readIssue(cmd.Context(), issue, &req)); err != nil {
@@ -89,7 +91,8 @@ func (a *app) runCommand() *cobra.Command {
 	return cmd
 }
 
-// warmUp starts, side by side, what a mission on this machine would wait for one after another. It returns the repository if that has a commit.
+// warmUp starts, side by side, what a mission on this machine would wait for one after another. It returns the
+// repository if that has a commit.
 func (a *app) warmUp(ctx context.Context, sandboxName string) *git.Repository {
 	if a.serverURL != "" {
 		return nil

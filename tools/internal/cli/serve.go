@@ -46,7 +46,8 @@ func (a *app) serving(c *server.Config, use, short string) *cobra.Command {
 		var level slog.Level
 		if level.UnmarshalText([]byte(cmp.Or(a.env.Get("R1_LOG_LEVEL"), "info"))) != nil {
 			return fmt.Errorf("R1_LOG_LEVEL is %q; use info, warn or error", a.env.Get("R1_LOG_LEVEL"))
-		} else if c.Slots < 0 || c.Drain < 0 {
+		}
+		if c.Slots < 0 || c.Drain < 0 {
 			return errors.New("--slots and --drain cannot be negative")
 		}
 		slog.SetDefault(telemetry.Logger(a.stderr, level, a.env.Credentials()))

@@ -43,7 +43,8 @@ func (a *app) show(ctx context.Context, s *mission.State) error {
 	if err := a.exports.write(r); err != nil {
 		return err
 	}
-	if a.exit = exitCode(r.Status); a.json {
+	a.exit = exitCode(r.Status)
+	if a.json {
 		return a.printJSON(r)
 	}
 	var out strings.Builder
@@ -155,7 +156,8 @@ func (r report) next() string {
 	case contracts.NeedsReview:
 		if r.AwaitsPlan {
 			return fmt.Sprintf("Start the work with r1 approve %s, change the plan with r1 plan %[1]s --edit, or turn it down with r1 reject %[1]s", r.Mission.Mission)
-		} else if r.Project != "" {
+		}
+		if r.Project != "" {
 			return fmt.Sprintf("%s. Then someone other than %s runs r1 approve %s, or r1 reject %[3]s --reason TEXT", read, text.Line(r.By, 100), r.Mission.Mission)
 		}
 		return fmt.Sprintf("%s, then run r1 approve %s or r1 reject %[2]s --reason TEXT", read, r.Mission.Mission)

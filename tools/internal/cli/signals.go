@@ -18,7 +18,8 @@ var errInterrupted = fmt.Errorf("interrupted: %w", context.Canceled)
 func untilSignal() (context.Context, func()) {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	signals := make(chan os.Signal, 1)
-	if signal.Notify(signals, os.Interrupt, syscall.SIGTERM); !signal.Ignored(syscall.SIGHUP) { // As it is under nohup.
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // As it is under nohup.
 		signal.Notify(signals, syscall.SIGHUP)
 	}
 	go func() {

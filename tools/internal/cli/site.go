@@ -31,7 +31,8 @@ type site interface {
 
 var errNoServer = errors.New("say which server with --server URL, or R1_SERVER")
 
-// open returns R1_HOME, which stays open until the program ends. Beside a gateway, it is the installation that the gateway serves.
+// open returns R1_HOME, which stays open until the program ends. Beside a gateway, it is the installation that the
+// gateway serves.
 func (a *app) open(ctx context.Context) (_ *host.Home, err error) {
 	if a.home != nil {
 		return a.home, nil
@@ -53,7 +54,8 @@ func (a *app) open(ctx context.Context) (_ *host.Home, err error) {
 func (a *app) connect(ctx context.Context) error {
 	if a.site != nil {
 		return nil
-	} else if a.serverURL == "" {
+	}
+	if a.serverURL == "" {
 		home, err := a.open(ctx)
 		if err == nil {
 			a.site = home
@@ -63,7 +65,8 @@ func (a *app) connect(ctx context.Context) error {
 	c, err := client.New(a.serverURL, a.env.Token())
 	if err != nil {
 		return fmt.Errorf("--server: %w", err)
-	} else if a.env.Token() == "" {
+	}
+	if a.env.Token() == "" {
 		return errors.New("a server needs a token; set R1_TOKEN to one from r1 token issue")
 	}
 	dir, err := filepath.Abs(a.env.HomeDir())

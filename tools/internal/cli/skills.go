@@ -86,7 +86,8 @@ func (a *app) listSkillsCommand() *cobra.Command {
 			}
 			all = append(all, row)
 		}
-		if a.warn(library.Faults...); a.json {
+		a.warn(library.Faults...)
+		if a.json {
 			return a.printJSON(all)
 		}
 		return a.showSkills(all)
@@ -98,7 +99,8 @@ func (a *app) showSkills(all []listedSkill) error {
 	table := a.table()
 	fmt.Fprintln(table, "NAME\tKIND\tFROM\tDESCRIPTION")
 	for _, s := range all {
-		if a.warn(s.Warnings...); !s.Usable {
+		a.warn(s.Warnings...)
+		if !s.Usable {
 			s.Description = "(not in use) " + s.Description
 		}
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", text.Line(s.Name, 64), s.Kind, text.Line(cmp.Or(s.Pack, s.Origin), 64), text.Line(s.Description, 80))
@@ -137,7 +139,8 @@ func (a *app) selectCommand() *cobra.Command {
 				chosen = append(chosen, selectedSkill{c.Name, c.Use, c.Score, c.Tokens, cmp.Or(c.Why, "it is always given")})
 			}
 		}
-		if a.warn(library.Problems()...); a.json {
+		a.warn(library.Problems()...)
+		if a.json {
 			return a.printJSON(chosen)
 		}
 		table := a.table()

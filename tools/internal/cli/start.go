@@ -49,7 +49,8 @@ func (a *app) offerRepository(ctx context.Context, yes bool) error {
 // maxDocuments is more than a project that has not begun would have.
 const maxDocuments = 100
 
-// documents lists the files that a first commit would take, and reports whether there are no others. Hidden ones may be private, so it leaves them.
+// documents lists the files that a first commit would take, and reports whether there are no others. Hidden ones may be
+// private, so it leaves them.
 func documents(dir, state string) (names []string, only bool) {
 	files := git.Files{}
 	err := filepath.WalkDir(dir, func(path string, d fs.DirEntry, err error) error {
@@ -141,13 +142,15 @@ func (a *app) allowCommand() *cobra.Command {
 			repo, tree, err := a.head(ctx)
 			if err != nil {
 				return err
-			} else if revoke {
+			}
+			if revoke {
 				return a.revoke(repo)
 			}
 			defaults, err := host.CommittedDefaults(ctx, tree)
 			if err != nil {
 				return err
-			} else if defaults.Path == "" {
+			}
+			if defaults.Path == "" {
 				return errors.New("HEAD has no r1.yaml; commit one, or write one with r1 init")
 			}
 			f, err := defaults.Parse()
@@ -160,9 +163,11 @@ func (a *app) allowCommand() *cobra.Command {
 			}
 			if list != "" && !yes && a.interactive() && !a.confirm(ctx, "r1.yaml asks for:"+list+"\nGrant that?", false) {
 				return refusal{errors.New("nothing was granted")}
-			} else if err := a.home.Allow(repo.Root, f.Grants); err != nil {
+			}
+			if err := a.home.Allow(repo.Root, f.Grants); err != nil {
 				return err
-			} else if a.json {
+			}
+			if a.json {
 				return a.printJSON(f.Grants)
 			}
 			_, err = fmt.Fprintln(a.stdout, "r1.yaml is granted:"+cmp.Or(list, " nothing, which is all that it asks for"))

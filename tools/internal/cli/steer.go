@@ -74,7 +74,8 @@ func (a *app) steerCommand() *cobra.Command {
 			j, err := a.readNamed(ctx, args[0])
 			if err != nil {
 				return err
-			} else if err := a.order(ctx, j, contracts.AgentSteered{By: a.env.Operator(), Text: a.words(j.State(), args[1]), Task: task}); err != nil {
+			}
+			if err := a.order(ctx, j, contracts.AgentSteered{By: a.env.Operator(), Text: a.words(j.State(), args[1]), Task: task}); err != nil {
 				return fmt.Errorf("cannot steer: %w", err)
 			}
 			s, when := j.State(), "on its next turn"

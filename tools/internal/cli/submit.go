@@ -21,7 +21,8 @@ func (a *app) submit(ctx context.Context, c *contractFlags, req host.Request, ch
 	id, err := a.send(ctx, c, req, change)
 	if err != nil {
 		return err
-	} else if a.detach {
+	}
+	if a.detach {
 		return a.detached(ctx, id)
 	}
 	j, err := a.follow(ctx, id)
@@ -35,9 +36,11 @@ func (a *app) submit(ctx context.Context, c *contractFlags, req host.Request, ch
 func (a *app) send(ctx context.Context, c *contractFlags, req host.Request, change *host.Change) (string, error) {
 	if c.sandbox != "" || c.registry != "" {
 		return "", errors.New("a server uses its own sandbox and its own packs; leave out --sandbox and --registry")
-	} else if err := a.connect(ctx); err != nil {
+	}
+	if err := a.connect(ctx); err != nil {
 		return "", err
-	} else if _, err := a.server.Info(ctx); err != nil { // A wrong address or token shows before anything is bundled.
+	}
+	if _, err := a.server.Info(ctx); err != nil { // A wrong address or token shows before anything is bundled.
 		return "", err
 	}
 	options := client.SubmitOptions{Key: c.key}
@@ -122,11 +125,13 @@ func (a *app) watch(ctx context.Context, j *journal.Journal, stopView func(), er
 		err = await(ctx, j, func(s *mission.State) bool { return s.Status() != contracts.Running })
 	}
 	if j != nil && errors.Is(context.Cause(ctx), errInterrupted) {
-		if err = a.site.Order(calm, j, contracts.MissionPaused{By: a.env.Operator()}); j.Sync(calm) == nil && j.State().Status() != contracts.Running {
+		err = a.site.Order(calm, j, contracts.MissionPaused{By: a.env.Operator()})
+		if j.Sync(calm) == nil && j.State().Status() != contracts.Running {
 			err = nil
 		}
 	}
-	if stopView(); err != nil {
+	stopView()
+	if err != nil {
 		return fmt.Errorf("%w; the server goes on with the mission, and r1 attach %s follows it again", err, j.ID())
 	}
 	return nil

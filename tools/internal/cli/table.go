@@ -7,7 +7,8 @@ import (
 	"unicode/utf8"
 )
 
-// table takes lines whose cells end in tabs, and lines the cells up. It is several times as quick as text/tabwriter on a long list.
+// table takes lines whose cells end in tabs, and lines the cells up. It is several times as quick as text/tabwriter on
+// a long list.
 type table struct {
 	bytes.Buffer
 	out io.Writer

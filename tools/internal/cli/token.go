@@ -89,9 +89,11 @@ func (a *app) issueCommand() *cobra.Command {
 			return err
 		}
 		token, err := office.IssueToken(ctx, req)
-		if a.printed = err == nil; err != nil {
+		a.printed = err == nil
+		if err != nil {
 			return err
-		} else if a.json {
+		}
+		if a.json {
 			return json.NewEncoder(a.stdout).Encode(token) // This alone is not masked.
 		}
 		fmt.Fprintf(a.stderr, "Token %s is for %s, who sets R1_TOKEN to it. It is not shown again.\n", token.ID, token.Person)
@@ -132,13 +134,15 @@ func (a *app) whoamiCommand() *cobra.Command {
 	return &cobra.Command{Use: "whoami", Short: "Show who R1_TOKEN stands for on a server, and what it may still spend", Args: exactly(0), RunE: action(func(ctx context.Context, _ []string) error {
 		if a.serverURL == "" {
 			return errNoServer
-		} else if err := a.connect(ctx); err != nil {
+		}
+		if err := a.connect(ctx); err != nil {
 			return err
 		}
 		info, err := a.server.Info(ctx)
 		if err != nil {
 			return err
-		} else if a.json {
+		}
+		if a.json {
 			return a.printJSON(info)
 		}
 		rows := [][2]string{{"person", info.Caller.Person}, {"roles", describeRoles(info.Caller)}, {"projects", strings.Join(info.Caller.Projects, " ")}, {"model", info.DefaultModel}}

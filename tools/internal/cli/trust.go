@@ -50,13 +50,15 @@ func (a *app) generateCommand() *cobra.Command {
 			password := a.password("Password for the new key: ")
 			if password != a.password("The same again: ") {
 				return errors.New("the two passwords differ")
-			} else if password == "" {
+			}
+			if password == "" {
 				a.warn("the key has no password, so whoever reads " + names[0] + " can sign as you")
 			}
 			private, public, err := pack.GenerateKey(password)
 			if err != nil {
 				return err
-			} else if err := cmp.Or(disk.Create(names[0], private), os.WriteFile(names[1], public, 0o644)); err != nil {
+			}
+			if err := cmp.Or(disk.Create(names[0], private), os.WriteFile(names[1], public, 0o644)); err != nil {
 				return err
 			}
 			return a.say(fmt.Sprintf("Keep %s to yourself. Whoever is to accept your packs runs r1 trust add NAME %s", names[0], names[1]))
@@ -89,7 +91,8 @@ func (a *app) trustCommand() *cobra.Command {
 		url, err := registry.CleanURL(args[0])
 		if err != nil {
 			return err
-		} else if a.env.Registries().Forget(url) != nil {
+		}
+		if a.env.Registries().Forget(url) != nil {
 			return fmt.Errorf("nothing is remembered of %s", url)
 		}
 		return a.say("The next log and key at " + url + " will be trusted. Revocations stay.")
@@ -138,7 +141,8 @@ func (a *app) listPublishers() error {
 	trust, err := a.env.PackTrust()
 	if err != nil {
 		return err
-	} else if a.json {
+	}
+	if a.json {
 		return a.printJSON(append([]pack.Publisher{}, trust.Publishers...))
 	}
 	table := a.table()

@@ -65,7 +65,8 @@ func (a *app) installedPacks(ctx context.Context) ([]registry.Version, error) {
 	all := []registry.Version{}
 	for _, item := range shelves.Packs() {
 		v := registry.Version{Release: pack.Release{Pack: item.Pin}}
-		if v.Name = item.Name; item.Err != nil {
+		v.Name = item.Name
+		if item.Err != nil {
 			v.Description = "Not usable: " + item.Err.Error()
 		} else {
 			v.Description = item.Pack.Description
@@ -119,7 +120,8 @@ func (a *app) reportCommand() *cobra.Command {
 			view.Mission.Status = contracts.Paused
 		}
 		page, err := m.Report(ctx, view)
-		switch path = cmp.Or(path, "r1-"+id+".html"); {
+		path = cmp.Or(path, "r1-"+id+".html")
+		switch {
 		case err != nil:
 			return err
 		case path == "-" && !a.json:
@@ -128,7 +130,8 @@ func (a *app) reportCommand() *cobra.Command {
 		}
 		if err := os.WriteFile(path, page, 0o644); err != nil {
 			return err
-		} else if a.json {
+		}
+		if a.json {
 			return a.printJSON(struct {
 				Report string `json:"report"`
 			}{path})

@@ -29,7 +29,8 @@ func (a *app) verifyCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if req.IncludeDirty = includeDirty; a.serverURL != "" {
+			req.IncludeDirty = includeDirty
+			if a.serverURL != "" {
 				return a.submit(ctx, &c, req, &change)
 			}
 			home, err := a.openFor(ctx, &c.models)
@@ -86,7 +87,8 @@ func (a *app) hiddenCommand() *cobra.Command {
 		secrets, err := a.secrets(ctx, j.State())
 		if err != nil {
 			return err
-		} else if a.json {
+		}
+		if a.json {
 			return a.printJSON(secrets)
 		}
 		shown := ""

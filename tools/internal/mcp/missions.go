@@ -74,7 +74,8 @@ func (s *Server) addMissions() {
 		func(a startArgs) (string, line) {
 			l := with(with(line{"run", "--json", "--detach"}, "check", a.Checks...), "no-plan", a.NoPlan)
 			l = with(l, "refactor", a.Refactor)
-			if l = with(with(with(l, "model", a.Model), "critic", a.Critic), "price", a.Price); a.USD != nil {
+			l = with(with(with(l, "model", a.Model), "critic", a.Critic), "price", a.Price)
+			if a.USD != nil {
 				l = append(l, fmt.Sprint("--budget-usd=", *a.USD))
 			}
 			if info, err := os.Stat(cmp.Or(a.Repository, ".")); err == nil && info.IsDir() {

@@ -100,7 +100,8 @@ func (s *Server) invoke(ctx context.Context, args invokeArgs) (r invoke.Report, 
 		fresh = call.Skill != nil
 		if call.Library, err = s.backend.Library(ctx, fresh); err != nil {
 			return r, err
-		} else if call.Skill, err = call.Library.Find(args.Capability); err != nil {
+		}
+		if call.Skill, err = call.Library.Find(args.Capability); err != nil {
 			return r, err
 		}
 	}
@@ -141,7 +142,8 @@ func (s *Server) prompt(ctx context.Context, req *sdk.GetPromptRequest) (*sdk.Ge
 	return &sdk.GetPromptResult{Messages: []*sdk.PromptMessage{{Role: "user", Content: &sdk.TextContent{Text: report.Shown()}}}}, cmp.Or(err, report.Err)
 }
 
-// asObject returns a type's schema. MCP's arguments and results are objects, so any other value goes in the field value.
+// asObject returns a type's schema. MCP's arguments and results are objects, so any other value goes in the field
+// value.
 func asObject(t *graph.Type) (schema *jsonschema.Schema, wrapped bool) {
 	if t.Kind != graph.RecordKind {
 		return graph.RecordOf(graph.Fields{"value": t}).JSONSchema(), true
@@ -175,7 +177,8 @@ func (s *Server) addSkill(ctx context.Context, library *skill.Library, sk *skill
 			return failure(err)
 		}
 		result := answer([]byte(secret.Mask(report.Shown())), nil, report.Err != nil)
-		if result.Meta = (sdk.Meta{"r1/cost": report.Cost, "r1/seconds": report.Seconds}); report.Err == nil && outWrapped {
+		result.Meta = (sdk.Meta{"r1/cost": report.Cost, "r1/seconds": report.Seconds})
+		if report.Err == nil && outWrapped {
 			result.StructuredContent = masked(graph.Record{"value": report.Output})
 		} else if report.Err == nil {
 			result.StructuredContent = masked(report.Output)

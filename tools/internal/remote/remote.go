@@ -1,4 +1,5 @@
-// Package remote makes a server's missions look like this machine's: their logs are folded here, and their blobs fetched as they are needed.
+// Package remote makes a server's missions look like this machine's: their logs are folded here, and their blobs
+// fetched as they are needed.
 package remote
 
 import (
@@ -56,12 +57,14 @@ func (s Server) latest(ctx context.Context, repository string) (string, error) {
 	info, err := s.Info(ctx)
 	for _, f := range []client.Filter{{By: info.Caller.Person, Repository: repository}, {By: info.Caller.Person}, {Repository: repository}, {}} {
 		var page contracts.MissionPage
-		if f.Limit = 1; err == nil {
+		f.Limit = 1
+		if err == nil {
 			page, err = s.Missions(ctx, f)
 		}
 		if err != nil {
 			return "", err
-		} else if len(page.Missions) > 0 {
+		}
+		if len(page.Missions) > 0 {
 			return page.Missions[0].Mission, nil
 		}
 	}
@@ -75,7 +78,8 @@ func (s Server) All(ctx context.Context, f client.Filter) ([]contracts.MissionSu
 	all := []contracts.MissionSummary{}
 	for f.Limit = longestPage; ; {
 		page, err := s.Missions(ctx, f)
-		if all, f.After = append(all, page.Missions...), page.Next; err != nil || page.Next == "" {
+		all, f.After = append(all, page.Missions...), page.Next
+		if err != nil || page.Next == "" {
 			return all, err
 		}
 	}
@@ -85,7 +89,8 @@ func (s Server) All(ctx context.Context, f client.Filter) ([]contracts.MissionSu
 func (s Server) AllReceipts(ctx context.Context) (all []contracts.ReceiptSummary, err error) {
 	for f := (client.Filter{Limit: longestPage}); ; {
 		page, err := s.Receipts(ctx, f)
-		if all, f.After = append(all, page.Receipts...), page.Next; err != nil || page.Next == "" {
+		all, f.After = append(all, page.Receipts...), page.Next
+		if err != nil || page.Next == "" {
 			return all, err
 		}
 	}
@@ -170,7 +175,8 @@ func (b blobs) Open(ctx context.Context, d contracts.Digest) (io.ReadCloser, err
 	body, err := b.Blob(ctx, b.mission, d)
 	if refusal, ok := errors.AsType[*client.Error](err); ok && refusal.Status == http.StatusNotFound {
 		return nil, fmt.Errorf("blob %s %w", d, blob.ErrMissing)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	return blob.Checked(body, d), nil

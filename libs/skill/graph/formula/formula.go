@@ -1,4 +1,5 @@
-// Package formula checks and evaluates CEL over a skill's own types. An optional is a CEL optional, so it cannot be used unopened.
+// Package formula checks and evaluates CEL over a skill's own types. An optional is a CEL optional, so it cannot be
+// used unopened.
 package formula
 
 import (
@@ -116,7 +117,8 @@ func (f *Formula) Check(lookup func(name string) *graph.Type) error {
 	if err := vet(checked.NativeRep()); err != nil {
 		return err
 	}
-	if f.Type = records.fromCEL(checked.OutputType()); f.Type == nil {
+	f.Type = records.fromCEL(checked.OutputType())
+	if f.Type == nil {
 		f.Type = graph.Unknown
 		return fmt.Errorf("its result is %s, which is not a type that a skill has", checked.OutputType())
 	}
@@ -164,7 +166,8 @@ func (f *Formula) Eval(ctx context.Context, lookup func(name string) (graph.Valu
 	result, _, err := program.ContextEval(ctx, variables)
 	if err != nil {
 		return nil, err
-	} else if n, ok := result.(types.Double); ok && (math.IsInf(float64(n), 0) || math.IsNaN(float64(n))) {
+	}
+	if n, ok := result.(types.Double); ok && (math.IsInf(float64(n), 0) || math.IsNaN(float64(n))) {
 		return nil, errors.New("the result is not a finite number")
 	}
 	return valueFromCEL(result), nil

@@ -78,7 +78,8 @@ func alike(a, b *graph.Type) bool {
 func (r *records) fromCEL(t *types.Type) *graph.Type {
 	var last *graph.Type
 	if n := len(t.Parameters()); n > 0 {
-		if last = r.fromCEL(t.Parameters()[n-1]); last == nil {
+		last = r.fromCEL(t.Parameters()[n-1])
+		if last == nil {
 			return nil
 		}
 	}

@@ -53,14 +53,17 @@ func (c Cache) Perform(ctx context.Context, e run.Effect) (r run.Result, err err
 	}
 	defer lock.Close()
 	if kept, err := os.ReadFile(path); err == nil && (c.Fresh == nil || !c.Fresh(e)) {
-		if r.Value, err = graph.Decode(kept); err == nil {
+		r.Value, err = graph.Decode(kept)
+		if err == nil {
 			r.Cached = true
 			return r, nil
 		}
 	}
-	if r, err = c.World.Perform(ctx, e); err != nil || failed(r.Value) {
+	r, err = c.World.Perform(ctx, e)
+	if err != nil || failed(r.Value) {
 		return r, err
-	} else if now, err := c.address(ctx, e); err != nil || now != path { // A command that changed files must run again.
+	}
+	if now, err := c.address(ctx, e); err != nil || now != path { // A command that changed files must run again.
 		return r, err
 	}
 	return r, environment(disk.Write(path, graph.Encode(r.Value)))

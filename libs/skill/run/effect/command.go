@@ -30,7 +30,8 @@ func (h Host) command(ctx context.Context, e run.Effect) (graph.Value, error) {
 	end, err := h.Stage.Run(ctx, may, e.Args)
 	if err != nil {
 		return nil, err
-	} else if end.Code == 0 || e.AllowFailure {
+	}
+	if end.Code == 0 || e.AllowFailure {
 		return readable(e, e.Args[0], graph.Record{"exit_code": end.Code, "stdout": end.Stdout, "stderr": end.Stderr})
 	}
 	err = fmt.Errorf("%s exited with code %d: %s", e.Args[0], end.Code, text.Ends(strings.TrimSpace(text.Plain(cmp.Or(end.Stderr, end.Stdout))), 2000))
@@ -55,7 +56,8 @@ func execute(ctx context.Context, in *sandbox.Session, tmp, dir string, args []s
 	result, err := in.Run(ctx, sandbox.Command{Script: execScript, Args: append([]string{dir}, args...), Output: out})
 	if out.full {
 		return Exited{}, fmt.Errorf("the output of %s is over the limit of %d MiB", args[0], maxBytes>>20)
-	} else if err != nil {
+	}
+	if err != nil {
 		return Exited{}, environment(err)
 	}
 	root, err := os.OpenRoot(tmp)
@@ -73,7 +75,8 @@ type limited struct {
 }
 
 func (l *limited) Write(p []byte) (int, error) {
-	if l.full = l.Len()+len(p) > maxBytes; l.full {
+	l.full = l.Len()+len(p) > maxBytes
+	if l.full {
 		return 0, graph.ErrTooLarge
 	}
 	return l.Builder.Write(p)

@@ -48,7 +48,8 @@ func stampOf(path string) stamp {
 	info, err := os.Lstat(path)
 	if err != nil {
 		return stamp{}
-	} else if info.Mode().IsRegular() {
+	}
+	if info.Mode().IsRegular() {
 		return stamp{true, info.Mode()&0o100 != 0, 0, info.Size(), info.ModTime().UnixNano(), ""}
 	}
 	target, _ := os.Readlink(path)
@@ -61,7 +62,8 @@ func writable(may graph.Capabilities, work string) map[string]stamp {
 	_ = fs.WalkDir(os.DirFS(work), ".", func(name string, _ fs.DirEntry, _ error) error { // What cannot be listed is not there.
 		if len(may.FS.Write) == 0 {
 			return fs.SkipAll
-		} else if name != "." && may.MayOpen(name, true) == nil {
+		}
+		if name != "." && may.MayOpen(name, true) == nil {
 			stamps[name] = stampOf(filepath.Join(work, name))
 		}
 		return nil
@@ -69,7 +71,8 @@ func writable(may graph.Capabilities, work string) map[string]stamp {
 	return stamps
 }
 
-// copyBack does to the real files what a command did to the copy, unless someone else has changed one of those meanwhile.
+// copyBack does to the real files what a command did to the copy, unless someone else has changed one of those
+// meanwhile.
 func (s Stage) copyBack(may graph.Capabilities, work string, before map[string]stamp) error {
 	after := writable(may, work)
 	var gone, made []string

@@ -15,5 +15,6 @@ func environment(err error) error {
 	return unavailable{err}
 }
 
-// Unavailable reports whether a run failed for want of something: a sandbox, a program, a model, a connection, an answer or r1's own state.
+// Unavailable reports whether a run failed for want of something: a sandbox, a program, a model, a connection, an
+// answer or r1's own state.
 func Unavailable(err error) bool { return errors.As(err, new(unavailable)) }

@@ -50,7 +50,8 @@ func (f Files) resolve(may graph.Capabilities, name string, write bool) (root, i
 	absolute := filepath.IsAbs(name)
 	if absolute && f.Confined {
 		return "", "", fmt.Errorf("%s is outside the workspace", name)
-	} else if !absolute {
+	}
+	if !absolute {
 		name = filepath.Join(f.Dir, name)
 	}
 	target, err := realPath(filepath.Clean(name))

@@ -23,13 +23,15 @@ func fetch(ctx context.Context, e run.Effect) (graph.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	if req.Header.Set("User-Agent", "r1"); e.JSON {
+	req.Header.Set("User-Agent", "r1")
+	if e.JSON {
 		req.Header.Set("Content-Type", "application/json")
 	}
 	client := http.Client{CheckRedirect: func(next *http.Request, via []*http.Request) error {
 		if len(via) > 10 {
 			return fmt.Errorf("%w: there were more than 10", errRedirect)
-		} else if err := e.Program.Capabilities.MayReach(next.URL.String()); err != nil {
+		}
+		if err := e.Program.Capabilities.MayReach(next.URL.String()); err != nil {
 			return fmt.Errorf("%w: %w", errRedirect, err)
 		}
 		return nil
@@ -37,7 +39,8 @@ func fetch(ctx context.Context, e run.Effect) (graph.Value, error) {
 	resp, err := client.Do(req)
 	if errors.Is(err, errRedirect) {
 		return nil, err
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, environment(err)
 	}
 	defer resp.Body.Close()

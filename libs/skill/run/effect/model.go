@@ -30,7 +30,8 @@ const minReply = 16
 func (m Model) Ask(ctx context.Context, req llm.Request, usd float64) (said string, cost contracts.Cost, err error) {
 	for tries := 1; ; tries++ {
 		left := usd - cost.USD - float64(req.Tokens())*max(m.Price.Input, m.Price.CacheWrite)/1e6
-		if req.MaxTokens = m.MaxOutput; m.Price.Output > 0 {
+		req.MaxTokens = m.MaxOutput
+		if m.Price.Output > 0 {
 			req.MaxTokens = int(min(float64(m.MaxOutput), left*1e6/m.Price.Output))
 		}
 		if left < 0 || req.MaxTokens < minReply {
@@ -41,7 +42,8 @@ func (m Model) Ask(ctx context.Context, req llm.Request, usd float64) (said stri
 		if failed {
 			reply.Usage = fault.Usage
 		}
-		switch cost.USD, cost.Usage = cost.USD+m.Price.Cost(reply.Usage), cost.Add(reply.Usage); {
+		cost.USD, cost.Usage = cost.USD+m.Price.Cost(reply.Usage), cost.Add(reply.Usage)
+		switch {
 		case err == nil && reply.Stop != llm.StopEnd:
 			return "", cost, fmt.Errorf("the reply of %s ended by %s, with a limit of %d tokens", m.Name, reply.Stop, req.MaxTokens)
 		case !failed:
@@ -70,9 +72,11 @@ func (h Host) consult(ctx context.Context, e run.Effect) (r run.Result, err erro
 		req.System = strings.TrimSpace(req.System + "\n\nAnswer with nothing but a JSON object that fits this schema: " + string(graph.Encode(e.Gives.JSONSchema())))
 	}
 	said, cost, err := model.Ask(ctx, req, e.MaxUSD)
-	if r.Cost = cost; err != nil {
+	r.Cost = cost
+	if err != nil {
 		return r, err
-	} else if plain {
+	}
+	if plain {
 		r.Value = graph.Record{fields[0]: said}
 	} else if r.Value, err = graph.Decode([]byte(Object(said))); err != nil {
 		return r, fmt.Errorf("%s did not answer in JSON: %s", model.Name, text.Line(said, 200))

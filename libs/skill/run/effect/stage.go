@@ -46,7 +46,8 @@ func (s Stage) Run(ctx context.Context, may graph.Capabilities, args []string) (
 	if err != nil {
 		return Exited{}, err
 	}
-	if spec.ReadOnly = slices.Concat(spec.ReadOnly, shared); inPlace {
+	spec.ReadOnly = slices.Concat(spec.ReadOnly, shared)
+	if inPlace {
 		dir = s.Dir
 	} else if err := s.copyIn(ctx, may, layout.Work); err != nil {
 		return Exited{}, environment(err)
@@ -57,7 +58,8 @@ func (s Stage) Run(ctx context.Context, may graph.Capabilities, args []string) (
 		return Exited{}, environment(err)
 	}
 	end, err := execute(ctx, session, layout.Tmp, dir, args)
-	if session.Close(); err != nil {
+	session.Close()
+	if err != nil {
 		return end, err
 	}
 	return end, s.copyBack(may, layout.Work, before)
@@ -71,7 +73,8 @@ func (s Stage) shared(ctx context.Context, may graph.Capabilities) (paths []stri
 		switch {
 		case graph.IsGlob(entry) && filepath.IsAbs(entry):
 			matches, err := s.matches(ctx, may, entry)
-			if paths = append(paths, matches...); err != nil {
+			paths = append(paths, matches...)
+			if err != nil {
 				return nil, false, err
 			}
 		case graph.IsGlob(entry):
@@ -83,7 +86,8 @@ func (s Stage) shared(ctx context.Context, may graph.Capabilities) (paths []stri
 			relative = append(relative, filepath.Join(s.Dir, entry))
 		}
 	}
-	if all = all && relative != nil && s.Dir != "/tmp" && s.Dir != "/"; all {
+	all = all && relative != nil && s.Dir != "/tmp" && s.Dir != "/"
+	if all {
 		paths = append(paths, relative...)
 	}
 	return paths, all, nil
@@ -106,9 +110,12 @@ func (s Stage) matches(ctx context.Context, may graph.Capabilities, glob string)
 	err = s.walk(ctx, glob, func(name string, d fs.DirEntry) error {
 		if !s.canRead(may, name) {
 			return nil
-		} else if paths = append(paths, name); len(paths) > maxMatches {
+		}
+		paths = append(paths, name)
+		if len(paths) > maxMatches {
 			return fmt.Errorf("%s matches more than %d paths, which is too many to show a command; declare their folder", glob, maxMatches)
-		} else if d.IsDir() {
+		}
+		if d.IsDir() {
 			return fs.SkipDir
 		}
 		return nil
@@ -142,7 +149,8 @@ func (s Stage) walk(ctx context.Context, entry string, visit func(name string, d
 	}
 	full := filepath.Join(s.Dir, start)
 	if filepath.IsAbs(start) {
-		if full, _ = realPath(filepath.Clean(start)); s.Confined {
+		full, _ = realPath(filepath.Clean(start))
+		if s.Confined {
 			return nil
 		}
 	} else if parent, _ := realPath(filepath.Dir(full)); parent != filepath.Dir(full) {

@@ -37,7 +37,8 @@ func (l Ledger) scan(ctx context.Context, q query) (graph.Value, error) {
 			return
 		}
 		n := node{contracts.DigestOf(e.Data), e.Event.Type, stamp(e), e.Event.Role(), MissionOf(e), e.Event.Prev, contracts.DigestOf(e.Event.Data), ""}
-		if counts[n.Type]++; q.Content {
+		counts[n.Type]++
+		if q.Content {
 			n.Content = string(e.Event.Data)
 		}
 		found.add(n)

@@ -38,7 +38,8 @@ type latest[T any] struct {
 }
 
 func (l *latest[T]) add(row T) {
-	if l.rows, l.count = append(l.rows, row), l.count+1; len(l.rows) > l.limit {
+	l.rows, l.count = append(l.rows, row), l.count+1
+	if len(l.rows) > l.limit {
 		l.rows = l.rows[1:]
 	}
 }
@@ -80,7 +81,8 @@ func (l Ledger) Call(ctx context.Context, function string, input []byte) (graph.
 	var q query
 	if err := json.Unmarshal(input, &q); err != nil {
 		return nil, err
-	} else if err := q.prepare(l.Mission); err != nil {
+	}
+	if err := q.prepare(l.Mission); err != nil {
 		return nil, err
 	}
 	switch function {
@@ -117,7 +119,8 @@ func (q *query) prepare(only string) (err error) {
 	for text, into := range map[*string]*time.Time{&q.Since: &q.since, &q.Until: &q.until} {
 		if *text == "" {
 			continue
-		} else if *into, err = time.Parse(time.RFC3339, *text); err != nil {
+		}
+		if *into, err = time.Parse(time.RFC3339, *text); err != nil {
 			return fmt.Errorf("%q is not a time such as 2026-01-31T12:00:00Z", *text)
 		}
 	}

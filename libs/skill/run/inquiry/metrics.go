@@ -74,7 +74,8 @@ func (t tally) add(e journal.Entry) {
 	case contracts.CheckFinished:
 		t.time("checks", p.Seconds)
 	case contracts.SkillInvoked:
-		if t.time("skill."+p.Skill.Name, p.Seconds); id == contracts.SkillLog && p.Cost.USD > 0 {
+		t.time("skill."+p.Skill.Name, p.Seconds)
+		if id == contracts.SkillLog && p.Cost.USD > 0 {
 			t.spend("skill."+p.Skill.Name, p.Cost)
 		}
 	}

@@ -12,7 +12,8 @@ import (
 	"github.com/r1/r1/libs/skill/graph"
 )
 
-// onList defines a function of a list. Gives returns its result's type for the items' type, or nil if they do not suit it.
+// onList defines a function of a list. Gives returns its result's type for the items' type, or nil if they do not suit
+// it.
 func onList(name, items string, gives func(element *graph.Type) *graph.Type, call func(graph.List) (graph.Value, error)) {
 	define(name, func(input, _ *graph.Type) (*graph.Type, *graph.Type, error) {
 		if input.Kind != graph.ListKind || gives(input.Element) == nil {

@@ -16,7 +16,8 @@ import (
 
 // Function is a function and its type.
 type Function struct {
-	// Type returns what the input is taken as and what the result is, given the input's type and any that the node declares for value.
+	// Type returns what the input is taken as and what the result is, given the input's type and any that the node
+	// declares for value.
 	Type func(input, declared *graph.Type) (takes, gives *graph.Type, err error)
 	// Call gets a value of the type that is taken. It is nil for a runtime function, which is an effect.
 	Call func(graph.Value) (graph.Value, error)

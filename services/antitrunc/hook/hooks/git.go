@@ -57,7 +57,8 @@ func PostCommit(dir, command string) (path string, err error) {
 		if _, err := os.Lstat(moved); err == nil {
 			return path, fmt.Errorf("both %s and %s exist; remove the one that is out of date", path, moved)
 		}
-		if script, err = chained, move(path, moved); err != nil {
+		script, err = chained, move(path, moved)
+		if err != nil {
 			return path, err
 		}
 	}

@@ -67,7 +67,8 @@ func edit[T ~[]E, E any](o *object, key string, change func(*T) error) error {
 		return fmt.Errorf("%s: %w", key, err)
 	}
 	err := change(&value)
-	if (*o)[i].value = encode(value); len(value) == 0 {
+	(*o)[i].value = encode(value)
+	if len(value) == 0 {
 		*o = slices.Delete(*o, i, i+1)
 	}
 	return err
@@ -86,7 +87,8 @@ func isOurs(hook object) bool {
 	})
 }
 
-// Stop makes a settings file of Claude Code or Codex run a command as its Stop hook, or with no command stops it doing so.
+// Stop makes a settings file of Claude Code or Codex run a command as its Stop hook, or with no command stops it doing
+// so.
 func Stop(path, command string) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
@@ -94,18 +96,21 @@ func Stop(path, command string) error {
 	data, err := disk.ReadInput(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
-	} else if command == "" && !bytes.Contains(data, []byte(" antitrunc hook")) {
+	}
+	if command == "" && !bytes.Contains(data, []byte(" antitrunc hook")) {
 		return nil
 	}
 	var settings object
-	if err = json.Unmarshal([]byte(cmp.Or(strings.TrimSpace(text.Decode(data)), "{}")), &settings); err == nil {
+	err = json.Unmarshal([]byte(cmp.Or(strings.TrimSpace(text.Decode(data)), "{}")), &settings)
+	if err == nil {
 		err = edit(&settings, "hooks", func(events *object) error {
 			return edit(events, "Stop", func(groups *[]object) error { return setStop(groups, command) })
 		})
 	}
 	if err != nil {
 		return fmt.Errorf("%s was left alone, since it is not in the form expected (%w); correct it, and install again", path, err)
-	} else if len(settings) == 0 {
+	}
+	if len(settings) == 0 {
 		return os.Remove(path)
 	}
 	mode := fs.FileMode(0o644)
@@ -123,11 +128,13 @@ func setStop(groups *[]object, command string) error {
 		keys := len(group)
 		if err := edit(&group, "hooks", func(hooks *[]object) error { *hooks = slices.DeleteFunc(*hooks, isOurs); return nil }); err != nil {
 			return err
-		} else if len(group) == keys {
+		}
+		if len(group) == keys {
 			kept = append(kept, group)
 		}
 	}
-	if *groups = kept; command != "" {
+	*groups = kept
+	if command != "" {
 		hook := object{{"type", encode("command")}, {"command", encode(command)}, {"timeout", encode(30)}}
 		*groups = append(*groups, object{{"hooks", encode([]object{hook})}})
 	}

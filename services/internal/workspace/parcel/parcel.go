@@ -18,8 +18,8 @@ import (
 // maxBytes is some times a day's conversation of another agent program.
 const maxBytes = 256 << 20
 
-// Save stores those plain files of a folder in a directory that keep accepts, or all if it is nil. It returns "" if they are too large.
-// Credentials are overwritten in place, since some of the files are databases.
+// Save stores those plain files of a folder in a directory that keep accepts, or all if it is nil. It returns "" if
+// they are too large. Credentials are overwritten in place, since some of the files are databases.
 func Save(ctx context.Context, blobs blob.Store, dir, folder string, keep func(name string) bool) (contracts.Digest, error) {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
@@ -35,7 +35,9 @@ func Save(ctx context.Context, blobs blob.Store, dir, folder string, keep func(n
 		info, err := d.Info()
 		if err != nil {
 			return nil //nolint:nilerr // As above.
-		} else if left -= info.Size(); left < 0 {
+		}
+		left -= info.Size()
+		if left < 0 {
 			return fs.SkipAll
 		}
 		content, _ := disk.ReadFile(root, name, maxBytes)

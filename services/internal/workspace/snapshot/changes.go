@@ -33,7 +33,8 @@ func (f *folder) find(prefix string) *folder {
 }
 
 // Limits on when only the changed names are looked at. The kernel does not report a write through a mapping or
-// through a link elsewhere, so every file is looked at for each claim, and whenever that takes under a hundredth of the time.
+// through a link elsewhere, so every file is looked at for each claim, and whenever that takes under a hundredth of the
+// time.
 const (
 	fewFiles = 32
 	thrift   = 100

@@ -77,7 +77,8 @@ func (t *Tracker) readAttributes(ctx context.Context, root *os.Root) (again bool
 	had := x.edited != nil
 	x.edited.Close()
 	x.files, x.covers = files, map[string]bool{}
-	if x.edited, err = git.NewGuard(ctx, filepath.Dir(t.dir), x.own, files); err != nil || !had && x.edited == nil {
+	x.edited, err = git.NewGuard(ctx, filepath.Dir(t.dir), x.own, files)
+	if err != nil || !had && x.edited == nil {
 		return false, err
 	}
 	maps.DeleteFunc(t.seen, func(name string, s sighting) bool { return s.file != t.origin[name] })

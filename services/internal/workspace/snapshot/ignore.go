@@ -58,7 +58,8 @@ func (rs rules) with(dir, content string) rules {
 		r.glob, r.keep = strings.CutPrefix(trimmed, "!")
 		r.glob, r.dirOnly = strings.CutSuffix(r.glob, "/")
 		r.anchored = strings.Contains(r.glob, "/")
-		if r.glob = posixClasses.Replace(strings.TrimPrefix(r.glob, "/")); strings.HasSuffix(r.glob, "/**") {
+		r.glob = posixClasses.Replace(strings.TrimPrefix(r.glob, "/"))
+		if strings.HasSuffix(r.glob, "/**") {
 			r.glob += "/*" // It matches what is inside a directory, and not the directory.
 		}
 		if doublestar.ValidatePattern(r.glob) {

@@ -108,7 +108,8 @@ func (t *Tracker) LeftOut(thorough bool) []contracts.LeftOut {
 	return slices.SortedFunc(maps.Values(all), func(a, b contracts.LeftOut) int {
 		if a.Source == b.Source {
 			return cmp.Compare(a.Path, b.Path)
-		} else if a.Source {
+		}
+		if a.Source {
 			return -1
 		}
 		return 1

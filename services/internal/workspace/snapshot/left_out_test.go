@@ -132,7 +132,8 @@ func TestNothingNewIsTakenUnderAFilterThatMayEncrypt(t *testing.T) {
 		t.Errorf("the filter was taken off %q", exposed)
 	}
 	f.Git("checkout", ".gitattributes")
-	if tree = f.lacks("a.env filtered*", "secrets/old filtered*", "secrets/é new filtered*"); !tree.Has("a.key") {
+	tree = f.lacks("a.env filtered*", "secrets/old filtered*", "secrets/é new filtered*")
+	if !tree.Has("a.key") {
 		t.Error("a.key stays out")
 	}
 }

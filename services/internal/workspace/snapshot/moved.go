@@ -33,7 +33,8 @@ func departedFrom(origin git.Files, now *git.Index) departed {
 func (s *scan) moved(dir *os.Root, base, name string, isDir bool) bool {
 	if !s.departed.names[base] || s.supplied[name] || spellsGit(base) || len(name) > maxPath || strings.EqualFold(base, ".gitmodules") {
 		return false
-	} else if isDir || s.arrived[name] {
+	}
+	if isDir || s.arrived[name] {
 		return true
 	}
 	f, err := s.hash(dir, base)

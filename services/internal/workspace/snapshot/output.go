@@ -43,7 +43,8 @@ func LeavesOut(root *os.Root, folder string) bool {
 func isIgnored(root *os.Root, path string, isDir bool) bool {
 	ignore, prefix := litter, ""
 	for name := range strings.SplitSeq(path, "/") {
-		if ignore = ignore.with(prefix, string(head(root, prefix+".gitignore", maxIgnoreFile))); ignore.ignores(prefix+name, isDir || prefix+name != path) {
+		ignore = ignore.with(prefix, string(head(root, prefix+".gitignore", maxIgnoreFile)))
+		if ignore.ignores(prefix+name, isDir || prefix+name != path) {
 			return true
 		}
 		prefix += name + "/"
@@ -51,12 +52,14 @@ func isIgnored(root *os.Root, path string, isDir bool) bool {
 	return false
 }
 
-// IgnoredBut returns the files that the work started with, and that would now be ignored if they were new, except for some.
+// IgnoredBut returns the files that the work started with, and that would now be ignored if they were new, except for
+// some.
 func (t *Tracker) IgnoredBut(root *os.Root, except git.Files) (names []string) {
 	for name := range t.origin {
 		if _, excepted := except[name]; excepted {
 			continue
-		} else if info, err := root.Lstat(name); err == nil && !info.IsDir() && isIgnored(root, name, false) {
+		}
+		if info, err := root.Lstat(name); err == nil && !info.IsDir() && isIgnored(root, name, false) {
 			names = append(names, name)
 		}
 	}

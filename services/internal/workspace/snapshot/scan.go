@@ -90,7 +90,8 @@ func (s *scan) entry(ctx context.Context, dir *os.Root, in *folder, base string,
 	tracked := s.origin[name].ID != "" || s.originDirs[name] || s.moved(dir, base, name, isDir)
 	left := in.ignored || (!tracked || isDir) && in.ignore.ignores(name, isDir)
 	supplied := s.supplied[name] && s.origin[strings.TrimSuffix(in.prefix, "/")].Mode != git.Gitlink // Only a dissolved submodule is entered.
-	switch delete(in.below, base); {
+	delete(in.below, base)
+	switch {
 	case !tracked && (left || supplied || spellsGit(base) || len(name) > maxPath):
 		s.skipped(in, base, isDir)
 	case isDir && s.origin[name].Mode == git.Gitlink && !s.dissolved(ctx, name):
@@ -145,7 +146,8 @@ func (s *scan) visit(ctx context.Context, dir *os.Root, base, name string, track
 	info, err := dir.Lstat(base)
 	if err != nil || !info.Mode().IsRegular() && info.Mode()&fs.ModeSymlink == 0 {
 		return f, nil //nolint:nilerr // A file that has just gone is not in the snapshot.
-	} else if info.Sys().(*syscall.Stat_t).Nlink > 1 {
+	}
+	if info.Sys().(*syscall.Stat_t).Nlink > 1 {
 		s.again[""] = true // Its other names change with it, unreported.
 	}
 	if base == git.Attributes {
@@ -188,12 +190,14 @@ func (s *scan) take(ctx context.Context, dir *os.Root, base, name string) (git.F
 	f, err := s.hash(dir, base)
 	if m, masked := s.masks[name]; masked && f == m.onDisk {
 		return m.tracked, err
-	} else if err != nil || f.ID == s.origin[name].ID {
+	}
+	if err != nil || f.ID == s.origin[name].ID {
 		return f, err
 	}
 	if filtered, err := s.filtered(ctx, name, f); err != nil || filtered {
 		return f, cmp.Or(err, errFiltered)
-	} else if f.ID == s.index.Get(name).ID {
+	}
+	if f.ID == s.index.Get(name).ID {
 		return f, nil
 	}
 	stored, err := read(dir, base, func(r io.Reader, size int64) (string, error) { return s.store(ctx, name, r, size) })
@@ -219,7 +223,8 @@ func (s *scan) store(ctx context.Context, name string, r io.Reader, size int64) 
 	content, err := io.ReadAll(io.LimitReader(r, size))
 	if err != nil {
 		return "", err
-	} else if held.Added(nil, content) {
+	}
+	if held.Added(nil, content) {
 		if before, _ := s.originTree.Read(ctx, name); held.Added([]byte(before), content) { // A new file had nothing.
 			return "", errWithheld
 		}

@@ -184,7 +184,8 @@ func read(dir *os.Root, name string, store func(io.Reader, int64) (string, error
 		return f, err
 	}
 	defer file.Close()
-	if f.Mode = git.Regular; info.Mode()&0o100 != 0 {
+	f.Mode = git.Regular
+	if info.Mode()&0o100 != 0 {
 		f.Mode = git.Executable
 	}
 	f.ID, err = store(file, info.Size())

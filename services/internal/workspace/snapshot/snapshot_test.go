@@ -170,7 +170,8 @@ func FuzzIgnore(f *testing.F) {
 	f.Fuzz(func(t *testing.T, content, name string) {
 		own := rules(nil).with("sub/", content)
 		own.ignores("sub/"+name, true)
-		if name = "sub/" + name + "x"; !own.with("sub/", "*").ignores(name, false) || own.with("sub/", "!*").ignores(name, false) {
+		name = "sub/" + name + "x"
+		if !own.with("sub/", "*").ignores(name, false) || own.with("sub/", "!*").ignores(name, false) {
 			t.Errorf("the last rule does not decide %q", name)
 		}
 	})

@@ -94,7 +94,8 @@ func ownScripts(env fs.FS) []string {
 	for _, record := range records {
 		if base := path.Base(record); base != "RECORD" && base != "installed-files.txt" {
 			continue
-		} else if info, err := fs.Lstat(env, record); err != nil || !info.Mode().IsRegular() {
+		}
+		if info, err := fs.Lstat(env, record); err != nil || !info.Mode().IsRegular() {
 			continue
 		}
 		installed, _ := fs.ReadFile(env, record) // One that cannot be read names nothing.

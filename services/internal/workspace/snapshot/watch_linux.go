@@ -66,7 +66,8 @@ func (w *watcher) changes(changed func(in *folder, name string)) (all bool) {
 			id, mask := int32(binary.NativeEndian.Uint32(rest)), binary.NativeEndian.Uint32(rest[4:])
 			end := unix.SizeofInotifyEvent + binary.NativeEndian.Uint32(rest[12:])
 			name := unix.ByteSliceToString(rest[unix.SizeofInotifyEvent:end])
-			switch rest = rest[end:]; {
+			rest = rest[end:]
+			switch {
 			case mask&unix.IN_Q_OVERFLOW != 0:
 				all = false
 			case mask&unix.IN_IGNORED != 0:
