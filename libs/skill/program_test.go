@@ -14,8 +14,8 @@ import (
 	"github.com/r1/r1/libs/skill/run"
 )
 
-// graph returns a skill from text to text. A semicolon and a space stand for a new line.
-func graph(id, body string) string {
+// sampleGraph returns a skill from text to text. A semicolon and a space stand for a new line.
+func sampleGraph(id, body string) string {
 	return strings.ReplaceAll(fmt.Sprintf(`skill_id = %q; skill_version = 1; lineage = { kind = "human", authored_at = "2026-01-01T00:00:00Z" }; inputs = string; outputs = string; `+
 		`capabilities = { skill = { allowed_callees = ["*"] }, fs = { write_paths = ["out"] } }; %s; `, id, body), "; ", "\n")
 }
@@ -54,8 +54,8 @@ func TestAFrozenConstitutionKeepsItsEmptyLists(t *testing.T) {
 
 func TestAFrozenSkillHasAllThatItsCalleesNeed(t *testing.T) {
 	files := map[string]string{
-		"a/skill.r1.hcl": graph("a", calling("b")), "b/skill.r1.hcl": graph("b", `node "map" "m" {; over = [inputs]; node "skill_call" {; skill = "c"; input = item; }; }; return = inputs`),
-		"c/skill.r1.hcl": graph("c", `return = inputs; test "golden" "t" {; fixture_input = "x"; expect_match_ref = "./want.json"; }`), "c/want.json": `"x"`,
+		"a/skill.r1.hcl": sampleGraph("a", calling("b")), "b/skill.r1.hcl": sampleGraph("b", `node "map" "m" {; over = [inputs]; node "skill_call" {; skill = "c"; input = item; }; }; return = inputs`),
+		"c/skill.r1.hcl": sampleGraph("c", `return = inputs; test "golden" "t" {; fixture_input = "x"; expect_match_ref = "./want.json"; }`), "c/want.json": `"x"`,
 	}
 	l := libraryOf(files)
 	files["a/skill.r1.proof.json"] = string(must(l.Compile(t.Context(), must(l.Find("a")))).Proof.Bytes())
@@ -71,7 +71,7 @@ func TestACalleeIsHeldToItsManifest(t *testing.T) {
 		`"inputSchema": {"minLength": 3}`: "inputSchema refuses it", `"outputSchema": {"enum": ["no"]}`: "outputSchema refuses it", `"behaviorFlags": {}`: "mutatesState: false",
 	} {
 		l := libraryOf(map[string]string{
-			"a/skill.r1.hcl": graph("a", calling("b")), "b/skill.r1.hcl": graph("b", "return = inputs"),
+			"a/skill.r1.hcl": sampleGraph("a", calling("b")), "b/skill.r1.hcl": sampleGraph("b", "return = inputs"),
 			"b/manifest.json": `{"name": "b", "version": "1", "description": "x", "useIR": true, "irRef": "skill.r1.hcl", ` + more + `}`,
 		})
 		r := must(l.Compile(t.Context(), must(l.Find("a"))))
@@ -87,7 +87,7 @@ func TestACalleeIsHeldToItsManifest(t *testing.T) {
 
 func TestASkillOfALibraryHasTheSameCalleesByItsPath(t *testing.T) {
 	dir := t.TempDir()
-	for name, text := range map[string]string{"a": graph("a", calling("b")), "b": graph("b", `return = "neighbour"`)} {
+	for name, text := range map[string]string{"a": sampleGraph("a", calling("b")), "b": sampleGraph("b", `return = "neighbour"`)} {
 		if err := errors.Join(os.Mkdir(filepath.Join(dir, name), 0o755), os.WriteFile(filepath.Join(dir, name, "skill.r1.hcl"), []byte(text), 0o644)); err != nil {
 			t.Fatal(err)
 		}
@@ -95,7 +95,7 @@ func TestASkillOfALibraryHasTheSameCalleesByItsPath(t *testing.T) {
 	for want, listed := range map[string]folder.Folder{"library": folder.Disk(dir, Depth), "neighbour": {}} {
 		l := &Library{}
 		l.Add(listed, Repository, "")
-		l.Add(folder.Of("mine", map[string]string{"b/skill.r1.hcl": graph("b", `return = "library"`)}), Operator, "")
+		l.Add(folder.Of("mine", map[string]string{"b/skill.r1.hcl": sampleGraph("b", `return = "library"`)}), Operator, "")
 		r := must(l.Compile(t.Context(), must(l.AddFile(filepath.Join(dir, "a", "skill.r1.hcl")))))
 		if got := must(r.Program.Run(t.Context(), "", nil)).Output; got != want {
 			t.Errorf("the callee is the %s's, not the %s's", got, want)

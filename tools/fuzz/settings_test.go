@@ -138,9 +138,9 @@ func FuzzStopHook(f *testing.F) {
 		if err := errors.Join(os.WriteFile(dir+"/transcript", transcript, 0o600), os.WriteFile(dir+"/PLAN.md", plan, 0o600)); err != nil {
 			t.Fatal(err)
 		}
-		hook := hook.Hook{State: dir + "/state", Plan: "PLAN.md"}
+		stop := hook.Hook{State: dir + "/state", Plan: "PLAN.md"}
 		for blocks := 0; ; blocks++ {
-			answer, err := hook.Answer(t.Context(), hook.Input{Dir: dir, Transcript: dir + "/transcript", Active: blocks > 0})
+			answer, err := stop.Answer(t.Context(), hook.Input{Dir: dir, Transcript: dir + "/transcript", Active: blocks > 0})
 			if err != nil || blocks > 3 || strings.Contains(answer.Message(), "\x1b") {
 				t.Fatalf("after %d blocks: %+v, %v", blocks, answer, err)
 			} else if answer.Decision != hook.Blocked {
