@@ -10,10 +10,11 @@ import (
 	"github.com/r1/r1/libs/llm/hosted"
 	"github.com/r1/r1/libs/llm/provider"
 	"github.com/r1/r1/libs/llm/wire"
+	"github.com/r1/r1/libs/settings"
 )
 
 // hire makes another agent program a mission's implementer, if it has one.
-func (e Environ) hire(spec *contracts.Spec, name string) error {
+func hire(e settings.Environ, spec *contracts.Spec, name string) error {
 	if name == "" || spec.Models.Implementer == nil {
 		return nil
 	}
@@ -27,18 +28,18 @@ func (e Environ) hire(spec *contracts.Spec, name string) error {
 }
 
 // OnlyToken reports whether the one credential for a model is a token, which r1's own planner and reviewer cannot use.
-func (e Environ) OnlyToken(model string) bool {
+func OnlyToken(e settings.Environ, model string) bool {
 	token, _ := provider.Token(llm.Owner(model), e.Get)
 	return token != "" && e.Get("ANTHROPIC_API_KEY") == ""
 }
 
-func (e Environ) forward(agent *contracts.Agent, model string) (wire.Upstream, error) {
+func forward(e settings.Environ, agent *contracts.Agent, model string) (wire.Upstream, error) {
 	return provider.Forward(model, agent.Name == "claude", e.Get)
 }
 
 // agentReady returns an error if a mission's agent program cannot run, and else takes the models that only it asks out
 // of the spec.
-func (e Environ) agentReady(spec *contracts.Spec) error {
+func agentReady(e settings.Environ, spec *contracts.Spec) error {
 	if spec.Agent == nil {
 		return nil
 	}
@@ -49,7 +50,7 @@ func (e Environ) agentReady(spec *contracts.Spec) error {
 		if llm.Owner(m.Name) != llm.Owner(spec.Models.Implementer.Name) {
 			return fmt.Errorf("the agent %s speaks to one provider, so it cannot fall back to %s", spec.Agent.Name, m.Name)
 		}
-		if _, err := e.forward(spec.Agent, m.Name); err != nil {
+		if _, err := forward(e, spec.Agent, m.Name); err != nil {
 			return err
 		}
 	}

@@ -71,7 +71,7 @@ func TestAChangeHasTheSameAimHereAndOnAServer(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		sent, err := p.home.Env.Prepare(t.Context(), p.repo, Request{File: c.given}, &lastCommit)
+		sent, err := Prepare(t.Context(), p.home.Env, p.repo, Request{File: c.given}, &lastCommit)
 		if err != nil {
 			t.Fatal(err)
 		}

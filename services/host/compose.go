@@ -15,6 +15,7 @@ import (
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/missionfile"
+	"github.com/r1/r1/libs/pack/install"
 	"github.com/r1/r1/libs/project/detect"
 	"github.com/r1/r1/libs/secret"
 )
@@ -32,7 +33,7 @@ type Request struct {
 	// Registry is where missing packs come from, if not from R1_REGISTRY. R1 is this program's version.
 	Registry, R1 string
 	// Published takes the place of any registry, on a server.
-	Published Published
+	Published install.Published
 	// TasksFrom is the path of a plan whose items are to be the tasks, and Plan is that file once it has been read.
 	TasksFrom string
 	Plan      *contracts.File
@@ -169,7 +170,7 @@ func (h *Home) fill(ctx context.Context, d *Draft, repo *git.Repository, base co
 	if err := h.equip(ctx, d, tree, req, f.Packs); err != nil {
 		return err
 	}
-	if err := h.Env.hire(spec, req.Agent); err != nil {
+	if err := hire(h.Env, spec, req.Agent); err != nil {
 		return err
 	}
 	if spec.Base, err = exported(); err != nil {
@@ -182,7 +183,7 @@ func (h *Home) fill(ctx context.Context, d *Draft, repo *git.Repository, base co
 // equip gives a draft its packs, skills and MCP servers. If skills do all the work, it has no model unless one was
 // asked for.
 func (h *Home) equip(ctx context.Context, d *Draft, base *git.Tree, req Request, packs []string) error {
-	if err := h.pinPacks(ctx, d, base, packs, &Installer{Env: h.Env, Registry: req.Registry, R1: req.R1, Published: req.Published}); err != nil {
+	if err := h.pinPacks(ctx, d, base, packs, &install.Installer{Env: h.Env, Registry: req.Registry, R1: req.R1, Published: req.Published}); err != nil {
 		return err
 	}
 	library, err := h.missionLibrary(ctx, d.Spec.Packs, base, d.SkillDirs, d.sentSkills)
@@ -199,7 +200,7 @@ func (h *Home) equip(ctx context.Context, d *Draft, base *git.Tree, req Request,
 		d.Spec.Models = contracts.Models{}
 	}
 	if d.Spec.Models.Implementer != nil {
-		servers, err := h.Env.mcpServers()
+		servers, err := mcpServers(h.Env)
 		d.Spec.MCPServers = slices.Sorted(maps.Keys(servers))
 		if err != nil {
 			return err

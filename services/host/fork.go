@@ -45,9 +45,9 @@ func (h *Home) ComposeFork(ctx context.Context, id string, step int, hint string
 	}
 	d := &Draft{MissionSubmitted: contracts.MissionSubmitted{By: h.Env.Operator(), Spec: s.Fork(), Checkout: s.Checkout, SkillDirs: append(s.SkillDirs, skillDirs...)}}
 	fork, commits := d.Spec.Fork, []string{s.Head.Commit}
-	h.Blobs.Held = h.Env.Held(s.Spec, s.Checkout)
+	h.Blobs.Held = Held(h.Env, s.Spec, s.Checkout)
 	d.Spec.Budget, fork.Overrides = latest.Budget, s.Overrides()
-	fork.Step, fork.Event, fork.Hint = step, contracts.DigestOf(last.Data), h.Env.HeldIn(s, hint).Scrub(hint)
+	fork.Step, fork.Event, fork.Hint = step, contracts.DigestOf(last.Data), HeldIn(h.Env, s, hint).Scrub(hint)
 	fork.Rejections = latest.Rejections()
 	for i, t := range fork.Tasks {
 		if t.Start.Commit != "" {

@@ -138,7 +138,7 @@ func (h *Home) bury(ctx context.Context, id string, dryRun bool) error {
 		return nil
 	}
 	h.Sweep(id)
-	if err := disk.Remove(h.Env.fingerprintsPath(id)); err != nil {
+	if err := disk.Remove(fingerprintsPath(h.Env, id)); err != nil {
 		return err
 	}
 	if err := disk.Remove(h.path("cache", "effects", id)); err != nil {

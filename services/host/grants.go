@@ -15,6 +15,7 @@ import (
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/mission/grant"
 	"github.com/r1/r1/libs/secret"
+	"github.com/r1/r1/libs/settings"
 	"github.com/r1/r1/services/internal/workspace"
 )
 
@@ -25,9 +26,9 @@ var ownCredentials = []string{
 }
 
 // Credentials returns r1's own, and its MCP servers'.
-func (e Environ) Credentials() secret.Held {
+func Credentials(e settings.Environ) secret.Held {
 	var variables []string
-	servers, _ := e.mcpServers() // A mission that would use them reports a fault in the file.
+	servers, _ := mcpServers(e) // A mission that would use them reports a fault in the file.
 	for _, name := range slices.Concat(ownCredentials, servers.Variables()) {
 		variables = append(variables, name+"="+e.Get(name))
 	}
@@ -35,7 +36,7 @@ func (e Environ) Credentials() secret.Held {
 }
 
 // lend returns what a mission's grants stand for. With no checkout, as on a server, its files are in R1_GRANTS_DIR.
-func (e Environ) lend(spec contracts.Spec, checkout string) (workspace.Lent, error) {
+func lend(e settings.Environ, spec contracts.Spec, checkout string) (workspace.Lent, error) {
 	values, err := workspace.Lend(spec.Grants, e.Lookup, cmp.Or(checkout, e.Get("R1_GRANTS_DIR")))
 	values.Public = public(spec)
 	if err != nil && checkout == "" {
@@ -47,9 +48,9 @@ func (e Environ) lend(spec contracts.Spec, checkout string) (workspace.Lent, err
 }
 
 // Held returns Credentials, and those among a mission's grants that this process has.
-func (e Environ) Held(spec contracts.Spec, checkout string) secret.Held {
-	values, _ := e.lend(spec, checkout) // What is missing cannot leak.
-	return e.Credentials().With(values.Held())
+func Held(e settings.Environ, spec contracts.Spec, checkout string) secret.Held {
+	values, _ := lend(e, spec, checkout) // What is missing cannot leak.
+	return Credentials(e).With(values.Held())
 }
 
 func commands(spec contracts.Spec) []string {
@@ -79,7 +80,7 @@ func public(spec contracts.Spec) []string {
 
 // noCredentialIn refuses a command that holds a credential, since the receipt shows every command whole.
 func (h *Home) noCredentialIn(spec contracts.Spec, checkout string) error {
-	held := h.Env.Held(spec, checkout)
+	held := Held(h.Env, spec, checkout)
 	shown := commands(spec)
 	for _, t := range spec.Tasks {
 		shown = append(shown, t.Skill.Input)

@@ -22,6 +22,7 @@ import (
 	"github.com/r1/r1/libs/llm"
 	"github.com/r1/r1/libs/project/toolchain"
 	"github.com/r1/r1/libs/result"
+	"github.com/r1/r1/libs/settings"
 	"github.com/r1/r1/libs/text"
 	"github.com/r1/r1/libs/web/access"
 	"github.com/r1/r1/services/host/replay"
@@ -33,7 +34,7 @@ import (
 // Home is an open R1_HOME.
 type Home struct {
 	Dir    string
-	Env    Environ
+	Env    settings.Environ
 	Blobs  blob.Store
 	Hidden hidden.Store
 	Keys   attest.Keyring
@@ -60,21 +61,19 @@ type Home struct {
 // formatVersion is the layout of R1_HOME that this program reads and writes.
 const formatVersion = "1"
 
-var errNoHome = errors.New("there is nowhere to keep state: set R1_HOME or HOME")
-
 // Open connects to R1_HOME, making it and its keys on first use.
-func Open(env Environ) (*Home, error) {
+func Open(env settings.Environ) (*Home, error) {
 	dir := env.HomeDir()
 	if dir == "" {
-		return nil, errNoHome
+		return nil, settings.ErrNoHome
 	}
 	return openHome(env, dir, nil)
 }
 
 // OpenAt is Open for a folder that the caller has chosen.
-func OpenAt(env Environ, dir string) (*Home, error) { return openHome(env, dir, nil) }
+func OpenAt(env settings.Environ, dir string) (*Home, error) { return openHome(env, dir, nil) }
 
-func openHome(env Environ, dir string, outer *Home) (h *Home, err error) {
+func openHome(env settings.Environ, dir string, outer *Home) (h *Home, err error) {
 	h = &Home{Env: env, Services: services()}
 	if err := h.prepare(dir); err != nil {
 		return nil, fmt.Errorf("cannot use %s as R1_HOME: %w", dir, err)
@@ -82,7 +81,7 @@ func openHome(env Environ, dir string, outer *Home) (h *Home, err error) {
 	if _, err := h.cacheLimit(); err != nil {
 		h.Warnings = append(h.Warnings, err.Error())
 	}
-	h.Blobs.Held = env.Credentials()
+	h.Blobs.Held = Credentials(env)
 	if outer != nil {
 		h.layer(outer)
 	}

@@ -7,11 +7,12 @@ import (
 	"sync"
 
 	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/settings"
 	"github.com/r1/r1/services/executor/outside"
 )
 
 // mcpServers returns the servers that the operator lists. A repository cannot list any.
-func (e Environ) mcpServers() (outside.Servers, error) {
+func mcpServers(e settings.Environ) (outside.Servers, error) {
 	servers := outside.Servers{}
 	files, err := e.SettingsFiles("mcp.json")
 	if err != nil {
@@ -38,7 +39,7 @@ type connections struct {
 func (c *connections) open(ctx context.Context, _ mission.Work) ([]outside.Tool, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	servers, err := c.home.Env.mcpServers()
+	servers, err := mcpServers(c.home.Env)
 	if err != nil {
 		return nil, err
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/mission/grant"
+	"github.com/r1/r1/libs/pack/install"
 )
 
 // ComposeRerun returns a mission that judges a receipt's commit again, by its
@@ -83,7 +84,7 @@ func (h *Home) refreeze(ctx context.Context, spec *contracts.Spec, repo *git.Rep
 			return err
 		}
 		d := &Draft{MissionSubmitted: contracts.MissionSubmitted{Checkout: repo.Root}}
-		if err := h.pinPacks(ctx, d, tree, nil, &Installer{Env: h.Env}); err != nil {
+		if err := h.pinPacks(ctx, d, tree, nil, &install.Installer{Env: h.Env}); err != nil {
 			return err
 		}
 		library, err := h.missionLibrary(ctx, d.Spec.Packs, tree, nil)

@@ -85,7 +85,7 @@ func (h *Home) Attended(id string) bool {
 
 // Ready returns an error if this environment lacks a key or a variable that a mission needs.
 func (h *Home) Ready(spec contracts.Spec, checkout string) error {
-	if err := h.Env.agentReady(&spec); err != nil {
+	if err := agentReady(h.Env, &spec); err != nil {
 		return err
 	}
 	for _, m := range mission.EachModel(&spec.Models) {
@@ -93,7 +93,7 @@ func (h *Home) Ready(spec contracts.Spec, checkout string) error {
 			return err
 		}
 	}
-	_, err := h.Env.lend(spec, checkout)
+	_, err := lend(h.Env, spec, checkout)
 	return err
 }
 
@@ -138,7 +138,7 @@ func (h *Home) serviceEnv(j *journal.Journal, box *sandbox.Sandbox, dir string) 
 	if err := h.keepFingerprints(s); err != nil {
 		return nil, nil, err
 	}
-	h.Blobs.Held = h.Env.Held(s.Spec, s.Checkout)
+	h.Blobs.Held = Held(h.Env, s.Spec, s.Checkout)
 	private := h.Hidden
 	private.Blobs.Held = h.Blobs.Held
 	pool, err := h.pool(workspace.Config{Dir: dir, Checkout: s.Checkout, Spec: s.Spec, Sandbox: box, By: s.By, Plan: func() contracts.Plan { return j.State().Plan }})
@@ -149,7 +149,7 @@ func (h *Home) serviceEnv(j *journal.Journal, box *sandbox.Sandbox, dir string) 
 	env := &worker.Env{
 		Bus: h.Bus, Blobs: h.Blobs, Hidden: private, Keys: h.Keys, Journal: j, Workspaces: pool, Outside: servers.open, Effects: h.path("cache", "effects"),
 		Model:      func(_ *worker.Job, name string) (llm.Client, error) { return provider.Open(name, h.Env.Get) },
-		Forward:    func(name string) (wire.Upstream, error) { return h.Env.forward(s.Spec.Agent, name) },
+		Forward:    func(name string) (wire.Upstream, error) { return forward(h.Env, s.Spec.Agent, name) },
 		BeforeTurn: func(context.Context) error { return nil }, Outage: func() error { return disk.Full(dir) },
 	}
 	if box != nil {
@@ -190,7 +190,7 @@ func (h *Home) pool(c workspace.Config) (*workspace.Pool, error) {
 	}
 	either := func(name string) string { return cmp.Or(h.Env.Get(name), h.Env.Get(strings.ToLower(name))) }
 	c.Host, c.Upstream = host.Without(c.Hide...), (&httpproxy.Config{HTTPProxy: either("HTTP_PROXY"), HTTPSProxy: either("HTTPS_PROXY"), NoProxy: either("NO_PROXY")}).ProxyFunc()
-	c.Grants, c.Unfit = h.Env.lend(c.Spec, c.Checkout)
+	c.Grants, c.Unfit = lend(h.Env, c.Spec, c.Checkout)
 	return workspace.NewPool(c)
 }
 

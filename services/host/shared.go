@@ -12,15 +12,13 @@ import (
 	"github.com/r1/r1/libs/blob"
 	"github.com/r1/r1/libs/blob/s3"
 	"github.com/r1/r1/libs/journal/bus"
+	"github.com/r1/r1/libs/settings"
 	"github.com/r1/r1/services/host/provision"
 )
 
-// Shared reports whether the log and the blobs are in a NATS and a bucket of their own, and not in R1_HOME.
-func (e Environ) Shared() bool { return e.Get("R1_NATS_URL") != "" }
-
 // OpenShared connects as one service, with only that service's key and rights. R1_HOME then holds nothing that must
 // last.
-func OpenShared(ctx context.Context, env Environ, service string) (*Home, error) {
+func OpenShared(ctx context.Context, env settings.Environ, service string) (*Home, error) {
 	if env.Get("R1_SECRETS") == "" || env.Get("R1_S3_URL") == "" {
 		return nil, fmt.Errorf("with R1_NATS_URL, set R1_S3_URL to a bucket, and R1_SECRETS to a folder that r1 provision has filled")
 	}
@@ -44,7 +42,7 @@ func OpenShared(ctx context.Context, env Environ, service string) (*Home, error)
 	}
 	h.Blobs.Backend, h.Hidden.Blobs.Backend, h.Head = areas, h.Bucket.Area(s3.Hidden), h.Bucket.Head()
 	h.keepers = []blob.Keeper{h.Bucket.Area(s3.Objects), h.Bucket.Area(s3.Hidden)}
-	h.Blobs.Held = env.Credentials()
+	h.Blobs.Held = Credentials(env)
 	cluster := bus.Cluster{URL: env.Get("R1_NATS_URL"), User: cmp.Or(env.Get("R1_NATS_USER"), service), Password: h.Env.Get("R1_NATS_PASSWORD"), CA: env.Get("R1_NATS_CA")}
 	if cluster.Replicas, err = strconv.Atoi(cmp.Or(env.Get("R1_NATS_REPLICAS"), "0")); err != nil {
 		return nil, fmt.Errorf("R1_NATS_REPLICAS must be a number: %w", err)

@@ -16,6 +16,7 @@ import (
 	"github.com/r1/r1/libs/disk/folder"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/journal"
+	"github.com/r1/r1/libs/pack/install"
 	"github.com/r1/r1/libs/skill"
 	"github.com/r1/r1/libs/skill/graph"
 	"github.com/r1/r1/libs/skill/invoke"
@@ -26,18 +27,18 @@ import (
 // missionLibrary returns the skills of a contract's packs, a base commit and the operator. Those that a submitter sent
 // count as the repository's.
 func (h *Home) missionLibrary(ctx context.Context, pins []contracts.Pack, base *git.Tree, dirs []string, sent ...string) (*skill.Library, error) {
-	repository := committed(ctx, base)
+	repository := install.Committed(ctx, base)
 	for _, dir := range sent {
 		if dir != "" {
 			repository = append(repository, folder.Disk(dir, skill.Depth))
 		}
 	}
-	shelves, err := h.Env.shelves(repository, dirs)
+	shelves, err := install.NewShelves(h.Env, repository, dirs)
 	if err != nil {
 		return nil, err
 	}
-	packs, err := h.pinned(ctx, pins, shelves.Trust)
-	library := shelves.library(packs)
+	packs, err := install.Pinned(ctx, h.Blobs, pins, shelves.Trust)
+	library := shelves.LibraryWith(packs)
 	library.AddGuidance(ctx, base)
 	return library, err
 }
@@ -94,7 +95,7 @@ func (h *Home) pinSkills(ctx context.Context, d *Draft, l *skill.Library, base *
 // pinOwnJudges replaces a draft's skills for the reviewer and the prober with those that no submitter could have
 // written.
 func (h *Home) pinOwnJudges(ctx context.Context, d *Draft, base *git.Tree) error {
-	shelves, err := h.Env.shelves(nil, nil)
+	shelves, err := install.NewShelves(h.Env, nil, nil)
 	if err != nil {
 		return err
 	}
@@ -162,11 +163,11 @@ func (h *Home) freezeCall(ctx context.Context, l *skill.Library, call *contracts
 func (h *Home) skillRefresher(j *journal.Journal, pool *workspace.Pool) func(context.Context) error {
 	s := j.State()
 	var mu sync.Mutex
-	var last *Shelves
+	var last *install.Shelves
 	return func(ctx context.Context) error {
 		mu.Lock()
 		defer mu.Unlock()
-		now, err := h.Env.shelves(nil, s.SkillDirs)
+		now, err := install.NewShelves(h.Env, nil, s.SkillDirs)
 		if err != nil || h.outer != nil || last != nil && now.Same(*last) {
 			return err
 		}

@@ -13,6 +13,8 @@ import (
 	"github.com/r1/r1/libs/llm"
 	"github.com/r1/r1/libs/missionfile"
 	"github.com/r1/r1/libs/pack"
+	"github.com/r1/r1/libs/pack/install"
+	"github.com/r1/r1/libs/settings"
 	"github.com/r1/r1/libs/text"
 	"github.com/r1/r1/libs/text/lazy"
 )
@@ -84,7 +86,7 @@ type Prepared struct {
 }
 
 // Prepare reads all that a server needs for a request from this machine. With no repository, the caller names a URL.
-func (e Environ) Prepare(ctx context.Context, repo *git.Repository, req Request, change *Change) (p Prepared, err error) {
+func Prepare(ctx context.Context, e settings.Environ, repo *git.Repository, req Request, change *Change) (p Prepared, err error) {
 	h, d := &Home{Env: e, Dir: e.HomeDir()}, &Draft{}
 	var source contracts.Source
 	var tree *git.Tree
@@ -134,12 +136,12 @@ func (e Environ) Prepare(ctx context.Context, repo *git.Repository, req Request,
 }
 
 // scrubSubmission takes out of the goals the credentials that this machine knows, which the server's gateway may not.
-func (d *Draft) scrubSubmission(e Environ, repo *git.Repository, s *contracts.Submission, req Request) {
+func (d *Draft) scrubSubmission(e settings.Environ, repo *git.Repository, s *contracts.Submission, req Request) {
 	checkout := ""
 	if repo != nil {
 		checkout = repo.Root
 	}
-	held := e.Held(contracts.Spec{Grants: req.Grants}, checkout)
+	held := Held(e, contracts.Spec{Grants: req.Grants}, checkout)
 	s.Goal = d.scrub(held, s.Goal)
 	for i := range s.Tasks {
 		s.Tasks[i].Goal = d.scrub(held, s.Tasks[i].Goal)
@@ -147,13 +149,13 @@ func (d *Draft) scrubSubmission(e Environ, repo *git.Repository, s *contracts.Su
 }
 
 // warnOfUnsent names what a mission on this machine would have had, and one on a server will not.
-func (d *Draft) warnOfUnsent(e Environ, repo *git.Repository, base *git.Tree, req *Request) {
+func (d *Draft) warnOfUnsent(e settings.Environ, repo *git.Repository, base *git.Tree, req *Request) {
 	for _, name := range git.CheckedOut(repo.Root, base.Files) {
 		d.warn("the submodule %s is not sent to the server, so it will be empty there", name)
 	}
-	shelves, _ := e.Shelves(repo.Root, nil) // Without them there is nothing to warn of.
+	shelves, _ := install.ListShelves(e, repo.Root, nil) // Without them there is nothing to warn of.
 	for _, item := range shelves.Packs() {
-		if !isWanted(req.Packs, item.Name) && !base.Has(repo.Relative(item.Folder.Path(pack.MetaFile))) {
+		if !(install.Mission{Wanted: req.Packs}).Wants(item) && !base.Has(repo.Relative(item.Folder.Path(pack.MetaFile))) {
 			d.warn("the pack %s is not committed, so the server leaves it out; if it is published there, pass --pack %[1]s", item.Name)
 		}
 	}

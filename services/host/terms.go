@@ -76,11 +76,11 @@ func (h *Home) overDefaults(
 func (h *Home) fillSandbox(d *Draft, tree *git.Tree, f missionfile.File) error {
 	spec := &d.Spec
 	spec.Grants, spec.NoPublicRegistries, spec.Services = f.Grants, f.NoPublicRegistries, f.Services
-	h.Blobs.Held = h.Env.Held(*spec, d.lender())
+	h.Blobs.Held = Held(h.Env, *spec, d.lender())
 	if err := vetGrants(spec.Grants, tree); err != nil || spec.Project != "" {
 		return err
 	}
-	_, err := h.Env.lend(*spec, d.Checkout)
+	_, err := lend(h.Env, *spec, d.Checkout)
 	return err
 }
 

@@ -30,9 +30,9 @@ import (
 	"github.com/r1/r1/libs/journal/bus"
 	"github.com/r1/r1/libs/llm/scripted"
 	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/settings"
 	"github.com/r1/r1/libs/testenv"
 	"github.com/r1/r1/libs/text"
-	"github.com/r1/r1/services/host"
 	"github.com/r1/r1/services/host/provision"
 )
 
@@ -187,7 +187,7 @@ func TestRealClusterKeepsEachServiceToItsPart(t *testing.T) {
 	var state *mission.State
 	own, err := provision.Read(c.host.repo+"/secrets/executor", "executor")
 	c.must(err)
-	executor, err := bus.Cluster{URL: c.addresses[0], User: "executor", Password: host.Environ(own.Variables).Get("R1_NATS_PASSWORD")}.Connect(t.Context())
+	executor, err := bus.Cluster{URL: c.addresses[0], User: "executor", Password: settings.Environ(own.Variables).Get("R1_NATS_PASSWORD")}.Connect(t.Context())
 	c.must(err)
 	defer executor.Close()
 	j, err := journal.Open(t.Context(), executor, id, nil)

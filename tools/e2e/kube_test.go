@@ -21,8 +21,8 @@ import (
 	"github.com/r1/r1/libs/blob/s3"
 	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/llm/scripted"
+	"github.com/r1/r1/libs/settings"
 	"github.com/r1/r1/libs/testenv"
-	"github.com/r1/r1/services/host"
 )
 
 // The test binary is also the scripted model, beside each executor. It fixes the answer only if it has the pack's
@@ -227,7 +227,7 @@ func TestKubeInstallsRunsSurvivesAndUpgrades(t *testing.T) {
 
 // checkStoreRights holds the bundled store to what the executor's keys may do.
 func (k *kube) checkStoreRights() {
-	keys := host.Environ{"AWS_ACCESS_KEY_ID=" + k.secret("executor", "AWS_ACCESS_KEY_ID"), "AWS_SECRET_ACCESS_KEY=" + k.secret("executor", "AWS_SECRET_ACCESS_KEY"), "AWS_REGION=us-east-1"}
+	keys := settings.Environ{"AWS_ACCESS_KEY_ID=" + k.secret("executor", "AWS_ACCESS_KEY_ID"), "AWS_SECRET_ACCESS_KEY=" + k.secret("executor", "AWS_SECRET_ACCESS_KEY"), "AWS_REGION=us-east-1"}
 	bucket, err := s3.Open(k.forward("service/r1-s3", 7070, "/healthz")+"/r1-store", keys.Get)
 	k.must(err)
 	ctx, objects := k.Context(), bucket.Area(s3.Objects)

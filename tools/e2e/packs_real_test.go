@@ -15,6 +15,7 @@ import (
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/pack"
+	"github.com/r1/r1/libs/settings"
 	"github.com/r1/r1/libs/testenv"
 	"github.com/r1/r1/services/host"
 )
@@ -34,13 +35,13 @@ func (w *world) daemon(ready string, command func(address string) *exec.Cmd) str
 }
 
 // minio starts a store, and returns its keys and its URL as variables.
-func (w *world) minio() host.Environ {
+func (w *world) minio() settings.Environ {
 	address := w.daemon("/minio/health/cluster", func(address string) *exec.Cmd {
 		cmd := exec.Command("minio", "server", "--address", address, w.dir+"/s3")
 		cmd.Env = []string{"MINIO_ROOT_USER=test-user", "MINIO_ROOT_PASSWORD=test-password", "MINIO_UPDATE=off", "MINIO_BROWSER=off"}
 		return cmd
 	})
-	return host.Environ{"AWS_ACCESS_KEY_ID=test-user", "AWS_SECRET_ACCESS_KEY=test-password", "URL=http://" + address}
+	return settings.Environ{"AWS_ACCESS_KEY_ID=test-user", "AWS_SECRET_ACCESS_KEY=test-password", "URL=http://" + address}
 }
 
 func TestRealS3HoldsThePacks(t *testing.T) {

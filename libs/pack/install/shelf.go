@@ -1,4 +1,5 @@
-// Package install is the packs folder of a library: the installed packs, and the lock file that pins them.
+// Package install puts packs into libraries. It keeps the lock file that pins them and the list of trusted publishers,
+// and lays the packs and the loose skills of all libraries over each other.
 package install
 
 import (
@@ -78,6 +79,11 @@ type Item struct {
 	Pack *pack.Pack
 	Pin  contracts.Pack
 	Err  error
+}
+
+// meets reports whether the pack may be used, and has a version that a need takes.
+func (i Item) meets(need pack.Need) bool {
+	return i.Err == nil && i.Pack != nil && need.Takes(i.Pack.Version)
 }
 
 // Read checks every pack on a shelf against its signature and the lock.

@@ -14,6 +14,8 @@ import (
 	"github.com/r1/r1/libs/clock"
 	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/llm"
+	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/secret"
 	"github.com/r1/r1/libs/telemetry/export"
 	"github.com/r1/r1/libs/web/access"
 	"github.com/r1/r1/services/gateway"
@@ -73,7 +75,7 @@ func (p *process) startGateway(ctx context.Context, h *host.Home, routes chi.Rou
 	packs := packRegistry(h, guard, false)
 	g := gateway.New(gateway.Config{
 		Bus: h.Bus, Catalog: h.CatalogFile(), Files: h.Files(""), Signer: h.Keys[contracts.Operator], Trust: h.Trust, Guard: guard, Policy: policy,
-		Held: h.Env.HeldIn, Closing: ctx, Version: p.Version, JaegerURL: export.Jaeger(h.Env.Get),
+		Held: func(s *mission.State, typed string) secret.Held { return host.HeldIn(h.Env, s, typed) }, Closing: ctx, Version: p.Version, JaegerURL: export.Jaeger(h.Env.Get),
 		Compose: func(ctx context.Context, o gateway.Order) (m contracts.MissionSubmitted, warnings []string, err error) {
 			d, err := h.ComposeSubmitted(ctx, o.Repo, o.Submission, o.By, host.Request{Models: o.Models, NoModel: o.NoModel, OwnJudges: o.OwnJudges, Published: packs, R1: p.Version})
 			if err == nil && slices.Contains(p.Services, string(contracts.Executor)) { // This process has the keys, so it can tell at once.

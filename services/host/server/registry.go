@@ -15,6 +15,7 @@ import (
 	"github.com/r1/r1/libs/blob"
 	"github.com/r1/r1/libs/evidence/attest"
 	"github.com/r1/r1/libs/pack"
+	"github.com/r1/r1/libs/pack/install"
 	"github.com/r1/r1/libs/skill/prove/constitution"
 	"github.com/r1/r1/libs/web"
 	"github.com/r1/r1/libs/web/access"
@@ -29,8 +30,8 @@ func packRegistry(h *host.Home, guard access.Guard, anonymousRead bool) *packreg
 	return packregistry.New(packregistry.Config{
 		Bus: h.Bus, Archives: blob.Store{Backend: h.Archives()}, Signer: h.Keys[contracts.PackRegistry], LogKeys: keys, Guard: guard, AnonymousRead: anonymousRead,
 		Policy: func() (pack.Trust, constitution.Constitution, error) {
-			trust, err := h.Env.PackTrust()
-			policy, unreadable := h.Env.Constitution()
+			trust, err := install.Trust(h.Env)
+			policy, unreadable := install.Constitution(h.Env)
 			return trust, policy, cmp.Or(err, unreadable)
 		},
 	})
@@ -44,7 +45,7 @@ func (p *process) startRegistry(ctx context.Context, h *host.Home, routes chi.Ro
 	if err != nil {
 		return err
 	}
-	if trust, _ := h.Env.PackTrust(); trust.Publishers == nil {
+	if trust, _ := install.Trust(h.Env); trust.Publishers == nil {
 		p.warn(ctx, "the registry trusts no publisher yet, so it will refuse every pack; run r1 trust add NAME FILE.pub here")
 	}
 	registry := packRegistry(h, guard, p.AnonymousRead)

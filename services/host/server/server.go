@@ -18,6 +18,7 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/sandbox"
+	"github.com/r1/r1/libs/settings"
 	"github.com/r1/r1/libs/telemetry"
 	"github.com/r1/r1/libs/web"
 	"github.com/r1/r1/services/host"
@@ -27,7 +28,7 @@ import (
 
 // Config says what a process serves.
 type Config struct {
-	Env host.Environ
+	Env settings.Environ
 	// Services is empty for all of them.
 	Services                 []string
 	Listen, TLSCert, TLSKey  string

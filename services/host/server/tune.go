@@ -5,7 +5,7 @@ import (
 	"runtime/debug"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/services/host"
+	"github.com/r1/r1/libs/settings"
 )
 
 // processors is how many the machine, or the container, has.
@@ -24,7 +24,7 @@ func slots(role contracts.Role) int {
 
 // tune suits Go's runtime to a process that holds the store, unless the operator has. Go is slow to take a
 // processor back from a thread that waits for the disk, so without some to spare a busy server idles.
-func tune(env host.Environ) {
+func tune(env settings.Environ) {
 	if env.Shared() {
 		return
 	}

@@ -10,7 +10,9 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/llm"
+	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/pack/registry"
+	"github.com/r1/r1/libs/secret"
 	"github.com/r1/r1/libs/telemetry/export"
 	"github.com/r1/r1/libs/web"
 	"github.com/r1/r1/libs/web/access"
@@ -38,7 +40,7 @@ func (u UI) Serve(ctx context.Context, listener web.Listener) error {
 	guard := access.Guard{Tokens: &access.Tokens{Admin: u.Token, AdminName: h.Env.Operator()}}
 	g := gateway.New(gateway.Config{
 		Bus: h.Bus, Catalog: h.CatalogFile(), Files: h.Files(""), Signer: h.Keys[contracts.Operator], Trust: h.Trust, Guard: guard, Policy: policy,
-		Held: h.Env.HeldIn, Closing: ctx, Version: u.Version, JaegerURL: export.Jaeger(h.Env.Get), Machine: u.Machine,
+		Held: func(s *mission.State, typed string) secret.Held { return host.HeldIn(h.Env, s, typed) }, Closing: ctx, Version: u.Version, JaegerURL: export.Jaeger(h.Env.Get), Machine: u.Machine,
 	})
 	routes := web.Router(h.Bus.Ready)
 	g.Routes(routes)

@@ -27,6 +27,7 @@ import (
 	"github.com/r1/r1/libs/journal/bus"
 	"github.com/r1/r1/libs/project/runner"
 	"github.com/r1/r1/libs/secret"
+	"github.com/r1/r1/libs/settings"
 	"github.com/r1/r1/libs/telemetry/export"
 	"github.com/r1/r1/libs/text"
 	"github.com/r1/r1/services/host"
@@ -57,7 +58,7 @@ type app struct {
 	sandboxes sync.Map
 	probing   sync.WaitGroup
 
-	env            host.Environ
+	env            settings.Environ
 	stdout, stderr io.Writer
 	json           bool
 	// printed is true once standard output has its one JSON value.

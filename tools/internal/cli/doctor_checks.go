@@ -9,6 +9,7 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/git"
+	"github.com/r1/r1/libs/pack/install"
 	"github.com/r1/r1/libs/project/doctor"
 	"github.com/r1/r1/libs/text"
 	"github.com/r1/r1/services/host"
@@ -63,7 +64,7 @@ func (d *checkup) exam(ctx context.Context) (*host.Exam, error) {
 	if err != nil {
 		return nil, err
 	}
-	shelves, err := d.env.Shelves(repo.Root, nil)
+	shelves, err := install.ListShelves(d.env, repo.Root, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/r1/r1/libs/llm/hosted"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/missionfile"
+	"github.com/r1/r1/libs/settings"
 	"github.com/r1/r1/services/host"
 )
 
@@ -129,12 +130,12 @@ func (m *modelFlags) pricedAlike(models contracts.Models) (warnings []string) {
 }
 
 // suit fills in what follows from the choice of an agent, and returns any warnings.
-func (m *modelFlags) suit(env host.Environ, req *host.Request) (warnings []string) {
+func (m *modelFlags) suit(env settings.Environ, req *host.Request) (warnings []string) {
 	if req.Agent == "" {
 		return nil
 	}
 	m.Model = cmp.Or(m.Model, env.Get("R1_MODEL"), llm.Usual[hosted.Provider(req.Agent)])
-	if !env.OnlyToken(m.Model) {
+	if !host.OnlyToken(env, m.Model) {
 		return nil
 	}
 	if m.Planner == "" && !req.NoPlan && req.Tasks == nil {

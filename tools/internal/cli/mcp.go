@@ -16,6 +16,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/r1/r1/libs/pack/install"
 	"github.com/r1/r1/libs/skill"
 	"github.com/r1/r1/libs/skill/invoke"
 	"github.com/r1/r1/libs/text"
@@ -39,7 +40,7 @@ func (a *app) mcpCommand() *cobra.Command {
 		if b.dir, err = os.Getwd(); err != nil {
 			return err
 		}
-		b.root = a.env.Root(ctx, b.dir)
+		b.root = host.Root(ctx, a.env, b.dir)
 		server := mcp.New(ctx, buildVersion(), a.env, b)
 		if listen == "" {
 			err = server.Stdio(ctx)
@@ -64,7 +65,7 @@ type mcpBackend struct {
 	dir, root string
 
 	mu      sync.Mutex
-	shelves host.Shelves
+	shelves install.Shelves
 	skills  *skill.Library
 	asked   time.Time
 }
@@ -76,10 +77,10 @@ func (b *mcpBackend) Library(ctx context.Context, fresh bool) (*skill.Library, e
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.skills != nil && (fresh || time.Since(b.asked) > askEvery) {
-		b.warn(b.env.AskRegistries(ctx, b.shelves)...)
+		b.warn(install.AskRegistries(ctx, b.env, b.shelves)...)
 		b.asked = time.Now()
 	}
-	now, err := b.env.Shelves(b.root, nil)
+	now, err := install.ListShelves(b.env, b.root, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -12,28 +12,28 @@ import (
 	"github.com/r1/r1/libs/blob"
 	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/settings"
 	"github.com/r1/r1/services/gateway/notify"
-	"github.com/r1/r1/services/host"
 )
 
 // notices is how this machine tells of endings. A mission's own command is kept in R1_HOME, and not in its log, since
 // it may hold a secret.
 type notices struct{ command string }
 
-func noticePath(env host.Environ, name string) string {
+func noticePath(env settings.Environ, name string) string {
 	return filepath.Join(env.HomeDir(), "notices", name)
 }
 
 // expect takes a mission file's command unless a flag gave one, and finds a fault in the webhook before anything is
 // spent.
-func (n *notices) expect(env host.Environ, command string) error {
+func (n *notices) expect(env settings.Environ, command string) error {
 	n.command = cmp.Or(n.command, command)
 	_, err := notify.NewWebhook(env.Get)
 	return err
 }
 
 // keep saves the command for whichever process sees the mission end.
-func (n *notices) keep(env host.Environ, id string) error {
+func (n *notices) keep(env settings.Environ, id string) error {
 	if n.command == "" {
 		return nil
 	}

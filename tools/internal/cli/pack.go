@@ -26,7 +26,7 @@ import (
 // packApp is the pack commands, and the flags that they share.
 type packApp struct {
 	*app
-	in        host.Installer
+	in        install.Installer
 	user, yes bool
 }
 
@@ -55,7 +55,7 @@ func isNo(err error) bool {
 }
 
 func (p *packApp) client() (*registry.Client, error) {
-	return p.env.Registry(cmp.Or(p.in.Registry, p.env.Get("R1_REGISTRY")))
+	return install.Registry(p.env, cmp.Or(p.in.Registry, p.env.Get("R1_REGISTRY")))
 }
 
 // tell prints a pin, or a sentence about it.
@@ -69,7 +69,7 @@ func (p *packApp) tell(pin contracts.Pack, format string, args ...any) error {
 // withPack returns a command whose first argument is a pack's folder or archive.
 func (p *packApp) withPack(use, short string, n int, run func(context.Context, *pack.Pack, []string) error) *cobra.Command {
 	return &cobra.Command{Use: use, Short: short, Args: exactly(n), RunE: action(func(ctx context.Context, args []string) error {
-		found, err := host.ReadPack(args[0])
+		found, err := install.ReadPack(args[0])
 		if err != nil {
 			return err
 		}
@@ -134,10 +134,10 @@ func (p *packApp) signCommand() *cobra.Command {
 }
 
 func (p *packApp) installed(ctx context.Context) ([]install.Item, error) {
-	shelves, err := p.env.Shelves(p.env.Root(ctx, "."), nil)
+	shelves, err := install.ListShelves(p.env, host.Root(ctx, p.env, "."), nil)
 	if err == nil {
-		p.warn(p.env.AskRegistries(ctx, shelves)...)
-		shelves.Trust, err = p.env.PackTrust()
+		p.warn(install.AskRegistries(ctx, p.env, shelves)...)
+		shelves.Trust, err = install.Trust(p.env)
 	}
 	return shelves.Packs(), err
 }
@@ -174,11 +174,11 @@ func (p *packApp) archiveCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "archive DIR|NAME|oci://REF FILE", Aliases: []string{"pull"}, Short: "Write a pack as a tar.gz, to install offline", Args: exactly(2),
 		RunE: action(func(ctx context.Context, args []string) error {
-			if _, err := os.Stat(args[0]); err == nil && !host.IsPath(args[0]) {
+			if _, err := os.Stat(args[0]); err == nil && !install.IsPath(args[0]) {
 				args[0] = "./" + args[0]
 			}
 			found, err := p.in.Fetch(ctx, args[0])
-			if err == nil && host.IsPath(args[0]) {
+			if err == nil && install.IsPath(args[0]) {
 				err = found.NoSecrets()
 			}
 			if err != nil {

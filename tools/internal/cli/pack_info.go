@@ -17,7 +17,6 @@ import (
 	"github.com/r1/r1/libs/pack/install"
 	"github.com/r1/r1/libs/pack/registry"
 	"github.com/r1/r1/libs/text"
-	"github.com/r1/r1/services/host"
 )
 
 type packInfo struct {
@@ -113,11 +112,11 @@ func (p *packApp) describe(ctx context.Context, target string) (info packInfo, e
 	if i := slices.IndexFunc(items, func(item install.Item) bool { return item.Name == target }); i >= 0 && p.in.Registry == "" {
 		return infoOf(items[i]), nil
 	}
-	if _, err := os.Stat(target); err == nil && !host.IsPath(target) && p.in.Registry == "" {
+	if _, err := os.Stat(target); err == nil && !install.IsPath(target) && p.in.Registry == "" {
 		target = "./" + target
 	}
 	var detail registry.Detail
-	if need, notName := pack.ParseNeed(target); notName == nil && !host.IsPath(target) {
+	if need, notName := pack.ParseNeed(target); notName == nil && !install.IsPath(target) {
 		c, err := p.client()
 		if err == nil {
 			detail, err = c.Detail(ctx, need.Name)
@@ -130,7 +129,7 @@ func (p *packApp) describe(ctx context.Context, target string) (info packInfo, e
 		}
 	}
 	found, err := p.in.Fetch(ctx, target)
-	trust, unreadable := p.env.PackTrust()
+	trust, unreadable := install.Trust(p.env)
 	if err = cmp.Or(err, unreadable); err != nil {
 		return info, err
 	}

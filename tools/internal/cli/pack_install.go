@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/r1/r1/libs/narrate"
+	"github.com/r1/r1/libs/pack/install"
 	"github.com/r1/r1/libs/skill"
 	"github.com/r1/r1/libs/text"
 	"github.com/r1/r1/services/host"
@@ -16,22 +17,22 @@ import (
 // onShelf returns a command that changes the repository's packs, or with --user the operator's.
 func (p *packApp) onShelf(use, short string, run func(context.Context, []string) error) *cobra.Command {
 	cmd := &cobra.Command{Use: use, Short: short, RunE: action(func(ctx context.Context, args []string) error {
-		p.in.Shelf = host.RepositoryShelf(p.env.Root(ctx, "."))
+		p.in.Shelf = install.RepositoryShelf(host.Root(ctx, p.env, "."))
 		if p.user && p.env.HomeDir() == "" {
 			return errors.New("--user needs R1_HOME or HOME")
 		}
 		if p.user {
-			p.in.Shelf = p.env.UserShelf()
+			p.in.Shelf = install.UserShelf(p.env)
 		}
 		p.in.Warn = p.warn
-		p.in.Confirm = func(put host.Installed) bool { return p.confirm(ctx, put) }
+		p.in.Confirm = func(put install.Installed) bool { return p.confirm(ctx, put) }
 		return run(ctx, args)
 	})}
 	cmd.Flags().BoolVar(&p.user, "user", false, "use your own library in R1_HOME, and not the repository's")
 	return cmd
 }
 
-func (p *packApp) confirm(ctx context.Context, put host.Installed) bool {
+func (p *packApp) confirm(ctx context.Context, put install.Installed) bool {
 	fmt.Fprintf(p.stderr, "%s may do more than %s:\n", put.Pack, text.Line(put.Before(), 64))
 	for _, more := range put.Widens {
 		fmt.Fprintln(p.stderr, "  +", text.Line(more, 500))
@@ -43,7 +44,7 @@ func (p *packApp) confirm(ctx context.Context, put host.Installed) bool {
 	return isYes(answer)
 }
 
-func (p *packApp) changing(use, short string, change func(context.Context, []string) ([]host.Installed, error)) *cobra.Command {
+func (p *packApp) changing(use, short string, change func(context.Context, []string) ([]install.Installed, error)) *cobra.Command {
 	cmd := p.onShelf(use, short, func(ctx context.Context, args []string) error {
 		done, err := change(ctx, args)
 		switch {

@@ -10,15 +10,15 @@ import (
 	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/narrate"
+	"github.com/r1/r1/libs/settings"
 	"github.com/r1/r1/libs/text"
-	"github.com/r1/r1/services/host"
 )
 
 // progress prints a line for each event worth one. On a terminal it also keeps
 // a last line up to date with the task, the step and the spend.
 type progress struct {
 	out io.Writer
-	env host.Environ
+	env settings.Environ
 	// replaying leaves out the models and the limits, which a replay does not have.
 	replaying bool
 
@@ -29,7 +29,7 @@ type progress struct {
 	origin      time.Time
 }
 
-func newProgress(out io.Writer, env host.Environ) *progress { return &progress{out: out, env: env} }
+func newProgress(out io.Writer, env settings.Environ) *progress { return &progress{out: out, env: env} }
 
 // start shows the events that come from now until stop is called.
 func (p *progress) start() (stop func()) {

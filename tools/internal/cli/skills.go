@@ -10,8 +10,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/r1/r1/libs/disk/folder"
+	"github.com/r1/r1/libs/pack/install"
 	"github.com/r1/r1/libs/skill"
 	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/services/host"
 )
 
 func (a *app) skillsCommand() *cobra.Command {
@@ -26,7 +28,7 @@ func (a *app) skillsCommand() *cobra.Command {
 
 // library returns the skills in force here, as they are on disk.
 func (a *app) library(ctx context.Context) (*skill.Library, error) {
-	shelves, err := a.env.Shelves(a.env.Root(ctx, "."), nil)
+	shelves, err := install.ListShelves(a.env, host.Root(ctx, a.env, "."), nil)
 	if err != nil {
 		return nil, err
 	}
@@ -35,8 +37,8 @@ func (a *app) library(ctx context.Context) (*skill.Library, error) {
 
 // freshLibrary is library after asking the registries what has been revoked.
 func (a *app) freshLibrary(ctx context.Context) (*skill.Library, error) {
-	if shelves, err := a.env.Shelves(a.env.Root(ctx, "."), nil); err == nil {
-		a.warn(a.env.AskRegistries(ctx, shelves)...)
+	if shelves, err := install.ListShelves(a.env, host.Root(ctx, a.env, "."), nil); err == nil {
+		a.warn(install.AskRegistries(ctx, a.env, shelves)...)
 	}
 	return a.library(ctx)
 }

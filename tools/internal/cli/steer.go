@@ -15,12 +15,13 @@ import (
 	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/services/host"
 )
 
 // words makes an operator's text fit for a mission's log.
 func (a *app) words(s *mission.State, said string) string {
 	said = strings.TrimSpace(text.Plain(said))
-	return a.env.HeldIn(s, said).Scrub(said)
+	return host.HeldIn(a.env, s, said).Scrub(said)
 }
 
 // order gives an order. One that the rules refuse is a clear no.

@@ -51,7 +51,7 @@ func (a *app) send(ctx context.Context, c *contractFlags, req host.Request, chan
 			return "", err
 		}
 	}
-	sent, err := a.env.Prepare(ctx, repo, req, change)
+	sent, err := host.Prepare(ctx, a.env, repo, req, change)
 	if err != nil {
 		return "", err
 	}

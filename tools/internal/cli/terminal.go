@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/r1/r1/services/host"
+	"github.com/r1/r1/libs/settings"
 )
 
 type colour string
@@ -24,7 +24,7 @@ const (
 )
 
 // columns returns the width of a terminal, or 0 if w is not one that takes escape codes.
-func columns(w io.Writer, env host.Environ) int {
+func columns(w io.Writer, env settings.Environ) int {
 	f, ok := w.(*os.File)
 	if !ok || env.Get("TERM") == "dumb" || !term.IsTerminal(int(f.Fd())) {
 		return 0
@@ -35,7 +35,7 @@ func columns(w io.Writer, env host.Environ) int {
 	return 80
 }
 
-func paint(w io.Writer, env host.Environ, c colour, s string) string {
+func paint(w io.Writer, env settings.Environ, c colour, s string) string {
 	if c == plain || columns(w, env) == 0 || env.Get("NO_COLOR") != "" {
 		return s
 	}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/pack"
+	"github.com/r1/r1/libs/pack/install"
 	"github.com/r1/r1/libs/pack/registry"
 	"github.com/r1/r1/libs/text"
 )
@@ -74,7 +75,7 @@ func (a *app) trustCommand() *cobra.Command {
 	add.Flags().StringSliceVar(&globs, "packs", nil, "the names that it may publish, as `globs` such as acme-* (default: as before, or any)")
 	remove := &cobra.Command{Use: "remove NAME", Short: "Stop accepting a publisher's keys, or one key by its ID; its installed packs stop loading", Args: exactly(1)}
 	remove.RunE = action(func(_ context.Context, args []string) error {
-		err := a.env.EditPublishers(func(all []pack.Publisher) ([]pack.Publisher, error) {
+		err := install.EditPublishers(a.env, func(all []pack.Publisher) ([]pack.Publisher, error) {
 			kept := slices.DeleteFunc(slices.Clone(all), func(p pack.Publisher) bool { return p.Name == args[0] || keyID(p) == args[0] })
 			if len(kept) == len(all) {
 				return nil, fmt.Errorf("R1_HOME trusts no publisher or key %q; see r1 trust list", args[0])
@@ -92,7 +93,7 @@ func (a *app) trustCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if a.env.Registries().Forget(url) != nil {
+		if install.Registries(a.env).Forget(url) != nil {
 			return fmt.Errorf("nothing is remembered of %s", url)
 		}
 		return a.say("The next log and key at " + url + " will be trusted. Revocations stay.")
@@ -121,7 +122,7 @@ func (a *app) addPublisher(name, file string, globs []string) error {
 		return errors.New("--packs needs names or globs, such as acme-*")
 	}
 	was, before := []string{"*"}, ""
-	if err := a.env.EditPublishers(func(all []pack.Publisher) ([]pack.Publisher, error) {
+	if err := install.EditPublishers(a.env, func(all []pack.Publisher) ([]pack.Publisher, error) {
 		same := func(p pack.Publisher) bool { return keyID(p) == key.ID() }
 		if i := slices.IndexFunc(all, same); i >= 0 {
 			was, before = all[i].Packs, "; before, it was "+strings.Join(all[i].Packs, ", ")
@@ -138,7 +139,7 @@ func (a *app) addPublisher(name, file string, globs []string) error {
 }
 
 func (a *app) listPublishers() error {
-	trust, err := a.env.PackTrust()
+	trust, err := install.Trust(a.env)
 	if err != nil {
 		return err
 	}

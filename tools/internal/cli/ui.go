@@ -13,6 +13,7 @@ import (
 	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/pack"
+	"github.com/r1/r1/libs/pack/install"
 	"github.com/r1/r1/libs/pack/registry"
 	"github.com/r1/r1/libs/sandbox/egress"
 	"github.com/r1/r1/libs/web"
@@ -61,7 +62,7 @@ func (a *app) installedPacks(ctx context.Context) ([]registry.Version, error) {
 	if repo, err := a.repository(ctx); err == nil {
 		root = repo.Root
 	}
-	shelves, err := a.env.Shelves(root, nil)
+	shelves, err := install.ListShelves(a.env, root, nil)
 	all := []registry.Version{}
 	for _, item := range shelves.Packs() {
 		v := registry.Version{Release: pack.Release{Pack: item.Pin}}

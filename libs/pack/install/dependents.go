@@ -1,4 +1,4 @@
-package host
+package install
 
 import (
 	"context"
@@ -8,23 +8,22 @@ import (
 
 	"github.com/r1/r1/libs/disk/folder"
 	"github.com/r1/r1/libs/pack"
-	"github.com/r1/r1/libs/pack/install"
 	"github.com/r1/r1/libs/skill"
 	"github.com/r1/r1/libs/text"
 )
 
 // stillProved looks for skills in the shelf's library that run now, and would not after a change to what they call.
 // It warns of the user's own, which they can compile again, and refuses the change for an installed pack's.
-func (in *Installer) stillProved(ctx context.Context, items []install.Item, c install.Change) error {
+func (in *Installer) stillProved(ctx context.Context, items []Item, c Change) error {
 	if len(c.Put)+len(c.Remove) == 0 {
 		return nil
 	}
-	policy, err := in.Env.Constitution()
+	policy, err := Constitution(in.Env)
 	if err != nil {
 		return err
 	}
 	shelves := Shelves{Constitution: policy, Operator: []folder.Folder{folder.Disk(string(in.Shelf), skill.Depth)}}
-	before, after := shelves.library(items), shelves.library(changed(items, c))
+	before, after := shelves.LibraryWith(items), shelves.LibraryWith(changed(items, c))
 	var stale []string
 	for _, was := range before.Usable() {
 		now, err := after.Find(was.Name)
@@ -38,7 +37,7 @@ func (in *Installer) stillProved(ctx context.Context, items []install.Item, c in
 		if _, already := before.Program(ctx, was); already != nil {
 			continue
 		}
-		if slices.ContainsFunc(items, func(item install.Item) bool { return item.Locked != nil && item.Pin.String() == was.Pack }) {
+		if slices.ContainsFunc(items, func(item Item) bool { return item.Locked != nil && item.Pin.String() == was.Pack }) {
 			stale = append(stale, was.Name+" in "+was.Pack)
 		} else {
 			in.Warn(fmt.Sprintf("%s calls a skill that this changes, and will not run until you compile it again: %s", was.Name, was.Path))
@@ -51,13 +50,13 @@ func (in *Installer) stillProved(ctx context.Context, items []install.Item, c in
 }
 
 // changed returns a shelf's packs as a change would leave them.
-func changed(items []install.Item, c install.Change) []install.Item {
-	items = slices.DeleteFunc(slices.Clone(items), func(item install.Item) bool {
-		return slices.Contains(c.Remove, item.Name) || slices.ContainsFunc(c.Put, func(put install.Put) bool { return put.Name == item.Name })
+func changed(items []Item, c Change) []Item {
+	items = slices.DeleteFunc(slices.Clone(items), func(item Item) bool {
+		return slices.Contains(c.Remove, item.Name) || slices.ContainsFunc(c.Put, func(put Put) bool { return put.Name == item.Name })
 	})
 	for _, put := range c.Put {
-		items = append(items, install.Item{Name: put.Name, Pack: put.Pack})
+		items = append(items, Item{Name: put.Name, Pack: put.Pack})
 	}
-	slices.SortFunc(items, func(a, b install.Item) int { return strings.Compare(a.Name, b.Name) })
+	slices.SortFunc(items, func(a, b Item) int { return strings.Compare(a.Name, b.Name) })
 	return items
 }

@@ -1,4 +1,4 @@
-package host
+package install
 
 import (
 	"cmp"
@@ -9,18 +9,17 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/pack"
-	"github.com/r1/r1/libs/pack/install"
 )
 
 // change installs the packs that choose picks, with what they depend on, if every one of them is accepted.
-func (in *Installer) change(ctx context.Context, choose func([]install.Item) ([]fetched, error)) (done []Installed, err error) {
+func (in *Installer) change(ctx context.Context, choose func([]Item) ([]fetched, error)) (done []Installed, err error) {
 	if in.Registry != "" {
 		if _, err := in.client(""); err != nil {
 			return nil, err
 		}
 	}
-	in.Warn(in.Env.ask(ctx, append(install.Sources(in.Shelf.Folder()), in.Registry), true)...)
-	err = in.edit(ctx, func(items []install.Item) (c install.Change, err error) {
+	in.Warn(ask(ctx, in.Env, append(Sources(in.Shelf.Folder()), in.Registry), true)...)
+	err = in.edit(ctx, func(items []Item) (c Change, err error) {
 		roots, err := choose(items)
 		if err != nil {
 			return c, err
@@ -44,13 +43,13 @@ func (in *Installer) change(ctx context.Context, choose func([]install.Item) ([]
 				continue
 			}
 			asked := slices.ContainsFunc(roots, func(root fetched) bool { return root.Pack == p })
-			if err := in.replaces(old, p, &put, slices.Concat(install.Usable(items), all), updating && !asked); err != nil {
+			if err := in.replaces(old, p, &put, slices.Concat(Usable(items), all), updating && !asked); err != nil {
 				return c, err
 			}
 			if err := in.prepare(old, &put); err != nil {
 				return c, err
 			}
-			c.Put, done = append(c.Put, install.Put{Pack: p, Locked: &put.Locked}), append(done, put)
+			c.Put, done = append(c.Put, Put{Pack: p, Locked: &put.Locked}), append(done, put)
 		}
 		if err := stillMet(items, func(name string) (string, bool) {
 			if i := slices.IndexFunc(done, func(put Installed) bool { return put.Name == name }); i >= 0 {
@@ -66,7 +65,7 @@ func (in *Installer) change(ctx context.Context, choose func([]install.Item) ([]
 }
 
 // resolve returns some packs with their dependencies, and the source of each that is not among those at hand.
-func (in *Installer) resolve(ctx context.Context, roots []fetched, atHand []install.Item) ([]*pack.Pack, map[*pack.Pack]string, error) {
+func (in *Installer) resolve(ctx context.Context, roots []fetched, atHand []Item) ([]*pack.Pack, map[*pack.Pack]string, error) {
 	var packs []*pack.Pack
 	sources, home := map[*pack.Pack]string{}, ""
 	for _, root := range roots {
@@ -90,7 +89,7 @@ func (in *Installer) resolve(ctx context.Context, roots []fetched, atHand []inst
 }
 
 func (in *Installer) verify(p *pack.Pack) (contracts.Pack, error) {
-	trust, err := in.Env.PackTrust()
+	trust, err := Trust(in.Env)
 	if in.Only != nil {
 		trust.Publishers = []pack.Publisher{*in.Only}
 	}
@@ -107,8 +106,8 @@ func (in *Installer) verify(p *pack.Pack) (contracts.Pack, error) {
 
 // accept checks a pack's signature, and makes the release checks under the operator's own policy.
 func (in *Installer) accept(ctx context.Context, f fetched, all []*pack.Pack) (put Installed, err error) {
-	put = Installed{Locked: install.Locked{Source: f.source}, Path: in.Shelf.Path(f.Name)}
-	policy, unreadable := in.Env.Constitution()
+	put = Installed{Locked: Locked{Source: f.source}, Path: in.Shelf.Path(f.Name)}
+	policy, unreadable := Constitution(in.Env)
 	put.Pack, err = in.verify(f.Pack)
 	if err = cmp.Or(err, unreadable, f.RunsOn(in.R1)); err != nil {
 		return put, err
@@ -118,11 +117,11 @@ func (in *Installer) accept(ctx context.Context, f fetched, all []*pack.Pack) (p
 
 // replaces fills in how a pack differs from the one in its place, and gets consent if it may do more. A pack that
 // is new needs consent only to displace other skills, unless it comes unasked with an update.
-func (in *Installer) replaces(old install.Item, p *pack.Pack, put *Installed, others []*pack.Pack, unasked bool) error {
+func (in *Installer) replaces(old Item, p *pack.Pack, put *Installed, others []*pack.Pack, unasked bool) error {
 	if old.Name != "" && old.Locked == nil {
 		return fmt.Errorf("r1 did not install %s, so it will not write over it; move it away first", put.Path)
 	}
-	was, l := old.Pack, cmp.Or(old.Locked, &install.Locked{})
+	was, l := old.Pack, cmp.Or(old.Locked, &Locked{})
 	if l.Digest == p.Digest {
 		was = p
 	} else if was != nil && was.Digest != l.Digest { // What is on disk is not what was agreed to.
@@ -150,9 +149,9 @@ func (in *Installer) replaces(old install.Item, p *pack.Pack, put *Installed, ot
 func (i Installed) Before() string { return cmp.Or(i.Replaces, "the packs that you have") }
 
 // prepare records consent to a pack that is unsigned, and saves the files in its place if they have been changed.
-func (in *Installer) prepare(old install.Item, put *Installed) (err error) {
+func (in *Installer) prepare(old Item, put *Installed) (err error) {
 	if put.Key == "" {
-		err = in.Env.acceptUnsigned(put.Pack)
+		err = acceptUnsigned(in.Env, put.Pack)
 	}
 	if err == nil {
 		put.Saved, err = in.saveEdits(old)
@@ -164,7 +163,7 @@ func signer(p contracts.Pack) string { return cmp.Or(strings.TrimSpace(p.Publish
 
 // Verify makes every check of a pack that an install would. Its dependencies come from the libraries, or else the
 // registry.
-func (in *Installer) Verify(ctx context.Context, p *pack.Pack, atHand []install.Item) (contracts.Pack, error) {
+func (in *Installer) Verify(ctx context.Context, p *pack.Pack, atHand []Item) (contracts.Pack, error) {
 	all, _, err := in.resolve(ctx, []fetched{{Pack: p}}, atHand)
 	if err != nil {
 		return p.Pin(), err

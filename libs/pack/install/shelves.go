@@ -1,4 +1,4 @@
-package host
+package install
 
 import (
 	"context"
@@ -11,13 +11,13 @@ import (
 	"github.com/r1/r1/libs/disk/folder"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/pack"
-	"github.com/r1/r1/libs/pack/install"
+	"github.com/r1/r1/libs/settings"
 	"github.com/r1/r1/libs/skill"
 	"github.com/r1/r1/libs/skill/prove/constitution"
 )
 
 // Constitution returns the operator's policy on skills.
-func (e Environ) Constitution() (c constitution.Constitution, err error) {
+func Constitution(e settings.Environ) (c constitution.Constitution, err error) {
 	path := e.Get("R1_CONSTITUTION")
 	if path == "" {
 		usual, err := e.SettingsFiles("constitution.yaml")
@@ -40,38 +40,30 @@ type Shelves struct {
 	Trust                pack.Trust
 }
 
-// shelves lists the operator's folders, with any extra ones last.
-func (e Environ) shelves(repository []folder.Folder, extra []string) (s Shelves, err error) {
+// NewShelves lists the operator's folders, with any extra ones last.
+func NewShelves(e settings.Environ, repository []folder.Folder, extra []string) (s Shelves, err error) {
 	for _, dir := range append(e.Settings("skills"), extra...) {
 		s.Operator = append(s.Operator, folder.Disk(dir, skill.Depth))
 	}
 	s.Repository = repository
-	s.Constitution, err = e.Constitution()
+	s.Constitution, err = Constitution(e)
 	if err == nil {
-		s.Trust, err = e.PackTrust()
+		s.Trust, err = Trust(e)
 	}
 	return s, err
 }
 
-// Root returns the root of the repository around a folder, or else the folder.
-func (e Environ) Root(ctx context.Context, dir string) string {
-	if repo, err := git.Open(ctx, dir, e); err == nil {
-		return repo.Root
-	}
-	return dir
-}
-
-// Shelves lists the libraries as they are on disk, for a repository's root.
-func (e Environ) Shelves(root string, extra []string) (Shelves, error) {
+// ListShelves lists the libraries as they are on disk, for a repository's root.
+func ListShelves(e settings.Environ, root string, extra []string) (Shelves, error) {
 	var repository []folder.Folder
 	for _, dir := range skill.RepositoryDirs {
 		repository = append(repository, folder.Disk(filepath.Join(root, dir), skill.Depth))
 	}
-	return e.shelves(repository, extra)
+	return NewShelves(e, repository, extra)
 }
 
-// committed lists a repository's libraries as a commit has them.
-func committed(ctx context.Context, tree *git.Tree) (folders []folder.Folder) {
+// Committed lists a repository's libraries as a commit has them.
+func Committed(ctx context.Context, tree *git.Tree) (folders []folder.Folder) {
 	for _, dir := range skill.RepositoryDirs {
 		folders = append(folders, folder.Tree(ctx, tree, dir))
 	}
@@ -86,10 +78,10 @@ func (s Shelves) Same(other Shelves) bool {
 }
 
 // Library reads the shelves, checking each pack.
-func (s Shelves) Library() *skill.Library { return s.library(s.Packs()) }
+func (s Shelves) Library() *skill.Library { return s.LibraryWith(s.Packs()) }
 
-// library lays some packs over the built-in skills, and the loose skills over those.
-func (s Shelves) library(packs []install.Item) *skill.Library {
+// LibraryWith lays some packs over the built-in skills, and the loose skills over those.
+func (s Shelves) LibraryWith(packs []Item) *skill.Library {
 	l := &skill.Library{Constitution: s.Constitution}
 	l.Add(skill.Shipped(), skill.BuiltIn, "")
 	for _, item := range packs {
@@ -100,10 +92,40 @@ func (s Shelves) library(packs []install.Item) *skill.Library {
 		}
 	}
 	for _, f := range s.Repository {
-		l.Add(f.Without(install.Dir), skill.Repository, "")
+		l.Add(f.Without(Dir), skill.Repository, "")
 	}
 	for _, f := range s.Operator {
-		l.Add(f.Without(install.Dir), skill.Operator, "")
+		l.Add(f.Without(Dir), skill.Operator, "")
 	}
 	return l
+}
+
+// RepositoryShelf returns the shelf of a repository.
+func RepositoryShelf(root string) Shelf {
+	return Shelf(filepath.Join(root, ".r1", "skills"))
+}
+
+// UserShelf returns the operator's own.
+func UserShelf(e settings.Environ) Shelf {
+	return Shelf(filepath.Join(e.HomeDir(), "skills"))
+}
+
+// Packs checks the packs in force.
+func (s Shelves) Packs() []Item { return WithDependencies(s.merged()) }
+
+func (s Shelves) merged() (items []Item) {
+	for _, f := range slices.Concat(s.Operator, s.Repository) {
+		some, _ := Read(f.Sub(Dir), s.Trust) // Each item has the error.
+		items = over(items, some)
+	}
+	return items
+}
+
+// over gives each newer pack the place of any with its name, but an unsigned one never that of one which is signed.
+func over(items, newer []Item) []Item {
+	newer = slices.DeleteFunc(slices.Clone(newer), func(item Item) bool {
+		old := find(items, item.Name)
+		return item.Err == nil && item.Pin.Key == "" && old.Err == nil && old.Pin.Key != ""
+	})
+	return append(slices.DeleteFunc(items, func(old Item) bool { return find(newer, old.Name).Name != "" }), newer...)
 }

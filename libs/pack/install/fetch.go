@@ -1,4 +1,4 @@
-package host
+package install
 
 import (
 	"cmp"
@@ -49,10 +49,10 @@ func (in *Installer) client(locked string) (c *registry.Client, err error) {
 		return c, nil
 	}
 	if in.Registry == "" && address == locked {
-		c, _ = in.Env.lockedRegistry(address)
+		c, _ = lockedRegistry(in.Env, address)
 	}
 	if c == nil {
-		c, err = in.Env.Registry(address)
+		c, err = Registry(in.Env, address)
 	}
 	if in.clients == nil {
 		in.clients = map[string]*registry.Client{}

@@ -1,12 +1,15 @@
-package host
+package install
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/gofrs/flock"
 
@@ -14,6 +17,7 @@ import (
 	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/pack"
 	"github.com/r1/r1/libs/pack/registry"
+	"github.com/r1/r1/libs/settings"
 	"github.com/r1/r1/libs/text"
 )
 
@@ -42,8 +46,8 @@ func readPublishers(path string) ([]pack.Publisher, error) {
 	return file.Publishers, nil
 }
 
-// PackTrust returns whose packs the operator accepts, and which are revoked.
-func (e Environ) PackTrust() (t pack.Trust, err error) {
+// Trust returns whose packs the operator accepts, and which are revoked.
+func Trust(e settings.Environ) (t pack.Trust, err error) {
 	for _, path := range e.Settings(publishersFile) {
 		some, err := readPublishers(path)
 		t.Publishers = append(t.Publishers, some...)
@@ -52,8 +56,8 @@ func (e Environ) PackTrust() (t pack.Trust, err error) {
 		}
 	}
 	if e.HomeDir() != "" {
-		t.Revoked, err = e.Registries().Revoked()
-		accepted, _ := os.ReadDir(e.unsignedDir()) // There may be none.
+		t.Revoked, err = Registries(e).Revoked()
+		accepted, _ := os.ReadDir(unsignedDir(e)) // There may be none.
 		t.Unsigned = map[contracts.Digest]bool{}
 		for _, file := range accepted {
 			t.Unsigned[contracts.Digest("sha256:"+file.Name())] = true
@@ -64,19 +68,19 @@ func (e Environ) PackTrust() (t pack.Trust, err error) {
 
 // unsignedDir has a file for each unsigned pack that was installed here. A lock file cannot stand for that, since
 // anyone can write one.
-func (e Environ) unsignedDir() string { return filepath.Join(e.HomeDir(), "unsigned") }
+func unsignedDir(e settings.Environ) string { return filepath.Join(e.HomeDir(), "unsigned") }
 
-func (e Environ) acceptUnsigned(pin contracts.Pack) error {
+func acceptUnsigned(e settings.Environ, pin contracts.Pack) error {
 	if e.HomeDir() == "" {
-		return errNoHome
+		return settings.ErrNoHome
 	}
-	return disk.Write(filepath.Join(e.unsignedDir(), strings.TrimPrefix(string(pin.Digest), "sha256:")), []byte(pin.String()+"\n"))
+	return disk.Write(filepath.Join(unsignedDir(e), strings.TrimPrefix(string(pin.Digest), "sha256:")), []byte(pin.String()+"\n"))
 }
 
 // EditPublishers changes those in R1_HOME.
-func (e Environ) EditPublishers(edit func([]pack.Publisher) ([]pack.Publisher, error)) error {
+func EditPublishers(e settings.Environ, edit func([]pack.Publisher) ([]pack.Publisher, error)) error {
 	if e.HomeDir() == "" {
-		return errNoHome
+		return settings.ErrNoHome
 	}
 	path := filepath.Join(e.HomeDir(), publishersFile)
 	guard := flock.New(e.HomeDir(), flock.SetFlag(os.O_RDONLY))
@@ -99,37 +103,73 @@ func (e Environ) EditPublishers(edit func([]pack.Publisher) ([]pack.Publisher, e
 }
 
 // Registries returns what this installation has seen of registries.
-func (e Environ) Registries() registry.Memory {
+func Registries(e settings.Environ) registry.Memory {
 	return registry.Memory(filepath.Join(e.HomeDir(), "registries"))
 }
 
 // Registry returns a client of the registry that the operator names.
-func (e Environ) Registry(address string) (*registry.Client, error) {
+func Registry(e settings.Environ, address string) (*registry.Client, error) {
 	if address == "" {
 		return nil, errors.New("say which registry with --registry URL, or R1_REGISTRY")
 	}
 	url, err := registry.CleanURL(address)
 	if e.HomeDir() == "" {
-		err = errNoHome
+		err = settings.ErrNoHome
 	}
 	if err != nil {
 		return nil, err
 	}
-	return &registry.Client{URL: url, Token: e.Token(), Memory: e.Registries()}, e.Registries().Note(url)
+	return &registry.Client{URL: url, Token: e.Token(), Memory: Registries(e)}, Registries(e).Note(url)
 }
 
 // lockedRegistry returns a client of the registry that a lock file names. Anyone can write one, so it gets the token
 // only if the operator has named it too.
-func (e Environ) lockedRegistry(address string) (c *registry.Client, named bool) {
+func lockedRegistry(e settings.Environ, address string) (c *registry.Client, named bool) {
 	url, err := registry.CleanURL(address)
 	if err != nil || e.HomeDir() == "" {
 		return nil, false
 	}
 	usual, _ := registry.CleanURL(e.Get("R1_REGISTRY"))
-	c = &registry.Client{URL: url, Memory: e.Registries()}
+	c = &registry.Client{URL: url, Memory: Registries(e)}
 	named = url == usual || c.Memory.Noted(url)
 	if named {
 		c.Token = e.Token()
 	}
 	return c, named
+}
+
+const askLimit = 3 * time.Second
+
+// AskRegistries learns of revocations for some shelves' packs, and returns a warning for each registry that is not
+// heard from.
+func AskRegistries(ctx context.Context, e settings.Environ, s Shelves) []string {
+	var sources []string
+	for _, f := range slices.Concat(s.Operator, s.Repository) {
+		sources = append(sources, Sources(f.Sub(Dir))...)
+	}
+	if sources == nil {
+		return nil
+	}
+	return ask(ctx, e, sources, false)
+}
+
+// ask reads the logs of R1_REGISTRY and of some sources. One that only a lock file names gets no request until the
+// operator installs from that lock.
+func ask(ctx context.Context, e settings.Environ, sources []string, installing bool) (warnings []string) {
+	ctx, cancel := context.WithTimeout(ctx, askLimit)
+	defer cancel()
+	asked := map[string]bool{}
+	for _, source := range append(sources, e.Get("R1_REGISTRY")) {
+		c, named := lockedRegistry(e, source)
+		if c == nil || asked[c.URL] {
+			continue
+		}
+		asked[c.URL] = true
+		if !named && !installing && !c.Memory.Seen(c.URL) {
+			warnings = append(warnings, fmt.Sprintf("a pack from %s may have been revoked, and that registry has never been asked; run r1 skills pack install", c.URL))
+		} else if err := c.Sync(ctx); err != nil {
+			warnings = append(warnings, fmt.Sprintf("a pack may have been revoked since %s last answered: %v", c.URL, err))
+		}
+	}
+	return warnings
 }

@@ -1,4 +1,4 @@
-package host
+package install
 
 import (
 	"cmp"
@@ -13,14 +13,14 @@ import (
 	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/disk/folder"
 	"github.com/r1/r1/libs/pack"
-	"github.com/r1/r1/libs/pack/install"
 	"github.com/r1/r1/libs/pack/registry"
+	"github.com/r1/r1/libs/settings"
 )
 
 // Installer changes the packs on one shelf.
 type Installer struct {
-	Env   Environ
-	Shelf install.Shelf
+	Env   settings.Environ
+	Shelf Shelf
 	// Registry is the one that the operator names, if any. R1 is this program's version.
 	Registry, R1             string
 	AllowUnsigned, PlainHTTP bool
@@ -43,7 +43,7 @@ type Published interface {
 
 // Installed is a pack that was put on the shelf.
 type Installed struct {
-	install.Locked
+	Locked
 	Path     string `json:"path"`
 	Replaces string `json:"replaces,omitempty"`
 	// Widens lists what it may do that its predecessor could not.
@@ -54,7 +54,7 @@ type Installed struct {
 
 // Install installs some targets with what they depend on. With none, it restores what the lock file pins.
 func (in *Installer) Install(ctx context.Context, targets []string) ([]Installed, error) {
-	return in.change(ctx, func(items []install.Item) (roots []fetched, err error) {
+	return in.change(ctx, func(items []Item) (roots []fetched, err error) {
 		for _, target := range targets {
 			f, err := in.fetch(ctx, target)
 			roots = append(roots, f)
@@ -75,7 +75,7 @@ func (in *Installer) Install(ctx context.Context, targets []string) ([]Installed
 	})
 }
 
-func (in *Installer) restore(ctx context.Context, l install.Locked) (fetched, error) {
+func (in *Installer) restore(ctx context.Context, l Locked) (fetched, error) {
 	if here, err := ReadPack(in.Shelf.Path(l.Name)); err == nil && in.Shelf != "" && here.Digest == l.Digest && l.Key == "" && !here.Signed() {
 		return fetched{here, l.Source}, nil // Only consent is lacking.
 	}
@@ -91,7 +91,7 @@ func (in *Installer) restore(ctx context.Context, l install.Locked) (fetched, er
 
 // Update moves some packs, or all, to their latest versions. It goes down only from one that is revoked.
 func (in *Installer) Update(ctx context.Context, names []string) ([]Installed, error) {
-	return in.change(ctx, func(items []install.Item) (roots []fetched, err error) {
+	return in.change(ctx, func(items []Item) (roots []fetched, err error) {
 		for _, name := range names {
 			if l := find(items, name).Locked; l == nil || l.Source == fileSource && in.Registry == "" {
 				return nil, fmt.Errorf("%s was not installed from a registry into %s; see r1 skills pack list", name, in.Shelf.Path())
@@ -103,7 +103,7 @@ func (in *Installer) Update(ctx context.Context, names []string) ([]Installed, e
 				continue
 			}
 			f, err := in.get(ctx, pack.Need{Name: l.Name}, l.Source)
-			trust, unreadable := in.Env.PackTrust() // The registry may just have told of a revocation.
+			trust, unreadable := Trust(in.Env) // The registry may just have told of a revocation.
 			revoked := trust.Live(l.Pack, l.Source)
 			err = cmp.Or(err, unreadable)
 			switch {
@@ -120,22 +120,22 @@ func (in *Installer) Update(ctx context.Context, names []string) ([]Installed, e
 	})
 }
 
-func find(items []install.Item, name string) install.Item {
-	if i := slices.IndexFunc(items, func(item install.Item) bool { return item.Name == name }); i >= 0 {
+func find(items []Item, name string) Item {
+	if i := slices.IndexFunc(items, func(item Item) bool { return item.Name == name }); i >= 0 {
 		return items[i]
 	}
-	return install.Item{}
+	return Item{}
 }
 
 // edit applies the change that plan makes of the shelf, and plans again if another process got there first.
-func (in *Installer) edit(ctx context.Context, plan func([]install.Item) (install.Change, error)) error {
+func (in *Installer) edit(ctx context.Context, plan func([]Item) (Change, error)) error {
 	for {
-		trust, err := in.Env.PackTrust()
+		trust, err := Trust(in.Env)
 		if err != nil {
 			return err
 		}
 		listing := in.Shelf.Folder()
-		items, err := install.Read(listing, trust)
+		items, err := Read(listing, trust)
 		if err != nil {
 			return err
 		}
@@ -143,7 +143,7 @@ func (in *Installer) edit(ctx context.Context, plan func([]install.Item) (instal
 		if err == nil && len(change.Put)+len(change.Remove) > 0 {
 			err = in.Shelf.Apply(ctx, listing, change)
 		}
-		if !errors.Is(err, install.ErrMoved) {
+		if !errors.Is(err, ErrMoved) {
 			return err
 		}
 	}
@@ -152,7 +152,7 @@ func (in *Installer) edit(ctx context.Context, plan func([]install.Item) (instal
 // Uninstall removes packs that were installed, and that no other needs. It returns where it saved each one that had
 // been changed.
 func (in *Installer) Uninstall(ctx context.Context, names []string) (saved []string, err error) {
-	err = in.edit(ctx, func(items []install.Item) (c install.Change, err error) {
+	err = in.edit(ctx, func(items []Item) (c Change, err error) {
 		for _, name := range names {
 			if item := find(items, name); item.Name == "" {
 				return c, fmt.Errorf("%s is not in %s; see r1 skills pack list", name, in.Shelf.Path())
@@ -183,12 +183,12 @@ func (in *Installer) Uninstall(ctx context.Context, names []string) (saved []str
 }
 
 // saveEdits copies an installed pack aside if its files have been changed, and returns where, or "".
-func (in *Installer) saveEdits(old install.Item) (string, error) {
+func (in *Installer) saveEdits(old Item) (string, error) {
 	if len(old.Folder.Files) == 0 || old.Pack != nil && old.Pack.Digest == old.Locked.Digest {
 		return "", nil
 	}
 	if in.Env.HomeDir() == "" {
-		return "", errNoHome
+		return "", settings.ErrNoHome
 	}
 	dir := filepath.Join(in.Env.HomeDir(), "displaced", time.Now().Format("20060102-150405.000"))
 	return filepath.Join(dir, old.Name), disk.Copy(in.Shelf.Path(), dir, old.Name)
@@ -196,7 +196,7 @@ func (in *Installer) saveEdits(old install.Item) (string, error) {
 
 // stillMet returns an error if a pack that stays needs more than a change leaves. After gives a changed pack's version,
 // or "" if it goes.
-func stillMet(items []install.Item, after func(name string) (version string, changes bool)) error {
+func stillMet(items []Item, after func(name string) (version string, changes bool)) error {
 	for _, item := range items {
 		if _, changes := after(item.Name); changes || item.Pack == nil {
 			continue
@@ -212,7 +212,7 @@ func stillMet(items []install.Item, after func(name string) (version string, cha
 
 // Seed copies the built-in packs that the shelf lacks, as sources of the user's own, and returns them.
 func (in *Installer) Seed(ctx context.Context, shipped folder.Folder) (seeded []contracts.Pack, err error) {
-	err = in.edit(ctx, func(items []install.Item) (c install.Change, err error) {
+	err = in.edit(ctx, func(items []Item) (c Change, err error) {
 		seeded = []contracts.Pack{}
 		for _, file := range shipped.Files {
 			if dir, name := filepath.Split(file.Name); name == pack.MetaFile {
@@ -221,7 +221,7 @@ func (in *Installer) Seed(ctx context.Context, shipped folder.Folder) (seeded []
 					return c, err
 				}
 				if find(items, p.Name).Name == "" {
-					c.Put, seeded = append(c.Put, install.Put{Pack: p}), append(seeded, p.Pin())
+					c.Put, seeded = append(c.Put, Put{Pack: p}), append(seeded, p.Pin())
 				}
 			}
 		}

@@ -1,4 +1,5 @@
-package host
+// Package settings finds what the operator has set: environment variables, R1_HOME and the files of settings.
+package settings
 
 import (
 	"cmp"
@@ -12,6 +13,9 @@ import (
 
 	"github.com/r1/r1/libs/disk/spelling"
 )
+
+// ErrNoHome means that neither R1_HOME nor HOME is set.
+var ErrNoHome = errors.New("there is nowhere to keep state: set R1_HOME or HOME")
 
 // Environ is a process's environment, as NAME=value.
 type Environ []string
@@ -90,3 +94,6 @@ func (e Environ) Operator() string {
 	}
 	return cmp.Or(e.Get("R1_OPERATOR"), name, "operator")
 }
+
+// Shared reports whether the log and the blobs are in a NATS and a bucket of their own, and not in R1_HOME.
+func (e Environ) Shared() bool { return e.Get("R1_NATS_URL") != "" }
