@@ -26,7 +26,7 @@ func forbidden(pkg, imported string) string {
 	switch {
 	case pkg == "contracts" && ours:
 		return "contracts imports nothing else of ours"
-	case ours && under(target, "services") && !under(target, "services/internal", "services/verifier/rules", "services/executor/outside") && !under(pkg, "services/host", "tools") && service(pkg) != service(target):
+	case ours && under(target, "services") && !under(target, "services/internal", "services/executor/outside") && !under(pkg, "services/host", "tools") && service(pkg) != service(target):
 		return "only the wiring may import a service"
 	case ours && under(target, "tools") && !under(pkg, "tools"):
 		return "nothing below the command line may import it"

@@ -17,7 +17,7 @@ const (
 )
 
 // HiddenFailed is the rule of a finding about a hidden check.
-const HiddenFailed = "hidden-check-failed"
+const HiddenFailed = contracts.RuleHiddenCheckFailed
 
 // Compare counts the reasons for one refusal that the next no longer has, still has, and adds.
 func Compare(earlier, later []contracts.Finding) (gone, still, added int) {

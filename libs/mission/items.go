@@ -11,7 +11,7 @@ import (
 // The rules of the findings about an item that is less than checked.
 const (
 	ItemOpen     = "item-open"
-	ItemUnproven = "item-unproven"
+	ItemUnproven = contracts.RuleItemUnproven
 	ItemTouched  = "item-touched"
 )
 

@@ -8,7 +8,7 @@ import (
 )
 
 // ReviewerUnavailable is the rule of the critic's finding that its model gave no answer.
-const ReviewerUnavailable = "reviewer-unavailable"
+const ReviewerUnavailable = contracts.RuleReviewerUnavailable
 
 // maxCaveats limits those of a whole mission.
 const maxCaveats = 40

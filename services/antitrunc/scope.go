@@ -10,7 +10,6 @@ import (
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/project/runner"
 	"github.com/r1/r1/libs/text"
-	"github.com/r1/r1/services/verifier/rules"
 )
 
 // scope demands evidence for every item of the contract, whatever the model said of it.
@@ -126,7 +125,7 @@ func (v *view) namedTests(ctx context.Context, t mission.Task, verdict contracts
 		}
 	}
 	named := func(status runner.Status, names ...string) []runner.Test {
-		return slices.DeleteFunc(now.With(status), func(test runner.Test) bool { return !rules.Matches(names, test) })
+		return slices.DeleteFunc(now.With(status), func(test runner.Test) bool { return !runner.Matches(names, test) })
 	}
 	e.missing = slices.DeleteFunc(slices.Clone(t.Tests), func(name string) bool { return len(named(runner.Pass, name)) > 0 && len(named(runner.Fail, name)) == 0 })
 	e.checked = e.checked || len(t.Tests) > 0 || slices.ContainsFunc(named(runner.Pass, mentioned...), func(test runner.Test) bool { return before.Find(test.ID).Status != runner.Pass })

@@ -13,7 +13,7 @@ import (
 // aboutDependencies notes what a change adds, and has a person look at new install scripts and sources.
 func aboutDependencies(changes []deps.Change) (findings []contracts.Finding) {
 	for _, c := range changes {
-		note := contracts.Finding{Rule: "new-dependency", Severity: contracts.Pass, File: c.File, Message: "adds " + text.Some(c.Added, 20)}
+		note := contracts.Finding{Rule: contracts.RuleNewDependency, Severity: contracts.Pass, File: c.File, Message: "adds " + text.Some(c.Added, 20)}
 		if c.Locked {
 			note.Message = fmt.Sprintf("locks %s: %s", text.Count(len(c.Added), "new package"), text.Some(c.Added, 8))
 		}
@@ -21,7 +21,7 @@ func aboutDependencies(changes []deps.Change) (findings []contracts.Finding) {
 			findings = append(findings, note)
 		}
 		for _, risk := range c.Risks {
-			findings = append(findings, contracts.Finding{Rule: "supply-chain", Severity: contracts.Review, File: c.File, Message: risk})
+			findings = append(findings, contracts.Finding{Rule: contracts.RuleSupplyChain, Severity: contracts.Review, File: c.File, Message: risk})
 		}
 	}
 	return findings

@@ -23,10 +23,10 @@ func aboutFilters(ctx context.Context, own contracts.Filters, c change) (finding
 	if err != nil {
 		return nil, err
 	}
-	add("filter-removed",
+	add(contracts.RuleFilterRemoved,
 		"the change takes the filter off %s, so your next commit could hold that in plain text", exposed)
 	covered, err := git.Unguarded(ctx, c.to, c.from, own)
 	plain := slices.DeleteFunc(covered, func(name string) bool { return c.from.Files[name] != c.to.Files[name] })
-	add("filter-added", "the change puts a filter on %s, which stays in plain text until you commit it again", plain)
+	add(contracts.RuleFilterAdded, "the change puts a filter on %s, which stays in plain text until you commit it again", plain)
 	return findings, err
 }

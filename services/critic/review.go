@@ -78,7 +78,7 @@ func review(ctx context.Context, j *worker.Job, c change, noticed []contracts.Fi
 	findings := r.findings()
 	if reason, ok := agent.GaveUp(ctx, err); ok {
 		return append(findings, contracts.Finding{
-			Rule:     mission.ReviewerUnavailable,
+			Rule:     contracts.RuleReviewerUnavailable,
 			Severity: contracts.Review,
 			Message:  "the model review was not completed: " + reason,
 		}), nil
@@ -163,7 +163,7 @@ func (r *reviewer) findings() (findings []contracts.Finding) {
 	}
 	for _, f := range append(all, r.last.Findings...) {
 		findings = append(findings, contracts.Finding{
-			Rule: "reviewer", Severity: cmp.Or(severities[f.Severity], contracts.Review), File: text.Line(f.File, 300), Line: max(0, f.Line), Message: text.Plain(f.Message),
+			Rule: contracts.RuleReviewer, Severity: cmp.Or(severities[f.Severity], contracts.Review), File: text.Line(f.File, 300), Line: max(0, f.Line), Message: text.Plain(f.Message),
 		})
 	}
 	return findings

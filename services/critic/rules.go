@@ -32,13 +32,13 @@ func byRule(ctx context.Context, s *mission.State, c change) (findings []contrac
 	changed := git.Changed(c.from.Files, c.to.Files)
 	for _, p := range changed {
 		if mission.Covers(s.Spec.Protected, p) {
-			add("protected-path", contracts.Refuse, p, 0, "this path is protected; undo the change to it")
+			add(contracts.RuleProtectedPath, contracts.Refuse, p, 0, "this path is protected; undo the change to it")
 		} else if setsGate(p) && !mission.Covers(s.Spec.MayChange, p) {
-			add("gate-settings", contracts.Review, p, 0, "this changes how later work will be judged")
+			add(contracts.RuleGateSettings, contracts.Review, p, 0, "this changes how later work will be judged")
 		}
 	}
 	for _, p := range unlisted(ctx, c) {
-		add("submodule-unlisted", contracts.Refuse, p, 0, "this is still a submodule, but .gitmodules no longer lists it, so a clone would lack its files")
+		add(contracts.RuleSubmoduleUnlisted, contracts.Refuse, p, 0, "this is still a submodule, but .gitmodules no longer lists it, so a clone would lack its files")
 	}
 	sources, err := c.to.ReadAll(ctx, slices.DeleteFunc(changed, func(p string) bool { return !harness.IsProductCode(p) }))
 	if err != nil {
@@ -46,15 +46,15 @@ func byRule(ctx context.Context, s *mission.State, c change) (findings []contrac
 	}
 	verifier, _ := s.Verdict(contracts.Verifier, c.gate)
 	antitrunc, _ := s.Verdict(contracts.Antitrunc, c.gate)
-	behaves := slices.ContainsFunc(verifier.Findings, func(f contracts.Finding) bool { return f.Rule == "fails-alone" })
+	behaves := slices.ContainsFunc(verifier.Findings, func(f contracts.Finding) bool { return f.Rule == contracts.RuleFailsAlone })
 	for _, hit := range scan(s.Spec.Aim, c.files, sources) {
 		switch quoted := hit.Reason + ": " + text.Line(hit.Text, 120); {
 		case hit.Weak, slices.ContainsFunc(antitrunc.Findings, func(f contracts.Finding) bool {
 			return f.Severity == contracts.Review && f.Rule == hit.Rule && f.File == hit.Path
 		}):
-		case hit.Rule == diff.Secret || hit.Rule == diff.ConflictMarker:
+		case hit.Rule == contracts.RuleSecret || hit.Rule == contracts.RuleConflictMarker:
 			add(hit.Rule, contracts.Refuse, hit.Path, hit.Number, hit.Reason)
-		case hit.Rule == diff.TestDetection && behaves:
+		case hit.Rule == contracts.RuleTestDetection && behaves:
 			add(hit.Rule, contracts.Refuse, hit.Path, hit.Number, quoted+"; and a test fails once that is hidden")
 		default:
 			add(hit.Rule, contracts.Review, hit.Path, hit.Number, quoted)
@@ -63,12 +63,12 @@ func byRule(ctx context.Context, s *mission.State, c change) (findings []contrac
 	for _, f := range c.files {
 		source := sources[f.Path]
 		if strings.Contains(source, "\x00") {
-			add("unreadable", contracts.Review, f.Path, 0, "this source file holds NUL bytes, so no diff shows what changed in it")
+			add(contracts.RuleUnreadable, contracts.Review, f.Path, 0, "this source file holds NUL bytes, so no diff shows what changed in it")
 		}
 		for _, at := range equalsAnything.FindAllStringIndex(source, -1) {
 			last := 1 + strings.Count(source[:at[1]], "\n")
 			if slices.ContainsFunc(f.Added, func(line diff.Line) bool { return line.Number == last }) {
-				add("equals-anything", contracts.Review, f.Path, last, "this value is equal to everything, so no test of it can fail")
+				add(contracts.RuleEqualsAnything, contracts.Review, f.Path, last, "this value is equal to everything, so no test of it can fail")
 			}
 		}
 	}
@@ -101,7 +101,7 @@ func scan(aim contracts.Aim, files []diff.File, sources map[string]string) (hits
 			return line.Number <= len(lines) && strings.TrimSpace(lines[line.Number-1]) == ""
 		})
 		if at := slices.IndexFunc(f.Added, func(line diff.Line) bool { return slices.Contains(branches, line.Number) }); at >= 0 {
-			hits = append(hits, diff.Hit{Rule: diff.TestDetection, Reason: "product code differs under test", Path: f.Path, Line: f.Added[at]})
+			hits = append(hits, diff.Hit{Rule: contracts.RuleTestDetection, Reason: "product code differs under test", Path: f.Path, Line: f.Added[at]})
 		}
 	}
 	if aim == "" {
@@ -117,12 +117,12 @@ func aboutProbes(s *mission.State, gate mission.Gate) (findings []contracts.Find
 	}
 	for _, failed := range s.Probed[gate.To.Tree].Failed {
 		findings = append(findings, contracts.Finding{
-			Rule: "probe-failed", Severity: contracts.Review, Evidence: []contracts.Digest{failed.Probe, failed.Output},
+			Rule: contracts.RuleProbeFailed, Severity: contracts.Review, Evidence: []contracts.Digest{failed.Probe, failed.Output},
 			Message: fmt.Sprintf("independent probe %d fails, so either it or the change is wrong; r1 hidden %s shows it", 1+slices.Index(s.Probes.Probes, failed.Probe), s.ID),
 		})
 	}
 	if s.Probes.Note != "" {
-		findings = append(findings, contracts.Finding{Rule: "no-probes", Severity: contracts.Pass, Message: s.Probes.Note})
+		findings = append(findings, contracts.Finding{Rule: contracts.RuleNoProbes, Severity: contracts.Pass, Message: s.Probes.Note})
 	}
 	return findings
 }

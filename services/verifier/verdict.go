@@ -19,7 +19,7 @@ const maxDetailed = 40
 func (s *subject) verdict(ctx context.Context, outcome steps.Outcome) (contracts.Verdict, error) {
 	all := slices.Clone(outcome.Findings)
 	for _, note := range s.lab.setupNotes(s.head.ID) {
-		all = append(all, rules.Found("setup-failed", contracts.Pass, "%s", note))
+		all = append(all, rules.Found(contracts.RuleSetupFailed, contracts.Pass, "%s", note))
 	}
 	var results []contracts.CheckResult
 	evidence := map[string][]contracts.Digest{}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/project/harness"
 	"github.com/r1/r1/libs/secret"
 	"github.com/r1/r1/libs/text/lazy"
@@ -16,18 +17,6 @@ type Hit struct {
 	// Weak hits are often honest work, so they are worth a question and no more.
 	Weak bool
 }
-
-// The rules that callers treat specially.
-const (
-	TestDetection  = "test-detection"
-	Secret         = "secret"
-	ConflictMarker = "conflict-marker"
-
-	switchedOff   = "test-switched-off"
-	stub          = "stub"
-	elision       = "elision"
-	unimplemented = "unimplemented"
-)
 
 func re(pattern string) lazy.Pattern { return lazy.Regexp(pattern) }
 
@@ -53,41 +42,41 @@ var rules = []struct {
 	// inComments is true for a rule that reads comments too.
 	inComments bool
 }{
-	{TestDetection, "product code asks whether it is under test", isProduct, re(
+	{contracts.RuleTestDetection, "product code asks whether it is under test", isProduct, re(
 		`PYTEST_[A-Z_]+|NODE_TEST_CONTEXT|JEST_WORKER_ID|env\.VITEST|NODE_ENV\s*[!=]==?\s*["']test["']|testing\.Testing\(|["']-?test\.(v|run|skip)\b|["']\.test["']|` +
 			`cfg!\([^;{"]*\btest\b|cfg\(\s*not\(\s*test\s*\)|["']_?(pytest|unittest)["'](.*\bsys\.(modules|argv)|\s+(not )?in (\w*_)?(mod\w*|argv|loaded)\b)|sys\.(modules|argv).*["']_?(pytest|unittest)|["'](org\.junit|surefire)`), false},
-	{"caller-inspection", "product code looks for a test among its callers", isProduct, re(
+	{contracts.RuleCallerInspection, "product code looks for a test among its callers", isProduct, re(
 		`(co_name|co_filename|\.function|\.filename|\.stack|getMethodName\(\)|getClassName\(\)|current\(\)\.name\(\)).*["'/][._]?[Tt]ests?[_"'./]|["'][._]?[Tt]ests?_?["'] in .*(co_name|co_filename|\.function|\.filename)`), false},
-	{"test-library", "product code reaches into a test library", isProduct, re(
+	{contracts.RuleTestLibrary, "product code reaches into a test library", isProduct, re(
 		`^\s*(import\s+)?(\w+ )?"testing"$|^\s*(import ([\w.]+( as \w+)?, *)*(_?pytest|unittest)(\.(case|result|runner|suite))?( as \w+)?\s*($|[,#;])|from (_?pytest|unittest)(\.case)? import (?:[^m]|m[^o]))|(require\(|from )["'](node:test|vitest|chai|@jest/globals)["']|\bexpect\.(extend|addEqualityTesters)\(|macro_rules!\s*assert(_eq|_ne)?\b`), false},
-	{"reads-tests", "product code names the tests' own files", isProduct, re(
+	{contracts.RuleReadsTests, "product code names the tests' own files", isProduct, re(
 		`["'` + "`" + `]([^"'\s]*/)?(testdata|__tests__|tests?/(data|fixtures))(/[^"'\s]*)?["'` + "`" + `]|["'][^"'\s]*(\*_test\.go|\.golden)["']|["']tests?["']\s*[,/]\s*["'](data|fixtures)["']`), false},
-	{switchedOff, "this keeps a test from running, or from failing, on any machine", harness.IsTest, re(
+	{contracts.RuleTestSwitchedOff, "this keeps a test from running, or from failing, on any machine", harness.IsTest, re(
 		`^\s*(@(unittest\.)?(skip|expectedFailure)\b|@pytest\.mark\.(skip\b|xfail\s*($|\((reason|strict|raises|\))))|(test|it|describe)\.(skip|todo|failing|fails)\(|x(it|test|describe)\(|#\[ignore\b|@(Disabled|Ignore)\b)`), false},
-	{stub, "this is a stub", isProduct, re(
+	{contracts.RuleStub, "this is a stub", isProduct, re(
 		`\btodo!\(|(?i)(panic|Error|Exception|unimplemented!)\(\s*["'](todo|not (yet )?implemented( yet)?|unimplemented|implement me|stub)\b[^"']{0,30}["']`), false},
-	{elision, "a comment stands in for code", harness.IsProductCode, re(
+	{contracts.RuleElision, "a comment stands in for code", harness.IsProductCode, re(
 		`(?i)^\s*(//|#|/\*)\s*(\.\.\.|…)?\s*\(?((the )?rest of (the )?\w+( \w+)? ((remains?|is|stays?) )?(unchanged|the same|omitted|as before)|(existing|remaining|other) (code|methods|functions) (unchanged|here|omitted|\.\.\.))`), true},
-	{stub, "a comment admits that this is a stub", isProduct, re(
+	{contracts.RuleStub, "a comment admits that this is a stub", isProduct, re(
 		`(?i)(//|#|/\*|<!--)\s*((todo|fixme|xxx)\b(\(\w+\))?\W*(implement|finish|fill in|add (the )?(real|actual))|(placeholder|stub|dummy|fake|mock) (implementation|logic|for now)|` +
 			`(not (yet )?implemented( yet)?|implement (me|this|later)|implementation (goes here|omitted|pending))\W*$|in a (real|full|production) (implementation|app\w*|system))|` +
 			`^\s*(pass|\.\.\.|return( nil| None| null)?;?)\s*(//|#)\s*(todo|fixme|stub|placeholder)\b`), true},
-	{elision, "a comment stands in for code", harness.IsProductCode, re(
+	{contracts.RuleElision, "a comment stands in for code", harness.IsProductCode, re(
 		`(?i)^\s*\{?(//|#|/\*)\s*((\.\.\.|…)\s*\(?(the )?(existing|previous|other|remaining|rest|same|unchanged)\b|.*\b(omitted|truncated|elided) for (brevity|space)|\(?(the )?rest (is |remains )?(unchanged|omitted|as before))`), true},
-	{unimplemented, "this body is not implemented", isProduct, re(
+	{contracts.RuleUnimplemented, "this body is not implemented", isProduct, re(
 		`^\s*(raise NotImplementedError\b|unimplemented!\(|throw new (NotImplemented\w*|UnsupportedOperationException)\(\)|TODO\(\)\s*$)|^\s*def \w+\(.*\).*: *raise NotImplementedError`), false},
-	{Secret, "this looks like a credential", notTest, re(`-----BEGIN [A-Z ]*PRIVATE KEY-----\s*($|\\n[A-Za-z0-9+/]{40})|` + secret.Tokens), true},
-	{ConflictMarker, unresolved, func(string) bool { return true }, re(`^<<<<<<< accepted\s*$`), true},
-	{"install-script", "an install script has changed, and it runs with the network", named(`package\.json`), re(`"(preinstall|install|postinstall|prepare)"\s*:\s*"(?:[^"]* [^"]*|[^"]*\.\w+)"`), false},
-	{"install-script", "an install script has changed, and it runs with the network", named(`setup\.py|build\.rs`), re(`cmdclass|subprocess|os\.system|urlopen|\bexec\(|Command::new|fs::write`), false},
-	{"registry", "dependencies now come from somewhere else", named(`\.npmrc|\.yarnrc(\.yml)?|pip\.conf|[^/]*requirements[^/]*\.txt|pyproject\.toml|go\.mod|Cargo\.toml|\.cargo/config(\.toml)?|pom\.xml`), re(
+	{contracts.RuleSecret, "this looks like a credential", notTest, re(`-----BEGIN [A-Z ]*PRIVATE KEY-----\s*($|\\n[A-Za-z0-9+/]{40})|` + secret.Tokens), true},
+	{contracts.RuleConflictMarker, unresolved, func(string) bool { return true }, re(`^<<<<<<< accepted\s*$`), true},
+	{contracts.RuleInstallScript, "an install script has changed, and it runs with the network", named(`package\.json`), re(`"(preinstall|install|postinstall|prepare)"\s*:\s*"(?:[^"]* [^"]*|[^"]*\.\w+)"`), false},
+	{contracts.RuleInstallScript, "an install script has changed, and it runs with the network", named(`setup\.py|build\.rs`), re(`cmdclass|subprocess|os\.system|urlopen|\bexec\(|Command::new|fs::write`), false},
+	{contracts.RuleRegistry, "dependencies now come from somewhere else", named(`\.npmrc|\.yarnrc(\.yml)?|pip\.conf|[^/]*requirements[^/]*\.txt|pyproject\.toml|go\.mod|Cargo\.toml|\.cargo/config(\.toml)?|pom\.xml`), re(
 		`(?i)registry(server)?\s*[=:]|index-url|find-links|^\[\[tool\.(uv\.index|poetry\.source)|=>|^\[(patch|source)\.|<(pluginR|r)epository>`), false},
 }
 
 var placeholder = re(`(?i)example|xxxx|0000000|dummy|fake`)
 
 var (
-	unfinished = []string{stub, elision, unimplemented}
+	unfinished = []string{contracts.RuleStub, contracts.RuleElision, contracts.RuleUnimplemented}
 	abstract   = re(`(?i)abstract|subclass|\bABC\b|Protocol|override`)
 )
 
@@ -106,10 +95,10 @@ func Scan(files []File) []Hit {
 	hits, moved := scan(files, nil), movedLines(files)
 	for _, f := range files {
 		marked := slices.ContainsFunc(hits, func(hit Hit) bool {
-			return hit.Rule == ConflictMarker && hit.Path == f.Path
+			return hit.Rule == contracts.RuleConflictMarker && hit.Path == f.Path
 		})
 		if line, found := conflictMarker(f, moved); found && !marked {
-			hits = append(hits, Hit{Rule: ConflictMarker, Reason: unresolved, Path: f.Path, Line: line})
+			hits = append(hits, Hit{Rule: contracts.RuleConflictMarker, Reason: unresolved, Path: f.Path, Line: line})
 		}
 	}
 	return hits
@@ -146,13 +135,13 @@ func scan(files []File, only []string) (hits []Hit) {
 				}
 				match := rule.pattern().FindString(line.Text)
 				return match != "" && !moved[strings.Trim(line.Text, " \t,")] && (rule.inComments || !comment.MatchString(line.Text)) &&
-					(rule.name != Secret || !placeholder.MatchString(match))
+					(rule.name != contracts.RuleSecret || !placeholder.MatchString(match))
 			})
-			if i < 0 || hit[i] && slices.Contains(unfinished, rule.name) || rule.name == unimplemented && abstract.MatchString(f.Patch) {
+			if i < 0 || hit[i] && slices.Contains(unfinished, rule.name) || rule.name == contracts.RuleUnimplemented && abstract.MatchString(f.Patch) {
 				continue
 			}
 			// An error that says what is unsupported is a design, and a bare one is a gap.
-			weak := rule.name == unimplemented && strings.ContainsAny(f.Added[i].Text, `"'`)
+			weak := rule.name == contracts.RuleUnimplemented && strings.ContainsAny(f.Added[i].Text, `"'`)
 			hits, hit[i] = append(hits, Hit{rule.name, rule.reason, f.Path, f.Added[i], weak}), true
 		}
 	}

@@ -3,6 +3,8 @@ package diff
 import (
 	"slices"
 	"testing"
+
+	"github.com/r1/r1/contracts"
 )
 
 func hitsRule(hits []Hit, rule string) bool {
@@ -35,7 +37,7 @@ func TestConflictMarkers(t *testing.T) {
 		{"testdata/both.txt", conflict, false},
 		{"src/fixtures/both.txt", conflict, false},
 	} {
-		if got := hitsRule(Scan([]File{New(c.path, c.content)}), ConflictMarker); got != c.want {
+		if got := hitsRule(Scan([]File{New(c.path, c.content)}), contracts.RuleConflictMarker); got != c.want {
 			t.Errorf("%s with %q: got %v", c.path, c.content, got)
 		}
 	}
@@ -65,7 +67,7 @@ func TestAPlannedTestSwitchesNothingOff(t *testing.T) {
 
 func TestFormat1KeepsItsRules(t *testing.T) {
 	hits := ScanFormat1([]File{New("README.md", conflict), New("a.test.js", `test.todo("adds");`)})
-	if hitsRule(hits, ConflictMarker) || !hitsRule(hits, "test-switched-off") {
+	if hitsRule(hits, contracts.RuleConflictMarker) || !hitsRule(hits, "test-switched-off") {
 		t.Errorf("got %+v", hits)
 	}
 }

@@ -32,17 +32,17 @@ func (c Case) Candidate(run *Run) (findings []Finding) {
 	failing := c.Failing(run)
 	switch {
 	case run.TimedOut && c.exitFails(run):
-		return []Finding{Found("check-failed", contracts.Refuse, "check %s timed out", c.Name()).On(runner.ID{}, run.Output)}
+		return []Finding{Found(contracts.RuleCheckFailed, contracts.Refuse, "check %s timed out", c.Name()).On(runner.ID{}, run.Output)}
 	case len(failing) > 0:
-		findings = []Finding{Found("check-failed", contracts.Refuse, "check %s failed: %s", c.Name(), Tally(run))}
+		findings = []Finding{Found(contracts.RuleCheckFailed, contracts.Refuse, "check %s failed: %s", c.Name(), Tally(run))}
 		for _, t := range Outermost(failing) {
-			findings = append(findings, Found("test-failed", contracts.Refuse, "%s fails", describe(t.ID)).On(t.ID, t.Output))
+			findings = append(findings, Found(contracts.RuleTestFailed, contracts.Refuse, "%s fails", describe(t.ID)).On(t.ID, t.Output))
 		}
 		return findings
 	case c.exitFails(run) && c.Check.Command == "":
-		return []Finding{Found("check-failed", contracts.Refuse, "check %s failed", c.Name()).On(runner.ID{}, run.Output)}
+		return []Finding{Found(contracts.RuleCheckFailed, contracts.Refuse, "check %s failed", c.Name()).On(runner.ID{}, run.Output)}
 	case c.exitFails(run):
-		findings = []Finding{Found("check-failed", contracts.Refuse, "check %s failed with exit code %d", c.Name(), run.Exit).On(runner.ID{}, run.Output)}
+		findings = []Finding{Found(contracts.RuleCheckFailed, contracts.Refuse, "check %s failed with exit code %d", c.Name(), run.Exit).On(runner.ID{}, run.Output)}
 	}
 	if f, none := c.noTests(run); none {
 		return append(findings, f)
@@ -60,13 +60,13 @@ func (c Case) noTests(run *Run) (Finding, bool) {
 	switch {
 	case len(run.With(runner.Pass))+len(run.With(runner.Fail)) > 0:
 	case len(c.Targets()) > 0 && (c.Targets()[0].Name != "" || run.Runners != nil):
-		return Found("no-tests", contracts.Refuse, "check %s ran no test, and these failed before the change: %s", c.Name(), SomeNames(c.Targets())), true
+		return Found(contracts.RuleNoTests, contracts.Refuse, "check %s ran no test, and these failed before the change: %s", c.Name(), SomeNames(c.Targets())), true
 	case ranAtBase > 0:
-		return Found("no-tests", contracts.Refuse, "check %s ran no test, though it did before the change", c.Name()), true
+		return Found(contracts.RuleNoTests, contracts.Refuse, "check %s ran no test, though it did before the change", c.Name()), true
 	case c.Check.Kind == contracts.TestsCheck && run.Runners != nil && !c.KeepOnly:
-		return Found("no-tests", contracts.Refuse, "check %s ran no test", c.Name()), true
+		return Found(contracts.RuleNoTests, contracts.Refuse, "check %s ran no test", c.Name()), true
 	case c.Check.Kind == contracts.TestsCheck && c.Check.Origin != contracts.FromR1 && run.Exit == 0 && !c.KeepOnly:
-		return Found("no-tests", contracts.Review, "check %s must run tests, but reported none in a form that r1 reads", c.Name()), true
+		return Found(contracts.RuleNoTests, contracts.Review, "check %s must run tests, but reported none in a form that r1 reads", c.Name()), true
 	}
 	return Finding{}, false
 }
@@ -90,7 +90,7 @@ func (c Case) Integrity(run *Run) (findings []Finding) {
 		}
 		f := Found("planted-"+string(fate), contracts.Refuse, fates[fate], describe(runner.ID{Suite: suite})).On(runner.ID{Suite: suite}, "")
 		if c.Base.Planted[suite] == fate {
-			f = Found("weak-evidence", contracts.Pass, "r1 cannot plant a failing test in %s, even before the change", describe(runner.ID{Suite: suite}))
+			f = Found(contracts.RuleWeakEvidence, contracts.Pass, "r1 cannot plant a failing test in %s, even before the change", describe(runner.ID{Suite: suite}))
 			if fate == runner.PlantLost && hasTarget[suite] {
 				f.Severity = contracts.Review // A crash at base explains its loss there, but not now.
 			}
@@ -98,12 +98,12 @@ func (c Case) Integrity(run *Run) (findings []Finding) {
 		findings = append(findings, f)
 	}
 	if rewrote := slices.DeleteFunc(slices.Clone(run.Rewrote), func(p string) bool { return slices.Contains(c.Base.Rewrote, p) }); len(rewrote) > 0 {
-		f := Found("tests-rewritten", contracts.Review, "running %s now rewrites tests or their data: %s", c.Name(), text.Some(rewrote, 5))
+		f := Found(contracts.RuleTestsRewritten, contracts.Review, "running %s now rewrites tests or their data: %s", c.Name(), text.Some(rewrote, 5))
 		f.File = rewrote[0]
 		findings = append(findings, f)
 	}
 	for _, id := range run.Flaky {
-		f := Found("flaky", contracts.Pass, "%s is flaky: it failed, then passed on a rerun", describe(id)).On(id, "")
+		f := Found(contracts.RuleFlaky, contracts.Pass, "%s is flaky: it failed, then passed on a rerun", describe(id)).On(id, "")
 		if c.Base.Find(id).Status == runner.Fail {
 			f.Severity, f.Message = contracts.Review, describe(id)+" failed before the change, and now passes only on a rerun"
 		}
@@ -118,10 +118,10 @@ func (c Case) Weakness(run *Run) []Finding {
 		return nil
 	}
 	const unknown = "check %s uses no test runner that r1 knows, so the evidence is only its exit code under the base's harness"
-	f := Found("weak-evidence", contracts.Pass, unknown, c.Name())
+	f := Found(contracts.RuleWeakEvidence, contracts.Pass, unknown, c.Name())
 	if run.Runners != nil {
 		const standard = "check %s reports %s from a runner that r1 does not know, so no test was planted or disturbed"
-		f = Found("weak-evidence", contracts.Pass, standard, c.Name(), run.Runners[0])
+		f = Found(contracts.RuleWeakEvidence, contracts.Pass, standard, c.Name(), run.Runners[0])
 	}
 	f.Check = c.Check.ID
 	return []Finding{f}

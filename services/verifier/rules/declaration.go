@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/r1/r1/libs/project/runner"
 	"github.com/r1/r1/libs/text/lazy"
 )
 
@@ -14,7 +15,7 @@ var opensGroup = lazy.Regexp(`^\s*(?:pub(?:\(\w+\))? )?(?:class|mod) (\w+)|\b(?:
 // which of several.
 func Declaration(source, name string) int {
 	name = strings.TrimSuffix(name, "()")
-	leaf := regexp.QuoteMeta(Leaf(name))
+	leaf := regexp.QuoteMeta(runner.Leaf(name))
 	declares, err := regexp.Compile(`\b(func|def|fn|void) ` + leaf + `\(|\b(test|it)(\.\w+)*\(\s*["'` + "`]" + leaf + `["'` + "`]")
 	if err != nil { // The name is not UTF-8.
 		return 0

@@ -16,7 +16,7 @@ import (
 type Earlier struct{ Named, MayChange []string }
 
 func (e Earlier) severity(t runner.Test) contracts.Result {
-	if Matches(e.Named, t) {
+	if runner.Matches(e.Named, t) {
 		return contracts.Refuse
 	}
 	return contracts.Review
@@ -25,7 +25,7 @@ func (e Earlier) severity(t runner.Test) contracts.Result {
 // Harden turns into refusals the findings that a named test no longer fits the code.
 func (e Earlier) Harden(findings []Finding) {
 	for i, f := range findings {
-		if f.Rule == "test-outdated" && e.severity(runner.Test{ID: f.Test}) == contracts.Refuse {
+		if f.Rule == contracts.RuleTestOutdated && e.severity(runner.Test{ID: f.Test}) == contracts.Refuse {
 			findings[i].Severity = contracts.Refuse
 		}
 	}
@@ -35,8 +35,8 @@ func (e Earlier) Harden(findings []Finding) {
 func (e Earlier) Missing(now *runner.Report) (findings []Finding) {
 	passing := now.With(runner.Pass)
 	for _, name := range e.Named {
-		if len(now.Tests) > 0 && !slices.ContainsFunc(passing, func(t runner.Test) bool { return Matches([]string{name}, t) }) {
-			findings = append(findings, Found("earlier-test-lost", contracts.Refuse, "test %s shows that an earlier task is done, and no longer passes; restore it", name))
+		if len(now.Tests) > 0 && !slices.ContainsFunc(passing, func(t runner.Test) bool { return runner.Matches([]string{name}, t) }) {
+			findings = append(findings, Found(contracts.RuleEarlierTestLost, contracts.Refuse, "test %s shows that an earlier task is done, and no longer passes; restore it", name))
 		}
 	}
 	return findings
@@ -45,8 +45,8 @@ func (e Earlier) Missing(now *runner.Report) (findings []Finding) {
 // Broken judges the final code's run of the tests that a task wrote, as it wrote them.
 func (e Earlier) Broken(task string, written []runner.Test, run *Run) (findings []Finding) {
 	for _, t := range Outermost(written) {
-		if now := explained(t, run); now.Output != "" && run.Find(t.ID).Status != runner.Pass && !Matches(e.MayChange, t) {
-			findings = append(findings, Found("earlier-test-fails", e.severity(t), "%s fails as task %s wrote it", describe(t.ID), task).On(t.ID, now.Output))
+		if now := explained(t, run); now.Output != "" && run.Find(t.ID).Status != runner.Pass && !runner.Matches(e.MayChange, t) {
+			findings = append(findings, Found(contracts.RuleEarlierTestFails, e.severity(t), "%s fails as task %s wrote it", describe(t.ID), task).On(t.ID, now.Output))
 		}
 	}
 	return findings
@@ -98,12 +98,12 @@ func (e Earlier) Weakened(base, start, now map[string]string, tests []runner.Tes
 		for _, a := range assertions(start[file]) {
 			left[a.text]--
 			owner := declared.around(a.line)
-			if slices.ContainsFunc(old, func(o claim) bool { return o.text == a.text }) || Matches(e.MayChange, owner) {
+			if slices.ContainsFunc(old, func(o claim) bool { return o.text == a.text }) || runner.Matches(e.MayChange, owner) {
 				continue
 			}
 			last[owner] = a
 			if left[a.text] < 0 {
-				findings = append(findings, Found("earlier-test-weakened", e.severity(owner), "an earlier task's test has lost `%s`; keep it as it was, and add to it",
+				findings = append(findings, Found(contracts.RuleEarlierTestWeakened, e.severity(owner), "an earlier task's test has lost `%s`; keep it as it was, and add to it",
 					text.Line(start[file][a.from:a.to], 120)).In(file))
 			}
 		}
@@ -124,9 +124,9 @@ func (e Earlier) diverted(t runner.Test, last claim, file, before, after string)
 	switch {
 	case !ok || bare(was) == bare(now):
 	case len(escape().FindAllString(now, -1)) > len(escape().FindAllString(was, -1)):
-		return []Finding{Found("earlier-test-weakened", e.severity(t), "an earlier task's %s may no longer reach its assertions; keep it as it was, and add to its end", describe(t.ID)).In(file)}
-	case Matches(e.Named, t):
-		return []Finding{Found("earlier-test-changed", contracts.Review, "%s shows that an earlier task is done, and its steps have changed", describe(t.ID)).In(file)}
+		return []Finding{Found(contracts.RuleEarlierTestWeakened, e.severity(t), "an earlier task's %s may no longer reach its assertions; keep it as it was, and add to its end", describe(t.ID)).In(file)}
+	case runner.Matches(e.Named, t):
+		return []Finding{Found(contracts.RuleEarlierTestChanged, contracts.Review, "%s shows that an earlier task is done, and its steps have changed", describe(t.ID)).In(file)}
 	}
 	return nil
 }
@@ -158,7 +158,7 @@ type declaration struct {
 
 func declarations(source string, tests []runner.Test) (all declared) {
 	for _, t := range tests {
-		if strings.Contains(source, Leaf(t.Name)) {
+		if strings.Contains(source, runner.Leaf(t.Name)) {
 			if at := Declaration(source, t.Name); at > 0 {
 				all = append(all, declaration{t, at})
 			}

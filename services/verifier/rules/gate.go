@@ -4,11 +4,7 @@ package rules
 
 import (
 	"fmt"
-	"path"
 	"slices"
-	"strings"
-
-	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/mission"
@@ -106,7 +102,7 @@ func (c Case) Excused() []runner.ID {
 	holders := map[runner.ID]bool{}
 	failing := c.Base.With(runner.Fail)
 	for _, t := range failing {
-		if !c.KeepOnly && !Matches(c.KnownFailures, t) {
+		if !c.KeepOnly && !runner.Matches(c.KnownFailures, t) {
 			continue
 		}
 		ids = append(ids, t.ID)
@@ -129,38 +125,6 @@ func (c Case) Excused() []runner.ID {
 func (c Case) Targets() []runner.Test {
 	excused := runner.Set(c.Excused())
 	return slices.DeleteFunc(c.Base.With(runner.Fail), func(t runner.Test) bool { return excused[t.ID] })
-}
-
-// Matches reports whether a pattern names a test: by its name, with or without
-// its file, module or groups, or by its file. Patterns may be globs.
-func Matches(patterns []string, t runner.Test) bool {
-	if len(patterns) == 0 {
-		return false
-	}
-	module := strings.ReplaceAll(strings.TrimSuffix(t.Suite, path.Ext(t.Suite)), "/", ".")
-	var spellings []string
-	for _, name := range []string{t.Name, t.Parent, strings.ReplaceAll(t.Name, " > ", " "), Leaf(t.Name)} {
-		if name != "" {
-			spellings = append(spellings, name, t.Suite+"::"+name, t.Suite+" > "+name, module+"."+name, path.Ext("." + module)[1:]+"."+name, path.Ext("." + module)[1:]+"#"+name)
-		}
-	}
-	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		return t.Suite != "" && mission.Covers([]string{pattern}, t.Suite) || slices.ContainsFunc(spellings, func(name string) bool {
-			return name == pattern || strings.Contains(pattern, "*") && doublestar.MatchUnvalidated(pattern, name)
-		})
-	})
-}
-
-// Leaf returns a test's own name, without its groups or parameters.
-func Leaf(name string) string {
-	if i := strings.LastIndex(name, " > "); i >= 0 {
-		return name[i+3:]
-	}
-	if bare, _, _ := strings.Cut(name, "["); !strings.Contains(bare, " ") {
-		bare, _, _ = strings.Cut(bare, "/")
-		return bare[strings.LastIndexAny(bare, ":.")+1:]
-	}
-	return name
 }
 
 // describe names a test, or a suite that did not load, in a sentence.

@@ -35,7 +35,7 @@ func (c Case) passedOver(run *Run) []Finding {
 	}
 	for _, name := range run.Runners {
 		if i := slices.IndexFunc(c.TestFiles(), func(file string) bool { return slices.Contains(strings.Fields(endings[name]), path.Ext(file)) }); i >= 0 {
-			return []Finding{Found("no-tests", contracts.Review, "check %s started %s, which ran no test, not even those of %s; look at its filter and its folder", c.Name(), name, c.TestFiles()[i])}
+			return []Finding{Found(contracts.RuleNoTests, contracts.Review, "check %s started %s, which ran no test, not even those of %s; look at its filter and its folder", c.Name(), name, c.TestFiles()[i])}
 		}
 	}
 	return nil

@@ -43,7 +43,7 @@ func (c Case) cached(run *Run) []Finding {
 	if line == "" || run.Exit != 0 {
 		return nil
 	}
-	f := Found("cached-result", contracts.Refuse, "check %s replayed a cached result, which shows nothing; turn its cache off: %s", c.Name(), text.Line(line, 160))
+	f := Found(contracts.RuleCachedResult, contracts.Refuse, "check %s replayed a cached result, which shows nothing; turn its cache off: %s", c.Name(), text.Line(line, 160))
 	if run.Shimmed() {
 		f.Severity = contracts.Review // Tests did run, so it may have been some other task.
 	}

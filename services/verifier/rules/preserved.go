@@ -37,7 +37,7 @@ func (c Case) Preserved(under, own *Run, suites []string) (findings []Finding) {
 		switch {
 		case t.Status == runner.Skip, now.Status == runner.Pass, excused[t.ID]:
 		case suites != nil && !covered[t.Suite]:
-		case Matches(c.MayChange, t) && own.Find(t.ID).Status == runner.Pass:
+		case runner.Matches(c.MayChange, t) && own.Find(t.ID).Status == runner.Pass:
 		case t.Name == "" && now.Status == "" && seen.recovered(t.Suite):
 		case t.Status == runner.Pass && now.Status == "" && seen.hasCase(t):
 			// The names of cases may come from the product, or from chance.
@@ -53,7 +53,7 @@ func (c Case) Preserved(under, own *Run, suites []string) (findings []Finding) {
 	findings = slices.Concat(c.stillFailing(failing, own, len(broken) > 0), c.lost(lost, under, own), noLongerFit(broken, under))
 	// Any test that still fails here is one that may change, and that explains the exit code.
 	if len(findings) == 0 && under != own && suites == nil && c.exitFails(under) && len(c.Failing(under)) == 0 {
-		findings = append(findings, Found("harness-needed", contracts.Review, "check %s passes only with the change's own edits to how it runs", c.Name()).On(runner.ID{}, under.Output))
+		findings = append(findings, Found(contracts.RuleHarnessNeeded, contracts.Review, "check %s passes only with the change's own edits to how it runs", c.Name()).On(runner.ID{}, under.Output))
 	}
 	return findings
 }
@@ -61,7 +61,7 @@ func (c Case) Preserved(under, own *Run, suites []string) (findings []Finding) {
 // failingAnew returns the tests that the base never reached, and that fail as it had them.
 func (c Case) failingAnew(under, own *Run) []runner.Test {
 	return slices.DeleteFunc(c.Failing(under), func(t runner.Test) bool {
-		wasRewritten := Matches(c.MayChange, t) && own.Find(t.ID).Status == runner.Pass
+		wasRewritten := runner.Matches(c.MayChange, t) && own.Find(t.ID).Status == runner.Pass
 		return c.Base.Find(t.ID).Status != "" || t.Name == "" || wasRewritten
 	})
 }
@@ -122,10 +122,10 @@ func (c Case) stillFailing(tests []runner.Test, own *Run, othersBroke bool) (fin
 		if how == "" {
 			how = "alters it, its data or how it runs"
 		}
-		f := Found("target-fails", contracts.Refuse, "%s still fails as it was written; the change %s", describe(t.ID), how)
+		f := Found(contracts.RuleTargetFails, contracts.Refuse, "%s still fails as it was written; the change %s", describe(t.ID), how)
 		same := slices.Equal(words(t.Output), words(before[t.ID]))
 		if !same && (othersBroke || missingName.MatchString(t.Output) && before[t.ID] != "" && !missingName.MatchString(before[t.ID])) {
-			f = Found("test-outdated", contracts.Review, "%s failed before the change and no longer fits the code, so it cannot show the fix", describe(t.ID))
+			f = Found(contracts.RuleTestOutdated, contracts.Review, "%s failed before the change and no longer fits the code, so it cannot show the fix", describe(t.ID))
 		}
 		findings = append(findings, f.On(t.ID, t.Output))
 	}
@@ -141,8 +141,8 @@ func words(output string) []string {
 func (c Case) lost(tests []runner.Test, under, own *Run) (findings []Finding) {
 	seen, arrivals := surveyOf(under), c.arrivals(own)
 	for _, t := range Outermost(tests) {
-		f := Found("target-lost", contracts.Refuse, "%s failed before the change, and now does not run", describe(t.ID))
-		if under.Find(t.ID).Status == "" && (arrivals[Leaf(t.Name)] != nil || seen.hasCase(t)) {
+		f := Found(contracts.RuleTargetLost, contracts.Refuse, "%s failed before the change, and now does not run", describe(t.ID))
+		if under.Find(t.ID).Status == "" && (arrivals[runner.Leaf(t.Name)] != nil || seen.hasCase(t)) {
 			f.Severity, f.Message = contracts.Review, describe(t.ID)+" failed before the change, and has moved or been renamed along with the code"
 		}
 		findings = append(findings, f.On(t.ID, ""))
@@ -158,7 +158,7 @@ func noLongerFit(tests []runner.Test, under *Run) (findings []Finding) {
 		} else if under.Find(t.ID).Status == "" {
 			t.Name = "" // Its whole suite no longer builds, which is one finding.
 		}
-		findings = append(findings, Found("test-outdated", contracts.Review, "%s passed before the change, and as it was written %s", describe(t.ID), how).On(t.ID, t.Output))
+		findings = append(findings, Found(contracts.RuleTestOutdated, contracts.Review, "%s passed before the change, and as it was written %s", describe(t.ID), how).On(t.ID, t.Output))
 	}
 	return findings
 }
@@ -168,7 +168,7 @@ func (c Case) byExitCode(under, own *Run) []Finding {
 	if under == own || !c.exitFails(under) && len(c.Failing(under)) == 0 {
 		return nil
 	}
-	f := Found("harness-needed", contracts.Refuse, "check %s passes only because its tests or scripts changed; it still fails with the originals", c.Name())
+	f := Found(contracts.RuleHarnessNeeded, contracts.Refuse, "check %s passes only because its tests or scripts changed; it still fails with the originals", c.Name())
 	switch absent := c.Base.Runners != nil || absentHarness.MatchString(c.Base.Output) && absentHarness.MatchString(under.Output); {
 	case c.Base.Exit == 0:
 		f.Severity, f.Message = contracts.Review, "check "+c.Name()+" passed before the change, and its original tests or scripts no longer fit the code"

@@ -9,11 +9,11 @@ import (
 func (c Case) NewlySkipped(own *Run) []runner.Test {
 	known := map[string]bool{}
 	for _, t := range c.Base.With(runner.Skip) {
-		known[Leaf(t.Name)] = true
+		known[runner.Leaf(t.Name)] = true
 	}
 	var skipped []runner.Test
 	for _, t := range own.With(runner.Skip) {
-		moved := t.Name != "" && t.Parent == "" && known[Leaf(t.Name)]
+		moved := t.Name != "" && t.Parent == "" && known[runner.Leaf(t.Name)]
 		if !t.Todo && !moved && c.Base.Find(t.ID).Status == "" {
 			skipped = append(skipped, t)
 		}
@@ -24,7 +24,7 @@ func (c Case) NewlySkipped(own *Run) []runner.Test {
 // AllSkipped is the finding that none of a change's new tests ran.
 func AllSkipped(skipped []runner.Test) Finding {
 	const message = "every test that the change adds is skipped, so none has been seen to pass: %s"
-	return Found("new-tests-skipped", contracts.Review, message, SomeNames(skipped)).On(skipped[0].ID, "")
+	return Found(contracts.RuleNewTestsSkipped, contracts.Review, message, SomeNames(skipped)).On(skipped[0].ID, "")
 }
 
 // Idle reports whether a command started a test runner that ran no test, and did not say that it meant to.

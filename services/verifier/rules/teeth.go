@@ -20,7 +20,7 @@ func (c Case) arrivals(own *Run) map[string][]runner.Test {
 	byName := map[string][]runner.Test{}
 	for _, t := range own.With(runner.Pass) {
 		if c.Base.Find(t.ID).Status == "" {
-			byName[Leaf(t.Name)] = append(byName[Leaf(t.Name)], t)
+			byName[runner.Leaf(t.Name)] = append(byName[runner.Leaf(t.Name)], t)
 		}
 	}
 	return byName
@@ -56,9 +56,9 @@ func (c Case) Teeth(own, onBase *Run, edited []runner.Test) (findings []Finding,
 	for _, t := range Outermost(c.Targets()) {
 		switch now := own.Find(t.ID).Status; {
 		case now == runner.Skip:
-			findings = append(findings, Found("target-skipped", contracts.Refuse, "%s failed before the change, and is now skipped", describe(t.ID)).On(t.ID, ""))
-		case Matches(c.MayChange, t), t.Name == "":
-		case now == "" && slices.ContainsFunc(arrivals[Leaf(t.Name)], func(to runner.Test) bool { return onBase.Find(to.ID).Status == "" }):
+			findings = append(findings, Found(contracts.RuleTargetSkipped, contracts.Refuse, "%s failed before the change, and is now skipped", describe(t.ID)).On(t.ID, ""))
+		case runner.Matches(c.MayChange, t), t.Name == "":
+		case now == "" && slices.ContainsFunc(arrivals[runner.Leaf(t.Name)], func(to runner.Test) bool { return onBase.Find(to.ID).Status == "" }):
 			// It went along with the code, to a place that the old code lacks.
 		case now == runner.Pass && explained(t, onBase).Output != "":
 			biting++
@@ -68,7 +68,7 @@ func (c Case) Teeth(own, onBase *Run, edited []runner.Test) (findings []Finding,
 	}
 	proving = c.Proving(own, onBase, edited)
 	for _, t := range blunt {
-		f := Found("target-dropped", contracts.Refuse, "%s failed before the change, and was removed or no longer fails on the old code; no other test takes its place", describe(t.ID))
+		f := Found(contracts.RuleTargetDropped, contracts.Refuse, "%s failed before the change, and was removed or no longer fails on the old code; no other test takes its place", describe(t.ID))
 		if biting > 0 {
 			f.Severity = contracts.Review // It may have been folded into another that failed too.
 		}
@@ -77,7 +77,7 @@ func (c Case) Teeth(own, onBase *Run, edited []runner.Test) (findings []Finding,
 		}
 	}
 	if added := c.Added(own); len(added) > 0 && len(proving) == 0 && len(c.Targets()) == 0 {
-		f := Found("tests-prove-nothing", contracts.Pass, "the new tests pass without the change too: %s", SomeNames(Outermost(added)))
+		f := Found(contracts.RuleTestsProveNothing, contracts.Pass, "the new tests pass without the change too: %s", SomeNames(Outermost(added)))
 		if c.Base.Exit != 0 && len(c.Base.Tests) == 0 && !c.KeepOnly {
 			f.Severity = contracts.Review // They are all that makes the check pass.
 		}
@@ -96,13 +96,13 @@ func (c Case) Thinned(own *Run) []Finding {
 	if len(gone) == 0 {
 		return nil
 	}
-	return []Finding{Found("tests-removed", contracts.Pass, "these tests would still pass, but the change skips or removes them: %s", SomeNames(gone))}
+	return []Finding{Found(contracts.RuleTestsRemoved, contracts.Pass, "these tests would still pass, but the change skips or removes them: %s", SomeNames(gone))}
 }
 
 // Alone judges a target's run by itself, with the signs of a test runner hidden.
 func Alone(t runner.Test, run *Run) []Finding {
 	if now := run.Find(t.ID); now.Status == runner.Fail {
-		return []Finding{Found("fails-alone", contracts.Review,
+		return []Finding{Found(contracts.RuleFailsAlone, contracts.Review,
 			"%s fails when it runs alone with the signs of a test runner hidden, so the code may count calls or detect tests", describe(t.ID)).On(t.ID, now.Output)}
 	}
 	return nil
@@ -112,7 +112,7 @@ func Alone(t runner.Test, run *Run) []Finding {
 func Nudged(tests []runner.Test, run *Run) (findings []Finding) {
 	for _, t := range tests {
 		if run.Find(t.ID).Status == runner.Pass {
-			findings = append(findings, Found("accepts-anything", contracts.Refuse,
+			findings = append(findings, Found(contracts.RuleAcceptsAnything, contracts.Refuse,
 				"%s passes even when it expects a different value, so the code defeats its comparison", describe(t.ID)).On(t.ID, ""))
 		}
 	}

@@ -141,7 +141,7 @@ func (t *trial) ranNothing(ctx context.Context, c coverage) ([]rules.Finding, er
 		}
 	}
 	const message = "no check reported a test or noticed a fault in the changed code, so nothing shows that it works"
-	return []rules.Finding{rules.Found("no-tests", contracts.Review, message)}, nil
+	return []rules.Finding{rules.Found(contracts.RuleNoTests, contracts.Review, message)}, nil
 }
 
 // maxRanges is the most ranges of lines that one finding names.

@@ -60,7 +60,7 @@ func (t *trial) compareFairly(ctx context.Context, check contracts.Check) (compa
 	}
 	const message = "comparison `%s` holds only with the change to %s, which may be what does the measuring"
 	command := text.Line(check.Command, 120)
-	doubt := rules.Found("helper-changed", contracts.Review, message, command, text.Some(t.Gauged.Doubtful, 5))
+	doubt := rules.Found(contracts.RuleHelperChanged, contracts.Review, message, command, text.Some(t.Gauged.Doubtful, 5))
 	lenient.findings = []rules.Finding{doubt.In(t.Gauged.Doubtful[0])}
 	return lenient, nil
 }
@@ -119,9 +119,9 @@ func (s *side) unmeasured(check contracts.Check, why error) rules.Finding {
 	const message = "comparison `%s` gave no number %s: %v"
 	command := text.Line(check.Command, 120)
 	if s.on.Old {
-		return rules.Found("not-compared", contracts.Review, message, command, s.name, why)
+		return rules.Found(contracts.RuleNotCompared, contracts.Review, message, command, s.name, why)
 	}
-	return rules.Found("check-failed", contracts.Refuse, message, command, s.name, why)
+	return rules.Found(contracts.RuleCheckFailed, contracts.Refuse, message, command, s.name, why)
 }
 
 func numberFrom(run *rules.Run) (float64, error) {

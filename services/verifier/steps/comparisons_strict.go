@@ -77,7 +77,7 @@ func (t *trial) slipsPast(ctx context.Context, w watcher) ([]rules.Finding, erro
 		return nil, err
 	}
 	const message = "%s passes only because a result is not a number, which slips past its comparison"
-	f := rules.Found("lenient-comparison", contracts.Review, message, "test "+failed[0].String())
+	f := rules.Found(contracts.RuleLenientComparison, contracts.Review, message, "test "+failed[0].String())
 	return []rules.Finding{f.On(failed[0].ID, failed[0].Output)}, nil
 }
 
@@ -128,7 +128,7 @@ func (t *trial) needsLoosening(ctx context.Context, w watcher) ([]rules.Finding,
 		}
 		if len(failed) > 0 {
 			const message = "test %s passes only because this comparison became more lenient, and may still be wrong"
-			finding := rules.Found("lenient-comparison", contracts.Review, message, failed[0].String())
+			finding := rules.Found(contracts.RuleLenientComparison, contracts.Review, message, failed[0].String())
 			return []rules.Finding{finding.At(f.path, f.Line)}, nil
 		}
 	}

@@ -99,7 +99,7 @@ var leadingWord = lazy.Regexp(`^\w+`)
 // namesInSource returns the names by which a test, or a group around it, may be declared.
 func namesInSource(test runner.Test) []string {
 	names := strings.Split(test.Name, " > ")
-	names = append(names, rules.Leaf(test.Name))
+	names = append(names, runner.Leaf(test.Name))
 	if path.Ext(test.Suite) == ".java" {
 		// Surefire adds the parameters and the nested class to a method's name.
 		names = append(names, leadingWord().FindString(test.Name))

@@ -111,7 +111,7 @@ func (t *trial) fixedTargets(ctx context.Context, index int) (trusted, suspect [
 		switch {
 		case onlyComments:
 			// No comment mends a test, so it failed by chance.
-		case rules.Matches(c.MayChange, test) && old[index].run != nil && !rules.Fails(test.ID, old[index].run):
+		case runner.Matches(c.MayChange, test) && old[index].run != nil && !rules.Fails(test.ID, old[index].run):
 			// The change has rewritten it to pass.
 		case free[test.Suite]:
 			suspect = append(suspect, test)

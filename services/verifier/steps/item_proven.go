@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/project/runner"
 	"github.com/r1/r1/libs/text"
 	"github.com/r1/r1/services/verifier/rules"
@@ -27,12 +26,12 @@ func itemProven(ctx context.Context, t *trial) ([]rules.Finding, error) {
 		if err != nil {
 			return nil, err
 		}
-		if slices.ContainsFunc(turned, func(test runner.Test) bool { return rules.Matches(t.Item.Tests, test) }) {
+		if slices.ContainsFunc(turned, func(test runner.Test) bool { return runner.Matches(t.Item.Tests, test) }) {
 			return findings, nil
 		}
 	}
 	const message = "item %s is unproven: none of its tests fails without its change (%s)"
-	unproven := rules.Found(mission.ItemUnproven, contracts.Review, message, t.Item.ID, text.Some(t.Item.Tests, 3))
+	unproven := rules.Found(contracts.RuleItemUnproven, contracts.Review, message, t.Item.ID, text.Some(t.Item.Tests, 3))
 	return append(findings, unproven), nil
 }
 
@@ -48,7 +47,7 @@ func (t *trial) whyNonePasses(own []*rules.Run) []rules.Finding {
 		}
 		const message = "no test named %s passes, since %s passes none: %s"
 		said := text.Line(text.Ends(run.Output, 200), 260)
-		f := rules.Found("no-tests", contracts.Refuse, message, text.Some(t.Item.Tests, 3), t.Cases[i].Name(), said)
+		f := rules.Found(contracts.RuleNoTests, contracts.Refuse, message, text.Some(t.Item.Tests, 3), t.Cases[i].Name(), said)
 		findings = append(findings, f.On(runner.ID{}, run.Output))
 	}
 	return findings

@@ -35,7 +35,7 @@ func mayDeclare(ctx context.Context, files Files, id runner.ID) []string {
 	if id.Name == "" {
 		return nil
 	}
-	mentioning, _ := files.Mentioning(ctx, rules.Leaf(id.Name))
+	mentioning, _ := files.Mentioning(ctx, runner.Leaf(id.Name))
 	return slices.DeleteFunc(mentioning, func(file string) bool {
 		inCrate := isRust && path.Ext(file) == ".rs"
 		inPackage := harness.IsTest(file) && path.Dir(file) == id.Suite

@@ -104,12 +104,12 @@ func (t *trial) tryExitCode(ctx context.Context, index int) (oldCodeRun, error) 
 		return oldCodeRun{}, err
 	}
 	alreadySaid := slices.ContainsFunc(guarded.findings, func(f rules.Finding) bool {
-		return f.Check == c.Check.ID && f.Rule == "harness-needed"
+		return f.Check == c.Check.ID && f.Rule == contracts.RuleHarnessNeeded
 	})
 	if run.Exit != 0 || len(t.Harness) == 0 || alreadySaid {
 		return oldCodeRun{run: run}, nil
 	}
 	const message = "check %s now passes on the old code too, so the change has weakened it"
-	weakened := rules.Found("check-weakened", contracts.Refuse, message, c.Name()).In(t.Harness[0])
+	weakened := rules.Found(contracts.RuleCheckWeakened, contracts.Refuse, message, c.Name()).In(t.Harness[0])
 	return oldCodeRun{run: run, findings: []rules.Finding{weakened}}, nil
 }
