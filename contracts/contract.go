@@ -68,6 +68,10 @@ type Spec struct {
 	Parallel int `json:"parallel"`
 }
 
+// Served reports whether a server's workers run the mission. Any other is run by the one process that attends it, on
+// the machine that has its checkout.
+func (s Spec) Served() bool { return s.Project != "" }
+
 // Setup says how the base gets its dependencies.
 type Setup struct {
 	// Commands can reach the allowed hosts.

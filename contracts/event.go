@@ -31,6 +31,9 @@ func Roles() []Role {
 	return []Role{Operator, Planner, Executor, Antitrunc, Verifier, Critic, Ledger, PackRegistry}
 }
 
+// Workers lists the roles that take work from a queue.
+func Workers() []Role { return []Role{Planner, Executor, Antitrunc, Verifier, Critic} }
+
 // Source returns the CloudEvents source of the role's events.
 func (r Role) Source() string { return "r1/" + string(r) }
 

@@ -13,7 +13,7 @@ const maxFailures = 3
 
 // Apply folds an admitted event, whose data is p, into the state.
 func (s *State) Apply(e contracts.Event, p contracts.Payload) {
-	if s.Seq > 0 && s.Status() == contracts.Running && s.attended(e, p) {
+	if s.Seq > 0 && s.Status() == contracts.Running && s.workedUntil(e, p) {
 		s.Elapsed += max(0, e.Time.Sub(s.Last)-time.Duration(max(0, e.Slept))*time.Millisecond)
 	}
 	switch p.(type) {
@@ -34,20 +34,16 @@ func (s *State) Apply(e contracts.Event, p contracts.Payload) {
 		s.jobs[e.Work] = job
 		s.followGapRound(w, p)
 	}
-	if s.Served() {
-		s.countRounds()
-	}
+	s.countRounds()
 }
 
-// attended reports whether someone was at work on the mission until an event, so that its clock ran.
-func (s *State) attended(e contracts.Event, p contracts.Payload) bool {
+// workedUntil reports whether someone was at work on the mission until an event, so that its clock ran.
+func (s *State) workedUntil(e contracts.Event, p contracts.Payload) bool {
 	_, paused := p.(contracts.MissionPaused)
 	_, taken := p.(contracts.WorkStarted)
 	switch {
 	case e.Role() == contracts.Operator && !paused: // It may come long after the last worker died.
 		return false
-	case !s.Served():
-		return true
 	case e.Work == "":
 		return s.onShift()
 	}
@@ -74,14 +70,15 @@ func (s *State) applyOrder(e contracts.Event, payload contracts.Payload) {
 		s.Paused = true
 		s.eachJob(func(j *Job) { j.Repeated, j.Open = "", Shift{} })
 	case contracts.MissionResumed:
-		if !s.Served() || s.Status() != contracts.Running { // Otherwise the calls in flight still have their workers.
+		// Whoever names a sandbox is about to do the work, so the calls in flight have lost their workers.
+		if s.Status() != contracts.Running || p.Isolation.Sandbox != "" {
 			s.eachJob(s.forfeit)
 		}
 		s.Paused, s.Sealed, s.halt, s.Budget = false, nil, nil, p.Budget
 		clear(s.Windows) // The server may have been given a larger one.
 		clear(s.down)
 		s.say(contracts.AgentSteered{By: p.By, Text: p.Answer})
-		s.confined(p.Isolation)
+		s.chose(p.By, p.Isolation)
 		s.eachJob(func(j *Job) { j.stop, j.failures, j.Starts = nil, 0, 0 })
 		for i := range s.Tasks {
 			if t := &s.Tasks[i]; t.hopeless() != "" {
@@ -110,7 +107,7 @@ func (s *State) submit(e contracts.Event, p contracts.MissionSubmitted) {
 	s.ID, s.By, s.Started, s.TraceParent, s.packed = e.Mission, p.By, e.Time, e.TraceParent, map[contracts.Digest]bool{}
 	s.Spec, s.Budget, s.Checkout, s.SkillDirs = p.Spec, p.Spec.Budget, p.Checkout, p.SkillDirs
 	s.Request, s.Used.Isolation = p.Request, []contracts.Isolation{}
-	s.confined(p.Isolation)
+	s.chose(p.By, p.Isolation)
 	s.useSkills(p.Skills, p.Library)
 	s.Head = s.keep(p.Spec.Base)
 	if p.Spec.Change != nil {
@@ -342,4 +339,10 @@ func (s *State) confined(by contracts.Isolation) {
 		s.Used.Isolation = appendNew(s.Used.Isolation, by)
 		s.isolation = by
 	}
+}
+
+// chose notes the sandbox that an operator's order names, if it names one.
+func (s *State) chose(operator string, i contracts.Isolation) {
+	s.confined(i)
+	s.choices = append(s.choices, sandboxChoice{operator, i})
 }

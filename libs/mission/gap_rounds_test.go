@@ -213,7 +213,7 @@ func TestNoRoundStartsThatCannotBeWorkedOn(t *testing.T) {
 	for name, change := range map[string]func(*contracts.Spec){
 		"no turn":  func(spec *contracts.Spec) { spec.Budget.Turns = 1 },
 		"no money": func(spec *contracts.Spec) { spec.Budget.USD = 0.02 },
-		"no time":  func(spec *contracts.Spec) { spec.Budget.Minutes = 0.3 },
+		"no time":  func(spec *contracts.Spec) { spec.Budget.Minutes = 0.2 },
 		"format 1": func(spec *contracts.Spec) { spec.Aim = "" },
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -100,18 +100,14 @@ func (s *State) weakened(list *whyNots, gate Gate) {
 	}
 }
 
-// whoChose returns who first set the mission going in a sandbox.
+// whoChose returns who first set the mission going in a sandbox. One that no order named came with the workers.
 func (s *State) whoChose(i contracts.Isolation) string {
-	if s.Served() {
-		return "the server's operator"
-	}
-	for _, e := range s.Decisions {
-		payload, _ := e.Payload() // It has been folded.
-		if resumed, ok := payload.(contracts.MissionResumed); ok && resumed.Isolation == i && i != s.Used.Isolation[0] {
-			return resumed.By
+	for _, choice := range s.choices {
+		if choice.isolation == i {
+			return choice.by
 		}
 	}
-	return s.By
+	return "the server's operator"
 }
 
 // waived lists what the submission itself let go.

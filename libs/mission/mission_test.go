@@ -189,9 +189,8 @@ func TestClockStopsWhileNobodyWorks(t *testing.T) {
 	}
 }
 
-func TestClockStopsWhileServedWorkIsQueued(t *testing.T) {
+func TestClockStopsWhileWorkIsQueued(t *testing.T) {
 	s := begin(t)
-	s.Spec.Project = "shop"
 	s.do(implement, contracts.TaskClaimed{Snapshot: claimed})
 	before := s.Elapsed
 	for _, next := range []func(){

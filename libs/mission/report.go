@@ -72,19 +72,18 @@ func (s *State) AttemptBranch(i int) string {
 	return fmt.Sprint("r1/", s.ID, "-wip", i+1)
 }
 
-// Resumable reports whether resuming with a budget would set any work going.
+// Resumable reports whether resuming with a budget would change anything in the log.
 func (s *State) Resumable(budget contracts.Budget) bool {
 	switch s.Status() {
 	case contracts.Verified, contracts.Cancelled:
 		return false
 	case contracts.NeedsReview:
 		return s.AwaitsPlan() && budget != s.Budget // It waits on, with the new limits.
-	case contracts.OverBudget:
+	case contracts.OverBudget, contracts.Running:
 		return budget != s.Budget
 	case contracts.Rejected:
 		return s.Spec.Change == nil
-	case contracts.Running:
-		return !s.Served() || budget != s.Budget
+	default:
+		return true
 	}
-	return true
 }

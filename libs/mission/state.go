@@ -81,6 +81,7 @@ type State struct {
 	planApproved     bool
 	// isolation is the one that was stated last.
 	isolation contracts.Isolation
+	choices   []sandboxChoice
 	// packed is for Apply alone, so copies share it.
 	packed   map[contracts.Digest]bool
 	jobs     map[string]Job
@@ -186,6 +187,11 @@ type Job struct {
 type Signed struct {
 	contracts.Verdict
 	Event contracts.Event
+}
+
+type sandboxChoice struct {
+	by        string
+	isolation contracts.Isolation
 }
 
 type verdictKey struct {

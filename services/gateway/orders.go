@@ -36,7 +36,7 @@ func (g *Gateway) order(steps ...orderer) web.Handler {
 			return contracts.Mission{}, err
 		}
 		moved, err := g.record(r, log.Journal, steps)
-		if moved && g.Machine != nil && !log.State().Served() {
+		if moved && g.Machine != nil && !log.State().Spec.Served() {
 			err = errors.Join(err, g.Machine.Carry(context.WithoutCancel(r.Context()), log.Journal))
 		}
 		if refusal, ok := errors.AsType[journal.Refusal](err); ok {
@@ -107,13 +107,13 @@ func (g *Gateway) resume(r *http.Request, c contracts.Caller, s *mission.State) 
 		return nil, web.Errorf(http.StatusForbidden, "%w; an approver can resume only what they have just rejected, with the same limits", notTheirs)
 	case unfit != nil:
 		return nil, web.Error{Status: http.StatusBadRequest, Err: unfit}
-	case !s.Served() && g.Machine == nil:
+	case !s.Spec.Served() && g.Machine == nil:
 		return nil, web.Errorf(http.StatusConflict, "mission %s was started without the server; run r1 resume where it was", s.ID)
-	case s.Status() == contracts.Running && !s.Served() && !g.stranded(s.Summary()) && budget != s.Budget:
+	case s.Status() == contracts.Running && !s.Spec.Served() && !g.stranded(s.Summary()) && budget != s.Budget:
 		return nil, web.Errorf(http.StatusConflict, "mission %s is running; pause it before you change its limits", s.ID)
 	case s.Status() == contracts.Running && budget == s.Budget && !g.stranded(s.Summary()):
 		return steering(s, contracts.AgentSteered{By: c.Person, Text: answer}), nil
-	case !s.Resumable(budget):
+	case !s.Resumable(budget) && s.Status() != contracts.Running:
 		return nil, web.Errorf(http.StatusConflict, "mission %s is %s, so resuming it as it is would change nothing", s.ID, s.Status())
 	}
 	return resumed, g.reopen(r.Context(), s, resumed, budget)
@@ -190,7 +190,7 @@ func (g *Gateway) reopen(ctx context.Context, s *mission.State, order contracts.
 	} else if err := s.Admit(e, order); err != nil {
 		return web.Error{Status: http.StatusConflict, Err: err}
 	}
-	if g.Machine != nil && s.Served() {
+	if g.Machine != nil && s.Spec.Served() {
 		return web.Errorf(http.StatusConflict, "mission %s is under a server's policy; continue it in that server's console", s.ID)
 	}
 	if g.Machine != nil {

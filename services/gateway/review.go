@@ -53,7 +53,7 @@ func (g *Gateway) rejectToRetry(r *http.Request, c contracts.Caller, s *mission.
 		return nil, err
 	case s.Status() != contracts.NeedsReview || s.AwaitsPlan() || s.Spec.Models.Implementer == nil:
 		return nil, web.Errorf(http.StatusConflict, "mission %s has no result that could go back to an agent", s.ID)
-	case !s.Served() && g.Machine == nil:
+	case !s.Spec.Served() && g.Machine == nil:
 		return nil, web.Errorf(http.StatusConflict, "mission %s was started without the server; retry it there", s.ID)
 	}
 	resumed := contracts.MissionResumed{By: c.Person, Budget: s.Budget}
@@ -81,7 +81,7 @@ func (g *Gateway) mayDecide(c contracts.Caller, s *mission.State, d contracts.Re
 	switch {
 	case d.Tree == "" && owner(c, s):
 		return nil
-	case d.Approved && access.Is(c, s.By) && (!g.Policy.Gate.SelfApproval || g.Machine != nil && s.Served()):
+	case d.Approved && access.Is(c, s.By) && (!g.Policy.Gate.SelfApproval || g.Machine != nil && s.Spec.Served()):
 		return web.Errorf(http.StatusForbidden, "%s submitted mission %s, so someone else with the role approve must approve it; the server's policy can allow it with gate.self_approval", s.By, s.ID)
 	case !access.Has(c, contracts.MayApprove):
 		return access.Lacks(c, contracts.MayApprove)

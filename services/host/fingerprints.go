@@ -28,7 +28,7 @@ func fingerprints(e settings.Environ, id string) (all []secret.Fingerprint) {
 
 // keepFingerprints adds those of the credentials that this process lends to a mission on this machine.
 func (h *Home) keepFingerprints(s *mission.State) error {
-	if s.Served() || h.outer != nil {
+	if s.Spec.Served() || h.outer != nil {
 		return nil
 	}
 	lent, _ := lend(h.Env, s.Spec, s.Checkout) // What is missing cannot leak.

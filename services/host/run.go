@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,6 +20,7 @@ import (
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/journal"
+	"github.com/r1/r1/libs/journal/bus"
 	"github.com/r1/r1/libs/llm"
 	"github.com/r1/r1/libs/llm/provider"
 	"github.com/r1/r1/libs/llm/wire"
@@ -110,13 +113,22 @@ func (h *Home) Run(ctx context.Context, j *journal.Journal, box *sandbox.Sandbox
 	if h.recording != nil {
 		env.Model, env.Outside, env.Recorded = h.recording.Model, h.recording.Outside, h.recording.Effects
 	}
+	if err := h.Bus.Reclaim(work, j.ID()); err != nil {
+		return err
+	}
 	j.NoteSleep(work)
 	var running sync.WaitGroup
 	running.Go(func() { stop(j.Follow(work)) })
 	running.Go(func() { _, _ = env.Workspaces.Base(work) }) // The first job needs it, and reports any fault.
-	for _, s := range h.Services {
-		running.Go(func() { stop(s.Serve(work, env)) })
+	own := &worker.Worker{
+		Bus:      h.Bus,
+		Queue:    bus.Queue{Mission: j.ID()},
+		Services: slices.Collect(maps.Values(h.Services)),
+		Join:     func(context.Context, string) (*worker.Env, func(), error) { return env, func() {}, nil },
+		Slots:    math.MaxInt, // The rules bound how much of a mission's work is due at once.
+		Stalled:  stop,
 	}
+	running.Go(func() { own.Run(work) })
 	defer context.AfterFunc(ctx, func() {
 		if err := h.Order(work, j, contracts.MissionPaused{By: h.Env.Operator()}); err != nil && j.State().Status() == contracts.Running {
 			stop(err)

@@ -138,7 +138,7 @@ func (w *Workers) open(ctx context.Context, id string, m *joined) (release func(
 	if err != nil {
 		return nil, err
 	}
-	if !j.State().Served() {
+	if !j.State().Spec.Served() {
 		return nil, errors.New("mission " + id + " is not one of the server's")
 	}
 	dir, err := os.MkdirTemp(w.dir, id+"-")

@@ -34,9 +34,8 @@ type Bus interface {
 	bus.Log
 	Store(ctx context.Context, log string, data []byte, last uint64) (bus.Record, error)
 	Answer(subject string, handle func(data []byte) bus.Answer) (stop func(), err error)
-	Enqueue(role contracts.Role, mission, work string) error
-	Offer(contracts.Role, bus.Ticket) error
-	EnsureSharedQueue(context.Context) error
+	Offer(bus.Queue, bus.Ticket) error
+	EnsureSharedQueues(context.Context) error
 }
 
 // Config is what a replica is given.
@@ -146,15 +145,11 @@ func (l *ledger) dispatch(ctx, life context.Context, id string) bus.Answer {
 func (l *ledger) advance(ctx context.Context, b *book, wasDue []mission.Work) error {
 	due := b.State.Due()
 	for _, w := range due {
-		var err error
-		switch {
-		case slices.Contains(wasDue, w):
-		case b.State.Served():
-			err = l.Bus.Offer(w.Kind.Role(), bus.Ticket{Mission: b.Mission, Work: w.String(), Round: b.State.Round(w)})
-		default:
-			err = l.Bus.Enqueue(w.Kind.Role(), b.Mission, w.String())
+		if slices.Contains(wasDue, w) {
+			continue
 		}
-		if err != nil {
+		ticket := bus.Ticket{Mission: b.Mission, Work: w.String(), Round: b.State.Round(w)}
+		if err := l.Bus.Offer(queueFor(&b.State, w), ticket); err != nil {
 			return storageError{err}
 		}
 	}
@@ -165,6 +160,14 @@ func (l *ledger) advance(ctx context.Context, b *book, wasDue []mission.Work) er
 		return l.seal(ctx, b, ending)
 	}
 	return nil
+}
+
+// queueFor returns the queue whose workers can do a piece of work.
+func queueFor(s *mission.State, w mission.Work) bus.Queue {
+	if s.Spec.Served() {
+		return bus.Queue{Role: w.Kind.Role()}
+	}
+	return bus.Queue{Mission: s.ID}
 }
 
 // withBook gives use sole access to a log. Only running missions stay in memory.

@@ -22,7 +22,7 @@ func (l *ledger) sweep(ctx context.Context) error {
 	if time.Since(l.swept) < sweepRest {
 		return nil
 	}
-	if err := l.Bus.EnsureSharedQueue(ctx); err != nil {
+	if err := l.Bus.EnsureSharedQueues(ctx); err != nil {
 		return err
 	}
 	held := map[string]bool{}
@@ -45,7 +45,7 @@ func (l *ledger) sweep(ctx context.Context) error {
 			continue
 		}
 		if _, err := l.withBook(ctx, id, func(b *book) (r bus.Record, err error) {
-			if b.State.Served() {
+			if b.State.Spec.Served() {
 				err = l.advance(ctx, b, nil)
 			}
 			return r, err

@@ -2,117 +2,197 @@ package bus
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
-	"strings"
+	"fmt"
 	"time"
 
-	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/r1/r1/contracts"
+	"github.com/r1/r1/libs/clock"
 )
 
-// The work queue lives in memory because the log can rebuild it: an item only
-// tells a service to look at the log.
-var workQueue = jetstream.StreamConfig{
-	Name: "R1_WORK", Subjects: []string{"r1.work.*.*"},
-	Storage: jetstream.MemoryStorage, Retention: jetstream.WorkQueuePolicy, MaxAge: 24 * time.Hour,
+// queueStream holds the work that is due. Each ticket has a subject of its own, which holds one message until that is
+// acknowledged. So the ledger can queue all due work again at any time, and none of it goes to a second worker.
+var queueStream = jetstream.StreamConfig{
+	Name:                 "R1_QUEUE",
+	Subjects:             []string{"r1.queue.>"},
+	Retention:            jetstream.WorkQueuePolicy,
+	MaxMsgsPerSubject:    1,
+	Discard:              jetstream.DiscardNew,
+	DiscardNewPerSubject: true,
 }
 
 const (
-	ackWait = 30 * time.Second
-	// idleWait is how long an empty queue is waited on before it is rebuilt.
-	idleWait = 20 * time.Second
+	// ticketWait is how long a silent worker keeps a ticket.
+	ticketWait = 20 * time.Second
+	// fetchWait is how long one request waits for a ticket.
+	fetchWait = 5 * time.Second
 )
 
-func workSubject(role contracts.Role, mission string) string {
-	return "r1.work." + string(role) + "." + mission
-}
-
-// Enqueue tells a role that a piece of work is due.
-func (c *Conn) Enqueue(role contracts.Role, mission, work string) error {
-	return c.nc.Publish(workSubject(role, mission), []byte(work))
-}
-
-// Queue delivers one role's work on one mission.
+// Queue is where tickets wait for a worker. Only one of its fields is set.
 type Queue struct {
-	conn     *Conn
-	role     contracts.Role
-	mission  string
-	consumer jetstream.Consumer
-	// link is the connection on which the consumer was made.
-	link context.Context
+	// Role names a queue that all the replicas of a service share.
+	Role contracts.Role
+	// Mission names the queue of a mission that a single process attends.
+	Mission string
 }
 
-// Queue returns a role's queue for a mission.
-func (c *Conn) Queue(role contracts.Role, mission string) *Queue {
-	return &Queue{conn: c, role: role, mission: mission}
+func (q Queue) name() string {
+	if q.Mission != "" {
+		return "mission-" + q.Mission
+	}
+	return string(q.Role)
 }
 
-// Item is a piece of work that was due when it was queued.
-type Item struct {
-	Work string
-	// Done acknowledges the item. Until then it is kept from other workers.
-	Done func()
+func (q Queue) consumerConfig() jetstream.ConsumerConfig {
+	config := jetstream.ConsumerConfig{
+		Durable:       q.name(),
+		FilterSubject: "r1.queue." + q.name() + ".>",
+		AckPolicy:     jetstream.AckExplicitPolicy,
+		AckWait:       ticketWait,
+		MaxAckPending: -1,
+	}
+	if q.Mission != "" {
+		config.InactiveThreshold = time.Minute
+	}
+	return config
 }
 
-// Next waits for one item, and prefetches none. After a new server or a quiet
-// spell it has the ledger queue the due work again, so items may repeat.
-func (q *Queue) Next(ctx context.Context) (Item, error) {
-	for {
-		if q.consumer == nil || q.link.Err() != nil {
-			if err := q.attach(ctx); err != nil {
-				return Item{}, err
+// Ticket is one round of a piece of work.
+type Ticket struct {
+	Mission string `json:"mission"`
+	Work    string `json:"work"`
+	Round   int    `json:"round"`
+}
+
+// Offer queues a ticket, unless it is queued or held already.
+func (c *Conn) Offer(q Queue, t Ticket) error {
+	data, _ := json.Marshal(t) // Strings and numbers always encode.
+	subject := fmt.Sprintf("r1.queue.%s.%s.%.32s", q.name(), t.Mission, contracts.DigestOf(data).Hex())
+	return c.nc.Publish(subject, data)
+}
+
+// ensureQueueStream creates the stream of tickets. An embedded server keeps it in memory, as the log can rebuild it.
+func (c *Conn) ensureQueueStream(ctx context.Context) error {
+	config := queueStream
+	if !c.Shared {
+		config.Storage = jetstream.MemoryStorage
+		config.MaxAge = 24 * time.Hour
+	}
+	return c.ensure(ctx, config)
+}
+
+// EnsureSharedQueues creates each role's queue if it does not exist. In a cluster only the ledger may do that.
+func (c *Conn) EnsureSharedQueues(ctx context.Context) error {
+	return c.retry(ctx, func(ctx context.Context) error {
+		if err := c.ensureQueueStream(ctx); err != nil {
+			return err
+		}
+		for _, role := range contracts.Workers() {
+			q := Queue{Role: role}
+			if _, err := c.js.Consumer(ctx, queueStream.Name, q.name()); err == nil {
+				continue
+			}
+			if _, err := c.js.CreateOrUpdateConsumer(ctx, queueStream.Name, q.consumerConfig()); err != nil {
+				return err
 			}
 		}
-		fetch, cancel := context.WithTimeout(ctx, idleWait)
-		unlink := context.AfterFunc(q.link, cancel)
-		msg, err := q.consumer.Next(jetstream.FetchContext(fetch))
-		unlink()
-		cancel()
-		if err == nil {
-			stop := keepAlive(msg, ackWait/3)
-			return Item{string(msg.Data()), func() { stop(); _ = msg.Ack() }}, nil
-		}
-		if ctx.Err() != nil || errors.Is(err, nats.ErrConnectionClosed) {
-			return Item{}, err
-		}
-		q.consumer = nil
-	}
+		return nil
+	})
 }
 
-func (q *Queue) attach(ctx context.Context) error {
-	err := q.conn.retry(ctx, func(ctx context.Context) (err error) {
-		q.link = q.conn.current()
-		subject := workSubject(q.role, q.mission)
-		q.consumer, err = q.conn.js.CreateOrUpdateConsumer(ctx, workQueue.Name, jetstream.ConsumerConfig{
-			Durable: strings.ReplaceAll(subject, ".", "-"), FilterSubject: subject,
-			AckPolicy: jetstream.AckExplicitPolicy, AckWait: ackWait, InactiveThreshold: 2 * ackWait,
-		})
+// Reclaim takes back at once the tickets that an earlier process held for a mission. The caller now attends it.
+func (c *Conn) Reclaim(ctx context.Context, mission string) error {
+	return c.retry(ctx, func(ctx context.Context) error {
+		err := c.js.DeleteConsumer(ctx, queueStream.Name, Queue{Mission: mission}.name())
+		if errors.Is(err, jetstream.ErrConsumerNotFound) {
+			return nil
+		}
 		return err
 	})
-	if err != nil {
-		return err
-	}
-	answer, err := q.conn.Ask(ctx, DispatchSubject, []byte(q.mission))
-	if answer.Error != "" {
-		return errors.New(answer.Error)
-	}
-	return err
 }
 
-// keepAlive sends heartbeats for a message. Losing one, or the acknowledgement, costs only a repeat.
-func keepAlive(msg jetstream.Msg, every time.Duration) (stop func()) {
-	done := make(chan struct{})
-	go func() {
-		for beat := time.Tick(every); ; {
-			select {
-			case <-beat:
-				_ = msg.InProgress()
-			case <-done:
-				return
+// consumer finds a queue. A mission's own is lost with the process that hosted the bus, so it is made and filled again.
+func (c *Conn) consumer(ctx context.Context, q Queue) (jetstream.Consumer, error) {
+	consumer, err := c.js.Consumer(ctx, queueStream.Name, q.name())
+	if q.Mission == "" || !errors.Is(err, jetstream.ErrConsumerNotFound) {
+		return consumer, err
+	}
+	if _, err := c.request(ctx, DispatchSubject, []byte(q.Mission)); err != nil {
+		return nil, err
+	}
+	return c.js.CreateOrUpdateConsumer(ctx, queueStream.Name, q.consumerConfig())
+}
+
+// Held is a ticket that is kept from other workers until one of its functions is called.
+type Held struct {
+	Ticket
+	// Done removes the ticket.
+	Done func()
+	// Return offers it again after a delay.
+	Return func(time.Duration)
+	// Forget stops keeping it, and says nothing.
+	Forget func()
+}
+
+// Tickets returns a function that waits a while for a queue's next ticket, and returns nil if none comes.
+// It fetches none in advance.
+func (c *Conn) Tickets(q Queue) func(context.Context) (*Held, error) {
+	var consumer jetstream.Consumer
+	var foundOn context.Context
+	return func(ctx context.Context) (*Held, error) {
+		ctx, unlink := c.linked(ctx)
+		defer unlink()
+		ctx, cancel := context.WithTimeout(ctx, fetchWait)
+		defer cancel()
+		if link := c.current(); consumer == nil || foundOn != link {
+			found, err := c.consumer(ctx, q)
+			if err != nil {
+				return nil, err
 			}
+			consumer, foundOn = found, link
+		}
+		msg, _ := consumer.Next(jetstream.FetchContext(ctx))
+		if msg == nil {
+			consumer = nil // Looking it up again tells a quiet queue from one that has gone.
+			return nil, nil
+		}
+		return hold(msg), nil
+	}
+}
+
+// hold sends heartbeats for a message. Losing one of those, or the acknowledgement, costs only a repeat.
+func hold(msg jetstream.Msg) *Held {
+	holding, forget := context.WithCancel(context.Background())
+	go func() {
+		for clock.Pause(holding, ticketWait/5) == nil {
+			_ = msg.InProgress()
 		}
 	}()
-	return func() { close(done) }
+	held := &Held{
+		Forget: forget,
+		Done: func() {
+			forget()
+			_ = msg.Ack()
+		},
+		Return: func(delay time.Duration) {
+			forget()
+			_ = msg.NakWithDelay(delay)
+		},
+	}
+	_ = json.Unmarshal(msg.Data(), &held.Ticket) // A message that is no ticket names no work.
+	return held
+}
+
+// Waiting counts the tickets in a queue that no worker has taken.
+func (c *Conn) Waiting(ctx context.Context, q Queue) (uint64, error) {
+	ctx, cancel := context.WithTimeout(ctx, c.attemptLimit)
+	defer cancel()
+	consumer, err := c.js.Consumer(ctx, queueStream.Name, q.name())
+	if err != nil {
+		return 0, err
+	}
+	return consumer.CachedInfo().NumPending, nil
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/r1/r1/contracts"
+	"github.com/r1/r1/libs/journal/bus"
 	"github.com/r1/r1/libs/sandbox"
 	"github.com/r1/r1/libs/settings"
 	"github.com/r1/r1/libs/telemetry"
@@ -147,7 +148,7 @@ func (p *process) start(ctx context.Context) error {
 		return p.homes[0].Bus.Ready()
 	})
 	workers := map[*host.Home]*host.Workers{}
-	var replicas []worker.Replica
+	var replicas []*worker.Worker
 	for _, name := range p.Services {
 		h, err := p.home(telemetry.As(ctx, name), name)
 		if err != nil {
@@ -169,14 +170,14 @@ func (p *process) start(ctx context.Context) error {
 			if workers[h] == nil {
 				workers[h], err = p.openWorkers(ctx, h)
 			}
-			replicas = append(replicas, worker.Replica{Service: h.Services[role], Bus: h.Bus, Join: workers[h].Join, Slots: cmp.Or(p.Slots, slots(role)), Drain: p.Drain})
+			replicas = append(replicas, &worker.Worker{Services: []worker.Service{h.Services[role]}, Queue: bus.Queue{Role: role}, Bus: h.Bus, Join: workers[h].Join, Slots: cmp.Or(p.Slots, slots(role)), Drain: p.Drain})
 		}
 		if err != nil {
 			return err
 		}
 	}
 	for _, replica := range replicas {
-		p.workers.Go(func() { replica.Run(ctx) })
+		p.workers.Go(func() { replica.Run(telemetry.As(ctx, string(replica.Queue.Role))) })
 	}
 	p.routes.Store(&routes)
 	return nil

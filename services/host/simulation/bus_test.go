@@ -9,7 +9,6 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/journal/bus"
 )
 
@@ -188,13 +187,10 @@ func (w *world) deliver(subject string, data []byte, answers chan<- bus.Answer) 
 	}
 }
 
-func (*process) EnsureSharedQueue(context.Context) error                 { return nil }
-func (*process) Waiting(context.Context, contracts.Role) (uint64, error) { return 0, nil }
-func (*process) Enqueue(contracts.Role, string, string) error {
-	panic("every mission here is a server's")
-}
+func (*process) EnsureSharedQueues(context.Context) error           { return nil }
+func (*process) Waiting(context.Context, bus.Queue) (uint64, error) { return 0, nil }
 
-func (p *process) Offer(role contracts.Role, t bus.Ticket) error {
+func (p *process) Offer(queue bus.Queue, t bus.Ticket) error {
 	if p.alive.Err() != nil || p.fault(0.1, "dropped", t) {
 		return nil
 	}
@@ -205,28 +201,28 @@ func (p *process) Offer(role contracts.Role, t bus.Ticket) error {
 	}
 	if p.tickets[t] == nil {
 		p.tickets[t] = new(0)
-		p.release(role, t, p.latency(t))
+		p.release(queue, t, p.latency(t))
 	}
 	return nil
 }
 
-func (w *world) release(role contracts.Role, t bus.Ticket, after time.Duration) {
+func (w *world) release(queue bus.Queue, t bus.Ticket, after time.Duration) {
 	w.after(after, func() {
 		select {
-		case w.queues[role] <- t:
+		case w.queues[queue] <- t:
 		case <-w.life.Done():
 		}
 	})
 }
 
-func (p *process) Tickets(role contracts.Role) func(context.Context) (*bus.Held, error) {
+func (p *process) Tickets(queue bus.Queue) func(context.Context) (*bus.Held, error) {
 	return func(ctx context.Context) (*bus.Held, error) {
-		if err := p.wait(ctx, p.upTo(time.Millisecond, p.name, role)); err != nil {
+		if err := p.wait(ctx, p.upTo(time.Millisecond, p.name, queue)); err != nil {
 			return nil, err
 		}
 		select {
-		case t := <-p.queues[role]:
-			return p.hold(role, t), nil
+		case t := <-p.queues[queue]:
+			return p.hold(queue, t), nil
 		case <-ctx.Done():
 			return nil, nil
 		}
@@ -235,7 +231,7 @@ func (p *process) Tickets(role contracts.Role) func(context.Context) (*bus.Held,
 
 // hold keeps a ticket from the others until its worker has been silent for a lease. Like JetStream, it takes a late
 // worker's word too.
-func (p *process) hold(role contracts.Role, t bus.Ticket) *bus.Held {
+func (p *process) hold(queue bus.Queue, t bus.Ticket) *bus.Held {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	deliveries := p.tickets[t]
@@ -252,7 +248,7 @@ func (p *process) hold(role contracts.Role, t bus.Ticket) *bus.Held {
 			}
 			p.locked(func() { current = p.tickets[t] == deliveries && *deliveries == this })
 			if current && (time.Since(heard) >= 20*time.Second || p.fault(0.05, "given to two workers", t)) {
-				p.release(role, t, p.latency(t))
+				p.release(queue, t, p.latency(t))
 				return
 			}
 		}
@@ -266,7 +262,7 @@ func (p *process) hold(role contracts.Role, t bus.Ticket) *bus.Held {
 		},
 		Return: func(delay time.Duration) {
 			if heard() {
-				p.release(role, t, delay+p.latency(t))
+				p.release(queue, t, delay+p.latency(t))
 			}
 		},
 	}

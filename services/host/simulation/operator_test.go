@@ -13,11 +13,14 @@ import (
 func (w *world) spec(id string) contracts.Spec {
 	dice, goal := w.dice("spec", id), contracts.Text{Preview: "a goal"}
 	spec := contracts.Spec{
-		Goal: goal, Project: "simulation", Repository: "simulation", Base: contracts.Snapshot{Commit: "commit-of-base", Tree: "verifier-refuse-base"},
+		Goal: goal, Repository: "simulation", Base: contracts.Snapshot{Commit: "commit-of-base", Tree: "verifier-refuse-base"},
 		Checks: []contracts.Check{{ID: "1", Origin: contracts.FromUser}}, Parallel: 1 + dice.IntN(3), ConfirmPlan: dice.IntN(10) == 0,
 		Budget: contracts.Budget{USD: 0.05 + dice.Float64(), Minutes: 0.5 + 20*dice.Float64(), Turns: 2 + dice.IntN(15)}, Models: contracts.Models{Implementer: &model},
 	}
 	spec.Aim = contracts.AimGoal
+	if w.served {
+		spec.Project = "simulation"
+	}
 	if dice.IntN(4) == 0 {
 		spec.Models.Critic = &model
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/blob"
 	"github.com/r1/r1/libs/journal"
+	"github.com/r1/r1/libs/journal/bus"
 	"github.com/r1/r1/libs/llm"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/services/internal/agent"
@@ -28,11 +29,31 @@ func runLedger(p *process) {
 	}
 }
 
-// runWorkers runs a replica of every other service.
-func runWorkers(p *process) {
+// runReplicas runs a replica of every other service, as a server does.
+func runReplicas(p *process) {
+	join := p.joiner()
+	var replicas sync.WaitGroup
+	for _, s := range p.services() {
+		replica := &worker.Worker{Bus: p, Queue: bus.Queue{Role: s.Role}, Services: []worker.Service{s}, Join: join, Slots: 4}
+		replicas.Go(func() { replica.Run(p.alive) })
+	}
+	replicas.Wait()
+}
+
+// attend runs every service for one mission, as r1 run does. A fault that stalls the work ends the process, and the
+// next one stands for r1 resume.
+func attend(id string) func(*process) {
+	return func(p *process) {
+		own := &worker.Worker{Bus: p, Queue: bus.Queue{Mission: id}, Services: p.services(), Join: p.joiner(), Slots: 64}
+		own.Stalled = func(error) { p.crash() }
+		own.Run(p.alive)
+	}
+}
+
+func (p *process) joiner() func(context.Context, string) (*worker.Env, func(), error) {
 	var mu sync.Mutex
 	journals := map[string]*journal.Journal{}
-	join := func(ctx context.Context, id string) (*worker.Env, func(), error) {
+	return func(ctx context.Context, id string) (*worker.Env, func(), error) {
 		mu.Lock()
 		defer mu.Unlock()
 		if journals[id] == nil {
@@ -49,11 +70,6 @@ func runWorkers(p *process) {
 			Model:  func(j *worker.Job, _ string) (llm.Client, error) { return provider{p, j}, nil },
 		}, func() {}, nil
 	}
-	var replicas sync.WaitGroup
-	for _, s := range p.services() {
-		replicas.Go(func() { worker.Replica{Service: s, Bus: p, Join: join, Slots: 4}.Run(p.alive) })
-	}
-	replicas.Wait()
 }
 
 func (p *process) follow(j *journal.Journal) {

@@ -55,25 +55,33 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// simulate runs one schedule: a mission or two on two ledgers and two sets of workers.
+// simulate runs one schedule: a mission or two on two ledgers, with a server's workers or a process for each.
 func simulate(t *testing.T, seed uint64) (h invariant.History) {
 	synctest.Test(t, func(t *testing.T) {
 		life, end := context.WithCancel(t.Context())
 		w := &world{
 			seed: seed, life: life, history: invariant.History{Bills: map[string]invariant.Bill{}}, logs: map[string][]bus.Record{}, followers: map[chan struct{}]string{},
-			ledgers: map[string][]ledger{}, tickets: map[bus.Ticket]*int{}, queues: map[contracts.Role]chan bus.Ticket{}, blobs: map[contracts.Digest][]byte{},
+			ledgers: map[string][]ledger{}, tickets: map[bus.Ticket]*int{}, queues: map[bus.Queue]chan bus.Ticket{}, blobs: map[contracts.Digest][]byte{},
 		}
 		w.harshness, w.calm = w.dice("harshness").Float64(), time.Now().Add(w.upTo(4*time.Minute, "calm"))
-		for _, role := range contracts.Roles() {
-			w.queues[role] = make(chan bus.Ticket)
+		for _, role := range contracts.Workers() {
+			w.queues[bus.Queue{Role: role}] = make(chan bus.Ticket)
+		}
+		w.history.Missions = []string{"aaaaaaaaaaaa", "bbbbbbbbbbbb"}[:1+w.dice("missions").IntN(8)/7]
+		w.served = w.dice("served").IntN(3) > 0
+		for _, id := range w.history.Missions {
+			w.queues[bus.Queue{Mission: id}] = make(chan bus.Ticket)
 		}
 		for i := range 2 {
 			w.supervise(fmt.Sprint("ledger", i), runLedger)
-			w.supervise(fmt.Sprint("workers", i), runWorkers)
+			if w.served {
+				w.supervise(fmt.Sprint("workers", i), runReplicas)
+			} else if i < len(w.history.Missions) {
+				w.supervise(fmt.Sprint("attendant", i), attend(w.history.Missions[i]))
+			}
 		}
 		patience, cancel := context.WithDeadline(life, w.calm.Add(time.Hour))
 		defer cancel()
-		w.history.Missions = []string{"aaaaaaaaaaaa", "bbbbbbbbbbbb"}[:1+w.dice("missions").IntN(8)/7]
 		// An order that was delayed may reopen a mission, so the operators look again when all such have arrived.
 		for grown := -1; grown != len(w.spawn("").records("")) && patience.Err() == nil; time.Sleep(time.Minute) {
 			var operators sync.WaitGroup

@@ -22,6 +22,8 @@ import (
 // world is one schedule: what outlives its processes, and its luck.
 type world struct {
 	seed uint64
+	// served is true if the missions are a server's.
+	served bool
 	// Faults come with a harshness from 0 to 1, until calm.
 	harshness float64
 	calm      time.Time
@@ -34,7 +36,7 @@ type world struct {
 	followers map[chan struct{}]string
 	ledgers   map[string][]ledger
 	tickets   map[bus.Ticket]*int
-	queues    map[contracts.Role]chan bus.Ticket
+	queues    map[bus.Queue]chan bus.Ticket
 	blobs     map[contracts.Digest][]byte
 	head      []byte
 }

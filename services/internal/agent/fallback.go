@@ -19,7 +19,7 @@ const (
 // since its policy may have named it.
 func (a *Agent) chain(first contracts.Model) []contracts.Model {
 	spec := a.State().Spec
-	if judges := a.Kind == mission.Critique || a.Kind == mission.Probe; judges && (a.State().Served() || spec.Models.Implementer == nil || spec.Models.Implementer.Name != first.Name) {
+	if judges := a.Kind == mission.Critique || a.Kind == mission.Probe; judges && (a.State().Spec.Served() || spec.Models.Implementer == nil || spec.Models.Implementer.Name != first.Name) {
 		return []contracts.Model{first}
 	}
 	return append([]contracts.Model{first}, slices.DeleteFunc(slices.Clone(spec.Models.Fallbacks), func(m contracts.Model) bool { return m.Name == first.Name })...)

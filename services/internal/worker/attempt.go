@@ -40,7 +40,7 @@ func (j *Job) run(parent context.Context, handler Handler) error {
 	case stopped:
 		stop.Reason = text.Head(stop.Reason, maxReason)
 		return j.Emit(ctx, contracts.WorkStopped(*stop))
-	case j.State().Served() && (IsOutage(fault) || j.Outage() != nil):
+	case IsOutage(fault) || j.Outage() != nil:
 		return fault // An outage is no fault of the mission's, which waits for it to end.
 	}
 	return j.Emit(ctx, contracts.WorkFailed{Reason: text.Head(fmt.Sprintf("%s failed: %v", j.Kind, fault), maxReason)})
@@ -57,19 +57,14 @@ func (j *Job) lease(around, ctx context.Context) error {
 	if !j.Kind.Leased() {
 		return nil
 	}
-	s, started := j.State(), contracts.WorkStarted{}
+	s := j.State()
+	last := s.Job(j.Work)
+	if err := j.fitToStart(ctx, last); err != nil {
+		return err
+	}
+	var started contracts.WorkStarted
 	if role := j.Kind.Role(); role == contracts.Executor || role == contracts.Verifier {
 		started.Isolation = j.Isolation
-	}
-	last := s.Job(j.Work)
-	if s.Served() { // An outage must use up neither the starts nor the one repeat of an open call.
-		err := j.Outage()
-		if cutShort := !last.Open.Started.IsZero(); err == nil && cutShort {
-			_, err = j.Blobs.Put(ctx, nil)
-		}
-		if err != nil {
-			return err
-		}
 	}
 	j.epoch = last.Epoch + 1
 	if err := j.Emit(ctx, started); err != nil {
@@ -80,6 +75,19 @@ func (j *Job) lease(around, ctx context.Context) error {
 		telemetry.Finish(around, j.spanName(), last.Open.TraceParent, last.Open.Started, last.Open.Last)
 	}
 	return nil
+}
+
+// fitToStart returns an error during an outage, which must use up neither the work's starts nor the one repeat of a
+// call that was cut short.
+func (j *Job) fitToStart(ctx context.Context, last mission.Job) error {
+	if err := j.Outage(); err != nil {
+		return err
+	}
+	if last.Open.Started.IsZero() {
+		return nil
+	}
+	_, err := j.Blobs.Put(ctx, nil)
+	return err
 }
 
 func (j *Job) attempt(ctx context.Context, handler Handler) error {

@@ -19,12 +19,15 @@ import (
 type Job struct {
 	*Env
 	mission.Work
-	// due reports whether the work is still this worker's to do.
-	due      func(*mission.State) bool
+	// round is the time that the work fell due, from the job's ticket.
+	round    int
 	draining <-chan struct{}
 	epoch    int
 	leased   bool
 }
+
+// due reports whether the work is still this job's to do.
+func (j *Job) due(s *mission.State) bool { return j.round > 0 && s.Round(j.Work) == j.round }
 
 // Draining reports whether the service is stopping, so that the handler should return ErrDrained at its next resting
 // point.

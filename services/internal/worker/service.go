@@ -5,8 +5,6 @@ package worker
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"sync"
 
 	"github.com/r1/r1/contracts"
@@ -19,7 +17,6 @@ import (
 	"github.com/r1/r1/libs/llm/wire"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/skill/run"
-	"github.com/r1/r1/libs/telemetry"
 	"github.com/r1/r1/services/executor/outside"
 	"github.com/r1/r1/services/internal/workspace"
 )
@@ -59,85 +56,4 @@ type Handler func(context.Context, *Job) error
 type Service struct {
 	Role     contracts.Role
 	Handlers map[mission.Kind]Handler
-}
-
-// Serve does the work of one mission until ctx ends, then waits for its handlers.
-func (s Service) Serve(ctx context.Context, env *Env) error {
-	ctx, fail := context.WithCancelCause(telemetry.In(telemetry.As(ctx, string(s.Role)), env.Journal.ID(), env.Journal.State().TraceParent))
-	var running sync.WaitGroup
-	defer running.Wait()
-	defer fail(nil)
-	var locks workLocks
-	// The rules bound how much work is due at once, so every item has a free slot.
-	for queue := env.Bus.Queue(s.Role, env.Journal.ID()); ; {
-		item, err := queue.Next(ctx)
-		if ctx.Err() != nil {
-			return context.Cause(ctx)
-		}
-		if err != nil {
-			return fmt.Errorf("%s: %w", s.Role, err)
-		}
-		w := mission.ParseWork(item.Work)
-		running.Go(func() {
-			defer item.Done()
-			if handler := s.Handlers[w.Kind]; handler != nil {
-				locks.once(w, func() {
-					job := Job{Env: env, Work: w, due: func(s *mission.State) bool { return s.IsDue(w) }}
-					if err := attend(ctx, job, handler); err != nil && !errors.Is(err, errOvertaken) {
-						fail(fmt.Errorf("%s: %w", w, err))
-					}
-				})
-			}
-		})
-	}
-}
-
-var errOvertaken = errors.New("another worker has the lease")
-
-// attend makes attempts like the one given for as long as its work is due. Each failure is counted in the log, which
-// ends the loop.
-func attend(ctx context.Context, like Job, handler Handler) error {
-	err := like.Journal.Sync(ctx)
-	for err == nil && like.due(like.State()) {
-		job := like
-		if job.Draining() {
-			return ErrDrained
-		}
-		err = job.run(ctx, handler)
-		if !errors.Is(err, mission.ErrStale) {
-			continue
-		}
-		err = job.Journal.Sync(ctx)
-		if job.leased && job.due(job.State()) && job.State().Job(job.Work).Epoch > job.epoch {
-			return errOvertaken
-		}
-	}
-	return err
-}
-
-// workLocks keeps one process from doing a piece of work twice at once.
-type workLocks struct {
-	mu sync.Mutex
-	// again holds the work under way, and whether it was asked for once more meanwhile.
-	again map[mission.Work]bool
-}
-
-func (l *workLocks) once(w mission.Work, do func()) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.again == nil {
-		l.again = map[mission.Work]bool{}
-	}
-	_, busy := l.again[w]
-	l.again[w] = true
-	if busy {
-		return
-	}
-	for l.again[w] {
-		l.again[w] = false
-		l.mu.Unlock()
-		do()
-		l.mu.Lock()
-	}
-	delete(l.again, w)
 }

@@ -39,7 +39,7 @@ func (a *app) report(ctx context.Context, s *mission.State) (r report, err error
 	if s.Sealed == nil {
 		return r, nil
 	}
-	if r.Branch != "" && (s.Served() || a.server != nil) {
+	if r.Branch != "" && (s.Spec.Served() || a.server != nil) {
 		repo, err := a.repository(ctx)
 		r.elsewhere = err != nil || repo.Branch(ctx, r.Branch) != r.Commit
 	} else if r.Branch != "" && !a.json { // It may have been checked out when the mission ended again.

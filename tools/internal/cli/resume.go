@@ -36,7 +36,7 @@ func (a *app) resumeCommand() *cobra.Command {
 }
 
 func (a *app) resume(ctx context.Context, j *journal.Journal, view *progress, raised contracts.Resumption, sandboxName string) error {
-	if j.State().Served() || a.server != nil {
+	if j.State().Spec.Served() || a.server != nil {
 		return a.rejoin(ctx, j, view, raised)
 	}
 	release, err := a.home.Attend(ctx, j.ID())
@@ -49,7 +49,7 @@ func (a *app) resume(ctx context.Context, j *journal.Journal, view *progress, ra
 	}
 	s := j.State()
 	budget := raised.Over(s.Budget)
-	if !s.Resumable(budget) {
+	if !s.Resumable(budget) && s.Status() != contracts.Running {
 		return a.decline(ctx, s, raised)
 	}
 	box, err := a.prepare(ctx, s.Spec, s.Checkout, sandboxName)

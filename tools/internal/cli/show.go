@@ -22,7 +22,7 @@ func (a *app) conclude(ctx context.Context, s *mission.State) error {
 
 func (a *app) deliver(ctx context.Context, s *mission.State) error {
 	checkout := s.Checkout
-	if s.Served() || a.server != nil { // Its branches go to the repository here, if that is the one it started from.
+	if s.Spec.Served() || a.server != nil { // Its branches go to the repository here, if that is the one it started from.
 		checkout = ""
 		if repo, err := a.repository(ctx); err == nil && repo.Has(ctx, s.Spec.Base.Commit) {
 			checkout = repo.Root

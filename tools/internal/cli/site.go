@@ -142,5 +142,5 @@ func (a *app) log(ctx context.Context, id string) (log []journal.Entry, s *missi
 
 // attended reports whether anything would work on a mission that is running.
 func (a *app) attended(s *mission.State) bool {
-	return s.Served() || a.server != nil || a.home.Attended(s.ID)
+	return s.Spec.Served() || a.server != nil || a.home.Attended(s.ID)
 }
