@@ -31,7 +31,7 @@ func TestTwoOfThreeItemsIsRefusedWhateverIsSaid(t *testing.T) {
 			r := w.ends(contracts.Rejected, fromPlan("--max-turns", "50")...)
 			w.contains(r.why(), "task T3 (T3 Write `de.txt`) is still open: nothing has changed in de.txt")
 			requests := w.model.Requests()
-			w.contains(requests[len(requests)-1].Last(), "de.txt", "Budget left: $", " turns and ")
+			w.contains(requests[len(requests)-1].Text(), "is still open: nothing has changed in de.txt", "Budget left: $", " turns and ")
 			equal(w, "the branch", w.git("diff", "--name-only", "main", r.Branch), "en.txt\nfr.txt")
 			if name == "a deletion" {
 				w.contains(requests[len(requests)-1].Text(), "deleted or reworded")

@@ -79,7 +79,7 @@ func (p *Pool) gather(w *Workspace, tree *git.Tree, before map[string]fs.FileInf
 		return nil, err
 	}
 	defer root.Close()
-	if w.Inside == w.Host {
+	if w.Inside.Work == w.Host.Work {
 		r.Slot = w.spec.Root + "/"
 	}
 	// Go never writes to a full module cache, so checkouts read it in place and need no copy.
