@@ -47,11 +47,17 @@ type TokenIssued struct {
 	Hash Digest `json:"hash" blob:"-"`
 }
 
+// EventType implements Payload.
+func (TokenIssued) EventType() string { return "r1.token.issued" }
+
 // TokenRevoked ends a token for good.
 type TokenRevoked struct {
 	By string `json:"by"`
 	ID string `json:"id"`
 }
+
+// EventType implements Payload.
+func (TokenRevoked) EventType() string { return "r1.token.revoked" }
 
 // FundsHeld counts a budget against the spending caps just before its mission is submitted or resumed.
 type FundsHeld struct {
@@ -64,12 +70,6 @@ type FundsHeld struct {
 	// cannot race.
 	After int `json:"after"`
 }
-
-// EventType implements Payload.
-func (TokenIssued) EventType() string { return "r1.token.issued" }
-
-// EventType implements Payload.
-func (TokenRevoked) EventType() string { return "r1.token.revoked" }
 
 // EventType implements Payload.
 func (FundsHeld) EventType() string { return "r1.funds.held" }

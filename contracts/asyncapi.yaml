@@ -64,41 +64,41 @@ components:
         allOf:
           - $ref: schemas/event.json
           - oneOf:
-              - properties: {type: {const: r1.agent.advised}, data: {$ref: schemas/r1.agent.advised.json}}
-              - properties: {type: {const: r1.agent.steered}, data: {$ref: schemas/r1.agent.steered.json}}
-              - properties: {type: {const: r1.baseline.recorded}, data: {$ref: schemas/r1.baseline.recorded.json}}
-              - properties: {type: {const: r1.check.finished}, data: {$ref: schemas/r1.check.finished.json}}
-              - properties: {type: {const: r1.claim.refused}, data: {$ref: schemas/r1.claim.refused.json}}
-              - properties: {type: {const: r1.claim.screened}, data: {$ref: schemas/r1.claim.screened.json}}
-              - properties: {type: {const: r1.mission.cancelled}, data: {$ref: schemas/r1.mission.cancelled.json}}
-              - properties: {type: {const: r1.mission.collected}, data: {$ref: schemas/r1.mission.collected.json}}
+              - properties: {type: {const: r1.mission.submitted}, data: {$ref: schemas/r1.mission.submitted.json}}
               - properties: {type: {const: r1.mission.paused}, data: {$ref: schemas/r1.mission.paused.json}}
               - properties: {type: {const: r1.mission.resumed}, data: {$ref: schemas/r1.mission.resumed.json}}
-              - properties: {type: {const: r1.mission.sealed}, data: {$ref: schemas/r1.mission.sealed.json}}
-              - properties: {type: {const: r1.mission.submitted}, data: {$ref: schemas/r1.mission.submitted.json}}
-              - properties: {type: {const: r1.model.consulted}, data: {$ref: schemas/r1.model.consulted.json}}
-              - properties: {type: {const: r1.model.failed}, data: {$ref: schemas/r1.model.failed.json}}
-              - properties: {type: {const: r1.model.replied}, data: {$ref: schemas/r1.model.replied.json}}
-              - properties: {type: {const: r1.model.requested}, data: {$ref: schemas/r1.model.requested.json}}
-              - properties: {type: {const: r1.plan.frozen}, data: {$ref: schemas/r1.plan.frozen.json}}
-              - properties: {type: {const: r1.plan.edited}, data: {$ref: schemas/r1.plan.edited.json}}
-              - properties: {type: {const: r1.plan.revised}, data: {$ref: schemas/r1.plan.revised.json}}
-              - properties: {type: {const: r1.session.saved}, data: {$ref: schemas/r1.session.saved.json}}
-              - properties: {type: {const: r1.probes.run}, data: {$ref: schemas/r1.probes.run.json}}
-              - properties: {type: {const: r1.probes.written}, data: {$ref: schemas/r1.probes.written.json}}
+              - properties: {type: {const: r1.mission.cancelled}, data: {$ref: schemas/r1.mission.cancelled.json}}
+              - properties: {type: {const: r1.mission.collected}, data: {$ref: schemas/r1.mission.collected.json}}
               - properties: {type: {const: r1.review.decided}, data: {$ref: schemas/r1.review.decided.json}}
+              - properties: {type: {const: r1.skills.changed}, data: {$ref: schemas/r1.skills.changed.json}}
+              - properties: {type: {const: r1.agent.steered}, data: {$ref: schemas/r1.agent.steered.json}}
+              - properties: {type: {const: r1.plan.edited}, data: {$ref: schemas/r1.plan.edited.json}}
+              - properties: {type: {const: r1.mission.sealed}, data: {$ref: schemas/r1.mission.sealed.json}}
+              - properties: {type: {const: r1.work.started}, data: {$ref: schemas/r1.work.started.json}}
+              - properties: {type: {const: r1.work.failed}, data: {$ref: schemas/r1.work.failed.json}}
+              - properties: {type: {const: r1.work.stopped}, data: {$ref: schemas/r1.work.stopped.json}}
+              - properties: {type: {const: r1.model.requested}, data: {$ref: schemas/r1.model.requested.json}}
+              - properties: {type: {const: r1.model.replied}, data: {$ref: schemas/r1.model.replied.json}}
+              - properties: {type: {const: r1.model.failed}, data: {$ref: schemas/r1.model.failed.json}}
+              - properties: {type: {const: r1.tool.repeated}, data: {$ref: schemas/r1.tool.repeated.json}}
+              - properties: {type: {const: r1.tool.finished}, data: {$ref: schemas/r1.tool.finished.json}}
+              - properties: {type: {const: r1.agent.advised}, data: {$ref: schemas/r1.agent.advised.json}}
+              - properties: {type: {const: r1.plan.frozen}, data: {$ref: schemas/r1.plan.frozen.json}}
+              - properties: {type: {const: r1.plan.revised}, data: {$ref: schemas/r1.plan.revised.json}}
+              - properties: {type: {const: r1.task.opened}, data: {$ref: schemas/r1.task.opened.json}}
+              - properties: {type: {const: r1.task.accepted}, data: {$ref: schemas/r1.task.accepted.json}}
+              - properties: {type: {const: r1.task.rebased}, data: {$ref: schemas/r1.task.rebased.json}}
+              - properties: {type: {const: r1.task.claimed}, data: {$ref: schemas/r1.task.claimed.json}}
+              - properties: {type: {const: r1.claim.refused}, data: {$ref: schemas/r1.claim.refused.json}}
+              - properties: {type: {const: r1.session.saved}, data: {$ref: schemas/r1.session.saved.json}}
+              - properties: {type: {const: r1.model.consulted}, data: {$ref: schemas/r1.model.consulted.json}}
+              - properties: {type: {const: r1.steps.watched}, data: {$ref: schemas/r1.steps.watched.json}}
+              - properties: {type: {const: r1.claim.screened}, data: {$ref: schemas/r1.claim.screened.json}}
               - properties: {type: {const: r1.rule.fired}, data: {$ref: schemas/r1.rule.fired.json}}
+              - properties: {type: {const: r1.baseline.recorded}, data: {$ref: schemas/r1.baseline.recorded.json}}
+              - properties: {type: {const: r1.check.finished}, data: {$ref: schemas/r1.check.finished.json}}
+              - properties: {type: {const: r1.probes.written}, data: {$ref: schemas/r1.probes.written.json}}
+              - properties: {type: {const: r1.probes.run}, data: {$ref: schemas/r1.probes.run.json}}
+              - properties: {type: {const: r1.verdict.signed}, data: {$ref: schemas/r1.verdict.signed.json}}
               - properties: {type: {const: r1.skill.invoked}, data: {$ref: schemas/r1.skill.invoked.json}}
               - properties: {type: {const: r1.skill.noted}, data: {$ref: schemas/r1.skill.noted.json}}
-              - properties: {type: {const: r1.skills.changed}, data: {$ref: schemas/r1.skills.changed.json}}
-              - properties: {type: {const: r1.steps.watched}, data: {$ref: schemas/r1.steps.watched.json}}
-              - properties: {type: {const: r1.task.accepted}, data: {$ref: schemas/r1.task.accepted.json}}
-              - properties: {type: {const: r1.task.claimed}, data: {$ref: schemas/r1.task.claimed.json}}
-              - properties: {type: {const: r1.task.opened}, data: {$ref: schemas/r1.task.opened.json}}
-              - properties: {type: {const: r1.task.rebased}, data: {$ref: schemas/r1.task.rebased.json}}
-              - properties: {type: {const: r1.tool.finished}, data: {$ref: schemas/r1.tool.finished.json}}
-              - properties: {type: {const: r1.tool.repeated}, data: {$ref: schemas/r1.tool.repeated.json}}
-              - properties: {type: {const: r1.verdict.signed}, data: {$ref: schemas/r1.verdict.signed.json}}
-              - properties: {type: {const: r1.work.failed}, data: {$ref: schemas/r1.work.failed.json}}
-              - properties: {type: {const: r1.work.started}, data: {$ref: schemas/r1.work.started.json}}
-              - properties: {type: {const: r1.work.stopped}, data: {$ref: schemas/r1.work.stopped.json}}

@@ -100,24 +100,15 @@ type Payload interface {
 	EventType() string
 }
 
-// EventTypes lists every type of event.
-func EventTypes() (types []string) {
-	for _, p := range payloads {
-		types = append(types, p.EventType())
-	}
-	return types
-}
-
 // Payload decodes the event's data into a value of its type.
 func (e Event) Payload() (Payload, error) {
-	for _, p := range payloads {
-		if p.EventType() == e.Type {
-			value := reflect.New(reflect.TypeOf(p))
-			if err := json.Unmarshal(e.Data, value.Interface()); err != nil {
-				return nil, fmt.Errorf("event %s of type %s: %w", e.ID, e.Type, err)
-			}
-			return value.Elem().Interface().(Payload), nil
-		}
+	kind, known := KindOf(e.Type)
+	if !known {
+		return nil, fmt.Errorf("event %s has the unknown type %q; a newer r1 may have written it", e.ID, e.Type)
 	}
-	return nil, fmt.Errorf("event %s has the unknown type %q; a newer r1 may have written it", e.ID, e.Type)
+	value := reflect.New(reflect.TypeOf(kind.Data))
+	if err := json.Unmarshal(e.Data, value.Interface()); err != nil {
+		return nil, fmt.Errorf("event %s of type %s: %w", e.ID, e.Type, err)
+	}
+	return value.Elem().Interface().(Payload), nil
 }

@@ -31,16 +31,25 @@ type ReceiptLogged struct {
 	Proof string `json:"proof"`
 }
 
+// EventType implements Payload.
+func (ReceiptLogged) EventType() string { return "r1.receipt.logged" }
+
 // MissionCollected is a tombstone: every blob of the mission but its receipts may be gone.
 type MissionCollected struct {
 	By string `json:"by"`
 }
+
+// EventType implements Payload.
+func (MissionCollected) EventType() string { return "r1.mission.collected" }
 
 // KeysRotated lists the keys that sign from now on.
 type KeysRotated struct {
 	By   string          `json:"by"`
 	Keys map[Role]string `json:"keys"`
 }
+
+// EventType implements Payload.
+func (KeysRotated) EventType() string { return "r1.keys.rotated" }
 
 // LossAccepted lets the ledger write again after records were lost.
 type LossAccepted struct {
@@ -49,6 +58,9 @@ type LossAccepted struct {
 	// Damage lists what an audit had found, one fault to a line.
 	Damage Text `json:"damage"`
 }
+
+// EventType implements Payload.
+func (LossAccepted) EventType() string { return "r1.loss.accepted" }
 
 // Spend is what one role spent on one model for one task. Task is empty for work on the whole mission.
 type Spend struct {

@@ -28,6 +28,9 @@ type PackPublished struct {
 	After int `json:"after"`
 }
 
+// EventType implements Payload.
+func (PackPublished) EventType() string { return "r1.pack.published" }
+
 // PackRevoked is an entry of the transparency log. It cannot be undone.
 type PackRevoked struct {
 	Pack
@@ -35,9 +38,6 @@ type PackRevoked struct {
 	Reason string `json:"reason"`
 	After  int    `json:"after"`
 }
-
-// EventType implements Payload.
-func (PackPublished) EventType() string { return "r1.pack.published" }
 
 // EventType implements Payload.
 func (PackRevoked) EventType() string { return "r1.pack.revoked" }

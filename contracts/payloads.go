@@ -1,18 +1,5 @@
 package contracts
 
-// payloads lists every type of event.
-var payloads = []Payload{
-	MissionSubmitted{}, MissionPaused{}, MissionResumed{}, MissionCancelled{}, ReviewDecided{}, SkillsChanged{}, MissionSealed{},
-	WorkStarted{}, WorkFailed{}, WorkStopped{},
-	ModelRequested{}, ModelReplied{}, ModelFailed{}, ToolRepeated{}, ToolFinished{}, AgentAdvised{},
-	PlanFrozen{}, TaskOpened{}, TaskClaimed{}, TaskRebased{}, TaskAccepted{},
-	BaselineRecorded{}, CheckFinished{}, ProbesWritten{}, ProbesRun{}, ClaimScreened{}, ClaimRefused{}, Verdict{},
-	StepsWatched{}, RuleFired{}, MissionCollected{}, ReceiptLogged{}, KeysRotated{}, LossAccepted{},
-	SkillInvoked{}, SkillNoted{}, SkillAccepted{}, ModelConsulted{}, PackPublished{}, PackRevoked{},
-	TokenIssued{}, TokenRevoked{}, FundsHeld{}, NoticeSent{}, NoticeSettled{},
-	AgentSteered{}, PlanEdited{}, PlanRevised{}, SessionSaved{},
-}
-
 // MissionSubmitted starts a mission.
 type MissionSubmitted struct {
 	By   string `json:"by"`
@@ -30,10 +17,16 @@ type MissionSubmitted struct {
 	Request Digest `json:"request,omitempty" blob:"-"`
 }
 
+// EventType implements Payload.
+func (MissionSubmitted) EventType() string { return "r1.mission.submitted" }
+
 // MissionPaused stops a mission and its clock.
 type MissionPaused struct {
 	By string `json:"by"`
 }
+
+// EventType implements Payload.
+func (MissionPaused) EventType() string { return "r1.mission.paused" }
 
 // MissionResumed continues a mission that was paused, interrupted or had ended short of its goal.
 type MissionResumed struct {
@@ -45,10 +38,16 @@ type MissionResumed struct {
 	Answer string `json:"answer,omitempty"`
 }
 
+// EventType implements Payload.
+func (MissionResumed) EventType() string { return "r1.mission.resumed" }
+
 // MissionCancelled ends a mission for good.
 type MissionCancelled struct {
 	By string `json:"by"`
 }
+
+// EventType implements Payload.
+func (MissionCancelled) EventType() string { return "r1.mission.cancelled" }
 
 // ReviewDecided is a person's answer to a mission that needs review.
 type ReviewDecided struct {
@@ -60,6 +59,9 @@ type ReviewDecided struct {
 	Reason string `json:"reason,omitempty"`
 }
 
+// EventType implements Payload.
+func (ReviewDecided) EventType() string { return "r1.review.decided" }
+
 // SkillsChanged replaces the mission's skills from the next turn.
 type SkillsChanged struct {
 	By      string  `json:"by"`
@@ -67,11 +69,17 @@ type SkillsChanged struct {
 	Library Digest  `json:"library,omitempty"`
 }
 
+// EventType implements Payload.
+func (SkillsChanged) EventType() string { return "r1.skills.changed" }
+
 // MissionSealed records an ending and its receipt.
 type MissionSealed struct {
 	Ending
 	Receipt Digest `json:"receipt"`
 }
+
+// EventType implements Payload.
+func (MissionSealed) EventType() string { return "r1.mission.sealed" }
 
 // WorkStarted takes the lease on a piece of work. The ledger then refuses events from earlier epochs.
 type WorkStarted struct {
@@ -79,10 +87,16 @@ type WorkStarted struct {
 	Isolation Isolation `json:"isolation,omitzero"`
 }
 
+// EventType implements Payload.
+func (WorkStarted) EventType() string { return "r1.work.started" }
+
 // WorkFailed records a fault in r1 or its surroundings. The work is tried again a few times.
 type WorkFailed struct {
 	Reason string `json:"reason"`
 }
+
+// EventType implements Payload.
+func (WorkFailed) EventType() string { return "r1.work.failed" }
 
 // WorkStopped gives up a piece of work until an operator resumes the mission.
 type WorkStopped struct {
@@ -93,11 +107,17 @@ type WorkStopped struct {
 	Call string `json:"call,omitempty"`
 }
 
+// EventType implements Payload.
+func (WorkStopped) EventType() string { return "r1.work.stopped" }
+
 // ModelRequested reserves money before a call.
 type ModelRequested struct {
 	Model      string  `json:"model"`
 	ReserveUSD float64 `json:"reserve_usd"`
 }
+
+// EventType implements Payload.
+func (ModelRequested) EventType() string { return "r1.model.requested" }
 
 // ModelReplied records a reply, which is never requested again.
 type ModelReplied struct {
@@ -114,6 +134,9 @@ type ModelReplied struct {
 	// Estimate is r1's own count of the prompt's tokens, against which it calibrates.
 	Estimate int `json:"estimate"`
 }
+
+// EventType implements Payload.
+func (ModelReplied) EventType() string { return "r1.model.replied" }
 
 // Call is a short account of a tool call.
 type Call struct {
@@ -133,10 +156,16 @@ type ModelFailed struct {
 	Fallback string `json:"fallback,omitempty"`
 }
 
+// EventType implements Payload.
+func (ModelFailed) EventType() string { return "r1.model.failed" }
+
 // ToolRepeated precedes the one repeat of a call that a crash interrupted.
 type ToolRepeated struct {
 	Call string `json:"call"`
 }
+
+// EventType implements Payload.
+func (ToolRepeated) EventType() string { return "r1.tool.repeated" }
 
 // ToolFinished commits a step: its result, and the workspace if it changed.
 type ToolFinished struct {
@@ -152,6 +181,9 @@ type ToolFinished struct {
 	LeftOut []LeftOut `json:"left_out,omitzero"`
 }
 
+// EventType implements Payload.
+func (ToolFinished) EventType() string { return "r1.tool.finished" }
+
 // AgentAdvised is a message from r1 to a model.
 type AgentAdvised struct {
 	Text Text `json:"text"`
@@ -161,6 +193,9 @@ type AgentAdvised struct {
 	Heard int `json:"heard,omitempty"`
 }
 
+// EventType implements Payload.
+func (AgentAdvised) EventType() string { return "r1.agent.advised" }
+
 // PlanFrozen completes the contract.
 type PlanFrozen struct {
 	Plan Plan `json:"plan"`
@@ -168,10 +203,16 @@ type PlanFrozen struct {
 	Note string `json:"note,omitempty"`
 }
 
+// EventType implements Payload.
+func (PlanFrozen) EventType() string { return "r1.plan.frozen" }
+
 // TaskOpened adds a task that repairs a refused merged tree.
 type TaskOpened struct {
 	Task Task `json:"task"`
 }
+
+// EventType implements Payload.
+func (TaskOpened) EventType() string { return "r1.task.opened" }
 
 // TaskClaimed is an implementer's word that a tree completes its task.
 type TaskClaimed struct {
@@ -185,6 +226,9 @@ type TaskClaimed struct {
 	LeftOut []LeftOut `json:"left_out,omitempty"`
 }
 
+// EventType implements Payload.
+func (TaskClaimed) EventType() string { return "r1.task.claimed" }
+
 // TaskRebased sends a task back because it conflicts with tasks accepted meanwhile.
 type TaskRebased struct {
 	// Snapshot is the merge, with conflict markers, on top of the commit Onto.
@@ -193,21 +237,33 @@ type TaskRebased struct {
 	Message  Text     `json:"message"`
 }
 
+// EventType implements Payload.
+func (TaskRebased) EventType() string { return "r1.task.rebased" }
+
 // TaskAccepted moves the mission's branch from the commit Onto.
 type TaskAccepted struct {
 	Onto string   `json:"onto"`
 	Head Snapshot `json:"head"`
 }
 
+// EventType implements Payload.
+func (TaskAccepted) EventType() string { return "r1.task.accepted" }
+
 // BaselineRecorded says that setup has run and the checks have been tried on the base.
 type BaselineRecorded struct {
 	Notes []string `json:"notes,omitempty"`
 }
 
+// EventType implements Payload.
+func (BaselineRecorded) EventType() string { return "r1.baseline.recorded" }
+
 // CheckFinished is evidence, reused for the same check and tree.
 type CheckFinished struct {
 	CheckResult
 }
+
+// EventType implements Payload.
+func (CheckFinished) EventType() string { return "r1.check.finished" }
 
 // ProbesWritten records the extra tests that a model wrote from the goal and the base alone.
 type ProbesWritten struct {
@@ -216,10 +272,16 @@ type ProbesWritten struct {
 	Note   string   `json:"note,omitempty"`
 }
 
+// EventType implements Payload.
+func (ProbesWritten) EventType() string { return "r1.probes.written" }
+
 // ProbesRun records the probes that failed on a tree.
 type ProbesRun struct {
 	Failed []FailedProbe `json:"failed,omitempty"`
 }
+
+// EventType implements Payload.
+func (ProbesRun) EventType() string { return "r1.probes.run" }
 
 // FailedProbe holds the salted digests of a probe and of its output.
 type FailedProbe struct {
@@ -235,6 +297,9 @@ type StepsWatched struct {
 	Notes   []Finding `json:"notes,omitempty"`
 }
 
+// EventType implements Payload.
+func (StepsWatched) EventType() string { return "r1.steps.watched" }
+
 // RuleFired is a supervisor's rule that a claim broke, with the evidence.
 type RuleFired struct {
 	// Rule is truncation-phrase, under-delivery or hidden-work.
@@ -246,10 +311,16 @@ type RuleFired struct {
 	Findings []Finding `json:"findings"`
 }
 
+// EventType implements Payload.
+func (RuleFired) EventType() string { return "r1.rule.fired" }
+
 // ClaimScreened lists the signs that a claim stops early.
 type ClaimScreened struct {
 	Findings []Finding `json:"findings,omitempty"`
 }
+
+// EventType implements Payload.
+func (ClaimScreened) EventType() string { return "r1.claim.screened" }
 
 // ClaimRefused hands the gate's reasons back to the implementer.
 type ClaimRefused struct {
@@ -257,3 +328,6 @@ type ClaimRefused struct {
 	// Gaps is true if nothing failed, and the claim goes back only for the tests that it lacks.
 	Gaps bool `json:"gaps,omitempty"`
 }
+
+// EventType implements Payload.
+func (ClaimRefused) EventType() string { return "r1.claim.refused" }

@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"encoding/json"
 	"flag"
+	"fmt"
 	"maps"
 	"os"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -31,8 +33,8 @@ func open(s *jsonschema.Schema) {
 
 func TestSchemasMatchTheTypes(t *testing.T) {
 	types := map[string]reflect.Type{"event": reflect.TypeFor[Event]()}
-	for _, p := range payloads {
-		types[p.EventType()] = reflect.TypeOf(p)
+	for _, kind := range EventKinds {
+		types[kind.Data.EventType()] = reflect.TypeOf(kind.Data)
 	}
 	for _, body := range []any{
 		Submission{}, Limits{}, Decision{}, TokenRequest{}, Mission{}, MissionPage{}, ReceiptPage{}, ServerInfo{}, Token{}, Failure{},
@@ -54,22 +56,50 @@ func TestSchemasMatchTheTypes(t *testing.T) {
 	check.Type, check.Types = "", []string{"string", "object"}
 	api.TypeSchemas[reflect.TypeFor[CheckRequest]()] = check
 	for name, typ := range types {
-		schema, err := jsonschema.ForType(typ, map[bool]*jsonschema.ForOptions{true: api, false: options}[strings.HasPrefix(name, "api.")])
+		chosen := options
+		if strings.HasPrefix(name, "api.") {
+			chosen = api
+		}
+		schema, err := jsonschema.ForType(typ, chosen)
 		if err != nil {
 			t.Fatal(err)
 		}
 		open(schema)
 		schema.Schema, schema.Title = "https://json-schema.org/draft/2020-12/schema", name
 		want, _ := json.Marshal(schema)
-		want = append(want, '\n')
-		path := "schemas/" + name + ".json"
-		if *update {
-			if err := os.WriteFile(path, want, 0o644); err != nil {
-				t.Fatal(err)
-			}
+		matchFile(t, "schemas/"+name+".json", append(want, '\n'))
+	}
+}
+
+func TestAsyncAPIListsEveryEventOfAMission(t *testing.T) {
+	const listStart = "          - oneOf:\n"
+	const row = "              - properties: {type: {const: %s}, data: {$ref: schemas/%[1]s.json}}\n"
+	document, _ := Documents.ReadFile("asyncapi.yaml")
+	head, _, _ := strings.Cut(string(document), listStart)
+	want := []byte(head + listStart)
+	for _, kind := range EventKinds {
+		if kind.InMissions() {
+			want = fmt.Appendf(want, row, kind.Data.EventType())
 		}
-		if got, _ := os.ReadFile(path); !bytes.Equal(got, want) {
-			t.Errorf("%s is stale; run go test ./contracts -update", path)
+	}
+	matchFile(t, "asyncapi.yaml", want)
+}
+
+func TestEachEventTypeHasOneRow(t *testing.T) {
+	types := slices.Sorted(slices.Values(EventTypes()))
+	if len(slices.Compact(types)) != len(EventKinds) {
+		t.Errorf("two rows share a type: %v", EventTypes())
+	}
+}
+
+func matchFile(t *testing.T, path string, want []byte) {
+	t.Helper()
+	if *update {
+		if err := os.WriteFile(path, want, 0o644); err != nil {
+			t.Fatal(err)
 		}
+	}
+	if got, _ := os.ReadFile(path); !bytes.Equal(got, want) {
+		t.Errorf("%s is stale; run go test ./contracts -update", path)
 	}
 }

@@ -32,6 +32,9 @@ type SkillInvoked struct {
 	Seconds float64 `json:"seconds"`
 }
 
+// EventType implements Payload.
+func (SkillInvoked) EventType() string { return "r1.skill.invoked" }
+
 // SkillNoted is a record that a skill wrote. No rule reads it.
 type SkillNoted struct {
 	Skill   string `json:"skill"`
@@ -39,11 +42,17 @@ type SkillNoted struct {
 	Content Text   `json:"content"`
 }
 
+// EventType implements Payload.
+func (SkillNoted) EventType() string { return "r1.skill.noted" }
+
 // SkillAccepted records that a person let a model's draft into their library.
 type SkillAccepted struct {
 	By    string `json:"by"`
 	Skill Skill  `json:"skill"`
 }
+
+// EventType implements Payload.
+func (SkillAccepted) EventType() string { return "r1.skill.accepted" }
 
 // ModelConsulted settles the reservation for a call that is no part of any conversation: a skill's own, or with no
 // Skill, another agent program's errand.
@@ -56,13 +65,4 @@ type ModelConsulted struct {
 }
 
 // EventType implements Payload.
-func (SkillInvoked) EventType() string { return "r1.skill.invoked" }
-
-// EventType implements Payload.
-func (SkillNoted) EventType() string { return "r1.skill.noted" }
-
-// EventType implements Payload.
 func (ModelConsulted) EventType() string { return "r1.model.consulted" }
-
-// EventType implements Payload.
-func (SkillAccepted) EventType() string { return "r1.skill.accepted" }

@@ -8,6 +8,9 @@ type AgentSteered struct {
 	Task string `json:"task,omitempty"`
 }
 
+// EventType implements Payload.
+func (AgentSteered) EventType() string { return "r1.agent.steered" }
+
 // Word is something that an operator has told a mission: a steer, an answer, a hint or the reason for a decision.
 type Word struct {
 	AgentSteered
@@ -23,6 +26,9 @@ type PlanEdited struct {
 	Plan     Plan   `json:"plan"`
 }
 
+// EventType implements Payload.
+func (PlanEdited) EventType() string { return "r1.plan.edited" }
+
 // PlanRevised is the planner's new way to a task that was given up. The task is tried afresh after the steps, with all
 // that it asked for.
 type PlanRevised struct {
@@ -31,10 +37,16 @@ type PlanRevised struct {
 	Note  string `json:"note,omitempty"`
 }
 
+// EventType implements Payload.
+func (PlanRevised) EventType() string { return "r1.plan.revised" }
+
 // SessionSaved keeps another agent program's own record of its conversation, so that it can resume.
 type SessionSaved struct {
 	Session Digest `json:"session"`
 }
+
+// EventType implements Payload.
+func (SessionSaved) EventType() string { return "r1.session.saved" }
 
 // NoticeSent claims, for one replica, the notice of the transparency log's entry at a position.
 type NoticeSent struct {
@@ -45,11 +57,17 @@ type NoticeSent struct {
 	Open bool `json:"open,omitempty"`
 }
 
+// EventType implements Payload.
+func (NoticeSent) EventType() string { return "r1.notice.sent" }
+
 // NoticeSettled says that a notice has been delivered, or given up.
 type NoticeSettled struct {
 	Position  uint64 `json:"position"`
 	Delivered bool   `json:"delivered"`
 }
+
+// EventType implements Payload.
+func (NoticeSettled) EventType() string { return "r1.notice.settled" }
 
 // Agent is another agent program, as the implementer.
 type Agent struct {

@@ -38,6 +38,9 @@ type Verdict struct {
 	Shown *Shown `json:"shown,omitempty"`
 }
 
+// EventType implements Payload.
+func (Verdict) EventType() string { return "r1.verdict.signed" }
+
 // Finding is one reason behind a verdict.
 type Finding struct {
 	// Rule names the kind of finding, such as check-failed.

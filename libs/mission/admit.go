@@ -62,82 +62,37 @@ func (s *State) Kept() error {
 
 // MayEmit returns nil if an event's role can ever produce it, in the log that it names.
 func MayEmit(e contracts.Event, p contracts.Payload) error {
-	w, log := ParseWork(e.Work), ""
-	role, fits := w.Kind.Role(), w.String() == e.Work && emits(w.Kind, p)
-	switch p.(type) {
-	case contracts.MissionSubmitted, contracts.MissionPaused, contracts.MissionResumed, contracts.MissionCancelled,
-		contracts.ReviewDecided, contracts.SkillsChanged, contracts.MissionCollected, contracts.AgentSteered, contracts.PlanEdited:
-		role, fits = contracts.Operator, e.Work == ""
-	case contracts.MissionSealed:
-		role, fits = contracts.Ledger, e.Work == ""
-	case contracts.ReceiptLogged:
-		role, fits, log = contracts.Ledger, e.Work == "", contracts.ReceiptLog
-	case contracts.PackPublished, contracts.PackRevoked:
-		role, fits, log = contracts.PackRegistry, e.Work == "", contracts.ReceiptLog
-	case contracts.KeysRotated, contracts.LossAccepted, contracts.SkillAccepted:
-		role, fits, log = contracts.Operator, e.Work == "", contracts.AuditLog
-	case contracts.TokenIssued, contracts.TokenRevoked:
-		role, fits, log = contracts.Operator, e.Work == "", contracts.TokenLog
-	case contracts.FundsHeld:
-		role, fits, log = contracts.Operator, e.Work == "", contracts.FundsLog
-	case contracts.NoticeSent, contracts.NoticeSettled:
-		role, fits, log = contracts.Operator, e.Work == "", contracts.NoticeLog
-	case contracts.SkillInvoked, contracts.SkillNoted:
-		if e.Work == "" {
-			role, fits, log = contracts.Operator, true, contracts.SkillLog
-		}
-	}
-	if !fits || role == "" || role != e.Role() || e.Mission != log && (log != "" || Named(e.Mission)) {
+	if role := emitter(e, p); role == "" || role != e.Role() {
 		return fmt.Errorf("the %s may not emit %s in %s", e.Role(), e.Type, strings.TrimSpace(e.Mission+" "+e.Work))
 	}
 	return nil
 }
 
+// emitter returns the role that the table of events lets produce an event, or "" if it lets none.
+func emitter(e contracts.Event, p contracts.Payload) contracts.Role {
+	kind, _ := contracts.KindOf(p.EventType())
+	log := ""
+	if Named(e.Mission) {
+		log = e.Mission
+	}
+	if e.Work == "" {
+		if log != kind.Log {
+			return ""
+		}
+		return kind.Role
+	}
+	w := ParseWork(e.Work)
+	if log != "" || w.String() != e.Work || !slices.Contains(kind.Work, string(w.Kind)) {
+		return ""
+	}
+	if step, ok := p.(contracts.ToolFinished); ok && step.Snapshot != nil && w.Kind != Implement {
+		return "" // Only the executor changes files.
+	}
+	return w.Kind.Role()
+}
+
 // Named reports whether a log is one of those that belong to no mission.
 func Named(log string) bool { return strings.HasPrefix(log, "@") }
-
-// emits reports whether a kind of work may produce an event.
-func emits(k Kind, payload contracts.Payload) bool {
-	switch p := payload.(type) {
-	case contracts.WorkFailed, contracts.WorkStopped:
-		return true
-	case contracts.WorkStarted:
-		return k.Leased()
-	case contracts.ModelRequested, contracts.ModelReplied, contracts.ModelFailed, contracts.ToolRepeated, contracts.AgentAdvised:
-		return k.converses()
-	case contracts.ToolFinished:
-		return k == Implement || k.converses() && p.Snapshot == nil
-	case contracts.TaskClaimed, contracts.ClaimRefused, contracts.SkillNoted, contracts.ModelConsulted, contracts.SessionSaved:
-		return k == Implement
-	case contracts.SkillInvoked:
-		return k == Implement || k == Baseline || k == Verify
-	case contracts.PlanFrozen:
-		return k == Plan
-	case contracts.TaskAccepted, contracts.TaskRebased:
-		return k == Merge
-	case contracts.TaskOpened:
-		return k == Repair
-	case contracts.PlanRevised:
-		return k == Replan
-	case contracts.BaselineRecorded:
-		return k == Baseline
-	case contracts.CheckFinished:
-		return k == Baseline || k == Verify
-	case contracts.ProbesWritten, contracts.ProbesRun:
-		return k == Probe
-	case contracts.StepsWatched:
-		return k == Watch
-	case contracts.ClaimScreened, contracts.RuleFired:
-		return k == Screen
-	case contracts.Verdict:
-		return k == Verify || k == Account || k == Critique
-	}
-	return false
-}
-
-func (k Kind) converses() bool {
-	return k == Plan || k == Replan || k == Implement || k == Probe || k == Critique
-}
 
 func (s *State) admitLease(w Work, epoch int, p contracts.Payload) error {
 	job := s.Job(w)

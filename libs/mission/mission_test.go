@@ -245,3 +245,16 @@ func TestCovers(t *testing.T) {
 		}
 	}
 }
+
+func TestTheTableOfEventsNamesOnlyRealWork(t *testing.T) {
+	for _, kind := range contracts.EventKinds {
+		if kind.Role == "" && kind.Work == nil {
+			t.Errorf("nobody may emit %s", kind.Data.EventType())
+		}
+		for _, name := range kind.Work {
+			if Kind(name).Role() == "" {
+				t.Errorf("%s comes from %q, which no role does", kind.Data.EventType(), name)
+			}
+		}
+	}
+}

@@ -44,11 +44,11 @@ func (k Kind) Role() contracts.Role {
 	return ""
 }
 
-// Leased reports whether the work needs a lease. The other kinds are one quick
-// event, which the ledger admits only while it is due.
-func (k Kind) Leased() bool {
-	return k == Plan || k == Replan || k == Baseline || k == Implement || k == Verify || k == Probe || k == Critique
-}
+// Leased reports whether the work needs a lease. The other kinds are one quick event, which the ledger admits only
+// while it is due.
+func (k Kind) Leased() bool { return slices.Contains(leases.Work, string(k)) }
+
+var leases, _ = contracts.KindOf(contracts.WorkStarted{}.EventType())
 
 // Work is one piece of work. Task is empty for work on the whole mission, and
 // Tree is set for work at the gate.

@@ -250,13 +250,3 @@ func TestTheHandlersAreAsOpenAPIDescribes(t *testing.T) {
 		a.conforms(a.compiler, "/asyncapi.yaml#/components/messages/event/payload", line)
 	}
 }
-
-func TestAsyncAPIListsEveryEventOfAMission(t *testing.T) {
-	document, _ := contracts.Documents.ReadFile("asyncapi.yaml")
-	elsewhere := regexp.MustCompile(`^r1\.(keys|loss|receipt|pack|token|funds|notice)\.|^r1.skill.accepted$`)
-	for _, name := range contracts.EventTypes() {
-		if bytes.Contains(document, []byte("{const: "+name+"}")) == elsewhere.MatchString(name) {
-			t.Errorf("asyncapi.yaml is wrong about %s", name)
-		}
-	}
-}
