@@ -47,8 +47,8 @@ func forbidden(pkg, imported string) string {
 // misplaced says why a package may not use a heavy library, or returns "".
 func misplaced(pkg, imported string) string {
 	switch {
-	case under(imported, "github.com/anthropics", "github.com/openai") && pkg != "libs/llm/provider":
-		return "only libs/llm/provider may import a model SDK"
+	case under(imported, "github.com/aws", "golang.org/x/oauth2/google") && pkg != "libs/llm/provider":
+		return "only libs/llm/provider may import a cloud's libraries"
 	case under(imported, "github.com/nats-io") && !under(pkg, "libs/journal/bus", "tools/subscriber"):
 		return "only libs/journal/bus may import NATS"
 	}

@@ -19,7 +19,7 @@ const ByRule = "rules"
 // Efforts are the levels that both Anthropic and OpenAI know.
 var Efforts = []string{"low", "medium", "high", "xhigh", "max"}
 
-// Choose gives each role its model. The choice must name the implementer.
+// Choose gives each role its model. The choice must name the executor's.
 func (t Table) Choose(c contracts.ModelChoice) (models contracts.Models, err error) {
 	if models.Implementer, err = t.Describe(c, c.Model); err != nil {
 		return models, err
@@ -47,7 +47,8 @@ func (t Table) Describe(c contracts.ModelChoice, name string) (*contracts.Model,
 	case err != nil:
 		return nil, err
 	case !known && c.Price == "":
-		return nil, fmt.Errorf("the price of %s is not known, so its spending cannot be limited; pass --price IN,OUT in dollars per million tokens, or --price 0,0 if it is free", name)
+		return nil, fmt.Errorf("the price of %s is not known, so its spending cannot be limited; "+
+			"pass --price IN,OUT in dollars per million tokens, or --price 0,0 if it is free", name)
 	case c.Window != 0 && c.Window < 2048:
 		return nil, errors.New("--context-window needs at least 2048 tokens")
 	case c.MaxOutput != 0 && c.MaxOutput < 256:
@@ -57,7 +58,9 @@ func (t Table) Describe(c contracts.ModelChoice, name string) (*contracts.Model,
 	case !described:
 		return &model, nil
 	}
-	model.Window, model.MaxOutput, model.Effort = cmp.Or(c.Window, model.Window), cmp.Or(c.MaxOutput, model.MaxOutput), c.Effort
+	model.Window = cmp.Or(c.Window, model.Window)
+	model.MaxOutput = cmp.Or(c.MaxOutput, model.MaxOutput)
+	model.Effort = c.Effort
 	if c.Price == "" {
 		return &model, nil
 	}
@@ -68,17 +71,16 @@ func (t Table) Describe(c contracts.ModelChoice, name string) (*contracts.Model,
 
 // readPrice reads IN,OUT or IN,OUT,CACHED. A listed model keeps its discount for the cache.
 func readPrice(given string, listed contracts.Model) (contracts.Price, error) {
+	words := strings.Split(given, ",")
 	var rates []float64
-	for word := range strings.SplitSeq(given, ",") {
-		rate, err := strconv.ParseFloat(strings.TrimSpace(word), 64)
-		rates = append(rates, rate)
-		if err != nil || !(rate >= 0) || math.IsInf(rate, 0) {
-			rates = nil
-			break
+	for _, word := range words {
+		if rate, err := strconv.ParseFloat(strings.TrimSpace(word), 64); err == nil && validRate(rate) {
+			rates = append(rates, rate)
 		}
 	}
-	if len(rates) != 2 && len(rates) != 3 {
-		return contracts.Price{}, fmt.Errorf("--price %q: give dollars per million input and output tokens, such as 3,15, or with cached ones 3,15,0.3", given)
+	if len(rates) != len(words) || len(rates) < 2 || len(rates) > 3 {
+		return contracts.Price{}, fmt.Errorf("--price %q: give dollars per million input and output tokens, "+
+			"such as 3,15, or with cached ones 3,15,0.3", given)
 	}
 	price := FlatPrice(listed.Name, rates[0], rates[1])
 	if len(rates) == 3 {
@@ -88,3 +90,5 @@ func readPrice(given string, listed contracts.Model) (contracts.Price, error) {
 	}
 	return price, nil
 }
+
+func validRate(rate float64) bool { return rate >= 0 && !math.IsInf(rate, 0) }

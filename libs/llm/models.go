@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -36,8 +35,10 @@ func (t Table) Read(path, content string) error {
 		var m contracts.Model
 		p := &m.Price
 		_, err := fmt.Sscan(line, &m.Name, &p.Input, &p.Output, &p.CacheRead, &p.CacheWrite, &m.Window, &m.MaxOutput)
-		if err != nil || len(cells) < 8 || !(min(p.Input, p.Output, p.CacheRead, p.CacheWrite) >= 0) || math.IsInf(p.Input+p.Output+p.CacheRead+p.CacheWrite, 0) || min(m.Window, m.MaxOutput) < 1 {
-			return fmt.Errorf("%s:%d: expected a name, four prices, the window, the longest reply, and the prices' source and date; r1 cost --prices shows such rows", path, i+1)
+		priced := validRate(p.Input) && validRate(p.Output) && validRate(p.CacheRead) && validRate(p.CacheWrite)
+		if err != nil || len(cells) < 8 || !priced || min(m.Window, m.MaxOutput) < 1 {
+			return fmt.Errorf("%s:%d: expected a name, four prices, the window, the longest reply, "+
+				"and the prices' source and date; r1 cost --prices shows such rows", path, i+1)
 		}
 		if err := ValidName(m.Name); err != nil {
 			return fmt.Errorf("%s:%d: %w", path, i+1, err)
@@ -53,15 +54,17 @@ func (t Table) String() string {
 	rows := builtIn[:strings.Index(builtIn, "\nanthropic/")+1]
 	for _, name := range slices.Sorted(maps.Keys(t)) {
 		m, p := t[name], t[name].Price
-		rows += fmt.Sprintf("%s\t%v\t%v\t%v\t%v\t%d\t%d\t%s\n", name, p.Input, p.Output, p.CacheRead, p.CacheWrite, m.Window, m.MaxOutput, m.PriceSource)
+		rows += fmt.Sprintf("%s\t%v\t%v\t%v\t%v\t%d\t%d\t%s\n",
+			name, p.Input, p.Output, p.CacheRead, p.CacheWrite, m.Window, m.MaxOutput, m.PriceSource)
 	}
 	return rows
 }
 
 // ValidName returns an error unless a model is named as PROVIDER/NAME.
 func ValidName(name string) error {
-	if provider, model, _ := strings.Cut(name, "/"); model == "" || !slices.Contains([]string{"anthropic", "openai", "openai-responses", "bedrock", "vertex"}, provider) {
-		return fmt.Errorf("model %q: write anthropic/NAME, bedrock/ID, vertex/NAME, or openai/NAME for OpenAI and compatible servers such as Ollama", name)
+	if provider, model, _ := strings.Cut(name, "/"); model == "" || !slices.Contains(providers, provider) {
+		return fmt.Errorf("model %q: write anthropic/NAME, bedrock/ID, vertex/NAME, "+
+			"or openai/NAME for OpenAI and compatible servers such as Ollama", name)
 	}
 	return nil
 }
@@ -114,7 +117,8 @@ func Default(getenv func(string) string) (string, error) {
 	case getenv("OPENAI_API_KEY") != "":
 		return Usual["openai"], nil
 	}
-	return "", errors.New("no model: set ANTHROPIC_API_KEY or OPENAI_API_KEY; for a local server, set OPENAI_BASE_URL and pass --model openai/NAME --price 0,0")
+	return "", errors.New("no model: set ANTHROPIC_API_KEY or OPENAI_API_KEY; " +
+		"for a local server, set OPENAI_BASE_URL and pass --model openai/NAME --price 0,0")
 }
 
 // Usual is the model to ask at a provider, if none is named.
@@ -128,3 +132,5 @@ func Owner(model string) string {
 
 // Name returns what a model's provider calls it.
 func Name(model string) string { return model[strings.Index(model, "/")+1:] }
+
+var providers = []string{"anthropic", "openai", "openai-responses", "bedrock", "vertex"}

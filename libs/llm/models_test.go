@@ -14,7 +14,9 @@ func TestEveryListedModelHasAPrice(t *testing.T) {
 			continue
 		}
 		for _, name := range []string{name, name + "-20260101"} {
-			if m, priced, err := BuiltIn().Lookup(name); err != nil || !priced || m.Price.Output <= m.Price.Input || m.MaxOutput >= m.Window || !strings.Contains(m.PriceSource, ", 20") {
+			m, priced, err := BuiltIn().Lookup(name)
+			plausible := m.Price.Output > m.Price.Input && m.MaxOutput < m.Window
+			if err != nil || !priced || !plausible || !strings.Contains(m.PriceSource, ", 20") {
 				t.Errorf("%s: %+v, %v, %v", name, m, priced, err)
 			}
 		}
@@ -34,7 +36,10 @@ func TestAGivenPriceKeepsOrNamesTheDiscountForTheCache(t *testing.T) {
 	for _, c := range []struct {
 		model, price string
 		cached       float64
-	}{{"openai/gpt-5.5", "10,60", 1}, {"openai/own", "10,60", 10}, {"openai/own", "10, 60, 2", 2}, {"openai/own", "10", -1}, {"openai/own", "1,2,3,4", -1}, {"openai/own", "1,2,x", -1}} {
+	}{
+		{"openai/gpt-5.5", "10,60", 1}, {"openai/own", "10,60", 10}, {"openai/own", "10, 60, 2", 2},
+		{"openai/own", "10", -1}, {"openai/own", "1,2,3,4", -1}, {"openai/own", "1,2,x", -1},
+	} {
 		m, err := BuiltIn().Describe(contracts.ModelChoice{Model: c.model, Price: c.price}, c.model)
 		if (err != nil) != (c.cached < 0) || err == nil && m.Price.CacheRead != c.cached {
 			t.Errorf("%v: %+v, %v", c, m, err)

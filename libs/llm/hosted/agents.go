@@ -1,5 +1,4 @@
-// Package hosted describes the other agent programs that can be a mission's implementer, and keeps their sessions
-// between workspaces.
+// Package hosted describes the other agent programs that can be a mission's executor.
 package hosted
 
 import (
@@ -60,11 +59,13 @@ func Find(name, model string, files []string) (*contracts.Agent, error) {
 	e, found := all[name]
 	switch provider := llm.Owner(model); {
 	case !found:
-		return nil, fmt.Errorf("no agent is named %.80q; use %s, or describe it in ~/.config/r1/agents.yaml", name, text.Some(slices.Sorted(maps.Keys(all)), 20))
+		names := text.Some(slices.Sorted(maps.Keys(all)), 20)
+		return nil, fmt.Errorf("no agent is named %.80q; use %s, or describe it in ~/.config/r1/agents.yaml", name, names)
 	case strings.TrimSpace(e.Command) == "":
 		return nil, fmt.Errorf("the agent %s needs a command in agents.yaml", name)
 	case llm.Usual[provider] == "" || cmp.Or(e.Provider, provider) != provider:
-		return nil, fmt.Errorf("the agent %s cannot use %s; give --model %s/NAME", name, model, cmp.Or(e.Provider, "anthropic/NAME or openai"))
+		usable := cmp.Or(e.Provider, "anthropic/NAME or openai")
+		return nil, fmt.Errorf("the agent %s cannot use %s; give --model %s/NAME", name, model, usable)
 	}
 	agent := &contracts.Agent{Name: name, Command: e.Prepare + "\n" + e.Command}
 	if e.Resume != "" {

@@ -1,40 +1,37 @@
 package provider
 
 import (
-	"cmp"
-	"context"
 	"encoding/json"
-	"errors"
 	"net/http"
 	"strings"
-
-	"github.com/anthropics/anthropic-sdk-go/v2"
-	"github.com/anthropics/anthropic-sdk-go/v2/option"
 
 	"github.com/r1/r1/libs/llm"
 	"github.com/r1/r1/libs/llm/wire"
 )
 
-func anthropicMessages(model string, where option.RequestOption) protocol {
-	sdk := anthropic.NewMessageService(option.WithHTTPClient(pooled), where, option.WithMaxRetries(0))
-	return protocol{wire.Messages, func(ctx context.Context, req llm.Request) (resp *http.Response, err error) {
-		body, err := json.Marshal(anthropicParams(model, req))
-		if err != nil {
-			return nil, err
-		}
-		err = sdk.NewStreaming(ctx, anthropic.MessageNewParams{Model: model}, option.WithRequestBody("application/json", body), option.WithResponseInto(&resp)).Err()
-		if api, ok := errors.AsType[*anthropic.Error](err); ok && api.Response != nil {
-			return nil, &apiError{api.StatusCode, api.Response.Header, api.RawJSON()}
-		}
-		return resp, err
-	}}
+// anthropicVersion is the version of the Messages API that r1 speaks.
+const anthropicVersion = "2026-10-21"
+
+// anthropicRoute is the way to Anthropic, or to a server that is compatible with it.
+func anthropicRoute(model string, e endpoint) route {
+	return route{
+		protocol: wire.Messages,
+		url:      e.url(wire.Messages),
+		params:   func(req llm.Request) any { return anthropicParams(model, req) },
+		authorize: func(req *http.Request, _ []byte) error {
+			req.Header.Set("Anthropic-Version", anthropicVersion)
+			req.Header.Set("X-Api-Key", e.keyOrNone())
+			return nil
+		},
+	}
 }
 
-// messagesRequest takes the place of the SDK's types, which encode a history once more at each level of nesting.
 type messagesRequest struct {
-	Model     string          `json:"model"`
+	// A cloud takes the version here, and the model in the URL.
+	Version   string          `json:"anthropic_version,omitempty"`
+	Model     string          `json:"model,omitempty"`
 	MaxTokens int             `json:"max_tokens"`
-	Stream    bool            `json:"stream"`
+	Stream    bool            `json:"stream,omitempty"`
 	Thinking  json.RawMessage `json:"thinking,omitempty"`
 	Output    effort          `json:"output_config,omitzero"`
 	System    []contentBlock  `json:"system,omitempty"`
@@ -91,7 +88,8 @@ func anthropicParams(model string, req llm.Request) messagesRequest {
 		turn := messagesTurn{Role: "user", Content: anthropicContent(m)}
 		if n := len(turn.Content); m.FromModel {
 			turn.Role = "assistant"
-		} else if n > 0 && i >= len(req.Messages)-3 { // The last turn writes the cache, and the one before it reads what the last request wrote.
+		} else if n > 0 && i >= len(req.Messages)-3 {
+			// The last turn writes the cache, and the one before it reads what the last request wrote.
 			turn.Content[n-1].Cache = ephemeral
 		}
 		params.Messages = append(params.Messages, turn)
@@ -100,19 +98,23 @@ func anthropicParams(model string, req llm.Request) messagesRequest {
 }
 
 func anthropicContent(m llm.Message) (blocks []contentBlock) {
-	for i, p := range m.Parts {
+	for _, p := range m.Parts {
+		var b contentBlock
 		switch {
 		case p.Kind == llm.Text && strings.TrimSpace(p.Text) != "":
-			blocks = append(blocks, contentBlock{Type: "text", Text: p.Text})
+			b = contentBlock{Type: "text", Text: p.Text}
 		case p.Kind == llm.Thinking && p.Signature != "" && p.Name == "":
-			blocks = append(blocks, contentBlock{Type: "thinking", Thinking: &m.Parts[i].Text, Signature: p.Signature})
+			b = contentBlock{Type: "thinking", Thinking: &p.Text, Signature: p.Signature}
 		case p.Kind == llm.Redacted:
-			blocks = append(blocks, contentBlock{Type: "redacted_thinking", Data: p.Signature})
+			b = contentBlock{Type: "redacted_thinking", Data: p.Signature}
 		case p.Kind == llm.Call:
-			blocks = append(blocks, contentBlock{Type: "tool_use", ID: p.ID, Name: p.Name, Input: json.RawMessage(arguments(p))})
+			b = contentBlock{Type: "tool_use", ID: p.ID, Name: p.Name, Input: json.RawMessage(arguments(p))}
 		case p.Kind == llm.Result:
-			blocks = append(blocks, contentBlock{Type: "tool_result", Answers: p.ID, Content: cmp.Or(p.Text, "(no output)"), IsError: p.IsError})
+			b = contentBlock{Type: "tool_result", Answers: p.ID, Content: output(p), IsError: p.IsError}
+		default:
+			continue
 		}
+		blocks = append(blocks, b)
 	}
 	return blocks
 }

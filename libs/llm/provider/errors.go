@@ -7,7 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -15,6 +15,7 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/llm"
+	"github.com/r1/r1/libs/text/lazy"
 )
 
 // apiError is a provider's own account of a failure. Inside a stream, its status is 200.
@@ -44,11 +45,17 @@ func (e *apiError) Error() string {
 	return fmt.Sprintf("HTTP %d: %.400s", e.status, text)
 }
 
+// What providers say in an error's body. Each group in windowText is the size of the context window.
 var (
-	overflowText = regexp.MustCompile(`(?i)prompt is too long|context[_ ](length|size|window|limit)|maximum context|too many tokens|request_too_large`)
-	windowText   = regexp.MustCompile(`(?i)> (\d+) maximum|maximum context length is (\d+)|"n_ctx": ?(\d+)|context (?:size|limit|window)\D{1,12}(\d+) tokens`)
-	noCreditText = regexp.MustCompile(`(?i)insufficient_quota|credit balance|billing_error`)
+	overflowText = lazy.Regexp(`(?i)prompt is too long|context[_ ](length|size|window|limit)|maximum context|` +
+		`too many tokens|request_too_large`)
+	windowText = lazy.Regexp(`(?i)> (\d+) maximum|maximum context length is (\d+)|"n_ctx": ?(\d+)|` +
+		`context (?:size|limit|window)\D{1,12}(\d+) tokens`)
+	noCreditText = lazy.Regexp(`(?i)insufficient_quota|credit balance|billing_error`)
 )
+
+// passingStatuses are those below 500 after which the same request may work. An error in a stream has the status 200.
+var passingStatuses = []int{http.StatusOK, http.StatusRequestTimeout, http.StatusConflict, http.StatusTooManyRequests}
 
 func (c *client) classify(err error) *llm.Error {
 	e := &llm.Error{Fault: llm.Transient}
@@ -62,17 +69,17 @@ func (c *client) classify(err error) *llm.Error {
 		hint = "check the network and " + c.address
 	case noCreditText.MatchString(api.body):
 		e.Fault, hint = llm.Fatal, "add credit to the account"
-	case api.status == http.StatusRequestEntityTooLarge, api.status != http.StatusTooManyRequests && overflowText.MatchString(api.body):
+	case api.status == http.StatusRequestEntityTooLarge,
+		api.status != http.StatusTooManyRequests && overflowText.MatchString(api.body):
 		e.Fault = llm.Overflow
-		if m := windowText.FindStringSubmatch(strings.ReplaceAll(api.body, `\u003e`, ">")); m != nil {
+		if m := windowText().FindStringSubmatch(strings.ReplaceAll(api.body, `\u003e`, ">")); m != nil {
 			e.Window, _ = strconv.Atoi(strings.Join(m[1:], ""))
 		}
 	case api.status == http.StatusUnauthorized, api.status == http.StatusForbidden:
 		e.Fault, hint = llm.Fatal, "check "+c.credentials
 	case api.status == http.StatusNotFound:
 		e.Fault, hint = llm.Fatal, "check the model's name and "+c.address
-	case api.status == http.StatusRequestTimeout, api.status == http.StatusConflict, api.status == http.StatusTooManyRequests,
-		api.status >= 500, api.status == http.StatusOK:
+	case api.status >= 500 || slices.Contains(passingStatuses, api.status):
 		e.RetryAfter = retryAfter(api.header)
 	default:
 		e.Fault = llm.Fatal

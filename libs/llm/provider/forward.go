@@ -2,10 +2,9 @@ package provider
 
 import (
 	"bytes"
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"strings"
 
@@ -27,28 +26,23 @@ func Token(provider string, getenv func(string) string) (token, variable string)
 // Forward returns how another program's requests reach a model, with the credential that r1 holds. A token wins over a
 // key, if that program takes one.
 func Forward(model string, takesToken bool, getenv func(string) string) (wire.Upstream, error) {
-	owner := llm.Owner(model)
-	up := wire.Upstream{KeyVariable: strings.ToUpper(owner) + "_API_KEY"}
-	e, err := findEndpoint(owner, getenv)
-	header, prefix := "Authorization", "Bearer "
-	if token, variable := Token(owner, getenv); token != "" && takesToken {
-		e.Key, up.KeyVariable = token, variable
-		if e.Base == "" {
-			e.Base, err = anthropicBase, nil
+	e, err := findEndpoint(llm.Owner(model), getenv)
+	c := newClient(model, e)
+	header, credential := "Authorization", "Bearer "+e.keyOrNone()
+	if token, variable := Token(e.owner, getenv); token != "" && takesToken {
+		c.key, c.credentials, credential = token, variable, "Bearer "+token
+		if errors.Is(err, errNoKey) {
+			err = nil
 		}
-	} else if owner == "anthropic" {
-		header, prefix = "X-Api-Key", ""
+	} else if e.owner == "anthropic" {
+		header, credential = "X-Api-Key", e.keyOrNone()
 	}
+	up := wire.Upstream{KeyVariable: c.credentials}
 	if err != nil {
 		return up, fmt.Errorf("%s: %w", model, err)
 	}
-	c := &client{model: model, key: e.Key, credentials: up.KeyVariable, address: strings.ToUpper(owner) + "_BASE_URL"}
 	up.Send = func(ctx context.Context, p wire.Protocol, given http.Header, body []byte) (*http.Response, error) {
-		path := string(p)
-		if owner == "openai" { // Its base ends in the version.
-			path = strings.TrimPrefix(path, "/v1")
-		}
-		req, err := http.NewRequestWithContext(ctx, http.MethodPost, strings.TrimSuffix(e.Base, "/")+path, bytes.NewReader(body))
+		req, err := http.NewRequestWithContext(ctx, http.MethodPost, e.url(p), bytes.NewReader(body))
 		if err != nil {
 			return nil, c.classify(err)
 		}
@@ -56,31 +50,29 @@ func Forward(model string, takesToken bool, getenv func(string) string) (wire.Up
 			req.Header[name] = given[name]
 		}
 		req.Header.Set("Content-Type", "application/json")
-		req.Header.Set(header, prefix+cmp.Or(e.Key, "none"))
+		req.Header.Set(header, credential)
 		return c.forward(req)
 	}
 	return up, nil
 }
 
 // passedHeaders say what a program is and what it speaks.
-var passedHeaders = []string{"Accept", "User-Agent", "Anthropic-Version", "Anthropic-Beta", "X-App", "Openai-Beta", "Originator", "Session_id"}
+var passedHeaders = []string{
+	"Accept", "User-Agent", "Anthropic-Version", "Anthropic-Beta", "X-App", "Openai-Beta", "Originator", "Session_id",
+}
 
-// forwarder follows no redirect, which would take the key along.
-var forwarder = http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
-
+// forward sends another program's request. A failure keeps the provider's words if that program can act on them.
 func (c *client) forward(req *http.Request) (*http.Response, error) {
-	resp, err := forwarder.Do(req)
-	if err != nil {
-		return nil, c.classify(err)
-	}
-	if resp.StatusCode == http.StatusOK {
+	resp, err := post(req)
+	if err == nil {
 		return resp, nil
 	}
-	defer resp.Body.Close()
-	body, _ := io.ReadAll(io.LimitReader(resp.Body, 64<<10)) // The status says enough.
-	failure := c.classify(&apiError{resp.StatusCode, resp.Header, string(body)})
-	if failure.Fault == llm.Overflow || resp.StatusCode == http.StatusBadRequest && !noCreditText.Match(body) {
-		failure.Objection = body
+	failure := c.classify(err)
+	if api, ok := errors.AsType[*apiError](err); ok {
+		malformed := api.status == http.StatusBadRequest && !noCreditText.MatchString(api.body)
+		if malformed || failure.Fault == llm.Overflow {
+			failure.Objection = []byte(api.body)
+		}
 	}
 	return nil, failure
 }

@@ -1,49 +1,26 @@
 package provider
 
 import (
-	"cmp"
-	"context"
 	"encoding/json"
-	"io"
 	"net/http"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/openai/openai-go/v3"
-	"github.com/openai/openai-go/v3/option"
-
 	"github.com/r1/r1/libs/llm"
 	"github.com/r1/r1/libs/llm/wire"
 )
-
-const openAIBase = "https://api.openai.com/v1"
 
 // reasoningModel matches the OpenAI models that refuse max_tokens, which is
 // the only spelling that some compatible servers know.
 var reasoningModel = regexp.MustCompile(`^(o\d|gpt-[5-9])`)
 
-func chatCompletions(model, base, key string) protocol {
-	sdk := openai.NewChatCompletionService(option.WithBaseURL(base), option.WithAPIKey(key), option.WithHTTPClient(pooled), option.WithMaxRetries(0), option.WithMiddleware(keepErrorBody))
-	return protocol{wire.Chat, func(ctx context.Context, req llm.Request) (resp *http.Response, err error) {
-		body, err := json.Marshal(chatParams(model, req))
-		if err == nil {
-			err = sdk.NewStreaming(ctx, openai.ChatCompletionNewParams{}, option.WithRequestBody("application/json", body), option.WithResponseInto(&resp)).Err()
-		}
-		return resp, err
+// openAIRoute is the way to OpenAI, or to a server that is compatible with it.
+func openAIRoute(p wire.Protocol, e endpoint, params func(llm.Request) any) route {
+	return route{protocol: p, url: e.url(p), params: params, authorize: func(req *http.Request, _ []byte) error {
+		req.Header.Set("Authorization", "Bearer "+e.keyOrNone())
+		return nil
 	}}
-}
-
-// keepErrorBody reports a failure in the server's own words. The SDK keeps
-// them only when they have OpenAI's shape.
-func keepErrorBody(req *http.Request, next option.MiddlewareNext) (*http.Response, error) {
-	res, err := next(req)
-	if err != nil || res.StatusCode < 400 {
-		return res, err
-	}
-	defer res.Body.Close()
-	body, _ := io.ReadAll(io.LimitReader(res.Body, 64<<10))
-	return nil, &apiError{res.StatusCode, res.Header, string(body)}
 }
 
 type chatRequest struct {
@@ -70,13 +47,15 @@ type chatFunction struct {
 }
 
 func chatParams(model string, req llm.Request) chatRequest {
-	params := chatRequest{Model: model, Stream: true, StreamOptions: json.RawMessage(`{"include_usage":true}`), Messages: []chatTurn{{Role: "system", Content: req.System}}}
+	params := chatRequest{
+		Model: model, Effort: req.Effort, Stream: true, StreamOptions: json.RawMessage(`{"include_usage":true}`),
+		Messages: []chatTurn{{Role: "system", Content: req.System}},
+	}
 	if reasoningModel.MatchString(model) {
 		params.MaxCompletionTokens = req.MaxTokens
 	} else {
 		params.MaxTokens = req.MaxTokens
 	}
-	params.Effort = req.Effort
 	if strings.HasPrefix(model, "anthropic/") { // Through a router, Claude caches only when it is asked to.
 		params.Cache = ephemeral
 	}
@@ -96,7 +75,7 @@ func chatParams(model string, req llm.Request) chatRequest {
 			continue
 		}
 		for _, p := range m.Of(llm.Result) {
-			params.Messages = append(params.Messages, chatTurn{Role: "tool", Content: cmp.Or(p.Text, "(no output)"), Answers: p.ID})
+			params.Messages = append(params.Messages, chatTurn{Role: "tool", Content: output(p), Answers: p.ID})
 		}
 		if text := m.Join(llm.Text); text != "" {
 			params.Messages = append(params.Messages, chatTurn{Role: "user", Content: text})

@@ -1,5 +1,5 @@
-// Package provider speaks Anthropic Messages, also on Bedrock and Vertex, and OpenAI's
-// Responses and Chat Completions, through the official SDKs. No other package imports them: they are slow to build.
+// Package provider speaks Anthropic's Messages, also on Bedrock and Vertex, and OpenAI's Responses and Chat
+// Completions. A request is one HTTP POST, and the wire package reads the reply.
 package provider
 
 import (
@@ -10,91 +10,58 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"strings"
-
-	"github.com/anthropics/anthropic-sdk-go/v2/option"
 
 	"github.com/r1/r1/libs/clock"
 	"github.com/r1/r1/libs/llm"
 	"github.com/r1/r1/libs/llm/wire"
 )
 
-// pooled keeps a connection for each of many missions, where Go's default keeps two.
-var pooled = func() *http.Client {
-	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.MaxIdleConns, transport.MaxIdleConnsPerHost = 1024, 1024
-	return &http.Client{Transport: transport}
-}()
-
-// protocol sends a request through an SDK. The reply is left to wire, which takes the odd ones of compatible servers
-// too.
-type protocol struct {
-	wire.Protocol
-	send func(context.Context, llm.Request) (*http.Response, error)
-}
-
 type client struct {
-	protocol
-	model string
+	route
+	model, key string
 	// credentials and address name what to check when the provider refuses, or is not there.
 	credentials, address string
-	key                  string
 }
 
-// endpoint is where a provider is, and the key for it.
-type endpoint struct{ Base, Key string }
-
-// findEndpoint reads the variables for anthropic or openai.
-func findEndpoint(provider string, getenv func(string) string) (endpoint, error) {
-	prefix := strings.ToUpper(provider)
-	e := endpoint{getenv(prefix + "_BASE_URL"), strings.TrimSpace(getenv(prefix + "_API_KEY"))}
-	if u, err := url.Parse(e.Base); e.Base != "" && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https") {
-		return e, fmt.Errorf("%s_BASE_URL is not a URL: write it like http://localhost:8080", prefix)
-	}
-	if e == (endpoint{}) {
-		return e, fmt.Errorf("needs a key: set %s_API_KEY", prefix)
-	}
-	e.Base = cmp.Or(e.Base, map[string]string{"anthropic": anthropicBase, "openai": openAIBase}[provider])
-	return e, nil
+func newClient(model string, e endpoint) *client {
+	prefix := strings.ToUpper(e.owner)
+	return &client{model: model, key: e.key, credentials: prefix + "_API_KEY", address: prefix + "_BASE_URL"}
 }
-
-// anthropicBase is Anthropic's own address.
-const anthropicBase = "https://api.anthropic.com"
 
 // Open returns a client for a model named PROVIDER/NAME. It asks no model.
 func Open(model string, getenv func(string) string) (llm.Client, error) {
 	if err := llm.ValidName(model); err != nil {
 		return nil, err
 	}
+	const access = " credentials, and their access to the model"
 	provider, name, _ := strings.Cut(model, "/")
 	switch provider {
 	case "bedrock":
-		with, err := onBedrock()
-		if base := getenv("ANTHROPIC_BEDROCK_BASE_URL"); base != "" {
-			with = option.Join(with, option.WithBaseURL(base))
-		}
-		return &client{protocol: anthropicMessages(name, with), model: model, credentials: "your AWS credentials, and their access to the model", address: "AWS_REGION"}, err
+		r, err := bedrockRoute(name, getenv)
+		return &client{route: r, model: model, credentials: "your AWS" + access, address: "AWS_REGION"}, err
 	case "vertex":
-		with, err := onVertex(getenv)
-		return &client{protocol: anthropicMessages(name, with), model: model, credentials: "your Google credentials, and their access to the model", address: "CLOUD_ML_REGION"}, err
+		r, err := vertexRoute(name, getenv)
+		return &client{route: r, model: model, credentials: "your Google" + access, address: "CLOUD_ML_REGION"}, err
 	}
-	owner := llm.Owner(model)
-	e, err := findEndpoint(owner, getenv)
+	e, err := findEndpoint(llm.Owner(model), getenv)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", model, err)
 	}
-	c := &client{model: model, key: e.Key, credentials: strings.ToUpper(owner) + "_API_KEY", address: strings.ToUpper(owner) + "_BASE_URL"}
-	switch key := cmp.Or(e.Key, "none"); { // Local servers need no key, but the SDKs do.
+	c := newClient(model, e)
+	switch {
 	case provider == "anthropic":
-		c.protocol = anthropicMessages(name, option.Join(option.WithBaseURL(e.Base), option.WithAPIKey(key)))
-	case provider != owner || strings.TrimSuffix(e.Base, "/") == openAIBase:
-		c.protocol = openAIResponses(name, e.Base, key)
+		c.route = anthropicRoute(name, e)
+	case provider == "openai-responses" || e.base == openAIBase:
+		c.route = openAIRoute(wire.Responses, e, func(req llm.Request) any { return responsesParams(name, req) })
 	default:
-		c.protocol = chatCompletions(name, e.Base, key)
+		c.route = openAIRoute(wire.Chat, e, func(req llm.Request) any { return chatParams(name, req) })
 	}
 	return c, nil
 }
+
+// output returns a result's text. Providers refuse one that is empty.
+func output(result llm.Part) string { return cmp.Or(result.Text, "(no output)") }
 
 var (
 	errIdle    = fmt.Errorf("the reply stalled for %v", wire.IdleLimit)
@@ -106,10 +73,10 @@ func (c *client) Complete(parent context.Context, req llm.Request) (llm.Reply, e
 	defer cancel(nil)
 	idle := clock.AfterFunc(wire.IdleLimit, func() { cancel(errIdle) })
 	defer idle.Stop()
-	reader, size := c.Reader(), 0
-	resp, err := c.send(ctx, req) //nolint:bodyclose // Gather closes it.
+	reader, size := c.protocol.Reader(), 0
+	body, err := c.send(ctx, req)
 	if err == nil {
-		err = reader.Gather(resp.Body, func(bytes int) {
+		err = reader.Gather(body, func(bytes int) {
 			idle.Reset(wire.IdleLimit)
 			size += bytes
 			if size > wire.MaxReply {

@@ -4,6 +4,8 @@ import (
 	"bufio"
 	"encoding/json"
 	"errors"
+	"net/http"
+	"net/http/httptest"
 	"reflect"
 	"strings"
 	"testing"
@@ -26,9 +28,10 @@ func lookup(environ []string) func(string) string {
 }
 
 func prompt(history ...llm.Message) llm.Request {
+	const schema = `{"type":"object","properties":{"command":{"type":"string"}},"required":["command"]}`
 	return llm.Request{
 		System: "Work.", MaxTokens: 100,
-		Tools:    []llm.Tool{{Name: "bash", Description: "Run.", Schema: json.RawMessage(`{"type":"object","properties":{"command":{"type":"string"}},"required":["command"]}`)}},
+		Tools:    []llm.Tool{{Name: "bash", Description: "Run.", Schema: json.RawMessage(schema)}},
 		Messages: append([]llm.Message{{Parts: []llm.Part{{Kind: llm.Text, Text: "Go."}}}}, history...),
 	}
 }
@@ -67,10 +70,12 @@ func TestAReplyGoesBackAsItCame(t *testing.T) {
 				t.Errorf("part %d went back as %+v", i, p)
 			}
 		}
-		if schema := string(req.Tools[0].Schema); !strings.Contains(schema, `"required":["command"]`) || !strings.Contains(schema, `"object"`) {
+		schema := string(req.Tools[0].Schema)
+		if !strings.Contains(schema, `"required":["command"]`) || !strings.Contains(schema, `"object"`) {
 			t.Errorf("schema %s", schema)
 		}
-		if strings.HasSuffix(t.Name(), "anthropic") && (strings.Count(req.Body, "cache_control") != 3 || !strings.Contains(req.Body, `"sig"`)) {
+		marks := strings.Count(req.Body, "cache_control")
+		if strings.HasSuffix(t.Name(), "anthropic") && (marks != 3 || !strings.Contains(req.Body, `"sig"`)) {
 			t.Errorf("want three cache marks and the signature in %s", req.Body)
 		}
 	})
@@ -82,7 +87,8 @@ func TestCallsAreToldApartByID(t *testing.T) {
 		both(t, reply, func(t *testing.T, c llm.Client, _ *scripted.Server) {
 			got, err := c.Complete(t.Context(), prompt())
 			calls := got.Message.Of(llm.Call)
-			if err != nil || len(calls) != 2 || calls[0].Text != `{"command":"one"}` || calls[1].Text != `{"command":"two"}` || calls[0].ID == calls[1].ID {
+			if err != nil || len(calls) != 2 || calls[0].ID == calls[1].ID ||
+				calls[0].Text != `{"command":"one"}` || calls[1].Text != `{"command":"two"}` {
 				t.Errorf("got %+v, %v", calls, err)
 			}
 		})
@@ -91,8 +97,10 @@ func TestCallsAreToldApartByID(t *testing.T) {
 
 func TestAReusedIDIsReplaced(t *testing.T) {
 	call := llm.Part{Kind: llm.Call, ID: "call_0", Name: "bash", Text: `{"command": "unfinished`}
-	both(t, scripted.Reply{Parts: []llm.Part{call}, Stop: llm.StopLength}, func(t *testing.T, c llm.Client, _ *scripted.Server) {
-		got, err := c.Complete(t.Context(), prompt(llm.Message{FromModel: true, Parts: []llm.Part{call}}, llm.Message{Parts: []llm.Part{{Kind: llm.Result, ID: call.ID}}}))
+	reply := scripted.Reply{Parts: []llm.Part{call}, Stop: llm.StopLength}
+	both(t, reply, func(t *testing.T, c llm.Client, _ *scripted.Server) {
+		result := llm.Message{Parts: []llm.Part{{Kind: llm.Result, ID: call.ID}}}
+		got, err := c.Complete(t.Context(), prompt(llm.Message{FromModel: true, Parts: []llm.Part{call}}, result))
 		if err != nil || got.Message.Parts[0].ID == call.ID || got.Stop != llm.StopLength {
 			t.Errorf("got %+v, %v", got, err)
 		}
@@ -105,14 +113,26 @@ func TestFailuresAreClassified(t *testing.T) {
 		reply scripted.Reply
 		want  llm.Error
 	}{
-		"rate limit":   {scripted.Reply{Status: 429, RetryAfter: "7", Error: "slow down"}, llm.Error{RetryAfter: 7 * time.Second, Message: "slow down"}},
-		"overloaded":   {scripted.Reply{Status: 529, Error: "Overloaded"}, llm.Error{Message: "529"}},
-		"broken":       {scripted.Reply{Break: true}.And(half), llm.Error{Message: "Overloaded"}},
-		"cut":          {scripted.Reply{Cut: true}.And(half), llm.Error{Message: "ended before"}},
-		"no credit":    {scripted.Reply{Status: 429, Error: "insufficient_quota"}, llm.Error{Fault: llm.Fatal, Message: "add credit"}},
-		"no model":     {scripted.Reply{Status: 404}, llm.Error{Fault: llm.Fatal, Message: "model's name"}},
-		"too long":     {scripted.Reply{Status: 400, Error: "prompt is too long: 9000 tokens > 8192 maximum"}, llm.Error{Fault: llm.Overflow, Window: 8192}},
-		"too long too": {scripted.Reply{Status: 400, Error: "This model's maximum context length is 4096 tokens."}, llm.Error{Fault: llm.Overflow, Window: 4096}},
+		"overloaded": {scripted.Reply{Status: 529, Error: "Overloaded"}, llm.Error{Message: "529"}},
+		"broken":     {scripted.Reply{Break: true}.And(half), llm.Error{Message: "Overloaded"}},
+		"cut":        {scripted.Reply{Cut: true}.And(half), llm.Error{Message: "ended before"}},
+		"no model":   {scripted.Reply{Status: 404}, llm.Error{Fault: llm.Fatal, Message: "model's name"}},
+		"rate limit": {
+			scripted.Reply{Status: 429, RetryAfter: "7", Error: "slow down"},
+			llm.Error{RetryAfter: 7 * time.Second, Message: "slow down"},
+		},
+		"no credit": {
+			scripted.Reply{Status: 429, Error: "insufficient_quota"},
+			llm.Error{Fault: llm.Fatal, Message: "add credit"},
+		},
+		"too long": {
+			scripted.Reply{Status: 400, Error: "prompt is too long: 9000 tokens > 8192 maximum"},
+			llm.Error{Fault: llm.Overflow, Window: 8192},
+		},
+		"too long too": {
+			scripted.Reply{Status: 400, Error: "This model's maximum context length is 4096 tokens."},
+			llm.Error{Fault: llm.Overflow, Window: 4096},
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			both(t, c.reply, func(t *testing.T, client llm.Client, server *scripted.Server) {
@@ -121,7 +141,8 @@ func TestFailuresAreClassified(t *testing.T) {
 				if !errors.As(err, &e) || len(got.Message.Parts) > 0 || len(server.Requests()) != 1 {
 					t.Fatalf("got %+v, %v", got, err)
 				}
-				if e.Fault != c.want.Fault || e.RetryAfter != c.want.RetryAfter || e.Window != c.want.Window || !strings.Contains(e.Message, c.want.Message) {
+				if e.Fault != c.want.Fault || e.RetryAfter != c.want.RetryAfter || e.Window != c.want.Window ||
+					!strings.Contains(e.Message, c.want.Message) {
 					t.Errorf("got %+v", *e)
 				}
 				if billed := e.Usage.Prompt() > 0; billed != (c.reply.Status == 0) {
@@ -157,8 +178,24 @@ func TestResponsesGoBackAsTheyCame(t *testing.T) {
 	if err != nil || len(got.Message.Parts) != 2 || got.Usage.Input == 0 {
 		t.Fatalf("got %+v, %v", got, err)
 	}
-	_, err = c.Complete(t.Context(), prompt(got.Message, llm.Message{Parts: []llm.Part{{Kind: llm.Result, ID: got.Message.Parts[1].ID, Text: "é"}}}))
-	if sent := server.Requests(); err != nil || !reflect.DeepEqual(sent[1].Messages[1].Parts, got.Message.Parts) || !strings.Contains(sent[1].Body, `"store":false`) {
+	result := llm.Message{Parts: []llm.Part{{Kind: llm.Result, ID: got.Message.Parts[1].ID, Text: "é"}}}
+	if _, err := c.Complete(t.Context(), prompt(got.Message, result)); err != nil {
+		t.Fatal(err)
+	}
+	sent := server.Requests()[1]
+	if !reflect.DeepEqual(sent.Messages[1].Parts, got.Message.Parts) ||
+		!strings.Contains(sent.Body, `"store":false`) || !strings.Contains(sent.Body, `"stream":true`) {
 		t.Errorf("%v: %+v", err, sent)
+	}
+}
+
+func TestTheKeyFollowsNoRedirectToAnotherHost(t *testing.T) {
+	other := scripted.Start(scripted.Turns(scripted.Say("hi")))
+	defer other.Close()
+	front := httptest.NewServer(http.RedirectHandler(other.URL+"/v1/messages", http.StatusTemporaryRedirect))
+	defer front.Close()
+	c, _ := Open("anthropic/scripted", lookup(append(other.Env(), "ANTHROPIC_BASE_URL="+front.URL)))
+	if _, err := c.Complete(t.Context(), prompt()); err == nil || len(other.Requests()) > 0 {
+		t.Errorf("got %v, and the other host got %d requests", err, len(other.Requests()))
 	}
 }

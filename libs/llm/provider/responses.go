@@ -1,14 +1,7 @@
 package provider
 
 import (
-	"cmp"
-	"context"
 	"encoding/json"
-	"net/http"
-
-	"github.com/openai/openai-go/v3/option"
-	"github.com/openai/openai-go/v3/packages/param"
-	"github.com/openai/openai-go/v3/responses"
 
 	"github.com/r1/r1/libs/llm"
 	"github.com/r1/r1/libs/llm/wire"
@@ -16,6 +9,7 @@ import (
 
 type responsesRequest struct {
 	Model        string          `json:"model"`
+	Stream       bool            `json:"stream"`
 	Instructions string          `json:"instructions,omitempty"`
 	Input        []wire.Item     `json:"input"`
 	Tools        []responsesTool `json:"tools,omitempty"`
@@ -34,41 +28,40 @@ type responsesTool struct {
 	Strict      bool            `json:"strict"`
 }
 
-func openAIResponses(model, base, key string) protocol {
-	sdk := responses.NewResponseService(option.WithBaseURL(base), option.WithAPIKey(key), option.WithHTTPClient(pooled), option.WithMaxRetries(0), option.WithMiddleware(keepErrorBody))
-	return protocol{wire.Responses, func(ctx context.Context, req llm.Request) (resp *http.Response, err error) {
-		err = sdk.NewStreaming(ctx, param.Override[responses.ResponseNewParams](responsesParams(model, req)), option.WithResponseInto(&resp)).Err()
-		return resp, err
-	}}
-}
-
 func responsesParams(model string, req llm.Request) responsesRequest {
-	params := responsesRequest{Model: model, Instructions: req.System, MaxTokens: max(16, req.MaxTokens), Reasoning: effort{req.Effort}}
+	params := responsesRequest{Model: model, Stream: true, Instructions: req.System, MaxTokens: max(16, req.MaxTokens)}
+	params.Reasoning.Effort = req.Effort
 	if reasoningModel.MatchString(model) {
 		params.Include = []string{"reasoning.encrypted_content"}
 	}
 	for _, t := range req.Tools {
-		params.Tools = append(params.Tools, responsesTool{Type: "function", Name: t.Name, Description: t.Description, Parameters: t.Schema})
+		tool := responsesTool{Type: "function", Name: t.Name, Description: t.Description, Parameters: t.Schema}
+		params.Tools = append(params.Tools, tool)
 	}
 	for _, m := range req.Messages {
 		for _, p := range m.Parts {
-			switch p.Kind {
-			case llm.Text:
-				role, kind := "user", "input_text"
-				if m.FromModel {
-					role, kind = "assistant", "output_text"
-				}
-				params.Input = append(params.Input, wire.Item{Type: "message", Role: role, Phase: p.Name, Content: wire.Blocks{{Type: kind, Text: p.Text}}})
-			case llm.Redacted:
-				params.Input = append(params.Input, wire.Item{Type: "reasoning", ID: p.ID, Encrypted: p.Signature, Summary: json.RawMessage("[]")})
-			case llm.Call:
-				params.Input = append(params.Input, wire.Item{Type: "function_call", CallID: p.ID, Name: p.Name, Arguments: arguments(p)})
-			case llm.Result:
-				output, _ := json.Marshal(cmp.Or(p.Text, "(no output)")) // A string encodes.
-				params.Input = append(params.Input, wire.Item{Type: "function_call_output", CallID: p.ID, Output: output})
-			case llm.Thinking:
+			if p.Kind != llm.Thinking {
+				params.Input = append(params.Input, responsesItem(p, m.FromModel))
 			}
 		}
 	}
 	return params
+}
+
+func responsesItem(p llm.Part, fromModel bool) wire.Item {
+	switch p.Kind {
+	case llm.Redacted:
+		return wire.Item{Type: "reasoning", ID: p.ID, Encrypted: p.Signature, Summary: json.RawMessage("[]")}
+	case llm.Call:
+		return wire.Item{Type: "function_call", CallID: p.ID, Name: p.Name, Arguments: arguments(p)}
+	case llm.Result:
+		encoded, _ := json.Marshal(output(p)) // A string encodes.
+		return wire.Item{Type: "function_call_output", CallID: p.ID, Output: encoded}
+	default:
+		role, kind := "user", "input_text"
+		if fromModel {
+			role, kind = "assistant", "output_text"
+		}
+		return wire.Item{Type: "message", Role: role, Phase: p.Name, Content: wire.Blocks{{Type: kind, Text: p.Text}}}
+	}
 }

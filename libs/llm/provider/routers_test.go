@@ -35,18 +35,25 @@ func TestWhatAServerWantsBackGoesBack(t *testing.T) {
 	for model, c := range map[string]struct{ events, want []string }{
 		"openai/anthropic/claude": {
 			[]string{piece(`"text": "h"`), piece(`"text": "m", "signature": "s"`), delta(`"content": "hi"`), "[DONE]"},
-			[]string{`"reasoning":"hh","reasoning_details":[{"type":"reasoning.text","index":0,"text":"hm","signature":"s"}]`, `"cache_control"`, `"reasoning_effort":"high"`},
+			[]string{
+				`"reasoning":"hh","reasoning_details":[{"type":"reasoning.text","index":0,"text":"hm","signature":"s"}]`,
+				`"cache_control"`, `"reasoning_effort":"high"`,
+			},
 		},
 		"openai/deepseek": {
 			[]string{delta(`"reasoning_content": "hm", "content": "hi"`), "[DONE]"},
 			[]string{`"content":"hi","reasoning_content":"hm"}`, `"content":"earlier","reasoning_content":" "}`},
 		},
 		"openai-responses/gpt": {
-			[]string{`{"type": "response.completed", "response": {"output": [{"type": "message", "phase": "commentary", "content": [{"text": "hi"}]}]}}`},
+			[]string{`{"type": "response.completed", "response": ` +
+				`{"output": [{"type": "message", "phase": "commentary", "content": [{"text": "hi"}]}]}}`},
 			[]string{`"phase":"commentary"`, `"reasoning":{"effort":"high"}`},
 		},
 		"anthropic/claude": {
-			[]string{`{"type": "content_block_start", "content_block": {"type": "text", "text": "hi"}}`, `{"type": "message_stop"}`},
+			[]string{
+				`{"type": "content_block_start", "content_block": {"type": "text", "text": "hi"}}`,
+				`{"type": "message_stop"}`,
+			},
 			[]string{`"thinking":{"type":"adaptive"},"output_config":{"effort":"high"}`},
 		},
 	} {
@@ -67,11 +74,16 @@ func TestWhatAServerWantsBackGoesBack(t *testing.T) {
 }
 
 func TestAStreamThatFailsBeforeItsFirstWordCostsNothing(t *testing.T) {
-	const created, failed = `{"type": "response.created"}`, `{"type": "error", "error": {"message": "Provider error", "metadata": {"raw": "overloaded"}}}`
-	for _, events := range [][]string{{created, failed}, {created, `{"type": "response.output_text.delta", "delta": "h"}`, failed}} {
+	const (
+		created = `{"type": "response.created"}`
+		spoke   = `{"type": "response.output_text.delta", "delta": "h"}`
+		failed  = `{"type": "error", "error": {"message": "Provider error", "metadata": {"raw": "overloaded"}}}`
+	)
+	for _, events := range [][]string{{created, failed}, {created, spoke, failed}} {
 		client, _ := streaming(t, "openai-responses/gpt", events...)
 		_, err := client.Complete(t.Context(), prompt())
-		if e, ok := errors.AsType[*llm.Error](err); !ok || e.Usage.Prompt() > 0 != (len(events) == 3) || !strings.Contains(e.Message, "Provider error: overloaded") {
+		e, ok := errors.AsType[*llm.Error](err)
+		if !ok || e.Usage.Prompt() > 0 != (len(events) == 3) || !strings.Contains(e.Message, "Provider error: overloaded") {
 			t.Errorf("after %d events: %#v", len(events), err)
 		}
 	}

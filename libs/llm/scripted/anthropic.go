@@ -62,11 +62,14 @@ func readAnthropic(body []byte) (req Request, err error) {
 	for _, t := range in.Tools {
 		req.Tools = append(req.Tools, llm.Tool(t))
 	}
-	kinds := map[string]llm.Kind{"text": llm.Text, "thinking": llm.Thinking, "tool_use": llm.Call, "tool_result": llm.Result}
+	kinds := map[string]llm.Kind{
+		"text": llm.Text, "thinking": llm.Thinking, "tool_use": llm.Call, "tool_result": llm.Result,
+	}
 	for _, m := range in.Messages {
 		req.add(m.Role == "assistant")
 		for _, b := range m.Content {
-			p := llm.Part{Kind: kinds[b.Type], Text: b.Text + b.Thinking + string(b.Input), ID: b.ID + b.ToolUseID, Name: b.Name, Signature: b.Signature, IsError: b.IsError}
+			p := llm.Part{Kind: kinds[b.Type], ID: b.ID + b.ToolUseID, Name: b.Name, Signature: b.Signature, IsError: b.IsError}
+			p.Text = b.Text + b.Thinking + string(b.Input)
 			for _, inner := range b.Content {
 				p.Text += inner.Text
 			}
@@ -81,8 +84,9 @@ func streamAnthropic(w io.Writer, r Reply) {
 		fmt.Fprintf(w, "event: %s\ndata: {\"type\":%[1]q%s}\n\n", event, fields)
 	}
 	u := r.Usage
-	send("message_start", fmt.Sprintf(`,"message":{"id":"msg_%s","type":"message","role":"assistant","content":[],"usage":{"input_tokens":%d,"output_tokens":1,"cache_read_input_tokens":%d,"cache_creation_input_tokens":%d}}`,
-		rand.Text(), u.Input, u.CacheRead, u.CacheWrite))
+	const start = `,"message":{"id":"msg_%s","type":"message","role":"assistant","content":[],` +
+		`"usage":{"input_tokens":%d,"output_tokens":1,"cache_read_input_tokens":%d,"cache_creation_input_tokens":%d}}`
+	send("message_start", fmt.Sprintf(start, rand.Text(), u.Input, u.CacheRead, u.CacheWrite))
 	stop := map[llm.Stop]string{llm.StopLength: "max_tokens", llm.StopRefusal: "refusal"}[r.Stop]
 	for i, p := range r.Parts {
 		index := fmt.Sprintf(`,"index":%d`, i)
@@ -96,7 +100,8 @@ func streamAnthropic(w io.Writer, r Reply) {
 		case llm.Thinking:
 			block, delta = `{"type":"thinking","thinking":"","signature":""}`, `"thinking_delta","thinking"`
 		case llm.Call:
-			block, delta = fmt.Sprintf(`{"type":"tool_use","id":%s,"name":%s,"input":{}}`, quote(p.ID), quote(p.Name)), `"input_json_delta","partial_json"`
+			block = fmt.Sprintf(`{"type":"tool_use","id":%s,"name":%s,"input":{}}`, quote(p.ID), quote(p.Name))
+			delta = `"input_json_delta","partial_json"`
 			stop = cmp.Or(stop, "tool_use")
 		}
 		send("content_block_start", index+`,"content_block":`+block)
@@ -110,10 +115,11 @@ func streamAnthropic(w io.Writer, r Reply) {
 			}
 		}
 		if p.Signature != "" {
-			send("content_block_delta", fmt.Sprintf(`%s,"delta":{"type":"signature_delta","signature":%s}`, index, quote(p.Signature)))
+			send("content_block_delta", index+`,"delta":{"type":"signature_delta","signature":`+quote(p.Signature)+"}")
 		}
 		send("content_block_stop", index)
 	}
-	send("message_delta", fmt.Sprintf(`,"delta":{"stop_reason":%q},"usage":{"output_tokens":%d}`, cmp.Or(stop, "end_turn"), u.Output))
+	stop = cmp.Or(stop, "end_turn")
+	send("message_delta", fmt.Sprintf(`,"delta":{"stop_reason":%q},"usage":{"output_tokens":%d}`, stop, u.Output))
 	send("message_stop", "")
 }

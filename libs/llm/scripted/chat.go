@@ -67,7 +67,8 @@ func readChat(body []byte) (req Request, err error) {
 
 func streamChat(w io.Writer, r Reply) {
 	send := func(delta, finish string) {
-		fmt.Fprintf(w, `data: {"id":"chat","object":"chat.completion.chunk","choices":[{"index":0,"delta":{%s},"finish_reason":%s}]}`+"\n\n", delta, finish)
+		choice := fmt.Sprintf(`{"index":0,"delta":{%s},"finish_reason":%s}`, delta, finish)
+		fmt.Fprintf(w, `data: {"id":"chat","object":"chat.completion.chunk","choices":[%s]}`+"\n\n", choice)
 	}
 	send(`"role":"assistant"`, "null")
 	stop := map[llm.Stop]string{llm.StopLength: "length", llm.StopRefusal: "content_filter"}[r.Stop]
@@ -84,8 +85,9 @@ func streamChat(w io.Writer, r Reply) {
 			} else if !r.SameIndex {
 				calls++
 			}
-			send(fmt.Sprintf(`"tool_calls":[{%s"id":%s,"type":"function","function":{"name":%s,"arguments":""}}]`, index, quote(p.ID), quote(p.Name)), "null")
-			format, stop = `"tool_calls":[{`+index+`"function":{"arguments":%s}}]`, cmp.Or(stop, "tool_calls")
+			send(`"tool_calls":[{`+index+callFields(p, "")+"}]", "null")
+			format = `"tool_calls":[{` + index + `"function":{"arguments":%s}}]`
+			stop = cmp.Or(stop, "tool_calls")
 		}
 		for _, half := range halves(p.Text) {
 			send(fmt.Sprintf(format, quote(half)), "null")
@@ -97,18 +99,26 @@ func streamChat(w io.Writer, r Reply) {
 			}
 		}
 	}
-	send("", string(quote(cmp.Or(stop, "stop"))))
+	send("", quote(cmp.Or(stop, "stop")))
 	u := r.Usage
-	fmt.Fprintf(w, `data: {"choices":[],"usage":{"prompt_tokens":%d,"completion_tokens":%d,"prompt_tokens_details":{"cached_tokens":%d,"cache_write_tokens":%d}}}`+"\n\ndata: [DONE]\n\n",
-		u.Prompt(), u.Output, u.CacheRead, u.CacheWrite)
+	const usage = `data: {"choices":[],"usage":{"prompt_tokens":%d,"completion_tokens":%d,` +
+		`"prompt_tokens_details":{"cached_tokens":%d,"cache_write_tokens":%d}}}`
+	fmt.Fprintf(w, usage+"\n\ndata: [DONE]\n\n", u.Prompt(), u.Output, u.CacheRead, u.CacheWrite)
 }
 
 func wholeChat(w io.Writer, r Reply) {
 	var calls []string
 	message := llm.Message{Parts: r.Parts}
 	for _, p := range message.Of(llm.Call) {
-		calls = append(calls, fmt.Sprintf(`{"id":%s,"type":"function","function":{"name":%s,"arguments":%s}}`, quote(p.ID), quote(p.Name), quote(p.Text)))
+		calls = append(calls, "{"+callFields(p, p.Text)+"}")
 	}
-	fmt.Fprintf(w, `{"id":"chat","object":"chat.completion","choices":[{"index":0,"finish_reason":"stop","message":{"role":"assistant","content":%s,"tool_calls":[%s]}}],`+
-		`"usage":{"prompt_tokens":%d,"completion_tokens":%d}}`, quote(message.Join(llm.Text)), strings.Join(calls, ","), r.Usage.Prompt(), r.Usage.Output)
+	const body = `{"id":"chat","object":"chat.completion","choices":[{"index":0,"finish_reason":"stop",` +
+		`"message":{"role":"assistant","content":%s,"tool_calls":[%s]}}],` +
+		`"usage":{"prompt_tokens":%d,"completion_tokens":%d}}`
+	fmt.Fprintf(w, body, quote(message.Join(llm.Text)), strings.Join(calls, ","), r.Usage.Prompt(), r.Usage.Output)
+}
+
+func callFields(call llm.Part, arguments string) string {
+	const fields = `"id":%s,"type":"function","function":{"name":%s,"arguments":%s}`
+	return fmt.Sprintf(fields, quote(call.ID), quote(call.Name), quote(arguments))
 }

@@ -45,12 +45,13 @@ func streamResponses(w io.Writer, r Reply) {
 	send := func(event, fields string) { fmt.Fprintf(w, "event: %s\ndata: {\"type\":%[1]q,%s}\n\n", event, fields) }
 	send("response.created", `"response":{"id":"response"}`)
 	for _, p := range r.Parts {
-		item := fmt.Sprintf(`{"type":"message","role":"assistant","content":[{"type":"output_text","text":%s}]}`, quote(p.Text))
+		item := `{"type":"message","role":"assistant","content":[{"type":"output_text","text":` + quote(p.Text) + "}]}"
 		if p.Kind == llm.Call {
-			item = fmt.Sprintf(`{"type":"function_call","call_id":%s,"name":%s,"arguments":%s}`, quote(p.ID), quote(p.Name), quote(p.Text))
+			const call = `{"type":"function_call","call_id":%s,"name":%s,"arguments":%s}`
+			item = fmt.Sprintf(call, quote(p.ID), quote(p.Name), quote(p.Text))
 		}
 		send("response.output_item.done", `"item":`+item)
 	}
-	send("response.completed", fmt.Sprintf(`"response":{"id":"response","usage":{"input_tokens":%d,"output_tokens":%d,"total_tokens":%d}}`,
-		r.Usage.Prompt(), r.Usage.Output, r.Usage.Prompt()+r.Usage.Output))
+	const usage = `"response":{"id":"response","usage":{"input_tokens":%d,"output_tokens":%d,"total_tokens":%d}}`
+	send("response.completed", fmt.Sprintf(usage, r.Usage.Prompt(), r.Usage.Output, r.Usage.Prompt()+r.Usage.Output))
 }

@@ -108,7 +108,10 @@ func Start(script Script) *Server {
 
 // Env returns the variables that point both providers at the server.
 func (s *Server) Env() []string {
-	return []string{"ANTHROPIC_API_KEY=" + Key, "ANTHROPIC_BASE_URL=" + s.URL, "OPENAI_API_KEY=" + Key, "OPENAI_BASE_URL=" + s.URL + "/v1"}
+	return []string{
+		"ANTHROPIC_API_KEY=" + Key, "ANTHROPIC_BASE_URL=" + s.URL,
+		"OPENAI_API_KEY=" + Key, "OPENAI_BASE_URL=" + s.URL + "/v1",
+	}
 }
 
 // Requests returns the well-formed requests received so far.
@@ -176,9 +179,9 @@ func fail(w http.ResponseWriter, r Reply) {
 	fmt.Fprintf(w, `{"type":"error","error":{"type":"api_error","message":%s}}`, quote(r.Error))
 }
 
-func quote(s string) []byte {
+func quote(s string) string {
 	text, _ := json.Marshal(s)
-	return text
+	return string(text)
 }
 
 // halves splits a text between two characters, as a stream would.

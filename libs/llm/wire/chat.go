@@ -36,14 +36,18 @@ type reasoningDetail struct {
 
 // detail joins the pieces in which a text is streamed. They are refused if they go back apart.
 func (r *Reader) detail(d reasoningDetail) int {
-	if n := len(r.details) - 1; n >= 0 && r.details[n].Type == d.Type && r.details[n].Index == d.Index && d.Data == "" && r.details[n].Signature == "" {
-		last := &r.details[n]
-		last.Text, last.Summary, last.Signature = last.Text+d.Text, last.Summary+d.Summary, d.Signature
-		last.ID, last.Format = cmp.Or(last.ID, d.ID), cmp.Or(last.Format, d.Format)
-	} else {
+	size := len(d.Text) + len(d.Summary) + len(d.Data)
+	n := len(r.details) - 1
+	if n < 0 || r.details[n].Type != d.Type || r.details[n].Index != d.Index || r.details[n].Signature+d.Data != "" {
 		r.details = append(r.details, d)
+		return size
 	}
-	return len(d.Text) + len(d.Summary) + len(d.Data)
+	last := &r.details[n]
+	last.Text += d.Text
+	last.Summary += d.Summary
+	last.Signature = d.Signature
+	last.ID, last.Format = cmp.Or(last.ID, d.ID), cmp.Or(last.Format, d.Format)
+	return size
 }
 
 type chatCall struct {

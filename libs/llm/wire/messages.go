@@ -7,10 +7,11 @@ import (
 	"github.com/r1/r1/libs/llm"
 )
 
-var blockKinds = map[string]llm.Kind{"text": llm.Text, "thinking": llm.Thinking, "redacted_thinking": llm.Redacted, "tool_use": llm.Call}
+var blockKinds = map[string]llm.Kind{
+	"text": llm.Text, "thinking": llm.Thinking, "redacted_thinking": llm.Redacted, "tool_use": llm.Call,
+}
 
-// message reads Anthropic's Messages. Unlike the SDK's accumulator, it takes two blocks with one index, which
-// compatible servers send.
+// message reads Anthropic's Messages. It takes two blocks with one index, which compatible servers send.
 func (r *Reader) message(data []byte) (size int) {
 	type block struct {
 		Type, ID, Name, Text, Thinking, Signature, Data string
@@ -33,7 +34,8 @@ func (r *Reader) message(data []byte) (size int) {
 	r.count(e.Message.Usage)
 	for _, b := range append(e.Content, e.Block) {
 		if b.Type != "" {
-			p := r.start(e.Index, llm.Part{Kind: blockKinds[b.Type], ID: b.ID, Name: b.Name, Signature: b.Signature + b.Data, Text: string(b.Input)})
+			p := r.start(e.Index, llm.Part{Kind: blockKinds[b.Type], ID: b.ID, Name: b.Name, Text: string(b.Input)})
+			p.Signature = b.Signature + b.Data
 			size += p.write(b.Text + b.Thinking)
 		}
 	}

@@ -60,7 +60,9 @@ func (r *Request) Results() (results []llm.Part) {
 	return results
 }
 
-var limitKeys = []string{"max_tokens", "max_completion_tokens", "max_output_tokens"}
+var limitKeys = map[Protocol]string{
+	Messages: "max_tokens", Chat: "max_completion_tokens", Responses: "max_output_tokens",
+}
 
 // MaxTokens returns the limit on the reply, or 0.
 func (r *Request) MaxTokens() (limit int) {
@@ -72,7 +74,7 @@ func (r *Request) MaxTokens() (limit int) {
 
 // Limit sets the limit on the reply.
 func (r *Request) Limit(tokens int) {
-	key := map[Protocol]string{Messages: "max_tokens", Chat: "max_completion_tokens", Responses: "max_output_tokens"}[r.Protocol]
+	key := limitKeys[r.Protocol]
 	if r.Protocol == Chat && r.fields["max_tokens"] != nil {
 		key = "max_tokens"
 	}
@@ -80,9 +82,10 @@ func (r *Request) Limit(tokens int) {
 		delete(r.fields, other)
 	}
 	r.set(key, tokens)
-	if get[struct {
+	type thinking struct {
 		Budget int `json:"budget_tokens"`
-	}](r, "thinking").Budget >= tokens {
+	}
+	if get[thinking](r, "thinking").Budget >= tokens {
 		delete(r.fields, "thinking")
 	}
 }
@@ -90,10 +93,16 @@ func (r *Request) Limit(tokens int) {
 // hosted are the tools that run at the provider, where they cost more than tokens and reach what the sandbox may not.
 var hosted = []string{"web_", "code_execution", "code_interpreter", "mcp", "image_generation", "file_search", "advisor"}
 
+// forbiddenKeys ask for hosted tools, another price, several replies, or state that the provider keeps.
+var forbiddenKeys = []string{
+	"mcp_servers", "container", "web_search_options", "service_tier", "speed", "n",
+	"background", "previous_response_id", "conversation",
+}
+
 // Confine holds a request to one model, at its usual price, with one reply that reports its usage and no hosted tool.
 func (r *Request) Confine(model string) {
 	r.set("model", model)
-	for _, key := range []string{"mcp_servers", "container", "web_search_options", "background", "n", "service_tier", "speed", "previous_response_id", "conversation"} {
+	for _, key := range forbiddenKeys {
 		delete(r.fields, key)
 	}
 	if r.Protocol == Chat && get[bool](r, "stream") {
@@ -116,7 +125,8 @@ func (r *Request) Instruct(text string) {
 		r.set("instructions", get[string](r, "instructions")+"\n\n"+text)
 	case Chat:
 		messages := get[[]json.RawMessage](r, "messages")
-		r.set("messages", slices.Insert(messages, min(1, len(messages)), encode(Item{Role: "system", Content: Blocks{{Type: "text", Text: text}}})))
+		system := encode(Item{Role: "system", Content: Blocks{{Type: "text", Text: text}}})
+		r.set("messages", slices.Insert(messages, min(1, len(messages)), system))
 	case Messages:
 		blocks := get[[]json.RawMessage](r, "system")
 		if plain := get[string](r, "system"); plain != "" {

@@ -33,7 +33,8 @@ func (r *Reader) response(data []byte) int {
 		r.item(e.Item)
 	case e.Type == "response.failed":
 		r.failure = cmp.Or(string(e.Response.Error), "the response failed")
-	case e.Type == "response.completed" || e.Type == "response.incomplete" || e.Type == "" && e.Response.Object == "response":
+	case e.Type == "response.completed" || e.Type == "response.incomplete",
+		e.Type == "" && e.Response.Object == "response":
 		if r.parts == nil {
 			for _, item := range e.Response.Output {
 				r.item(item)
@@ -55,6 +56,7 @@ func (r *Reader) item(item Item) {
 	case item.Type == "reasoning" && item.Encrypted != "":
 		r.start(0, llm.Part{Kind: llm.Redacted, ID: item.ID, Signature: item.Encrypted})
 	case item.CallID != "":
-		r.start(0, llm.Part{Kind: llm.Call, ID: item.CallID, Name: cmp.Or(item.Name, item.Type), Text: item.Arguments + string(item.Input)})
+		arguments := item.Arguments + string(item.Input)
+		r.start(0, llm.Part{Kind: llm.Call, ID: item.CallID, Name: cmp.Or(item.Name, item.Type), Text: arguments})
 	}
 }
