@@ -30,46 +30,44 @@ func (r *reader) checks(list ast.Node) (checks []contracts.Check) {
 // check reads a command, or an object that may have the extra keys too. It also takes the forms of deadreckon's
 // acceptance.yaml.
 func (r *reader) check(node ast.Node, keys fields) contracts.Check {
-	c, before := Shell(""), len(r.faults)
+	var asked contracts.CheckRequest
 	var dir string
 	var args []string
-	var compare comparison
+	before := len(r.faults)
 	local := func(n ast.Node) string {
 		return strings.NewReplacer("{working_dir}/", "", "{working_dir}", ".").Replace(r.text(n))
 	}
 	maps.Copy(keys, fields{
-		"kind":      func(n ast.Node) { c.Kind = contracts.CheckKind(r.text(n)) },
-		"command":   func(n ast.Node) { c.Command = local(n) },
+		"kind":      func(n ast.Node) { asked.Kind = contracts.CheckKind(r.text(n)) },
+		"command":   func(n ast.Node) { asked.Command = local(n) },
 		"cwd":       func(n ast.Node) { dir = local(n) },
 		"args":      func(n ast.Node) { args = r.texts(n, nil) },
-		"path":      func(n ast.Node) { c.Path = local(n) },
-		"pattern":   func(n ast.Node) { c.Pattern = r.text(n) },
-		"skill":     func(n ast.Node) { c.Kind, c.Skill.Name = contracts.SkillCheck, r.text(n) },
-		"input":     func(n ast.Node) { c.Skill.Input = r.json(n) },
-		"advisory":  func(n ast.Node) { c.Advisory = r.truth(n) },
-		"no_worse":  func(n ast.Node) { c.NoWorse = r.truth(n) },
-		"must_pass": func(n ast.Node) { c.Advisory = !r.truth(n) },
-		"timeout":   func(n ast.Node) { c.Seconds = r.seconds(n) },
-		"ratio":     func(n ast.Node) { compare.ratio = r.ratio(n) },
-		"better":    func(n ast.Node) { compare.better = r.text(n) },
-		"runs":      func(n ast.Node) { compare.runs = new(r.count(n)) },
+		"path":      func(n ast.Node) { asked.Path = local(n) },
+		"pattern":   func(n ast.Node) { asked.Pattern = r.text(n) },
+		"skill":     func(n ast.Node) { asked.Kind, asked.Skill = contracts.SkillCheck, r.text(n) },
+		"input":     func(n ast.Node) { asked.Input = []byte(r.json(n)) },
+		"advisory":  func(n ast.Node) { asked.Advisory = r.truth(n) },
+		"no_worse":  func(n ast.Node) { asked.NoWorse = r.truth(n) },
+		"must_pass": func(n ast.Node) { asked.Advisory = !r.truth(n) },
+		"timeout":   func(n ast.Node) { asked.Seconds = r.seconds(n) },
+		"ratio":     func(n ast.Node) { asked.Ratio = r.ratio(n) },
+		"better":    func(n ast.Node) { asked.Better = r.text(n) },
+		"runs":      func(n ast.Node) { asked.Runs = new(r.count(n)) },
 	})
 	if _, object := r.value(node).(*ast.MappingNode); object {
 		r.mapping(node, keys)
 	} else {
-		c.Command = r.text(node)
+		asked.Command = r.text(node)
 	}
-	switch c.Kind {
-	case contracts.SkillCheck:
-		c.Skill.Input = cmp.Or(c.Skill.Input, "{}")
+	switch string(asked.Kind) {
 	case "cargo_test":
-		c.Kind, c.Command = contracts.TestsCheck, cmp.Or(c.Command, "cargo test")
+		asked.Kind, asked.Command = contracts.TestsCheck, cmp.Or(asked.Command, "cargo test")
 	case "build_success":
-		c.Kind, c.Command = contracts.BuildCheck, cmp.Or(c.Command, anyBuild)
+		asked.Kind, asked.Command = contracts.BuildCheck, cmp.Or(asked.Command, anyBuild)
 	}
-	c = compare.addTo(c)
-	if fault := cmp.Or(vet(c), compare.vet(c)); fault != "" && len(r.faults) == before {
-		r.fault(node, "%s", fault)
+	c, err := Check(asked)
+	if err != nil && len(r.faults) == before {
+		r.fault(node, "%v", err)
 	}
 	for _, arg := range args {
 		c.Command += " " + text.Word(arg)
@@ -80,7 +78,8 @@ func (r *reader) check(node ast.Node, keys fields) contracts.Check {
 	return c
 }
 
-const anyBuild = "if [ -f Cargo.toml ]; then cargo build; elif [ -f go.mod ]; then go build ./...; elif [ -f package.json ]; then npm run build; else make; fi"
+const anyBuild = "if [ -f Cargo.toml ]; then cargo build; elif [ -f go.mod ]; then go build ./...; " +
+	"elif [ -f package.json ]; then npm run build; else make; fi"
 
 func (r *reader) seconds(n ast.Node) float64 {
 	value := r.text(n)

@@ -19,42 +19,24 @@ const (
 	betterHigher = "higher"
 )
 
-const (
-	needsRatio     = "a compare check needs a ratio above 0, such as ratio: 2 for twice as good"
-	noHiddenRatios = "a compare check cannot be hidden, since its figures are part of the result; list it under checks"
-)
+const needsRatio = "a compare check needs a ratio above 0, such as ratio: 2 for twice as good"
 
-// comparison holds the keys of a compare check as they were given.
-type comparison struct {
-	ratio  float64
-	better string
-	runs   *int
-}
+const noHiddenRatios = "a compare check cannot be hidden, since its figures are part of the result; " +
+	"list it under checks"
 
-// addTo returns a check with the comparison's terms.
-func (given comparison) addTo(c contracts.Check) contracts.Check {
-	c.Ratio = given.ratio
-	c.Higher = given.better == betterHigher
-	if given.runs != nil {
-		c.Runs = *given.runs
-	}
-	return c
-}
-
-// vet says what is wrong with these keys on a check, or returns "".
-func (given comparison) vet(c contracts.Check) string {
-	if c.Kind != contracts.CompareCheck {
-		if given != (comparison{}) {
-			return "only a compare check takes ratio, better or runs; add kind: compare"
-		}
-		return ""
-	}
+// vetComparison says what is wrong with the keys ratio, better and runs on a check, or returns "".
+func vetComparison(c contracts.CheckRequest) string {
+	compares := c.Kind == contracts.CompareCheck
 	switch {
-	case !validRatio(given.ratio):
+	case !compares && (c.Ratio != 0 || c.Better != "" || c.Runs != nil):
+		return "only a compare check takes ratio, better or runs; add kind: compare"
+	case !compares:
+		return ""
+	case !validRatio(c.Ratio):
 		return needsRatio
-	case given.better != "" && given.better != betterLower && given.better != betterHigher:
-		return fmt.Sprintf("better is lower or higher, and not %.40q", given.better)
-	case given.runs != nil && (*given.runs < 1 || *given.runs > maxRuns):
+	case c.Better != "" && c.Better != betterLower && c.Better != betterHigher:
+		return fmt.Sprintf("better is lower or higher, and not %.40q", c.Better)
+	case c.Runs != nil && (*c.Runs < 1 || *c.Runs > maxRuns):
 		return fmt.Sprintf("runs must be from 1 to %d", maxRuns)
 	case c.NoWorse:
 		return "a compare check takes no no_worse; for a number that must not get worse, give a ratio such as 0.95"

@@ -46,7 +46,7 @@ func MeantForR1(file string, content []byte) bool {
 	return ownKey.MatchString(text.Decode(content))
 }
 
-// ParseDefaults reads a repository's r1.yaml, which the implementer can see.
+// ParseDefaults reads a repository's r1.yaml, which the executor can see.
 func ParseDefaults(file string, data []byte) (File, error) {
 	if spelling.Of("r1.toml", path.Base(file)) {
 		return File{}, fmt.Errorf("%s: r1 does not read TOML; write these settings in %s", file, DefaultsName)

@@ -33,10 +33,15 @@ func TestParseAsPeopleSaveIt(t *testing.T) {
 	lint := Shell("make lint")
 	lint.Seconds = 120
 	want := File{
-		Goal: "Add retries\nto the client", Setup: []string{"npm ci"}, Protected: []string{".github/**"}, Grants: contracts.Grants{Env: []string{"DATABASE_URL"}},
+		Goal: "Add retries\nto the client", Setup: []string{"npm ci"}, Protected: []string{".github/**"},
+		Grants: contracts.Grants{Env: []string{"DATABASE_URL"}},
 		Checks: []contracts.Check{
 			Shell("npm test"), Shell("true"),
-			{Kind: contracts.ContentCheck, Origin: contracts.FromUser, Path: "README.md", Pattern: "retr(y|ies)", Advisory: true}, lint,
+			{
+				Kind: contracts.ContentCheck, Origin: contracts.FromUser,
+				Path: "README.md", Pattern: "retr(y|ies)", Advisory: true,
+			},
+			lint,
 		},
 		Limits: contracts.Limits{USD: new(0.0), Minutes: 1.5, Turns: 20},
 		Tasks: []contracts.Task{
@@ -46,7 +51,8 @@ func TestParseAsPeopleSaveIt(t *testing.T) {
 	}
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(sample)
 	for name, text := range map[string]string{
-		"plain": sample, "CRLF": strings.ReplaceAll(sample, "\n", "\r\n"), "BOM": "\uFEFF" + sample, "UTF-16": wide, "markers": "---\n" + sample + "...\n",
+		"plain": sample, "CRLF": strings.ReplaceAll(sample, "\n", "\r\n"), "BOM": "\uFEFF" + sample,
+		"UTF-16": wide, "markers": "---\n" + sample + "...\n",
 	} {
 		if got, err := Parse("m.yaml", []byte(text)); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: %v\n got %+v\nwant %+v", name, err, got, want)
@@ -88,8 +94,9 @@ func TestFaultsGiveTheLine(t *testing.T) {
 
 func TestTextThatYAMLCutsShortIsPointedOut(t *testing.T) {
 	for text, want := range map[string]int{
-		"goal: fix issue #12, and more": 1, "tasks:\n  - close #7": 1, "goal: make it #fff": 1, "checks:\n  - make test #slow": 0,
-		"goal: fix it # soon": 0, "goal: 'fix #12' #soon": 0, "goal: |\n  fix #12\n#soon": 0, "goal: x\n#checks: [a]": 0,
+		"goal: fix issue #12, and more": 1, "tasks:\n  - close #7": 1, "goal: make it #fff": 1,
+		"checks:\n  - make test #slow": 0,
+		"goal: fix it # soon":          0, "goal: 'fix #12' #soon": 0, "goal: |\n  fix #12\n#soon": 0, "goal: x\n#checks: [a]": 0,
 	} {
 		if f, err := Parse("m.yaml", []byte(text)); err != nil || len(f.Warnings) != want {
 			t.Errorf("%q: got %q, %v", text, f.Warnings, err)

@@ -53,30 +53,27 @@ func WritePlan(ctx context.Context, blobs blob.Store, p contracts.Plan) (string,
 }
 
 func writeCheck(c contracts.Check) string {
-	if bare := Shell(c.Command); sameCheck(c, bare) {
+	if sameCheck(c, Shell(c.Command)) {
 		return scalar(c.Command)
 	}
-	keys := []string{"kind: " + string(c.Kind)}
-	for _, pair := range [][2]string{{"command", c.Command}, {"path", c.Path}, {"pattern", c.Pattern}, {"skill", c.Skill.Name}} {
-		if pair[1] != "" {
-			keys = append(keys, pair[0]+": "+strconv.Quote(pair[1]))
-		}
-	}
-	for key, given := range map[string]bool{"input: " + c.Skill.Input: c.Skill.Input != "", fmt.Sprintf("timeout: %f", c.Seconds): c.Seconds > 0, "advisory: true": c.Advisory, "no_worse: true": c.NoWorse} {
+	var keys []string
+	add := func(given bool, key string, value any) {
 		if given {
-			keys = append(keys, key)
+			keys = append(keys, fmt.Sprint(key, ": ", value))
 		}
 	}
-	if c.Kind == contracts.CompareCheck {
-		keys = append(keys, "ratio: "+strconv.FormatFloat(c.Ratio, 'f', -1, 64))
-	}
-	if c.Higher {
-		keys = append(keys, "better: "+betterHigher)
-	}
-	if c.Runs != 0 {
-		keys = append(keys, "runs: "+strconv.Itoa(c.Runs))
-	}
-	slices.Sort(keys)
+	add(c.Advisory, "advisory", true)
+	add(c.Higher, "better", betterHigher)
+	add(c.Command != "", "command", strconv.Quote(c.Command))
+	add(c.Skill.Input != "", "input", c.Skill.Input)
+	add(true, "kind", c.Kind)
+	add(c.NoWorse, "no_worse", true)
+	add(c.Path != "", "path", strconv.Quote(c.Path))
+	add(c.Pattern != "", "pattern", strconv.Quote(c.Pattern))
+	add(c.Ratio != 0, "ratio", strconv.FormatFloat(c.Ratio, 'f', -1, 64))
+	add(c.Runs != 0, "runs", c.Runs)
+	add(c.Skill.Name != "", "skill", strconv.Quote(c.Skill.Name))
+	add(c.Seconds > 0, "timeout", strconv.FormatFloat(c.Seconds, 'f', -1, 64))
 	return "{" + strings.Join(keys, ", ") + "}"
 }
 
@@ -105,7 +102,9 @@ func ParsePlan(path string, data []byte) (contracts.PlanRequest, error) {
 const masked = "[masked]"
 
 // Edit returns the order that gives a mission the plan that is asked for, or nil if it has that plan.
-func Edit(ctx context.Context, blobs blob.Store, s *mission.State, by string, req contracts.PlanRequest) (contracts.Payload, error) {
+func Edit(
+	ctx context.Context, blobs blob.Store, s *mission.State, by string, req contracts.PlanRequest,
+) (contracts.Payload, error) {
 	plan, err := editPlan(ctx, blobs, s.Plan, req)
 	was, _ := WritePlan(ctx, blobs, s.Plan)
 	now, _ := WritePlan(ctx, blobs, plan) // Each goal has just been read or stored.
@@ -113,7 +112,8 @@ func Edit(ctx context.Context, blobs blob.Store, s *mission.State, by string, re
 		return nil, err
 	}
 	if strings.Count(now, masked) > strings.Count(was, masked) {
-		return nil, errors.New("the plan has " + masked + " in the place of some text, as it does when it is printed; put that text back, or use r1 plan --edit")
+		return nil, errors.New("the plan has " + masked + " in the place of some text, as it does when it is printed; " +
+			"put that text back, or use r1 plan --edit")
 	}
 	edit := contracts.PlanEdited{By: by, Contract: cmp.Or(req.Contract, s.Digest), Plan: plan}
 	gainsToken := secret.HasToken(now) && !secret.HasToken(was)
@@ -124,7 +124,9 @@ func Edit(ctx context.Context, blobs blob.Store, s *mission.State, by string, re
 }
 
 // editPlan keeps the origin of what stays as it was. A new check is the operator's.
-func editPlan(ctx context.Context, blobs blob.Store, was contracts.Plan, req contracts.PlanRequest) (p contracts.Plan, err error) {
+func editPlan(
+	ctx context.Context, blobs blob.Store, was contracts.Plan, req contracts.PlanRequest,
+) (p contracts.Plan, err error) {
 	f, err := FromSubmission(contracts.Submission{Checks: req.Checks, Tasks: req.Tasks})
 	errs := []error{err}
 	adopt := func(owner string, given, old []contracts.Check) (checks []contracts.Check) {

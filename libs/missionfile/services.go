@@ -15,7 +15,8 @@ import (
 )
 
 // onPostgresPath finds the server's programs, which Debian and Red Hat keep off PATH.
-const onPostgresPath = `PATH="$(printf '%s\n' /usr/pgsql-*/bin /usr/lib/postgresql/*/bin | sort -rV | tr '\n' :)$PATH"; `
+const onPostgresPath = `PATH="$(printf '%s\n' /usr/pgsql-*/bin /usr/lib/postgresql/*/bin` +
+	` | sort -rV | tr '\n' :)$PATH"; `
 
 // presets are the services that need only a name.
 var presets = map[string]contracts.Service{
@@ -23,11 +24,15 @@ var presets = map[string]contracts.Service{
 		Command: onPostgresPath + `initdb -D "$R1_DATA" -U postgres -A trust -E UTF8 --no-sync && ` +
 			`exec postgres -D "$R1_DATA" -h 127.0.0.1 -p $PORT -k '' -F -c dynamic_shared_memory_type=mmap`,
 		Ready: onPostgresPath + "pg_isready -h 127.0.0.1 -p $PORT -U postgres", Port: 5432, Movable: true,
-		Env: []string{"PGHOST=127.0.0.1", "PGPORT=$PORT", "PGUSER=postgres", "DATABASE_URL=postgres://postgres@127.0.0.1:$PORT/postgres"},
+		Env: []string{
+			"PGHOST=127.0.0.1", "PGPORT=$PORT", "PGUSER=postgres",
+			"DATABASE_URL=postgres://postgres@127.0.0.1:$PORT/postgres",
+		},
 	},
 	"redis": {
 		Command: `exec redis-server --bind 127.0.0.1 --port $PORT --dir "$R1_DATA" --save ''`,
-		Ready:   "redis-cli -p $PORT ping | grep -q PONG", Port: 6379, Movable: true, Env: []string{"REDIS_URL=redis://127.0.0.1:$PORT"},
+		Ready:   "redis-cli -p $PORT ping | grep -q PONG", Port: 6379, Movable: true,
+		Env: []string{"REDIS_URL=redis://127.0.0.1:$PORT"},
 	},
 }
 
@@ -50,11 +55,13 @@ func Services(given []contracts.Service) ([]contracts.Service, error) {
 
 func service(s contracts.Service) (contracts.Service, error) {
 	if preset, known := presets[s.Name]; known && s.Command == "" {
-		s.Command, s.Ready, s.Movable, s.Port = preset.Command, cmp.Or(s.Ready, preset.Ready), s.Port == 0, cmp.Or(s.Port, preset.Port)
+		s.Command, s.Movable = preset.Command, s.Port == 0
+		s.Ready, s.Port = cmp.Or(s.Ready, preset.Ready), cmp.Or(s.Port, preset.Port)
 		if s.Env == nil {
 			s.Env = preset.Env
 		} else { // Its own variables say how the project connects, and the usual ones serve its tools.
-			s.Env = append(slices.DeleteFunc(slices.Clone(preset.Env), func(kv string) bool { return strings.Contains(kv, "_URL=") }), s.Env...)
+			isURL := func(kv string) bool { return strings.Contains(kv, "_URL=") }
+			s.Env = append(slices.DeleteFunc(slices.Clone(preset.Env), isURL), s.Env...)
 		}
 	}
 	switch {

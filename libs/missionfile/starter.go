@@ -11,7 +11,8 @@ import (
 
 var plainScalar = lazy.Regexp(`^[\w.][\w ./@=-]*[\w./]$`)
 
-// scalar returns a text as YAML writes it.
+// scalar returns a text as YAML. The library's encoder will not do, since it writes some texts, such as those with tabs
+// or carriage returns, so that they are read back changed.
 func scalar(s string) string {
 	if !plainScalar.MatchString(s) || strings.EqualFold(s, "null") {
 		return strconv.Quote(s)
@@ -46,15 +47,21 @@ func Starter(p detect.Project, w detect.Wants) string {
 	out.WriteString("# Defaults for every r1 mission in this repository. r1 reads the committed version.\n")
 	section("These must pass, and r1 reads the result of each test.", "checks", each(p.Checks, scalar), "make test")
 	section(setup+".", "setup", nil, each(p.Setup, scalar)...)
-	section("Servers that start empty for each workspace and each run of a check. postgres and redis need\nonly a name; any other takes a command, and optionally ready, init, port and env.", "services", w.Services, "postgres")
+	section("Servers that start empty for each workspace and each run of a check. postgres and redis need\n"+
+		"only a name; any other takes a command, and optionally ready, init, port and env.",
+		"services", w.Services, "postgres")
 	section("A change here is refused.", "protected", nil, ".github/**")
 	section("Tests that fail today, and may go on failing.", "known_failures", nil, "test_slow_network")
-	out.WriteString("\n# budget: {usd: 10, minutes: 60, turns: 200}\n\n# The rest are requests. Each person grants them for their own checkout with r1 allow.\n")
+	out.WriteString("\n# budget: {usd: 10, minutes: 60, turns: 200}\n")
+	out.WriteString("\n# The rest are requests. Each person grants them for their own checkout with r1 allow.\n")
 	section("Ignored files that each checkout gets a copy of.", "files", each(w.Files, scalar), ".env")
 	section("Variables that every command gets.", "env", nil, "TEST_API_KEY")
-	section("Private registries. The token's variable stays outside the sandbox.", "registries", registries, `{url: "https://npm.example.com/", token: NPM_TOKEN}`)
-	section("Hosts that setup and the agent may reach, beside the public registries.\nOne that needs a token belongs under registries.", "hosts", each(w.Hosts, scalar), "github.com")
+	section("Private registries. The token's variable stays outside the sandbox.", "registries", registries,
+		`{url: "https://npm.example.com/", token: NPM_TOKEN}`)
+	section("Hosts that setup and the agent may reach, beside the public registries.\n"+
+		"One that needs a token belongs under registries.", "hosts", each(w.Hosts, scalar), "github.com")
 	section("Variables that only setup gets.", "setup_secrets", nil, "LICENCE_KEY")
-	section("Running servers that every command may reach. They are shared state, so prefer services.", "endpoints", nil, "localhost:5432")
+	section("Running servers that every command may reach. They are shared state, so prefer services.",
+		"endpoints", nil, "localhost:5432")
 	return out.String()
 }

@@ -83,15 +83,17 @@ func skillCall(name string, input json.RawMessage) contracts.SkillCall {
 // Check returns the check that is asked for.
 func Check(c contracts.CheckRequest) (contracts.Check, error) {
 	check := contracts.Check{
-		Kind: cmp.Or(c.Kind, contracts.ShellCheck), Origin: contracts.FromUser, Command: c.Command, Path: c.Path, Pattern: c.Pattern,
-		Skill: skillCall(c.Skill, c.Input), Seconds: c.Seconds, Advisory: c.Advisory, NoWorse: c.NoWorse,
+		Kind: cmp.Or(c.Kind, contracts.ShellCheck), Origin: contracts.FromUser,
+		Command: c.Command, Path: c.Path, Pattern: c.Pattern, Skill: skillCall(c.Skill, c.Input),
+		Seconds: c.Seconds, Advisory: c.Advisory, NoWorse: c.NoWorse, Ratio: c.Ratio, Higher: c.Better == betterHigher,
 	}
 	if c.Kind == "" && c.Skill != "" {
 		check.Kind = contracts.SkillCheck
 	}
-	compare := comparison{ratio: c.Ratio, better: c.Better, runs: c.Runs}
-	check = compare.addTo(check)
-	if fault := cmp.Or(vet(check), compare.vet(check)); fault != "" {
+	if c.Runs != nil {
+		check.Runs = *c.Runs
+	}
+	if fault := cmp.Or(vet(check), vetComparison(c)); fault != "" {
 		return check, errors.New(fault)
 	}
 	if c.Seconds < 0 {

@@ -48,7 +48,8 @@ func tooDeep(tokens token.Tokens) int {
 		case t.Type == token.SequenceEndType || t.Type == token.MappingEndType:
 			brackets--
 		case brackets == 0 && (t.Type == token.SequenceEntryType || t.NextType() == token.MappingValueType):
-			indents = append(slices.DeleteFunc(indents, func(column int) bool { return column >= t.Position.Column }), t.Position.Column)
+			closed := func(column int) bool { return column >= t.Position.Column }
+			indents = append(slices.DeleteFunc(indents, closed), t.Position.Column)
 		}
 		if brackets+len(indents) > maxDepth {
 			return t.Position.Line
@@ -73,15 +74,20 @@ func remedy(source, complaint string) string {
 	case strings.HasPrefix(strings.TrimSpace(source), "```"):
 		return "remove the code fence around the file"
 	case text.AsSeen(source) != source:
-		return "it has no-break spaces or invisible marks, as text copied from a page does; type plain spaces in their place"
+		return "it has no-break spaces or invisible marks, as text copied from a page does; " +
+			"type plain spaces in their place"
 	}
 	return "indent with spaces and not tabs, and quote any text with a colon or brackets"
 }
 
 // open returns the document's root, which is nil if it is empty.
 func open(path string, data []byte) (*reader, ast.Node, error) {
+	refuse := func(line int, format string, args ...any) (*reader, ast.Node, error) {
+		return nil, nil, fmt.Errorf("%s:%d: %s", path, line, fmt.Sprintf(format, args...))
+	}
 	if len(data) > maxBytes {
-		return nil, nil, fmt.Errorf("%s:1: the file is over the limit of %d MiB; move long texts into the repository, and name them", path, maxBytes>>20)
+		const advice = "move long texts into the repository, and name them"
+		return refuse(1, "the file is over the limit of %d MiB; %s", maxBytes>>20, advice)
 	}
 	source, err := text.DecodeWhole(path, data)
 	if err != nil {
@@ -89,17 +95,18 @@ func open(path string, data []byte) (*reader, ast.Node, error) {
 	}
 	tokens := lexer.Tokenize(source)
 	if line := tooDeep(tokens); line > 0 {
-		return nil, nil, fmt.Errorf("%s:%d: the nesting is over the limit of %d levels; check for a bracket that is not closed", path, line, maxDepth)
+		return refuse(line, "the nesting is over the limit of %d levels; check for a bracket that is not closed", maxDepth)
 	}
 	if len(tokens) > maxTokens {
-		return nil, nil, fmt.Errorf("%s:%d: the file is over the limit of %d keys, values and marks; name tests by a glob, or split the mission", path, tokens[maxTokens].Position.Line, maxTokens)
+		const format = "the file is over the limit of %d keys, values and marks; name tests by a glob, or split the mission"
+		return refuse(tokens[maxTokens].Position.Line, format, maxTokens)
 	}
 	file, err := parser.Parse(tokens, 0)
-	if syntax := yaml.Error(nil); errors.As(err, &syntax) && syntax.GetToken() != nil {
-		return nil, nil, fmt.Errorf("%s:%d: %s; %s", path, syntax.GetToken().Position.Line, syntax.GetMessage(), remedy(source, syntax.GetMessage()))
+	if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
+		return refuse(syntax.GetToken().Position.Line, "%s; %s", syntax.GetMessage(), remedy(source, syntax.GetMessage()))
 	}
 	if err != nil {
-		return nil, nil, fmt.Errorf("%s:1: %w", path, err)
+		return refuse(1, "%v", err)
 	}
 	r := &reader{path: path, anchors: map[string]ast.Node{}}
 	r.noteCutText(tokens)
@@ -131,12 +138,16 @@ func (r *reader) fault(at ast.Node, format string, args ...any) {
 func (r *reader) noteCutText(tokens token.Tokens) {
 	for _, t := range tokens {
 		said := t.Prev
-		if t.Type != token.CommentType || t.Value == "" || said == nil || said.Type != token.StringType || said.Position.Line != t.Position.Line {
+		if t.Type != token.CommentType || t.Value == "" || said == nil {
+			continue
+		}
+		if said.Type != token.StringType || said.Position.Line != t.Position.Line {
 			continue
 		}
 		goal := said.Prev != nil && said.Prev.Prev != nil && said.Prev.Prev.Value == "goal"
 		if first := rune(t.Value[0]); unicode.IsDigit(first) || goal && unicode.IsLetter(first) {
-			r.warnings = append(r.warnings, fmt.Sprintf("%s:%d: YAML drops %.60q as a comment; to keep it, put the whole text in quotes", r.path, t.Position.Line, "#"+t.Value))
+			const format = "%s:%d: YAML drops %.60q as a comment; to keep it, put the whole text in quotes"
+			r.warnings = append(r.warnings, fmt.Sprintf(format, r.path, t.Position.Line, "#"+t.Value))
 		}
 	}
 }
@@ -216,7 +227,8 @@ func (r *reader) text(n ast.Node) string {
 	case *ast.LiteralNode:
 		return strings.TrimSpace(v.Value.Value)
 	case *ast.StringNode:
-		if seen := text.AsSeen(v.Value); v.Token.Type == token.StringType && !strings.HasPrefix(v.Value, "-") && strings.HasPrefix(strings.TrimSpace(seen), "- ") {
+		looksLikeItem := strings.HasPrefix(strings.TrimSpace(text.AsSeen(v.Value)), "- ")
+		if looksLikeItem && v.Token.Type == token.StringType && !strings.HasPrefix(v.Value, "-") {
 			r.fault(v, "this is not read as a list: %s", remedy(v.Value, ""))
 		}
 		return strings.TrimSpace(v.Value)
