@@ -12,6 +12,17 @@ import (
 // Write replaces the file at path in one step, and returns once that is durable.
 func Write(path string, data []byte) error { return publish(path, data, os.Rename) }
 
+// WriteMode is Write for a file that others may read or run.
+func WriteMode(path string, data []byte, mode fs.FileMode) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	if err := Write(path, data); err != nil {
+		return err
+	}
+	return os.Chmod(path, mode)
+}
+
 // Create is Write for a file that must not be replaced: of racing callers, the first wins and none fails.
 func Create(path string, data []byte) error {
 	if err := publish(path, data, os.Link); !errors.Is(err, fs.ErrExist) {

@@ -6,6 +6,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"syscall"
 )
 
@@ -55,4 +56,27 @@ func ReadInput(path string) ([]byte, error) {
 		}
 	}
 	return nil, fmt.Errorf("%s is over the limit of %d MiB; check that it is the right file", path, MaxInput>>20)
+}
+
+// WriteIn writes a regular file in an untrusted tree, and makes the folders above it. An existing file keeps its mode.
+func WriteIn(dir *os.Root, name string, content []byte) error {
+	if err := dir.MkdirAll(filepath.Dir(name), 0o755); err != nil {
+		return err
+	}
+	file, _, err := OpenRegular(dir, name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(content)
+	return errors.Join(err, file.Close())
+}
+
+// Append adds to a file, which it makes if need be.
+func Append(path string, content []byte) error {
+	file, err := os.OpenFile(path, os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(content)
+	return errors.Join(err, file.Close())
 }

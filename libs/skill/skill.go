@@ -67,6 +67,9 @@ func (s *Skill) fail(file string, line int, format string, args ...any) {
 // Deterministic reports whether the skill is a graph.
 func (s *Skill) Deterministic() bool { return s.IR != "" }
 
+// Fault says why a skill is broken or shadowed.
+func (s *Skill) Fault() string { return s.Warnings[len(s.Warnings)-1] }
+
 // Library holds every skill that was found, and the policy on the deterministic ones.
 type Library struct {
 	Skills       []*Skill                  `json:"skills"`
@@ -91,7 +94,7 @@ func (l *Library) add(s *Skill) {
 	if old := l.byName[s.Name]; old != nil {
 		old.Shadowed = true
 		if old.Origin != BuiltIn {
-			old.Warnings = append(old.Warnings, fmt.Sprintf("%s:1: %s has the same name, and is used in its place", old.Path, s.Path))
+			old.Warnings = append(old.Warnings, old.Path+":1: "+s.Path+" has the same name, and is used in its place")
 		}
 	}
 	l.byName[s.Name] = s
@@ -136,7 +139,7 @@ func (s *Skill) Unusable() error {
 	if !s.Broken {
 		return nil
 	}
-	return fmt.Errorf("the skill %s %w: %s", s.Name, ErrUnusable, s.Warnings[len(s.Warnings)-1])
+	return fmt.Errorf("the skill %s %w: %s", s.Name, ErrUnusable, s.Fault())
 }
 
 // PackedAt returns the skill of a pack whose file is at a path, or nil.
@@ -166,7 +169,7 @@ func (l *Library) Problems() []string {
 	problems := slices.Clone(l.Faults)
 	for _, s := range l.Skills {
 		if s.Broken {
-			problems = append(problems, s.Warnings[len(s.Warnings)-1])
+			problems = append(problems, s.Fault())
 		} else if len(s.Warnings) > 0 && strings.HasSuffix(s.Warnings[0], lettersLost) {
 			problems = append(problems, s.Warnings[0])
 		}

@@ -8,10 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/journal/catalog"
 	"github.com/r1/r1/libs/mission"
-	"github.com/r1/r1/libs/settings"
 	"github.com/r1/r1/libs/text"
 )
 
@@ -55,12 +53,4 @@ func (h *Home) Find(ctx context.Context, name, checkout string) (string, error) 
 		return "", fmt.Errorf("%q could be %s; give more of the ID", name, text.Some(ids, 5))
 	}
 	return ids[0], nil
-}
-
-// Root returns the root of the repository around a folder, or else the folder.
-func Root(ctx context.Context, e settings.Environ, dir string) string {
-	if repo, err := git.Open(ctx, dir, e); err == nil {
-		return repo.Root
-	}
-	return dir
 }

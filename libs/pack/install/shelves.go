@@ -129,3 +129,16 @@ func over(items, newer []Item) []Item {
 	})
 	return append(slices.DeleteFunc(items, func(old Item) bool { return find(newer, old.Name).Name != "" }), newer...)
 }
+
+// Root returns the root of the repository around a folder, or else the folder.
+func Root(ctx context.Context, e settings.Environ, dir string) string {
+	if repo, err := git.Open(ctx, dir, e); err == nil {
+		return repo.Root
+	}
+	return dir
+}
+
+// Here lists the libraries that are in force in the working directory.
+func Here(ctx context.Context, e settings.Environ) (Shelves, error) {
+	return ListShelves(e, Root(ctx, e, "."), nil)
+}

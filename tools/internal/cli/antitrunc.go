@@ -4,10 +4,12 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -21,7 +23,9 @@ import (
 
 func (a *app) antitruncCommand() *cobra.Command {
 	return group("antitrunc", "Catch an agent that stops short, with or without a mission",
-		a.installCommand(), a.verifyClaimsCommand(), a.scanCommand(), a.patternsCommand(), a.tailCommand(), a.hookCommand())
+		a.installCommand(), a.verifyClaimsCommand(), a.scanCommand(),
+		leaf("list-patterns", "List the phrase catalog; --json gives every form and example", 0, a.listPatterns),
+		a.tailCommand(), a.hookCommand())
 }
 
 type scanned struct {
@@ -79,27 +83,12 @@ func (a *app) scanLine(n int, line []byte) scanned {
 	return result
 }
 
-func (a *app) patternsCommand() *cobra.Command {
-	return &cobra.Command{Use: "list-patterns", Short: "List the phrase catalog; --json gives every form and example", Args: exactly(0), RunE: func(*cobra.Command, []string) error {
-		if a.json {
-			return a.printJSON(phrase.Patterns())
-		}
-		table := a.table()
-		fmt.Fprintln(table, "ID\tKIND\tWEIGHT\tREASON\tEXAMPLE")
-		for _, p := range phrase.Patterns() {
-			fmt.Fprintf(table, "%s\t%s\t%d\t%s\t%s\n", p.ID, p.Kind, p.Weight, p.Reason, text.Line(p.Examples[0], 70))
-		}
-		table.Flush()
-		_, err := fmt.Fprintf(a.stdout, "\nA message is flagged when its weights add up to %d.\n", phrase.Threshold)
-		return err
-	}}
-}
-
 func (a *app) verifyClaimsCommand() *cobra.Command {
 	var opts commits.Options
 	var dir string
 	var asHook bool
-	cmd := &cobra.Command{Use: "verify", Short: "Check what commits claim to complete against plans, specs and diffs; exit 1 on a false claim", Args: exactly(0)}
+	const short = "Check what commits claim to complete against plans, specs and diffs; exit 1 on a false claim"
+	cmd := &cobra.Command{Use: "verify", Short: short, Args: exactly(0)}
 	flags := cmd.Flags()
 	flags.StringVar(&dir, "repo", ".", "`folder` in the repository")
 	flags.IntVarP(&opts.Commits, "commits", "n", commits.DefaultCommits, "how many of the latest commits to check")
@@ -133,10 +122,21 @@ func (a *app) verifyClaimsCommand() *cobra.Command {
 		}
 		if !asHook {
 			a.warn(r.Notes...)
+			plans := cmp.Or(text.Some(r.Plans, 5), "none was found, so only the diffs were checked")
 			fmt.Fprintf(a.stdout, "Of %s, %d claim completion and %d falsely. Plans: %s.\n",
-				text.Count(r.Commits, "commit"), r.Claims, len(r.FalseClaims), text.Line(cmp.Or(text.Some(r.Plans, 5), "none was found, so only the diffs were checked"), 600))
+				text.Count(r.Commits, "commit"), r.Claims, len(r.FalseClaims), text.Line(plans, 600))
 		}
 		return nil
 	}
 	return cmd
+}
+
+func (a *app) listPatterns(context.Context, []string) error {
+	err := printRows(a, phrase.Patterns(), "ID\tKIND\tWEIGHT\tREASON\tEXAMPLE", func(p phrase.Pattern) []string {
+		return []string{p.ID, p.Kind, strconv.Itoa(p.Weight), p.Reason, text.Line(p.Examples[0], 70)}
+	})
+	if err != nil || a.json {
+		return err
+	}
+	return a.say(fmt.Sprintf("\nA message is flagged when its weights add up to %d.", phrase.Threshold))
 }

@@ -38,8 +38,10 @@ func (a *app) newSkillCommand() *cobra.Command {
 	var models modelFlags
 	var from string
 	cmd := &cobra.Command{
-		Use: "new [DESCRIPTION]", Short: "Have a model draft a deterministic skill, for you to accept", Args: cobra.MaximumNArgs(1),
-		Example: "  r1 skills new \"count the TODO comments in a folder\"\n  r1 skills new --from .r1/skills/changelog/SKILL.md",
+		Use: "new [DESCRIPTION]", Short: "Have a model draft a deterministic skill, for you to accept",
+		Args: cobra.MaximumNArgs(1),
+		Example: "  r1 skills new \"count the TODO comments in a folder\"\n" +
+			"  r1 skills new --from .r1/skills/changelog/SKILL.md",
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&from, "from", "", "a skill to start from, by its name or its `file`")
@@ -72,6 +74,7 @@ func (a *app) newSkillCommand() *cobra.Command {
 }
 
 func startFrom(order *author.Order, library *skill.Library, from string) error {
+	const preface = "\n\nStart from this skill:\n\n"
 	parent, err := library.Find(from)
 	if info, missing := os.Stat(from); missing == nil {
 		dir, first := from, len(library.Skills)
@@ -79,19 +82,22 @@ func startFrom(order *author.Order, library *skill.Library, from string) error {
 			dir = filepath.Dir(from)
 		}
 		library.Add(folder.Disk(dir, 1), skill.File, "")
-		i := slices.IndexFunc(library.Skills[first:], func(s *skill.Skill) bool { return info.IsDir() || s.Path == filepath.Clean(from) })
+		added := library.Skills[first:]
+		i := slices.IndexFunc(added, func(s *skill.Skill) bool { return info.IsDir() || s.Path == filepath.Clean(from) })
 		if i < 0 {
 			content, err := folder.ReadFile(from)
-			order.Parent, order.Wanted = strings.TrimSuffix(filepath.Base(from), filepath.Ext(from)), order.Wanted+"\n\nStart from this skill:\n\n"+text.Decode(content)
+			order.Parent = strings.TrimSuffix(filepath.Base(from), filepath.Ext(from))
+			order.Wanted += preface + text.Decode(content)
 			return err
 		}
-		parent, err = library.Skills[first+i], nil
+		parent, err = added[i], nil
 	}
 	if err != nil {
 		return err
 	}
 	content, err := parent.Content()
-	order.Parent, order.Amends, order.Wanted = parent.Name, parent.Deterministic(), order.Wanted+"\n\nStart from this skill:\n\n"+content
+	order.Parent, order.Amends = parent.Name, parent.Deterministic()
+	order.Wanted += preface + content
 	return err
 }
 
@@ -110,21 +116,25 @@ func (a *app) draft(ctx context.Context, order author.Order, guide *skill.Skill)
 	if failure != nil {
 		return failure
 	}
-	dir := a.home.DraftDir(d.Program.ID)
-	path := filepath.Join(dir, author.File)
-	if err := cmp.Or(os.MkdirAll(dir, 0o700), disk.Write(path, d.Source), disk.Write(prove.ProofPath(path), d.Proof.Bytes())); err != nil {
+	path := filepath.Join(a.home.DraftDir(d.Program.ID), author.File)
+	if err := disk.Write(path, d.Source); err != nil {
 		return err
 	}
-	report := drafted{Skill: d.Program.ID, Path: path, Capabilities: grants(d.Program.Capabilities), Attempts: d.Attempts, Cost: d.Cost}
-	fmt.Fprintf(a.stderr, "\n%s\n%s compiles, for %s. It may use: %s\n", text.Visible(string(d.Source)), report.Skill, text.Dollars(d.Cost.USD),
-		text.Plain(cmp.Or(strings.Join(report.Capabilities, "; "), "nothing but its input")))
+	if err := disk.Write(prove.ProofPath(path), d.Proof.Bytes()); err != nil {
+		return err
+	}
+	report := drafted{d.Program.ID, path, false, grants(d.Program.Capabilities), d.Attempts, d.Cost}
+	uses := text.Plain(cmp.Or(strings.Join(report.Capabilities, "; "), "nothing but its input"))
+	fmt.Fprintf(a.stderr, "\n%s\n", text.Visible(string(d.Source)))
+	fmt.Fprintf(a.stderr, "%s compiles, for %s. It may use: %s\n", report.Skill, text.Dollars(d.Cost.USD), uses)
 	if answer, _ := a.askPerson(ctx, "Add it to your skills? [y/N]"); isYes(answer) {
 		return a.accept(ctx, report, false)
 	}
 	if a.json {
 		return a.printJSON(report)
 	}
-	return a.say(fmt.Sprintf("The draft is in %s, and is not in use. Once you have read it, run r1 skills accept %s", path, report.Skill))
+	const next = "The draft is in %s, and is not in use. Once you have read it, run r1 skills accept %s"
+	return a.say(fmt.Sprintf(next, path, report.Skill))
 }
 
 func isYes(answer string) bool {
@@ -155,7 +165,8 @@ func (a *app) accept(ctx context.Context, d drafted, replace bool) error {
 		return err
 	}
 	if old, _ := library.Find(d.Skill); old != nil && !replace {
-		return refusal{fmt.Errorf("%s already has that name; run r1 skills accept %s --replace to use the draft in its place", old.Path, d.Skill)}
+		const taken = "%s already has that name; run r1 skills accept %s --replace to use the draft in its place"
+		return refusal{fmt.Errorf(taken, old.Path, d.Skill)}
 	}
 	s, err := skill.Open(d.Path) // Other drafts are not its callees.
 	if err != nil {

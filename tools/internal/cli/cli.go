@@ -2,8 +2,6 @@
 package cli
 
 import (
-	"bufio"
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -13,12 +11,7 @@ import (
 	"os"
 	"runtime/debug"
 	"slices"
-	"strings"
 	"sync"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-	jsonv1 "github.com/go-json-experiment/json/v1"
 
 	"github.com/spf13/cobra"
 
@@ -26,13 +19,12 @@ import (
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/journal/bus"
 	"github.com/r1/r1/libs/project/runner"
-	"github.com/r1/r1/libs/secret"
 	"github.com/r1/r1/libs/settings"
 	"github.com/r1/r1/libs/telemetry/export"
-	"github.com/r1/r1/libs/text"
 	"github.com/r1/r1/services/host"
 	_ "github.com/r1/r1/tools/internal/coldstart" // For its effect on start-up.
 	"github.com/r1/r1/tools/internal/remote"
+	"github.com/r1/r1/tools/internal/terminal"
 )
 
 // The exit codes.
@@ -76,8 +68,8 @@ type app struct {
 	serverURL string
 }
 
-// Main runs the command line, after any words that the program itself stands for, and returns the exit code.
-func Main(command ...string) int {
+// Main runs the command line, and returns the exit code.
+func Main() int {
 	runner.Main()
 	bus.HandOverWhenSuspended()
 	ctx, stop := untilSignal()
@@ -85,7 +77,6 @@ func Main(command ...string) int {
 	slog.SetDefault(slog.New(slog.DiscardHandler))
 	a := &app{signalled: ctx, env: os.Environ(), stdout: os.Stdout, stderr: os.Stderr}
 	root := a.root()
-	root.SetArgs(append(command, os.Args[1:]...))
 	flush, err := export.Start(a.env.Get, buildVersion(), a.traceWarner())
 	if err != nil {
 		a.warn("no trace is sent: " + err.Error())
@@ -194,22 +185,7 @@ func (a *app) repository(ctx context.Context) (*git.Repository, error) {
 
 func (a *app) printJSON(value any) error {
 	a.printed = true
-	var encoded bytes.Buffer
-	if err := json.MarshalWrite(&encoded, value, jsonv1.DefaultOptionsV1(), jsontext.EscapeForHTML(false), jsontext.WithIndent("  ")); err != nil {
-		return err
-	}
-	encoded.WriteByte('\n')
-	masked, piece := bufio.NewWriterSize(a.stdout, 64<<10), 0
-	for rest := encoded.String(); rest != ""; rest = rest[piece:] { // In pieces of whole lines, most of which need no pattern.
-		piece = min(len(rest)-1, 1000)
-		piece += strings.IndexByte(rest[piece:], '\n') + 1
-		_, _ = masked.WriteString(secret.Mask(rest[:piece])) // Flush reports a failure.
-	}
-	return masked.Flush()
+	return terminal.WriteJSON(a.stdout, value)
 }
 
-func (a *app) warn(warnings ...string) {
-	for _, w := range warnings {
-		fmt.Fprintln(a.stderr, paint(a.stderr, a.env, yellow, "warning:"), text.Line(w, 2000))
-	}
-}
+func (a *app) warn(warnings ...string) { terminal.Warn(a.stderr, a.env, warnings...) }

@@ -21,20 +21,6 @@ import (
 	"github.com/r1/r1/services/host"
 )
 
-// flagError suggests the flag that a misspelt one is nearest to.
-func flagError(cmd *cobra.Command, err error) error {
-	if unknown := (*pflag.NotExistError)(nil); errors.As(err, &unknown) {
-		names := &cobra.Command{SuggestionsMinimumDistance: 2}
-		cmd.Flags().VisitAll(func(f *pflag.Flag) {
-			names.AddCommand(&cobra.Command{Use: f.Name, Run: func(*cobra.Command, []string) {}})
-		})
-		if near := names.SuggestionsFor(unknown.GetSpecifiedName()); len(near) > 0 && unknown.GetSpecifiedShortnames() == "" {
-			return fmt.Errorf("%w; did you mean --%s?", err, near[0])
-		}
-	}
-	return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
-}
-
 // exactly is cobra.ExactArgs with an error that shows the usage.
 func exactly(n int) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {

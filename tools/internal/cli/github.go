@@ -38,7 +38,8 @@ type pullFlags struct {
 
 func (a *app) prCommand() *cobra.Command {
 	var f pullFlags
-	cmd := a.missionCommand("pr", "Push a verified mission's branch, and open a GitHub pull request with its evidence", func(ctx context.Context, id string) error {
+	const short = "Push a verified mission's branch, and open a GitHub pull request with its evidence"
+	cmd := a.missionCommand("pr", short, func(ctx context.Context, id string) error {
 		id = a.site.Files(id).Subject(id)
 		j, err := a.read(ctx, id)
 		if err != nil {
@@ -46,14 +47,18 @@ func (a *app) prCommand() *cobra.Command {
 		}
 		s := j.State()
 		repo, err := a.repository(ctx)
+		if err != nil {
+			return err
+		}
 		f.Head, _ = s.Branches()
-		switch {
-		case cmp.Or(err, takeable(s, f.force)) != nil:
-			return cmp.Or(err, takeable(s, f.force))
+		switch err := takeable(s, f.force); {
+		case err != nil:
+			return err
 		case f.Head == "" || s.Sealed.Result.Tree == s.Spec.Base.Tree:
 			return refusal{fmt.Errorf("mission %s has no change of its own to propose", id)}
 		case s.Spec.Uncommitted == "included":
-			return refusal{fmt.Errorf("mission %s started from uncommitted changes, which a push would publish; use r1 apply, and commit what you mean to", id)}
+			return refusal{fmt.Errorf("mission %s started from uncommitted changes, which a push would publish; "+
+				"use r1 apply, and commit what you mean to", id)}
 		}
 		r, err := a.report(ctx, s)
 		if err == nil {
@@ -69,7 +74,8 @@ func (a *app) prCommand() *cobra.Command {
 	})
 	cmd.Long = cmd.Short + ".\nThe token is $GH_TOKEN, $GITHUB_TOKEN or that of gh. Run again, it renews the pull request."
 	flags := cmd.Flags()
-	flags.StringVar(&f.Base, "base", "", "the `branch` to merge into (default: the current one if the remote has it, or else the remote's default)")
+	flags.StringVar(&f.Base, "base", "",
+		"the `branch` to merge into (default: the current one if the remote has it, or else the remote's default)")
 	flags.StringVar(&f.Title, "title", "", "its title (default: the goal's first line)")
 	flags.StringVar(&f.remote, "remote", "origin", "the remote to push to")
 	flags.BoolVar(&f.Draft, "draft", false, "open it as a draft")
@@ -81,7 +87,9 @@ func (a *app) prCommand() *cobra.Command {
 // maxPullBody is under GitHub's limit, with room for the last lines.
 const maxPullBody = 60_000
 
-func (a *app) propose(ctx context.Context, r report, s *mission.State, repo *git.Repository, f pullFlags) (url string, err error) {
+func (a *app) propose(
+	ctx context.Context, r report, s *mission.State, repo *git.Repository, f pullFlags,
+) (url string, err error) {
 	host, name, _ := strings.Cut(git.Place(repo.RemoteURL(ctx, f.remote)), "/")
 	if name == "" && a.env.Get("GITHUB_API_URL") != "" {
 		host, name = "github.com", a.env.Get("GITHUB_REPOSITORY")
@@ -91,7 +99,8 @@ func (a *app) propose(ctx context.Context, r report, s *mission.State, repo *git
 	}
 	hub := github.At(ctx, "https", host, name, a.env.Get)
 	if hub.Token == "" {
-		return "", fmt.Errorf("there is no token for %s; run gh auth login, or set GITHUB_TOKEN (with GITHUB_API_URL for a host of your own)", host)
+		return "", fmt.Errorf("there is no token for %s; run gh auth login, "+
+			"or set GITHUB_TOKEN (with GITHUB_API_URL for a host of your own)", host)
 	}
 	if f.Base, err = baseBranch(ctx, hub, repo, f); err != nil {
 		return "", err
@@ -129,10 +138,14 @@ func (a *app) propose(ctx context.Context, r report, s *mission.State, repo *git
 		f.Body = f.Body[:strings.LastIndex(f.Body[:maxPullBody], "\n")+1] + "\nThe rest is in `r1 status`.\n"
 	}
 	f.Body += fmt.Sprintf("- receipt `%s`\n", judged.Receipt)
-	if github.IsIssue(s.Spec.Issue) {
-		f.Body += "\n" + map[bool]string{true: "Closes ", false: "For "}[r.Status == contracts.Verified] + s.Spec.Issue + "\n"
+	verified := r.Status == contracts.Verified
+	if github.IsIssue(s.Spec.Issue) && verified {
+		f.Body += "\nCloses " + s.Spec.Issue + "\n"
+	} else if github.IsIssue(s.Spec.Issue) {
+		f.Body += "\nFor " + s.Spec.Issue + "\n"
 	}
-	f.Title, f.Draft = cmp.Or(f.Title, text.Line(text.FirstLine(r.Goal), 120)), f.Draft || r.Status != contracts.Verified
+	f.Title = cmp.Or(f.Title, text.Line(text.FirstLine(r.Goal), 120))
+	f.Draft = f.Draft || !verified
 	pull, err := hub.Propose(ctx, f.Proposal)
 	if err != nil {
 		return "", fmt.Errorf("the branch %s is pushed, but %w", f.Head, err)

@@ -13,7 +13,8 @@ import (
 )
 
 func (a *app) honestyCommand() *cobra.Command {
-	return a.missionCommand("honesty", "Show each claim beside what was verified, and all that was skipped or overridden", func(ctx context.Context, id string) error {
+	const short = "Show each claim beside what was verified, and all that was skipped or overridden"
+	return a.missionCommand("honesty", short, func(ctx context.Context, id string) error {
 		j, err := a.read(ctx, id)
 		if err != nil {
 			return err
@@ -50,13 +51,14 @@ func (a *app) honestyCommand() *cobra.Command {
 
 func (a *app) showHonesty(h contracts.Honesty) {
 	row := func(c colour, label, value string) {
-		fmt.Fprintf(a.stdout, "  %s %s\n", paint(a.stdout, a.env, c, fmt.Sprintf("%-11s", text.Line(label, 20))), text.Line(value, 1000))
+		label = fmt.Sprintf("%-11s", text.Line(label, 20))
+		fmt.Fprintf(a.stdout, "  %s %s\n", paint(a.stdout, a.env, c, label), text.Line(value, 1000))
 	}
 	if len(h.Claims) == 0 {
 		fmt.Fprint(a.stdout, "Nothing was claimed.\n\n")
 	}
 	for i, c := range h.Claims {
-		fmt.Fprintf(a.stdout, "Claim %d, on %s at tree %.8s\n", i+1, text.Line(cmp.Or(c.Task, "the change"), 64), text.Line(c.Tree, 64))
+		fmt.Fprintf(a.stdout, "Claim %d, on %s at tree %.8s\n", i+1, cell(cmp.Or(c.Task, "the change")), cell(c.Tree))
 		row(plain, "said", cmp.Or(c.Said, "(nothing)"))
 		for _, line := range c.Verified {
 			row(plain, "verified", line)

@@ -34,7 +34,8 @@ func (a *app) record(e trail.Entry) {
 // hookCommand never exits 2, which an agent takes for an order to go on.
 func (a *app) hookCommand() *cobra.Command {
 	var planPath string
-	cmd := &cobra.Command{Use: "hook", Short: "Answer a Stop hook of Claude Code or Codex, whose JSON is on standard input"}
+	const short = "Answer a Stop hook of Claude Code or Codex, whose JSON is on standard input"
+	cmd := &cobra.Command{Use: "hook", Short: short}
 	cmd.Flags().StringVar(&planPath, "plan", "", "also hold the agent to this plan's `file`")
 	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return refusal{flagError(cmd, err)} })
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -42,17 +43,20 @@ func (a *app) hookCommand() *cobra.Command {
 		a.printed = true
 		debug.SetGCPercent(1000) // It is over in a moment, and an agent is waiting.
 		if err := json.NewDecoder(io.LimitReader(cmd.InOrStdin(), 64<<20)).Decode(&in); err != nil || len(args) > 0 {
-			return refusal{errors.New("the hook takes no argument, and the agent's JSON on standard input; r1 antitrunc install sets it up")}
+			return refusal{errors.New("the hook takes no argument, and the agent's JSON on standard input; " +
+				"r1 antitrunc install sets it up")}
 		}
 		home := a.env.HomeDir()
 		if home == "" {
 			home = filepath.Join(os.TempDir(), fmt.Sprint("r1-", os.Getuid()))
 		}
-		answer, err := hook.Hook{State: filepath.Join(home, "hooks", "sessions"), Plan: planPath, Env: a.env}.Answer(cmd.Context(), in)
+		stop := hook.Hook{State: filepath.Join(home, "hooks", "sessions"), Plan: planPath, Env: a.env}
+		answer, err := stop.Answer(cmd.Context(), in)
 		if err != nil {
 			a.warn(err.Error())
 		} else if answer.Decision != hook.Allowed {
-			a.record(trail.Entry{Source: "stop-hook", Subject: text.Line(in.Session, 100), Decision: answer.Decision, Reasons: answer.Reasons})
+			session := text.Line(in.Session, 100)
+			a.record(trail.Entry{Source: "stop-hook", Subject: session, Decision: answer.Decision, Reasons: answer.Reasons})
 		}
 		if answer.Decision != hook.Blocked {
 			return nil
@@ -68,7 +72,8 @@ func (a *app) hookCommand() *cobra.Command {
 func (a *app) installCommand() *cobra.Command {
 	var planPath string
 	var remove bool
-	cmd := &cobra.Command{Use: "install", Short: "Add a post-commit hook, and Stop hooks for Claude Code and Codex, to this repository", Args: exactly(0)}
+	const short = "Add a post-commit hook, and Stop hooks for Claude Code and Codex, to this repository"
+	cmd := &cobra.Command{Use: "install", Short: short, Args: exactly(0)}
 	cmd.Flags().StringVar(&planPath, "plan", "", "hold agents and commits to this plan's `file`")
 	cmd.Flags().BoolVar(&remove, "uninstall", false, "take the hooks out again")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -97,12 +102,14 @@ func (a *app) installCommand() *cobra.Command {
 		if !repo.SharesHooks(cmd.Context()) {
 			note(hooks.PostCommit(dir, postCommit))
 		} else if !remove {
-			a.warn(fmt.Sprintf("there is no post-commit hook, since core.hooksPath gives every repository those in %s; to check commits in all, have the one there run: %s", dir, postCommit))
+			a.warn(fmt.Sprintf("there is no post-commit hook, since core.hooksPath gives every repository those in %s; "+
+				"to check commits in all, have the one there run: %s", dir, postCommit))
 		}
 		for _, name := range []string{".claude/settings.json", ".codex/hooks.json"} {
 			note(name, hooks.Stop(filepath.Join(repo.Root, name), stop))
 		}
-		said := "The hooks are in " + strings.Join(done, ", ") + ".\nCodex skips a hook until you trust it: start it here, and use /hooks."
+		said := "The hooks are in " + strings.Join(done, ", ") + ".\n" +
+			"Codex skips a hook until you trust it: start it here, and use /hooks."
 		if remove {
 			said = "r1's hooks are out of " + strings.Join(done, ", ") + "."
 		}
@@ -147,5 +154,6 @@ func hookCommands(repo *git.Repository, planPath string) (stop, postCommit strin
 	if strings.Contains(self+flag, "\n") {
 		return "", "", errors.New("a hook cannot name a path with a line break; rename it")
 	}
-	return text.Word(self) + " antitrunc hook" + flag, text.Word(self) + " antitrunc verify -n 1 --post-commit" + flag, nil
+	self = text.Word(self)
+	return self + " antitrunc hook" + flag, self + " antitrunc verify -n 1 --post-commit" + flag, nil
 }

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -30,8 +29,10 @@ import (
 
 // registerOne gives a command that makes single calls its choice of model.
 func (m *modelFlags) registerOne(flags *pflag.FlagSet) {
-	flags.StringVar(&m.Model, "model", "", "the default model, as `PROVIDER/NAME` (default: $R1_MODEL, or chosen by which key is set)")
-	flags.StringVar(&m.Price, "price", "", "dollars per million input and output tokens, as `IN,OUT`, for a model with no known price")
+	flags.StringVar(&m.Model, "model", "",
+		"the default model, as `PROVIDER/NAME` (default: $R1_MODEL, or chosen by which key is set)")
+	flags.StringVar(&m.Price, "price", "",
+		"dollars per million input and output tokens, as `IN,OUT`, for a model with no known price")
 }
 
 // opener returns a function that opens the model which a skill names. R1's skills leave out the provider.
@@ -76,7 +77,8 @@ type runFlags struct {
 func (a *app) runSkillCommand() *cobra.Command {
 	var f runFlags
 	cmd := &cobra.Command{
-		Use: "run FILE|NAME", Short: "Run a deterministic skill here, and print its output as JSON", Args: exactly(1), PreRunE: notEmpty("input", "record", "replay"),
+		Use: "run FILE|NAME", Short: "Run a deterministic skill here, and print its output as JSON",
+		Args: exactly(1), PreRunE: notEmpty("input", "record", "replay"),
 		Example: `  r1 skills run release-notes --input '{"from": "v1.0.0"}'`,
 		RunE:    func(cmd *cobra.Command, args []string) error { return a.runSkill(cmd.Context(), args[0], f) },
 	}
@@ -96,7 +98,8 @@ func (a *app) runSkillCommand() *cobra.Command {
 }
 
 func findSkill(library *skill.Library, name string) (*skill.Skill, error) {
-	if info, err := os.Stat(name); err == nil && !info.IsDir() || strings.HasSuffix(name, ".json") || strings.HasSuffix(name, ".hcl") {
+	info, err := os.Stat(name)
+	if err == nil && !info.IsDir() || strings.HasSuffix(name, ".json") || strings.HasSuffix(name, ".hcl") {
 		if packed := library.PackedAt(name); packed != nil { // Its path is no way round its signature.
 			return packed, packed.Unusable()
 		}
@@ -104,21 +107,24 @@ func findSkill(library *skill.Library, name string) (*skill.Skill, error) {
 	}
 	s, err := library.Find(name)
 	if err == nil && !s.Deterministic() {
-		err = fmt.Errorf("%s is a Markdown skill, which a model reads and nothing runs; r1 skills new --from %s drafts a deterministic one", name, s.Path)
+		err = fmt.Errorf("%s is a Markdown skill, which a model reads and nothing runs; "+
+			"r1 skills new --from %s drafts a deterministic one", name, s.Path)
 	}
 	return s, err
 }
 
 func (a *app) runSkill(ctx context.Context, name string, f runFlags) (err error) {
-	if f.call.Library, err = a.freshLibrary(ctx); err != nil {
+	shelves, err := a.freshShelves(ctx)
+	if err != nil {
 		return err
 	}
+	f.call.Library = shelves.Library()
 	if f.call.Skill, err = findSkill(f.call.Library, name); err != nil {
 		return err
 	}
 	for _, other := range f.call.Library.Skills {
 		if other.Broken && other.Name == name {
-			a.warn(fmt.Sprintf("%s runs, since another of its name does not load: %s", f.call.Skill.Path, other.Warnings[len(other.Warnings)-1]))
+			a.warn(f.call.Skill.Path + " runs, since another of its name does not load: " + other.Fault())
 		}
 	}
 	if err := a.prepareRun(&f); err != nil {
@@ -235,5 +241,5 @@ func writeUnder(dir string, artifact run.Artifact) error {
 		return err
 	}
 	defer root.Close()
-	return cmp.Or(root.MkdirAll(filepath.Dir(artifact.Name), 0o755), root.WriteFile(artifact.Name, []byte(artifact.Content), 0o644))
+	return disk.WriteIn(root, artifact.Name, []byte(artifact.Content))
 }

@@ -40,7 +40,7 @@ func (a *app) mcpCommand() *cobra.Command {
 		if b.dir, err = os.Getwd(); err != nil {
 			return err
 		}
-		b.root = host.Root(ctx, a.env, b.dir)
+		b.root = install.Root(ctx, a.env, b.dir)
 		server := mcp.New(ctx, buildVersion(), a.env, b)
 		if listen == "" {
 			err = server.Stdio(ctx)

@@ -20,22 +20,32 @@ import (
 	"github.com/r1/r1/libs/pack/registry"
 	"github.com/r1/r1/libs/skill"
 	"github.com/r1/r1/libs/skill/prove/constitution"
-	"github.com/r1/r1/services/host"
 )
 
 // packApp is the pack commands, and the flags that they share.
 type packApp struct {
 	*app
 	in        install.Installer
+	keyFile   string
 	user, yes bool
 }
 
 func (a *app) packCommand() *cobra.Command {
 	p := &packApp{app: a}
 	cmd := group("pack", "Make, sign, publish and install packs of skills",
-		p.initCommand(), p.signCommand(), p.verifyCommand(), p.archiveCommand(), p.publishCommand(), p.pushCommand(), p.revokeCommand(),
-		p.searchCommand(), p.infoCommand(), p.listCommand(), p.installCommand(), p.updateCommand(), p.uninstallCommand(), p.seedCommand(),
-		a.servePacksCommand())
+		leaf("init DIR", "Make a pack, named after its folder", 1, p.init),
+		p.signCommand(), p.verifyCommand(), p.archiveCommand(),
+		p.withPack("publish DIR|FILE", "Publish a signed pack to a registry", 1, p.publish),
+		p.withPack("push DIR|FILE oci://HOST/NAME[:TAG]",
+			"Push a signed pack to an OCI registry, after the checks of verify", 2, p.push),
+		p.revokeCommand(), p.searchCommand(),
+		leaf("info NAME[@VERSION]|DIR|FILE|oci://REF",
+			"Show a pack's publisher, skills and capabilities, without installing it", 1, p.info),
+		leaf("list", "List the installed packs, or with --registry the published ones", 0, p.list),
+		p.changing("install [NAME[@VERSION] | ./DIR | FILE.tar.gz | oci://REF]...",
+			"Install packs with their dependencies, or with no argument all that the lock file pins", p.in.Install),
+		p.changing("update [NAME]...", "Move installed packs to their latest versions", p.in.Update),
+		p.uninstallCommand(), p.seedCommand(), a.servePacksCommand())
 	flags := cmd.PersistentFlags()
 	flags.StringVar(&p.in.Registry, "registry", "", "the registry's `URL` (default: $R1_REGISTRY)")
 	flags.BoolVar(&p.in.PlainHTTP, "plain-http", false, "use no TLS with an OCI registry")
@@ -50,9 +60,13 @@ func (a *app) packCommand() *cobra.Command {
 
 // isNo reports whether an error is a clear no about a pack or a skill.
 func isNo(err error) bool {
-	return errors.Is(err, pack.ErrInvalid) || errors.Is(err, pack.ErrNotFound) || errors.Is(err, registry.ErrRolledBack) ||
-		errors.Is(err, skill.ErrUnusable) || errors.As(err, new(*registry.Refusal))
+	noes := []error{pack.ErrInvalid, pack.ErrNotFound, registry.ErrRolledBack, skill.ErrUnusable}
+	is := func(no error) bool { return errors.Is(err, no) }
+	return slices.ContainsFunc(noes, is) || errors.As(err, new(*registry.Refusal))
 }
+
+// packAction is a command's work on the pack that its first argument names.
+type packAction func(ctx context.Context, found *pack.Pack, args []string) error
 
 func (p *packApp) client() (*registry.Client, error) {
 	return install.Registry(p.env, cmp.Or(p.in.Registry, p.env.Get("R1_REGISTRY")))
@@ -67,166 +81,171 @@ func (p *packApp) tell(pin contracts.Pack, format string, args ...any) error {
 }
 
 // withPack returns a command whose first argument is a pack's folder or archive.
-func (p *packApp) withPack(use, short string, n int, run func(context.Context, *pack.Pack, []string) error) *cobra.Command {
-	return &cobra.Command{Use: use, Short: short, Args: exactly(n), RunE: action(func(ctx context.Context, args []string) error {
+func (p *packApp) withPack(use, short string, n int, run packAction) *cobra.Command {
+	return leaf(use, short, n, func(ctx context.Context, args []string) error {
 		found, err := install.ReadPack(args[0])
 		if err != nil {
 			return err
 		}
 		p.warn(found.Notes()...)
 		return run(ctx, found, args)
-	})}
+	})
 }
 
-func (p *packApp) initCommand() *cobra.Command {
-	return &cobra.Command{Use: "init DIR", Short: "Make a pack, named after its folder", Args: exactly(1), RunE: action(func(_ context.Context, args []string) error {
-		dir := folder.Disk(args[0], skill.Depth)
-		files, err := pack.Starter(dir.Name())
-		if err != nil {
+func (p *packApp) init(_ context.Context, args []string) error {
+	dir := folder.Disk(args[0], skill.Depth)
+	files, err := pack.Starter(dir.Name())
+	if err != nil {
+		return err
+	}
+	if dir.Has(pack.MetaFile) {
+		return fmt.Errorf("%s is a pack already", args[0])
+	}
+	existing := skill.Library{}
+	existing.Add(dir, skill.Operator, "")
+	if existing.Skills != nil {
+		files = files[:1] // The skills that are there are the pack.
+	}
+	for _, f := range files {
+		if err := f.Write(dir.Path(f.Name)); err != nil {
 			return err
 		}
-		if dir.Has(pack.MetaFile) {
-			return fmt.Errorf("%s is a pack already", args[0])
-		}
-		existing := skill.Library{}
-		existing.Add(dir, skill.Operator, "")
-		if existing.Skills != nil {
-			files = files[:1] // The skills that are there are the pack.
-		}
-		for _, f := range files {
-			if err := f.Write(dir.Path(f.Name)); err != nil {
-				return err
-			}
-		}
-		return p.say(fmt.Sprintf("Made %s. Put a folder in it for each skill, then run r1 skills pack sign %s --key FILE", dir.Path(pack.MetaFile), args[0]))
-	})}
+	}
+	const made = "Made %s. Put a folder in it for each skill, then run r1 skills pack sign %s --key FILE"
+	return p.say(fmt.Sprintf(made, dir.Path(pack.MetaFile), args[0]))
 }
 
 func (p *packApp) signCommand() *cobra.Command {
-	var keyFile string
-	cmd := p.withPack("sign DIR", "Sign every file of a pack", 1, func(ctx context.Context, found *pack.Pack, args []string) error {
-		if info, err := os.Stat(args[0]); err != nil || !info.IsDir() || keyFile == "" {
-			return errors.New("give the pack's folder, and a private key with --key FILE; r1 keys generate makes one")
-		}
-		pem, err := disk.ReadInput(keyFile)
-		if err = cmp.Or(err, found.NoSecrets()); err != nil {
-			return err
-		}
-		signer, err := pack.LoadSigner(pem, func() string { return p.password("Password for " + keyFile + ": ") })
-		if err != nil {
-			return fmt.Errorf("%s: %w", keyFile, err)
-		}
-		found, bundle, err := found.Sign(signer)
-		path := filepath.Join(args[0], pack.BundleFile)
-		if err != nil {
-			return err
-		}
-		if err := errors.Join(disk.Write(path, bundle), os.Chmod(path, 0o644)); err != nil {
-			return err
-		}
-		if err := found.Check(ctx, constitution.Constitution{}, nil); err != nil && len(found.Dependencies) == 0 {
-			p.warn("no registry will take it yet: " + err.Error())
-		}
-		return p.tell(found.Pin(), "Signed %s %s", found.Pin(), found.Digest)
-	})
-	cmd.Flags().StringVar(&keyFile, "key", "", "the private key's `file`, from r1 keys generate or cosign")
+	cmd := p.withPack("sign DIR", "Sign every file of a pack", 1, p.sign)
+	cmd.Flags().StringVar(&p.keyFile, "key", "", "the private key's `file`, from r1 keys generate or cosign")
 	return cmd
 }
 
-func (p *packApp) installed(ctx context.Context) ([]install.Item, error) {
-	shelves, err := install.ListShelves(p.env, host.Root(ctx, p.env, "."), nil)
-	if err == nil {
-		p.warn(install.AskRegistries(ctx, p.env, shelves)...)
-		shelves.Trust, err = install.Trust(p.env)
+func (p *packApp) sign(ctx context.Context, found *pack.Pack, args []string) error {
+	if info, err := os.Stat(args[0]); err != nil || !info.IsDir() || p.keyFile == "" {
+		return errors.New("give the pack's folder, and a private key with --key FILE; r1 keys generate makes one")
 	}
-	return shelves.Packs(), err
+	pem, err := disk.ReadInput(p.keyFile)
+	if err != nil {
+		return err
+	}
+	if err := found.NoSecrets(); err != nil {
+		return err
+	}
+	signer, err := pack.LoadSigner(pem, func() string { return p.password("Password for " + p.keyFile + ": ") })
+	if err != nil {
+		return fmt.Errorf("%s: %w", p.keyFile, err)
+	}
+	found, bundle, err := found.Sign(signer)
+	if err != nil {
+		return err
+	}
+	if err := disk.WriteMode(filepath.Join(args[0], pack.BundleFile), bundle, 0o644); err != nil {
+		return err
+	}
+	if err := found.Check(ctx, constitution.Constitution{}, nil); err != nil && len(found.Dependencies) == 0 {
+		p.warn("no registry will take it yet: " + err.Error())
+	}
+	return p.tell(found.Pin(), "Signed %s %s", found.Pin(), found.Digest)
 }
 
 func (p *packApp) verifyCommand() *cobra.Command {
-	var keyFile string
-	cmd := p.withPack("verify DIR|FILE", "Check a pack's signature against your publishers, and make the release checks", 1, func(ctx context.Context, found *pack.Pack, _ []string) error {
-		if keyFile != "" {
-			data, err := disk.ReadInput(keyFile)
-			if err != nil {
-				return err
-			}
-			p.in.Only = &pack.Publisher{Name: keyFile, PEM: string(data), Packs: []string{"*"}}
-		}
-		items, err := p.installed(ctx)
-		if c, none := p.client(); err == nil && none == nil {
-			err = c.Sync(ctx)
-		}
-		if err != nil {
-			return err
-		}
-		pin, err := p.in.Verify(ctx, found, items)
-		if err != nil {
-			return err
-		}
-		return p.tell(pin, "%s %s: %s, and passes the release checks", pin, pin.Digest, narrate.SignedBy(pin))
-	})
-	cmd.Flags().StringVar(&keyFile, "key", "", "trust only this public key's `file`")
-	cmd.Flags().BoolVar(&p.in.AllowUnsigned, "allow-unsigned", false, "make the release checks of a pack that is not signed yet")
+	const short = "Check a pack's signature against your publishers, and make the release checks"
+	cmd := p.withPack("verify DIR|FILE", short, 1, p.verify)
+	cmd.Flags().StringVar(&p.keyFile, "key", "", "trust only this public key's `file`")
+	cmd.Flags().BoolVar(&p.in.AllowUnsigned, "allow-unsigned", false,
+		"make the release checks of a pack that is not signed yet")
 	return cmd
 }
 
-func (p *packApp) archiveCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "archive DIR|NAME|oci://REF FILE", Aliases: []string{"pull"}, Short: "Write a pack as a tar.gz, to install offline", Args: exactly(2),
-		RunE: action(func(ctx context.Context, args []string) error {
-			if _, err := os.Stat(args[0]); err == nil && !install.IsPath(args[0]) {
-				args[0] = "./" + args[0]
-			}
-			found, err := p.in.Fetch(ctx, args[0])
-			if err == nil && install.IsPath(args[0]) {
-				err = found.NoSecrets()
-			}
-			if err != nil {
-				return err
-			}
-			if err := os.WriteFile(args[1], found.Archive(), 0o644); err != nil {
-				return err
-			}
-			return p.tell(found.Pin(), "Wrote %s to %s", found.Pin(), args[1])
-		}),
+func (p *packApp) verify(ctx context.Context, found *pack.Pack, _ []string) error {
+	if p.keyFile != "" {
+		data, err := disk.ReadInput(p.keyFile)
+		if err != nil {
+			return err
+		}
+		p.in.Only = &pack.Publisher{Name: p.keyFile, PEM: string(data), Packs: []string{"*"}}
 	}
+	shelves, err := p.freshShelves(ctx)
+	if err != nil {
+		return err
+	}
+	if c, none := p.client(); none == nil {
+		if err := c.Sync(ctx); err != nil {
+			return err
+		}
+	}
+	pin, err := p.in.Verify(ctx, found, shelves.Packs())
+	if err != nil {
+		return err
+	}
+	return p.tell(pin, "%s %s: %s, and passes the release checks", pin, pin.Digest, narrate.SignedBy(pin))
 }
 
-func (p *packApp) publishCommand() *cobra.Command {
-	return p.withPack("publish DIR|FILE", "Publish a signed pack to a registry", 1, func(ctx context.Context, found *pack.Pack, _ []string) error {
-		c, err := p.client()
-		if err = cmp.Or(err, found.NoSecrets()); err != nil {
-			return err
-		}
-		v, err := c.Publish(ctx, found)
-		if err != nil {
-			return err
-		}
-		return p.tell(v.Pack, "Published %s %s", v.Pack, v.Digest)
-	})
+func (p *packApp) archiveCommand() *cobra.Command {
+	cmd := leaf("archive DIR|NAME|oci://REF FILE", "Write a pack as a tar.gz, to install offline", 2, p.archive)
+	cmd.Aliases = []string{"pull"}
+	return cmd
 }
 
-func (p *packApp) pushCommand() *cobra.Command {
-	return p.withPack("push DIR|FILE oci://HOST/NAME[:TAG]", "Push a signed pack to an OCI registry, after the checks of verify", 2, func(ctx context.Context, found *pack.Pack, args []string) error {
-		items, err := p.installed(ctx)
-		if err != nil {
-			return err
-		}
-		pin, err := p.in.Verify(ctx, found, items)
-		if err != nil {
-			return err
-		}
-		reference, err := registry.OCI{Reference: args[1], PlainHTTP: p.in.PlainHTTP}.Push(ctx, found)
-		if err != nil {
-			return err
-		}
-		return p.tell(pin, "Pushed %s", reference)
-	})
+func (p *packApp) archive(ctx context.Context, args []string) error {
+	target := asPath(args[0])
+	found, err := p.in.Fetch(ctx, target)
+	if err == nil && install.IsPath(target) {
+		err = found.NoSecrets()
+	}
+	if err != nil {
+		return err
+	}
+	if err := os.WriteFile(args[1], found.Archive(), 0o644); err != nil {
+		return err
+	}
+	return p.tell(found.Pin(), "Wrote %s to %s", found.Pin(), args[1])
+}
+
+// asPath takes a bare name for a file or a folder, if one of that name is here.
+func asPath(target string) string {
+	if _, err := os.Stat(target); err == nil && !install.IsPath(target) {
+		return "./" + target
+	}
+	return target
+}
+
+func (p *packApp) publish(ctx context.Context, found *pack.Pack, _ []string) error {
+	c, err := p.client()
+	if err != nil {
+		return err
+	}
+	if err := found.NoSecrets(); err != nil {
+		return err
+	}
+	v, err := c.Publish(ctx, found)
+	if err != nil {
+		return err
+	}
+	return p.tell(v.Pack, "Published %s %s", v.Pack, v.Digest)
+}
+
+func (p *packApp) push(ctx context.Context, found *pack.Pack, args []string) error {
+	shelves, err := p.freshShelves(ctx)
+	if err != nil {
+		return err
+	}
+	pin, err := p.in.Verify(ctx, found, shelves.Packs())
+	if err != nil {
+		return err
+	}
+	reference, err := registry.OCI{Reference: args[1], PlainHTTP: p.in.PlainHTTP}.Push(ctx, found)
+	if err != nil {
+		return err
+	}
+	return p.tell(pin, "Pushed %s", reference)
 }
 
 func (p *packApp) revokeCommand() *cobra.Command {
 	var reason string
-	cmd := &cobra.Command{Use: "revoke NAME@VERSION", Short: "Withdraw a version for good; installations stop loading it", Args: exactly(1)}
+	const short = "Withdraw a version for good; installations stop loading it"
+	cmd := &cobra.Command{Use: "revoke NAME@VERSION", Short: short, Args: exactly(1)}
 	cmd.Flags().StringVar(&reason, "reason", "", "why, for those who have it")
 	cmd.RunE = action(func(ctx context.Context, args []string) error {
 		need, err := pack.ParseNeed(args[0])

@@ -5,8 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -33,7 +32,8 @@ type packInfo struct {
 }
 
 func infoOf(item install.Item) packInfo {
-	info := packInfo{Pack: item.Pin, Path: item.Folder.Dir, Skills: []string{}, Capabilities: []string{}, Dependencies: []string{}}
+	none := []string{}
+	info := packInfo{Pack: item.Pin, Path: item.Folder.Dir, Skills: none, Capabilities: none, Dependencies: none}
 	info.Name = item.Name
 	if item.Err != nil {
 		info.Problem = item.Err.Error()
@@ -53,67 +53,18 @@ func infoOf(item install.Item) packInfo {
 	return info
 }
 
-func (p *packApp) listCommand() *cobra.Command {
-	return &cobra.Command{Use: "list", Short: "List the installed packs, or with --registry the published ones", Args: exactly(0), RunE: action(func(ctx context.Context, _ []string) error {
-		if p.in.Registry != "" {
-			return p.search(ctx, "", maxSearch)
-		}
-		items, err := p.installed(ctx)
-		all := []packInfo{}
-		for _, item := range items {
-			all = append(all, infoOf(item))
-		}
-		if err != nil {
-			return err
-		}
-		if p.json {
-			return p.printJSON(all)
-		}
-		table := p.table()
-		fmt.Fprintln(table, "NAME\tVERSION\tSKILLS\tSTATE")
-		for _, i := range all {
-			fmt.Fprintf(table, "%s\t%s\t%d\t%s\n", text.Line(i.Name, 64), text.Line(i.Version, 64), len(i.Skills), text.Line(cmp.Or(i.Problem, narrate.SignedBy(i.Pack)), 300))
-		}
-		return table.Flush()
-	})}
-}
-
-func (p *packApp) infoCommand() *cobra.Command {
-	return &cobra.Command{Use: "info NAME[@VERSION]|DIR|FILE|oci://REF", Short: "Show a pack's publisher, skills and capabilities, without installing it", Args: exactly(1), RunE: action(func(ctx context.Context, args []string) error {
-		info, err := p.describe(ctx, args[0])
-		if err != nil {
-			return err
-		}
-		if p.json {
-			return p.printJSON(info)
-		}
-		rows := [][2]string{
-			{"pack", info.String()}, {"about", info.Description}, {"digest", string(info.Digest)}, {"state", cmp.Or(info.Problem, narrate.SignedBy(info.Pack))},
-			{"folder", info.Path}, {"source", info.Source}, {"skills", strings.Join(info.Skills, ", ")}, {"needs", strings.Join(info.Dependencies, ", ")},
-		}
-		for _, capability := range info.Capabilities {
-			rows = append(rows, [2]string{"may use", capability})
-		}
-		for _, v := range info.Versions {
-			rows = append(rows, [2]string{"version", strings.TrimSuffix(v.Version+", revoked: "+v.Revoked, ", revoked: ")})
-		}
-		for _, row := range slices.DeleteFunc(rows, func(row [2]string) bool { return row[1] == "" }) {
-			fmt.Fprintf(p.stdout, "%-8s %s\n", row[0], text.Line(row[1], 2000))
-		}
-		return nil
-	})}
-}
-
 func (p *packApp) describe(ctx context.Context, target string) (info packInfo, err error) {
-	items, err := p.installed(ctx)
+	shelves, err := p.freshShelves(ctx)
 	if err != nil {
 		return info, err
 	}
-	if i := slices.IndexFunc(items, func(item install.Item) bool { return item.Name == target }); i >= 0 && p.in.Registry == "" {
-		return infoOf(items[i]), nil
-	}
-	if _, err := os.Stat(target); err == nil && !install.IsPath(target) && p.in.Registry == "" {
-		target = "./" + target
+	if p.in.Registry == "" {
+		for _, item := range shelves.Packs() {
+			if item.Name == target {
+				return infoOf(item), nil
+			}
+		}
+		target = asPath(target)
 	}
 	var detail registry.Detail
 	if need, notName := pack.ParseNeed(target); notName == nil && !install.IsPath(target) {
@@ -125,7 +76,8 @@ func (p *packApp) describe(ctx context.Context, target string) (info packInfo, e
 			return info, err
 		}
 		if _, err := pack.Choose(detail.Versions, need); errors.Is(err, pack.ErrInvalid) {
-			return packInfo{Pack: contracts.Pack{Name: need.Name, Version: cmp.Or(need.Version, detail.Version.Version)}, Problem: err.Error(), Versions: detail.Versions}, nil
+			revoked := contracts.Pack{Name: need.Name, Version: cmp.Or(need.Version, detail.Version.Version)}
+			return packInfo{Pack: revoked, Problem: err.Error(), Versions: detail.Versions}, nil
 		}
 	}
 	found, err := p.in.Fetch(ctx, target)
@@ -144,9 +96,10 @@ const maxSearch = 100_000
 
 func (p *packApp) searchCommand() *cobra.Command {
 	var limit int
-	cmd := &cobra.Command{Use: "search [WORD]...", Short: "Find published packs by name, description or skill", RunE: action(func(ctx context.Context, words []string) error {
+	cmd := &cobra.Command{Use: "search [WORD]...", Short: "Find published packs by name, description or skill"}
+	cmd.RunE = action(func(ctx context.Context, words []string) error {
 		return p.search(ctx, strings.Join(words, " "), limit)
-	})}
+	})
 	cmd.Flags().IntVar(&limit, "limit", 50, "most packs to show")
 	return cmd
 }
@@ -167,13 +120,56 @@ func (p *packApp) search(ctx context.Context, query string, limit int) error {
 	if len(found) < page.Total {
 		p.warn(fmt.Sprintf("%d more match; raise --limit", page.Total-len(found)))
 	}
+	return printRows(p.app, found, "NAME\tVERSION\tPUBLISHER\tDESCRIPTION", func(v registry.Version) []string {
+		return []string{cell(v.Name), cell(v.Version), cell(v.Publisher), text.Line(v.Description, 80)}
+	})
+}
+
+func (i packInfo) state() string { return cmp.Or(i.Problem, narrate.SignedBy(i.Pack)) }
+
+func (p *packApp) list(ctx context.Context, _ []string) error {
+	if p.in.Registry != "" {
+		return p.search(ctx, "", maxSearch)
+	}
+	shelves, err := p.freshShelves(ctx)
+	if err != nil {
+		return err
+	}
+	var all []packInfo
+	for _, item := range shelves.Packs() {
+		all = append(all, infoOf(item))
+	}
+	return printRows(p.app, all, "NAME\tVERSION\tSKILLS\tSTATE", func(i packInfo) []string {
+		return []string{cell(i.Name), cell(i.Version), strconv.Itoa(len(i.Skills)), text.Line(i.state(), 300)}
+	})
+}
+
+func (p *packApp) info(ctx context.Context, args []string) error {
+	info, err := p.describe(ctx, args[0])
+	if err != nil {
+		return err
+	}
 	if p.json {
-		return p.printJSON(found)
+		return p.printJSON(info)
 	}
-	table := p.table()
-	fmt.Fprintln(table, "NAME\tVERSION\tPUBLISHER\tDESCRIPTION")
-	for _, v := range found {
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", text.Line(v.Name, 64), text.Line(v.Version, 64), text.Line(v.Publisher, 64), text.Line(v.Description, 80))
+	row := func(label, value string) {
+		if value != "" {
+			fmt.Fprintf(p.stdout, "%-8s %s\n", label, text.Line(value, 2000))
+		}
 	}
-	return table.Flush()
+	row("pack", info.String())
+	row("about", info.Description)
+	row("digest", string(info.Digest))
+	row("state", info.state())
+	row("folder", info.Path)
+	row("source", info.Source)
+	row("skills", strings.Join(info.Skills, ", "))
+	row("needs", strings.Join(info.Dependencies, ", "))
+	for _, capability := range info.Capabilities {
+		row("may use", capability)
+	}
+	for _, v := range info.Versions {
+		row("version", strings.TrimSuffix(v.Version+", revoked: "+v.Revoked, ", revoked: "))
+	}
+	return nil
 }

@@ -11,13 +11,12 @@ import (
 	"github.com/r1/r1/libs/pack/install"
 	"github.com/r1/r1/libs/skill"
 	"github.com/r1/r1/libs/text"
-	"github.com/r1/r1/services/host"
 )
 
 // onShelf returns a command that changes the repository's packs, or with --user the operator's.
 func (p *packApp) onShelf(use, short string, run func(context.Context, []string) error) *cobra.Command {
 	cmd := &cobra.Command{Use: use, Short: short, RunE: action(func(ctx context.Context, args []string) error {
-		p.in.Shelf = install.RepositoryShelf(host.Root(ctx, p.env, "."))
+		p.in.Shelf = install.RepositoryShelf(install.Root(ctx, p.env, "."))
 		if p.user && p.env.HomeDir() == "" {
 			return errors.New("--user needs R1_HOME or HOME")
 		}
@@ -44,7 +43,9 @@ func (p *packApp) confirm(ctx context.Context, put install.Installed) bool {
 	return isYes(answer)
 }
 
-func (p *packApp) changing(use, short string, change func(context.Context, []string) ([]install.Installed, error)) *cobra.Command {
+func (p *packApp) changing(
+	use, short string, change func(context.Context, []string) ([]install.Installed, error),
+) *cobra.Command {
 	cmd := p.onShelf(use, short, func(ctx context.Context, args []string) error {
 		done, err := change(ctx, args)
 		switch {
@@ -56,7 +57,8 @@ func (p *packApp) changing(use, short string, change func(context.Context, []str
 			return p.say("Nothing needed to change.")
 		}
 		for _, put := range done {
-			fmt.Fprintf(p.stdout, "Installed %s, %s, in %s\n", put.Pack, text.Line(narrate.SignedBy(put.Pack), 100), text.Line(put.Path, 500))
+			signed := text.Line(narrate.SignedBy(put.Pack), 100)
+			fmt.Fprintf(p.stdout, "Installed %s, %s, in %s\n", put.Pack, signed, text.Line(put.Path, 500))
 			if put.Saved != "" {
 				fmt.Fprintln(p.stdout, "  Its files had been changed, and a copy of them is in", text.Line(put.Saved, 500))
 			}
@@ -69,14 +71,6 @@ func (p *packApp) changing(use, short string, change func(context.Context, []str
 	cmd.Flags().BoolVarP(&p.yes, "yes", "y", false, "accept a version that may do more than the one it replaces")
 	cmd.Flags().BoolVar(&p.in.AllowUnsigned, "allow-unsigned", false, "accept a pack that has no signature")
 	return cmd
-}
-
-func (p *packApp) installCommand() *cobra.Command {
-	return p.changing("install [NAME[@VERSION] | ./DIR | FILE.tar.gz | oci://REF]...", "Install packs with their dependencies, or with no argument all that the lock file pins", p.in.Install)
-}
-
-func (p *packApp) updateCommand() *cobra.Command {
-	return p.changing("update [NAME]...", "Move installed packs to their latest versions", p.in.Update)
 }
 
 func (p *packApp) uninstallCommand() *cobra.Command {
@@ -96,7 +90,8 @@ func (p *packApp) uninstallCommand() *cobra.Command {
 }
 
 func (p *packApp) seedCommand() *cobra.Command {
-	cmd := p.onShelf("seed", "Copy the built-in packs into a library, as sources for you to edit", func(ctx context.Context, _ []string) error {
+	const short = "Copy the built-in packs into a library, as sources for you to edit"
+	cmd := p.onShelf("seed", short, func(ctx context.Context, _ []string) error {
 		seeded, err := p.in.Seed(ctx, skill.Shipped())
 		if err != nil {
 			return err

@@ -91,9 +91,6 @@ func (a *app) showReplay(report replayReport, r host.Replay) {
 	}
 }
 
-// displayed makes stored text of many lines fit for a terminal.
-func displayed(s string) string { return secret.Mask(strings.ReplaceAll(text.Plain(s), "\r", "")) }
-
 // displayedCode is displayed for text that a person must see all of.
 func displayedCode(s string) string { return secret.Mask(text.Visible(s)) }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -13,35 +14,61 @@ import (
 	"github.com/r1/r1/libs/pack/install"
 	"github.com/r1/r1/libs/skill"
 	"github.com/r1/r1/libs/text"
-	"github.com/r1/r1/services/host"
+	"github.com/r1/r1/tools/internal/compile"
 )
 
 func (a *app) skillsCommand() *cobra.Command {
 	cmd := group("skills", "List, prove, run and make skills",
-		a.listSkillsCommand(), a.selectCommand(), a.compileCommand(), a.runSkillCommand(), a.newSkillCommand(), a.acceptCommand(), a.packCommand())
-	cmd.PersistentFlags().Func("constitution", "the policy `file` (default: $R1_CONSTITUTION, or your constitution.yaml)", func(path string) error {
-		a.env = append(a.env, "R1_CONSTITUTION="+path)
-		return nil
-	})
+		a.listSkillsCommand(), a.selectCommand(), compile.Command(a.compile), a.runSkillCommand(),
+		a.newSkillCommand(), a.acceptCommand(), a.packCommand())
+	compile.AddConstitutionFlag(cmd, &a.env)
 	return cmd
+}
+
+func (a *app) compile(ctx context.Context, c compile.Compiler, files []string) error {
+	c.Env, c.Stdout, c.Stderr, c.JSON = a.env, a.stdout, a.stderr, a.json
+	proved, err := c.Prove(ctx, files)
+	if !proved {
+		a.exit = exitNo
+	}
+	return err
 }
 
 // library returns the skills in force here, as they are on disk.
 func (a *app) library(ctx context.Context) (*skill.Library, error) {
-	shelves, err := install.ListShelves(a.env, host.Root(ctx, a.env, "."), nil)
+	shelves, err := install.Here(ctx, a.env)
 	if err != nil {
 		return nil, err
 	}
 	return shelves.Library(), nil
 }
 
-// freshLibrary is library after asking the registries what has been revoked.
-func (a *app) freshLibrary(ctx context.Context) (*skill.Library, error) {
-	if shelves, err := install.ListShelves(a.env, host.Root(ctx, a.env, "."), nil); err == nil {
-		a.warn(install.AskRegistries(ctx, a.env, shelves)...)
+// freshShelves lists the libraries here, after asking the registries what has been revoked.
+func (a *app) freshShelves(ctx context.Context) (install.Shelves, error) {
+	shelves, err := install.Here(ctx, a.env)
+	if err != nil {
+		return shelves, err
 	}
-	return a.library(ctx)
+	a.warn(install.AskRegistries(ctx, a.env, shelves)...)
+	shelves.Trust, err = install.Trust(a.env)
+	return shelves, err
 }
+
+// printRows prints some rows as JSON, or as a table with a header, whose cells are parted by tabs.
+func printRows[T any](a *app, rows []T, header string, cells func(T) []string) error {
+	if a.json {
+		return a.printJSON(append([]T{}, rows...))
+	}
+	table := a.table()
+	fmt.Fprintln(table, header)
+	for _, row := range rows {
+		fmt.Fprintln(table, strings.Join(cells(row), "\t"))
+	}
+	return table.Flush()
+}
+
+// cell returns a name or a version as a table shows it.
+func cell(s string) string { return text.Line(s, 64) }
 
 type listedSkill struct {
 	Name        string   `json:"name"`
@@ -54,60 +81,52 @@ type listedSkill struct {
 	Warnings    []string `json:"warnings"`
 }
 
-func kindOf(s *skill.Skill) string {
-	if s.Deterministic() {
-		return "deterministic"
-	}
-	return "markdown"
-}
-
 func (a *app) listSkillsCommand() *cobra.Command {
 	var dir string
-	cmd := &cobra.Command{Use: "list", Short: "List the skills, with anything that is wrong with each", Args: exactly(0), PreRunE: notEmpty("dir")}
+	cmd := leaf("list", "List the skills, with anything that is wrong with each", 0,
+		func(ctx context.Context, _ []string) error { return a.listSkills(ctx, dir) })
+	cmd.PreRunE = notEmpty("dir")
 	cmd.Flags().StringVar(&dir, "dir", "", "list only those under this `folder`")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		library, err := a.freshLibrary(cmd.Context())
-		if err != nil {
-			return err
-		}
-		first := 0
-		if dir != "" {
-			if _, err := os.ReadDir(dir); err != nil {
-				return fmt.Errorf("--dir: %w", err)
-			}
-			first, library.Faults = len(library.Skills), nil
-			library.Add(folder.Disk(dir, skill.Depth), skill.Operator, "")
-		}
-		all := []listedSkill{}
-		for _, s := range library.Skills[first:] {
-			row := listedSkill{s.Name, s.Path, kindOf(s), s.Origin, s.Pack, s.Description, !s.Broken && !s.Shadowed, append([]string{}, s.Warnings...)}
-			if s.Deterministic() && !s.Broken {
-				if _, err := library.Program(cmd.Context(), s); err != nil {
-					row.Usable, row.Warnings = false, append(row.Warnings, err.Error())
-				}
-			}
-			all = append(all, row)
-		}
-		a.warn(library.Faults...)
-		if a.json {
-			return a.printJSON(all)
-		}
-		return a.showSkills(all)
-	}
 	return cmd
 }
 
-func (a *app) showSkills(all []listedSkill) error {
-	table := a.table()
-	fmt.Fprintln(table, "NAME\tKIND\tFROM\tDESCRIPTION")
-	for _, s := range all {
+func (a *app) listSkills(ctx context.Context, dir string) error {
+	shelves, err := a.freshShelves(ctx)
+	if err != nil {
+		return err
+	}
+	library, first := shelves.Library(), 0
+	if dir != "" {
+		if _, err := os.ReadDir(dir); err != nil {
+			return fmt.Errorf("--dir: %w", err)
+		}
+		first, library.Faults = len(library.Skills), nil
+		library.Add(folder.Disk(dir, skill.Depth), skill.Operator, "")
+	}
+	var all []listedSkill
+	for _, s := range library.Skills[first:] {
+		row := listedSkill{
+			Name: s.Name, Path: s.Path, Kind: "markdown", Origin: s.Origin, Pack: s.Pack, Description: s.Description,
+			Usable: !s.Broken && !s.Shadowed, Warnings: append([]string{}, s.Warnings...),
+		}
+		if s.Deterministic() {
+			row.Kind = "deterministic"
+		}
+		if s.Deterministic() && !s.Broken {
+			if _, err := library.Program(ctx, s); err != nil {
+				row.Usable, row.Warnings = false, append(row.Warnings, err.Error())
+			}
+		}
+		all = append(all, row)
+	}
+	a.warn(library.Faults...)
+	return printRows(a, all, "NAME\tKIND\tFROM\tDESCRIPTION", func(s listedSkill) []string {
 		a.warn(s.Warnings...)
 		if !s.Usable {
 			s.Description = "(not in use) " + s.Description
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", text.Line(s.Name, 64), s.Kind, text.Line(cmp.Or(s.Pack, s.Origin), 64), text.Line(s.Description, 80))
-	}
-	return table.Flush()
+		return []string{cell(s.Name), s.Kind, cell(cmp.Or(s.Pack, s.Origin)), text.Line(s.Description, 80)}
+	})
 }
 
 type selectedSkill struct {
@@ -120,38 +139,38 @@ type selectedSkill struct {
 
 func (a *app) selectCommand() *cobra.Command {
 	var budget int
-	cmd := &cobra.Command{Use: "select GOAL", Short: "Show which skills a mission with this goal would get, and why", Args: exactly(1)}
+	cmd := leaf("select GOAL", "Show which skills a mission with this goal would get, and why", 1,
+		func(ctx context.Context, args []string) error { return a.selectSkills(ctx, args[0], budget) })
 	cmd.Flags().IntVar(&budget, "budget", skill.DefaultBudget, "most `tokens` of selected skills in the prompt")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		library, err := a.library(cmd.Context())
-		if err != nil {
-			return err
-		}
-		var stack []string
-		if repo, err := a.repository(cmd.Context()); err == nil {
-			if tree, err := repo.Tree(cmd.Context(), "HEAD"); err == nil {
-				stack = skill.Stack(tree.Files.Paths())
-			}
-		}
-		chosen, others := []selectedSkill{}, 0
-		for _, c := range library.Select(args[0], stack, budget) {
-			if c.Use == skill.OnDemand {
-				others++
-			} else {
-				chosen = append(chosen, selectedSkill{c.Name, c.Use, c.Score, c.Tokens, cmp.Or(c.Why, "it is always given")})
-			}
-		}
-		a.warn(library.Problems()...)
-		if a.json {
-			return a.printJSON(chosen)
-		}
-		table := a.table()
-		fmt.Fprintln(table, "NAME\tUSE\tSCORE\tTOKENS\tWHY")
-		for _, c := range chosen {
-			fmt.Fprintf(table, "%s\t%s\t%.1f\t%d\t%s\n", text.Line(c.Name, 64), c.Use, c.Score, c.Tokens, text.Line(c.Why, 200))
-		}
-		fmt.Fprintf(table, "\nStack: %s. The agent can search for %d more.\n", cmp.Or(strings.Join(stack, ", "), "none detected"), others)
-		return table.Flush()
-	}
 	return cmd
+}
+
+func (a *app) selectSkills(ctx context.Context, goal string, budget int) error {
+	library, err := a.library(ctx)
+	if err != nil {
+		return err
+	}
+	var stack []string
+	if repo, err := a.repository(ctx); err == nil {
+		if tree, err := repo.Tree(ctx, "HEAD"); err == nil {
+			stack = skill.Stack(tree.Files.Paths())
+		}
+	}
+	var chosen []selectedSkill
+	all := library.Select(goal, stack, budget)
+	for _, c := range all {
+		if c.Use != skill.OnDemand {
+			chosen = append(chosen, selectedSkill{c.Name, c.Use, c.Score, c.Tokens, cmp.Or(c.Why, "it is always given")})
+		}
+	}
+	a.warn(library.Problems()...)
+	err = printRows(a, chosen, "NAME\tUSE\tSCORE\tTOKENS\tWHY", func(c selectedSkill) []string {
+		score := fmt.Sprintf("%.1f", c.Score)
+		return []string{cell(c.Name), string(c.Use), score, strconv.Itoa(c.Tokens), text.Line(c.Why, 200)}
+	})
+	if err != nil || a.json {
+		return err
+	}
+	detected := cmp.Or(strings.Join(stack, ", "), "none detected")
+	return a.say(fmt.Sprintf("\nStack: %s. The agent can search for %d more.", detected, len(all)-len(chosen)))
 }

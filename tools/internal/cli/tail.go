@@ -22,7 +22,8 @@ const tailReach = 20_000
 func (a *app) tailCommand() *cobra.Command {
 	var lines int
 	var follow bool
-	cmd := &cobra.Command{Use: "tail", Short: "Follow what the hooks and the missions find; with --json, one object per line", Args: exactly(0)}
+	const short = "Follow what the hooks and the missions find; with --json, one object per line"
+	cmd := &cobra.Command{Use: "tail", Short: short, Args: exactly(0)}
 	cmd.Flags().IntVarP(&lines, "lines", "n", 20, "how many past entries to start with")
 	cmd.Flags().BoolVarP(&follow, "follow", "f", true, "keep printing; --follow=false stops at the end")
 	cmd.RunE = a.withHome(func(ctx context.Context, _ []string) error {
@@ -51,7 +52,8 @@ func (a *app) tailCommand() *cobra.Command {
 }
 
 // findingsAfter returns the last few of antitrunc's findings after a position, and the stream's end.
-func (a *app) findingsAfter(ctx context.Context, position uint64, few int) (entries []trail.Entry, last uint64, err error) {
+func (a *app) findingsAfter(ctx context.Context, position uint64, few int) ([]trail.Entry, uint64, error) {
+	var entries []trail.Entry
 	extent, err := a.home.Bus.Extent(ctx)
 	for at := extent.Last; at > position && extent.Last-at < tailReach && len(entries) < few && ctx.Err() == nil; at-- {
 		var e contracts.Event
@@ -84,7 +86,8 @@ func (a *app) showEntry(e trail.Entry) {
 		fmt.Fprintln(a.stdout, text.JSONLine(line))
 		return
 	}
-	fmt.Fprintf(a.stdout, "%s %s %.12s: %s\n", paint(a.stdout, a.env, dim, e.Time.Local().Format(time.DateTime)), text.Line(e.Source, 20), text.Line(e.Subject, 64), text.Line(e.Decision, 40))
+	when := paint(a.stdout, a.env, dim, e.Time.Local().Format(time.DateTime))
+	fmt.Fprintf(a.stdout, "%s %s %.12s: %s\n", when, text.Line(e.Source, 20), cell(e.Subject), text.Line(e.Decision, 40))
 	for _, reason := range e.Reasons {
 		fmt.Fprintf(a.stdout, "  - %s\n", text.Line(reason, 600))
 	}

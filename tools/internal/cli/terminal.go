@@ -4,43 +4,30 @@ import (
 	"bufio"
 	"context"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 
 	"golang.org/x/term"
 
-	"github.com/r1/r1/libs/settings"
+	"github.com/r1/r1/tools/internal/terminal"
 )
-
-type colour string
 
 const (
-	plain  colour = ""
-	dim    colour = "2"
-	red    colour = "1;31"
-	green  colour = "1;32"
-	yellow colour = "1;33"
+	plain  = terminal.Plain
+	dim    = terminal.Dim
+	red    = terminal.Red
+	green  = terminal.Green
+	yellow = terminal.Yellow
 )
 
-// columns returns the width of a terminal, or 0 if w is not one that takes escape codes.
-func columns(w io.Writer, env settings.Environ) int {
-	f, ok := w.(*os.File)
-	if !ok || env.Get("TERM") == "dumb" || !term.IsTerminal(int(f.Fd())) {
-		return 0
-	}
-	if width, _, err := term.GetSize(int(f.Fd())); err == nil && width > 0 {
-		return width
-	}
-	return 80
-}
+type colour = terminal.Colour
 
-func paint(w io.Writer, env settings.Environ, c colour, s string) string {
-	if c == plain || columns(w, env) == 0 || env.Get("NO_COLOR") != "" {
-		return s
-	}
-	return "\x1b[" + string(c) + "m" + s + "\x1b[0m"
-}
+var (
+	columns   = terminal.Columns
+	paint     = terminal.Paint
+	displayed = terminal.Displayed
+	flagError = terminal.FlagError
+)
 
 // interactive reports whether there is a person to ask.
 func (a *app) interactive() bool {

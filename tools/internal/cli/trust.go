@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,6 +24,11 @@ func action(run func(context.Context, []string) error) func(*cobra.Command, []st
 	return func(cmd *cobra.Command, args []string) error { return run(cmd.Context(), args) }
 }
 
+// leaf returns a command that takes exactly n arguments.
+func leaf(use, short string, n int, run func(context.Context, []string) error) *cobra.Command {
+	return &cobra.Command{Use: use, Short: short, Args: exactly(n), RunE: action(run)}
+}
+
 // password returns COSIGN_PASSWORD, or else what is typed, or else nothing.
 func (a *app) password(prompt string) string {
 	password, set := a.env.Lookup("COSIGN_PASSWORD")
@@ -38,68 +42,75 @@ func (a *app) password(prompt string) string {
 }
 
 func (a *app) generateCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "generate PREFIX", Short: "Make a key pair for signing packs: PREFIX.key and PREFIX.pub", Args: exactly(1),
-		Long: "Make a key pair as cosign does. The password comes from COSIGN_PASSWORD, or from the terminal.",
-		RunE: action(func(_ context.Context, args []string) error {
-			names := []string{args[0] + ".key", args[0] + ".pub"}
-			for _, name := range names {
-				if _, err := os.Lstat(name); err == nil {
-					return fmt.Errorf("%s exists, and a key is never written over; choose another prefix", name)
-				}
-			}
-			password := a.password("Password for the new key: ")
-			if password != a.password("The same again: ") {
-				return errors.New("the two passwords differ")
-			}
-			if password == "" {
-				a.warn("the key has no password, so whoever reads " + names[0] + " can sign as you")
-			}
-			private, public, err := pack.GenerateKey(password)
-			if err != nil {
-				return err
-			}
-			if err := cmp.Or(disk.Create(names[0], private), os.WriteFile(names[1], public, 0o644)); err != nil {
-				return err
-			}
-			return a.say(fmt.Sprintf("Keep %s to yourself. Whoever is to accept your packs runs r1 trust add NAME %s", names[0], names[1]))
-		}),
+	cmd := leaf("generate PREFIX", "Make a key pair for signing packs: PREFIX.key and PREFIX.pub", 1, a.generateKey)
+	cmd.Long = "Make a key pair as cosign does. The password comes from COSIGN_PASSWORD, or from the terminal."
+	return cmd
+}
+
+func (a *app) generateKey(_ context.Context, args []string) error {
+	keyFile, publicFile := args[0]+".key", args[0]+".pub"
+	for _, name := range []string{keyFile, publicFile} {
+		if _, err := os.Lstat(name); err == nil {
+			return fmt.Errorf("%s exists, and a key is never written over; choose another prefix", name)
+		}
 	}
+	password := a.password("Password for the new key: ")
+	if password != a.password("The same again: ") {
+		return errors.New("the two passwords differ")
+	}
+	if password == "" {
+		a.warn("the key has no password, so whoever reads " + keyFile + " can sign as you")
+	}
+	private, public, err := pack.GenerateKey(password)
+	if err != nil {
+		return err
+	}
+	if err := disk.Create(keyFile, private); err != nil {
+		return err
+	}
+	if err := os.WriteFile(publicFile, public, 0o644); err != nil {
+		return err
+	}
+	return a.say("Keep " + keyFile + " to yourself. Whoever is to accept your packs runs r1 trust add NAME " + publicFile)
 }
 
 func (a *app) trustCommand() *cobra.Command {
 	var globs []string
-	add := &cobra.Command{Use: "add NAME FILE.pub", Short: "Accept the packs that a key signs", Args: exactly(2), RunE: action(func(_ context.Context, args []string) error {
-		return a.addPublisher(args[0], args[1], globs)
-	})}
-	add.Flags().StringSliceVar(&globs, "packs", nil, "the names that it may publish, as `globs` such as acme-* (default: as before, or any)")
-	remove := &cobra.Command{Use: "remove NAME", Short: "Stop accepting a publisher's keys, or one key by its ID; its installed packs stop loading", Args: exactly(1)}
-	remove.RunE = action(func(_ context.Context, args []string) error {
-		err := install.EditPublishers(a.env, func(all []pack.Publisher) ([]pack.Publisher, error) {
-			kept := slices.DeleteFunc(slices.Clone(all), func(p pack.Publisher) bool { return p.Name == args[0] || keyID(p) == args[0] })
-			if len(kept) == len(all) {
-				return nil, fmt.Errorf("R1_HOME trusts no publisher or key %q; see r1 trust list", args[0])
-			}
-			return kept, nil
-		})
-		if err != nil {
-			return err
+	add := leaf("add NAME FILE.pub", "Accept the packs that a key signs", 2,
+		func(_ context.Context, args []string) error { return a.addPublisher(args[0], args[1], globs) })
+	add.Flags().StringSliceVar(&globs, "packs", nil,
+		"the names that it may publish, as `globs` such as acme-* (default: as before, or any)")
+	return group("trust", "Say whose packs this installation accepts", add,
+		leaf("list", "List the publishers", 0, a.listPublishers),
+		leaf("remove NAME", "Stop accepting a publisher's keys, or one key by its ID; its installed packs stop loading",
+			1, a.removePublisher),
+		leaf("forget URL", "Forget a registry's log and key, after its operator has restored or re-keyed it",
+			1, a.forgetRegistry))
+}
+
+func (a *app) removePublisher(_ context.Context, args []string) error {
+	named := func(p pack.Publisher) bool { return p.Name == args[0] || keyID(p) == args[0] }
+	err := install.EditPublishers(a.env, func(all []pack.Publisher) ([]pack.Publisher, error) {
+		if !slices.ContainsFunc(all, named) {
+			return nil, fmt.Errorf("R1_HOME trusts no publisher or key %q; see r1 trust list", args[0])
 		}
-		return a.say(args[0] + " is no longer trusted")
+		return slices.DeleteFunc(all, named), nil
 	})
-	forget := &cobra.Command{Use: "forget URL", Short: "Forget a registry's log and key, after its operator has restored or re-keyed it", Args: exactly(1)}
-	forget.RunE = action(func(_ context.Context, args []string) error {
-		url, err := registry.CleanURL(args[0])
-		if err != nil {
-			return err
-		}
-		if install.Registries(a.env).Forget(url) != nil {
-			return fmt.Errorf("nothing is remembered of %s", url)
-		}
-		return a.say("The next log and key at " + url + " will be trusted. Revocations stay.")
-	})
-	list := &cobra.Command{Use: "list", Short: "List the publishers", Args: exactly(0), RunE: action(func(context.Context, []string) error { return a.listPublishers() })}
-	return group("trust", "Say whose packs this installation accepts", add, list, remove, forget)
+	if err != nil {
+		return err
+	}
+	return a.say(args[0] + " is no longer trusted")
+}
+
+func (a *app) forgetRegistry(_ context.Context, args []string) error {
+	url, err := registry.CleanURL(args[0])
+	if err != nil {
+		return err
+	}
+	if install.Registries(a.env).Forget(url) != nil {
+		return fmt.Errorf("nothing is remembered of %s", url)
+	}
+	return a.say("The next log and key at " + url + " will be trusted. Revocations stay.")
 }
 
 func keyID(p pack.Publisher) string {
@@ -138,18 +149,12 @@ func (a *app) addPublisher(name, file string, globs []string) error {
 	return a.say(fmt.Sprintf("The key %s of %s may publish %s%s", key.ID(), name, strings.Join(globs, ", "), before))
 }
 
-func (a *app) listPublishers() error {
+func (a *app) listPublishers(context.Context, []string) error {
 	trust, err := install.Trust(a.env)
 	if err != nil {
 		return err
 	}
-	if a.json {
-		return a.printJSON(append([]pack.Publisher{}, trust.Publishers...))
-	}
-	table := a.table()
-	fmt.Fprintln(table, "PUBLISHER\tKEY\tPACKS")
-	for _, p := range trust.Publishers {
-		fmt.Fprintf(table, "%s\t%s\t%s\n", text.Line(p.Name, 64), keyID(p), text.Line(strings.Join(p.Packs, ", "), 200))
-	}
-	return table.Flush()
+	return printRows(a, trust.Publishers, "PUBLISHER\tKEY\tPACKS", func(p pack.Publisher) []string {
+		return []string{cell(p.Name), keyID(p), text.Line(strings.Join(p.Packs, ", "), 200)}
+	})
 }
