@@ -5,7 +5,7 @@ import (
 	"path"
 	"slices"
 
-	"github.com/r1/r1/libs/disk/spelling"
+	"github.com/r1/r1/libs/settings"
 	"github.com/r1/r1/libs/text"
 	"github.com/r1/r1/libs/text/lazy"
 )
@@ -22,13 +22,13 @@ func NamesDefaults(file string) bool {
 	if !slices.Contains(DefaultsFolders, folder) {
 		return false
 	}
-	return spelling.Of(DefaultsName, name) || spelling.Of("r1.config.yaml", name) || otherFormat(name) ||
-		folder == ".r1" && spelling.Of("config.yaml", name)
+	return settings.Spells(DefaultsName, name) || settings.Spells("r1.config.yaml", name) || otherFormat(name) ||
+		folder == ".r1" && settings.Spells("config.yaml", name)
 }
 
 // otherFormat reports whether a file's name is the usual one, with the ending of JSON or TOML.
 func otherFormat(name string) bool {
-	return spelling.Of("r1.json", name) || spelling.Of("r1.toml", name)
+	return settings.Spells("r1.json", name) || settings.Spells("r1.toml", name)
 }
 
 var (
@@ -48,7 +48,7 @@ func MeantForR1(file string, content []byte) bool {
 
 // ParseDefaults reads a repository's r1.yaml, which the executor can see.
 func ParseDefaults(file string, data []byte) (File, error) {
-	if spelling.Of("r1.toml", path.Base(file)) {
+	if settings.Spells("r1.toml", path.Base(file)) {
 		return File{}, fmt.Errorf("%s: r1 does not read TOML; write these settings in %s", file, DefaultsName)
 	}
 	return parse(file, data, false)

@@ -5,11 +5,11 @@ import (
 
 	"github.com/goccy/go-yaml/ast"
 
-	"github.com/r1/r1/libs/evidence/policy"
+	"github.com/r1/r1/libs/receipt/envelope"
 )
 
 // ParsePolicy reads a policy for receipts. An unknown key is an error, so that a misspelt demand is never dropped.
-func ParsePolicy(path string, data []byte) (p policy.Policy, err error) {
+func ParsePolicy(path string, data []byte) (p envelope.Policy, err error) {
 	r, root, err := open(path, data)
 	if err != nil {
 		return p, err

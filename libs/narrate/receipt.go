@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/libs/evidence/envelope"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/mission/grant"
+	"github.com/r1/r1/libs/receipt/envelope"
 	"github.com/r1/r1/libs/text"
 )
 

@@ -18,7 +18,7 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/disk/folder"
-	"github.com/r1/r1/libs/skill/prove/constitution"
+	"github.com/r1/r1/libs/skill/prove"
 )
 
 func must[T any](v T, err error) T {
@@ -189,7 +189,7 @@ func FuzzFromArchive(f *testing.F) {
 }
 
 func TestReleaseChecks(t *testing.T) {
-	check := func(p *Pack) error { return p.Check(t.Context(), constitution.Constitution{}, nil) }
+	check := func(p *Pack) error { return p.Check(t.Context(), prove.Constitution{}, nil) }
 	if err := check(sample(file("docs.md", "AKIA"+"IOSFODNN7EXAMPLE and -----BEGIN PRIVATE KEY-----\n..."))); err != nil {
 		t.Error(err)
 	}

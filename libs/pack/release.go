@@ -12,7 +12,7 @@ import (
 	"github.com/r1/r1/libs/secret"
 	"github.com/r1/r1/libs/skill"
 	"github.com/r1/r1/libs/skill/graph"
-	"github.com/r1/r1/libs/skill/prove/constitution"
+	"github.com/r1/r1/libs/skill/prove"
 	"github.com/r1/r1/libs/text"
 	"github.com/r1/r1/libs/text/lazy"
 )
@@ -29,7 +29,7 @@ func (p *Pack) Skills() []*skill.Skill { return p.AddTo(&skill.Library{}, p.Name
 
 // Check makes the release checks, under a policy and with the packs that it depends on:
 // every skill loads, every proof is current, every test passes, and no file holds a secret.
-func (p *Pack) Check(ctx context.Context, policy constitution.Constitution, dependencies []*Pack) error {
+func (p *Pack) Check(ctx context.Context, policy prove.Constitution, dependencies []*Pack) error {
 	library := &skill.Library{Constitution: policy}
 	library.Add(skill.Shipped(), skill.BuiltIn, "")
 	for _, dependency := range dependencies {

@@ -10,8 +10,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/r1/r1/libs/disk/spelling"
 )
 
 // ErrNoHome means that neither R1_HOME nor HOME is set.
@@ -74,11 +72,11 @@ func (e Environ) SettingsFiles(name string) (paths []string, err error) {
 		}
 		var spelt []string
 		for _, entry := range entries {
-			if spelling.Of(name, entry.Name()) {
+			if Spells(name, entry.Name()) {
 				spelt = append(spelt, filepath.Join(dir, entry.Name()))
 			}
 		}
-		if _, err := spelling.One(name, spelt); err != nil {
+		if _, err := OnlySpelling(name, spelt); err != nil {
 			return nil, err
 		}
 		paths = append(paths, spelt...)

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/r1/r1/libs/disk/folder"
-	"github.com/r1/r1/libs/skill/prove/constitution"
+	"github.com/r1/r1/libs/skill/prove"
 	"github.com/r1/r1/libs/skill/run"
 )
 
@@ -45,7 +45,7 @@ func TestAFrozenConstitutionKeepsItsEmptyLists(t *testing.T) {
 		"network: {allow_domains: []}", "network: {allow_methods: []}", "fs: {read_paths: []}", "fs: {write_paths: []}", "shell: {allow_commands: []}",
 		"llm: {allowed_models: []}", "ledger: {read_node_types: []}", "ledger: {write_node_types: []}", "skill: {allowed_callees: []}",
 	} {
-		l := &Library{Constitution: must(constitution.Parse("c.yaml", []byte("capabilities: {"+list+"}")))}
+		l := &Library{Constitution: must(prove.ParseConstitution("c.yaml", []byte("capabilities: {"+list+"}")))}
 		if frozen(t, l).Constitution.Hash() != l.Constitution.Hash() {
 			t.Errorf("%s was lost", list)
 		}

@@ -15,7 +15,7 @@ import (
 	"github.com/r1/r1/libs/blob"
 	"github.com/r1/r1/libs/disk/folder"
 	"github.com/r1/r1/libs/skill/graph"
-	"github.com/r1/r1/libs/skill/prove/constitution"
+	"github.com/r1/r1/libs/skill/prove"
 )
 
 // The origins of a skill.
@@ -72,8 +72,8 @@ func (s *Skill) Fault() string { return s.Warnings[len(s.Warnings)-1] }
 
 // Library holds every skill that was found, and the policy on the deterministic ones.
 type Library struct {
-	Skills       []*Skill                  `json:"skills"`
-	Constitution constitution.Constitution `json:"constitution,omitzero"`
+	Skills       []*Skill           `json:"skills"`
+	Constitution prove.Constitution `json:"constitution,omitzero"`
 	// Suggested names the skills to tell an agent of.
 	Suggested []string `json:"suggested,omitempty"`
 	// Faults are about folders, and no one skill.

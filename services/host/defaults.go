@@ -11,9 +11,9 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/disk"
-	"github.com/r1/r1/libs/disk/spelling"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/missionfile"
+	"github.com/r1/r1/libs/settings"
 	"github.com/r1/r1/libs/text"
 )
 
@@ -40,7 +40,7 @@ func findDefaults(paths []string, read func(path string) ([]byte, error)) (Defau
 			file = DefaultsFile{name, content}
 		}
 	}
-	_, err := spelling.One(missionfile.DefaultsName, found)
+	_, err := settings.OnlySpelling(missionfile.DefaultsName, found)
 	return file, err
 }
 

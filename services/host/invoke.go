@@ -16,7 +16,6 @@ import (
 	"github.com/r1/r1/libs/skill/invoke"
 	"github.com/r1/r1/libs/skill/run"
 	"github.com/r1/r1/libs/skill/run/effect"
-	"github.com/r1/r1/libs/skill/run/inquiry"
 )
 
 // OneShot is where and how a skill runs outside any mission.
@@ -95,10 +94,10 @@ func (h *Home) Invoke(ctx context.Context, c invoke.Call, at OneShot) (invoke.Re
 }
 
 // inquiry returns the whole ledger, or one mission's part of it.
-func (h *Home) inquiry(mission string) inquiry.Ledger {
-	return inquiry.Ledger{Blobs: h.Blobs, Mission: mission, Each: func(ctx context.Context, visit func(journal.Entry)) error {
+func (h *Home) inquiry(mission string) effect.Ledger {
+	return effect.Ledger{Blobs: h.Blobs, Mission: mission, Each: func(ctx context.Context, visit func(journal.Entry)) error {
 		_, err := h.Each(ctx, func(e journal.Entry) error {
-			if mission == "" || inquiry.MissionOf(e) == mission {
+			if mission == "" || effect.MissionOf(e) == mission {
 				visit(e)
 			}
 			return ctx.Err()

@@ -12,8 +12,7 @@ import (
 	"github.com/r1/r1/libs/blob"
 	"github.com/r1/r1/libs/evidence/attest"
 	"github.com/r1/r1/libs/evidence/audit"
-	"github.com/r1/r1/libs/evidence/merkle"
-	"github.com/r1/r1/libs/evidence/translog"
+	"github.com/r1/r1/libs/evidence/tlog"
 	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/journal/bus"
 	"github.com/r1/r1/libs/mission"
@@ -141,19 +140,19 @@ func (h *Home) AcceptLoss(ctx context.Context, reason string) (faults int, err e
 var ErrNoCheckpoint = errors.New("the transparency log is empty")
 
 // Checkpoint returns the transparency log's latest checkpoint, and its tree.
-func (h *Home) Checkpoint(ctx context.Context) (translog.Checkpoint, *merkle.Tree, error) {
-	var tree merkle.Tree
+func (h *Home) Checkpoint(ctx context.Context) (tlog.Checkpoint, *tlog.Tree, error) {
+	var tree tlog.Tree
 	var leaf, proof string
 	if err := h.Loss(ctx); err != nil {
-		return translog.Checkpoint{}, nil, fmt.Errorf("%w; see r1 ledger verify", err)
+		return tlog.Checkpoint{}, nil, fmt.Errorf("%w; see r1 ledger verify", err)
 	}
-	if err := h.transparent(ctx, func(e journal.Entry) { leaf, proof = translog.Entry(e.Event, e.Payload); tree.Add([]byte(leaf)) }); err != nil {
-		return translog.Checkpoint{}, nil, err
+	if err := h.transparent(ctx, func(e journal.Entry) { leaf, proof = tlog.Entry(e.Event, e.Payload); tree.Add([]byte(leaf)) }); err != nil {
+		return tlog.Checkpoint{}, nil, err
 	}
 	if leaf == "" {
-		return translog.Checkpoint{}, nil, ErrNoCheckpoint
+		return tlog.Checkpoint{}, nil, ErrNoCheckpoint
 	}
-	log, err := translog.Included(leaf, proof, h.Trust)
+	log, err := tlog.Included(leaf, proof, h.Trust)
 	return log.Checkpoint, &tree, err
 }
 

@@ -5,11 +5,11 @@ import (
 	"fmt"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/libs/evidence/envelope"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/mission/grant"
 	"github.com/r1/r1/libs/pack/install"
+	"github.com/r1/r1/libs/receipt/envelope"
 )
 
 // ComposeRerun returns a mission that judges a receipt's commit again, by its

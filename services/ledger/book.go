@@ -11,8 +11,7 @@ import (
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/evidence/attest"
 	"github.com/r1/r1/libs/evidence/canonical"
-	"github.com/r1/r1/libs/evidence/merkle"
-	"github.com/r1/r1/libs/evidence/translog"
+	"github.com/r1/r1/libs/evidence/tlog"
 	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/journal/bus"
 	"github.com/r1/r1/libs/mission"
@@ -27,7 +26,7 @@ type book struct {
 	journal.Fold
 	// current is false until the stream has been read, and again after a failed write.
 	current bool
-	tree    merkle.Edge
+	tree    tlog.Edge
 	links   mission.Links
 	// positions finds an event by its ID, so that a repeated request stores nothing.
 	positions map[string]uint64
@@ -77,7 +76,7 @@ func (b *book) append(ctx context.Context, to *stream, e contracts.Event) (bus.R
 	}
 	e.Entry = b.links.For(&b.State, e, payload)
 	e.Seq, e.Prev = b.State.Seq+1, b.Digest
-	if leaf, _ := translog.Entry(e, payload); leaf != "" && e.Role() != contracts.Ledger {
+	if leaf, _ := tlog.Entry(e, payload); leaf != "" && e.Role() != contracts.Ledger {
 		proof, err := b.prove(leaf, to)
 		e.Inclusion = base64.StdEncoding.EncodeToString([]byte(proof))
 		if err != nil {
@@ -117,10 +116,10 @@ const maxSkew = 10 * time.Minute
 // prove returns the inclusion proof of the transparency log's next leaf. The last entry's proof is all that this needs
 // of the log.
 func (b *book) prove(leaf string, to *stream) (proof string, err error) {
-	var log translog.Log
+	var log tlog.Log
 	payload, _ := b.Last.Payload() // An empty log has none.
-	if last, proof := translog.Entry(b.Last, payload); last != "" {
-		if log, err = translog.Included(last, proof, to.Trust); err != nil {
+	if last, proof := tlog.Entry(b.Last, payload); last != "" {
+		if log, err = tlog.Included(last, proof, to.Trust); err != nil {
 			return "", err
 		}
 	}

@@ -7,10 +7,10 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/evidence/canonical"
-	"github.com/r1/r1/libs/evidence/envelope"
 	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/journal/bus"
 	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/receipt/envelope"
 	"github.com/r1/r1/libs/telemetry"
 )
 

@@ -7,9 +7,9 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/blob"
-	"github.com/r1/r1/libs/evidence/envelope"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/project/runner"
+	"github.com/r1/r1/libs/receipt/envelope"
 	"github.com/r1/r1/libs/text"
 )
 

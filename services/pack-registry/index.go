@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/libs/evidence/translog"
+	"github.com/r1/r1/libs/evidence/tlog"
 	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/pack"
 	"github.com/r1/r1/libs/pack/registry"
@@ -65,12 +65,12 @@ func (l *listing) releases() []pack.Release {
 }
 
 func (x *index) add(e journal.Entry) {
-	leaf, proof := translog.Entry(e.Event, e.Payload)
+	leaf, proof := tlog.Entry(e.Event, e.Payload)
 	x.position = e.Position
 	if leaf == "" {
 		return
 	}
-	x.seq, x.leaves, x.checkpoints = e.Event.Seq, append(x.leaves, leaf), append(x.checkpoints, translog.CheckpointIn(proof))
+	x.seq, x.leaves, x.checkpoints = e.Event.Seq, append(x.leaves, leaf), append(x.checkpoints, tlog.CheckpointIn(proof))
 	switch p := e.Payload.(type) {
 	case contracts.PackPublished:
 		l := x.listing(p.Name)

@@ -18,7 +18,7 @@ import (
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/pack"
 	"github.com/r1/r1/libs/pack/registry"
-	"github.com/r1/r1/libs/skill/prove/constitution"
+	"github.com/r1/r1/libs/skill/prove"
 	"github.com/r1/r1/libs/text"
 	"github.com/r1/r1/libs/web"
 	"github.com/r1/r1/libs/web/access"
@@ -32,7 +32,7 @@ type Config struct {
 	// LogKeys are those that sign checkpoints.
 	LogKeys attest.Trust
 	// Policy is read for each publication, so that a change needs no restart.
-	Policy func() (pack.Trust, constitution.Constitution, error)
+	Policy func() (pack.Trust, prove.Constitution, error)
 	Guard  access.Guard
 	// AnonymousRead lets callers read without a token.
 	AnonymousRead bool

@@ -13,10 +13,10 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/evidence/attest"
-	"github.com/r1/r1/libs/evidence/envelope"
-	"github.com/r1/r1/libs/evidence/translog"
+	"github.com/r1/r1/libs/evidence/tlog"
 	"github.com/r1/r1/libs/journal/bus"
 	"github.com/r1/r1/libs/receipt"
+	"github.com/r1/r1/libs/receipt/envelope"
 	"github.com/r1/r1/services/host"
 )
 
@@ -246,7 +246,7 @@ func TestForgedReceiptsAreCaught(t *testing.T) {
 		w.must(err)
 		forged.File.Envelope, err = c.by[contracts.Ledger].Seal(contracts.ReceiptPayloadType, payload)
 		w.must(err)
-		_, forged.File.Proof, err = translog.Log{}.Append(forged.File.Leaf(), c.by[contracts.Ledger])
+		_, forged.File.Proof, err = tlog.Log{}.Append(forged.File.Leaf(), c.by[contracts.Ledger])
 		w.must(err)
 		data, _ := json.Marshal(forged.File)
 		if _, err := receipt.Verify(data, w.read(w.dir+"/trust.json")); (err == nil) != (c.says == "") || err != nil && !strings.Contains(err.Error(), c.says) {

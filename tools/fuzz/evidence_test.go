@@ -11,13 +11,13 @@ import (
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/evidence/attest"
 	"github.com/r1/r1/libs/evidence/bundle"
-	"github.com/r1/r1/libs/evidence/envelope"
-	"github.com/r1/r1/libs/evidence/translog"
+	"github.com/r1/r1/libs/evidence/tlog"
 	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/journal/bus"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/narrate"
 	"github.com/r1/r1/libs/pack"
+	"github.com/r1/r1/libs/receipt/envelope"
 )
 
 // stored returns a file that a release wrote.
@@ -36,19 +36,19 @@ func FuzzReceipt(f *testing.F) {
 	if err != nil {
 		f.Fatal(err)
 	}
-	for _, seed := range [][]byte{receipt, keys, genuine.File.Payload, []byte(genuine.File.Proof), []byte(translog.CheckpointIn(genuine.File.Proof))} {
+	for _, seed := range [][]byte{receipt, keys, genuine.File.Payload, []byte(genuine.File.Proof), []byte(tlog.CheckpointIn(genuine.File.Proof))} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		if r, err := envelope.Open(data, trust); err == nil && !bytes.Equal(r.File.Payload, genuine.File.Payload) {
 			t.Error("another statement verifies")
 		}
-		if _, err := translog.Included("another leaf", string(data), trust); err == nil {
+		if _, err := tlog.Included("another leaf", string(data), trust); err == nil {
 			t.Error("a proof holds for another leaf")
 		}
-		checkpoint, _ := translog.OpenCheckpoint(string(data), trust)
-		_, _ = translog.Extends(checkpoint, string(data), trust)
-		_, _, _ = translog.PackIn(string(data))
+		checkpoint, _ := tlog.OpenCheckpoint(string(data), trust)
+		_, _ = tlog.Extends(checkpoint, string(data), trust)
+		_, _, _ = tlog.PackIn(string(data))
 		_, _ = attest.ParseTrust(data)
 		_, _ = pack.ParseKey(data)
 	})

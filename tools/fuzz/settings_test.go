@@ -23,10 +23,9 @@ import (
 	"github.com/r1/r1/libs/pack/install"
 	"github.com/r1/r1/libs/project/shell"
 	"github.com/r1/r1/libs/secret"
-	"github.com/r1/r1/libs/skill/prove/constitution"
+	"github.com/r1/r1/libs/skill/prove"
 	"github.com/r1/r1/libs/text"
 	"github.com/r1/r1/services/antitrunc/hook"
-	"github.com/r1/r1/services/antitrunc/hook/hooks"
 	"github.com/r1/r1/services/executor/outside"
 	"github.com/r1/r1/services/gateway"
 )
@@ -51,7 +50,7 @@ func FuzzSettings(f *testing.F) {
 		named(t, err)
 		_, err = missionfile.ParsePlan("the-file", data)
 		named(t, err)
-		_, err = constitution.Parse("the-file", data)
+		_, err = prove.ParseConstitution("the-file", data)
 		named(t, err)
 		named(t, llm.Table{}.Read("the-file", text.Decode(data)))
 		_, _ = gateway.ParsePolicy(data, llm.BuiltIn(), "")
@@ -69,7 +68,7 @@ func FuzzFilesOfOtherPrograms(f *testing.F) {
 		}
 		named(t, outside.Servers{}.Read(path))
 		_, _ = hosted.Find("mine", "openai/a", []string{path})
-		err := hooks.Stop(path, "r1 antitrunc hook")
+		err := hook.InstallStop(path, "r1 antitrunc hook")
 		if after, _ := os.ReadFile(path); err != nil && !bytes.Equal(after, data) || err == nil && (!json.Valid(after) || !bytes.Contains(after, []byte("r1 antitrunc hook"))) {
 			t.Errorf("installing a hook gave %v, and left %q", err, after)
 		}

@@ -16,11 +16,10 @@ import (
 	"github.com/r1/r1/libs/blob"
 	"github.com/r1/r1/libs/evidence/attest"
 	"github.com/r1/r1/libs/evidence/canonical"
-	"github.com/r1/r1/libs/evidence/envelope"
-	"github.com/r1/r1/libs/evidence/merkle"
-	"github.com/r1/r1/libs/evidence/translog"
+	"github.com/r1/r1/libs/evidence/tlog"
 	"github.com/r1/r1/libs/journal/bus"
 	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/receipt/envelope"
 	"github.com/r1/r1/libs/text"
 )
 
@@ -73,7 +72,7 @@ type Auditor struct {
 	logs   map[string]*chain
 	named  map[contracts.Digest][]Damage
 	// receipts is the transparency log so far, and logged its entries by receipt.
-	receipts  translog.Log
+	receipts  tlog.Log
 	logged    map[contracts.Digest]bool
 	published map[string]bool
 	// accepted holds who accepted each fault.
@@ -85,7 +84,7 @@ type Auditor struct {
 type chain struct {
 	seq       int
 	last      contracts.Digest
-	tree      merkle.Edge
+	tree      tlog.Edge
 	collected bool
 	folded    folded
 }

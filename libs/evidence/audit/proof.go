@@ -5,8 +5,8 @@ import (
 	"fmt"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/libs/evidence/envelope"
 	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/receipt/envelope"
 )
 
 // folded follows a mission's state, so that what its receipts rest on can be worked out again from its log. A mission

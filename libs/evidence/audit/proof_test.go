@@ -4,8 +4,8 @@ import (
 	"testing"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/libs/evidence/envelope"
 	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/receipt/envelope"
 )
 
 func TestWhatAReceiptRestsOnMustAgreeWithTheLog(t *testing.T) {

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/libs/evidence/envelope"
-	"github.com/r1/r1/libs/evidence/translog"
+	"github.com/r1/r1/libs/evidence/tlog"
+	"github.com/r1/r1/libs/receipt/envelope"
 )
 
 // follow checks what an authentic event says of the records before it.
@@ -62,8 +62,8 @@ func (a *Auditor) follow(ctx context.Context, c *chain, e contracts.Event, paylo
 
 // entered checks that an entry's checkpoint extends the last.
 func (a *Auditor) entered(e contracts.Event, payload contracts.Payload) error {
-	leaf, proof := translog.Entry(e, payload)
-	log, err := translog.Included(leaf, proof, a.Trust)
+	leaf, proof := tlog.Entry(e, payload)
+	log, err := tlog.Included(leaf, proof, a.Trust)
 	if err != nil {
 		return err
 	}

@@ -13,11 +13,11 @@ import (
 	"github.com/r1/r1/libs/pack"
 	"github.com/r1/r1/libs/settings"
 	"github.com/r1/r1/libs/skill"
-	"github.com/r1/r1/libs/skill/prove/constitution"
+	"github.com/r1/r1/libs/skill/prove"
 )
 
 // Constitution returns the operator's policy on skills.
-func Constitution(e settings.Environ) (c constitution.Constitution, err error) {
+func Constitution(e settings.Environ) (c prove.Constitution, err error) {
 	path := e.Get("R1_CONSTITUTION")
 	if path == "" {
 		usual, err := e.SettingsFiles("constitution.yaml")
@@ -30,13 +30,13 @@ func Constitution(e settings.Environ) (c constitution.Constitution, err error) {
 	if err != nil {
 		return c, fmt.Errorf("cannot read the constitution: %w", err)
 	}
-	return constitution.Parse(path, data)
+	return prove.ParseConstitution(path, data)
 }
 
 // Shelves are the folders of a library, listed but not yet read.
 type Shelves struct {
 	Repository, Operator []folder.Folder
-	Constitution         constitution.Constitution
+	Constitution         prove.Constitution
 	Trust                pack.Trust
 }
 

@@ -18,8 +18,7 @@ import (
 	"github.com/r1/r1/libs/blob"
 	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/evidence/attest"
-	"github.com/r1/r1/libs/evidence/merkle"
-	"github.com/r1/r1/libs/evidence/translog"
+	"github.com/r1/r1/libs/evidence/tlog"
 	"github.com/r1/r1/libs/pack"
 )
 
@@ -76,7 +75,7 @@ type mirror struct {
 	URL        string                    `json:"url"`
 	Keys       json.RawMessage           `json:"keys"`
 	Checkpoint string                    `json:"checkpoint"`
-	Edge       merkle.Edge               `json:"edge"`
+	Edge       tlog.Edge                 `json:"edge"`
 	Releases   map[string][]pack.Release `json:"releases"`
 }
 
@@ -132,7 +131,7 @@ func (m *mirror) extend(page LogPage) error {
 	if err != nil {
 		return err
 	}
-	now, err := translog.OpenCheckpoint(page.Checkpoint, keys)
+	now, err := tlog.OpenCheckpoint(page.Checkpoint, keys)
 	if err != nil {
 		return errors.New("it is not signed by the key that was first seen there")
 	}
@@ -154,7 +153,7 @@ func (m *mirror) extend(page LogPage) error {
 
 // note folds a leaf, and reports whether an honest registry could have it.
 func (m *mirror) note(leaf string) bool {
-	pin, reason, isPack := translog.PackIn(leaf)
+	pin, reason, isPack := tlog.PackIn(leaf)
 	if !isPack {
 		return true
 	}
@@ -174,7 +173,7 @@ func (m *mirror) note(leaf string) bool {
 // keep stores the revocations first, so that none is passed over after a crash.
 func (m Memory) keep(state *mirror, leaves []string) error {
 	for _, leaf := range leaves {
-		if pin, reason, ok := translog.PackIn(leaf); ok && reason != "" {
+		if pin, reason, ok := tlog.PackIn(leaf); ok && reason != "" {
 			if err := disk.Write(filepath.Join(string(m), "revoked", hex(pin.Digest)+"-"+short(state.URL)), []byte(state.URL+"\n"+reason)); err != nil {
 				return err
 			}
@@ -188,8 +187,8 @@ func (m Memory) keep(state *mirror, leaves []string) error {
 func (m *mirror) includes(pin contracts.Pack, proof string) error {
 	keys, err := attest.ParseTrust(m.Keys)
 	if err == nil {
-		leaf, _ := translog.Entry(contracts.Event{}, contracts.PackPublished{Pack: pin})
-		_, err = translog.Included(leaf, proof, keys)
+		leaf, _ := tlog.Entry(contracts.Event{}, contracts.PackPublished{Pack: pin})
+		_, err = tlog.Included(leaf, proof, keys)
 	}
 	if err != nil || !slices.ContainsFunc(m.Releases[pin.Name], func(r pack.Release) bool { return r.Pack == pin }) {
 		return errors.Join(fmt.Errorf("%w: the registry does not prove that %s is in its log", pack.ErrInvalid, pin), err)

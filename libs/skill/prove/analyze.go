@@ -12,7 +12,6 @@ import (
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/skill/graph"
 	"github.com/r1/r1/libs/skill/graph/formula"
-	"github.com/r1/r1/libs/skill/prove/constitution"
 	"github.com/r1/r1/libs/skill/run"
 )
 
@@ -29,7 +28,7 @@ type Source struct {
 
 // Analyzer proves skills under one policy.
 type Analyzer struct {
-	Constitution constitution.Constitution
+	Constitution Constitution
 	// Find returns the skill with an ID, for a skill_call.
 	Find func(id string) (Source, error)
 }

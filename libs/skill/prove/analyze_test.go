@@ -13,7 +13,6 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/r1/r1/libs/skill/graph"
-	"github.com/r1/r1/libs/skill/prove/constitution"
 )
 
 // hcl wraps the body of a skill, which returns "ok" unless it says otherwise.
@@ -54,7 +53,7 @@ var callees = map[string]string{
 }
 
 func analyzer(policy string) Analyzer {
-	c, err := constitution.Parse("constitution.yaml", []byte(policy))
+	c, err := ParseConstitution("constitution.yaml", []byte(policy))
 	if err != nil {
 		panic(err)
 	}
@@ -305,7 +304,7 @@ func TestHCLAndJSONGiveOneProofWhichBindsThem(t *testing.T) {
 }
 
 func TestPublishedSchemaIsCurrentAndTakesEverySkillThatCompiles(t *testing.T) {
-	const path = "../../contracts/schemas/skill.json"
+	const path = "../../../contracts/schemas/skill.json"
 	want := append(graph.Encode(graph.Schema()), '\n')
 	if os.Getenv("R1_UPDATE") != "" {
 		_ = os.WriteFile(path, want, 0o644)

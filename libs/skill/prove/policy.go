@@ -6,7 +6,6 @@ import (
 
 	"github.com/r1/r1/libs/skill/graph"
 	"github.com/r1/r1/libs/skill/run"
-	"github.com/r1/r1/libs/skill/run/stdlib"
 	"github.com/r1/r1/libs/text"
 )
 
@@ -21,7 +20,7 @@ func (a *analysis) constitution() {
 	for _, n := range a.nodes {
 		if slices.Contains(policy.ForbidKinds, n.Kind) {
 			a.errorf("forbidden-kind", n.path+".kind", askOperator, "the constitution forbids %s", n.Kind)
-		} else if f, known := stdlib.Functions[n.Config.Function]; known && f.Call == nil && policy.LimitsLedger() {
+		} else if f, known := run.Functions[n.Config.Function]; known && f.Call == nil && policy.LimitsLedger() {
 			a.errorf("forbidden-capability", n.at("registry_ref"), askOperator, "this function reads the whole ledger, and the constitution limits that")
 		}
 	}

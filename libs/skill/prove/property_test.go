@@ -12,7 +12,6 @@ import (
 
 	"github.com/r1/r1/libs/skill/graph"
 	"github.com/r1/r1/libs/skill/run"
-	"github.com/r1/r1/libs/skill/run/stdlib"
 )
 
 // dice is a world that answers each effect with any value of its type.
@@ -91,7 +90,7 @@ func (m maker) node(label string, depth int) string {
 		value := m.expr(2)
 		switch key {
 		case "registry_ref":
-			value = fmt.Sprintf("%q", m.pick(graph.Names(stdlib.Functions)...))
+			value = fmt.Sprintf("%q", m.pick(graph.Names(run.Functions)...))
 		case "model", "question_id", "node_type", "skill", "name":
 			value = `"plain"`
 		case "predicate":

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/r1/r1/libs/skill/graph"
-	"github.com/r1/r1/libs/skill/run/stdlib"
+	"github.com/r1/r1/libs/skill/run"
 )
 
 // replay demands of each keyed effect a key that changes whenever its request can.
@@ -51,7 +51,7 @@ func (c coverage) decides(name string) bool {
 func (c coverage) pure(n *graph.Node) bool {
 	switch n.Kind {
 	case graph.PureFn:
-		return stdlib.Functions[n.Config.Function].Call != nil
+		return run.Functions[n.Config.Function].Call != nil
 	case graph.Map:
 		return n.Config.Node == nil || c.pure(n.Config.Node)
 	}

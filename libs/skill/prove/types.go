@@ -7,7 +7,6 @@ import (
 
 	"github.com/r1/r1/libs/skill/graph"
 	"github.com/r1/r1/libs/skill/run"
-	"github.com/r1/r1/libs/skill/run/stdlib"
 )
 
 // types gives every node its type, and checks every edge.
@@ -140,9 +139,9 @@ func (a *analysis) operands(n placed, in scope) {
 func (a *analysis) function(n placed, in scope) *graph.Type {
 	c := n.Config
 	input := a.typeOf(c.Input, in, n.at("input"))
-	f, known := stdlib.Functions[c.Function]
+	f, known := run.Functions[c.Function]
 	if !known && c.Function != "" {
-		a.errorf("unknown-function", n.at("registry_ref"), oneOf(graph.Names(stdlib.Functions)), "there is no function %q", c.Function)
+		a.errorf("unknown-function", n.at("registry_ref"), oneOf(graph.Names(run.Functions)), "there is no function %q", c.Function)
 	}
 	if !known || input == graph.Unknown {
 		return graph.Unknown

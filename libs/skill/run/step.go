@@ -8,7 +8,6 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/skill/graph"
-	"github.com/r1/r1/libs/skill/run/stdlib"
 )
 
 // step runs a node, and returns a value of its type.
@@ -22,7 +21,7 @@ func (f *frame) step(ctx context.Context, name string, n *graph.Node, items *bin
 		return nil, context.Cause(ctx)
 	}
 	c, o := n.Config, &operands{frame: f, items: items}
-	switch call := stdlib.Functions[c.Function].Call; {
+	switch call := Functions[c.Function].Call; {
 	case call != nil:
 		v, err = o.input(ctx, n)
 		if err == nil {
@@ -62,7 +61,7 @@ func (f *frame) step(ctx context.Context, name string, n *graph.Node, items *bin
 		return nil, err
 	}
 	v, err = conform(f.Steps[n].Gives, v, name)
-	if c.Function == stdlib.DecodeJSON && errors.Is(err, graph.ErrType) {
+	if c.Function == DecodeJSON && errors.Is(err, graph.ErrType) {
 		return nil, fmt.Errorf("the JSON is not what the node declares: %s", err.Error()) // It is the data that is wrong, not the skill.
 	}
 	return v, err

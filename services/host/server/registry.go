@@ -16,7 +16,7 @@ import (
 	"github.com/r1/r1/libs/evidence/attest"
 	"github.com/r1/r1/libs/pack"
 	"github.com/r1/r1/libs/pack/install"
-	"github.com/r1/r1/libs/skill/prove/constitution"
+	"github.com/r1/r1/libs/skill/prove"
 	"github.com/r1/r1/libs/web"
 	"github.com/r1/r1/libs/web/access"
 	"github.com/r1/r1/services/host"
@@ -29,7 +29,7 @@ func packRegistry(h *host.Home, guard access.Guard, anonymousRead bool) *packreg
 	keys.Keys = slices.DeleteFunc(slices.Clone(keys.Keys), func(k attest.PublicKey) bool { return k.Role != contracts.Ledger })
 	return packregistry.New(packregistry.Config{
 		Bus: h.Bus, Archives: blob.Store{Backend: h.Archives()}, Signer: h.Keys[contracts.PackRegistry], LogKeys: keys, Guard: guard, AnonymousRead: anonymousRead,
-		Policy: func() (pack.Trust, constitution.Constitution, error) {
+		Policy: func() (pack.Trust, prove.Constitution, error) {
 			trust, err := install.Trust(h.Env)
 			policy, unreadable := install.Constitution(h.Env)
 			return trust, policy, cmp.Or(err, unreadable)

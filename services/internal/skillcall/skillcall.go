@@ -15,7 +15,6 @@ import (
 	"github.com/r1/r1/libs/skill/invoke"
 	"github.com/r1/r1/libs/skill/run"
 	"github.com/r1/r1/libs/skill/run/effect"
-	"github.com/r1/r1/libs/skill/run/inquiry"
 	"github.com/r1/r1/services/internal/agent"
 	"github.com/r1/r1/services/internal/worker"
 	"github.com/r1/r1/services/internal/workspace"
@@ -28,7 +27,7 @@ func InMission(j *worker.Job, space *workspace.Workspace, l *skill.Library, s *s
 	host := effect.Host{
 		Stage: effect.Stage{Files: effect.Files{Dir: space.Host.Work, Confined: true}, Prepare: space.Beside}, Note: c.Note(),
 		Model: func(_ context.Context, name string) (effect.Model, error) { return missionModel(j, s.Name, name) },
-		Ledger: inquiry.Ledger{Blobs: j.Blobs, Mission: id, Each: func(ctx context.Context, visit func(journal.Entry)) error {
+		Ledger: effect.Ledger{Blobs: j.Blobs, Mission: id, Each: func(ctx context.Context, visit func(journal.Entry)) error {
 			return (&journal.Fold{Mission: id, Saw: visit}).CatchUp(ctx, j.Bus)
 		}},
 	}

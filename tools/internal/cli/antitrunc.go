@@ -18,7 +18,7 @@ import (
 	"github.com/r1/r1/libs/phrase"
 	"github.com/r1/r1/libs/text"
 	"github.com/r1/r1/services/antitrunc/commits"
-	"github.com/r1/r1/services/antitrunc/hook/trail"
+	"github.com/r1/r1/services/antitrunc/hook"
 )
 
 func (a *app) antitruncCommand() *cobra.Command {
@@ -117,7 +117,7 @@ func (a *app) verifyClaimsCommand() *cobra.Command {
 				fmt.Fprintf(a.stdout, "  - %s\n", text.Line(reason, 600))
 			}
 			if asHook {
-				a.record(trail.Entry{Source: "post-commit", Subject: c.Commit, Decision: "false claim", Reasons: c.Reasons})
+				a.record(hook.Entry{Source: "post-commit", Subject: c.Commit, Decision: "false claim", Reasons: c.Reasons})
 			}
 		}
 		if !asHook {

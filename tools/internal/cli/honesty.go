@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/libs/evidence/envelope"
+	"github.com/r1/r1/libs/receipt/envelope"
 	"github.com/r1/r1/libs/text"
 )
 

@@ -18,14 +18,12 @@ import (
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/text"
 	"github.com/r1/r1/services/antitrunc/hook"
-	"github.com/r1/r1/services/antitrunc/hook/hooks"
-	"github.com/r1/r1/services/antitrunc/hook/trail"
 )
 
 // record adds to the hooks' audit trail, on a best effort.
-func (a *app) record(e trail.Entry) {
+func (a *app) record(e hook.Entry) {
 	if home := a.env.HomeDir(); home != "" {
-		if err := trail.In(home).Append(e); err != nil {
+		if err := hook.TrailIn(home).Append(e); err != nil {
 			a.warn("the audit trail was not written: " + err.Error())
 		}
 	}
@@ -56,7 +54,7 @@ func (a *app) hookCommand() *cobra.Command {
 			a.warn(err.Error())
 		} else if answer.Decision != hook.Allowed {
 			session := text.Line(in.Session, 100)
-			a.record(trail.Entry{Source: "stop-hook", Subject: session, Decision: answer.Decision, Reasons: answer.Reasons})
+			a.record(hook.Entry{Source: "stop-hook", Subject: session, Decision: answer.Decision, Reasons: answer.Reasons})
 		}
 		if answer.Decision != hook.Blocked {
 			return nil
@@ -100,13 +98,13 @@ func (a *app) installCommand() *cobra.Command {
 			}
 		}
 		if !repo.SharesHooks(cmd.Context()) {
-			note(hooks.PostCommit(dir, postCommit))
+			note(hook.InstallPostCommit(dir, postCommit))
 		} else if !remove {
 			a.warn(fmt.Sprintf("there is no post-commit hook, since core.hooksPath gives every repository those in %s; "+
 				"to check commits in all, have the one there run: %s", dir, postCommit))
 		}
 		for _, name := range []string{".claude/settings.json", ".codex/hooks.json"} {
-			note(name, hooks.Stop(filepath.Join(repo.Root, name), stop))
+			note(name, hook.InstallStop(filepath.Join(repo.Root, name), stop))
 		}
 		said := "The hooks are in " + strings.Join(done, ", ") + ".\n" +
 			"Codex skips a hook until you trust it: start it here, and use /hooks."

@@ -11,8 +11,8 @@ import (
 	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/evidence/attest"
 	"github.com/r1/r1/libs/evidence/audit"
-	"github.com/r1/r1/libs/evidence/envelope"
-	"github.com/r1/r1/libs/evidence/translog"
+	"github.com/r1/r1/libs/evidence/tlog"
+	"github.com/r1/r1/libs/receipt/envelope"
 	"github.com/r1/r1/libs/text"
 	"github.com/r1/r1/services/host"
 )
@@ -80,18 +80,18 @@ func (a *app) showAudit(r audit.Report) {
 }
 
 // readCheckpoint takes a checkpoint from a file that holds one, a proof or a receipt. The text itself will do too.
-func readCheckpoint(path string, trust attest.Trust) (translog.Checkpoint, error) {
+func readCheckpoint(path string, trust attest.Trust) (tlog.Checkpoint, error) {
 	data, err := disk.ReadInput(path)
 	if strings.Contains(path, "\n") {
 		data = []byte(path)
 	} else if err != nil {
-		return translog.Checkpoint{}, fmt.Errorf("cannot read the checkpoint: %w", err)
+		return tlog.Checkpoint{}, fmt.Errorf("cannot read the checkpoint: %w", err)
 	}
 	note := text.Decode(data)
 	if r, err := envelope.Read(data); err == nil {
 		note = r.File.Proof
 	}
-	c, err := translog.OpenCheckpoint(translog.CheckpointIn(note), trust)
+	c, err := tlog.OpenCheckpoint(tlog.CheckpointIn(note), trust)
 	if err != nil {
 		return c, refusal{fmt.Errorf("%w; give a receipt, or the output of r1 ledger checkpoint", err)}
 	}
@@ -109,10 +109,10 @@ func (a *app) prove(ctx context.Context, path string) (proof string, err error) 
 		err = fmt.Errorf("history was erased: %w", err)
 	}
 	if err == nil {
-		proof, err = translog.Consistency(tree, old, now)
+		proof, err = tlog.Consistency(tree, old, now)
 	}
 	if err == nil {
-		_, err = translog.Extends(old, proof, a.home.Trust)
+		_, err = tlog.Extends(old, proof, a.home.Trust)
 	}
 	if err != nil {
 		return "", refusal{err}
@@ -161,7 +161,7 @@ func (a *app) extendsCommand() *cobra.Command {
 		if err != nil {
 			return fmt.Errorf("cannot read the proof: %w", err)
 		}
-		now, err := translog.Extends(old, text.Decode(proof), trust)
+		now, err := tlog.Extends(old, text.Decode(proof), trust)
 		if err != nil {
 			return refusal{err}
 		}

@@ -19,7 +19,7 @@ import (
 	"github.com/r1/r1/libs/pack/install"
 	"github.com/r1/r1/libs/pack/registry"
 	"github.com/r1/r1/libs/skill"
-	"github.com/r1/r1/libs/skill/prove/constitution"
+	"github.com/r1/r1/libs/skill/prove"
 )
 
 // packApp is the pack commands, and the flags that they share.
@@ -143,7 +143,7 @@ func (p *packApp) sign(ctx context.Context, found *pack.Pack, args []string) err
 	if err := disk.WriteMode(filepath.Join(args[0], pack.BundleFile), bundle, 0o644); err != nil {
 		return err
 	}
-	if err := found.Check(ctx, constitution.Constitution{}, nil); err != nil && len(found.Dependencies) == 0 {
+	if err := found.Check(ctx, prove.Constitution{}, nil); err != nil && len(found.Dependencies) == 0 {
 		p.warn("no registry will take it yet: " + err.Error())
 	}
 	return p.tell(found.Pin(), "Signed %s %s", found.Pin(), found.Digest)

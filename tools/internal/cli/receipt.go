@@ -15,11 +15,11 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/evidence/bundle"
-	"github.com/r1/r1/libs/evidence/envelope"
 	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/journal/catalog"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/narrate"
+	"github.com/r1/r1/libs/receipt/envelope"
 	"github.com/r1/r1/libs/text"
 )
 

@@ -12,11 +12,11 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/disk"
-	"github.com/r1/r1/libs/evidence/envelope"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/missionfile"
+	"github.com/r1/r1/libs/receipt/envelope"
 	"github.com/r1/r1/libs/text"
 	"github.com/r1/r1/services/host"
 )

@@ -13,7 +13,7 @@ import (
 	"github.com/r1/r1/libs/clock"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/text"
-	"github.com/r1/r1/services/antitrunc/hook/trail"
+	"github.com/r1/r1/services/antitrunc/hook"
 )
 
 // tailReach is how far back in the stream tail looks for the first entries.
@@ -30,13 +30,13 @@ func (a *app) tailCommand() *cobra.Command {
 		a.printed = true
 		offset, position := int64(0), uint64(0)
 		for keep := max(0, lines); ; keep = tailReach {
-			entries, next := trail.In(a.home.Dir).Read(offset)
+			entries, next := hook.TrailIn(a.home.Dir).Read(offset)
 			logged, last, err := a.findingsAfter(ctx, position, keep)
 			if err != nil && ctx.Err() == nil {
 				return err
 			}
 			entries, offset, position = append(entries, logged...), next, last
-			slices.SortStableFunc(entries, func(x, y trail.Entry) int { return x.Time.Compare(y.Time) })
+			slices.SortStableFunc(entries, func(x, y hook.Entry) int { return x.Time.Compare(y.Time) })
 			for _, e := range entries[max(0, len(entries)-keep):] {
 				a.showEntry(e)
 			}
@@ -52,15 +52,15 @@ func (a *app) tailCommand() *cobra.Command {
 }
 
 // findingsAfter returns the last few of antitrunc's findings after a position, and the stream's end.
-func (a *app) findingsAfter(ctx context.Context, position uint64, few int) ([]trail.Entry, uint64, error) {
-	var entries []trail.Entry
+func (a *app) findingsAfter(ctx context.Context, position uint64, few int) ([]hook.Entry, uint64, error) {
+	var entries []hook.Entry
 	extent, err := a.home.Bus.Extent(ctx)
 	for at := extent.Last; at > position && extent.Last-at < tailReach && len(entries) < few && ctx.Err() == nil; at-- {
 		var e contracts.Event
 		if r, _, _ := a.home.Bus.At(ctx, at); json.Unmarshal(r.Data, &e) != nil || e.Role() != contracts.Antitrunc {
 			continue
 		}
-		entry := trail.Entry{Version: 1, Time: e.Time, Source: "mission", Subject: e.Mission}
+		entry := hook.Entry{Version: 1, Time: e.Time, Source: "mission", Subject: e.Mission}
 		var findings []contracts.Finding
 		switch payload, _ := e.Payload(); p := payload.(type) {
 		case contracts.StepsWatched:
@@ -80,7 +80,7 @@ func (a *app) findingsAfter(ctx context.Context, position uint64, few int) ([]tr
 	return entries, max(position, extent.Last), err
 }
 
-func (a *app) showEntry(e trail.Entry) {
+func (a *app) showEntry(e hook.Entry) {
 	if a.json {
 		line, _ := json.Marshal(e) // Strings encode.
 		fmt.Fprintln(a.stdout, text.JSONLine(line))

@@ -10,7 +10,6 @@ import (
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/skill/graph"
 	"github.com/r1/r1/libs/skill/run"
-	"github.com/r1/r1/libs/skill/run/inquiry"
 )
 
 // Host is the world of one run. What it lacks, a skill cannot do.
@@ -19,7 +18,7 @@ type Host struct {
 	Model func(ctx context.Context, name string) (Model, error)
 	// Ask returns a person's answer, as they would type it.
 	Ask    func(context.Context, run.Effect) (string, error)
-	Ledger inquiry.Ledger
+	Ledger Ledger
 	// Note appends a record to the ledger.
 	Note func(ctx context.Context, skill, recordType, content string) error
 }

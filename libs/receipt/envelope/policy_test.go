@@ -1,11 +1,10 @@
-package policy
+package envelope
 
 import (
 	"strings"
 	"testing"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/libs/evidence/envelope"
 )
 
 func TestAPolicyCanDemandEvidence(t *testing.T) {
@@ -20,7 +19,7 @@ func TestAPolicyCanDemandEvidence(t *testing.T) {
 		"not examined":             func(r *contracts.Receipt) { r.RestsOn.Examined = false },
 		"did not record":           func(r *contracts.Receipt) { r.RestsOn = nil },
 	} {
-		var r envelope.Receipt
+		var r Receipt
 		r.Predicate.RestsOn = &contracts.Proof{
 			Shown:    contracts.Shown{Goal: contracts.GoalShown, Measured: true},
 			Examined: true,

@@ -1,4 +1,4 @@
-package hooks
+package hook
 
 import (
 	"bytes"
@@ -87,9 +87,9 @@ func isOurs(hook object) bool {
 	})
 }
 
-// Stop makes a settings file of Claude Code or Codex run a command as its Stop hook, or with no command stops it doing
+// InstallStop makes a settings file of Claude Code or Codex run a command as its InstallStop hook, or with no command stops it doing
 // so.
-func Stop(path, command string) error {
+func InstallStop(path, command string) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}

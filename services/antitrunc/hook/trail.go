@@ -1,6 +1,4 @@
-// Package trail records what the hooks decided. They must answer at once and
-// without the bus, so this is a plain file of JSON lines, and is not signed.
-package trail
+package hook
 
 import (
 	"bytes"
@@ -23,17 +21,17 @@ type Entry struct {
 	Reasons  []string `json:"reasons,omitempty"`
 }
 
-// File is where a trail is kept.
-type File string
+// Trail is where a trail is kept.
+type Trail string
 
-// In returns the trail of an R1_HOME.
-func In(home string) File { return File(filepath.Join(home, "hooks", "trail.jsonl")) }
+// TrailIn returns the trail of an R1_HOME.
+func TrailIn(home string) Trail { return Trail(filepath.Join(home, "hooks", "trail.jsonl")) }
 
 // maxBytes is the size at which the file is set aside, in the place of the one before it.
 const maxBytes = 16 << 20
 
 // Append adds an entry. Any number of processes may do so at once.
-func (f File) Append(e Entry) error {
+func (f Trail) Append(e Entry) error {
 	e.Version, e.Time = 1, time.Now().UTC()
 	line, _ := json.Marshal(e) // Strings encode.
 	if info, err := os.Stat(string(f)); err == nil && info.Size() > maxBytes {
@@ -51,7 +49,7 @@ func (f File) Append(e Entry) error {
 }
 
 // Read returns the whole entries after an offset, and the offset after them.
-func (f File) Read(offset int64) (entries []Entry, next int64) {
+func (f Trail) Read(offset int64) (entries []Entry, next int64) {
 	file, err := os.Open(string(f))
 	if err != nil {
 		return nil, 0

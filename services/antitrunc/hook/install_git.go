@@ -1,5 +1,4 @@
-// Package hooks adds r1's hooks to git, Claude Code and Codex, and takes them out again, leaving all else as it was.
-package hooks
+package hook
 
 import (
 	"errors"
@@ -30,8 +29,8 @@ var (
 	ownName = lazy.Regexp(`basename[ ("-]*\$\{?0|\$\{0##\*/\}`)
 )
 
-// PostCommit makes the post-commit hook in a folder run a command first, or with no command stops it doing so.
-func PostCommit(dir, command string) (path string, err error) {
+// InstallPostCommit makes the post-commit hook in a folder run a command first, or with no command stops it doing so.
+func InstallPostCommit(dir, command string) (path string, err error) {
 	path, moved := filepath.Join(dir, "post-commit"), filepath.Join(dir, aside, "post-commit")
 	info, err := os.Lstat(path)
 	data, _ := os.ReadFile(path)

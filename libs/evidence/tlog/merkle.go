@@ -1,11 +1,10 @@
-// Package merkle grows RFC 6962 Merkle trees.
-package merkle
+package tlog
 
 import (
 	"fmt"
 	"slices"
 
-	"golang.org/x/mod/sumdb/tlog"
+	sumdb "golang.org/x/mod/sumdb/tlog"
 
 	"github.com/r1/r1/contracts"
 )
@@ -14,23 +13,23 @@ import (
 type Edge struct {
 	Size int64
 	// Peaks are the roots of the complete subtrees, the smallest first. They are also the next record's inclusion proof.
-	Peaks []tlog.Hash
+	Peaks []sumdb.Hash
 }
 
 // Add returns the edge after one more record.
 func (e Edge) Add(record []byte) Edge {
-	hash, peaks := tlog.RecordHash(record), e.Peaks
+	hash, peaks := sumdb.RecordHash(record), e.Peaks
 	for n := e.Size; n&1 == 1; n >>= 1 {
-		hash, peaks = tlog.NodeHash(peaks[0], hash), peaks[1:]
+		hash, peaks = sumdb.NodeHash(peaks[0], hash), peaks[1:]
 	}
-	return Edge{e.Size + 1, slices.Concat([]tlog.Hash{hash}, peaks)}
+	return Edge{e.Size + 1, slices.Concat([]sumdb.Hash{hash}, peaks)}
 }
 
 // Hash returns the hash of a tree that is not empty.
-func (e Edge) Hash() tlog.Hash {
+func (e Edge) Hash() sumdb.Hash {
 	hash := e.Peaks[0]
 	for _, peak := range e.Peaks[1:] {
-		hash = tlog.NodeHash(peak, hash)
+		hash = sumdb.NodeHash(peak, hash)
 	}
 	return hash
 }
@@ -51,10 +50,10 @@ type Tree struct {
 }
 
 // hashes is tlog's storage.
-type hashes []tlog.Hash
+type hashes []sumdb.Hash
 
-func (h hashes) ReadHashes(indexes []int64) ([]tlog.Hash, error) {
-	out := make([]tlog.Hash, len(indexes))
+func (h hashes) ReadHashes(indexes []int64) ([]sumdb.Hash, error) {
+	out := make([]sumdb.Hash, len(indexes))
 	for i, index := range indexes {
 		out[i] = h[index]
 	}
@@ -63,14 +62,14 @@ func (h hashes) ReadHashes(indexes []int64) ([]tlog.Hash, error) {
 
 // Add appends a record.
 func (t *Tree) Add(record []byte) {
-	more, _ := tlog.StoredHashes(t.size, record, t.hashes) // Reading hashes cannot fail.
+	more, _ := sumdb.StoredHashes(t.size, record, t.hashes) // Reading hashes cannot fail.
 	t.size, t.hashes = t.size+1, append(t.hashes, more...)
 }
 
 // Prove returns the proof that the tree extends its first old records.
-func (t *Tree) Prove(old int64) (tlog.TreeProof, error) {
+func (t *Tree) Prove(old int64) (sumdb.TreeProof, error) {
 	if old > t.size {
 		return nil, fmt.Errorf("history was cut short: only %d entries can be read", t.size)
 	}
-	return tlog.ProveTree(t.size, old, t.hashes)
+	return sumdb.ProveTree(t.size, old, t.hashes)
 }

@@ -1,6 +1,4 @@
-// Package constitution is an operator's policy on deterministic skills. It sets
-// ceilings on what a skill may declare, so what holds a skill to its declarations holds it to the policy too.
-package constitution
+package prove
 
 import (
 	"encoding/json"
@@ -26,8 +24,8 @@ type Constitution struct {
 	RequireTests bool     `json:"require_tests,omitempty"`
 }
 
-// Parse reads a constitution. An empty file is the zero one.
-func Parse(path string, data []byte) (c Constitution, err error) {
+// ParseConstitution reads a constitution. An empty file is the zero one.
+func ParseConstitution(path string, data []byte) (c Constitution, err error) {
 	source := []byte(text.Decode(data))
 	if err := yaml.UnmarshalWithOptions(source, &c, yaml.Strict()); err != nil {
 		return c, fmt.Errorf("%s: %s; its keys are capabilities, forbid_kinds, lineage and require_tests", path, yaml.FormatError(err, false, false))
@@ -92,6 +90,6 @@ func (c Constitution) NamesHosts() bool { return c.Capabilities.Network.Domains 
 // Hash identifies what the policy says, however it is written.
 func (c Constitution) Hash() contracts.Digest {
 	c.Capabilities = c.ceiling()
-	data, _ := json.Marshal(c) // Parse has refused numbers that do not encode.
+	data, _ := json.Marshal(c) // ParseConstitution has refused numbers that do not encode.
 	return contracts.DigestOf(data)
 }

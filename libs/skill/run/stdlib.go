@@ -1,6 +1,4 @@
-// Package stdlib holds the functions that a pure_fn node can name. Each of the
-// standard ones returns a record whose one field is value.
-package stdlib
+package run
 
 import (
 	"crypto/sha256"

@@ -14,7 +14,7 @@ import (
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/evidence/attest"
 	"github.com/r1/r1/libs/evidence/canonical"
-	"github.com/r1/r1/libs/evidence/translog"
+	"github.com/r1/r1/libs/evidence/tlog"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/text"
 )
@@ -90,7 +90,7 @@ func Open(data []byte, trust attest.Trust) (Receipt, error) {
 		err = r.holds(trust)
 	}
 	if err == nil {
-		_, err = translog.Included(r.File.Leaf(), r.File.Proof, trust)
+		_, err = tlog.Included(r.File.Leaf(), r.File.Proof, trust)
 	}
 	if err != nil {
 		return Receipt{}, err

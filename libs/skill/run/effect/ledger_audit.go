@@ -1,4 +1,4 @@
-package inquiry
+package effect
 
 import (
 	"context"
@@ -36,7 +36,7 @@ func (l Ledger) scan(ctx context.Context, q query) (graph.Value, error) {
 		if !q.picks(e, string(e.Event.Role())) || len(q.Types) > 0 && !slices.ContainsFunc(q.Types, isType) {
 			return
 		}
-		n := node{contracts.DigestOf(e.Data), e.Event.Type, stamp(e), e.Event.Role(), MissionOf(e), e.Event.Prev, contracts.DigestOf(e.Event.Data), ""}
+		n := node{contracts.DigestOf(e.Data), e.Event.Type, timeOf(e), e.Event.Role(), MissionOf(e), e.Event.Prev, contracts.DigestOf(e.Event.Data), ""}
 		counts[n.Type]++
 		if q.Content {
 			n.Content = string(e.Event.Data)
@@ -80,7 +80,7 @@ func (l Ledger) executions(ctx context.Context, q query) (graph.Value, error) {
 		run, ok := e.Payload.(contracts.SkillInvoked)
 		if s := run.Skill; ok && q.picks(e, run.By, string(e.Event.Role())) && (q.Capability == "" || q.Capability == s.Name) && (run.Deterministic || !q.Deterministic) {
 			counts[s.Name]++
-			found.add(execution{contracts.DigestOf(e.Data), s.Name, stamp(e), run.By, MissionOf(e), s.Digest, s.Name, run.Version, s.Origin != skill.File, run.Deterministic, run.InputBytes})
+			found.add(execution{contracts.DigestOf(e.Data), s.Name, timeOf(e), run.By, MissionOf(e), s.Digest, s.Name, run.Version, s.Origin != skill.File, run.Deterministic, run.InputBytes})
 		}
 	})
 	skills := []capabilityCount{}

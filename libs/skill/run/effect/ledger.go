@@ -1,6 +1,4 @@
-// Package inquiry answers a skill's read-only questions about the ledger: its
-// ledger_read nodes, and the three runtime functions, whose fields are those of R1.
-package inquiry
+package effect
 
 import (
 	"cmp"
@@ -14,7 +12,7 @@ import (
 	"github.com/r1/r1/libs/blob"
 	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/skill/graph"
-	"github.com/r1/r1/libs/skill/run/stdlib"
+	"github.com/r1/r1/libs/skill/run"
 )
 
 // Ledger is as much of the ledger as a caller may see.
@@ -60,7 +58,7 @@ type record struct {
 func (l Ledger) Read(ctx context.Context, recordType string, limit int) (graph.Value, error) {
 	found := keep[record](limit)
 	err := l.Each(ctx, func(e journal.Entry) {
-		r := record{ID: string(contracts.DigestOf(e.Data)), Type: e.Event.Type, Time: stamp(e), text: contracts.Text{Preview: string(e.Event.Data)}}
+		r := record{ID: string(contracts.DigestOf(e.Data)), Type: e.Event.Type, Time: timeOf(e), text: contracts.Text{Preview: string(e.Event.Data)}}
 		if note, ok := e.Payload.(contracts.SkillNoted); ok {
 			r.Type, r.text = note.Type, note.Content
 		}
@@ -74,7 +72,7 @@ func (l Ledger) Read(ctx context.Context, recordType string, limit int) (graph.V
 	return graph.Record{"records": found.rows}, err
 }
 
-func stamp(e journal.Entry) string { return e.Event.Time.UTC().Format(time.RFC3339Nano) }
+func timeOf(e journal.Entry) string { return e.Event.Time.UTC().Format(time.RFC3339Nano) }
 
 // Call answers a runtime function, whose input is JSON.
 func (l Ledger) Call(ctx context.Context, function string, input []byte) (graph.Value, error) {
@@ -86,9 +84,9 @@ func (l Ledger) Call(ctx context.Context, function string, input []byte) (graph.
 		return nil, err
 	}
 	switch function {
-	case stdlib.Metrics:
+	case run.Metrics:
 		return l.metrics(ctx, q)
-	case stdlib.LedgerScan:
+	case run.LedgerScan:
 		return l.scan(ctx, q)
 	}
 	return l.executions(ctx, q)

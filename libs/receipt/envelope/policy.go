@@ -1,5 +1,4 @@
-// Package policy holds what a reader demands of a receipt beyond its being authentic.
-package policy
+package envelope
 
 import (
 	"fmt"
@@ -7,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/libs/evidence/envelope"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/text"
 )
@@ -28,7 +26,7 @@ type Policy struct {
 }
 
 // Unmet lists the demands that a receipt does not meet.
-func (p Policy) Unmet(r envelope.Receipt) (unmet []string) {
+func (p Policy) Unmet(r Receipt) (unmet []string) {
 	demand := func(met bool, format string, args ...any) {
 		if message := fmt.Sprintf(format, args...); !met && !slices.Contains(unmet, message) {
 			unmet = append(unmet, message)

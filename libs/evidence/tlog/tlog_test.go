@@ -1,4 +1,4 @@
-package translog
+package tlog
 
 import (
 	"fmt"
@@ -6,7 +6,6 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/evidence/attest"
-	"github.com/r1/r1/libs/evidence/merkle"
 )
 
 // Each append starts from nothing but the last proof, as the ledger's does.
@@ -16,7 +15,7 @@ func TestEveryProofHoldsForItsOwnLeafAndHistory(t *testing.T) {
 		t.Fatal(err)
 	}
 	var log Log
-	var tree merkle.Tree
+	var tree Tree
 	var history []Checkpoint
 	for n := range 20 {
 		leaf := fmt.Sprint("leaf ", n)

@@ -1,4 +1,4 @@
-package stdlib
+package run
 
 import (
 	"cmp"

@@ -1,4 +1,4 @@
-package translog
+package tlog
 
 import (
 	"encoding/base64"

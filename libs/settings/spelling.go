@@ -1,6 +1,4 @@
-// Package spelling finds a file of settings under the other names that people give it. One that is passed over takes
-// its protections with it.
-package spelling
+package settings
 
 import (
 	"fmt"
@@ -8,9 +6,9 @@ import (
 	"strings"
 )
 
-// Of reports whether a file's name is a way to spell the wanted one. Case and a leading dot do not matter, .yml stands
+// Spells reports whether a file's name is a way to spell the wanted one. Case and a leading dot do not matter, .yml stands
 // for .yaml, and an editor may have added .txt.
-func Of(want, name string) bool { return plain(name) == plain(want) }
+func Spells(want, name string) bool { return plain(name) == plain(want) }
 
 func plain(name string) string {
 	name = strings.TrimPrefix(strings.ToLower(name), ".")
@@ -21,8 +19,8 @@ func plain(name string) string {
 	return name
 }
 
-// One returns the only path in a list, or "" if it is empty. Several are an error, since r1 would read just one.
-func One(want string, paths []string) (string, error) {
+// OnlySpelling returns the only path in a list, or "" if it is empty. Several are an error, since r1 would read just one.
+func OnlySpelling(want string, paths []string) (string, error) {
 	switch len(paths) {
 	case 0:
 		return "", nil

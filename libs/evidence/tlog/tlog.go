@@ -1,7 +1,7 @@
-// Package translog reads and writes the texts of the transparency log: C2SP
+// Package tlog reads and writes the texts of the transparency log: C2SP
 // tlog-checkpoint and tlog-proof, and consistency proofs in the form of a
 // tlog-witness request. The ledger's key signs each checkpoint.
-package translog
+package tlog
 
 import (
 	"crypto/rand"
@@ -10,17 +10,16 @@ import (
 	"math/bits"
 	"strings"
 
-	"golang.org/x/mod/sumdb/tlog"
+	sumdb "golang.org/x/mod/sumdb/tlog"
 
 	"github.com/r1/r1/libs/evidence/attest"
-	"github.com/r1/r1/libs/evidence/merkle"
 )
 
 // Checkpoint is a log at one size.
 type Checkpoint struct {
 	// Origin tells one installation's log from another's.
 	Origin string
-	tlog.Tree
+	sumdb.Tree
 	// Signed is the whole note.
 	Signed string
 }
@@ -36,7 +35,7 @@ func OpenCheckpoint(signed string, trust attest.Trust) (c Checkpoint, err error)
 	var hash string
 	_, err = fmt.Sscanf(text, "%s\n%d\n%s\n", &c.Origin, &c.N, &hash)
 	if err == nil {
-		c.Hash, err = tlog.ParseHash(hash)
+		c.Hash, err = sumdb.ParseHash(hash)
 	}
 	c.Signed = signed
 	if err != nil || c.N < 1 || c.text() != text {
@@ -50,7 +49,7 @@ const proofHeader = "c2sp.org/tlog-proof@v1\nindex %d\n"
 // Log is the end of a transparency log. The zero Log has not begun.
 type Log struct {
 	Checkpoint
-	edge merkle.Edge
+	edge Edge
 }
 
 // Append returns the log with one more leaf, and that leaf's proof.
@@ -60,7 +59,7 @@ func (l Log) Append(leaf string, signer attest.Signer) (next Log, proof string, 
 		next.Origin = "r1/" + strings.ToLower(rand.Text())
 	}
 	next.edge = l.edge.Add([]byte(leaf))
-	next.Tree = tlog.Tree{N: next.edge.Size, Hash: next.edge.Hash()}
+	next.Tree = sumdb.Tree{N: next.edge.Size, Hash: next.edge.Hash()}
 	next.Signed, err = signer.SignNote(next.text())
 	return next, format(proofHeader, l.edge.Size, l.edge.Peaks, next.Signed), err
 }
@@ -71,16 +70,16 @@ func Included(leaf, proof string, trust attest.Trust) (l Log, err error) {
 	if err != nil {
 		return l, err
 	}
-	if index != checkpoint.N-1 || len(path) != bits.OnesCount64(uint64(index)) || tlog.CheckRecord(path, checkpoint.N, checkpoint.Hash, index, tlog.RecordHash([]byte(leaf))) != nil {
+	if index != checkpoint.N-1 || len(path) != bits.OnesCount64(uint64(index)) || sumdb.CheckRecord(path, checkpoint.N, checkpoint.Hash, index, sumdb.RecordHash([]byte(leaf))) != nil {
 		return l, errors.New("the inclusion proof does not lead to its checkpoint")
 	}
-	return Log{checkpoint, merkle.Edge{Size: index, Peaks: path}.Add([]byte(leaf))}, nil
+	return Log{checkpoint, Edge{Size: index, Peaks: path}.Add([]byte(leaf))}, nil
 }
 
 // Follows reports whether a log is an earlier one with one more leaf.
 func (l Log) Follows(earlier Log, leaf string) bool {
 	grown := earlier.edge.Add([]byte(leaf))
-	return l.Tree == tlog.Tree{N: grown.Size, Hash: grown.Hash()} && (earlier.Origin == "" || earlier.Origin == l.Origin)
+	return l.Tree == sumdb.Tree{N: grown.Size, Hash: grown.Hash()} && (earlier.Origin == "" || earlier.Origin == l.Origin)
 }
 
 // CheckpointIn returns the checkpoint at the end of a proof of either kind, or else the text itself.
@@ -95,7 +94,7 @@ func CheckpointIn(text string) string {
 const consistencyHeader = "old %d\n"
 
 // Consistency returns the proof that a tree, whose checkpoint is now, extends an older one.
-func Consistency(tree *merkle.Tree, old, now Checkpoint) (string, error) {
+func Consistency(tree *Tree, old, now Checkpoint) (string, error) {
 	if err := sameLog(old, now); err != nil {
 		return "", err
 	}
@@ -109,7 +108,7 @@ func Extends(old Checkpoint, proof string, trust attest.Trust) (Checkpoint, erro
 	if err == nil {
 		err = sameLog(old, now)
 	}
-	if err == nil && (size != old.N || tlog.CheckTree(path, now.N, now.Hash, old.N, old.Hash) != nil) {
+	if err == nil && (size != old.N || sumdb.CheckTree(path, now.N, now.Hash, old.N, old.Hash) != nil) {
 		err = fmt.Errorf("history was rewritten: the log's first %d entries are not those that the checkpoint signed", old.N)
 	}
 	return now, err
@@ -125,7 +124,7 @@ func sameLog(old, now Checkpoint) error {
 	return nil
 }
 
-func format(header string, n int64, path []tlog.Hash, checkpoint string) string {
+func format(header string, n int64, path []sumdb.Hash, checkpoint string) string {
 	text := fmt.Sprintf(header, n)
 	for _, hash := range path {
 		text += hash.String() + "\n"
@@ -133,11 +132,11 @@ func format(header string, n int64, path []tlog.Hash, checkpoint string) string 
 	return text + "\n" + checkpoint
 }
 
-func parse(header, proof string, trust attest.Trust) (n int64, path []tlog.Hash, c Checkpoint, err error) {
+func parse(header, proof string, trust attest.Trust) (n int64, path []sumdb.Hash, c Checkpoint, err error) {
 	body, signed, _ := strings.Cut(proof, "\n\n")
 	_, err = fmt.Sscanf(proof, header, &n)
 	for line := range strings.Lines(body) {
-		if hash, err := tlog.ParseHash(strings.TrimSpace(line)); err == nil {
+		if hash, err := sumdb.ParseHash(strings.TrimSpace(line)); err == nil {
 			path = append(path, hash)
 		}
 	}
