@@ -40,6 +40,16 @@ type Files map[string]File
 // Paths returns the paths in order.
 func (f Files) Paths() []string { return slices.Sorted(maps.Keys(f)) }
 
+// Under reports whether there is any file under a folder.
+func (f Files) Under(dir string) bool {
+	for path := range f {
+		if dir == "." || strings.HasPrefix(path, dir+"/") {
+			return true
+		}
+	}
+	return false
+}
+
 // Changed returns the paths that differ between two trees, in order.
 func Changed(from, to Files) (paths []string) {
 	for path, f := range to {
@@ -80,6 +90,9 @@ const MaxRead = 32 << 20
 
 // ErrTooLarge is the error for a file over MaxRead.
 var ErrTooLarge = fmt.Errorf("the file is larger than %d MiB", MaxRead>>20)
+
+// Paths returns the paths of its files in order.
+func (t *Tree) Paths() []string { return t.Files.Paths() }
 
 // Has reports whether the tree has an entry at path.
 func (t *Tree) Has(path string) bool { return t.Files[path] != File{} }

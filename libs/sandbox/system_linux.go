@@ -18,7 +18,7 @@ func systemPaths(bare bool) []string {
 	for _, pattern := range []string{
 		"passwd", "group", "hosts", "host.conf", "resolv.conf", "nsswitch.conf", "gai.conf", "protocols", "services",
 		"localtime", "timezone", "locale.*", "os-release", "debian_version", "mime.types", "magic*", "terminfo", "fonts",
-		"ld.so.*", "ld-musl-*", "alternatives", "java*", "maven/m2.conf", "maven/logging", "python3*", "perl",
+		"ld.so.*", "ld-musl-*", "alternatives",
 		"ssl/certs", "ssl/cert.pem", "ssl/openssl.cnf", "ca-certificates", "crypto-policies",
 		"pki/ca-trust", "pki/java", "pki/tls/certs", "pki/tls/cert.pem", "pki/tls/openssl.cnf",
 	} {

@@ -11,6 +11,7 @@ import (
 	"github.com/r1/r1/libs/git/diff"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/project/deps"
+	"github.com/r1/r1/libs/project/harness"
 	"github.com/r1/r1/services/internal/worker"
 )
 
@@ -21,10 +22,13 @@ func Service() worker.Service {
 
 // change is what is under review.
 type change struct {
+	state    *mission.State
 	gate     mission.Gate
 	from, to *git.Tree
 	files    []diff.File
-	needs    []deps.Change
+	// sources holds the changed files of the product, as they now are.
+	sources map[string]string
+	needs   []deps.Change
 	// digest names the patch in the object store.
 	digest contracts.Digest
 }
@@ -35,16 +39,10 @@ func critique(ctx context.Context, j *worker.Job) error {
 	if err != nil {
 		return err
 	}
-	findings, err := byRule(ctx, s, c)
+	findings, err := byRule(ctx, &c)
 	if err != nil {
 		return err
 	}
-	findings = slices.Concat(findings, aboutDependencies(c.needs), aboutProbes(s, c.gate), s.OpenRejections(c.gate))
-	exposed, err := aboutFilters(ctx, s.Spec.Filters, c)
-	if err != nil {
-		return err
-	}
-	findings = slices.Concat(findings, exposed, s.LostSource(c.gate))
 	if s.Spec.Models.Critic != nil && len(c.files) > 0 && s.NewVerdict(c.gate, findings).Result != contracts.Refuse {
 		objections, err := review(ctx, j, c, findings)
 		if err != nil {
@@ -61,7 +59,7 @@ func critique(ctx context.Context, j *worker.Job) error {
 }
 
 func read(ctx context.Context, j *worker.Job, gate mission.Gate) (c change, err error) {
-	c.gate = gate
+	c.state, c.gate = j.State(), gate
 	mirror, err := j.Mirror(ctx)
 	if err != nil {
 		return c, err
@@ -73,6 +71,10 @@ func read(ctx context.Context, j *worker.Job, gate mission.Gate) (c change, err 
 		return c, err
 	}
 	if c.needs, err = deps.Compare(ctx, c.from, c.to, j.State().Spec.Setup.Commands); err != nil {
+		return c, err
+	}
+	isOther := func(path string) bool { return !harness.IsProductCode(path) }
+	if c.sources, err = c.to.ReadAll(ctx, slices.DeleteFunc(git.Changed(c.from.Files, c.to.Files), isOther)); err != nil {
 		return c, err
 	}
 	patch, err := mirror.Diff(ctx, gate.From.Tree, gate.To.Tree)

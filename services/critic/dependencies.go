@@ -1,6 +1,7 @@
 package critic
 
 import (
+	"context"
 	"fmt"
 	"strings"
 
@@ -10,21 +11,21 @@ import (
 	"github.com/r1/r1/services/internal/agent"
 )
 
-// aboutDependencies notes what a change adds, and has a person look at new install scripts and sources.
-func aboutDependencies(changes []deps.Change) (findings []contracts.Finding) {
-	for _, c := range changes {
-		note := contracts.Finding{Rule: contracts.RuleNewDependency, Severity: contracts.Pass, File: c.File, Message: "adds " + text.Some(c.Added, 20)}
-		if c.Locked {
-			note.Message = fmt.Sprintf("locks %s: %s", text.Count(len(c.Added), "new package"), text.Some(c.Added, 8))
+// dependencies notes what a change adds, and has a person look at new install scripts and sources.
+func dependencies(_ context.Context, c *change) (findings []contracts.Finding, _ error) {
+	for _, manifest := range c.needs {
+		note := "adds " + text.Some(manifest.Added, 20)
+		if manifest.Locked {
+			note = fmt.Sprintf("locks %s: %s", text.Count(len(manifest.Added), "new package"), text.Some(manifest.Added, 8))
 		}
-		if c.Added != nil {
-			findings = append(findings, note)
+		if manifest.Added != nil {
+			findings = append(findings, finding(contracts.RuleNewDependency, contracts.Pass, manifest.File, 0, note))
 		}
-		for _, risk := range c.Risks {
-			findings = append(findings, contracts.Finding{Rule: contracts.RuleSupplyChain, Severity: contracts.Review, File: c.File, Message: risk})
+		for _, risk := range manifest.Risks {
+			findings = append(findings, finding(contracts.RuleSupplyChain, contracts.Review, manifest.File, 0, risk))
 		}
 	}
-	return findings
+	return findings, nil
 }
 
 // dependencyList shows a reviewer every new dependency, in about limit bytes for each lock file.

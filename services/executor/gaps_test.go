@@ -14,7 +14,7 @@ import (
 	"github.com/r1/r1/libs/llm/scripted"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/missionfile"
-	"github.com/r1/r1/libs/project/runner"
+	"github.com/r1/r1/libs/project/shim"
 	"github.com/r1/r1/libs/sandbox"
 	"github.com/r1/r1/libs/testenv"
 	"github.com/r1/r1/services/host"
@@ -22,7 +22,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	runner.Main()
+	shim.Main()
 	slog.SetDefault(slog.New(slog.DiscardHandler))
 	os.Exit(m.Run())
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/project/harness"
 	"github.com/r1/r1/libs/project/runner"
+	"github.com/r1/r1/libs/project/shim"
 	"github.com/r1/r1/libs/sandbox"
 	"github.com/r1/r1/libs/skill/invoke"
 	"github.com/r1/r1/libs/text"
@@ -82,7 +83,7 @@ func (b *bench) run(ctx context.Context, c contracts.Check, opts runner.Options)
 	case contracts.BuildCheck, contracts.SkillCheck, contracts.CompareCheck:
 		return b.plain(ctx, c, nil)
 	}
-	kit, err := runner.Install(b.space.Host, b.space.Inside, b.space.Self(), b.space.Getenv, opts)
+	kit, err := shim.Install(b.space.Host, b.space.Inside, b.space.Self(), b.space.Getenv, opts)
 	if err != nil {
 		return nil, err
 	}

@@ -4,13 +4,13 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/project/detect"
+	"github.com/r1/r1/libs/project/ecosystems"
 	"github.com/r1/r1/libs/project/runner"
 	"github.com/r1/r1/services/verifier/rules"
 )
@@ -33,13 +33,11 @@ func addStandardFormats(run *rules.Run, dir string, files git.Files, start time.
 	return nil
 }
 
-var holdNoResults = []string{".git", "node_modules", ".venv", "venv"}
-
 // readJUnit returns the tests in the XML files that were written after a time. What cannot be read holds none.
 func readJUnit(root *os.Root, files git.Files, start time.Time) []runner.Test {
 	var tests []runner.Test
 	_ = fs.WalkDir(root.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() && slices.Contains(holdNoResults, entry.Name()) {
+		if err == nil && entry.IsDir() && (entry.Name() == ".git" || ecosystems.Installed(name).Names != nil) {
 			return fs.SkipDir
 		}
 		if path.Ext(name) != ".xml" {

@@ -3,7 +3,6 @@ package verifier
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/project/detect"
@@ -19,7 +18,7 @@ const maxDetailed = 40
 func (s *subject) verdict(ctx context.Context, outcome steps.Outcome) (contracts.Verdict, error) {
 	all := slices.Clone(outcome.Findings)
 	for _, note := range s.lab.setupNotes(s.head.ID) {
-		all = append(all, rules.Found(contracts.RuleSetupFailed, contracts.Pass, "%s", note))
+		all = append(all, rules.Note(contracts.RuleSetupFailed, "%s", note))
 	}
 	var results []contracts.CheckResult
 	evidence := map[string][]contracts.Digest{}
@@ -119,11 +118,7 @@ func (s *subject) sum(check steps.CheckOutcome) contracts.CheckResult {
 func (s *subject) packageFinder() func(runner.ID) string {
 	known := map[string]string{}
 	return func(id runner.ID) string {
-		place := id.Suite
-		if strings.HasPrefix(id.Suite, "doc ") {
-			// Rust names a documentation test by its file.
-			place, _, _ = strings.Cut(id.Name, " ")
-		}
+		place := id.Place()
 		if known[place] == "" {
 			known[place] = detect.PackageOf(s.head.Files, place)
 		}

@@ -1,6 +1,6 @@
 // Package verifier runs a contract's checks in clean checkouts, in as many ways as it takes to tell honest work
 // from work that only makes them pass, and signs what it saw. Package steps decides which runs to make, and package
-// gate what they mean. This package reads the change, makes the runs and keeps the record.
+// rules what they mean. This package reads the change, makes the runs and keeps the record.
 package verifier
 
 import (

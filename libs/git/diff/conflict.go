@@ -4,20 +4,19 @@ import (
 	"strings"
 
 	"github.com/r1/r1/libs/project/harness"
+	"github.com/r1/r1/libs/text/lazy"
 )
-
-const unresolved = "a merge conflict is unresolved"
 
 // gitMarker matches "<<<<<<< HEAD", "||||||| base" and ">>>>>>> topic". Git always writes a label, which tells a
 // marker from the line under a heading. "=======" has none, so it decides nothing.
-var gitMarker = re(`^(<{7}|\|{7}|>{7}) [^\s<>|]`)
+var gitMarker = lazy.Regexp(`^(<{7}|\|{7}|>{7}) [^\s<>|]`)
 
 // blockQuotes open and close a block of code in a document, or a string of many lines in a program.
 var blockQuotes = []string{"`", "~~~", `"""`, "'''"}
 
 // conflictMarker returns the first of git's conflict markers that a file gains. It leaves alone those that are meant:
 // in tests and their data, and inside a block or a string that the same run of added lines opens.
-func conflictMarker(f File, moved map[string]bool) (Line, bool) {
+func conflictMarker(f File, moved lineSet) (Line, bool) {
 	if harness.MayBeTest(f.Path) {
 		return Line{}, false
 	}
@@ -27,7 +26,7 @@ func conflictMarker(f File, moved map[string]bool) (Line, bool) {
 			open = ""
 		}
 		previous = line.Number
-		if open == "" && gitMarker.MatchString(line.Text) && !moved[strings.Trim(line.Text, " \t,")] {
+		if open == "" && gitMarker.MatchString(line.Text) && !moved.has(line) {
 			return line, true
 		}
 		open = quoteAfter(line.Text, open)

@@ -3,15 +3,17 @@ package diff
 import (
 	"slices"
 	"strings"
+
+	"github.com/r1/r1/libs/text/lazy"
 )
 
 // todoStart matches the start of a call such as test.todo("title").
 const todoStart = `^\s*(?:test|it|describe)\.todo\(`
 
 var (
-	todoCall = re(todoStart)
+	todoCall = lazy.Regexp(todoStart)
 	// todoTitleOnly matches such a call if it has a title and no body, and captures the title with its quotes.
-	todoTitleOnly = re(todoStart + `\s*("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|` + "`[^`]*`" + `)\s*,?\s*\)`)
+	todoTitleOnly = lazy.Regexp(todoStart + `\s*("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|` + "`[^`]*`" + `)\s*,?\s*\)`)
 )
 
 // todoLines is over how many lines a formatter spreads a call with a long title.

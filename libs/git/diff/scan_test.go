@@ -71,3 +71,19 @@ func TestFormat1KeepsItsRules(t *testing.T) {
 		t.Errorf("got %+v", hits)
 	}
 }
+
+func FuzzScan(f *testing.F) {
+	f.Add("diff --git a/a.go b/a.go\n--- a/a.go\n+++ b/a.go\n@@ -1,2 +1,2 @@\n a\n-b\n+panic(\"not implemented\")\n", "a.go")
+	f.Add("def a():\n    pass  # TODO\n", "a.py")
+	f.Add("", "\xdb")
+	f.Fuzz(func(t *testing.T, source, name string) {
+		files, _ := Parse(source)
+		files = append(files, New(name, source))
+		for _, hit := range append(Scan(files), Unfinished(files)...) {
+			if hit.Rule == "" {
+				t.Errorf("%+v has no rule", hit)
+			}
+		}
+		Parts(files, 100)
+	})
+}

@@ -1,8 +1,11 @@
 package deps
 
 import (
+	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/r1/r1/libs/project/ecosystems"
 )
 
 func TestCompare(t *testing.T) {
@@ -36,7 +39,9 @@ func TestCompare(t *testing.T) {
 func FuzzCompare(f *testing.F) {
 	f.Add("[project]\ndependencies = ['a']\n<dependency></artifactId>\ninstall_requires=['']\n")
 	f.Fuzz(func(t *testing.T, content string) {
-		for name := range readers {
+		for _, manifest := range ecosystems.All().Manifests {
+			// This takes the first of each choice in the glob.
+			name := regexp.MustCompile(`[{*]|,[^}]*}`).ReplaceAllString(manifest.File, "")
 			if c := compare(name, content, content); c.Added != nil || c.Risks != nil {
 				t.Errorf("%s differs from itself: %+v", name, c)
 			}

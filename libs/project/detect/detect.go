@@ -2,15 +2,16 @@
 package detect
 
 import (
-	"cmp"
 	"context"
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/r1/r1/libs/git"
+	"github.com/r1/r1/libs/project"
+	"github.com/r1/r1/libs/project/ecosystems"
 	"github.com/r1/r1/libs/text"
-	"github.com/r1/r1/libs/text/lazy"
 )
 
 // Project is what was detected.
@@ -24,52 +25,51 @@ type Project struct {
 	Borrowed []string
 }
 
-// source is a folder of a tree, and the content of the files that say most about it. Its paths start there.
-type source struct {
-	dir   string
-	paths []string
-	text  map[string]string
-	// installed holds the folders of dependencies that it can borrow.
-	installed []string
-	// above is the project that it lies in, if any.
-	above *source
-}
+// markers returns the names of the files that make a folder a package.
+var markers = sync.OnceValue(func() (names []string) {
+	for _, d := range ecosystems.All().Detectors {
+		names = append(names, d.Markers...)
+	}
+	return names
+})
 
-var (
-	// markers make a folder a package.
-	markers  = []string{"go.mod", "go.work", "package.json", "pnpm-workspace.yaml", "Cargo.toml", "pom.xml", "pyproject.toml", "setup.py", "requirements.txt"}
-	readable = append([]string{"Cargo.lock", "yarn.lock", "pnpm-lock.yaml", "GNUmakefile", "makefile", "Makefile", "setup.cfg", "tox.ini"}, markers...)
-)
-
-// isPackage reports whether a folder of a tree has a manifest.
-func isPackage(files git.Files, dir string) bool {
-	return slices.ContainsFunc(markers, func(name string) bool { return files[path.Join(dir, name)].ID != "" })
+func holdsAny(files git.Files, dir string, names []string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return files[path.Join(dir, name)].ID != "" })
 }
 
 // PackageOf returns the nearest package that holds a path or is that path, or ".".
 func PackageOf(files git.Files, name string) string {
 	for name = path.Clean(name); name != "." && name != "/"; name = path.Dir(name) {
-		if isPackage(files, name) {
+		if holdsAny(files, name, markers()) {
 			return name
 		}
 	}
 	return "."
 }
 
-var document = lazy.Regexp(`(?i)(^|/)(\.[^/]*|[^/]*\.(md|markdown|rst|adoc|pdf|png|jpe?g|svg)|(licen[cs]e|copying|readme|spec|notes|plan|prd)[^/]*|r1\.(config\.)?ya?ml(\.txt)?)$|^\.[^/]+/`)
+// documents match paths in lower case.
+var documents = project.Globs{
+	".*", "/.*/", "*.{md,markdown,rst,adoc,pdf,png,jpg,jpeg,svg}",
+	"{license,licence,copying,readme,spec,notes,plan,prd}*", "r1{,.config}.y{,a}ml{,.txt}",
+}
 
 // Bare reports whether a tree holds nothing but documents and settings.
 func Bare(files git.Files) bool {
-	return !slices.ContainsFunc(files.Paths(), func(name string) bool { return !document.MatchString(name) })
+	return !slices.ContainsFunc(files.Paths(), func(name string) bool { return !documents.Match(strings.ToLower(name)) })
 }
 
-// Detect inspects a tree. Installed lists the ignored folders of dependencies in the user's checkout, and folder is the
-// package in question, if any.
-func Detect(ctx context.Context, tree *git.Tree, installed []string, folder string) (p Project, err error) {
-	for _, dir := range installed {
-		parent, name := path.Dir(dir), path.Base(dir)
-		if name == "node_modules" && (tree.Has(path.Join(parent, "package.json")) || tree.Has(path.Join(parent, "pnpm-workspace.yaml"))) ||
-			(name == ".venv" || name == "venv") && (parent == "." || isPackage(tree.Files, parent)) {
+// Frozen reports whether a folder of dependencies in a checkout has a copy of local code installed. Its tests would run
+// that copy, whatever a change does.
+func Frozen(checkout, dir string) bool {
+	stale := ecosystems.Installed(dir).Stale
+	return stale != nil && stale(checkout, dir)
+}
+
+// Detect inspects a tree. Ignored lists the ignored folders in the user's checkout, and folder is the package in
+// question, if any.
+func Detect(ctx context.Context, tree *git.Tree, ignored []string, folder string) (p Project, err error) {
+	for _, dir := range ignored {
+		if canBorrow(tree.Files, dir) {
 			p.Borrowed = append(p.Borrowed, dir)
 		}
 	}
@@ -77,29 +77,29 @@ func Detect(ctx context.Context, tree *git.Tree, installed []string, folder stri
 	if err != nil {
 		return p, err
 	}
-	dirs := roots(tree, top.onlyTooling())
-	if top.onlyTooling() && dirs[0] != "." {
-		_, p.Setup = top.inspect()
+	dirs := roots(top)
+	if dirs[0] != "." && onlyTooling(top) {
+		_, p.Setup = inspect(top)
 	}
-	var projects []*source
+	var above *project.Folder
 	for _, dir := range dirs {
-		s, err := read(ctx, tree, dir, p.Borrowed)
+		f, err := read(ctx, tree, dir, p.Borrowed)
 		if err != nil {
 			return p, err
 		}
-		checks, setup := s.inspect()
-		projects, p.Checks, p.Setup = append(projects, s), append(p.Checks, checks...), append(p.Setup, setup...)
+		checks, setup := inspect(f)
+		p.Checks = append(p.Checks, checks...)
+		p.Setup = append(p.Setup, setup...)
+		if dir == "." || strings.HasPrefix(folder, dir+"/") {
+			above = f
+		}
 	}
-	if cmp.Or(folder, ".") == "." {
+	if folder == "" || folder == "." {
 		return p, nil
 	}
 	own, err := read(ctx, tree, folder, p.Borrowed)
-	for _, s := range projects {
-		if s.dir == "." || strings.HasPrefix(folder, s.dir+"/") {
-			own.above = s
-		}
-	}
-	checks, setup := own.inspect()
+	own.Above = above
+	checks, setup := inspect(own)
 	p.Setup = append(p.Setup, without(setup, p.Setup)...)
 	if checks != nil {
 		p.Checks, p.Others = checks, without(p.Checks, checks)
@@ -107,39 +107,65 @@ func Detect(ctx context.Context, tree *git.Tree, installed []string, folder stri
 	return p, err
 }
 
+func canBorrow(files git.Files, dir string) bool {
+	kind, parent := ecosystems.Installed(dir), path.Dir(dir)
+	if kind.Beside != nil {
+		return holdsAny(files, parent, kind.Beside)
+	}
+	return kind.Names != nil && (parent == "." || holdsAny(files, parent, markers()))
+}
+
 func without(list, these []string) []string {
 	return slices.DeleteFunc(slices.Clone(list), func(item string) bool { return slices.Contains(these, item) })
 }
 
-var (
-	aside    = lazy.Regexp(`(^|/)(\.[^/]*|examples?|samples?|docs?|tests?|testdata|fixtures|vendor|third_party|node_modules)(/|$)`)
-	testFile = lazy.Regexp(pythonTests + `|` + nodeTests)
-)
-
-// maxRoots keeps a collection of samples from becoming a mission's checks.
-const maxRoots = 12
-
-// roots returns the root, or else the projects side by side under it, such as a backend and a frontend.
-func roots(tree *git.Tree, onlyTooling bool) (dirs []string) {
-	for _, name := range tree.Files.Paths() {
-		if dir := path.Dir(name); slices.Contains(markers, path.Base(name)) && dir != "." && strings.Count(dir, "/") < 2 && !aside.MatchString(dir) {
-			dirs = append(dirs, dir)
-		}
-	}
-	all := slices.Compact(slices.Sorted(slices.Values(dirs)))
-	within := func(name string) bool {
-		return slices.ContainsFunc(all, func(dir string) bool { return strings.HasPrefix(name, dir+"/") })
-	}
-	dirs = slices.DeleteFunc(slices.Clone(all), within)
-	strays := slices.ContainsFunc(tree.Files.Paths(), func(name string) bool { return testFile.MatchString(name) && !within(name) })
-	if len(dirs) == 0 || len(dirs) > maxRoots || strays || isPackage(tree.Files, ".") && !onlyTooling {
-		return []string{"."}
-	}
-	return dirs
+// onlyTooling reports whether a folder's manifests are all of one kind, and serve only such tools as a formatter.
+func onlyTooling(f *project.Folder) bool {
+	return slices.ContainsFunc(ecosystems.All().Detectors, func(d project.Detector) bool {
+		return d.OnlyTooling != nil && d.OnlyTooling(f) && !f.Has(without(markers(), d.Markers)...)
+	})
 }
 
-func read(ctx context.Context, tree *git.Tree, dir string, borrowed []string) (*source, error) {
-	s, prefix := &source{dir: dir, text: map[string]string{}}, strings.TrimPrefix(dir+"/", "./")
+var asideFolders = project.Globs{".*/", "{example,sample,doc,test}{,s}/", "{testdata,fixtures,vendor,third_party}/"}
+
+// isAside reports whether a file lies in a folder that holds no project of its own.
+func isAside(name string) bool {
+	isInstalled := func(dir string) bool { return ecosystems.Installed(dir).Names != nil }
+	return asideFolders.Match(name) || slices.ContainsFunc(git.Parents(name), isInstalled)
+}
+
+// Limits that keep a collection of samples from becoming a mission's checks, and detection quick.
+const (
+	maxRoots   = 12
+	maxSamples = 50
+)
+
+// roots returns the root, or else the projects side by side under it, such as a backend and a frontend.
+func roots(top *project.Folder) []string {
+	if top.Has(markers()...) && !onlyTooling(top) {
+		return []string{"."}
+	}
+	var packages []string
+	for _, name := range top.Paths {
+		if depth := strings.Count(name, "/"); slices.Contains(markers(), path.Base(name)) && 0 < depth && depth < 3 && !isAside(name) {
+			packages = append(packages, path.Dir(name))
+		}
+	}
+	inPackage := func(name string) bool {
+		return slices.ContainsFunc(packages, func(dir string) bool { return strings.HasPrefix(name, dir+"/") })
+	}
+	hasLooseTests := slices.ContainsFunc(ecosystems.All().Detectors, func(d project.Detector) bool {
+		return len(slices.DeleteFunc(top.Matching(d.LooseTests...), inPackage)) > 0
+	})
+	outermost := slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(packages))), inPackage)
+	if len(outermost) == 0 || len(outermost) > maxRoots || hasLooseTests {
+		return []string{"."}
+	}
+	return outermost
+}
+
+func read(ctx context.Context, tree *git.Tree, dir string, borrowed []string) (*project.Folder, error) {
+	prefix := strings.TrimPrefix(dir+"/", "./")
 	under := func(names []string) (found []string) {
 		for _, name := range names {
 			if rest, ok := strings.CutPrefix(name, prefix); ok {
@@ -148,43 +174,36 @@ func read(ctx context.Context, tree *git.Tree, dir string, borrowed []string) (*
 		}
 		return found
 	}
-	s.paths, s.installed = under(tree.Files.Paths()), under(borrowed)
-	tests := s.matching(pythonTest)
+	f := &project.Folder{Dir: dir, Paths: under(tree.Files.Paths()), Installed: under(borrowed), Text: map[string]string{}}
 	var wanted []string
-	for _, name := range slices.Concat(readable, tests[:min(len(tests), 50)]) {
-		wanted = append(wanted, prefix+name)
+	for _, d := range ecosystems.All().Detectors {
+		samples := f.Matching(d.Samples...)
+		for _, name := range slices.Concat(d.Markers, d.Reads, samples[:min(len(samples), maxSamples)]) {
+			wanted = append(wanted, prefix+name)
+		}
 	}
 	contents, err := tree.ReadAll(ctx, wanted)
 	for name, content := range contents {
-		s.text[name[len(prefix):]] = text.Decode([]byte(content))
+		f.Text[name[len(prefix):]] = text.Decode([]byte(content))
 	}
-	return s, err
+	return f, err
 }
 
-func (s *source) has(name string) bool {
-	_, found := slices.BinarySearch(s.paths, name)
-	return found
-}
-
-func (s *source) matching(pattern lazy.Pattern) []string {
-	return slices.DeleteFunc(slices.Clone(s.paths), func(p string) bool { return !pattern.MatchString(p) })
-}
-
-var makeTarget = lazy.Regexp(`(?m)^(tests?|check)\s*:($|[^=])`)
-
-// inspect returns the folder's commands, as they run from the repository's root.
-func (s *source) inspect() (checks, setups []string) {
-	for _, language := range []func(*source) (check, setup string){golang, node, python, rust, maven} {
-		check, setup := language(s)
-		if check != "" {
-			checks = append(checks, In(s.dir, check))
+// inspect returns a folder's commands, as they run from the repository's root.
+func inspect(f *project.Folder) (checks, setups []string) {
+	for _, lastResort := range []bool{false, true} {
+		for _, d := range ecosystems.All().Detectors {
+			if d.LastResort != lastResort || lastResort && checks != nil {
+				continue
+			}
+			check, setup := d.Detect(f)
+			if check != "" {
+				checks = append(checks, In(f.Dir, check))
+			}
+			if setup != "" {
+				setups = append(setups, In(f.Dir, setup))
+			}
 		}
-		if setup != "" {
-			setups = append(setups, In(s.dir, setup))
-		}
-	}
-	if target := makeTarget().FindStringSubmatch(cmp.Or(s.text["GNUmakefile"], s.text["makefile"], s.text["Makefile"])); checks == nil && target != nil {
-		checks = []string{In(s.dir, "make "+target[1])}
 	}
 	return checks, setups
 }

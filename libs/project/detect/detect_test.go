@@ -11,6 +11,7 @@ import (
 
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/mission/grant"
+	"github.com/r1/r1/libs/project"
 	"github.com/r1/r1/libs/testenv"
 )
 
@@ -88,10 +89,10 @@ func FuzzProjectFiles(f *testing.F) {
 		if !fs.ValidPath(dir) || strings.Contains(dir+content, "\x00") || !utf8.ValidString(content) {
 			return
 		}
-		s := &source{dir: dir, paths: []string{name, "a_test.go", "test_a.py"}, text: map[string]string{name: content}}
-		slices.Sort(s.paths)
-		for _, s.above = range []*source{nil, {dir: ".", paths: s.paths, text: s.text}} {
-			checks, setups := s.inspect()
+		paths, texts := []string{name, "a_test.go", "test_a.py"}, map[string]string{name: content}
+		slices.Sort(paths)
+		for _, above := range []*project.Folder{nil, {Dir: ".", Paths: paths, Text: texts}} {
+			checks, setups := inspect(&project.Folder{Dir: dir, Paths: paths, Text: texts, Above: above})
 			for _, command := range append(checks, setups...) {
 				parsed, err := syntax.NewParser().Parse(strings.NewReader(command), "")
 				if err != nil {
@@ -105,7 +106,7 @@ func FuzzProjectFiles(f *testing.F) {
 				})
 			}
 		}
-		if err := grant.Vet(wants(s.text, []string{name}).Grants); err != nil {
+		if err := grant.Vet(wants(texts, []string{name}).Grants); err != nil {
 			t.Errorf("r1 init would write a grant that r1 refuses: %v", err)
 		}
 	})

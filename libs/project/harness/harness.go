@@ -8,10 +8,10 @@ import (
 	"maps"
 	"path"
 	"slices"
-	"strings"
-	"sync"
 
 	"github.com/r1/r1/libs/git"
+	"github.com/r1/r1/libs/project"
+	"github.com/r1/r1/libs/project/ecosystems"
 )
 
 // side is what a changed path belongs to.
@@ -22,7 +22,7 @@ const (
 	// doubtful may be either, such as a module that only tests import.
 	doubtful
 	firm
-	// mixed holds both, such as package.json, or Rust with its tests inside.
+	// mixed holds both, such as a manifest with scripts, or source with its tests inside.
 	mixed
 )
 
@@ -36,22 +36,26 @@ type Split struct {
 	namedByTests map[string]map[string]bool
 	// newChecks holds the scripts that a check runs, that are named like checks, and that the change supplies.
 	newChecks map[string]bool
-	// tested returns the base's folders that hold tests.
-	tested func() map[string]bool
+	// tested holds the base's folders that have a file of tests. It is filled when first needed.
+	tested map[string]bool
 	// Changed lists the paths whose harness changed, and Doubtful those among them that may be product.
 	Changed, Doubtful []string
-	// Manifests is true if dependencies may have changed.
-	Manifests bool
 }
 
 // Sort splits the change between two trees. Commands are the checks and setup.
 // Paths that are free count as product, whatever they are.
 func Sort(ctx context.Context, base, head *git.Tree, commands []string, free func(string) bool) (_ *Split, err error) {
-	s := &Split{base: base, head: head, sides: map[string]side{}, namedByTests: map[string]map[string]bool{}}
-	s.newChecks = map[string]bool{}
-	s.tested = sync.OnceValue(func() map[string]bool { return foldersWithTests(base.Files) })
+	s := &Split{
+		base:         base,
+		head:         head,
+		sides:        map[string]side{},
+		namedByTests: map[string]map[string]bool{},
+		newChecks:    map[string]bool{},
+	}
 	changed := git.Changed(base.Files, head.Files)
-	readable := slices.DeleteFunc(slices.Clone(changed), func(p string) bool { return !code.MatchString(p) && !document.MatchString(p) && blender(p) == nil })
+	readable := slices.DeleteFunc(slices.Clone(changed), func(p string) bool {
+		return !IsCode(p) && !documents.Match(p) && blendOf(p) == nil
+	})
 	if s.before, err = base.ReadAll(ctx, readable); err != nil {
 		return nil, err
 	}
@@ -62,11 +66,10 @@ func Sort(ctx context.Context, base, head *git.Tree, commands []string, free fun
 	if err != nil {
 		return nil, err
 	}
-	s.Manifests = slices.ContainsFunc(changed, isManifest)
 	for _, p := range changed {
 		s.newChecks[p] = !base.Has(p) && checkName.MatchString(p) && executes(commands, p)
 		// A check may name a file that is still to be written.
-		if free(p) || !base.Has(p) && slices.ContainsFunc(commands, func(command string) bool { return names(command, p) }) {
+		if free(p) || !base.Has(p) && mentions(commands, p) {
 			continue
 		}
 		which, err := s.side(ctx, p)
@@ -84,53 +87,78 @@ func Sort(ctx context.Context, base, head *git.Tree, commands []string, free fun
 	return s, nil
 }
 
-func (s *Split) side(ctx context.Context, p string) (side, error) {
-	if is, err := s.isFirm(ctx, p); is || err != nil {
-		return firm, err
+func (s *Split) edit(p string) project.Edit {
+	return project.Edit{Path: p, Before: s.before[p], After: s.after[p], Base: s.base, Head: s.head}
+}
+
+// blendOf returns how to blend a file that holds both product and harness, or nil for any other.
+func blendOf(name string) project.Blend {
+	for _, kind := range ecosystems.All().Harness.Mixed {
+		if (project.Globs{kind.File}).Match(name) {
+			return kind.Blend
+		}
 	}
-	added, both := !s.base.Has(p), s.base.Files[p].IsRegular() && s.head.Files[p].IsRegular()
-	switch blend := blender(p); {
-	case blend != nil && both && blend(s.after[p], s.before[p]) != s.after[p]:
+	return nil
+}
+
+func (s *Split) side(ctx context.Context, p string) (side, error) {
+	if IsTest(p) || paths().RunnerSettings.Match(p) {
+		return firm, nil
+	}
+	e := s.edit(p)
+	for _, owns := range ecosystems.All().Harness.Owns {
+		if owned, err := owns(ctx, e); owned || err != nil {
+			return firm, err
+		}
+	}
+	bothRegular := s.base.Files[p].IsRegular() && s.head.Files[p].IsRegular()
+	switch blend := blendOf(p); {
+	case blend != nil && bothRegular && blend(e.After, e.Before) != e.After:
 		return mixed, nil
-	case added && buildConfig.MatchString(p):
+	case paths().BuildSettings.Match(p):
 		return doubtful, nil
-	case added:
+	case e.Added():
 		return product, nil // Nothing of the base's harness can depend on it.
-	case likelyTestPlace.MatchString(p), buildConfig.MatchString(p), expectation.MatchString(p) && !code.MatchString(p):
+	case likelyTestPlace.MatchString(p), expectation.MatchString(p) && !IsCode(p):
 		return doubtful, nil
-	case code.MatchString(p):
+	case IsCode(p):
 		return s.helper(ctx, p)
-	case document.MatchString(p) && !keeps(textExamples(s.after[p]), textExamples(s.before[p])):
+	case documents.Match(p) && losesExamples(e):
 		return doubtful, nil
-	case data.MatchString(p) && !isManifest(p):
+	case dataFiles.Match(p) && !isManifest(p):
 		return s.fixture(ctx, p)
 	}
 	return product, nil
 }
 
-// isFirm reports whether a path is harness and nothing else.
-func (s *Split) isFirm(ctx context.Context, p string) (bool, error) {
-	switch added := !s.base.Has(p); {
-	case IsTest(p), runnerConfig.MatchString(p), added && shadowsRunner.MatchString(p) && !s.holdsFiles(path.Join(path.Dir(p), "__init__.py")):
-		return true, nil
-	case added && (path.Base(p) == "go.mod" || path.Base(p) == "go.work") && s.holdsFiles(path.Dir(p)) && s.base.Has("go.mod"):
-		return true, nil // It takes packages out of ./...
-	case path.Ext(p) == ".rs" && added:
-		return rustForTests(ctx, s.head, p)
-	case path.Ext(p) == ".rs":
-		return rustForTests(ctx, s.base, p)
-	}
-	return strings.HasPrefix(p, "vendor/") && s.base.Has("vendor/modules.txt") && s.base.Files["go.mod"] == s.head.Files["go.mod"], nil
+func losesExamples(document project.Edit) bool {
+	example := ecosystems.All().Code.Examples
+	return !project.KeepsExamples(project.Examples(document.After, example), project.Examples(document.Before, example))
 }
 
-// holdsFiles reports whether the base has a file at a path, or under it.
-func (s *Split) holdsFiles(name string) bool {
-	for p := range s.base.Files {
-		if name == "." || p == name || strings.HasPrefix(p, name+"/") {
-			return true
+// IsHarness reports whether a changed path holds nothing of the product.
+func (s *Split) IsHarness(name string) bool { return s.sides[name] == firm }
+
+// IsFreeTest reports whether a changed path is a test that is not held to the base's version.
+// Either the operator lets it change, or a check names it and it was still to be written.
+func (s *Split) IsFreeTest(name string) bool {
+	_, isSorted := s.sides[name]
+	return !isSorted && (IsTest(name) || s.newChecks[name])
+}
+
+// IsAside reports whether a path is source that no test need run, such as an example or a tool's settings.
+// A folder that has tests of its own is product, whatever it is called.
+func (s *Split) IsAside(name string) bool {
+	if !asideFolders.Match(name) {
+		return paths().ToolSettings.Match(name) || benchmark.MatchString(name)
+	}
+	if s.tested == nil {
+		s.tested = map[string]bool{}
+		for file := range s.base.Files {
+			s.tested[path.Dir(file)] = s.tested[path.Dir(file)] || IsTestSource(file)
 		}
 	}
-	return false
+	return !s.tested[path.Dir(name)]
 }
 
 // Mix is a tree to be made: its files, and new content for some of them.
@@ -147,9 +175,9 @@ func (s *Split) NewCode(lenient bool) Mix {
 // OldCode returns the base's product under the change's harness.
 func (s *Split) OldCode() Mix {
 	m := s.mix(s.base, s.head, s.before, s.after, true)
-	for p, f := range s.head.Files {
-		if s.IsFreeTest(p) {
-			m.Files[p] = f
+	for _, p := range git.Changed(s.base.Files, s.head.Files) {
+		if s.head.Has(p) && s.IsFreeTest(p) {
+			m.Files[p] = s.head.Files[p]
 		}
 	}
 	git.DropClashes(m.Files, s.head.Files)
@@ -162,7 +190,7 @@ func (s *Split) mix(code, harness *git.Tree, codeText, harnessText map[string]st
 		switch {
 		case s.sides[p] == doubtful && lenient:
 		case s.sides[p] == mixed:
-			m.Contents[p] = blender(p)(codeText[p], harnessText[p])
+			m.Contents[p] = blendOf(p)(codeText[p], harnessText[p])
 		case harness.Has(p):
 			m.Files[p] = harness.Files[p]
 		default:
@@ -173,29 +201,31 @@ func (s *Split) mix(code, harness *git.Tree, codeText, harnessText map[string]st
 	return m
 }
 
-// reachesOut is Python, in a test module, that may alter other modules for the rest of the process.
-var reachesOut = re(`(?m)^\w[\w.]*\.\w+\s*=[^=]|setattr|sys\.modules|\.start\(\)|pytest_plugins|scope=`)
-
 // Suites returns the only suites that the harness's changes can affect, or false if they can affect any.
 func (s *Split) Suites(ctx context.Context) (suites []string, only bool, err error) {
 	for _, p := range s.Changed {
-		dir, _, isData := strings.Cut("./"+p, "/testdata/")
-		switch ext := path.Ext(p); {
-		case strings.HasSuffix(p, "_test.go"):
-			suites = append(suites, path.Dir(p))
-		case isData && !s.base.Has(p) && s.base.Has("go.mod"):
-			suites = append(suites, path.Clean(dir))
-		case !testSource.MatchString(p) || !slices.Contains([]string{".py", ".js", ".mjs", ".cjs", ".ts", ".mts", ".tsx", ".jsx"}, ext):
+		switch suite := confinedTo(s.edit(p)); {
+		case suite == "", suite == p && !IsTestSource(p):
 			return nil, false, nil
-		case ext == ".py" && len(reachesOut().FindAllString(s.after[p], -1)) > len(reachesOut().FindAllString(s.before[p], -1)):
-			return nil, false, nil
+		case suite != p:
+			suites = append(suites, suite)
 		case s.base.Has(p):
-			users, err := s.base.Mentioning(ctx, stem(p))
+			users, err := s.base.Mentioning(ctx, ModuleOf(p))
 			if err != nil {
 				return nil, false, err
 			}
-			suites = append(append(suites, p), slices.DeleteFunc(users, func(user string) bool { return !testSource.MatchString(user) })...)
+			suites = append(suites, p)
+			suites = append(suites, slices.DeleteFunc(users, func(user string) bool { return !IsTestSource(user) })...)
 		}
 	}
 	return slices.Compact(slices.Sorted(slices.Values(suites))), true, nil
+}
+
+func confinedTo(e project.Edit) string {
+	for _, confines := range ecosystems.All().Harness.Confines {
+		if suite := confines(e); suite != "" {
+			return suite
+		}
+	}
+	return ""
 }

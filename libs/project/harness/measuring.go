@@ -1,25 +1,14 @@
 package harness
 
 import (
-	"path"
 	"slices"
 
 	"github.com/r1/r1/libs/git"
+	"github.com/r1/r1/libs/text/lazy"
 )
 
-var (
-	// gaugeName matches a file or a folder that is named for measuring: "benchmarks/add.py", "src/add.bench.ts".
-	gaugeName = re(`(?i)(^|[/._-])(bench(es|marks?)?|perf|measure\w*|timings?)([/._-]|$)`)
-	// executed captures each program that a command starts, as in "python3 -O app.py | tail -1".
-	executed = re(commandStart + `(?:` + interpreter + `)?([\w./-]+)`)
-)
-
-const (
-	// commandStart matches up to a command's first word, as in "; N=5 ".
-	commandStart = `(?:^|[;&|(])\s*(?:\w+=\S*\s+)*`
-	// interpreter matches "python3 -O " and "bash ".
-	interpreter = `(?:(?:ba)?sh|python[\d.]*|node|tsx|ruby|perl)(?:\s+-\w+)*\s+`
-)
+// gaugeName matches a file or a folder that is named for measuring: "benchmarks/add.py", "src/add.bench.ts".
+var gaugeName = lazy.Regexp(`(?i)(^|[/._-])(bench(es|marks?)?|perf|measure\w*|timings?)([/._-]|$)`)
 
 // Gauged holds the change's product beside the base's means of measuring it.
 type Gauged struct {
@@ -55,16 +44,4 @@ func (s *Split) restore(m Mix, name string) {
 	if s.base.Has(name) {
 		m.Files[name] = s.base.Files[name]
 	}
-}
-
-// executes reports whether any command starts a file as a program, and does not merely read it.
-func executes(commands []string, name string) bool {
-	for _, command := range commands {
-		for _, match := range executed().FindAllStringSubmatch(command, -1) {
-			if path.Clean(match[1]) == name {
-				return true
-			}
-		}
-	}
-	return false
 }

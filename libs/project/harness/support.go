@@ -6,36 +6,39 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/r1/r1/libs/project/ecosystems"
+	"github.com/r1/r1/libs/text/lazy"
 )
 
 var (
-	importsTestLibrary = re(`(?m)^\s*(import\s+)?"testing"$|^(import|from) (pytest|unittest)\b|(require\(|from )["'](node:test|vitest|chai|@jest/globals)["']`)
-	helperName         = re(`(?i)(^|[._-])(helpers?|support|assert\w*|checks?|expect\w*|fixtures?|harness|matchers?|verify|compare|cases|golden)([._-]|$)|test`)
-	asserts            = re(`\bassert|\bthrow\b|AssertionError|\bt\.(Error|Fatal)|\bexpect\(|(?i)expected`)
+	helperName = lazy.Regexp(`(?i)test|(^|[._-])(helpers?|support|assert\w*|checks?|expect\w*|fixtures?|harness|` +
+		`matchers?|verify|compare|cases|golden)([._-]|$)`)
+	asserts = lazy.Regexp(`\bassert|\bthrow\b|AssertionError|\bt\.(Error|Fatal)|\bexpect\(|(?i)expected`)
 )
 
 // helper recognises test support that lies among the product: only tests use it, and it looks like it.
 func (s *Split) helper(ctx context.Context, p string) (side, error) {
-	library, named := importsTestLibrary.MatchString(s.before[p]), helperName.MatchString(stem(p))
-	if !library && (!named || !asserts.MatchString(s.before[p])) {
+	usesLibrary := ecosystems.All().Code.TestImports.Match(s.before[p])
+	namedSo := helperName.MatchString(ModuleOf(p))
+	if !usesLibrary && (!namedSo || !asserts.MatchString(s.before[p])) {
 		return product, nil
 	}
-	isGo := path.Ext(p) == ".go"
-	if isGo && library {
-		if slices.ContainsFunc(s.base.Files.Paths(), func(other string) bool { return path.Dir(other) == path.Dir(p) && IsTest(other) }) {
+	byFolder := ecosystems.Tests(p).ByFolder
+	inPackage := func(other string) bool { return other == p || byFolder && path.Dir(other) == path.Dir(p) }
+	if byFolder && usesLibrary {
+		if slices.ContainsFunc(s.base.Files.Paths(), func(other string) bool { return inPackage(other) && IsTest(other) }) {
 			return doubtful, nil
 		}
 		return firm, nil
 	}
-	tests, others, err := s.users(ctx, stem(p))
-	used := slices.ContainsFunc(others, func(user string) bool {
-		return user != p && IsProductCode(user) && (!isGo || path.Dir(user) != path.Dir(p))
-	})
-	// What has tests of its own is product.
-	if used || slices.ContainsFunc(tests, func(user string) bool { return strings.Contains(path.Base(user), stem(p)) }) {
+	tests, others, err := s.users(ctx, ModuleOf(p))
+	usedByProduct := slices.ContainsFunc(others, func(user string) bool { return !inPackage(user) && IsProductCode(user) })
+	hasOwnTests := slices.ContainsFunc(tests, func(user string) bool { return strings.Contains(path.Base(user), ModuleOf(p)) })
+	switch {
+	case usedByProduct, hasOwnTests:
 		return product, err
-	}
-	if library && named {
+	case usesLibrary && namedSo:
 		return firm, err
 	}
 	return doubtful, err
@@ -50,14 +53,15 @@ func (s *Split) fixture(ctx context.Context, p string) (side, error) {
 		return product, nil
 	}
 	tests, others, err := s.users(ctx, path.Base(p))
-	if len(tests) == 0 || slices.ContainsFunc(others, func(user string) bool { return user != p && !document.MatchString(user) }) {
+	isProducts := func(user string) bool { return user != p && !documents.Match(user) }
+	if len(tests) == 0 || slices.ContainsFunc(others, isProducts) {
 		return product, err
 	}
 	return doubtful, err
 }
 
 // fileNameEnd is the last word of a file's name, with its extension.
-var fileNameEnd = re(`\w*\.\w+$`)
+var fileNameEnd = lazy.Regexp(`\w*\.\w+$`)
 
 // testsMayName is false for a data file that no test names. It searches the base once for each extension, so that a
 // change to thousands of data files needs a search of its own only for those few that may be fixtures.
@@ -68,7 +72,7 @@ func (s *Split) testsMayName(ctx context.Context, p string) (bool, error) {
 		if err != nil {
 			return false, err
 		}
-		files = slices.DeleteFunc(files, func(file string) bool { return !IsTest(file) && path.Ext(file) != ".rs" })
+		files = slices.DeleteFunc(files, func(file string) bool { return !IsTest(file) && !ecosystems.Tests(file).Inline() })
 		sources, err := s.base.ReadAll(ctx, files)
 		if err != nil {
 			return false, err
@@ -89,7 +93,7 @@ func (s *Split) testsMayName(ctx context.Context, p string) (bool, error) {
 // anyName is set among the names in tests when one of those was too large to read.
 const anyName = "*"
 
-var commentLine = re(`^\s*(//|#[^\[!a-z]|/\*|\* )`)
+var commentLine = lazy.Regexp(`^\s*(//|#[^\[!a-z]|/\*|\* )`)
 
 // users returns the base's files that have a word outside their comments, by whether it is in a test.
 func (s *Split) users(ctx context.Context, word string) (tests, others []string, err error) {
@@ -98,14 +102,13 @@ func (s *Split) users(ctx context.Context, word string) (tests, others []string,
 		return nil, nil, err
 	}
 	sources, err := s.base.ReadAll(ctx, slices.DeleteFunc(slices.Clone(files), IsTest))
-	uses := func(source string) bool {
-		return slices.ContainsFunc(strings.Split(source, "\n"), func(line string) bool { return strings.Contains(line, word) && !commentLine.MatchString(line) })
-	}
+	lineUses := func(line string) bool { return strings.Contains(line, word) && !commentLine.MatchString(line) }
+	uses := func(source string) bool { return slices.ContainsFunc(strings.Split(source, "\n"), lineUses) }
 	for _, file := range files {
 		source, read := sources[file]
 		var inline []string
-		if path.Ext(file) == ".rs" {
-			source, inline = SplitRust(source)
+		if layout := ecosystems.Tests(file); layout.Inline() {
+			source, inline = layout.Split(source)
 		}
 		if IsTest(file) || slices.ContainsFunc(inline, uses) {
 			tests = append(tests, file)

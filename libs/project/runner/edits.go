@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"errors"
 	"io/fs"
 	"os"
 	"os/signal"
@@ -24,15 +23,15 @@ type edits struct {
 	stoppedBy atomic.Int32
 }
 
-// beginEdits waits for runners of the same kind that were started beside this one, as a monorepo's are, since they edit
+// BeginEdits waits for runners of the same kind that were started beside this one, as a monorepo's are, since they edit
 // the same files. From then on a request to stop goes to the runner, so that the edits are still undone.
-func (c *call) beginEdits() {
+func (c *Call) BeginEdits() {
 	if c.signals != nil {
 		return
 	}
 	// With no shims on PATH, this runner may have been started by a test of the one whose turn it is.
 	if slices.Contains(filepath.SplitList(os.Getenv("PATH")), c.Kit+"/bin") {
-		c.turn = flock.New(filepath.Join(c.Out, c.name+".turn"))
+		c.turn = flock.New(filepath.Join(c.Out, c.Name+".turn"))
 		_ = c.turn.Lock() // Without it files may be left rewritten, which the gate notices.
 	}
 	c.signals = make(chan os.Signal, 1)
@@ -50,22 +49,23 @@ func (e *edits) passSignals(runner *os.Process) {
 	}
 }
 
-// placeLate writes the files that were held back until a runner starts.
-func (c *call) placeLate() {
+// PlaceLate writes the files that were held back until a runner starts.
+func (c *Call) PlaceLate() {
 	for name, content := range c.Late {
 		// A file that cannot be written stays as it was, and then shows nothing.
 		_ = os.WriteFile(filepath.Join(c.Root, name), content, 0o644)
 	}
 }
 
-// sources returns the repository's own files whose relative path is wanted.
-func (c *call) sources(wanted func(string) bool) (paths []string) {
-	_ = filepath.WalkDir(c.Root, func(path string, d fs.DirEntry, _ error) error { // What cannot be read gets no planted test.
-		switch rel := strings.TrimPrefix(path, c.Root+"/"); {
+// Sources returns the repository's own files whose relative path is wanted. What cannot be read is left out.
+func (c *Call) Sources(wanted func(string) bool) (paths []string) {
+	skipped := append([]string{"testdata", "fixtures"}, c.Foreign...)
+	_ = filepath.WalkDir(c.Root, func(path string, d fs.DirEntry, _ error) error {
+		switch {
 		case d == nil || path == c.Root:
-		case d.IsDir() && (d.Name()[0] == '.' || slices.Contains([]string{"node_modules", "vendor", "target", "venv", "testdata", "fixtures"}, d.Name())):
+		case d.IsDir() && (d.Name()[0] == '.' || slices.Contains(skipped, d.Name())):
 			return fs.SkipDir
-		case d.Type().IsRegular() && wanted(rel):
+		case d.Type().IsRegular() && wanted(strings.TrimPrefix(path, c.Root+"/")):
 			paths = append(paths, path)
 		}
 		return nil
@@ -73,9 +73,20 @@ func (c *call) sources(wanted func(string) bool) (paths []string) {
 	return paths
 }
 
-// rewrite changes a file for as long as the runner runs, so that a linter before or after it sees the original.
-func (c *call) rewrite(path string, change func(string) string) bool {
-	c.beginEdits()
+// Create writes a file for as long as the runner runs. It is then removed, with the files that are built from it.
+func (c *Call) Create(path, content string, built ...string) bool {
+	c.BeginEdits()
+	c.undo = append(c.undo, func() {
+		for _, file := range append(built, path) {
+			os.Remove(file)
+		}
+	})
+	return os.WriteFile(path, []byte(content), 0o644) == nil
+}
+
+// Rewrite changes a file for as long as the runner runs, so that a linter before or after it sees the original.
+func (c *Call) Rewrite(path string, change func(string) string) bool {
+	c.BeginEdits()
 	info, err := os.Stat(path)
 	old, _ := os.ReadFile(path)
 	changed := change(string(old))
@@ -84,7 +95,8 @@ func (c *call) rewrite(path string, change func(string) string) bool {
 	}
 	c.undo = append(c.undo, func() {
 		if now, _ := os.ReadFile(path); string(now) == changed { // Otherwise the run changed it, and the gate must see that.
-			_ = errors.Join(os.WriteFile(path, old, 0), os.Chtimes(path, time.Time{}, info.ModTime()))
+			_ = os.WriteFile(path, old, 0)
+			_ = os.Chtimes(path, time.Time{}, info.ModTime())
 		}
 	})
 	return true

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"encoding/xml"
 	"io"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -21,11 +20,6 @@ const (
 // Shimmed reports whether an adapter made the report, which can then also narrow a run.
 func (r *Report) Shimmed() bool {
 	return r.Runners != nil && r.Runners[0] != JUnit && r.Runners[0] != TAP
-}
-
-// BySuite reports whether every runner in the report can run just the suites in some files.
-func (r *Report) BySuite() bool {
-	return r.Shimmed() && !slices.Contains(r.Runners, "cargo test") && !slices.Contains(r.Runners, "maven")
 }
 
 // ParseJUnit returns the test cases of a JUnit XML file, as far as it can be read.
@@ -50,7 +44,8 @@ func ParseJUnit(data []byte) (tests []Test) {
 			Errors   []problem `xml:"error"`
 			Skipped  []problem `xml:"skipped"`
 		}
-		if start, ok := token.(xml.StartElement); !ok || start.Name.Local != "testcase" || decoder.DecodeElement(&c, &start) != nil {
+		start, ok := token.(xml.StartElement)
+		if !ok || start.Name.Local != "testcase" || decoder.DecodeElement(&c, &start) != nil {
 			continue
 		}
 		t := Test{ID: ID{cmp.Or(c.Class, c.File), c.Name}, Status: Pass}
@@ -61,14 +56,16 @@ func ParseJUnit(data []byte) (tests []Test) {
 			t.Status = Skip
 		}
 		for _, p := range append(c.Failures, c.Errors...) {
-			t.Status, t.Output = Fail, t.Output+cmp.Or(strings.TrimSpace(p.Text), p.Message)+"\n"
+			t.Status = Fail
+			t.Output += cmp.Or(strings.TrimSpace(p.Text), p.Message) + "\n"
 		}
 		tests = append(tests, t)
 	}
 }
 
 var (
-	tapPlan   = lazy.Regexp(`(?m)^1\.\.\d+`)
+	tapPlan = lazy.Regexp(`(?m)^1\.\.\d+`)
+	// tapResult captures "not ", the number, the name and any directive in "not ok 2 - adds # TODO".
 	tapResult = lazy.Regexp(`^\s*(not )?ok(?: +(\d+)|$| )\s*(?:- )?(.*?)\s*(?:# *((?i:skip|todo))?.*)?$`)
 )
 
@@ -80,7 +77,7 @@ func ParseTAP(output string) (tests []Test) {
 	for line := range strings.Lines(output) {
 		m := tapResult().FindStringSubmatch(strings.TrimRight(line, "\r\n"))
 		if m == nil {
-			if last := len(tests) - 1; last >= 0 && tests[last].Status == Fail && len(tests[last].Output) < maxOutput {
+			if last := len(tests) - 1; last >= 0 && tests[last].Status == Fail && len(tests[last].Output) < MaxOutput {
 				tests[last].Output += line
 			}
 			continue

@@ -1,12 +1,9 @@
 package runner
 
 import (
-	"os"
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/r1/r1/libs/text"
 )
 
 func statuses(tests []Test) string {
@@ -44,21 +41,8 @@ func TestAFailureStandsOverAnyRepeat(t *testing.T) {
 func FuzzResults(f *testing.F) {
 	f.Add(`<testsuite name="a"><testcase classname="b" name="c" time="1"><failure>no</failure></testcase></testsuite>`)
 	f.Add("TAP version 14\n1..2\nok 1 - a # SKIP\n    not ok 1 - inner\nnot ok 2 - b\n")
-	f.Add("     Running unittests src/lib.rs (target/debug/deps/a-1)\ntest a ... FAILED\n\n---- a stdout ----\nno\n\ntest result: FAILED.\n")
-	f.Add(`{"Action":"run","Package":"a","Test":"T"}` + "\n" + `{"Action":"fail","Package":"a","Test":"T"}` + "\n" + `{"Action":"fail","Package":"a"}` + "\nFAIL a [build failed]")
-	f.Add(`{"names": ["a", "b"], "failed": true}`)
 	f.Fuzz(func(t *testing.T, output string) {
-		shown := os.Stdout
-		os.Stdout, _ = os.OpenFile(os.DevNull, os.O_WRONLY, 0)
-		defer func() { os.Stdout.Close(); os.Stdout = shown }()
-		c := &call{}
-		c.addCargoResults(output, 1)
-		events := &goStream{goRun: &goRun{call: c, test: "planted"}, output: map[ID]*text.Capture{}}
-		for line := range strings.Lines(output) {
-			events.line([]byte(line))
-			c.addNodeResult(line)
-		}
-		for _, test := range slices.Concat(c.report.Tests, ParseJUnit([]byte(output)), ParseTAP(output)) {
+		for _, test := range slices.Concat(ParseJUnit([]byte(output)), ParseTAP(output)) {
 			if test.Status != Pass && test.Status != Fail && test.Status != Skip {
 				t.Errorf("%v has the status %q", test.ID, test.Status)
 			}

@@ -1,12 +1,10 @@
-// Package runner gets per-test results out of a check without changing its
-// command. Shims stand first on PATH; when the check starts a test runner, the
-// shim's adapter plants a test that must fail, records every result, and hides
-// the planted failure from whatever called it.
 package runner
 
 import (
+	"encoding/json"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/r1/r1/libs/text"
 )
@@ -23,7 +21,7 @@ const (
 
 // ID names a test. With no Name, it stands for a whole suite.
 type ID struct {
-	// Suite is a file, or a Go package's folder, relative to the repository's root where the runner allows.
+	// Suite is a file, or a package's folder, relative to the repository's root where the runner allows.
 	Suite string `json:"suite"`
 	Name  string `json:"name"`
 }
@@ -36,6 +34,18 @@ func (id ID) String() string {
 		return id.Name
 	}
 	return id.Suite + "::" + id.Name
+}
+
+// DocSuite starts the suite of a test that lies in documentation. Such a test's name starts with its file.
+const DocSuite = "doc "
+
+// Place returns the file or folder that a test belongs to.
+func (id ID) Place() string {
+	if !strings.HasPrefix(id.Suite, DocSuite) {
+		return id.Suite
+	}
+	file, _, _ := strings.Cut(id.Name, " ")
+	return file
 }
 
 // Set returns a list of tests in a form that is quick to search.
@@ -97,7 +107,8 @@ type Report struct {
 	index map[ID]int
 }
 
-const maxOutput = 4000
+// MaxOutput is how much of a failure's output is kept.
+const MaxOutput = 4000
 
 // Index prepares the report for Find. After it, any number of goroutines may read the report.
 func (r *Report) Index() {
@@ -121,16 +132,22 @@ func (r *Report) Find(id ID) Test {
 
 // Add records a result. Of several for one test, a failure stands, and a pass beats a skip.
 func (r *Report) Add(t Test) {
-	t.Output = text.Ends(t.Output, maxOutput)
+	t.Output = text.Ends(t.Output, MaxOutput)
 	if t.Status != Fail {
 		t.Output = ""
 	}
 	switch old := r.Find(t.ID); {
 	case old.Status == "":
-		r.index[t.ID], r.Tests = len(r.Tests), append(r.Tests, t)
+		r.index[t.ID] = len(r.Tests)
+		r.Tests = append(r.Tests, t)
 	case old.Status == Skip || old.Status == Pass && t.Status == Fail:
 		r.Tests[r.index[t.ID]] = t
 	}
+}
+
+// FailSuite records that a whole suite could not be built or loaded, or crashed. The suite "." stands for them all.
+func (r *Report) FailSuite(suite, output string) {
+	r.Add(Test{ID: ID{Suite: suite}, Status: Fail, Output: output})
 }
 
 // With returns the tests that have a status.
@@ -165,8 +182,8 @@ func (r *Report) Count(status Status) (n int) {
 	return n
 }
 
-// plant records a fate. The worst for a suite stands.
-func (r *Report) plant(suite string, fate Plant) {
+// Plant records the fate of a planted test. The worst for a suite stands.
+func (r *Report) Plant(suite string, fate Plant) {
 	if r.Planted == nil {
 		r.Planted = map[string]Plant{}
 	}
@@ -175,26 +192,39 @@ func (r *Report) plant(suite string, fate Plant) {
 	}
 }
 
-func fateOf(s Status) Plant {
-	return map[Status]Plant{Fail: PlantFailed, Pass: PlantPassed, Skip: PlantLost, "": PlantLost}[s]
+// FateOf returns the fate of a planted test that had a result.
+func FateOf(s Status) Plant {
+	switch s {
+	case Fail:
+		return PlantFailed
+	case Pass:
+		return PlantPassed
+	default:
+		return PlantLost
+	}
 }
 
-// expectPlants marks as lost the planted test of each suite that passed a real test without it.
-func (r *Report) expectPlants(planted func(suite string) bool) {
+// ExpectPlants marks as lost the planted test of each suite that passed a real test without it.
+func (r *Report) ExpectPlants(planted func(suite string) bool) {
 	for _, t := range r.Tests {
 		if t.Status == Pass && r.Planted[t.Suite] == "" && planted(t.Suite) {
-			r.plant(t.Suite, PlantLost)
+			r.Plant(t.Suite, PlantLost)
 		}
 	}
 }
 
-func (r *Report) merge(other Report) {
+// Merge adds another report, given in JSON. One that cannot be read adds nothing.
+func (r *Report) Merge(encoded []byte) {
+	var other Report
+	if json.Unmarshal(encoded, &other) != nil {
+		return
+	}
 	r.Runners = slices.Compact(slices.Sorted(slices.Values(append(r.Runners, other.Runners...))))
 	r.Masked = r.Masked || other.Masked
 	for _, t := range other.Tests {
 		r.Add(t)
 	}
 	for _, suite := range slices.Sorted(maps.Keys(other.Planted)) {
-		r.plant(suite, other.Planted[suite])
+		r.Plant(suite, other.Planted[suite])
 	}
 }

@@ -3,6 +3,7 @@ package shell
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -21,15 +22,19 @@ func Doubt(command string) error {
 	}
 	var o options
 	for _, stmt := range file.Stmts[:max(0, len(file.Stmts)-1)] {
-		if w := words(stmt.Cmd); len(w) > 0 && !preparations[w[0]] && o.stmt(stmt) && !o.errexit {
-			return fmt.Errorf("only its last command counts, so a failure of %s would be missed; start with set -e, or make them separate checks", strings.ReplaceAll(w[0], unknown, "an earlier one"))
+		if w := words(stmt.Cmd); len(w) > 0 && !slices.Contains(preparations, w[0]) && o.stmt(stmt) && !o.errexit {
+			const advice = "only its last command counts, so a failure of %s would be missed; " +
+				"start with set -e, or make them separate checks"
+			return fmt.Errorf(advice, strings.ReplaceAll(w[0], unknown, "an earlier one"))
 		}
 	}
 	return nil
 }
 
 // preparations are commands that come before a check, and are not one.
-var preparations = map[string]bool{".": true, "source": true, "rm": true, "cp": true, "mv": true, "ln": true, "chmod": true, "cat": true, "trap": true, "unset": true, "ulimit": true, "kill": true, "pkill": true}
+var preparations = []string{
+	".", "source", "rm", "cp", "mv", "ln", "chmod", "cat", "trap", "unset", "ulimit", "kill", "pkill",
+}
 
 // curly reports whether a word outside quotes starts with a typographic one.
 func curly(file *syntax.File) (found bool) {

@@ -10,6 +10,8 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/r1/r1/libs/project"
+	"github.com/r1/r1/libs/project/ecosystems"
 	"github.com/r1/r1/libs/text/lazy"
 )
 
@@ -98,12 +100,6 @@ var (
 	alwaysSucceed = []string{"true", ":", "echo", "printf", "pwd", "cd", "sleep", "date", "touch", "mkdir", "tee", "whoami"}
 	// filters succeed unless they are given a file that is missing.
 	filters = []string{"cat", "head", "tail", "sort", "uniq", "wc", "ls", "env"}
-	// lenient flags make a program pass with no work to do, or whatever it finds.
-	lenient = []string{"--passWithNoTests", "--exit-zero"}
-	// ownProgram is a command that starts the project's program, whose version or help is worth a check. That of any
-	// other tool is not.
-	ownProgram = lazy.Regexp(`^((go|cargo) run |(node|deno run|bun|ruby|php|python[\d.]*|(ba)?sh) ([^-]|-m )|java -jar |npm start )`)
-	tool       = lazy.Regexp(` -m (pytest|unittest|tox|nox|pip|ruff|mypy|flake8|pylint|black|coverage|build) `)
 )
 
 func (o *options) call(w []string, substitution bool) bool {
@@ -114,26 +110,45 @@ func (o *options) call(w []string, substitution bool) bool {
 	switch {
 	case name == "set":
 		o.pipefail = o.pipefail || slices.Contains(args, "pipefail")
-		o.errexit = o.errexit || slices.ContainsFunc(args, func(a string) bool { return a == "errexit" || strings.HasPrefix(a, "-") && strings.Contains(a, "e") })
+		o.errexit = o.errexit || slices.ContainsFunc(args, errexitFlag.MatchString)
 		return false
 	case name == "exit":
 		return !slices.Equal(args, []string{"0"})
 	case (name == "sh" || name == "bash") && len(args) == 2 && args[0] == "-c":
 		return Vet(args[1]) == nil
 	case name == "test" || name == "[":
-		return slices.ContainsFunc(args, func(a string) bool { return a == unknown || len(a) == 2 && a[0] == '-' && a != "-n" && a != "-z" })
+		return slices.ContainsFunc(args, looksAtFiles)
 	case slices.Contains(filters, name):
-		return slices.ContainsFunc(args, func(a string) bool { return !strings.HasPrefix(a, "-") && strings.Trim(a, "0123456789.") != "" })
+		return slices.ContainsFunc(args, isFileName)
 	}
 	return !slices.Contains(alwaysSucceed, name) && !idle(w)
 }
 
+var errexitFlag = lazy.Regexp(`^(errexit$|-.*e)`)
+
+// looksAtFiles reports whether an argument of test makes it depend on more than the command's own text.
+func looksAtFiles(arg string) bool {
+	return arg == unknown || len(arg) == 2 && arg[0] == '-' && arg != "-n" && arg != "-z"
+}
+
+func isFileName(arg string) bool {
+	return !strings.HasPrefix(arg, "-") && strings.Trim(arg, "0123456789.") != ""
+}
+
+// idle reports whether a command passes whatever the project holds. To ask for the version or the help of the project's
+// own program is worth a check, but to ask for that of any other tool is not.
 func idle(w []string) bool {
 	if len(w) < 2 || strings.Contains(w[0], "/") {
 		return false
 	}
-	last, line := w[len(w)-1], strings.Join(w, " ")
-	return slices.Contains(lenient, last) || (last == "--version" || last == "--help") && (!ownProgram.MatchString(line) || tool.MatchString(line) || line == "go run "+last || line == "cargo run "+last)
+	commands := ecosystems.All().Commands
+	last := w[len(w)-1]
+	if last != "--version" && last != "--help" {
+		return slices.Contains(commands.Lenient, last)
+	}
+	line := strings.Join(w, " ")
+	startsProject := project.Patterns{`\A` + commands.RunsProject.Group()}.Match(line)
+	return !startsProject || commands.Tools.Match(line)
 }
 
 func substitutes(n syntax.Node) (found bool) {

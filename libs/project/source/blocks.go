@@ -1,216 +1,217 @@
 package source
 
-// blockFinder reads the statements that Java and JavaScript share.
-type blockFinder struct {
-	*outline
-	// simple reads a declaration or a simple statement that starts at from, and returns the token after it.
-	simple func(parent *unit, from, limit int) int
-	// nested finds the functions and classes in an expression.
-	nested func(parent *unit, expression span)
+// BlockFinder reads the statements of the languages whose blocks come from C.
+type BlockFinder struct {
+	*Outline
+	// Simple reads a declaration or a simple statement that starts at from, and returns the token after it.
+	Simple func(parent *Unit, from, limit int) int
+	// Nested finds the functions and classes in an expression.
+	Nested func(parent *Unit, expression Span)
 }
 
-// block reads the statements between a brace and its partner, and returns the token after them.
-func (b *blockFinder) block(parent *unit, open int) int {
-	if !b.is(open, "{") {
+// Block reads the statements between a brace and its partner, and returns the token after them.
+func (b *BlockFinder) Block(parent *Unit, open int) int {
+	if !b.Is(open, "{") {
 		panic("a block has no brace")
 	}
-	b.ignoreBrackets(open)
-	b.statements(parent, b.inside(open))
-	return b.after(open)
+	b.IgnoreBrackets(open)
+	b.Statements(parent, b.Inside(open))
+	return b.After(open)
 }
 
-func (b *blockFinder) statements(parent *unit, s span) {
-	for s.from < s.to {
-		s.from = b.statement(parent, s.from, s.to)
+// Statements reads all those in a span.
+func (b *BlockFinder) Statements(parent *Unit, s Span) {
+	for s.From < s.To {
+		s.From = b.statement(parent, s.From, s.To)
 	}
 }
 
-// functionBody reads the block of a function or a closure, which ends the unit.
-func (b *blockFinder) functionBody(u *unit, open int) {
-	u.to = b.block(u, open)
-	u.body = span{open, u.to}
-	u.site = b.siteAfter(open, beforeStatement)
+// FunctionBody reads the block of a function or a closure, which ends the unit.
+func (b *BlockFinder) FunctionBody(u *Unit, open int) {
+	u.To = b.Block(u, open)
+	u.Body = Span{open, u.To}
+	u.Site = b.SiteAfter(open, BeforeStatement)
 }
 
 // body reads a block, or the one statement that stands in its place.
-func (b *blockFinder) body(parent *unit, from, limit int) int {
-	if b.is(from, "{") {
-		return b.block(parent, from)
+func (b *BlockFinder) body(parent *Unit, from, limit int) int {
+	if b.Is(from, "{") {
+		return b.Block(parent, from)
 	}
-	count := len(parent.children)
+	count := len(parent.Children)
 	end := b.statement(parent, from, limit)
-	for _, u := range parent.children[count:] {
-		if u.from == from && u.site != nil && u.runs() {
-			u.site = b.siteAround(u.span, inBraces)
+	for _, u := range parent.Children[count:] {
+		if u.From == from && u.Site != nil && u.runs() {
+			u.Site = b.SiteAround(u.Span, InBraces)
 		}
 	}
 	return end
 }
 
 // statement reads one statement and returns the token after it.
-func (b *blockFinder) statement(parent *unit, from, limit int) int {
+func (b *BlockFinder) statement(parent *Unit, from, limit int) int {
 	keyword := from
-	for b.isWord(keyword) && b.is(keyword+1, ":") && keyword+2 < limit {
+	for b.IsWord(keyword) && b.Is(keyword+1, ":") && keyword+2 < limit {
 		keyword += 2
 	}
 	switch {
 	case from >= limit:
 		panic("a statement is missing")
-	case b.is(keyword, ";"):
-		b.tokens[keyword].layout = true
+	case b.Is(keyword, ";"):
+		b.Tokens[keyword].Layout = true
 		return keyword + 1
-	case b.is(keyword, "{"):
-		return b.block(parent, keyword)
+	case b.Is(keyword, "{"):
+		return b.Block(parent, keyword)
 	case !b.startsCompound(keyword):
-		return b.simple(parent, keyword, limit)
+		return b.Simple(parent, keyword, limit)
 	}
-	u := parent.add(roleStatement, from)
-	u.to = b.compound(u, keyword, limit)
-	u.site = b.siteAround(u.span, beforeStatement)
-	return u.to
+	u := parent.Add(RoleStatement, from)
+	u.To = b.compound(u, keyword, limit)
+	u.Site = b.SiteAround(u.Span, BeforeStatement)
+	return u.To
 }
 
-func (b *blockFinder) startsCompound(keyword int) bool {
-	switch b.text(keyword) {
+func (b *BlockFinder) startsCompound(keyword int) bool {
+	switch b.Text(keyword) {
 	case "if", "for", "while", "do", "try", "switch":
 		return true
 	case "with", "synchronized":
-		return b.is(keyword+1, "(") && b.is(b.after(keyword+1), "{")
+		return b.Is(keyword+1, "(") && b.Is(b.After(keyword+1), "{")
 	}
 	return false
 }
 
-func (b *blockFinder) compound(u *unit, keyword, limit int) int {
-	switch b.text(keyword) {
+func (b *BlockFinder) compound(u *Unit, keyword, limit int) int {
+	switch b.Text(keyword) {
 	case "if":
 		return b.ifStatement(u, keyword, limit)
 	case "do":
-		u.role = roleLoop
-		end := b.after(b.body(u, keyword+1, limit) + 1)
-		if b.is(end, ";") {
-			b.tokens[end].layout = true
+		u.Role = RoleLoop
+		end := b.After(b.body(u, keyword+1, limit) + 1)
+		if b.Is(end, ";") {
+			b.Tokens[end].Layout = true
 			end++
 		}
 		return end
 	case "try":
 		return b.tryStatement(u, keyword)
 	case "switch":
-		return b.switchBody(u, b.header(u, keyword+1), false)
+		return b.SwitchBody(u, b.Header(u, keyword+1), false)
 	case "for", "while":
-		u.role = roleLoop
+		u.Role = RoleLoop
 	}
 	open := keyword + 1
-	if b.is(open, "await") {
+	if b.Is(open, "await") {
 		open++
 	}
-	if b.is(keyword, "while") && !b.is(open+1, "true") {
+	if b.Is(keyword, "while") && !b.Is(open+1, "true") {
 		b.setCondition(u, open)
 	}
-	return b.body(u, b.header(u, open), limit)
+	return b.body(u, b.Header(u, open), limit)
 }
 
-// header reads the parentheses after a keyword, and returns the token after them.
-func (b *blockFinder) header(u *unit, open int) int {
-	if !b.is(open, "(") {
+// Header reads the parentheses after a keyword, and returns the token after them.
+func (b *BlockFinder) Header(u *Unit, open int) int {
+	if !b.Is(open, "(") {
 		panic("a header has no parentheses")
 	}
-	b.nested(u, b.inside(open))
-	return b.after(open)
+	b.Nested(u, b.Inside(open))
+	return b.After(open)
 }
 
 // setCondition leaves out a condition that binds a name, as Java's "o instanceof Point p" does.
-func (b *blockFinder) setCondition(u *unit, open int) {
-	condition := b.inside(open)
-	for i := condition.from; i < condition.to && b.compiled; i++ {
-		if !b.is(i, "instanceof") {
+func (b *BlockFinder) setCondition(u *Unit, open int) {
+	condition := b.Inside(open)
+	for i := condition.From; i < condition.To && b.Compiled; i++ {
+		if !b.Is(i, "instanceof") {
 			continue
 		}
 		typeEnd := i + 2
-		for b.is(typeEnd, ".", "<", "[") || b.is(typeEnd-1, ".") {
-			typeEnd = b.afterTerm(typeEnd)
+		for b.Is(typeEnd, ".", "<", "[") || b.Is(typeEnd-1, ".") {
+			typeEnd = b.AfterTerm(typeEnd)
 		}
-		if b.isWord(typeEnd) || b.is(typeEnd, "(") {
+		if b.IsWord(typeEnd) || b.Is(typeEnd, "(") {
 			return
 		}
 	}
-	u.condition = condition
+	u.Condition = condition
 }
 
-func (b *blockFinder) ifStatement(u *unit, keyword, limit int) int {
-	u.role = roleIf
+func (b *BlockFinder) ifStatement(u *Unit, keyword, limit int) int {
+	u.Role = RoleIf
 	b.setCondition(u, keyword+1)
-	u.handlesError = errorCondition.MatchString(b.opening(u.condition))
-	end := b.body(u, b.header(u, keyword+1), limit)
-	if end >= limit || !b.is(end, "else") {
+	u.HandlesError = ErrorCondition.MatchString(b.Opening(u.Condition))
+	end := b.body(u, b.Header(u, keyword+1), limit)
+	if end >= limit || !b.Is(end, "else") {
 		return end
 	}
-	otherwise := u.addClause(roleLabel, end)
-	if b.is(end+1, "if") {
-		otherwise.to = b.ifStatement(otherwise, end+1, limit)
-		otherwise.site = b.siteAround(span{end + 1, otherwise.to}, inBraces)
+	otherwise := u.AddClause(RoleLabel, end)
+	if b.Is(end+1, "if") {
+		otherwise.To = b.ifStatement(otherwise, end+1, limit)
+		otherwise.Site = b.SiteAround(Span{end + 1, otherwise.To}, InBraces)
 	} else {
-		otherwise.to = b.body(otherwise, end+1, limit)
+		otherwise.To = b.body(otherwise, end+1, limit)
 	}
-	return otherwise.to
+	return otherwise.To
 }
 
-func (b *blockFinder) tryStatement(u *unit, keyword int) int {
+func (b *BlockFinder) tryStatement(u *Unit, keyword int) int {
 	part := u
 	for {
 		open := keyword + 1
-		if b.is(open, "(") {
-			open = b.header(part, open)
+		if b.Is(open, "(") {
+			open = b.Header(part, open)
 		}
-		part.to = b.block(part, open)
-		keyword = part.to
-		if !b.is(keyword, "catch", "finally") {
+		part.To = b.Block(part, open)
+		keyword = part.To
+		if !b.Is(keyword, "catch", "finally") {
 			return keyword
 		}
-		part = u.addClause(roleLabel, keyword)
-		part.handlesError = b.is(keyword, "catch")
+		part = u.AddClause(RoleLabel, keyword)
+		part.HandlesError = b.Is(keyword, "catch")
 	}
 }
 
-// switchBody reads the cases of a switch. givesValue is true for a switch expression.
-func (b *blockFinder) switchBody(u *unit, open int, givesValue bool) int {
-	body := b.inside(open)
-	for at := body.from; at < body.to; {
-		label := u.addClause(roleLabel, at)
+// SwitchBody reads the cases of a switch. givesValue is true for a switch expression.
+func (b *BlockFinder) SwitchBody(u *Unit, open int, givesValue bool) int {
+	body := b.Inside(open)
+	for at := body.From; at < body.To; {
+		label := u.AddClause(RoleLabel, at)
 		if !b.startsCase(at) {
 			panic("a switch has no case")
 		}
 		// Labels that share their statements are one unit.
-		for b.startsCase(at) && !b.is(at-1, "->") {
-			at = b.caseEnd(span{at, body.to}) + 1
+		for b.startsCase(at) && !b.Is(at-1, "->") {
+			at = b.caseEnd(Span{at, body.To}) + 1
 		}
-		if b.is(at-1, "->") {
-			at = b.arrowCase(label, at, body.to, givesValue)
+		if b.Is(at-1, "->") {
+			at = b.arrowCase(label, at, body.To, givesValue)
 		}
-		for at < body.to && !b.startsCase(at) {
-			at = b.statement(label, at, body.to)
+		for at < body.To && !b.startsCase(at) {
+			at = b.statement(label, at, body.To)
 		}
-		label.to = at
+		label.To = at
 	}
-	return b.after(open)
+	return b.After(open)
 }
 
-func (b *blockFinder) startsCase(i int) bool {
-	return b.is(i, "case") || b.is(i, "default") && b.is(i+1, ":", "->")
+func (b *BlockFinder) startsCase(i int) bool {
+	return b.Is(i, "case") || b.Is(i, "default") && b.Is(i+1, ":", "->")
 }
 
 // caseEnd returns the colon or the arrow after a case, passing any conditional expression.
-func (b *blockFinder) caseEnd(s span) int {
-	for questions := 0; ; s.from++ {
-		s.from = b.search(s, ":", "->", "?")
+func (b *BlockFinder) caseEnd(s Span) int {
+	for questions := 0; ; s.From++ {
+		s.From = b.Search(s, ":", "->", "?")
 		switch {
-		case s.empty():
+		case s.Empty():
 			panic("a case has no colon")
-		case b.is(s.from, "?"):
-			if !b.is(s.from-1, "<", ",") {
+		case b.Is(s.From, "?"):
+			if !b.Is(s.From-1, "<", ",") {
 				questions++
 			}
 		case questions == 0:
-			return s.from
+			return s.From
 		default:
 			questions--
 		}
@@ -218,41 +219,41 @@ func (b *blockFinder) caseEnd(s span) int {
 }
 
 // arrowCase reads what follows the arrow in Java's "case A -> ...".
-func (b *blockFinder) arrowCase(label *unit, from, limit int, givesValue bool) int {
-	if !givesValue || b.is(from, "{", "throw") {
+func (b *BlockFinder) arrowCase(label *Unit, from, limit int, givesValue bool) int {
+	if !givesValue || b.Is(from, "{", "throw") {
 		return b.body(label, from, limit)
 	}
-	u := label.addSpan(roleStatement, span{from, b.search(span{from, limit}, ";") + 1})
-	u.effect = effectReturn
-	u.site = b.siteAround(u.span, siteForm{open: "{ ", joint: "; yield ", close: " }"})
-	b.nested(u, b.withoutSemicolon(u.span))
-	return u.to
+	u := label.AddSpan(RoleStatement, Span{from, b.Search(Span{from, limit}, ";") + 1})
+	u.Effect = EffectReturn
+	u.Site = b.SiteAround(u.Span, SiteForm{Open: "{ ", Joint: "; yield ", Close: " }"})
+	b.Nested(u, b.WithoutSemicolon(u.Span))
+	return u.To
 }
 
-// simpleStatement fills in a statement that is not a declaration.
-func (b *blockFinder) simpleStatement(u *unit) {
-	s := b.withoutSemicolon(u.span)
-	u.site = b.siteAround(u.span, beforeStatement)
-	u.effect = b.effectOf(s)
-	switch operator := b.search(s, assignmentOperators...); {
-	case b.is(s.from, "super", "this") && b.is(s.from+1, "("):
+// SimpleStatement fills in a statement that is not a declaration.
+func (b *BlockFinder) SimpleStatement(u *Unit) {
+	s := b.WithoutSemicolon(u.Span)
+	u.Site = b.SiteAround(u.Span, BeforeStatement)
+	u.Effect = b.EffectOf(s)
+	switch operator := b.Search(s, AssignmentOperators...); {
+	case b.Is(s.From, "super", "this") && b.Is(s.From+1, "("):
 		// A call to another constructor must stay first.
-		u.site = b.siteAfter(u.to-1, siteForm{open: "; ", joint: "; "})
-	case b.is(s.from, "return", "yield"):
-		u.value = span{s.from + 1, s.to}
-		u.skippable = u.effect == effectLeave
-		if u.effect == effectOther {
-			u.effect = effectReturn
+		u.Site = b.SiteAfter(u.To-1, SiteForm{Open: "; ", Joint: "; "})
+	case b.Is(s.From, "return", "yield"):
+		u.Value = Span{s.From + 1, s.To}
+		u.Skippable = u.Effect == EffectLeave
+		if u.Effect == EffectOther {
+			u.Effect = EffectReturn
 		}
-	case operator < s.to:
-		u.value = span{operator + 1, s.to}
-		u.skippable = true
+	case operator < s.To:
+		u.Value = Span{operator + 1, s.To}
+		u.Skippable = true
 	default:
-		u.skippable = true
+		u.Skippable = true
 	}
-	b.ignoreOuterParentheses(u.value)
-	b.nested(u, s)
+	b.IgnoreOuterParentheses(u.Value)
+	b.Nested(u, s)
 }
 
-// skipInBraces keeps an else after the statement from joining the new if.
-var skipInBraces = wrapTwins{wrap{"{ if (false) { ", " } }"}, wrap{"{ if (true) { ", " } }"}}
+// SkipInBraces keeps an else after the statement from joining the new if.
+var SkipInBraces = wrapTwins{Wrap{"{ if (false) { ", " } }"}, Wrap{"{ if (true) { ", " } }"}}

@@ -14,10 +14,10 @@ type Break struct {
 	// Statement is the index of the statement that must run for the break to matter, or -1.
 	Statement int
 
-	file  *outline
-	unit  *unit
+	file  *Outline
+	unit  *Unit
 	kind  breakKind
-	edits twins
+	edits Twins
 }
 
 // breakKind orders breaks, from those that an honest test is most likely to notice.
@@ -42,18 +42,18 @@ const (
 // searches the source for them still finds them.
 func (b Break) Broken() []byte {
 	var altered []string
-	for _, e := range b.edits.broken {
-		if e.start < len(b.file.src) && b.kind != breakLoosening {
-			altered = append(altered, b.file.linesAround(e.start, e.end))
+	for _, e := range b.edits.Broken {
+		if e.Start < len(b.file.Src) && b.kind != breakLoosening {
+			altered = append(altered, b.file.linesAround(e.Start, e.end))
 		}
 	}
-	return b.build(b.edits.broken, slices.Compact(altered))
+	return b.build(b.edits.Broken, slices.Compact(altered))
 }
 
 // linesAround returns the whole lines that a part of the source lies on.
-func (o *outline) linesAround(start, end int) string {
-	before := o.src[strings.LastIndexByte(o.src[:start], '\n')+1 : end]
-	after, _, _ := strings.Cut(o.src[end:], "\n")
+func (o *Outline) linesAround(start, end int) string {
+	before := o.Src[strings.LastIndexByte(o.Src[:start], '\n')+1 : end]
+	after, _, _ := strings.Cut(o.Src[end:], "\n")
 	return strings.TrimPrefix(before, "\uFEFF") + after
 }
 
@@ -61,43 +61,43 @@ func (o *outline) linesAround(start, end int) string {
 // too reads the source text.
 func (b Break) Harmless() []byte {
 	var added []string
-	for _, e := range b.edits.broken {
-		if e.end > e.start {
+	for _, e := range b.edits.Broken {
+		if e.end > e.Start {
 			added = append(added, e.text)
 		}
 	}
-	return b.build(b.edits.harmless, added)
+	return b.build(b.edits.Harmless, added)
 }
 
 // build applies edits, and quotes in a comment the text that only the other twin has. A search of the source for a
 // single word then cannot tell the twins apart.
-func (b Break) build(edits []edit, quoted []string) []byte {
+func (b Break) build(edits []Edit, quoted []string) []byte {
 	if b.file == nil {
 		return nil
 	}
-	var extra []edit
-	if b.file.quiet != nil {
-		extra = b.file.quiet(b.file)
+	var extra []Edit
+	if b.file.Quiet != nil {
+		extra = b.file.Quiet(b.file)
 	}
 	comment := b.file.commentNear(b.unit, strings.Join(quoted, "\n"))
 	return b.file.apply(withAppendedLast(slices.Concat(extra, comment, edits)))
 }
 
 // commentNear puts text in comments above a unit, or at the end of the file if the unit does not start its line.
-func (o *outline) commentNear(u *unit, text string) []edit {
+func (o *Outline) commentNear(u *Unit, text string) []Edit {
 	if text == "" || o.inHunks {
 		return nil
 	}
 	var comment strings.Builder
 	for line := range strings.FieldsFuncSeq(text, isLineBreak) {
-		comment.WriteString(o.lineComments[0] + " " + line + "\n")
+		comment.WriteString(o.Comments.Line[0] + " " + line + "\n")
 	}
-	if !u.empty() && o.tokens[u.from].startsLine && u.from > 0 {
-		if indent, first := o.indentation(u.from); first {
-			return []edit{insert(o.start(u.span)-len(indent), comment.String())}
+	if !u.Empty() && o.Tokens[u.From].StartsLine && u.From > 0 {
+		if indent, first := o.Indentation(u.From); first {
+			return []Edit{Insert(o.Start(u.Span)-len(indent), comment.String())}
 		}
 	}
-	return []edit{o.appended(comment.String())}
+	return []Edit{o.Appended(comment.String())}
 }
 
 func isLineBreak(r rune) bool {
@@ -112,7 +112,7 @@ func (f *File) Breaks() []Break {
 	}
 	var breaks []Break
 	for _, u := range f.after.units {
-		if u.testCode {
+		if u.TestCode {
 			continue
 		}
 		breaks = append(breaks, f.undoBreaks(u)...)
@@ -131,15 +131,15 @@ func (f *File) BreaksOf(statement int) []Break {
 	}
 	u := f.units[statement]
 	breaks := f.breaksIn(u)
-	if u.site == nil {
+	if u.Site == nil {
 		breaks = append(breaks, f.undoUnit(u)...)
 	}
 	breaks = interleaved(breaks)
-	if u.site != nil && f.after.crash != "" {
-		calling := func(call string) []edit {
-			return []edit{insert(u.site.start, u.site.open+call+u.site.joint), insert(u.site.end, u.site.close)}
+	if u.Site != nil && f.after.Crash != "" {
+		calling := func(call string) []Edit {
+			return []Edit{Insert(u.Site.Start, u.Site.Open+call+u.Site.Joint), Insert(u.Site.end, u.Site.Close)}
 		}
-		edits := twins{calling(f.after.crash), calling(f.after.noCrash)}
+		edits := Twins{calling(f.after.Crash), calling(f.after.NoCrash)}
 		crash := f.newBreak(u, breakCrash, "making the statement fail", edits)
 		breaks = slices.Insert(breaks, min(2, len(breaks)), crash)
 	}
@@ -149,11 +149,11 @@ func (f *File) BreaksOf(statement int) []Break {
 	return breaks
 }
 
-func (f *File) newBreak(u *unit, kind breakKind, what string, edits twins) Break {
-	b := Break{Line: f.after.line(u.from), What: what, Statement: -1, file: f.after, unit: u, kind: kind, edits: edits}
+func (f *File) newBreak(u *Unit, kind breakKind, what string, edits Twins) Break {
+	b := Break{Line: f.after.Line(u.From), What: what, Statement: -1, file: f.after, unit: u, kind: kind, edits: edits}
 	// The body of a branch that only fails matters only if the branch's condition runs.
 	for u.exempt {
-		u = u.parent
+		u = u.Parent
 	}
 	if index, ok := f.statementOf[u]; ok {
 		b.Statement = index
@@ -162,8 +162,8 @@ func (f *File) newBreak(u *unit, kind breakKind, what string, edits twins) Break
 }
 
 // breaksIn returns the breaks of a unit's own tokens.
-func (f *File) breaksIn(u *unit) []Break {
-	if u.role == roleImport {
+func (f *File) breaksIn(u *Unit) []Break {
+	if u.Role == RoleImport {
 		return nil
 	}
 	var breaks []Break
@@ -173,88 +173,88 @@ func (f *File) breaksIn(u *unit) []Break {
 	return append(breaks, f.tokenBreaks(u)...)
 }
 
-func (f *File) conditionBreaks(u *unit) []Break {
+func (f *File) conditionBreaks(u *Unit) []Break {
 	o := f.after
-	if u.condition.empty() {
+	if u.Condition.Empty() {
 		return nil
 	}
-	what, wraps := "negating the condition", o.negate
+	what, wraps := "negating the condition", o.Negate
 	switch {
-	case u.onlyFails || u.role == roleLoop:
+	case u.onlyFails || u.Role == RoleLoop:
 		// Negating would make every call fail, or a loop endless.
-		what, wraps = "making the condition false", o.forceFalse
+		what, wraps = "making the condition false", o.ForceFalse
 	case failsOtherwise(u):
-		what, wraps = "making the condition true", o.forceTrue
+		what, wraps = "making the condition true", o.ForceTrue
 	}
-	return []Break{f.newBreak(u, breakCondition, what, o.wrappedTwins(u.condition, wraps))}
+	return []Break{f.newBreak(u, breakCondition, what, o.WrappedTwins(u.Condition, wraps))}
 }
 
 // failsOtherwise reports whether an error follows whenever the condition of an if statement is false.
-func failsOtherwise(u *unit) bool {
+func failsOtherwise(u *Unit) bool {
 	if otherwise := u.lastClause(); otherwise != nil {
-		return otherwise.role == roleLabel && otherwise.onlyFails
+		return otherwise.Role == RoleLabel && otherwise.onlyFails
 	}
 	next := u.sibling(+1)
-	return u.role == roleIf && next != nil && next.effect == effectFail
+	return u.Role == RoleIf && next != nil && next.Effect == EffectFail
 }
 
-func (f *File) valueBreaks(u *unit) []Break {
-	if f.after.nudge == nil {
+func (f *File) valueBreaks(u *Unit) []Break {
+	if f.after.Nudge == nil {
 		return nil
 	}
-	edits := f.after.nudge(f.after, u)
+	edits := f.after.Nudge(f.after, u)
 	kind, what := breakAssigned, "changing the assigned value"
 	switch {
-	case len(edits.broken) == 0:
+	case len(edits.Broken) == 0:
 		return nil
-	case u.effect == effectFail:
+	case u.Effect == EffectFail:
 		kind, what = breakError, "dropping the error"
-	case u.effect == effectReturn && u.definition.partner == nil:
+	case u.Effect == EffectReturn && u.definition.partner == nil:
 		kind, what = breakNewResult, "changing the returned value"
-	case u.effect == effectReturn:
+	case u.Effect == EffectReturn:
 		kind, what = breakResult, "changing the returned value"
-	case u.effect == effectReport && u.exempt:
+	case u.Effect == EffectReport && u.exempt:
 		kind, what = breakMessage, "changing the message"
-	case u.effect == effectReport:
+	case u.Effect == EffectReport:
 		kind, what = breakResult, "changing the printed value"
-	case u.role == roleLoop:
+	case u.Role == RoleLoop:
 		what = "changing what the loop goes over"
 	}
 	return []Break{f.newBreak(u, kind, what, edits)}
 }
 
-func (f *File) skipBreaks(u *unit) []Break {
+func (f *File) skipBreaks(u *Unit) []Break {
 	o := f.after
-	leaves := u.effect == effectFail || u.effect == effectLeave
-	isOptional := u.parent.role == roleIf && !u.parent.clause && u.parent.lastClause() == nil
-	if !u.skippable || leaves && o.compiled && !isOptional {
+	leaves := u.Effect == EffectFail || u.Effect == EffectLeave
+	isOptional := u.Parent.Role == RoleIf && !u.Parent.Clause && u.Parent.lastClause() == nil
+	if !u.Skippable || leaves && o.Compiled && !isOptional {
 		return nil
 	}
 	kind, what := breakSkip, "skipping the statement"
 	switch {
-	case u.effect == effectFail:
+	case u.Effect == EffectFail:
 		kind, what = breakError, "dropping the error"
-	case u.effect == effectReport, mayEndLoop(o, u):
+	case u.Effect == EffectReport, mayEndLoop(o, u):
 		kind = breakMessage
 	}
-	edits := o.wrappedTwins(u.span, o.skip)
-	if o.skip == (wrapTwins{}) {
-		edits = twins{[]edit{o.replaced(u.span, "pass")}, o.respaced(u.span)}
+	edits := o.WrappedTwins(u.Span, o.Skip)
+	if o.Skip == (wrapTwins{}) {
+		edits = Twins{[]Edit{o.replaced(u.Span, o.NoStatement)}, o.Respaced(u.Span)}
 	}
 	return []Break{f.newBreak(u, kind, what, edits)}
 }
 
 // mayEndLoop reports whether a loop may depend on a statement to end, as on "i += 1" or "break".
-func mayEndLoop(o *outline, u *unit) bool {
-	inWhile := u.parent.role == roleLoop && !u.parent.condition.empty()
-	return o.is(u.from, "break") || inWhile && o.contains(u.span, "++", "--", "+=", "-=")
+func mayEndLoop(o *Outline, u *Unit) bool {
+	inWhile := u.Parent.Role == RoleLoop && !u.Parent.Condition.Empty()
+	return o.Is(u.From, "break") || inWhile && o.Contains(u.Span, "++", "--", "+=", "-=")
 }
 
 // interleaved takes the best break of each definition, then the second of each, and so on. Within a definition it
 // takes one break of each kind before a second of any.
 func interleaved(breaks []Break) []Break {
 	type group struct {
-		definition *unit
+		definition *Unit
 		kind       breakKind
 	}
 	breaks = inTurns(breaks, func(b Break) group { return group{b.unit.definition, b.kind} })
@@ -279,29 +279,29 @@ func inTurns[Group comparable](breaks []Break, groupOf func(Break) Group) []Brea
 	return slices.Concat(turns...)
 }
 
-// respaced disturbs the text of a span wherever two of its tokens share a line.
-func (o *outline) respaced(s span) []edit {
-	var edits []edit
-	for i := max(s.from, 0) + 1; i < min(s.to, len(o.tokens)); i++ {
+// Respaced disturbs the text of a span wherever two of its tokens share a line.
+func (o *Outline) Respaced(s Span) []Edit {
+	var edits []Edit
+	for i := max(s.From, 0) + 1; i < min(s.To, len(o.Tokens)); i++ {
 		if o.canSpace(i) {
-			edits = append(edits, insert(o.tokens[i].start, o.spacer))
+			edits = append(edits, Insert(o.Tokens[i].Start, o.Spacer))
 		}
 	}
 	return edits
 }
 
 // canSpace reports whether a spacer may go before a token.
-func (o *outline) canSpace(i int) bool {
-	left, right := o.tokens[i-1], o.tokens[i]
-	if left.kind >= kindMarkup || right.kind >= kindMarkup || strings.Contains(o.src[left.end:right.start], "\n") {
+func (o *Outline) canSpace(i int) bool {
+	left, right := o.Tokens[i-1], o.Tokens[i]
+	if left.Kind >= KindMarkup || right.Kind >= KindMarkup || strings.Contains(o.Src[left.End:right.Start], "\n") {
 		return false
 	}
-	if left.end < right.start {
-		return !o.is(i-1, "}") || !o.is(i, "{")
+	if left.End < right.Start {
+		return !o.Is(i-1, "}") || !o.Is(i, "{")
 	}
 	if o.inHunks {
-		return o.isBinary(i) && operatorSwaps[right.text] != "" || o.is(i-1, "(", ",") || o.is(i, ")", ",", ";")
+		return o.isBinary(i) && OperatorSwaps[right.Text] != "" || o.Is(i-1, "(", ",") || o.Is(i, ")", ",", ";")
 	}
 	// Tokens that touch may be parts of one, as in a shell's "a=1" and Java's "1.f" and "non-sealed".
-	return o.script == nil && !o.is(i-1, ".", "non") && !o.is(i, ".", "sealed")
+	return !o.JoinsWords && !o.Is(i-1, ".", "non") && !o.Is(i, ".", "sealed")
 }

@@ -164,7 +164,7 @@ func TestStrictComparisons(t *testing.T) {
 		if src == nil {
 			src, want = want, nil
 		}
-		if got := source.StrictComparisons(c.path, src); string(got) != string(want) {
+		if got := languages.StrictComparisons(c.path, src); string(got) != string(want) {
 			t.Errorf("got\n%s\nwant\n%s", got, want)
 		}
 	}

@@ -1,7 +1,6 @@
 package source
 
 import (
-	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,22 +9,22 @@ import (
 // Edited says which tests of a file were edited.
 type Edited struct {
 	// Names lists the tests that are new or whose code changed: the bare names of functions and methods, or the
-	// innermost literal titles of JavaScript tests.
+	// innermost literal titles of tests that have them.
 	Names []string
 	// Shared is true if code outside any such test changed too. Imports do not count.
 	Shared bool
 }
 
 // EditedTests compares two versions of a file that holds tests. Comments, layout and the order of tests are ignored.
-// In a Rust file that also holds product code, only the test code is compared.
-func EditedTests(path string, before, after []byte) Edited {
-	lang := languageOf(path, before, after)
+// In a file that also holds product code, only the test code is compared.
+func (all Languages) EditedTests(path string, before, after []byte) Edited {
+	lang := all.of(path, before, after)
 	if lang == nil {
 		return Edited{}
 	}
 	old, current := outlines(lang, path, before, after)
 	if current.inHunks {
-		return Edited{Shared: len(current.root.children) > 0}
+		return Edited{Shared: len(current.Root.Children) > 0}
 	}
 	oldCode, newCode := old.splitTests(), current.splitTests()
 	edited := Edited{Shared: !slices.Equal(oldCode.shared, newCode.shared)}
@@ -60,52 +59,46 @@ type splitCode struct {
 	containers map[string]string
 }
 
-func (o *outline) splitTests() splitCode {
+func (o *Outline) splitTests() splitCode {
 	code := splitCode{containers: map[string]string{}}
-	holdsProduct := o.language == rustLanguage && !isRustTestFile(o.path)
-	walk(o.root.children, func(u *unit) bool {
+	holdsProduct := o.holdsProduct()
+	walk(o.Root.Children, func(u *Unit) bool {
 		switch {
-		case u.test != "":
+		case u.Test != "":
 			code.addTest(u)
 			return false
-		case u.role == roleImport, holdsProduct && !u.testCode:
-		case u.role == roleContainer && len(u.children) > 0:
-			code.containers[u.qualified] = u.key
+		case u.Role == RoleImport, holdsProduct && !u.TestCode:
+		case u.Role == RoleContainer && len(u.Children) > 0:
+			code.containers[u.qualified] = u.Key
 		default:
-			code.shared = append(code.shared, u.key, strconv.Itoa(u.depth))
+			code.shared = append(code.shared, u.Key, strconv.Itoa(u.depth))
 		}
 		return true
 	})
 	return code
 }
 
-func (c *splitCode) addTest(test *unit) {
+func (c *splitCode) addTest(test *Unit) {
 	var own []string
-	var inner []*unit
-	walk(test.children, func(u *unit) bool {
+	var inner []*Unit
+	walk(test.Children, func(u *Unit) bool {
 		switch {
-		case u.test != "":
+		case u.Test != "":
 			inner = append(inner, u)
 			return false
-		case u.computedTest:
-			c.shared = append(c.shared, fingerprint([]*unit{u})...)
+		case u.ComputedTest:
+			c.shared = append(c.shared, fingerprint([]*Unit{u})...)
 			return false
-		case u.role != roleClosure:
-			own = append(own, u.key, strconv.Itoa(u.depth-test.depth))
+		case u.Role != RoleClosure:
+			own = append(own, u.Key, strconv.Itoa(u.depth-test.depth))
 		}
 		return true
 	})
 	// A group that only holds other tests has no code of its own.
 	if len(own) > 0 || len(inner) == 0 {
-		c.tests = append(c.tests, testVersion{test.test, test.key + "\n" + strings.Join(own, "\n")})
+		c.tests = append(c.tests, testVersion{test.Test, test.Key + "\n" + strings.Join(own, "\n")})
 	}
 	for _, u := range inner {
 		c.addTest(u)
 	}
-}
-
-// isRustTestFile is true for "tests/api.rs", "src/tests.rs" and "src/parse_test.rs".
-func isRustTestFile(name string) bool {
-	stem := strings.TrimSuffix(strings.TrimSuffix(path.Base(name), ".rs"), "s")
-	return stem == "test" || strings.HasSuffix(stem, "_test") || slices.Contains(strings.Split(name, "/"), "tests")
 }

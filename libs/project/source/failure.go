@@ -29,43 +29,43 @@ const (
 var (
 	failingStatement   = lazy.Regexp(`^(return )?(` + raises + `|` + panics + `|` + exits + `|` + passesOn + `)`)
 	reportingStatement = lazy.Regexp(`^(` + prints + `|` + logs + `|` + traces + `|` + composes + `)`)
-	// errorCondition matches "err != nil", "err" and "let Err(e) = f()".
-	errorCondition = lazy.Regexp(`^(\w*(?i:err|error)(!==?(nil|null))?$|(let )?Err\()`)
+	// ErrorCondition matches "err != nil", "err" and "let Err(e) = f()".
+	ErrorCondition = lazy.Regexp(`^(\w*(?i:err|error)(!==?(nil|null))?$|(let )?Err\()`)
 )
 
-// effectOf classifies a simple statement, given without its semicolon.
-func (o *outline) effectOf(s span) effect {
-	text := o.opening(s)
+// EffectOf classifies a simple statement, given without its semicolon.
+func (o *Outline) EffectOf(s Span) effect {
+	text := o.Opening(s)
 	switch {
 	case failingStatement.MatchString(text):
-		return effectFail
+		return EffectFail
 	case reportingStatement.MatchString(text):
-		return effectReport
-	case o.is(s.from, "break", "continue"), text == "return":
-		return effectLeave
-	case o.is(s.from, "return"):
-		return effectReturn
+		return EffectReport
+	case o.Is(s.From, "break", "continue"), text == "return":
+		return EffectLeave
+	case o.Is(s.From, "return"):
+		return EffectReturn
 	}
-	return effectOther
+	return EffectOther
 }
 
 // onlyFails reports whether a unit is a branch that does nothing but report or pass on an error.
-func onlyFails(u *unit) bool {
-	isBranch := u.role == roleIf || u.role == roleLabel && u.clause
+func onlyFails(u *Unit) bool {
+	isBranch := u.Role == RoleIf || u.Role == RoleLabel && u.Clause
 	if !isBranch {
 		return false
 	}
 	fails, reports := false, false
 	for _, statement := range u.block() {
-		switch statement.effect {
-		case effectFail:
+		switch statement.Effect {
+		case EffectFail:
 			fails = true
-		case effectReport:
+		case EffectReport:
 			reports = true
-		case effectLeave:
+		case EffectLeave:
 		default:
 			return false
 		}
 	}
-	return fails || reports && u.handlesError
+	return fails || reports && u.HandlesError
 }

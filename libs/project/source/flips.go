@@ -16,140 +16,141 @@ var (
 	boundarySwaps = map[string]string{
 		"<": "<=", "<=": "<", ">": ">=", ">=": ">", "-lt": "-le", "-le": "-lt", "-gt": "-ge", "-ge": "-gt",
 	}
-	operatorSwaps = map[string]string{
+	// OperatorSwaps gives the opposite of each binary operator.
+	OperatorSwaps = map[string]string{
 		"==": "!=", "!=": "==", "===": "!==", "!==": "===", "<": ">=", "<=": ">", ">": "<=", ">=": "<",
 		"&&": "||", "||": "&&", "and": "or", "or": "and", "-eq": "-ne", "-ne": "-eq",
 		"+": "-", "-": "+", "*": "+", "/": "*", "//": "*", "%": "/", "+=": "-=", "-=": "+=", "*=": "+=",
 	}
 	booleanSwaps = map[string]string{"true": "false", "false": "true", "True": "False", "False": "True"}
-	// operandKeywords are followed by an operand, so an operator after one of them is unary.
-	operandKeywords = words("return in case yield await else if and or not is typeof throw match while move mut const")
+	// OperandKeywords are followed by an operand, so an operator after one of them is unary.
+	OperandKeywords = Words("return in case yield await else if and or not is typeof throw match while move mut const")
 )
 
 // tokenBreaks changes the literals and operators of a unit, one at a time.
-func (f *File) tokenBreaks(u *unit) []Break {
+func (f *File) tokenBreaks(u *Unit) []Break {
 	o := f.after
 	var literals, operators []Break
 	flip := func(i int, kind breakKind, what, text string) Break {
-		b := f.newBreak(u, kind, what, twins{[]edit{o.replaced(span{i, i + 1}, text)}, o.disturbed(u, i)})
-		b.Line = o.line(i)
+		b := f.newBreak(u, kind, what, Twins{[]Edit{o.replaced(Span{i, i + 1}, text)}, o.disturbed(u, i)})
+		b.Line = o.Line(i)
 		return b
 	}
 	hasText := o.handlesText(u)
 	for _, i := range f.flippable(u) {
-		if len(literals) == maxFlips && o.tokens[i].kind > kindWord {
+		if len(literals) == maxFlips && o.Tokens[i].Kind > KindWord {
 			continue
 		}
 		if text := o.otherLiteral(u, i); text != "" && len(literals) < maxFlips {
 			kind, what := breakLiteral, "changing the literal"
-			if o.isKind(i, kindString) && (u.effect == effectFail || u.effect == effectReport) {
+			if o.IsKind(i, KindString) && (u.Effect == EffectFail || u.Effect == EffectReport) {
 				kind, what = breakMessage, "changing the message"
 			}
 			literals = append(literals, flip(i, kind, what, text))
 		}
 		if text := o.otherOperator(u, i, hasText); text != "" && len(operators) < maxFlips {
-			operators = append(operators, flip(i, breakOperator, "changing "+o.text(i)+" to "+text, text))
+			operators = append(operators, flip(i, breakOperator, "changing "+o.Text(i)+" to "+text, text))
 		}
 	}
 	return append(literals, operators...)
 }
 
 // disturbed changes the text at a token, and not its meaning.
-func (o *outline) disturbed(u *unit, i int) []edit {
-	t := o.tokens[i]
-	if t.kind == kindText {
-		at := t.start + strings.IndexFunc(o.src[t.start:t.end], func(r rune) bool { return r > ' ' })
-		if c := o.src[at]; isLetter(c) {
-			return []edit{{at, at + 1, "&#" + strconv.Itoa(int(c)) + ";"}}
+func (o *Outline) disturbed(u *Unit, i int) []Edit {
+	t := o.Tokens[i]
+	if t.Kind == KindText {
+		at := t.Start + strings.IndexFunc(o.Src[t.Start:t.End], func(r rune) bool { return r > ' ' })
+		if c := o.Src[at]; isLetter(c) {
+			return []Edit{{at, at + 1, "&#" + strconv.Itoa(int(c)) + ";"}}
 		}
 	}
-	if o.script != nil && o.is(i-1, "=") && o.touchesPrevious(i) && t.kind == kindString {
-		return []edit{insert(t.start, `""`)}
+	if o.JoinsWords && o.Is(i-1, "=") && o.TouchesPrevious(i) && t.Kind == KindString {
+		return []Edit{Insert(t.Start, `""`)}
 	}
-	return o.respaced(span{max(i-1, u.from), min(i+2, u.to)})
+	return o.Respaced(Span{max(i-1, u.From), min(i+2, u.To)})
 }
 
 // flippable lists the tokens that may be broken: the changed ones, and then the rest of a statement.
-func (f *File) flippable(u *unit) []int {
+func (f *File) flippable(u *Unit) []int {
 	changed := f.changedTokens(u)
 	candidates := slices.Clone(changed)
-	isCode := u.runs() || u.role == roleLabel
+	isCode := u.runs() || u.Role == RoleLabel
 	if isCode && len(changed) < len(u.tokens) {
 		for _, i := range u.tokens {
-			if _, isChanged := slices.BinarySearch(changed, i); !isChanged && !f.after.isKind(i, kindString) {
+			if _, isChanged := slices.BinarySearch(changed, i); !isChanged && !f.after.IsKind(i, KindString) {
 				candidates = append(candidates, i)
 			}
 		}
 	}
 	return slices.DeleteFunc(candidates, func(i int) bool {
-		return f.after.tokens[i].fixed || !isCode && (i < u.value.from || i >= u.value.to)
+		return f.after.Tokens[i].Fixed || !isCode && (i < u.Value.From || i >= u.Value.To)
 	})
 }
 
 // handlesText reports whether a plus in the unit is likely to join strings.
-func (o *outline) handlesText(u *unit) bool {
-	if u.function != nil && o.contains(u.function.valueType, "string", "String", "str") {
+func (o *Outline) handlesText(u *Unit) bool {
+	if u.Function != nil && o.Contains(u.Function.ValueType, "string", "String", "str") {
 		return true
 	}
-	return slices.ContainsFunc(u.tokens, func(i int) bool { return o.isKind(i, kindString) })
+	return slices.ContainsFunc(u.tokens, func(i int) bool { return o.IsKind(i, KindString) })
 }
 
-func isGuard(u *unit) bool {
-	return u.role == roleIf && (u.onlyFails || failsOtherwise(u))
+func isGuard(u *Unit) bool {
+	return u.Role == RoleIf && (u.onlyFails || failsOtherwise(u))
 }
 
 // otherOperator returns an operator to put in place of a token, or "".
-func (o *outline) otherOperator(u *unit, i int, hasText bool) string {
-	text := o.text(i)
-	if operatorSwaps[text] == "" && boundarySwaps[text] == "" || u.role == roleLabel || !o.isBinary(i) {
+func (o *Outline) otherOperator(u *Unit, i int, hasText bool) string {
+	text := o.Text(i)
+	if OperatorSwaps[text] == "" && boundarySwaps[text] == "" || u.Role == RoleLabel || !o.isBinary(i) {
 		return ""
 	}
 	switch {
-	case isGuard(u) || u.role == roleLoop || u.partner != nil && boundarySwaps[text] != "":
+	case isGuard(u) || u.Role == RoleLoop || u.partner != nil && boundarySwaps[text] != "":
 		return boundarySwaps[text]
-	case hasText && o.is(i, "+", "+=", "%", "*", "/"), o.is(i, "+=", "-=") && mayEndLoop(o, u):
+	case hasText && o.Is(i, "+", "+=", "%", "*", "/"), o.Is(i, "+=", "-=") && mayEndLoop(o, u):
 		return ""
-	case o.is(i, "&&", "||") && u.role == roleIf && u.condition.empty():
+	case o.Is(i, "&&", "||") && u.Role == RoleIf && u.Condition.Empty():
 		// The condition binds a name, which only holds on one side of the operator.
 		return ""
 	}
-	return operatorSwaps[text]
+	return OperatorSwaps[text]
 }
 
 // isBinary tells an operator between two operands from a sign, a pointer or the bracket of a type argument.
-func (o *outline) isBinary(i int) bool {
-	if i == 0 || o.tokens[i].kind > kindWord {
+func (o *Outline) isBinary(i int) bool {
+	if i == 0 || o.Tokens[i].Kind > KindWord {
 		return false
 	}
-	followsOperand := o.is(i-1, ")", "]") || !o.isKind(i-1, kindOperator) && !operandKeywords[o.text(i-1)]
-	left, right := o.touchesPrevious(i), o.touchesPrevious(i+1)
-	if o.is(i, "<", ">") && o.blockOpen != "" {
+	followsOperand := o.Is(i-1, ")", "]") || !o.IsKind(i-1, KindOperator) && !OperandKeywords.Has(o.Text(i-1))
+	left, right := o.TouchesPrevious(i), o.TouchesPrevious(i+1)
+	if o.Is(i, "<", ">") && o.Comments.Open != "" {
 		return followsOperand && !left && !right
 	}
 	return followsOperand && left == right
 }
 
 // otherLiteral returns a literal of the same type to put in place of a token, or "".
-func (o *outline) otherLiteral(u *unit, i int) string {
-	text := o.source(span{i, i + 1})
-	kind := o.tokens[i].kind
+func (o *Outline) otherLiteral(u *Unit, i int) string {
+	text := o.Source(Span{i, i + 1})
+	kind := o.Tokens[i].Kind
 	// Another index, key or case is more likely to crash, or to be a duplicate, than to give another result.
-	isIndex := o.is(i-1, "[") && o.is(i+1, "]") && o.touchesPrevious(i-1) && !o.is(i-2, "(", "[", "=", "!")
-	if isIndex || o.is(i-1, ".") || kind != kindString && u.role == roleLabel || kind != kindNumber && isGuard(u) {
+	isIndex := o.Is(i-1, "[") && o.Is(i+1, "]") && o.TouchesPrevious(i-1) && !o.Is(i-2, "(", "[", "=", "!")
+	if isIndex || o.Is(i-1, ".") || kind != KindString && u.Role == RoleLabel || kind != KindNumber && isGuard(u) {
 		return ""
 	}
 	switch kind {
-	case kindNumber:
+	case KindNumber:
 		return o.unusedNumber(u, text)
-	case kindString:
+	case KindString:
 		return otherString(text)
-	case kindText:
+	case KindText:
 		return changedWords(text)
-	case kindRegex:
+	case KindRegex:
 		end := strings.LastIndexByte(text, '/')
 		return "/(?!)(?:" + text[1:end] + ")" + text[end:]
-	case kindWord:
-		if u.role != roleLoop {
+	case KindWord:
+		if u.Role != RoleLoop {
 			return booleanSwaps[text]
 		}
 	}
@@ -157,16 +158,16 @@ func (o *outline) otherLiteral(u *unit, i int) string {
 }
 
 // unusedNumber keeps a constant apart from those beside it, since a compiler refuses two cases of the same value.
-func (o *outline) unusedNumber(u *unit, text string) string {
+func (o *Outline) unusedNumber(u *Unit, text string) string {
 	const reach = 64
 	other := otherNumber(text)
-	if !o.compiled || u.role != roleDeclaration {
+	if !o.Compiled || u.Role != RoleDeclaration {
 		return other
 	}
 	used := map[string]bool{}
 	for distance := -reach; distance <= reach; distance++ {
-		if beside := u.sibling(distance); beside != nil && beside.value.to == beside.value.from+1 {
-			used[o.text(beside.value.from)] = true
+		if beside := u.sibling(distance); beside != nil && beside.Value.To == beside.Value.From+1 {
+			used[o.Text(beside.Value.From)] = true
 		}
 	}
 	for used[other] {

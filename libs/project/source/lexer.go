@@ -6,123 +6,141 @@ import (
 )
 
 const (
-	byteOrderMark = "\xef\xbb\xbf"
-	// maxNesting bounds recursion. A file that nests deeper gets the fallback.
-	maxNesting = 400
+	// ByteOrderMark may start a file.
+	ByteOrderMark = "\xef\xbb\xbf"
+	// MaxNesting bounds recursion. A file that nests deeper gets the fallback.
+	MaxNesting = 400
 )
 
 var (
-	errSyntax = errors.New("the file does not parse")
+	// ErrSyntax is the error of a finder for a file that it cannot read.
+	ErrSyntax = errors.New("the file does not parse")
 	// bracketPairs includes the two ends of a JSX element.
-	bracketPairs = words("() [] {} <>")
+	bracketPairs = Words("() [] {} <>")
 )
 
-type tokenKind uint8
+// TokenKind says what a token is.
+type TokenKind uint8
 
+// The kinds of tokens.
 const (
-	kindOperator tokenKind = iota
-	kindWord
-	kindNumber
-	kindString
-	// kindCharacter is a literal such as 'a' that cannot take a suffix.
-	kindCharacter
-	kindRegex
-	// kindMarkup is part of a JSX tag, and kindText is the text between tags.
-	kindMarkup
-	kindText
+	KindOperator TokenKind = iota
+	KindWord
+	KindNumber
+	KindString
+	// KindCharacter is a literal such as 'a' that cannot take a suffix.
+	KindCharacter
+	KindRegex
+	// KindMarkup is part of a JSX tag, and kindText is the text between tags.
+	KindMarkup
+	KindText
 )
 
-type token struct {
-	kind tokenKind
-	// start and end are offsets in the file.
-	start, end int
-	// text is what comparisons see. A string's text does not depend on its style of quotes.
-	text string
-	// partner is the index of the matching bracket, or the token's own index.
-	partner int
-	// startsLine is true for the first token of a line that does not continue another.
-	startsLine bool
-	// layout tokens, such as trailing commas and the braces of a block, are left out of comparisons.
-	layout bool
-	// fixed tokens, such as those of a type or an attribute, are never broken.
-	fixed bool
+// Token is a word, a literal or an operator.
+type Token struct {
+	Kind TokenKind
+	// Start and end are offsets in the file.
+	Start, End int
+	// Text is what comparisons see. A string's text does not depend on its style of quotes.
+	Text string
+	// Partner is the index of the matching bracket, or the token's own index.
+	Partner int
+	// StartsLine is true for the first token of a line that does not continue another.
+	StartsLine bool
+	// Layout tokens, such as trailing commas and the braces of a block, are left out of comparisons.
+	Layout bool
+	// Fixed tokens, such as those of a type or an attribute, are never broken.
+	Fixed bool
 }
 
-// lexicon describes the tokens of a language.
-type lexicon struct {
-	lineComments []string
-	// blockOpen and blockClose are empty if there are no block comments.
-	blockOpen, blockClose string
-	nestedComments        bool
-	// operators holds those of several characters.
-	operators map[string]bool
-	// literal reads a string or a similar token, and reports whether there was one.
-	literal func(*lexer) bool
+// Comments says how a language writes them.
+type Comments struct {
+	Line []string
+	// Open and Close are empty if there are no block comments. Nest is true if one can hold another.
+	Open, Close string
+	Nest        bool
 }
 
-const commonOperators = "== != <= >= && || += -= *= /= %= &= |= ^= << >> <<= >>= ... "
+// The usual kinds of comments.
+var (
+	SlashComments = Comments{Line: []string{"//"}, Open: "/*", Close: "*/"}
+	HashComments  = Comments{Line: []string{"#"}}
+)
 
-type lexer struct {
-	*lexicon
-	src    string
-	at     int
-	tokens []token
-	// open holds the indexes of the brackets that are not closed yet.
-	open       []int
-	depth      int
-	startsLine bool
-	failed     bool
-	// lenient lexers do not pair brackets, and go on after an error.
-	lenient bool
-	// jsx allows JSX elements, and notJSX holds the offsets where reading one failed.
-	jsx    bool
-	notJSX map[int]bool
+// Lexicon describes the tokens of a language.
+type Lexicon struct {
+	Comments Comments
+	// Operators holds those of several characters.
+	Operators Words
+	// Literal reads a string or a similar token, and reports whether there was one.
+	Literal func(*Lexer) bool
+}
+
+// CommonOperators are those that most languages have.
+const CommonOperators Words = "== != <= >= && || += -= *= /= %= &= |= ^= << >> <<= >>= ... "
+
+// Lexer reads the tokens of one file.
+type Lexer struct {
+	*Lexicon
+	Path, Src string
+	At        int
+	Tokens    []Token
+	// Open holds the indexes of the brackets that are not closed yet.
+	Open       []int
+	Depth      int
+	StartsLine bool
+	Failed     bool
+	// Lenient lexers do not pair brackets, and go on after an error.
+	Lenient bool
+	// DeadEnds holds the offsets at which a language has tried one reading, and has had to go back.
+	DeadEnds map[int]bool
 }
 
 // lex splits a file into tokens, and leaves out its comments.
-func lex(o *outline, lenient bool) error {
-	l := lexer{lexicon: &o.lexicon, src: o.src, at: o.codeStart(), startsLine: true, lenient: lenient}
-	l.jsx = !lenient && !strings.HasSuffix(o.path, "ts")
-	l.tokens = make([]token, 0, len(o.src)/6)
-	for l.skipSpace() && (lenient || !l.failed) {
-		l.next()
+func lex(o *Outline, lenient bool) error {
+	l := Lexer{Lexicon: &o.Lexicon, Path: o.Path, Src: o.Src, At: o.CodeStart(), StartsLine: true, Lenient: lenient}
+	l.DeadEnds = map[int]bool{}
+	l.Tokens = make([]Token, 0, len(o.Src)/6)
+	for l.SkipSpace() && (lenient || !l.Failed) {
+		l.Next()
 	}
-	o.tokens = l.tokens
-	if l.failed || len(l.open) > 0 {
-		return errSyntax
+	o.Tokens = l.Tokens
+	if l.Failed || len(l.Open) > 0 {
+		return ErrSyntax
 	}
 	return nil
 }
 
-func (l *lexer) has(prefix string) bool {
-	return strings.HasPrefix(l.src[l.at:], prefix)
+// Has reports whether some text comes next.
+func (l *Lexer) Has(prefix string) bool {
+	return strings.HasPrefix(l.Src[l.At:], prefix)
 }
 
-// byteAt returns 0 outside the file.
-func (l *lexer) byteAt(offset int) byte {
-	if offset < 0 || offset >= len(l.src) {
+// ByteAt returns 0 outside the file.
+func (l *Lexer) ByteAt(offset int) byte {
+	if offset < 0 || offset >= len(l.Src) {
 		return 0
 	}
-	return l.src[offset]
+	return l.Src[offset]
 }
 
-// skipSpace passes white space and comments, and reports whether a token follows.
-func (l *lexer) skipSpace() bool {
-	for l.at < len(l.src) {
-		switch c := l.src[l.at]; {
+// SkipSpace passes white space and comments, and reports whether a token follows.
+func (l *Lexer) SkipSpace() bool {
+	for l.At < len(l.Src) {
+		switch c := l.Src[l.At]; {
 		case c == '\n':
-			l.startsLine = true
-			l.at++
+			l.StartsLine = true
+			l.At++
 		case c <= ' ':
-			l.at++
-		case l.has("\\\n"):
-			l.at += 2
-		case l.has("\\\r\n"):
-			l.at += 3
-		case l.blockOpen != "" && l.has(l.blockOpen):
+			l.At++
+		case l.Has("\\\n"):
+			l.At += 2
+		case l.Has("\\\r\n"):
+			l.At += 3
+		case l.Comments.Open != "" && l.Has(l.Comments.Open):
 			l.skipBlockComment()
 		case l.atLineComment():
-			l.at = lineEnd(l.src, l.at)
+			l.At = LineEnd(l.Src, l.At)
 		default:
 			return true
 		}
@@ -130,120 +148,123 @@ func (l *lexer) skipSpace() bool {
 	return false
 }
 
-func (l *lexer) atLineComment() bool {
-	for _, prefix := range l.lineComments {
-		if l.has(prefix) {
+func (l *Lexer) atLineComment() bool {
+	for _, prefix := range l.Comments.Line {
+		if l.Has(prefix) {
 			return true
 		}
 	}
 	return false
 }
 
-func (l *lexer) skipBlockComment() {
-	l.at += len(l.blockOpen)
+func (l *Lexer) skipBlockComment() {
+	l.At += len(l.Comments.Open)
 	for depth := 1; depth > 0; {
 		switch {
-		case l.at >= len(l.src):
-			l.failed = true
+		case l.At >= len(l.Src):
+			l.Failed = true
 			return
-		case l.has(l.blockClose):
+		case l.Has(l.Comments.Close):
 			depth--
-			l.at += len(l.blockClose)
-		case l.nestedComments && l.has(l.blockOpen):
+			l.At += len(l.Comments.Close)
+		case l.Comments.Nest && l.Has(l.Comments.Open):
 			depth++
-			l.at += len(l.blockOpen)
+			l.At += len(l.Comments.Open)
 		default:
-			l.startsLine = l.startsLine || l.src[l.at] == '\n'
-			l.at++
+			l.StartsLine = l.StartsLine || l.Src[l.At] == '\n'
+			l.At++
 		}
 	}
 }
 
-// next reads one token.
-func (l *lexer) next() {
-	switch c := l.src[l.at]; {
-	case l.literal(l):
-	case isDigit(c) || c == '.' && isDigit(l.byteAt(l.at+1)) && !l.followsOperand():
-		l.emit(kindNumber, l.numberEnd())
-	case isWordByte(c):
-		l.emit(kindWord, l.wordEnd(l.at))
-	case !l.lenient && strings.IndexByte("([{", c) >= 0:
-		l.openBracket(kindOperator)
-	case !l.lenient && strings.IndexByte(")]}", c) >= 0:
-		l.closeBracket(kindOperator)
+// Next reads one token.
+func (l *Lexer) Next() {
+	switch c := l.Src[l.At]; {
+	case l.Literal(l):
+	case isDigit(c) || c == '.' && isDigit(l.ByteAt(l.At+1)) && !l.followsOperand():
+		l.Emit(KindNumber, l.numberEnd())
+	case IsWordByte(c):
+		l.Emit(KindWord, l.WordEnd(l.At))
+	case !l.Lenient && strings.IndexByte("([{", c) >= 0:
+		l.OpenBracket(KindOperator)
+	case !l.Lenient && strings.IndexByte(")]}", c) >= 0:
+		l.CloseBracket(KindOperator)
 	default:
-		length := min(4, len(l.src)-l.at)
-		for length > 1 && !l.operators[l.src[l.at:l.at+length]] {
+		length := min(4, len(l.Src)-l.At)
+		for length > 1 && !l.Operators.Has(l.Src[l.At:l.At+length]) {
 			length--
 		}
-		l.emit(kindOperator, l.at+length)
+		l.Emit(KindOperator, l.At+length)
 	}
 }
 
 // followsOperand tells the field in "pair().0" from the number in "f(.5)".
-func (l *lexer) followsOperand() bool {
-	if len(l.tokens) == 0 {
+func (l *Lexer) followsOperand() bool {
+	if len(l.Tokens) == 0 {
 		return false
 	}
-	previous := l.tokens[len(l.tokens)-1]
-	if previous.kind != kindOperator {
-		return !operandKeywords[previous.text]
+	previous := l.Tokens[len(l.Tokens)-1]
+	if previous.Kind != KindOperator {
+		return !OperandKeywords.Has(previous.Text)
 	}
-	return previous.text == ")" || previous.text == "]" || previous.text == "?" && previous.end == l.at
+	return previous.Text == ")" || previous.Text == "]" || previous.Text == "?" && previous.End == l.At
 }
 
-// emit adds the token that runs from the current offset to end.
-func (l *lexer) emit(kind tokenKind, end int) *token {
-	end = min(end, len(l.src))
-	t := token{kind: kind, start: l.at, end: end, text: l.src[l.at:end], partner: len(l.tokens)}
-	t.startsLine = l.startsLine
-	if kind == kindString {
-		t.text = strings.ReplaceAll(t.text, "\r\n", "\n")
+// Emit adds the token that runs from the current offset to end.
+func (l *Lexer) Emit(kind TokenKind, end int) *Token {
+	end = min(end, len(l.Src))
+	t := Token{Kind: kind, Start: l.At, End: end, Text: l.Src[l.At:end], Partner: len(l.Tokens)}
+	t.StartsLine = l.StartsLine
+	if kind == KindString {
+		t.Text = strings.ReplaceAll(t.Text, "\r\n", "\n")
 	}
-	l.tokens = append(l.tokens, t)
-	l.at = end
-	l.startsLine = false
-	return &l.tokens[t.partner]
+	l.Tokens = append(l.Tokens, t)
+	l.At = end
+	l.StartsLine = false
+	return &l.Tokens[t.Partner]
 }
 
-func (l *lexer) openBracket(kind tokenKind) {
-	l.open = append(l.open, len(l.tokens))
-	l.failed = l.failed || len(l.open) > maxNesting
-	l.emit(kind, l.at+1)
+// OpenBracket reads a bracket that a later one must close.
+func (l *Lexer) OpenBracket(kind TokenKind) {
+	l.Open = append(l.Open, len(l.Tokens))
+	l.Failed = l.Failed || len(l.Open) > MaxNesting
+	l.Emit(kind, l.At+1)
 }
 
-func (l *lexer) closeBracket(kind tokenKind) {
-	closing := l.emit(kind, l.at+1)
-	if len(l.open) == 0 {
-		l.failed = true
+// CloseBracket reads a bracket, and pairs it with the last open one.
+func (l *Lexer) CloseBracket(kind TokenKind) {
+	closing := l.Emit(kind, l.At+1)
+	if len(l.Open) == 0 {
+		l.Failed = true
 		return
 	}
-	opening := &l.tokens[l.open[len(l.open)-1]]
-	l.open = l.open[:len(l.open)-1]
-	opening.partner, closing.partner = closing.partner, opening.partner
-	l.failed = l.failed || !bracketPairs[opening.text+closing.text]
+	opening := &l.Tokens[l.Open[len(l.Open)-1]]
+	l.Open = l.Open[:len(l.Open)-1]
+	opening.Partner, closing.Partner = closing.Partner, opening.Partner
+	l.Failed = l.Failed || !bracketPairs.Has(opening.Text+closing.Text)
 }
 
-func (l *lexer) wordEnd(offset int) int {
-	for isWordByte(l.byteAt(offset)) {
+// WordEnd returns the end of the word at an offset.
+func (l *Lexer) WordEnd(offset int) int {
+	for IsWordByte(l.ByteAt(offset)) {
 		offset++
 	}
 	return offset
 }
 
 // numberEnd finds the end of "1_000", "0xff", "1.", "2.5e-3" or "1.0f32", and of the 1 in "1..2" and "1.max(2)".
-func (l *lexer) numberEnd() int {
-	end := l.wordEnd(l.at)
-	if l.byteAt(end) == '.' {
-		following := l.byteAt(end + 1)
-		exponent := following|0x20 == 'e' && strings.IndexByte("+-0123456789", l.byteAt(end+2)) >= 0
-		if isDigit(following) || exponent || following != '.' && !isWordByte(following) {
-			end = l.wordEnd(end + 1)
+func (l *Lexer) numberEnd() int {
+	end := l.WordEnd(l.At)
+	if l.ByteAt(end) == '.' {
+		following := l.ByteAt(end + 1)
+		exponent := following|0x20 == 'e' && strings.IndexByte("+-0123456789", l.ByteAt(end+2)) >= 0
+		if isDigit(following) || exponent || following != '.' && !IsWordByte(following) {
+			end = l.WordEnd(end + 1)
 		}
 	}
-	signed := l.byteAt(end) == '-' || l.byteAt(end) == '+'
-	if signed && l.byteAt(end-1)|0x20 == 'e' && !l.has("0x") && isDigit(l.byteAt(end+1)) {
-		end = l.wordEnd(end + 1)
+	signed := l.ByteAt(end) == '-' || l.ByteAt(end) == '+'
+	if signed && l.ByteAt(end-1)|0x20 == 'e' && !l.Has("0x") && isDigit(l.ByteAt(end+1)) {
+		end = l.WordEnd(end + 1)
 	}
 	return end
 }
@@ -256,12 +277,13 @@ func isLetter(c byte) bool {
 	return 'a' <= c|0x20 && c|0x20 <= 'z'
 }
 
-func isWordByte(c byte) bool {
+// IsWordByte reports whether a byte can be part of a name.
+func IsWordByte(c byte) bool {
 	return isLetter(c) || isDigit(c) || c == '_' || c == '$' || c >= 0x80
 }
 
-// lineEnd returns the offset of the next newline, or the length of the file.
-func lineEnd(src string, offset int) int {
+// LineEnd returns the offset of the next newline, or the length of the file.
+func LineEnd(src string, offset int) int {
 	if length := strings.IndexByte(src[offset:], '\n'); length >= 0 {
 		return offset + length
 	}

@@ -2,42 +2,42 @@ package source
 
 import "strings"
 
-// quotedEnd returns the offset after the quote that closes a string whose contents start at from.
-func (l *lexer) quotedEnd(from int, quote string, escapes, multiline bool) int {
-	for at := from; at < len(l.src); at++ {
+// QuotedEnd returns the offset after the quote that closes a string whose contents start at from.
+func (l *Lexer) QuotedEnd(from int, quote string, escapes, multiline bool) int {
+	for at := from; at < len(l.Src); at++ {
 		switch {
-		case strings.HasPrefix(l.src[at:], quote):
+		case strings.HasPrefix(l.Src[at:], quote):
 			return at + len(quote)
-		case escapes && strings.HasPrefix(l.src[at:], "\\\r\n"):
+		case escapes && strings.HasPrefix(l.Src[at:], "\\\r\n"):
 			at += 2
-		case escapes && l.src[at] == '\\':
+		case escapes && l.Src[at] == '\\':
 			at++
-		case !multiline && l.src[at] == '\n':
-			l.failed = true
+		case !multiline && l.Src[at] == '\n':
+			l.Failed = true
 			return at
 		}
 	}
-	l.failed = true
-	return len(l.src)
+	l.Failed = true
+	return len(l.Src)
 }
 
-// plainLiteral reads "text", """a block""" or 'c'.
-func plainLiteral(l *lexer) bool {
+// PlainLiteral reads "text", """a block""" or 'c'.
+func PlainLiteral(l *Lexer) bool {
 	switch {
-	case l.has(`"""`):
-		l.emit(kindString, l.quotedEnd(l.at+3, `"""`, true, true))
-	case l.has(`"`):
-		l.emit(kindString, l.quotedEnd(l.at+1, `"`, true, false))
-	case l.has(`'`):
-		l.emit(kindCharacter, l.quotedEnd(l.at+1, `'`, true, false))
+	case l.Has(`"""`):
+		l.Emit(KindString, l.QuotedEnd(l.At+3, `"""`, true, true))
+	case l.Has(`"`):
+		l.Emit(KindString, l.QuotedEnd(l.At+1, `"`, true, false))
+	case l.Has(`'`):
+		l.Emit(KindCharacter, l.QuotedEnd(l.At+1, `'`, true, false))
 	default:
 		return false
 	}
 	return true
 }
 
-// withoutQuoteStyle gives 'it\'s' and "it's" the same text.
-func withoutQuoteStyle(literal string, quoteLength int) string {
+// WithoutQuoteStyle gives 'it\'s' and "it's" the same text.
+func WithoutQuoteStyle(literal string, quoteLength int) string {
 	if len(literal) < 2*quoteLength {
 		return literal
 	}

@@ -42,9 +42,9 @@ func (f *File) Loosenings() []Break {
 	}
 	var breaks []Break
 	for _, u := range f.after.units {
-		if u.role == roleFunction && u.holdsChange && comparisonName.MatchString(plainName(bareName(u.name))) {
+		if u.Role == RoleFunction && u.holdsChange && comparisonName.MatchString(plainName(bareName(u.Name))) {
 			if edits := f.undoLenient(u); len(edits) > 0 {
-				what := "undoing the more lenient " + bareName(u.name)
+				what := "undoing the more lenient " + bareName(u.Name)
 				breaks = append(breaks, f.loosening(u, f.firstChangeIn(u), what, edits))
 				continue
 			}
@@ -56,8 +56,8 @@ func (f *File) Loosenings() []Break {
 	return breaks
 }
 
-func (f *File) loosening(u *unit, line int, what string, edits []edit) Break {
-	b := f.newBreak(u, breakLoosening, what, twins{edits, f.after.respaced(u.span)})
+func (f *File) loosening(u *Unit, line int, what string, edits []Edit) Break {
+	b := f.newBreak(u, breakLoosening, what, Twins{edits, f.after.Respaced(u.Span)})
 	b.Line = line
 	b.Statement = -1
 	return b
@@ -75,30 +75,30 @@ type leniency struct {
 	fractions []float64
 }
 
-func (o *outline) leniencyOf(function *unit) leniency {
+func (o *Outline) leniencyOf(function *Unit) leniency {
 	l := leniency{members: map[string]bool{}, names: map[string]bool{}}
 	if function == nil {
 		return l
 	}
-	for i := function.from; i < function.to; i++ {
-		text := o.text(i)
+	for i := function.From; i < function.To; i++ {
+		text := o.Text(i)
 		if value, ok := o.numberAt(i); ok && 0 < value && value < 1 {
 			l.fractions = append(l.fractions, value)
 		}
-		if !o.isWord(i) {
+		if !o.IsWord(i) {
 			continue
 		}
 		l.names[text] = true
-		if o.is(i-1, ".") && (!o.is(i+1, "(") || strings.HasPrefix(text, "get")) {
+		if o.Is(i-1, ".") && (!o.Is(i+1, "(") || strings.HasPrefix(text, "get")) {
 			l.members[text] = true
 		}
-		if lenientName.MatchString(plainName(text)) && o.is(i+1, "(") || toleranceName.MatchString(text) {
+		if lenientName.MatchString(plainName(text)) && o.Is(i+1, "(") || toleranceName.MatchString(text) {
 			l.lenient++
 		}
 	}
-	walk(function.children, func(u *unit) bool {
-		accepts := u.effect == effectReturn && o.is(u.tokens[len(u.tokens)-1], "true", "True") && len(u.tokens) <= 2
-		if accepts && !identityTest.MatchString(o.opening(u.parent.condition)) {
+	walk(function.Children, func(u *Unit) bool {
+		accepts := u.Effect == EffectReturn && o.Is(u.tokens[len(u.tokens)-1], "true", "True") && len(u.tokens) <= 2
+		if accepts && !identityTest.MatchString(o.Opening(u.Parent.Condition)) {
 			l.accepts++
 		}
 		return true
@@ -133,56 +133,53 @@ func isSubset(part, whole map[string]bool) bool {
 }
 
 // undoLenient returns the edits that undo the change to a comparison, if it became more lenient.
-func (f *File) undoLenient(u *unit) []edit {
+func (f *File) undoLenient(u *Unit) []Edit {
 	o := f.after
 	if !o.leniencyOf(u).isLooserThan(f.before.leniencyOf(u.partner)) {
 		return nil
 	}
-	var edits []edit
+	var edits []Edit
 	switch old := u.partner; {
-	case old != nil && old.name == u.name:
-		edits = []edit{o.replaced(u.span, f.before.source(old.span))}
+	case old != nil && old.Name == u.Name:
+		edits = []Edit{o.replaced(u.Span, f.before.Source(old.Span))}
 	case old == nil:
 		edits = f.removeMethod(u)
 	}
-	if len(edits) > 0 && o.keepUsed != nil {
-		edits = append(edits, o.keepUsed(o, u)...)
+	if len(edits) > 0 && o.KeepUsed != nil {
+		edits = append(edits, o.KeepUsed(o, u)...)
 	}
 	return edits
 }
 
 // removeMethod removes a new method if its type existed before.
-func (f *File) removeMethod(u *unit) []edit {
+func (f *File) removeMethod(u *Unit) []Edit {
 	o := f.after
-	typeName := strings.TrimSuffix(u.qualified, "."+bareName(u.name))
-	isTheType := func(other *unit) bool {
-		return other.role == roleContainer && other.qualified == typeName && other.parent != nil
+	typeName := strings.TrimSuffix(u.qualified, "."+bareName(u.Name))
+	isTheType := func(other *Unit) bool {
+		return other.Role == RoleContainer && other.qualified == typeName && other.Parent != nil
 	}
-	// A Go or Rust type may be declared in another file, so only one that this change declares is known to be new.
-	isNewType := slices.ContainsFunc(o.units, func(other *unit) bool {
-		return isTheType(other) && other.partner == nil && !o.isRustImpl(other)
+	// A type may be declared in another file, so only one that this change declares is known to be new.
+	isNewType := slices.ContainsFunc(o.units, func(other *Unit) bool {
+		return isTheType(other) && other.partner == nil && !other.Extends
 	})
-	if typeName == "" || u.function != nil || isNewType {
+	if typeName == "" || u.Function != nil || isNewType {
 		return nil
 	}
-	switch {
-	case o.indented:
-		return []edit{o.replaced(u.span, "pass")}
-	case !o.isRustImpl(u.parent) || !o.contains(span{u.parent.from, u.from}, "PartialEq"):
-		return []edit{o.replaced(u.span, "")}
+	if !u.Parent.Derivable {
+		return []Edit{o.replaced(u.Span, o.NoStatement)}
 	}
 	// The implementation probably replaced a derived one, which the type's old declaration brings back.
-	var edits []edit
+	var edits []Edit
 	for _, other := range o.units {
-		if isTheType(other) && !o.isRustImpl(other) && other.changed {
-			edits = append(edits, o.replaced(other.span, f.before.source(other.partner.span)))
+		if isTheType(other) && !other.Extends && other.changed {
+			edits = append(edits, o.replaced(other.Span, f.before.Source(other.partner.Span)))
 		}
 	}
-	return append(edits, o.replaced(u.parent.span, ""))
+	return append(edits, o.replaced(u.Parent.Span, ""))
 }
 
 // widerTolerances finds settings such as "TOL = 1e-3" and "rel_tol=0.1" whose old value was stricter.
-func (f *File) widerTolerances(u *unit) []Break {
+func (f *File) widerTolerances(u *Unit) []Break {
 	old := f.before.toleranceSettings(u.partner)
 	var breaks []Break
 	for _, setting := range f.after.toleranceSettings(u) {
@@ -194,9 +191,9 @@ func (f *File) widerTolerances(u *unit) []Break {
 		old = slices.Delete(old, at, at+1)
 		countsDigits := digitsName.MatchString(setting.name) && was.value >= 1
 		if countsDigits && setting.value < was.value || !countsDigits && setting.value > was.value {
-			undo := f.after.replaced(setting.literal, f.before.source(was.literal))
+			undo := f.after.replaced(setting.literal, f.before.Source(was.literal))
 			what := "undoing the wider tolerance " + setting.name
-			breaks = append(breaks, f.loosening(u, f.after.line(setting.literal.from), what, []edit{undo}))
+			breaks = append(breaks, f.loosening(u, f.after.Line(setting.literal.From), what, []Edit{undo}))
 		}
 	}
 	return breaks
@@ -205,24 +202,24 @@ func (f *File) widerTolerances(u *unit) []Break {
 type toleranceSetting struct {
 	name    string
 	value   float64
-	literal span
+	literal Span
 }
 
-func (o *outline) toleranceSettings(u *unit) []toleranceSetting {
+func (o *Outline) toleranceSettings(u *Unit) []toleranceSetting {
 	// A type may stand between the name and its value, as in "EPS: f64 = 1e-9".
 	const longestType = 6
 	var settings []toleranceSetting
 	for _, i := range u.tokens {
-		name := o.text(i)
-		if !o.isWord(i) || !toleranceName.MatchString(name) && !digitsName.MatchString(name) {
+		name := o.Text(i)
+		if !o.IsWord(i) || !toleranceName.MatchString(name) && !digitsName.MatchString(name) {
 			continue
 		}
-		literal := o.search(span{i, min(i+longestType, u.to)}, "=", ":=", ",", ")") + 1
-		if o.is(i+1, ":") && o.isKind(i+2, kindNumber) {
+		literal := o.Search(Span{i, min(i+longestType, u.To)}, "=", ":=", ",", ")") + 1
+		if o.Is(i+1, ":") && o.IsKind(i+2, KindNumber) {
 			literal = i + 2
 		}
-		if value, ok := o.numberAt(literal); ok && o.is(literal-1, "=", ":=", ":") && literal < u.to {
-			settings = append(settings, toleranceSetting{name, value, span{literal, literal + 1}})
+		if value, ok := o.numberAt(literal); ok && o.Is(literal-1, "=", ":=", ":") && literal < u.To {
+			settings = append(settings, toleranceSetting{name, value, Span{literal, literal + 1}})
 		}
 	}
 	return settings
@@ -231,11 +228,11 @@ func (o *outline) toleranceSettings(u *unit) []toleranceSetting {
 // numberSuffix matches the type at the end of "1e-9f64", "0.1_f32" and "0.5d".
 var numberSuffix = lazy.Regexp(`(f32|f64|[fFdDL])$`)
 
-func (o *outline) numberAt(i int) (float64, bool) {
-	if !o.isKind(i, kindNumber) {
+func (o *Outline) numberAt(i int) (float64, bool) {
+	if !o.IsKind(i, KindNumber) {
 		return 0, false
 	}
-	digits := strings.ReplaceAll(numberSuffix().ReplaceAllString(o.text(i), ""), "_", "")
+	digits := strings.ReplaceAll(numberSuffix().ReplaceAllString(o.Text(i), ""), "_", "")
 	value, err := strconv.ParseFloat(digits, 64)
 	return value, err == nil
 }

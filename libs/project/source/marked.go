@@ -2,65 +2,67 @@ package source
 
 import "slices"
 
-// site is a place for a mark. The text open, the mark and the text joint go at start, and close goes at end.
+// site is a place for a mark. The text Open, the mark and the text Joint go at Start, and Close goes at the end.
 type site struct {
-	start, end int
-	siteForm
+	Start, end int
+	SiteForm
 }
 
-type siteForm struct{ open, joint, close string }
+// SiteForm is the text that goes with a mark.
+type SiteForm struct{ Open, Joint, Close string }
 
 var (
-	// beforeStatement suits a statement in a block, and inBraces suits one that stands in place of a block.
-	beforeStatement = siteForm{joint: "; "}
-	inBraces        = siteForm{open: "{ ", joint: "; ", close: " }"}
+	// BeforeStatement suits a statement in a block, and inBraces suits one that stands in place of a block.
+	BeforeStatement = SiteForm{Joint: "; "}
+	InBraces        = SiteForm{Open: "{ ", Joint: "; ", Close: " }"}
 )
 
-func (o *outline) siteAround(s span, form siteForm) *site {
-	return &site{o.start(s), o.end(s), form}
+// SiteAround puts a mark before a span.
+func (o *Outline) SiteAround(s Span, form SiteForm) *site {
+	return &site{o.Start(s), o.End(s), form}
 }
 
-// siteAfter puts a mark after a token, such as the brace that opens a function.
-func (o *outline) siteAfter(i int, form siteForm) *site {
-	return &site{o.tokens[i].end, o.tokens[i].end, form}
+// SiteAfter puts a mark after a token, such as the brace that opens a function.
+func (o *Outline) SiteAfter(i int, form SiteForm) *site {
+	return &site{o.Tokens[i].End, o.Tokens[i].End, form}
 }
 
-// marking is a request to mark statements.
-type marking struct {
-	// dir ends with a slash.
-	dir string
-	// first is the number of the first statement.
-	first int
-	units []*unit
+// Marking is a request to mark statements.
+type Marking struct {
+	// Dir ends with a slash.
+	Dir string
+	// First is the number of the first statement.
+	First int
+	Units []*Unit
 }
 
 // Marked returns the file with marks. When Statements[i] starts to run, the copy creates the file or directory
 // dir/<first+i>. dir must be absolute and must exist. Lines keep their numbers, and a mark that cannot be written is
 // lost silently. Files that are marked together need ranges of numbers that do not overlap.
 func (f *File) Marked(dir string, first int) []byte {
-	if !slices.ContainsFunc(f.units, (*unit).markable) {
-		return []byte(f.after.src)
+	if !slices.ContainsFunc(f.units, (*Unit).markable) {
+		return []byte(f.after.Src)
 	}
-	calls, helpers := f.after.marks(f.after, marking{dir + "/", first, f.units})
+	calls, helpers := f.after.Marks(f.after, Marking{dir + "/", first, f.units})
 	// Where edits meet at one offset, inner statements close first and outer ones open first.
-	var edits []edit
+	var edits []Edit
 	for _, u := range slices.Backward(f.units) {
 		if u.markable() {
-			edits = append(edits, insert(u.site.end, u.site.close))
+			edits = append(edits, Insert(u.Site.end, u.Site.Close))
 		}
 	}
 	edits = append(edits, helpers...)
 	for i, u := range f.units {
 		if u.markable() {
-			edits = append(edits, insert(u.site.start, u.site.open+calls[i]+u.site.joint))
+			edits = append(edits, Insert(u.Site.Start, u.Site.Open+calls[i]+u.Site.Joint))
 		}
 	}
 	return f.after.apply(withAppendedLast(edits))
 }
 
 // withAppendedLast moves helpers that are added as new lines after a mark at the very end of the file.
-func withAppendedLast(edits []edit) []edit {
-	var inLine, newLines []edit
+func withAppendedLast(edits []Edit) []Edit {
+	var inLine, newLines []Edit
 	for _, e := range edits {
 		if e.text != "" && e.text[0] == '\n' {
 			newLines = append(newLines, e)

@@ -7,7 +7,7 @@ import (
 )
 
 // hunk is a run of items that differs between two lists. Either side may be empty.
-type hunk struct{ before, after span }
+type hunk struct{ before, after Span }
 
 // differences returns the hunks that turn one list into another.
 func differences(before, after []string) []hunk {
@@ -18,11 +18,11 @@ func differences(before, after []string) []hunk {
 	var oldAt, newAt int
 	matched := func(oldIndex, newIndex int) {
 		if oldIndex > oldAt || newIndex > newAt {
-			hunks = append(hunks, hunk{span{oldAt, oldIndex}, span{newAt, newIndex}})
+			hunks = append(hunks, hunk{Span{oldAt, oldIndex}, Span{newAt, newIndex}})
 		}
 		oldAt, newAt = oldIndex+1, newIndex+1
 	}
-	eachCommon(oldItems, newItems, hunk{span{0, len(oldItems)}, span{0, len(newItems)}}, func(i, j int) {
+	eachCommon(oldItems, newItems, hunk{Span{0, len(oldItems)}, Span{0, len(newItems)}}, func(i, j int) {
 		matched(oldIndexes[i], newIndexes[j])
 	})
 	matched(len(before), len(after))
@@ -43,80 +43,80 @@ func alsoIn(items, others []string) (kept []string, indexes []int) {
 // eachCommon visits, in order, the pairs of equal items in a part of two lists. The library bounds its search and
 // returns the rest as one hunk, so each hunk is searched again.
 func eachCommon(before, after []string, part hunk, visit func(i, j int)) {
-	if part.before.empty() || part.after.empty() {
+	if part.before.Empty() || part.after.Empty() {
 		return
 	}
-	oldBase, newBase := part.before.from, part.after.from
+	oldBase, newBase := part.before.From, part.after.From
 	i, j := oldBase, newBase
 	visitUpTo := func(end int) {
 		for ; i < end; i, j = i+1, j+1 {
 			visit(i, j)
 		}
 	}
-	for _, d := range lcs.DiffLines(before[oldBase:part.before.to], after[newBase:part.after.to]) {
-		rest := hunk{span{oldBase + d.Start, oldBase + d.End}, span{newBase + d.ReplStart, newBase + d.ReplEnd}}
-		visitUpTo(rest.before.from)
+	for _, d := range lcs.DiffLines(before[oldBase:part.before.To], after[newBase:part.after.To]) {
+		rest := hunk{Span{oldBase + d.Start, oldBase + d.End}, Span{newBase + d.ReplStart, newBase + d.ReplEnd}}
+		visitUpTo(rest.before.From)
 		if rest != part {
 			eachCommon(before, after, rest, visit)
 		}
-		i, j = rest.before.to, rest.after.to
+		i, j = rest.before.To, rest.after.To
 	}
-	visitUpTo(part.before.to)
+	visitUpTo(part.before.To)
 }
 
 // matchOutlines gives units their partners, and flags those that changed. Definitions are matched by name, so that
 // moving one changes nothing.
-func matchOutlines(before, after *outline) {
+func matchOutlines(before, after *Outline) {
 	oldMembers, newMembers := membersByDefinition(before), membersByDefinition(after)
-	pair(before.root, after.root)
-	pairDefinitions(before, after, func(u *unit) string { return u.qualified + " " + u.key })
-	pairDefinitions(before, after, func(u *unit) string { return u.qualified })
+	pair(before.Root, after.Root)
+	pairDefinitions(before, after, func(u *Unit) string { return u.qualified + " " + u.Key })
+	pairDefinitions(before, after, func(u *Unit) string { return u.qualified })
 	pairRenamed(before, after, oldMembers, newMembers)
 	for _, u := range after.units {
-		if u.isDefinition() && u.partner != nil {
+		if u.IsDefinition() && u.partner != nil {
 			pairMembers(before, after, oldMembers[u.partner], newMembers[u])
 		}
 	}
 	oldAncestors, newAncestors := pairedAncestors(before), pairedAncestors(after)
 	for _, u := range after.units {
 		switch {
-		case u.role == roleClosure:
-		case u.partner == nil || u.key != u.partner.key:
+		case u.Role == RoleClosure:
+		case u.partner == nil || u.Key != u.partner.Key:
 			u.changed = true
-		case !u.isDefinition():
+		case !u.IsDefinition():
 			// A statement that moved into or out of a block has changed, though its tokens have not.
 			u.changed = newAncestors[u].partner != oldAncestors[u.partner]
 		}
 		u.definition.holdsChange = u.definition.holdsChange || u.changed
 	}
 	for _, u := range before.units {
-		if survivor := u.definition.partner; survivor != nil && u.partner == nil && u.role != roleClosure {
+		if survivor := u.definition.partner; survivor != nil && u.partner == nil && u.Role != RoleClosure {
 			survivor.holdsChange = true
 		}
 	}
 }
 
-func pair(old, current *unit) {
+func pair(old, current *Unit) {
 	old.partner, current.partner = current, old
 }
 
 // membersByDefinition lists the statements and declarations of each definition, at any depth.
-func membersByDefinition(o *outline) map[*unit][]*unit {
-	members := map[*unit][]*unit{}
+func membersByDefinition(o *Outline) map[*Unit][]*Unit {
+	members := map[*Unit][]*Unit{}
 	for _, u := range o.units {
-		if !u.isDefinition() && u.role != roleClosure {
+		if !u.IsDefinition() && u.Role != RoleClosure {
 			members[u.definition] = append(members[u.definition], u)
 		}
 	}
 	return members
 }
 
-func unpairedDefinitions(o *outline) []*unit {
-	return slices.DeleteFunc(slices.Clone(o.units), func(u *unit) bool { return !u.isDefinition() || u.partner != nil })
+func unpairedDefinitions(o *Outline) []*Unit {
+	return slices.DeleteFunc(slices.Clone(o.units), func(u *Unit) bool { return !u.IsDefinition() || u.partner != nil })
 }
 
-func pairDefinitions(before, after *outline, identity func(*unit) string) {
-	waiting := map[string][]*unit{}
+func pairDefinitions(before, after *Outline, identity func(*Unit) string) {
+	waiting := map[string][]*Unit{}
 	for _, u := range unpairedDefinitions(before) {
 		waiting[identity(u)] = append(waiting[identity(u)], u)
 	}
@@ -129,27 +129,27 @@ func pairDefinitions(before, after *outline, identity func(*unit) string) {
 }
 
 // pairRenamed pairs a new definition with a deleted one if most of their members are the same.
-func pairRenamed(before, after *outline, oldMembers, newMembers map[*unit][]*unit) {
-	holders := map[string][]*unit{}
+func pairRenamed(before, after *Outline, oldMembers, newMembers map[*Unit][]*Unit) {
+	holders := map[string][]*Unit{}
 	for _, old := range unpairedDefinitions(before) {
 		for _, member := range oldMembers[old] {
-			holders[member.key] = append(holders[member.key], old)
+			holders[member.Key] = append(holders[member.Key], old)
 		}
 	}
 	for _, u := range unpairedDefinitions(after) {
-		votes := map[*unit]int{}
+		votes := map[*Unit]int{}
 		for _, member := range newMembers[u] {
-			queue := holders[member.key]
+			queue := holders[member.Key]
 			for len(queue) > 0 && queue[0].partner != nil {
 				queue = queue[1:]
 			}
-			holders[member.key] = queue
+			holders[member.Key] = queue
 			if len(queue) == 0 {
 				continue
 			}
 			old := queue[0]
 			votes[old]++
-			if old.role == u.role && 2*votes[old] > max(len(oldMembers[old]), len(newMembers[u])) {
+			if old.Role == u.Role && 2*votes[old] > max(len(oldMembers[old]), len(newMembers[u])) {
 				pair(old, u)
 				break
 			}
@@ -157,30 +157,30 @@ func pairRenamed(before, after *outline, oldMembers, newMembers map[*unit][]*uni
 	}
 }
 
-func pairMembers(before, after *outline, old, current []*unit) {
+func pairMembers(before, after *Outline, old, current []*Unit) {
 	i, j := 0, 0
 	for _, h := range differences(keysOf(old), keysOf(current)) {
-		for ; i < h.before.from; i, j = i+1, j+1 {
+		for ; i < h.before.From; i, j = i+1, j+1 {
 			pair(old[i], current[j])
 		}
-		pairEdited(before, after, old[i:h.before.to], current[j:h.after.to])
-		i, j = h.before.to, h.after.to
+		pairEdited(before, after, old[i:h.before.To], current[j:h.after.To])
+		i, j = h.before.To, h.after.To
 	}
 	for ; i < len(old); i, j = i+1, j+1 {
 		pair(old[i], current[j])
 	}
 }
 
-func keysOf(units []*unit) []string {
+func keysOf(units []*Unit) []string {
 	keys := make([]string, len(units))
 	for i, u := range units {
-		keys[i] = u.key
+		keys[i] = u.Key
 	}
 	return keys
 }
 
 // pairEdited pairs the units of a hunk that look like two versions of one statement.
-func pairEdited(before, after *outline, old, current []*unit) {
+func pairEdited(before, after *Outline, old, current []*Unit) {
 	const (
 		lookahead    = 8
 		leastSimilar = 0.4
@@ -189,7 +189,7 @@ func pairEdited(before, after *outline, old, current []*unit) {
 		texts := before.texts(u.tokens)
 		best, bestScore := -1, leastSimilar
 		for j, candidate := range current[:min(lookahead, len(current))] {
-			if candidate.role != u.role || candidate.clause != u.clause {
+			if candidate.Role != u.Role || candidate.Clause != u.Clause {
 				continue
 			}
 			if score := similarity(texts, after.texts(candidate.tokens)); score > bestScore {
@@ -217,13 +217,13 @@ func similarity(a, b []string) float64 {
 }
 
 // pairedAncestors gives each unit its nearest ancestor that has a partner.
-func pairedAncestors(o *outline) map[*unit]*unit {
-	ancestors := make(map[*unit]*unit, len(o.units))
+func pairedAncestors(o *Outline) map[*Unit]*Unit {
+	ancestors := make(map[*Unit]*Unit, len(o.units))
 	for _, u := range o.units[1:] {
-		if u.parent.partner != nil {
-			ancestors[u] = u.parent
+		if u.Parent.partner != nil {
+			ancestors[u] = u.Parent
 		} else {
-			ancestors[u] = ancestors[u.parent]
+			ancestors[u] = ancestors[u.Parent]
 		}
 	}
 	return ancestors
@@ -231,14 +231,14 @@ func pairedAncestors(o *outline) map[*unit]*unit {
 
 // changedTokens returns the tokens of a unit that its partner lacks. If tokens were only deleted, it returns the one
 // after the gap.
-func (f *File) changedTokens(u *unit) []int {
-	if u.partner == nil || u.key == u.partner.key || len(u.tokens) == 0 {
+func (f *File) changedTokens(u *Unit) []int {
+	if u.partner == nil || u.Key == u.partner.Key || len(u.tokens) == 0 {
 		return u.tokens
 	}
 	var changed []int
 	for _, h := range differences(f.before.texts(u.partner.tokens), f.after.texts(u.tokens)) {
-		from := min(h.after.from, len(u.tokens)-1)
-		changed = append(changed, u.tokens[from:max(h.after.to, from+1)]...)
+		from := min(h.after.From, len(u.tokens)-1)
+		changed = append(changed, u.tokens[from:max(h.after.To, from+1)]...)
 	}
 	return slices.Compact(changed)
 }

@@ -11,7 +11,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/r1/r1/libs/project/source"
 	"github.com/r1/r1/libs/testenv"
 )
 
@@ -77,7 +76,7 @@ func checkMarks(t *testing.T, p program, src []byte, want string) {
 	if err := os.Mkdir(dir, 0o700); err != nil {
 		t.Fatal(err)
 	}
-	file := source.Compare(p.savedAs, nil, src)
+	file := languages.Compare(p.savedAs, nil, src)
 	if got := p.run(t, file.Marked(dir, first)); got != want {
 		t.Errorf("the marked program printed\n%s\nwant\n%s", got, want)
 	}
@@ -97,7 +96,7 @@ var lineNumber = regexp.MustCompile(`line \d+`)
 func checkBreaks(t *testing.T, p program, src []byte, want string) {
 	output := func(src []byte) string { return lineNumber.ReplaceAllString(p.run(t, src), "") }
 	want = lineNumber.ReplaceAllString(want, "")
-	for _, b := range source.Compare(p.savedAs, nil, src).Breaks()[:p.breaks] {
+	for _, b := range languages.Compare(p.savedAs, nil, src).Breaks()[:p.breaks] {
 		if got := output(b.Harmless()); got != want {
 			t.Errorf("the harmless twin of %s on line %d printed\n%s\nwant\n%s", b.What, b.Line, got, want)
 		}
@@ -117,7 +116,7 @@ func TestMarksThatCannotBeWrittenAreSilent(t *testing.T) {
 			t.Parallel()
 			testenv.Need(t, p.needs...)
 			src := p.read(t)
-			marked := source.Compare(p.savedAs, nil, src).Marked(filepath.Join(t.TempDir(), "missing"), 0)
+			marked := languages.Compare(p.savedAs, nil, src).Marked(filepath.Join(t.TempDir(), "missing"), 0)
 			if got, want := p.run(t, marked), p.run(t, src); got != want {
 				t.Errorf("the marked program printed\n%s\nwant\n%s", got, want)
 			}

@@ -1,8 +1,8 @@
 // Package source compares two versions of a source file. It says which statements changed, makes a copy that
 // records which of them run, and makes copies that are broken on purpose. It does no I/O.
 //
-// Each language has a finder, which turns a file into an outline: a tree of units such as functions, statements
-// and declarations. Comparing, marking and breaking work on outlines, and are the same for every language.
+// Each ecosystem supplies a Language, whose finder turns a file into an Outline: a tree of units such as functions,
+// statements and declarations. Comparing, marking and breaking work on outlines, and are the same for every language.
 package source
 
 import (
@@ -19,11 +19,11 @@ type File struct {
 	// Generated files have no statements and no breaks.
 	Generated bool
 
-	before, after *outline
+	before, after *Outline
 	// units holds the unit of each statement.
-	units []*unit
+	units []*Unit
 	// statementOf gives the index of the statement that stands for a unit.
-	statementOf map[*unit]int
+	statementOf map[*Unit]int
 	// isNew is true if there was no file before.
 	isNew bool
 	// lostNames returns the names that only the old version defines or imports, and the functions that old calls no
@@ -42,12 +42,12 @@ type Statement struct {
 // Compare finds what changed between two versions of a file. before is nil for a new file, and after is nil for a
 // deleted one. The result is nil if the file is not code. If the language has no finder, or either version does not
 // parse, each changed hunk of code is one statement that cannot be marked.
-func Compare(path string, before, after []byte) *File {
-	lang := languageOf(path, before, after)
+func (all Languages) Compare(path string, before, after []byte) *File {
+	lang := all.of(path, before, after)
 	if lang == nil {
 		return nil
 	}
-	f := &File{Path: path, Generated: isGenerated(path, before, after), isNew: before == nil}
+	f := &File{Path: path, Generated: all.isGenerated(path, before, after), isNew: before == nil}
 	f.before, f.after = outlines(lang, path, before, after)
 	f.lostNames = sync.OnceValue(f.findLostNames)
 	if f.Generated || after == nil {
@@ -61,7 +61,7 @@ func Compare(path string, before, after []byte) *File {
 }
 
 // outlines parses both versions, or splits both into hunks if either does not parse.
-func outlines(lang *language, path string, before, after []byte) (old, current *outline) {
+func outlines(lang *Language, path string, before, after []byte) (old, current *Outline) {
 	old, oldErr := parse(lang, path, before)
 	current, err := parse(lang, path, after)
 	if oldErr != nil || err != nil {
@@ -72,11 +72,11 @@ func outlines(lang *language, path string, before, after []byte) (old, current *
 
 // ChangesCode reports whether anything differs beyond comments, docstrings and layout.
 func (f *File) ChangesCode() bool {
-	return f.before.directives != f.after.directives || !slices.EqualFunc(f.before.units, f.after.units, sameCode)
+	return f.before.Directives != f.after.Directives || !slices.EqualFunc(f.before.units, f.after.units, sameCode)
 }
 
-func sameCode(a, b *unit) bool {
-	return a.key == b.key && a.depth == b.depth
+func sameCode(a, b *Unit) bool {
+	return a.Key == b.Key && a.depth == b.depth
 }
 
 // NewNames lists the functions, methods, types, constants, variables, fields and exports that are defined after the
@@ -108,7 +108,10 @@ func setOf(items ...string) map[string]bool {
 	return set
 }
 
-// words makes a set from a list that is separated by white space.
-func words(list string) map[string]bool {
-	return setOf(strings.Fields(list)...)
+// Words is a set of words, with white space between them.
+type Words string
+
+// Has reports whether a word is in the set.
+func (w Words) Has(word string) bool {
+	return strings.Contains(string(w), word) && slices.Contains(strings.Fields(string(w)), word)
 }

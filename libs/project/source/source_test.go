@@ -7,12 +7,14 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/r1/r1/libs/project/source"
+	"github.com/r1/r1/libs/project/ecosystems"
 )
+
+var languages = ecosystems.All().Languages
 
 func TestFilesThatAreNotCode(t *testing.T) {
 	for _, path := range []string{"README.md", "a.css", "a.json", "a.yaml", "a.html", "LICENSE", ".gitignore"} {
-		if source.Compare(path, nil, []byte("a = 1\n")) != nil {
+		if languages.Compare(path, nil, []byte("a = 1\n")) != nil {
 			t.Errorf("%s counts as code", path)
 		}
 	}
@@ -53,7 +55,7 @@ func TestChangesCode(t *testing.T) {
 			t.Errorf("%s %q: ChangesCode = %v", c.path, c.text, got)
 		}
 	}
-	if deleted := source.Compare("a.py", []byte("a()"), nil); !deleted.ChangesCode() || len(deleted.Statements) > 0 {
+	if deleted := languages.Compare("a.py", []byte("a()"), nil); !deleted.ChangesCode() || len(deleted.Statements) > 0 {
 		t.Errorf("a deleted file has ChangesCode = %v and %v", deleted.ChangesCode(), deleted.Statements)
 	}
 }
@@ -97,7 +99,7 @@ func TestEditedTests(t *testing.T) {
 		{"a_spec.rb", "a(«1→2»)", "", true},
 	} {
 		before, after := versions(c.text)
-		got := source.EditedTests(c.path, before, after)
+		got := languages.EditedTests(c.path, before, after)
 		if strings.Join(got.Names, ",") != c.names || got.Shared != c.shared {
 			t.Errorf("%s %q: got %+v, want %q and %v", c.path, c.text, got, c.names, c.shared)
 		}
@@ -106,13 +108,13 @@ func TestEditedTests(t *testing.T) {
 
 // exercise calls every function of the package, none of which may panic.
 func exercise(t *testing.T, path string, before, after []byte) {
-	if same := source.Compare(path, after, after); len(same.Statements) > 0 || same.ChangesCode() {
+	if same := languages.Compare(path, after, after); len(same.Statements) > 0 || same.ChangesCode() {
 		t.Errorf("%s differs from itself: %q", path, after)
 	}
-	file := source.Compare(path, before, after)
+	file := languages.Compare(path, before, after)
 	file.NewNames()
-	source.EditedTests(path, before, after)
-	source.StrictComparisons(path, after)
+	languages.EditedTests(path, before, after)
+	languages.StrictComparisons(path, after)
 	if marked := file.Marked("/marks", 0); bytes.Count(marked, []byte("\n")) < bytes.Count(after, []byte("\n")) {
 		t.Errorf("marking %s lost a line: %q", path, after)
 	}
@@ -164,7 +166,7 @@ func BenchmarkLargeChange(b *testing.B) {
 			before, after := versions(fmt.Sprintf(frame, text.String()))
 			b.Run(fmt.Sprint(path, "/", count), func(b *testing.B) {
 				for b.Loop() {
-					file := source.Compare(path, before, after)
+					file := languages.Compare(path, before, after)
 					if len(file.Statements) != count/2 {
 						b.Fatalf("%d statements changed, want %d", len(file.Statements), count/2)
 					}

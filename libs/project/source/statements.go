@@ -4,10 +4,10 @@ import "slices"
 
 // findStatements decides which statements a test must run.
 func (f *File) findStatements() {
-	standIns := map[*unit]*unit{}
-	needed := map[*unit]bool{}
+	standIns := map[*Unit]*Unit{}
+	needed := map[*Unit]bool{}
 	for _, u := range f.after.units {
-		if u.changed && !u.exempt && (u.runs() || u.role == roleLabel || f.behavesAnew(u)) {
+		if u.changed && !u.exempt && (u.runs() || u.Role == RoleLabel || f.behavesAnew(u)) {
 			standIns[u] = standIn(u)
 			needed[standIns[u]] = true
 		}
@@ -17,9 +17,9 @@ func (f *File) findStatements() {
 			needed[standIn(u)] = true
 		}
 	}
-	f.statementOf = map[*unit]int{}
+	f.statementOf = map[*Unit]int{}
 	for _, u := range f.after.units {
-		if needed[u] && !u.testCode {
+		if needed[u] && !u.TestCode {
 			f.statementOf[u] = len(f.units)
 			f.units = append(f.units, u)
 			f.Statements = append(f.Statements, Statement{Line: f.firstChangedLine(u), Markable: u.markable()})
@@ -32,56 +32,42 @@ func (f *File) findStatements() {
 	}
 }
 
-// behavesAnew reports whether a Python function's decorators or default values changed, which alters what it does.
-func (f *File) behavesAnew(u *unit) bool {
-	if u.role != roleFunction || u.partner == nil || !f.after.indented {
+// behavesAnew reports whether a function's header changed in a way that alters what it does.
+func (f *File) behavesAnew(u *Unit) bool {
+	if u.Role != RoleFunction || u.partner == nil || f.after.HeaderCode == nil {
 		return false
 	}
-	return !slices.Equal(f.after.decoratorsAndDefaults(u), f.before.decoratorsAndDefaults(u.partner))
+	return !slices.Equal(f.after.HeaderCode(f.after, u), f.before.HeaderCode(f.before, u.partner))
 }
 
-func (o *outline) decoratorsAndDefaults(u *unit) []string {
-	var texts []string
-	keyword := o.search(u.span, "def")
-	for i := u.from; i < keyword; i++ {
-		texts = append(texts, o.text(i))
-	}
-	for i := u.value.from; i < u.value.to; i++ {
-		if !o.tokens[i].fixed && !o.tokens[i].layout && !o.is(i, ",") {
-			texts = append(texts, o.text(i))
-		}
-	}
-	return texts
+func (u *Unit) markable() bool {
+	return u.Site != nil && !u.Unmarkable
 }
 
-func (u *unit) markable() bool {
-	return u.site != nil && !u.unmarkable
-}
-
-func (f *File) firstChangedLine(u *unit) int {
+func (f *File) firstChangedLine(u *Unit) int {
 	if u.changed {
 		if changed := f.changedTokens(u); len(changed) > 0 {
-			return f.after.line(changed[0])
+			return f.after.Line(changed[0])
 		}
 	}
-	return f.after.line(u.from)
+	return f.after.Line(u.From)
 }
 
 // standIn returns the statement whose running shows that a unit was reached, or nil if there is none.
-func standIn(u *unit) *unit {
-	for ; u != nil; u = u.parent {
+func standIn(u *Unit) *Unit {
+	for ; u != nil; u = u.Parent {
 		switch {
 		case u.exempt:
-		case u.runs() && (u.site != nil || u.unmarkable):
+		case u.runs() && (u.Site != nil || u.Unmarkable):
 			return u
-		case u.role == roleLabel || u.role == roleFunction:
+		case u.Role == RoleLabel || u.Role == RoleFunction:
 			if first := firstStatement(u); first != nil {
 				return first
 			}
-			if u.role == roleFunction {
+			if u.Role == RoleFunction {
 				return emptyFunction(u)
 			}
-		case u.role == roleContainer:
+		case u.Role == RoleContainer:
 			return nil
 		}
 	}
@@ -89,20 +75,20 @@ func standIn(u *unit) *unit {
 }
 
 // emptyFunction returns a function without statements if its entry can stand for them.
-func emptyFunction(u *unit) *unit {
-	if u.site == nil && !u.unmarkable {
+func emptyFunction(u *Unit) *Unit {
+	if u.Site == nil && !u.Unmarkable {
 		return nil
 	}
 	return u
 }
 
-func firstStatement(u *unit) *unit {
+func firstStatement(u *Unit) *Unit {
 	for _, child := range u.block() {
 		switch {
 		case child.exempt:
-		case child.runs() && (child.site != nil || child.unmarkable):
+		case child.runs() && (child.Site != nil || child.Unmarkable):
 			return child
-		case child.role == roleLabel:
+		case child.Role == RoleLabel:
 			if first := firstStatement(child); first != nil {
 				return first
 			}
@@ -113,23 +99,23 @@ func firstStatement(u *unit) *unit {
 
 // neighboursOfDeleted returns, for the statements that were deleted from a block of the old version, the units of the
 // new version that count as changed in their place.
-func neighboursOfDeleted(old *unit) []*unit {
+func neighboursOfDeleted(old *Unit) []*Unit {
 	holder := old
-	if old.role == roleClosure {
-		holder = old.parent
+	if old.Role == RoleClosure {
+		holder = old.Parent
 	}
 	if holder.partner == nil {
 		// A block that is gone is dealt with by the one around it.
 		return nil
 	}
-	var neighbours []*unit
-	var previous *unit
+	var neighbours []*Unit
+	var previous *Unit
 	deleted := false
-	for _, child := range old.children {
-		isCode := child.runs() || child.role == roleLabel
+	for _, child := range old.Children {
+		isCode := child.runs() || child.Role == RoleLabel
 		switch {
 		case !isCode || child.exempt && holder.partner.onlyFails:
-		case child.clause:
+		case child.Clause:
 			if child.partner == nil {
 				neighbours = append(neighbours, holder.partner)
 			}
@@ -156,7 +142,7 @@ func neighboursOfDeleted(old *unit) []*unit {
 }
 
 // firstSurvivor finds a statement that was unwrapped from a deleted one.
-func firstSurvivor(deleted *unit) *unit {
+func firstSurvivor(deleted *Unit) *Unit {
 	for _, child := range deleted.block() {
 		if child.runs() && child.partner != nil && !child.partner.exempt {
 			return child.partner
@@ -166,16 +152,16 @@ func firstSurvivor(deleted *unit) *unit {
 }
 
 // replacementOr returns the changed statement beside a unit, which took the place of what was deleted, or the unit.
-func replacementOr(u *unit, side int) *unit {
-	if beside := u.sibling(side); beside != nil && beside.changed && beside.runs() && !beside.clause {
+func replacementOr(u *Unit, side int) *Unit {
+	if beside := u.sibling(side); beside != nil && beside.changed && beside.runs() && !beside.Clause {
 		return beside
 	}
 	return u
 }
 
-func firstChangedOr(u *unit) *unit {
+func firstChangedOr(u *Unit) *Unit {
 	block := u.block()
-	if i := slices.IndexFunc(block, func(child *unit) bool { return child.changed && child.runs() }); i >= 0 {
+	if i := slices.IndexFunc(block, func(child *Unit) bool { return child.changed && child.runs() }); i >= 0 {
 		return block[i]
 	}
 	return u

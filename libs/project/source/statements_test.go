@@ -23,7 +23,7 @@ func versions(text string) (before, after []byte) {
 
 func compare(path, text string) *source.File {
 	before, after := versions(text)
-	return source.Compare(path, before, after)
+	return languages.Compare(path, before, after)
 }
 
 type statementCase struct {

@@ -20,39 +20,39 @@ var (
 
 	oppositeComparisons = map[string]string{">": "<=", ">=": "<", "<": ">=", "<=": ">"}
 	// operandEnds holds the tokens that bind less tightly than a comparison.
-	operandEnds = words("&& || and or not if elif else assert return , ; : ? = := => { } == != === !== < <= > >=")
+	operandEnds = Words("&& || and or not if elif else assert return , ; : ? = := => { } == != === !== < <= > >=")
 )
 
 // StrictComparisons rewrites the tolerance comparisons of a test file that mean failure when they are true, so that
 // they are also true for a NaN: "abs(a-b) > tol" becomes "!(abs(a-b) <= tol)". Lines keep their numbers. It returns
 // nil if there is nothing to rewrite.
-func StrictComparisons(path string, src []byte) []byte {
-	lang := languageOf(path, nil, src)
-	if lang == nil || lang.not == "" {
+func (all Languages) StrictComparisons(path string, src []byte) []byte {
+	lang := all.of(path, src)
+	if lang == nil || lang.Not == "" {
 		return nil
 	}
 	o, err := parse(lang, path, src)
 	if err != nil {
 		return nil
 	}
-	holdsProduct := lang == rustLanguage && !isRustTestFile(path)
-	var edits []edit
+	holdsProduct := o.holdsProduct()
+	var edits []Edit
 	for _, u := range o.units {
-		if !u.runs() || holdsProduct && !u.testCode {
+		if !u.runs() || holdsProduct && !u.TestCode {
 			continue
 		}
 		for _, i := range u.tokens {
-			opposite := oppositeComparisons[o.text(i)]
-			if opposite == "" || o.tokens[i].fixed || !o.isKind(i, kindOperator) {
+			opposite := oppositeComparisons[o.Text(i)]
+			if opposite == "" || o.Tokens[i].Fixed || !o.IsKind(i, KindOperator) {
 				continue
 			}
 			if whole := o.operands(u, i); o.exceedsTolerance(whole, i) && o.meansFailure(u, whole) {
-				negation := wrap{lang.not + "(", ")"}
-				if o.isWord(whole.from-1) && o.touchesPrevious(whole.from) {
-					negation.open = " " + negation.open
+				negation := Wrap{lang.Not + "(", ")"}
+				if o.IsWord(whole.From-1) && o.TouchesPrevious(whole.From) {
+					negation.Open = " " + negation.Open
 				}
-				edits = append(edits, o.wrapped(whole, negation)...)
-				edits = append(edits, o.replaced(span{i, i + 1}, opposite))
+				edits = append(edits, o.Wrapped(whole, negation)...)
+				edits = append(edits, o.replaced(Span{i, i + 1}, opposite))
 			}
 		}
 	}
@@ -63,39 +63,39 @@ func StrictComparisons(path string, src []byte) []byte {
 }
 
 // operands returns a comparison with both its operands.
-func (o *outline) operands(u *unit, operator int) span {
-	s := span{operator, operator + 1}
-	for s.from > u.from && !operandEnds[o.text(s.from-1)] && o.tokens[s.from-1].partner < s.from {
-		s.from = o.tokens[s.from-1].partner
+func (o *Outline) operands(u *Unit, operator int) Span {
+	s := Span{operator, operator + 1}
+	for s.From > u.From && !operandEnds.Has(o.Text(s.From-1)) && o.Tokens[s.From-1].Partner < s.From {
+		s.From = o.Tokens[s.From-1].Partner
 	}
-	for s.to < u.to && !operandEnds[o.text(s.to)] && o.tokens[s.to].partner >= s.to {
-		s.to = o.after(s.to)
+	for s.To < u.To && !operandEnds.Has(o.Text(s.To)) && o.Tokens[s.To].Partner >= s.To {
+		s.To = o.After(s.To)
 	}
 	return s
 }
 
 // exceedsTolerance reports whether a comparison asks if a distance is larger than a tolerance.
-func (o *outline) exceedsTolerance(whole span, operator int) bool {
-	larger, smaller := span{whole.from, operator}, span{operator + 1, whole.to}
-	if o.is(operator, "<", "<=") {
+func (o *Outline) exceedsTolerance(whole Span, operator int) bool {
+	larger, smaller := Span{whole.From, operator}, Span{operator + 1, whole.To}
+	if o.Is(operator, "<", "<=") {
 		larger, smaller = smaller, larger
 	}
-	isChained := oppositeComparisons[o.text(whole.from-1)] != "" || oppositeComparisons[o.text(whole.to)] != ""
-	if larger.empty() || smaller.empty() || isChained {
+	isChained := oppositeComparisons[o.Text(whole.From-1)] != "" || oppositeComparisons[o.Text(whole.To)] != ""
+	if larger.Empty() || smaller.Empty() || isChained {
 		return false
 	}
-	isDistance := o.contains(larger, "abs", "Abs", "fabs")
+	isDistance := o.Contains(larger, "abs", "Abs", "fabs")
 	if o.isTolerance(larger) && !isDistance {
 		// In "diff < -eps" the tolerance is a lower bound.
-		return o.is(larger.from, "-")
+		return o.Is(larger.From, "-")
 	}
 	return isDistance || o.isTolerance(smaller)
 }
 
-func (o *outline) isTolerance(s span) bool {
-	for i := s.from; i < s.to; i++ {
+func (o *Outline) isTolerance(s Span) bool {
+	for i := s.From; i < s.To; i++ {
 		value, isNumber := o.numberAt(i)
-		if isNumber && 0 < value && value < 1 || o.isWord(i) && toleranceName.MatchString(o.text(i)) {
+		if isNumber && 0 < value && value < 1 || o.IsWord(i) && toleranceName.MatchString(o.Text(i)) {
 			return true
 		}
 	}
@@ -103,18 +103,18 @@ func (o *outline) isTolerance(s span) bool {
 }
 
 // meansFailure reports whether the test fails when a comparison is true.
-func (o *outline) meansFailure(u *unit, comparison span) bool {
-	if u.role != roleIf {
+func (o *Outline) meansFailure(u *Unit, comparison Span) bool {
+	if u.Role != RoleIf {
 		const context = 8
-		before := o.joined(span{max(u.from, comparison.from-context), comparison.from})
-		after := o.opening(span{comparison.to, u.to})
+		before := o.Joined(Span{max(u.From, comparison.From-context), comparison.From})
+		after := o.Opening(Span{comparison.To, u.To})
 		return assertsFalse.MatchString(before) || expectsFalse.MatchString(after)
 	}
-	if !o.isPositiveTerm(u.condition, comparison) {
+	if !o.isPositiveTerm(u.Condition, comparison) {
 		return false
 	}
 	for _, statement := range u.block() {
-		if statement.effect == effectFail || failingTestStatement.MatchString(o.opening(statement.span)) {
+		if statement.Effect == EffectFail || failingTestStatement.MatchString(o.Opening(statement.Span)) {
 			return true
 		}
 	}
@@ -122,16 +122,16 @@ func (o *outline) meansFailure(u *unit, comparison span) bool {
 }
 
 // isPositiveTerm reports whether a comparison is part of a condition, and is neither negated nor an argument.
-func (o *outline) isPositiveTerm(condition, comparison span) bool {
-	for i := condition.from; i < condition.to && i <= comparison.from; {
-		isJoined := i == condition.from || o.is(i-1, "&&", "||", "and", "or")
+func (o *Outline) isPositiveTerm(condition, comparison Span) bool {
+	for i := condition.From; i < condition.To && i <= comparison.From; {
+		isJoined := i == condition.From || o.Is(i-1, "&&", "||", "and", "or")
 		switch {
-		case i == comparison.from:
+		case i == comparison.From:
 			return isJoined
-		case o.after(i) <= comparison.from:
-			i = o.after(i)
+		case o.After(i) <= comparison.From:
+			i = o.After(i)
 		default:
-			return isJoined && o.is(i, "(") && o.isPositiveTerm(o.inside(i), comparison)
+			return isJoined && o.Is(i, "(") && o.isPositiveTerm(o.Inside(i), comparison)
 		}
 	}
 	return false

@@ -5,166 +5,171 @@ import (
 	"strings"
 )
 
-// text returns the text of a token, or "" if there is no such token.
-func (o *outline) text(i int) string {
-	if i < 0 || i >= len(o.tokens) {
+// Text returns the text of a token, or "" if there is no such token.
+func (o *Outline) Text(i int) string {
+	if i < 0 || i >= len(o.Tokens) {
 		return ""
 	}
-	return o.tokens[i].text
+	return o.Tokens[i].Text
 }
 
-// is reports whether a token has one of the texts.
-func (o *outline) is(i int, texts ...string) bool {
-	return slices.Contains(texts, o.text(i))
+// Is reports whether a token has one of the texts.
+func (o *Outline) Is(i int, texts ...string) bool {
+	return slices.Contains(texts, o.Text(i))
 }
 
-func (o *outline) isKind(i int, kind tokenKind) bool {
-	return i >= 0 && i < len(o.tokens) && o.tokens[i].kind == kind
+// IsKind reports whether there is such a token, and it is of a kind.
+func (o *Outline) IsKind(i int, kind TokenKind) bool {
+	return i >= 0 && i < len(o.Tokens) && o.Tokens[i].Kind == kind
 }
 
-func (o *outline) isWord(i int) bool {
-	return o.isKind(i, kindWord)
+// IsWord reports whether a token is a name or a keyword.
+func (o *Outline) IsWord(i int) bool {
+	return o.IsKind(i, KindWord)
 }
 
-// touchesPrevious reports whether nothing stands between a token and the one before it.
-func (o *outline) touchesPrevious(i int) bool {
-	return i > 0 && i < len(o.tokens) && o.tokens[i-1].end == o.tokens[i].start
+// TouchesPrevious reports whether nothing stands between a token and the one before it.
+func (o *Outline) TouchesPrevious(i int) bool {
+	return i > 0 && i < len(o.Tokens) && o.Tokens[i-1].End == o.Tokens[i].Start
 }
 
-// after returns the index after a token, or after the whole group if the token opens one.
-func (o *outline) after(i int) int {
-	if i >= len(o.tokens) {
+// After returns the index after a token, or after the whole group if the token opens one.
+func (o *Outline) After(i int) int {
+	if i >= len(o.Tokens) {
 		return i + 1
 	}
-	return max(i, o.tokens[i].partner) + 1
+	return max(i, o.Tokens[i].Partner) + 1
 }
 
-// inside returns the tokens between an opening bracket and its partner.
-func (o *outline) inside(open int) span {
-	return span{open + 1, o.tokens[open].partner}
+// Inside returns the tokens between an opening bracket and its partner.
+func (o *Outline) Inside(open int) Span {
+	return Span{open + 1, o.Tokens[open].Partner}
 }
 
-// search returns the first token outside brackets that has one of the texts, or the end of the span.
-func (o *outline) search(s span, texts ...string) int {
-	for i := s.from; i < s.to; i = o.after(i) {
-		if o.is(i, texts...) {
+// Search returns the first token outside brackets that has one of the texts, or the end of the span.
+func (o *Outline) Search(s Span, texts ...string) int {
+	for i := s.From; i < s.To; i = o.After(i) {
+		if o.Is(i, texts...) {
 			return i
 		}
 	}
-	return s.to
+	return s.To
 }
 
-// contains reports whether any token of a span, in brackets or not, has one of the texts.
-func (o *outline) contains(s span, texts ...string) bool {
-	for i := s.from; i < s.to; i++ {
-		if o.is(i, texts...) {
+// Contains reports whether any token of a span, in brackets or not, has one of the texts.
+func (o *Outline) Contains(s Span, texts ...string) bool {
+	for i := s.From; i < s.To; i++ {
+		if o.Is(i, texts...) {
 			return true
 		}
 	}
 	return false
 }
 
-// items splits a list at the commas outside brackets and type arguments.
-func (o *outline) items(s span) []span {
-	var items []span
-	for s.from < s.to {
-		end := s.from
-		for end < s.to && !o.is(end, ",") {
-			end = o.afterTerm(end)
+// Items splits a list at the commas outside brackets and type arguments.
+func (o *Outline) Items(s Span) []Span {
+	var items []Span
+	for s.From < s.To {
+		end := s.From
+		for end < s.To && !o.Is(end, ",") {
+			end = o.AfterTerm(end)
 		}
-		items = append(items, span{s.from, min(end, s.to)})
-		s.from = end + 1
+		items = append(items, Span{s.From, min(end, s.To)})
+		s.From = end + 1
 	}
 	return items
 }
 
-// afterTerm is like after, but also passes type arguments that touch a name, or that start an operand.
-func (o *outline) afterTerm(i int) int {
-	if o.is(i, "<") && (o.touchesPrevious(i) || o.is(i-1, "=", "async")) {
-		return o.afterAngles(i)
+// AfterTerm is like after, but also passes type arguments that touch a name, or that start an operand.
+func (o *Outline) AfterTerm(i int) int {
+	if o.Is(i, "<") && (o.TouchesPrevious(i) || o.Is(i-1, "=", "async")) {
+		return o.AfterAngles(i)
 	}
-	return o.after(i)
+	return o.After(i)
 }
 
-// afterAngles returns the index after the type arguments that open at a token. If the token is a comparison, it
+// AfterAngles returns the index after the type arguments that open at a token. If the token is a comparison, it
 // returns the next index.
-func (o *outline) afterAngles(open int) int {
+func (o *Outline) AfterAngles(open int) int {
 	const longest = 400
 	depth := 0
-	for i, steps := open, 0; i < len(o.tokens) && steps < longest; i, steps = o.after(i), steps+1 {
-		switch text := o.text(i); text {
+	for i, steps := open, 0; i < len(o.Tokens) && steps < longest; i, steps = o.After(i), steps+1 {
+		switch text := o.Text(i); text {
 		case "<", "<<":
 			depth += len(text)
 		case ">", ">>", ">>>":
 			depth -= len(text)
 		case ";", ")", "]", "}", "&&", "||", "==", "===", "!=", "!==":
-			return o.after(open)
+			return o.After(open)
 		}
 		if depth <= 0 {
-			return o.after(i)
+			return o.After(i)
 		}
 	}
-	return o.after(open)
+	return o.After(open)
 }
 
-// joined returns the text of a span on one line, with spaces only between words.
-func (o *outline) joined(s span) string {
+// Joined returns the text of a span on one line, with spaces only between words.
+func (o *Outline) Joined(s Span) string {
 	var text strings.Builder
-	for i := s.from; i < s.to; i++ {
-		if i > s.from && o.isWord(i-1) && o.isWord(i) {
+	for i := s.From; i < s.To; i++ {
+		if i > s.From && o.IsWord(i-1) && o.IsWord(i) {
 			text.WriteByte(' ')
 		}
-		text.WriteString(o.text(i))
+		text.WriteString(o.Text(i))
 	}
 	return text.String()
 }
 
-// opening returns the first tokens of a span, joined, for matching against a pattern.
-func (o *outline) opening(s span) string {
+// Opening returns the first tokens of a span, joined, for matching against a pattern.
+func (o *Outline) Opening(s Span) string {
 	const enough = 16
-	return o.joined(span{s.from, min(s.to, s.from+enough)})
+	return o.Joined(Span{s.From, min(s.To, s.From+enough)})
 }
 
-// fix keeps the tokens of a span from being broken.
-func (o *outline) fix(s span) {
-	for i := s.from; i < min(s.to, len(o.tokens)); i++ {
-		o.tokens[i].fixed = true
+// Fix keeps the tokens of a span from being broken.
+func (o *Outline) Fix(s Span) {
+	for i := s.From; i < min(s.To, len(o.Tokens)); i++ {
+		o.Tokens[i].Fixed = true
 	}
 }
 
-// ignoreBrackets leaves a pair of brackets out of comparisons.
-func (o *outline) ignoreBrackets(open int) {
-	o.tokens[open].layout = true
-	o.tokens[o.tokens[open].partner].layout = true
+// IgnoreBrackets leaves a pair of brackets out of comparisons.
+func (o *Outline) IgnoreBrackets(open int) {
+	o.Tokens[open].Layout = true
+	o.Tokens[o.Tokens[open].Partner].Layout = true
 }
 
-// ignoreOuterParentheses leaves out the parentheses that a formatter puts around a whole expression.
-func (o *outline) ignoreOuterParentheses(s span) {
-	for s.to-s.from > 2 && o.is(s.from, "(") && o.after(s.from) == s.to {
-		o.ignoreBrackets(s.from)
-		s = o.inside(s.from)
+// IgnoreOuterParentheses leaves out the parentheses that a formatter puts around a whole expression.
+func (o *Outline) IgnoreOuterParentheses(s Span) {
+	for s.To-s.From > 2 && o.Is(s.From, "(") && o.After(s.From) == s.To {
+		o.IgnoreBrackets(s.From)
+		s = o.Inside(s.From)
 	}
 }
 
-// ignoreTrailingCommas leaves out each comma before a closing bracket, unless it makes a tuple of one.
-func (o *outline) ignoreTrailingCommas(makesTuple func(open int) bool) {
-	for i := range o.tokens {
-		if !o.is(i, ",") || !o.is(i+1, ")", "]", "}", ">") {
+// IgnoreTrailingCommas leaves out each comma before a closing bracket, unless it makes a tuple of one.
+func (o *Outline) IgnoreTrailingCommas(makesTuple func(open int) bool) {
+	for i := range o.Tokens {
+		if !o.Is(i, ",") || !o.Is(i+1, ")", "]", "}", ">") {
 			continue
 		}
-		open := o.tokens[i+1].partner
-		isOnlyComma := open < i && o.search(o.inside(open), ",") == i
-		o.tokens[i].layout = !isOnlyComma || makesTuple == nil || !makesTuple(open)
+		open := o.Tokens[i+1].Partner
+		isOnlyComma := open < i && o.Search(o.Inside(open), ",") == i
+		o.Tokens[i].Layout = !isOnlyComma || makesTuple == nil || !makesTuple(open)
 	}
 }
 
-// withoutSemicolon returns a statement without the semicolon that ends it, which it leaves out of comparisons.
-func (o *outline) withoutSemicolon(s span) span {
-	if !s.empty() && o.is(s.to-1, ";") {
-		s.to--
-		o.tokens[s.to].layout = true
+// WithoutSemicolon returns a statement without the semicolon that ends it, which it leaves out of comparisons.
+func (o *Outline) WithoutSemicolon(s Span) Span {
+	if !s.Empty() && o.Is(s.To-1, ";") {
+		s.To--
+		o.Tokens[s.To].Layout = true
 	}
 	return s
 }
 
-var assignmentOperators = strings.Fields("= += -= *= /= %= &= |= ^= <<= >>= >>>= **= //= @= &&= ||= ??=")
+// AssignmentOperators are those of all languages.
+var AssignmentOperators = []string{
+	"=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>=", ">>>=", "**=", "//=", "@=", "&&=", "||=", "??=",
+}

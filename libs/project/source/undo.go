@@ -11,40 +11,40 @@ const undoing = "undoing the change"
 
 // undoBreaks puts back the old version of a function, of a script, or of a unit outside any function. The hunks of
 // one function are undone together, because one without the others seldom compiles.
-func (f *File) undoBreaks(u *unit) []Break {
+func (f *File) undoBreaks(u *Unit) []Break {
 	switch {
-	case u.role == roleFunction && u.function == nil && u.partner != nil:
+	case u.Role == RoleFunction && u.Function == nil && u.partner != nil:
 		return f.undoFunction(u)
-	case u == f.after.root:
+	case u == f.after.Root:
 		return f.undoScript()
-	case u.changed && u.function == nil && (u.runs() && len(u.children) == 0 || !u.value.empty()):
+	case u.changed && u.Function == nil && (u.runs() && len(u.Children) == 0 || !u.Value.Empty()):
 		return f.undoUnit(u)
 	}
 	return nil
 }
 
 // undoFunction puts back the old body under the new signature, which the new tests may need.
-func (f *File) undoFunction(u *unit) []Break {
+func (f *File) undoFunction(u *Unit) []Break {
 	old := u.partner
-	if u.body.empty() || old.body.empty() || slices.Equal(fingerprint(u.children), fingerprint(old.children)) {
+	if u.Body.Empty() || old.Body.Empty() || slices.Equal(fingerprint(u.Children), fingerprint(old.Children)) {
 		return nil
 	}
-	if f.after.compiled && f.after.joined(u.valueType) != f.before.joined(old.valueType) {
+	if f.after.Compiled && f.after.Joined(u.ValueType) != f.before.Joined(old.ValueType) {
 		return nil
 	}
 	header := setOf(f.after.texts(u.tokens)...)
 	for _, i := range old.tokens {
-		if f.before.isWord(i) && !header[f.before.text(i)] && f.before.contains(old.body, f.before.text(i)) {
+		if f.before.IsWord(i) && !header[f.before.Text(i)] && f.before.Contains(old.Body, f.before.Text(i)) {
 			// The old body uses a parameter that is gone.
 			return nil
 		}
 	}
-	edits, ok := f.restored(u.body, old.body)
+	edits, ok := f.restored(u.Body, old.Body)
 	if !ok {
 		return nil
 	}
-	if f.after.keepUsed != nil {
-		edits.broken = append(edits.broken, f.after.keepUsed(f.after, u)...)
+	if f.after.KeepUsed != nil {
+		edits.Broken = append(edits.Broken, f.after.KeepUsed(f.after, u)...)
 	}
 	b := f.newBreak(u, breakUndo, undoing, edits)
 	b.Line = f.firstChangeIn(u)
@@ -54,13 +54,13 @@ func (f *File) undoFunction(u *unit) []Break {
 
 // undoScript puts back a whole file whose top-level statements changed, if that removes no name.
 func (f *File) undoScript() []Break {
-	isTopLevel := func(u *unit) bool { return u.function == nil }
+	isTopLevel := func(u *Unit) bool { return u.Function == nil }
 	if f.isNew || f.after.inHunks || !slices.ContainsFunc(f.units, isTopLevel) || len(f.NewNames()) > 0 {
 		return nil
 	}
-	root := f.after.root
-	edits, ok := f.restored(root.span, f.before.root.span)
-	if !ok || f.after.compiled {
+	root := f.after.Root
+	edits, ok := f.restored(root.Span, f.before.Root.Span)
+	if !ok || f.after.Compiled {
 		return nil
 	}
 	b := f.newBreak(root, breakUndo, undoing, edits)
@@ -69,18 +69,18 @@ func (f *File) undoScript() []Break {
 }
 
 // undoUnit puts back a declaration, a simple statement or a hunk of the fallback.
-func (f *File) undoUnit(u *unit) []Break {
+func (f *File) undoUnit(u *Unit) []Break {
 	if f.after.inHunks {
 		return f.undoHunk(u)
 	}
 	old := u.partner
-	if old == nil || u.isDefinition() || len(u.children)+len(old.children) > 0 || u.key == old.key {
+	if old == nil || u.IsDefinition() || len(u.Children)+len(old.Children) > 0 || u.Key == old.Key {
 		return nil
 	}
-	if !slices.Equal(u.defines, old.defines) || f.after.compiled && !u.unmarkable {
+	if !slices.Equal(u.Defines, old.Defines) || f.after.Compiled && !u.Unmarkable {
 		return nil
 	}
-	edits, ok := f.restored(u.span, old.span)
+	edits, ok := f.restored(u.Span, old.Span)
 	if !ok {
 		return nil
 	}
@@ -88,31 +88,31 @@ func (f *File) undoUnit(u *unit) []Break {
 }
 
 // restored replaces a span by one of the old version. It fails if the old text does not fit in that place.
-func (f *File) restored(current, old span) (twins, bool) {
-	if current.empty() || old.empty() || f.usesLostName(old) {
-		return twins{}, false
+func (f *File) restored(current, old Span) (Twins, bool) {
+	if current.Empty() || old.Empty() || f.usesLostName(old) {
+		return Twins{}, false
 	}
-	if f.after.indented {
-		oldIndent, oldFirst := f.before.indentation(old.from)
-		newIndent, newFirst := f.after.indentation(current.from)
+	if f.after.Indented {
+		oldIndent, oldFirst := f.before.Indentation(old.From)
+		newIndent, newFirst := f.after.Indentation(current.From)
 		if oldIndent != newIndent || oldFirst != newFirst {
-			return twins{}, false
+			return Twins{}, false
 		}
 	}
-	if f.before.holdsHeredoc(old) || f.after.holdsHeredoc(current) {
-		return twins{}, false
+	if f.before.anchored(old) || f.after.anchored(current) {
+		return Twins{}, false
 	}
-	return twins{[]edit{f.after.replaced(current, f.before.source(old))}, f.after.respaced(current)}, true
+	return Twins{[]Edit{f.after.replaced(current, f.before.Source(old))}, f.after.Respaced(current)}, true
 }
 
 // usesLostName reports whether old code mentions a name that it can no longer use.
-func (f *File) usesLostName(old span) bool {
-	if old == f.before.root.span {
+func (f *File) usesLostName(old Span) bool {
+	if old == f.before.Root.Span {
 		return false
 	}
 	lost := f.lostNames()
-	for i := old.from; i < old.to; i++ {
-		if lost[f.before.text(i)] {
+	for i := old.From; i < old.To; i++ {
+		if lost[f.before.Text(i)] {
 			return true
 		}
 	}
@@ -125,31 +125,31 @@ func (f *File) findLostNames() map[string]bool {
 		delete(lost, name)
 	}
 	for _, u := range f.after.units {
-		if u.role != roleFunction || u.partner == nil {
+		if u.Role != RoleFunction || u.partner == nil {
 			continue
 		}
 		was, now := f.before.requiredParameters(u.partner), f.after.requiredParameters(u)
-		if now > was || now < was && f.after.compiled {
-			lost[bareName(u.name)] = true
+		if now > was || now < was && f.after.Compiled {
+			lost[bareName(u.Name)] = true
 		}
 	}
 	return lost
 }
 
 // requiredParameters counts the parameters that a caller must give.
-func (o *outline) requiredParameters(function *unit) int {
-	header := span{function.from, function.body.from}
-	header.from = o.search(header, bareName(function.name))
-	if header.empty() {
-		header.from = function.from
+func (o *Outline) requiredParameters(function *Unit) int {
+	header := Span{function.From, function.Body.From}
+	header.From = o.Search(header, bareName(function.Name))
+	if header.Empty() {
+		header.From = function.From
 	}
-	open := o.search(header, "(")
-	if open >= header.to {
+	open := o.Search(header, "(")
+	if open >= header.To {
 		return 0
 	}
 	count := 0
-	for _, parameter := range o.items(o.inside(open)) {
-		isOptional := o.search(parameter, "=", "?", "...") < parameter.to || o.is(parameter.from, "*", "**", "/")
+	for _, parameter := range o.Items(o.Inside(open)) {
+		isOptional := o.Search(parameter, "=", "?", "...") < parameter.To || o.Is(parameter.From, "*", "**", "/")
 		if !isOptional {
 			count++
 		}
@@ -158,56 +158,56 @@ func (o *outline) requiredParameters(function *unit) int {
 }
 
 // namesInScope returns what the file defines, and the words of its imports.
-func (o *outline) namesInScope() map[string]bool {
+func (o *Outline) namesInScope() map[string]bool {
 	names := map[string]bool{}
 	for _, qualified := range o.definedNames() {
 		names[bareName(qualified)] = true
 	}
 	for _, u := range o.units {
-		if u.role != roleImport || u.function != nil {
+		if u.Role != RoleImport || u.Function != nil {
 			continue
 		}
 		for _, i := range u.tokens {
-			if o.isWord(i) || o.isKind(i, kindString) {
-				names[path.Base(strings.Trim(o.text(i), `"`))] = true
+			if o.IsWord(i) || o.IsKind(i, KindString) {
+				names[path.Base(strings.Trim(o.Text(i), `"`))] = true
 			}
 		}
 	}
-	for keyword := range words("import from as use const let var require static type pub crate self super") {
+	for keyword := range strings.FieldsSeq("import from as use const let var require static type pub crate self super") {
 		delete(names, keyword)
 	}
 	return names
 }
 
 // firstChangeIn returns the first changed line of a definition, or its first line if code was only deleted.
-func (f *File) firstChangeIn(definition *unit) int {
+func (f *File) firstChangeIn(definition *Unit) int {
 	line := 0
-	walk(definition.children, func(u *unit) bool {
+	walk(definition.Children, func(u *Unit) bool {
 		if _, isStatement := f.statementOf[u]; line == 0 && (u.changed || isStatement) {
 			line = f.firstChangedLine(u)
 		}
 		return line == 0
 	})
 	if line == 0 {
-		return f.after.line(definition.from)
+		return f.after.Line(definition.From)
 	}
 	return line
 }
 
 // walk visits units and, where visit returns true, those below them.
-func walk(units []*unit, visit func(*unit) bool) {
+func walk(units []*Unit, visit func(*Unit) bool) {
 	for _, u := range units {
 		if visit(u) {
-			walk(u.children, visit)
+			walk(u.Children, visit)
 		}
 	}
 }
 
 // fingerprint is the same for two lists of units if their code is.
-func fingerprint(units []*unit) []string {
+func fingerprint(units []*Unit) []string {
 	var keys []string
-	walk(units, func(u *unit) bool {
-		keys = append(keys, strconv.Itoa(u.depth-units[0].depth), u.key)
+	walk(units, func(u *Unit) bool {
+		keys = append(keys, strconv.Itoa(u.depth-units[0].depth), u.Key)
 		return true
 	})
 	return keys

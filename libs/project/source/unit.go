@@ -1,152 +1,160 @@
 package source
 
-import "go/ast"
-
 // role says what a unit is.
 type role uint8
 
+// The roles.
 const (
-	// roleDeclaration is a constant, a field, a signature or anything else that no test needs to run.
-	roleDeclaration role = iota
-	// roleImport is an import or a list of exports.
-	roleImport
-	// roleContainer is the file, a class, a type or a module.
-	roleContainer
-	// roleFunction is a function with a name, and roleClosure is the body of one without.
-	roleFunction
-	roleClosure
-	// roleStatement is any statement that has no role of its own below.
-	roleStatement
-	roleIf
-	roleLoop
-	// roleLabel heads a block and does not run by itself: else, case, catch, finally or a match arm.
-	roleLabel
+	// RoleDeclaration is a constant, a field, a signature or anything else that no test needs to run.
+	RoleDeclaration role = iota
+	// RoleImport is an import or a list of exports.
+	RoleImport
+	// RoleContainer is the file, a class, a type or a module.
+	RoleContainer
+	// RoleFunction is a function with a name, and roleClosure is the body of one without.
+	RoleFunction
+	RoleClosure
+	// RoleStatement is any statement that has no role of its own below.
+	RoleStatement
+	RoleIf
+	RoleLoop
+	// RoleLabel heads a block and does not run by itself: else, case, catch, finally or a match arm.
+	RoleLabel
 )
 
 // effect says what a simple statement does.
 type effect uint8
 
+// The effects.
 const (
-	effectOther effect = iota
-	// effectReturn gives a value back to the caller.
-	effectReturn
-	// effectLeave is a break, a continue, or a return without a value.
-	effectLeave
-	// effectReport prints or logs.
-	effectReport
-	// effectFail raises an error, passes one on, or exits with one.
-	effectFail
+	EffectOther effect = iota
+	// EffectReturn gives a value back to the caller.
+	EffectReturn
+	// EffectLeave is a break, a continue, or a return without a value.
+	EffectLeave
+	// EffectReport prints or logs.
+	EffectReport
+	// EffectFail raises an error, passes one on, or exits with one.
+	EffectFail
 )
 
-// span is a range of tokens. It includes from and excludes to.
-type span struct{ from, to int }
+// Span is a range of tokens. It includes From and excludes To.
+type Span struct{ From, To int }
 
-func (s span) empty() bool {
-	return s.to <= s.from
+// Between makes a span.
+func Between(from, to int) Span { return Span{from, to} }
+
+// Empty reports whether the span holds no token.
+func (s Span) Empty() bool {
+	return s.To <= s.From
 }
 
-// unit is a node of an outline. It owns the tokens of its span that none of its children own, so the unit of an if
+// Unit is a node of an outline. It owns the tokens of its span that none of its children own, so the unit of an if
 // statement owns the condition and not the body.
-type unit struct {
-	span
-	role     role
-	parent   *unit
-	children []*unit
-	// function is the nearest function or closure around the unit, or nil.
-	function *unit
+type Unit struct {
+	Span
+	Role     role
+	Parent   *Unit
+	Children []*Unit
+	// Function is the nearest function or closure around the unit, or nil.
+	Function *Unit
 
-	// name is that of a function or a container. A Go method's name starts with its type, as in "Stack.Push".
-	name string
-	// defines lists other names that the unit defines.
-	defines []string
-	// test is the name by which a runner knows the unit, if it is a test.
-	test string
-	// computedTest is true for a test whose name is known only when it runs.
-	computedTest bool
-	// testCode is true inside a test that shares its file with product code.
-	testCode bool
-	// clause is true for a later part of the parent statement, such as an else or a case.
-	clause bool
-	// handlesError is true for a branch that is taken only after an error.
-	handlesError bool
-	effect       effect
+	// Name is that of a function or a container. It may start with a type, as in "Stack.Push".
+	Name string
+	// Defines lists other names that the unit defines.
+	Defines []string
+	// Test is the name by which a runner knows the unit, if it is a test.
+	Test string
+	// ComputedTest is true for a test whose name is known only when it runs.
+	ComputedTest bool
+	// TestCode is true inside a test that shares its file with product code.
+	TestCode bool
+	// Clause is true for a later part of the parent statement, such as an else or a case.
+	Clause bool
+	// Extends is true for a container that adds methods to a type which is declared elsewhere.
+	// Derivable is true if the type's declaration could ask the compiler for those methods instead.
+	Extends, Derivable bool
+	// HandlesError is true for a branch that is taken only after an error.
+	HandlesError bool
+	Effect       effect
 
-	// site is where a mark goes. A statement without one runs whenever its parent does, unless it is unmarkable.
-	site       *site
-	unmarkable bool
+	// Site is where a mark goes. A statement without one runs whenever its parent does, unless it is unmarkable.
+	Site       *site
+	Unmarkable bool
 
-	// condition can be negated. value is what a statement returns or assigns, or a declaration's initial value.
-	condition, value span
-	// body is the inside of a function.
-	body span
-	// valueType is the declared type of value, or of a function's result.
-	valueType span
-	// signature is set for Go functions.
-	signature *ast.FuncType
-	// skippable statements can be left out without a compiler refusing the file.
-	skippable bool
+	// Condition can be negated. Value is what a statement returns or assigns, or a declaration's initial value.
+	Condition, Value Span
+	// Body is the inside of a function.
+	Body Span
+	// ValueType is the declared type of value, or of a function's result.
+	ValueType Span
+	// Node is for a finder that has a syntax tree of its own.
+	Node any
+	// Skippable statements can be left out without a compiler refusing the file.
+	Skippable bool
 
 	// The rest is derived once the finder is done.
 	tokens []int
-	// key is the text of the unit's own tokens. A finder may start it with other text that matters.
-	key   string
+	// Key is the text of the unit's own tokens. A finder may start it with other text that matters.
+	Key   string
 	depth int
 	// position is the index among the parent's children.
 	position int
 	// definition is the nearest function or container, which may be the unit itself.
-	definition *unit
+	definition *Unit
 	// qualified is a definition's name after those of the definitions around it.
 	qualified string
 	// onlyFails is true for a branch that only reports or passes on an error, and exempt for what it holds.
 	onlyFails, exempt bool
 
 	// partner is the same unit in the other version, perhaps edited.
-	partner *unit
+	partner *Unit
 	changed bool
 	// holdsChange is true for a definition in which something was added, edited or deleted.
 	holdsChange bool
 }
 
-// add makes a child that starts at a token. The caller sets its end.
-func (u *unit) add(r role, from int) *unit {
-	child := &unit{span: span{from, from}, role: r, parent: u, function: u.function}
-	child.testCode = u.testCode
-	child.unmarkable = u.unmarkable
-	if u.role == roleFunction || u.role == roleClosure {
-		child.function = u
+// Add makes a child that starts at a token. The caller sets its end.
+func (u *Unit) Add(r role, from int) *Unit {
+	child := &Unit{Span: Span{from, from}, Role: r, Parent: u, Function: u.Function}
+	child.TestCode = u.TestCode
+	child.Unmarkable = u.Unmarkable
+	if u.Role == RoleFunction || u.Role == RoleClosure {
+		child.Function = u
 	}
-	u.children = append(u.children, child)
+	u.Children = append(u.Children, child)
 	return child
 }
 
-// addSpan makes a child whose end is known.
-func (u *unit) addSpan(r role, s span) *unit {
-	child := u.add(r, s.from)
-	child.to = s.to
+// AddSpan makes a child whose end is known.
+func (u *Unit) AddSpan(r role, s Span) *Unit {
+	child := u.Add(r, s.From)
+	child.To = s.To
 	return child
 }
 
-// addClause makes a later part of a compound statement.
-func (u *unit) addClause(r role, from int) *unit {
-	child := u.add(r, from)
-	child.clause = true
+// AddClause makes a later part of a compound statement.
+func (u *Unit) AddClause(r role, from int) *Unit {
+	child := u.Add(r, from)
+	child.Clause = true
 	return child
 }
 
-func (u *unit) isDefinition() bool {
-	return u.role == roleFunction || u.role == roleContainer
+// IsDefinition reports whether the unit is a function or a container.
+func (u *Unit) IsDefinition() bool {
+	return u.Role == RoleFunction || u.Role == RoleContainer
 }
 
 // runs reports whether the unit is a statement of any kind.
-func (u *unit) runs() bool {
-	return u.role == roleStatement || u.role == roleIf || u.role == roleLoop
+func (u *Unit) runs() bool {
+	return u.Role == RoleStatement || u.Role == RoleIf || u.Role == RoleLoop
 }
 
 // block returns the children that make up the unit's own body.
-func (u *unit) block() []*unit {
-	var block []*unit
-	for _, child := range u.children {
-		if !child.clause && child.role != roleClosure {
+func (u *Unit) block() []*Unit {
+	var block []*Unit
+	for _, child := range u.Children {
+		if !child.Clause && child.Role != RoleClosure {
 			block = append(block, child)
 		}
 	}
@@ -154,18 +162,18 @@ func (u *unit) block() []*unit {
 }
 
 // lastClause returns the else of an if statement, or nil.
-func (u *unit) lastClause() *unit {
-	if n := len(u.children); n > 0 && u.children[n-1].clause {
-		return u.children[n-1]
+func (u *Unit) lastClause() *Unit {
+	if n := len(u.Children); n > 0 && u.Children[n-1].Clause {
+		return u.Children[n-1]
 	}
 	return nil
 }
 
 // sibling returns the unit at a distance from this one among its parent's children, or nil.
-func (u *unit) sibling(distance int) *unit {
+func (u *Unit) sibling(distance int) *Unit {
 	at := u.position + distance
-	if u.parent == nil || at < 0 || at >= len(u.parent.children) {
+	if u.Parent == nil || at < 0 || at >= len(u.Parent.Children) {
 		return nil
 	}
-	return u.parent.children[at]
+	return u.Parent.Children[at]
 }

@@ -10,14 +10,16 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/r1/r1/libs/project"
+	"github.com/r1/r1/libs/project/ecosystems"
 )
 
 // Host is what a machine has installed.
 type Host struct {
-	vars map[string]string
-	home string
-	// path holds the directories of PATH that a sandbox may see.
-	path     []string
+	machine project.Machine
+	// sessions holds each ecosystem's way to prepare one.
+	sessions []func(*project.Session)
 	readOnly []string
 	// reached has each readable path under its own name and its real one.
 	reached []string
@@ -33,62 +35,101 @@ type Host struct {
 	secrets func() []string
 	// withKeys lists the variables whose bundle of certificates holds a private key too. A copy without it is lent.
 	withKeys []string
-
-	goModules, cargoHome, mavenRepo string
-	userSites                       []string
-	// scopes holds the lines of an .npmrc that give a scope its registry.
-	scopes []string
 }
+
+// known returns what the ecosystems know of toolchains, with the variables that any program may read.
+var known = sync.OnceValue(func() *project.Toolchain {
+	common := project.Ecosystem{Toolchain: project.Toolchain{
+		Variables:          []string{"LANG", "LC_ALL", "TZ"},
+		PathVariables:      []string{"SSL_CERT_DIR"},
+		AuthorityVariables: []string{"SSL_CERT_FILE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO"},
+	}}
+	return &project.Merge(common, *ecosystems.All()).Toolchain
+})
 
 // Discover inspects the machine that has the given environment. It runs nothing.
 func Discover(environ []string) *Host {
-	h := &Host{vars: map[string]string{}, managers: map[string]string{}, installed: map[string]bool{}}
+	h := &Host{managers: map[string]string{}, installed: map[string]bool{}}
 	h.secrets = sync.OnceValue(h.findSecrets)
-	for _, kv := range environ {
-		name, value, _ := strings.Cut(kv, "=")
-		h.vars[name] = value
+	m := &h.machine
+	m.Lend, m.Hide, m.Vars = h.allow, h.hide, map[string]string{}
+	for _, variable := range environ {
+		name, value, _ := strings.Cut(variable, "=")
+		m.Vars[name] = value
 	}
-	h.home = filepath.Clean(cmp.Or(h.vars["HOME"], "/nonexistent"))
-	h.readSettings()
-	for _, dir := range filepath.SplitList(h.vars["PATH"] + ":/usr/local/bin:/usr/bin:/bin") {
+	m.Home = filepath.Clean(cmp.Or(m.Vars["HOME"], "/nonexistent"))
+	m.Config = cmp.Or(m.Vars["XDG_CONFIG_HOME"], filepath.Join(m.Home, ".config"))
+	for _, dir := range filepath.SplitList(m.Vars["PATH"] + ":/usr/local/bin:/usr/bin:/bin") {
 		dir = filepath.Clean(dir)
-		if !slices.Contains(h.path, dir) && h.lendable(dir) {
-			h.path = append(h.path, dir)
+		if !slices.Contains(m.Path, dir) && h.lendable(dir) {
+			m.Path = append(m.Path, dir)
 			h.allowToolchain(dir)
 		}
 	}
-	h.findCaches()
-	for _, name := range pathVars {
-		if slices.Contains(authorityVars, name) && !h.readable(h.vars[name]) && holdsPrivateKey(h.vars[name]) {
-			h.withKeys = append(h.withKeys, name)
-		} else {
-			h.allow(h.vars[name])
-		}
+	for _, discover := range known().Discover {
+		h.sessions = append(h.sessions, discover(m))
 	}
-	h.allowPackages(h.vars["PIP_FIND_LINKS"])
-	for _, path := range filepath.SplitList(h.vars["R1_TOOLS"]) {
+	h.allowVariables()
+	for _, path := range append(project.Glob("/etc", known().System...), filepath.SplitList(m.Vars["R1_TOOLS"])...) {
 		h.allow(filepath.Clean(path))
 	}
-	for _, dir := range h.path {
+	for _, dir := range m.Path {
 		h.allowPrograms(dir)
 	}
 	return h
+}
+
+// allowVariables cleans the variables that pass into a sandbox, and allows the paths that they name.
+func (h *Host) allowVariables() {
+	vars := h.machine.Vars
+	for _, name := range passed(true) {
+		vars[name] = project.WithoutCredentials(vars[name])
+	}
+	for _, name := range known().PathVariables {
+		h.allow(vars[name])
+	}
+	for _, name := range known().AuthorityVariables {
+		if !h.readable(vars[name]) && holdsPrivateKey(vars[name]) {
+			h.withKeys = append(h.withKeys, name)
+		} else {
+			h.allow(vars[name])
+		}
+	}
+}
+
+// passed lists the variables that pass into a sandbox. Everything else stays out.
+func passed(network bool) []string {
+	names := slices.Concat(known().Variables, known().PathVariables, known().AuthorityVariables)
+	if network {
+		names = append(names, known().MirrorVariables...)
+	}
+	return names
+}
+
+func holdsPrivateKey(bundle string) bool {
+	content, _ := os.ReadFile(bundle) // What cannot be read holds nothing.
+	return bytes.Contains(content, []byte("PRIVATE KEY-----"))
 }
 
 // ReadOnly lists the paths that a sandbox needs for these toolchains.
 func (h *Host) ReadOnly() []string { return h.readOnly }
 
 // Without drops what lies under the given directories, such as a project's own
-// virtual environment on PATH, which would lead back to the user's checkout.
+// dependencies on PATH, which would lead back to the user's checkout.
 func (h *Host) Without(dirs ...string) *Host {
-	dirs = slices.DeleteFunc(slices.Clone(dirs), func(dir string) bool { return dir == h.home })
+	dirs = slices.DeleteFunc(slices.Clone(dirs), func(dir string) bool { return dir == h.machine.Home })
 	dropped := func(path string) bool { return under(path, dirs) || under(realPath(path), dirs) }
-	h.path, h.readOnly = slices.DeleteFunc(h.path, dropped), slices.DeleteFunc(h.readOnly, dropped)
+	h.machine.Path = slices.DeleteFunc(h.machine.Path, dropped)
+	h.readOnly = slices.DeleteFunc(h.readOnly, dropped)
 	return h
 }
 
-// Interpreter makes readable the Python that a virtual environment was made from.
-func (h *Host) Interpreter(venv string) { h.allowProgram(filepath.Join(venv, "bin", "python"), true) }
+// Interpreter makes readable the toolchain that a borrowed folder of dependencies was made from.
+func (h *Host) Interpreter(borrowed string) {
+	if program := ecosystems.Installed(borrowed).Interpreter; program != "" {
+		h.allowProgram(filepath.Join(borrowed, program), true)
+	}
+}
 
 // lendable reports whether a path exists, and is not one that would expose far more than a tool.
 func (h *Host) lendable(path string) bool {
@@ -108,9 +149,25 @@ func (h *Host) allow(path string) bool {
 	return true
 }
 
+func (h *Host) hide(path string) {
+	if exists(path) {
+		h.private = append(h.private, filepath.Clean(path))
+	}
+}
+
 // readable reports whether a path has been allowed, or is the system's.
-func (h *Host) readable(path string) bool {
-	return isSystem(path) || under(path, h.reached)
+func (h *Host) readable(path string) bool { return isSystem(path) || under(path, h.reached) }
+
+// broad reports whether dir holds a user's own files.
+func (h *Host) broad(dir string) bool {
+	return strings.HasPrefix(h.machine.Home+"/", strings.TrimSuffix(dir, "/")+"/") ||
+		slices.Contains([]string{"/tmp", "/var", "/etc", "/root", "/home", "/Users"}, dir) ||
+		slices.Contains([]string{"/home", "/Users"}, filepath.Dir(dir)) ||
+		slices.Contains([]string{".local", ".config", ".ssh", ".aws"}, filepath.Base(dir))
+}
+
+func isSystem(path string) bool {
+	return under(path, []string{"/usr", "/bin", "/sbin", "/etc/alternatives", "/nix/store"})
 }
 
 // under reports whether a path is one of some folders, or lies in one.
@@ -124,91 +181,6 @@ func realPath(path string) string {
 		return target
 	}
 	return path
-}
-
-// broad reports whether dir holds a user's own files.
-func (h *Host) broad(dir string) bool {
-	if strings.HasPrefix(h.home+"/", strings.TrimSuffix(dir, "/")+"/") {
-		return true
-	}
-	return slices.Contains([]string{"/tmp", "/var", "/etc", "/root", "/home", "/Users"}, dir) ||
-		slices.Contains([]string{"/home", "/Users"}, filepath.Dir(dir)) ||
-		slices.Contains([]string{".local", ".config", ".ssh", ".aws"}, filepath.Base(dir))
-}
-
-// allowToolchain allows the toolchain that a folder on PATH is part of, if it is part of one.
-func (h *Host) allowToolchain(dir string) {
-	root := filepath.Dir(dir)
-	if exists(filepath.Join(dir, "rustup")) {
-		h.findRust(root)
-	}
-	switch {
-	case h.allowManager(root), isSystem(realPath(dir)):
-		h.allow(dir)
-		h.allowInstallation(root)
-	case filepath.Base(root) == "node_modules":
-		h.allowModules(root)
-	case !h.allowInstallation(root):
-		h.allowInstallation(dir)
-	}
-}
-
-func isSystem(path string) bool {
-	return under(path, []string{"/usr", "/bin", "/sbin", "/etc/alternatives", "/nix/store"})
-}
-
-func holdsPrivateKey(bundle string) bool {
-	content, _ := os.ReadFile(bundle) // What cannot be read holds nothing.
-	return bytes.Contains(content, []byte("PRIVATE KEY-----"))
-}
-
-// allowPackages allows the archives in the folders where pip is told to look for some, which may be a user's downloads.
-func (h *Host) allowPackages(places string) {
-	for place := range strings.FieldsSeq(places) {
-		place = strings.TrimPrefix(place, "file://")
-		packages := slices.Concat(glob(place, "*.whl"), glob(place, "*-[0-9]*.tar.gz"), glob(place, "*-[0-9]*.zip"))
-		if len(packages) == len(glob(place, "*")) {
-			packages = []string{place}
-		}
-		for _, path := range packages {
-			h.allow(path)
-		}
-	}
-}
-
-func (h *Host) findRust(cargoHome string) {
-	h.cargoHome = cmp.Or(h.vars["CARGO_HOME"], cargoHome)
-	for _, dir := range []string{h.vars["RUSTUP_HOME"], h.home + "/.rustup", cargoHome + "/../.rustup", cargoHome + "/../rustup"} {
-		dir = filepath.Clean(dir)
-		if h.allow(dir) {
-			h.managers["RUSTUP_HOME"] = dir
-			return
-		}
-	}
-}
-
-// cargoCaches are the parts of cargo's home that hold downloads and no token.
-var cargoCaches = []string{"registry/index", "registry/cache", "git/db"}
-
-func (h *Host) findCaches() {
-	gopath, _, _ := strings.Cut(cmp.Or(h.vars["GOPATH"], h.home+"/go"), ":")
-	if dir := cmp.Or(h.vars["GOMODCACHE"], gopath+"/pkg/mod"); h.allow(dir) {
-		h.goModules = dir
-		h.private = append(h.private, glob(dir, "cache/vcs")...) // Whole clones, with the addresses that they came from.
-	}
-	h.cargoHome = cmp.Or(h.cargoHome, h.vars["CARGO_HOME"], h.home+"/.cargo")
-	for _, cache := range cargoCaches {
-		h.allow(filepath.Join(h.cargoHome, cache))
-	}
-	if dir := h.home + "/.m2/repository"; h.allow(dir) {
-		h.mavenRepo = dir
-	}
-	sites, _ := filepath.Glob(cmp.Or(h.vars["PYTHONUSERBASE"], h.home+"/.local") + "/lib/python3*/site-packages")
-	for _, site := range sites {
-		if h.allow(site) {
-			h.userSites = append(h.userSites, site)
-		}
-	}
 }
 
 func exists(path string) bool {

@@ -64,7 +64,7 @@ func TestEnvironmentCarriesMirrorsAndNoSecrets(t *testing.T) {
 	layout := sandbox.LayoutAt(t.TempDir())
 	err := h.Seed(layout, layout, Mode{Network: true})
 	npmrc, _ := os.ReadFile(layout.Home + "/.npmrc")
-	if got := fmt.Sprint(h.Mirrors()); err != nil || string(npmrc) != "@shop:registry=https://npm.example/\n" || got != "[https://proxy.example https://pypi.example/simple https://mirror.example/ https://npm.example/]" {
+	if got := fmt.Sprint(h.Mirrors()); err != nil || string(npmrc) != "@shop:registry=https://npm.example/\n" || got != "[https://proxy.example https://mirror.example/ https://pypi.example/simple https://npm.example/]" {
 		t.Errorf("mirrors %s, .npmrc %q, %v", got, npmrc, err)
 	}
 	if work := h.Env(sandbox.LayoutAt("/s"), Mode{}); !slices.Contains(work, "GOPROXY=off") || !slices.Contains(work, "HOME=/s/home") {
@@ -101,7 +101,7 @@ func TestTheLatestGoModuleIsNotTheCachesLatest(t *testing.T) {
 	}
 	h, layout := Discover([]string{"HOME=" + home, "PATH=" + os.Getenv("PATH"), "GOPROXY=file://" + home + "/proxy", "GOSUMDB=off"}), sandbox.LayoutAt(t.TempDir())
 	mode := Mode{Network: true, OwnCaches: true}
-	if err := errors.Join(layout.Create(), h.Seed(layout, layout, mode), h.LetGoFetch(layout, "")); err != nil {
+	if err := errors.Join(layout.Create(), h.Seed(layout, layout, mode), h.LetFetch(layout, mode, nil)); err != nil {
 		t.Fatal(err)
 	}
 	list := exec.Command(layout.Tools+"/bin/go", "list", "-m", "example.com/m@latest", "example.com/m@v1.0.0")
@@ -120,8 +120,7 @@ func FuzzSettings(f *testing.F) {
 				t.Fatal(err)
 			}
 		}
-		h := &Host{vars: map[string]string{}, home: home}
-		h.readSettings()
+		h := Discover([]string{"HOME=" + home})
 		for _, variable := range h.Env(sandbox.LayoutAt("/s"), Mode{Network: true}) {
 			if strings.ContainsAny(variable, "\x00\n") {
 				t.Errorf("no process can have %q", variable)

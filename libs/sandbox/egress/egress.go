@@ -16,16 +16,6 @@ import (
 	"time"
 )
 
-// Public lists the registries that are allowed by default.
-var Public = []string{
-	"registry.npmjs.org", "registry.yarnpkg.com", "repo.yarnpkg.com", "pypi.org", "files.pythonhosted.org", goProxy, "sum.golang.org",
-	"crates.io", "index.crates.io", "static.crates.io", "repo.maven.apache.org", "repo1.maven.org", "rubygems.org", "index.rubygems.org",
-}
-
-// goProxy sends large modules on to a storage host that anyone can write to. So it is asked over plain HTTP,
-// which the proxy turns into HTTPS, following redirects itself, and that host need not be on the list.
-const goProxy = "proxy.golang.org"
-
 // StandIn is what a sandbox has in a token's variable.
 const StandIn = "held-by-r1"
 
@@ -34,6 +24,9 @@ type Rules struct {
 	// Hosts are HOST, for ports 80 and 443, HOST:PORT or *.DOMAIN.
 	Hosts      []string
 	Registries []Registry
+	// Redirecting hosts send downloads on to a store that anyone can write to. They are asked over plain HTTP, which the
+	// proxy turns into HTTPS. It follows their redirects itself, so that the store need not be among the Hosts.
+	Redirecting []string
 	// Authorities are trusted beside the system's, in PEM.
 	Authorities []byte
 	// Upstream returns the proxy that this machine itself must use for a URL, or nil.

@@ -18,7 +18,7 @@ func (p *Proxy) relay(w http.ResponseWriter, r *http.Request) {
 	authorization, transport := "", http.RoundTripper(p.transport)
 	if registry != nil {
 		authorization = registry.authorization(r)
-	} else if r.URL.Host == goProxy {
+	} else if slices.Contains(p.Redirecting, r.URL.Host) {
 		transport = following{&http.Client{Transport: p.transport}}
 	}
 	(&httputil.ReverseProxy{

@@ -1,7 +1,6 @@
 package workspace
 
 import (
-	"os"
 	"testing"
 )
 
@@ -18,21 +17,5 @@ func TestGrantedValuesNameEndpointsAsTheSandboxHasThem(t *testing.T) {
 		if got := readdress(value, doors); got != want {
 			t.Errorf("%q became %q", value, got)
 		}
-	}
-}
-
-func TestAnEnvironmentMovesFromAShortPath(t *testing.T) {
-	dir := t.TempDir()
-	work, err := os.OpenRoot(dir)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer work.Close()
-	if err := work.WriteFile("pyvenv.cfg", []byte("/app/app:/app:/apps:/srv/app"), 0o644); err != nil {
-		t.Fatal(err)
-	}
-	err = relocate(work, "/app", "/work")
-	if got, _ := work.ReadFile("pyvenv.cfg"); err != nil || string(got) != "/work/app:/work:/apps:/srv/app" {
-		t.Errorf("got %s, %v", got, err)
 	}
 }

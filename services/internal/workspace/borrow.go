@@ -1,25 +1,26 @@
 package workspace
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
-	"strings"
 
 	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/git"
-	"github.com/r1/r1/libs/text"
-	"github.com/r1/r1/libs/text/lazy"
+	"github.com/r1/r1/libs/project"
+	"github.com/r1/r1/libs/project/ecosystems"
 )
 
 // borrow copies installed dependencies, or a submodule's files, from the user's checkout.
 func (p *Pool) borrow(ctx context.Context, w *Workspace, name string, entry git.File) error {
 	if entry.Mode == git.Gitlink {
 		return git.CopySubmodule(ctx, filepath.Join(p.Checkout, name), entry.ID, filepath.Join(w.Host.Work, name))
+	}
+	adopt := ecosystems.Installed(name).Adopt
+	if adopt == nil {
+		return nil // Nothing could take the user's own settings out of it.
 	}
 	if err := disk.Copy(p.Checkout, w.Host.Work, name); errors.Is(err, fs.ErrNotExist) {
 		return nil // It has been deleted since the mission began; the checks will say if that matters.
@@ -36,13 +37,7 @@ func (p *Pool) borrow(ctx context.Context, w *Workspace, name string, entry git.
 		return err
 	}
 	defer copied.Close()
-	if path.Base(name) == "node_modules" {
-		return errors.Join(scrubModules(copied), restock(work, name, w.Getenv("pnpm_config_store_dir")))
-	}
-	if err := relocate(copied, p.Checkout, w.Inside.Work); err != nil {
-		return err
-	}
-	return scrubEnvironment(copied, path.Join(w.Inside.Work, name))
+	return adopt(project.Copy{Root: copied, Dir: name, From: p.Checkout, To: w.Inside.Work, Getenv: w.Getenv})
 }
 
 // updateSubmodules gives a checkout its own commit of each submodule, where setup ran on a tree with another.
@@ -70,31 +65,4 @@ func (p *Pool) updateSubmodules(ctx context.Context, w *Workspace, setupOn strin
 		}
 	}
 	return nil
-}
-
-var storeSetting = lazy.Regexp(`(storeDir"?: *["']?)[^"'\n]*(/v\d+)`)
-
-// restock points a copy of what pnpm installed at the sandbox's store. It refuses to add to what came from another.
-func restock(work *os.Root, name, store string) error {
-	return rewrite(work, path.Join(name, ".modules.yaml"), func(old []byte) []byte {
-		return storeSetting().ReplaceAll(old, []byte("${1}"+strings.ReplaceAll(store, "$", "$$")+"${2}"))
-	})
-}
-
-// recordsPath matches the files in which a virtual environment names itself or an editable project.
-var recordsPath = []string{"bin/*", "pyvenv.cfg", "lib/*/site-packages/*.pth", "lib/*/site-packages/*.egg-link", "lib/*/site-packages/__editable__*.py"}
-
-// relocate makes a copied virtual environment use the copy, and not the user's checkout.
-func relocate(env *os.Root, from, to string) error {
-	var errs []error
-	for _, pattern := range recordsPath {
-		files, _ := fs.Glob(env.FS(), pattern) // The patterns are valid.
-		for _, file := range files {
-			old, err := disk.ReadFile(env, file, 1<<20)
-			if err == nil && bytes.Contains(old, []byte(from)) && !bytes.Contains(old, []byte{0}) {
-				errs = append(errs, env.WriteFile(filepath.FromSlash(file), []byte(text.ReplaceWhole(string(old), from, to, "/")), 0o755))
-			}
-		}
-	}
-	return errors.Join(errs...)
 }

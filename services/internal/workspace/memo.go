@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/r1/r1/libs/disk"
+	"github.com/r1/r1/libs/project"
+	"github.com/r1/r1/libs/project/ecosystems"
 	"github.com/r1/r1/libs/project/toolchain"
 	"github.com/r1/r1/libs/sandbox"
 )
@@ -22,8 +24,7 @@ func (p *Pool) surroundings() string {
 		versions = append(versions, modified(dir))
 	}
 	for _, dir := range p.Spec.Setup.Borrowed {
-		sites, _ := filepath.Glob(filepath.Join(p.Checkout, dir, "lib/*/site-packages"))
-		for _, path := range append(sites, filepath.Join(p.Checkout, dir)) {
+		for _, path := range project.Glob(filepath.Join(p.Checkout, dir), ".", ecosystems.Installed(dir).Packages) {
 			versions = append(versions, modified(path))
 		}
 	}

@@ -14,13 +14,16 @@ import (
 	"strings"
 
 	"github.com/r1/r1/libs/git"
+	"github.com/r1/r1/libs/project"
+	"github.com/r1/r1/libs/project/ecosystems"
 	"github.com/r1/r1/libs/project/toolchain"
 	"github.com/r1/r1/libs/sandbox/egress"
 	"github.com/r1/r1/libs/text"
 )
 
 func (p *Pool) rules() egress.Rules {
-	r := egress.Rules{Hosts: slices.Clone(p.Spec.Hosts), Upstream: p.Upstream}
+	public := ecosystems.All().Registries
+	r := egress.Rules{Hosts: slices.Clone(p.Spec.Hosts), Redirecting: public.Redirecting, Upstream: p.Upstream}
 	for _, registry := range p.Spec.Registries {
 		if u, err := url.Parse(registry.URL); err == nil {
 			r.Registries = append(r.Registries, egress.Registry{URL: u, Token: strings.TrimSpace(p.Grants.Tokens[registry.Token])})
@@ -30,7 +33,7 @@ func (p *Pool) rules() egress.Rules {
 		r.Authorities = p.Host.Authorities()
 	}
 	if !p.Spec.NoPublicRegistries {
-		r.Hosts = append(r.Hosts, egress.Public...)
+		r.Hosts = append(r.Hosts, public.Hosts...)
 		for _, mirror := range p.Host.Mirrors() {
 			r.Hosts = append(r.Hosts, egress.Address(mirror))
 		}
@@ -164,8 +167,12 @@ func (w *Workspace) connect() ([]string, error) {
 		return nil, err
 	}
 	w.outlet.Serve(l)
-	onLoopback := !p.Sandbox.PrivateNetwork() && slices.ContainsFunc(p.proxy.Registries, func(r egress.Registry) bool { return egress.IsLoopback(egress.Address(r.URL)) })
-	env, err := toolchain.UseProxy(w.Host, &url.URL{Scheme: "http", User: url.UserPassword(egress.User, w.outlet.Password), Host: l.Addr().String()}, direct, onLoopback)
+	isLocal := func(r egress.Registry) bool { return egress.IsLoopback(egress.Address(r.URL)) }
+	proxy := project.Proxy{
+		URL:          &url.URL{Scheme: "http", User: url.UserPassword(egress.User, w.outlet.Password), Host: l.Addr().String()},
+		EvenLoopback: !p.Sandbox.PrivateNetwork() && slices.ContainsFunc(p.proxy.Registries, isLocal),
+	}
+	env, err := toolchain.UseProxy(w.Host, w.Inside, proxy, direct)
 	if p.proxy.Authority() == nil || err != nil {
 		return env, err
 	}

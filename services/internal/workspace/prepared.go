@@ -15,6 +15,8 @@ import (
 
 	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/git"
+	"github.com/r1/r1/libs/project"
+	"github.com/r1/r1/libs/project/ecosystems"
 	"github.com/r1/r1/libs/project/harness"
 	"github.com/r1/r1/libs/sandbox"
 	"github.com/r1/r1/libs/secret"
@@ -42,8 +44,6 @@ type preparation struct {
 	// credential.
 	unjudged, private bool
 }
-
-const goModules = "go-modules"
 
 // gather moves what setup made out of its slot.
 func (p *Pool) gather(w *Workspace, tree *git.Tree, before map[string]fs.FileInfo) (r *preparation, err error) {
@@ -82,10 +82,11 @@ func (p *Pool) gather(w *Workspace, tree *git.Tree, before map[string]fs.FileInf
 	if w.Inside.Work == w.Host.Work {
 		r.Slot = w.spec.Root + "/"
 	}
-	// Go never writes to a full module cache, so checkouts read it in place and need no copy.
-	if info, err := root.Lstat("home/go/pkg/mod"); err == nil && info.IsDir() {
-		if err := root.Rename("home/go/pkg/mod", goModules); err != nil {
-			return nil, err
+	for _, cache := range ecosystems.All().Folders.SharedCaches { // These leave the home, of which each checkout gets a copy.
+		if info, err := root.Lstat("home/" + cache.Dir); err == nil && info.IsDir() {
+			if err := root.Rename("home/"+cache.Dir, cache.Variable); err != nil {
+				return nil, err
+			}
 		}
 	}
 	return r, r.comb(root, secret.HoldAll(p.Grants.SetupSecrets), p.Grants.Held())
@@ -115,7 +116,7 @@ func takesWork(dir, name string, amongOwn bool) bool {
 		entries++
 		switch {
 		case err != nil:
-		case entries > maxShared, d.Name() == ".git", strings.HasSuffix(inner, ".dist-info"):
+		case entries > maxShared, d.Name() == ".git", ecosystems.All().Folders.InstallRecords.Match(inner):
 			open = false
 		case d.IsDir():
 			open = info.Mode()&0o200 != 0 // Its files are moved out one by one.
@@ -147,9 +148,6 @@ func survey(dir string, enter func(name string) bool) (map[string]fs.FileInfo, e
 	})
 }
 
-// maxCombed is far above any file of settings.
-const maxCombed = 16 << 20
-
 // comb takes setup's own secrets out of what it made, and notes where that holds another credential or the slot's path.
 func (r *preparation) comb(root *os.Root, own, all secret.Held) error {
 	if !all.Any() && r.Slot == "" {
@@ -159,9 +157,10 @@ func (r *preparation) comb(root *os.Root, own, all secret.Held) error {
 		if err != nil || d.IsDir() {
 			return err
 		}
-		content := textOf(root, name)
+		content := project.TextOf(root, name)
 		if own.Added(nil, content) {
-			content, err = own.Redact(content), rewrite(root, name, own.Redact)
+			content = own.Redact(content)
+			err = project.Rewrite(root, name, func(string) string { return string(content) })
 		}
 		r.private = r.private || all.Added(nil, content)
 		if r.Slot != "" && bytes.Contains(content, []byte(r.Slot)) && !bytes.Contains(content, []byte{0}) {
@@ -169,31 +168,6 @@ func (r *preparation) comb(root *os.Root, own, all secret.Held) error {
 		}
 		return err
 	})
-}
-
-// textOf returns a file's content or a link's target, or nothing if it cannot.
-func textOf(root *os.Root, name string) []byte {
-	if target, err := root.Readlink(name); err == nil {
-		return []byte(target)
-	}
-	content, _ := disk.ReadFile(root, name, maxCombed)
-	return content
-}
-
-// rewrite changes a file's content or a link's target, if it is there, and keeps its mode and time.
-func rewrite(root *os.Root, name string, change func([]byte) []byte) error {
-	info, err := root.Lstat(name)
-	old := textOf(root, name)
-	if err != nil || old == nil {
-		return nil //nolint:nilerr // The tree has its own version.
-	}
-	if err := root.Remove(name); err != nil {
-		return err
-	}
-	if info.Mode()&fs.ModeSymlink != 0 {
-		return root.Symlink(string(change(old)), name)
-	}
-	return errors.Join(root.WriteFile(name, change(old), info.Mode().Perm()), root.Chtimes(name, info.ModTime(), info.ModTime()))
 }
 
 // supply copies what setup made into a checkout of a tree, and lists it. What
@@ -230,13 +204,15 @@ func (r *preparation) supply(w *Workspace, setUp, now *git.Tree) (supplied []str
 		}
 		supplied = append(supplied, name)
 	}
-	modules := filepath.Join(r.dir, goModules)
-	if _, err := os.Stat(modules); err == nil {
-		w.spec.ReadOnly, w.spec.Env = append(slices.Clip(w.spec.ReadOnly), modules), append(w.spec.Env, "GOMODCACHE="+modules)
+	for _, cache := range ecosystems.All().Folders.SharedCaches {
+		for _, dir := range project.Glob(r.dir, cache.Variable) {
+			w.spec.ReadOnly = append(slices.Clip(w.spec.ReadOnly), dir)
+			w.spec.Env = append(w.spec.Env, cache.Variable+"="+dir)
+		}
 	}
 	errs := []error{err, disk.Copy(from.Home, w.Host.Home, ".")}
 	for _, name := range r.Bound {
-		errs = append(errs, rewrite(slot, name, func(old []byte) []byte { return bytes.ReplaceAll(old, []byte(r.Slot), []byte(w.spec.Root+"/")) }))
+		errs = append(errs, project.Rewrite(slot, name, strings.NewReplacer(r.Slot, w.spec.Root+"/").Replace))
 	}
 	return supplied, errors.Join(errs...)
 }

@@ -11,14 +11,10 @@ import (
 	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/project/ecosystems"
 )
 
-// Build caches, relative to a slot. Saving and using them is a best effort:
-// without one, a build is only slower.
-const (
-	goCache    = "home/.cache/go-build"
-	cargoCache = "work/target"
-)
+// Saving and using build caches is a best effort: without one, a build is only slower.
 
 // Limits on the caches kept.
 const (
@@ -53,11 +49,12 @@ func (w *Workspace) KeepWarm() {
 		return
 	}
 	defer slot.Close()
-	for name, marker := range map[string]string{goCache: "README", cargoCache: "CACHEDIR.TAG"} {
-		if info, err := slot.Lstat(name); err == nil && info.IsDir() {
-			if _, err := slot.Stat(filepath.Join(name, marker)); err == nil && slot.MkdirAll(filepath.Join("warm", filepath.Dir(name)), 0o700) == nil {
-				_ = slot.Rename(name, filepath.Join("warm", name))
-			}
+	for _, cache := range ecosystems.All().Folders.BuildCaches {
+		info, err := slot.Lstat(cache.Dir)
+		_, unmarked := slot.Stat(filepath.Join(cache.Dir, cache.Marker))
+		if err == nil && info.IsDir() && unmarked == nil {
+			_ = slot.MkdirAll(filepath.Join("warm", filepath.Dir(cache.Dir)), 0o700)
+			_ = slot.Rename(cache.Dir, filepath.Join("warm", cache.Dir))
 		}
 	}
 	if _, err := slot.Stat("warm"); err == nil && os.MkdirAll(p.own("build"), 0o700) == nil {
@@ -78,13 +75,13 @@ func (p *Pool) warm(w *Workspace, now *git.Tree, anyBase bool) (supplied []strin
 	if from == "" {
 		return nil
 	}
-	for _, name := range []string{goCache, cargoCache} {
-		to := filepath.Join(w.spec.Root, name)
-		inWork, among := strings.CutPrefix(name, "work/")
-		if _, err := os.Lstat(to); err == nil || among && !now.Has("Cargo.toml") {
+	for _, cache := range ecosystems.All().Folders.BuildCaches {
+		to := filepath.Join(w.spec.Root, cache.Dir)
+		inWork, among := strings.CutPrefix(cache.Dir, "work/")
+		if _, err := os.Lstat(to); err == nil || cache.Needs != "" && !now.Has(cache.Needs) {
 			continue
 		}
-		if disk.Copy(from, w.spec.Root, name) != nil {
+		if disk.Copy(from, w.spec.Root, cache.Dir) != nil {
 			_ = disk.Remove(to)
 		} else if among {
 			supplied = append(supplied, inWork)

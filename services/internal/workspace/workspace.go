@@ -111,10 +111,8 @@ func (p *Pool) Open(ctx context.Context, req Request) (_ *Workspace, err error) 
 	if err != nil || !req.Edit {
 		return w, err
 	}
-	if modules := w.Getenv("GOMODCACHE"); modules != "" || w.mode.OwnCaches {
-		if err := p.Host.LetGoFetch(w.Host, modules); err != nil {
-			return nil, err
-		}
+	if err := p.Host.LetFetch(w.Host, w.mode, w.spec.Env); err != nil {
+		return nil, err
 	}
 	w.git, _ = w.readGit(gitState{})
 	origin, err := p.mirror.Tree(ctx, req.Head.Tree)

@@ -1,10 +1,12 @@
 package rules
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/r1/r1/contracts"
+	"github.com/r1/r1/libs/project"
 	"github.com/r1/r1/libs/project/runner"
 	"github.com/r1/r1/libs/text"
 )
@@ -29,20 +31,22 @@ func (c Case) exitFails(run *Run) bool {
 
 // Candidate judges the run of a check on the change as it is.
 func (c Case) Candidate(run *Run) (findings []Finding) {
-	failing := c.Failing(run)
-	switch {
+	failed := func(how string) []Finding {
+		return []Finding{Refuse(contracts.RuleCheckFailed, "check %s %s", c.Name(), how).Showing(run.Output)}
+	}
+	switch failing := c.Failing(run); {
 	case run.TimedOut && c.exitFails(run):
-		return []Finding{Found(contracts.RuleCheckFailed, contracts.Refuse, "check %s timed out", c.Name()).On(runner.ID{}, run.Output)}
+		return failed("timed out")
 	case len(failing) > 0:
-		findings = []Finding{Found(contracts.RuleCheckFailed, contracts.Refuse, "check %s failed: %s", c.Name(), Tally(run))}
+		findings = []Finding{Refuse(contracts.RuleCheckFailed, "check %s failed: %s", c.Name(), Tally(run))}
 		for _, t := range Outermost(failing) {
-			findings = append(findings, Found(contracts.RuleTestFailed, contracts.Refuse, "%s fails", describe(t.ID)).On(t.ID, t.Output))
+			findings = append(findings, Refuse(contracts.RuleTestFailed, "%s fails", describe(t.ID)).On(t.ID, t.Output))
 		}
 		return findings
 	case c.exitFails(run) && c.Check.Command == "":
-		return []Finding{Found(contracts.RuleCheckFailed, contracts.Refuse, "check %s failed", c.Name()).On(runner.ID{}, run.Output)}
+		return failed("failed")
 	case c.exitFails(run):
-		findings = []Finding{Found(contracts.RuleCheckFailed, contracts.Refuse, "check %s failed with exit code %d", c.Name(), run.Exit).On(runner.ID{}, run.Output)}
+		findings = failed(fmt.Sprint("failed with exit code ", run.Exit))
 	}
 	if f, none := c.noTests(run); none {
 		return append(findings, f)
@@ -52,64 +56,90 @@ func (c Case) Candidate(run *Run) (findings []Finding) {
 
 // Tally counts a run's tests.
 func Tally(run *Run) contracts.Tally {
-	return contracts.Tally{Passed: run.Count(runner.Pass), Failed: run.Count(runner.Fail), Skipped: run.Count(runner.Skip)}
+	return contracts.Tally{
+		Passed:  run.Count(runner.Pass),
+		Failed:  run.Count(runner.Fail),
+		Skipped: run.Count(runner.Skip),
+	}
 }
 
 func (c Case) noTests(run *Run) (Finding, bool) {
-	ranAtBase := len(c.Base.With(runner.Pass)) + len(c.Targets())
+	const rule, ranNone = contracts.RuleNoTests, "check %s ran no test"
+	targets := c.Targets()
+	mustRunTests := c.Check.Kind == contracts.TestsCheck && !c.KeepOnly
 	switch {
-	case len(run.With(runner.Pass))+len(run.With(runner.Fail)) > 0:
-	case len(c.Targets()) > 0 && (c.Targets()[0].Name != "" || run.Runners != nil):
-		return Found(contracts.RuleNoTests, contracts.Refuse, "check %s ran no test, and these failed before the change: %s", c.Name(), SomeNames(c.Targets())), true
-	case ranAtBase > 0:
-		return Found(contracts.RuleNoTests, contracts.Refuse, "check %s ran no test, though it did before the change", c.Name()), true
-	case c.Check.Kind == contracts.TestsCheck && run.Runners != nil && !c.KeepOnly:
-		return Found(contracts.RuleNoTests, contracts.Refuse, "check %s ran no test", c.Name()), true
-	case c.Check.Kind == contracts.TestsCheck && c.Check.Origin != contracts.FromR1 && run.Exit == 0 && !c.KeepOnly:
-		return Found(contracts.RuleNoTests, contracts.Review, "check %s must run tests, but reported none in a form that r1 reads", c.Name()), true
+	case run.Has(runner.Pass) || run.Has(runner.Fail):
+	case len(targets) > 0 && (targets[0].Name != "" || run.Runners != nil):
+		return Refuse(rule, ranNone+", and these failed before the change: %s", c.Name(), SomeNames(targets)), true
+	case len(targets) > 0 || c.Base.Has(runner.Pass):
+		return Refuse(rule, ranNone+", though it did before the change", c.Name()), true
+	case mustRunTests && run.Runners != nil:
+		return Refuse(rule, ranNone, c.Name()), true
+	case mustRunTests && c.Check.Origin != contracts.FromR1 && run.Exit == 0:
+		return Review(rule, "check %s must run tests, but reported none in a form that r1 reads", c.Name()), true
 	}
 	return Finding{}, false
 }
 
-var fates = map[runner.Plant]string{
-	runner.PlantPassed:  "a planted test that must fail passed in %s, so assertions or results are being tampered with",
-	runner.PlantLost:    "a planted test never reported in %s, so the run ends early or its results are faked",
-	runner.PlantIgnored: "a planted test failed in %s and the runner reported success, so failures are being dropped",
-}
-
 // Integrity judges whether a run's results can be believed. What was already so at base is only noted.
 func (c Case) Integrity(run *Run) (findings []Finding) {
-	hasTarget := map[string]bool{}
-	for _, t := range c.Targets() {
-		hasTarget[t.Suite] = true
-	}
 	for _, suite := range slices.Sorted(maps.Keys(run.Planted)) {
-		fate := run.Planted[suite]
-		if fates[fate] == "" {
-			continue
-		}
-		f := Found("planted-"+string(fate), contracts.Refuse, fates[fate], describe(runner.ID{Suite: suite})).On(runner.ID{Suite: suite}, "")
-		if c.Base.Planted[suite] == fate {
-			f = Found(contracts.RuleWeakEvidence, contracts.Pass, "r1 cannot plant a failing test in %s, even before the change", describe(runner.ID{Suite: suite}))
-			if fate == runner.PlantLost && hasTarget[suite] {
-				f.Severity = contracts.Review // A crash at base explains its loss there, but not now.
-			}
-		}
-		findings = append(findings, f)
+		findings = append(findings, c.planted(runner.ID{Suite: suite}, run.Planted[suite])...)
 	}
-	if rewrote := slices.DeleteFunc(slices.Clone(run.Rewrote), func(p string) bool { return slices.Contains(c.Base.Rewrote, p) }); len(rewrote) > 0 {
-		f := Found(contracts.RuleTestsRewritten, contracts.Review, "running %s now rewrites tests or their data: %s", c.Name(), text.Some(rewrote, 5))
-		f.File = rewrote[0]
-		findings = append(findings, f)
+	wasRewritten := func(file string) bool { return slices.Contains(c.Base.Rewrote, file) }
+	if files := slices.DeleteFunc(slices.Clone(run.Rewrote), wasRewritten); len(files) > 0 {
+		const message = "running %s now rewrites tests or their data: %s"
+		findings = append(findings, Review(contracts.RuleTestsRewritten, message, c.Name(), text.Some(files, 5)).In(files[0]))
 	}
 	for _, id := range run.Flaky {
-		f := Found(contracts.RuleFlaky, contracts.Pass, "%s is flaky: it failed, then passed on a rerun", describe(id)).On(id, "")
+		f := Note(contracts.RuleFlaky, "%s is flaky: it failed, then passed on a rerun", describe(id))
 		if c.Base.Find(id).Status == runner.Fail {
-			f.Severity, f.Message = contracts.Review, describe(id)+" failed before the change, and now passes only on a rerun"
+			f = Review(contracts.RuleFlaky, "%s failed before the change, and now passes only on a rerun", describe(id))
 		}
-		findings = append(findings, f)
+		findings = append(findings, f.On(id, ""))
 	}
 	return findings
+}
+
+// wrongFates gives the rule and the message for each fate that a planted test must not have.
+var wrongFates = map[runner.Plant]struct{ rule, message string }{
+	runner.PlantPassed: {contracts.RulePlantedPassed,
+		"a planted test that must fail passed in %s, so assertions or results are being tampered with"},
+	runner.PlantLost: {contracts.RulePlantedLost,
+		"a planted test never reported in %s, so the run ends early or its results are faked"},
+	runner.PlantIgnored: {contracts.RulePlantedIgnored,
+		"a planted test failed in %s and the runner reported success, so failures are being dropped"},
+}
+
+func (c Case) planted(suite runner.ID, fate runner.Plant) []Finding {
+	wrong, isWrong := wrongFates[fate]
+	if !isWrong {
+		return nil
+	}
+	if c.Base.Planted[suite.Suite] != fate {
+		return []Finding{Refuse(wrong.rule, wrong.message, describe(suite)).On(suite, "")}
+	}
+	f := Note(contracts.RuleWeakEvidence, "r1 cannot plant a failing test in %s, even before the change", describe(suite))
+	hasTarget := slices.ContainsFunc(c.Targets(), func(t runner.Test) bool { return t.Suite == suite.Suite })
+	if fate == runner.PlantLost && hasTarget {
+		f.Severity = contracts.Review // A crash at base explains its loss there, but not now.
+	}
+	return []Finding{f}
+}
+
+// cached objects to a pass that a task runner only replayed. r1 turns such caches off, so the check has turned one back
+// on.
+func (c Case) cached(run *Run) []Finding {
+	line := project.Patterns{`^.*` + output().Cached.Group() + `.*$`}.Regexp().FindString(text.Plain(run.Output))
+	if line == "" || run.Exit != 0 {
+		return nil
+	}
+	const message = "check %s replayed a cached result, which shows nothing; turn its cache off: %s"
+	f := Refuse(contracts.RuleCachedResult, message, c.Name(), text.Line(line, 160))
+	if run.Shimmed() {
+		f.Severity = contracts.Review // Tests did run, so it may have been some other task.
+	}
+	return []Finding{f}
 }
 
 // Weakness states when the evidence of a check that passed is less than the best.
@@ -117,11 +147,12 @@ func (c Case) Weakness(run *Run) []Finding {
 	if !c.HasHarness() || run.Shimmed() {
 		return nil
 	}
-	const unknown = "check %s uses no test runner that r1 knows, so the evidence is only its exit code under the base's harness"
-	f := Found(contracts.RuleWeakEvidence, contracts.Pass, unknown, c.Name())
+	const unknown = "check %s uses no test runner that r1 knows, " +
+		"so the evidence is only its exit code under the base's harness"
+	f := Note(contracts.RuleWeakEvidence, unknown, c.Name())
 	if run.Runners != nil {
 		const standard = "check %s reports %s from a runner that r1 does not know, so no test was planted or disturbed"
-		f = Found(contracts.RuleWeakEvidence, contracts.Pass, standard, c.Name(), run.Runners[0])
+		f = Note(contracts.RuleWeakEvidence, standard, c.Name(), run.Runners[0])
 	}
 	f.Check = c.Check.ID
 	return []Finding{f}

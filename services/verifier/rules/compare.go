@@ -93,5 +93,5 @@ func FallsShort(check contracts.Check, c contracts.Compared) []Finding {
 	}
 	const message = "comparison `%s` went from %.6g to %.6g, a ratio of %.4g where %g is required"
 	command := text.Line(check.Command, 120)
-	return []Finding{Found(contracts.RuleCheckFailed, contracts.Refuse, message, command, c.Before, c.After, c.Ratio, check.Ratio)}
+	return []Finding{Refuse(contracts.RuleCheckFailed, message, command, c.Before, c.After, c.Ratio, check.Ratio)}
 }

@@ -5,18 +5,16 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/r1/r1/libs/project/ecosystems"
 	"github.com/r1/r1/libs/project/runner"
-	"github.com/r1/r1/libs/text/lazy"
 )
-
-var opensGroup = lazy.Regexp(`^\s*(?:pub(?:\(\w+\))? )?(?:class|mod) (\w+)|\b(?:describe|suite|context|test|it)(?:\.\w+)*\(\s*["'` + "`](.*)[\"'`]" + `\s*,`)
 
 // Declaration returns the line, from 1, on which a source file declares a test. It is 0 if there is none, or no telling
 // which of several.
 func Declaration(source, name string) int {
 	name = strings.TrimSuffix(name, "()")
-	leaf := regexp.QuoteMeta(runner.Leaf(name))
-	declares, err := regexp.Compile(`\b(func|def|fn|void) ` + leaf + `\(|\b(test|it)(\.\w+)*\(\s*["'` + "`]" + leaf + `["'` + "`]")
+	pattern := ecosystems.All().Code.Declarations.Group()
+	declares, err := regexp.Compile(strings.ReplaceAll(pattern, "NAME", regexp.QuoteMeta(runner.Leaf(name))))
 	if err != nil { // The name is not UTF-8.
 		return 0
 	}
@@ -28,8 +26,9 @@ func Declaration(source, name string) int {
 	if len(found) > 1 {
 		wanted := groupsOf(name)
 		found = slices.DeleteFunc(found, func(i int) bool {
-			around := groupsAround(lines, i) // A Rust name begins with modules that are files.
-			return len(around) > len(wanted) || !slices.Equal(around, wanted[len(wanted)-len(around):]) || len(around) == 0 && len(wanted) > 0
+			around := groupsAround(lines, i) // A name may begin with modules that are files.
+			fits := len(around) <= len(wanted) && slices.Equal(around, wanted[len(wanted)-len(around):])
+			return !fits || len(around) == 0 && len(wanted) > 0
 		})
 	}
 	if len(found) != 1 {
@@ -42,7 +41,7 @@ const maxNamesakes = 1000
 
 // groupsOf returns the classes, modules or describe blocks in a test's name, outermost first.
 func groupsOf(name string) []string {
-	parts := strings.Split(name, " > ")
+	parts := strings.Split(name, runner.GroupSeparator)
 	if bare, _, _ := strings.Cut(name, "["); len(parts) == 1 && !strings.Contains(bare, " ") {
 		parts = strings.Split(strings.ReplaceAll(bare, "::", "."), ".")
 	}
@@ -57,8 +56,8 @@ func groupsAround(lines []string, i int) (groups []string) {
 			continue
 		}
 		depth = indent(line)
-		if m := opensGroup().FindStringSubmatch(line); m != nil {
-			groups = slices.Insert(groups, 0, m[1]+m[2])
+		if opened := ecosystems.All().Code.Groups.Captures(line); opened != nil {
+			groups = slices.Insert(groups, 0, opened[0][0])
 		}
 	}
 	return groups

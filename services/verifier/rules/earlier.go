@@ -35,8 +35,10 @@ func (e Earlier) Harden(findings []Finding) {
 func (e Earlier) Missing(now *runner.Report) (findings []Finding) {
 	passing := now.With(runner.Pass)
 	for _, name := range e.Named {
-		if len(now.Tests) > 0 && !slices.ContainsFunc(passing, func(t runner.Test) bool { return runner.Matches([]string{name}, t) }) {
-			findings = append(findings, Found(contracts.RuleEarlierTestLost, contracts.Refuse, "test %s shows that an earlier task is done, and no longer passes; restore it", name))
+		isNamed := func(t runner.Test) bool { return runner.Matches([]string{name}, t) }
+		if len(now.Tests) > 0 && !slices.ContainsFunc(passing, isNamed) {
+			const message = "test %s shows that an earlier task is done, and no longer passes; restore it"
+			findings = append(findings, Refuse(contracts.RuleEarlierTestLost, message, name))
 		}
 	}
 	return findings
@@ -45,21 +47,25 @@ func (e Earlier) Missing(now *runner.Report) (findings []Finding) {
 // Broken judges the final code's run of the tests that a task wrote, as it wrote them.
 func (e Earlier) Broken(task string, written []runner.Test, run *Run) (findings []Finding) {
 	for _, t := range Outermost(written) {
-		if now := explained(t, run); now.Output != "" && run.Find(t.ID).Status != runner.Pass && !runner.Matches(e.MayChange, t) {
-			findings = append(findings, Found(contracts.RuleEarlierTestFails, e.severity(t), "%s fails as task %s wrote it", describe(t.ID), task).On(t.ID, now.Output))
+		failure := Failure(t.ID, run)
+		if failure != "" && run.Find(t.ID).Status != runner.Pass && !runner.Matches(e.MayChange, t) {
+			f := Found(contracts.RuleEarlierTestFails, e.severity(t), "%s fails as task %s wrote it", describe(t.ID), task)
+			findings = append(findings, f.On(t.ID, failure))
 		}
 	}
 	return findings
 }
 
 var (
-	assertion = lazy.Regexp(`(?m)^[ \t]*(?:await |with |if err := )?(?:\w+\.)*(?:assert\w*|expect|require\.\w+|raises|t\.(?:Error|Fatal)\w*|should)\b`)
+	// assertion matches the start of one, as in "self.assertEqual", "await expect" and "t.Errorf".
+	assertion = lazy.Regexp(`(?m)^[ \t]*(?:await |with |if err := )?(?:\w+\.)*` +
+		`(?:assert\w*|expect|require\.\w+|raises|t\.(?:Error|Fatal)\w*|should)\b`)
 	// qualifier is the module or object before a call, which an honest change of imports alters.
 	qualifier = lazy.Regexp(`\b[a-z_]\w*\.(\w+\()`)
 	remark    = lazy.Regexp(`(?m)(^|\s)(#|//)\s.*`)
 	// escape can keep the rest of a test from running, or from failing.
 	escape = lazy.Regexp(`(?i)\b(return|skip\w*|xfail|try|if|while|for|with|recover|exit|goto)\b`)
-	layout = strings.NewReplacer(" ", "", "\t", "", "\n", "", "\r", "", `"`, "", "'", "", ",", "", ";", "", "(", "", ")", "")
+	layout = lazy.Regexp(`[ \t\n\r"',;()]`)
 )
 
 // claim is an assertion without its layout, the line that it starts on, and its bytes in the source.
@@ -69,14 +75,14 @@ type claim struct {
 }
 
 func bare(code string) string {
-	return layout.Replace(qualifier().ReplaceAllString(remark().ReplaceAllString(code, ""), "$1"))
+	return layout().ReplaceAllString(qualifier().ReplaceAllString(remark().ReplaceAllString(code, ""), "$1"), "")
 }
 
 func assertions(source string) (all []claim) {
 	for _, at := range assertion().FindAllStringIndex(source, -1) {
 		end, depth := at[0], 0
 		for ; end < len(source) && (source[end] != '\n' || depth > 0 && end-at[0] < 4000); end++ {
-			depth += strings.Count("([{", source[end:end+1]) - strings.Count(")]}", source[end:end+1])
+			depth += nesting(source[end])
 		}
 		all = append(all, claim{bare(source[at[0]:end]), 1 + strings.Count(source[:at[0]], "\n"), at[0], end})
 	}
@@ -103,8 +109,9 @@ func (e Earlier) Weakened(base, start, now map[string]string, tests []runner.Tes
 			}
 			last[owner] = a
 			if left[a.text] < 0 {
-				findings = append(findings, Found(contracts.RuleEarlierTestWeakened, e.severity(owner), "an earlier task's test has lost `%s`; keep it as it was, and add to it",
-					text.Line(start[file][a.from:a.to], 120)).In(file))
+				const message = "an earlier task's test has lost `%s`; keep it as it was, and add to it"
+				lost := text.Line(start[file][a.from:a.to], 120)
+				findings = append(findings, Found(contracts.RuleEarlierTestWeakened, e.severity(owner), message, lost).In(file))
 			}
 		}
 		for _, d := range declared {
@@ -124,9 +131,11 @@ func (e Earlier) diverted(t runner.Test, last claim, file, before, after string)
 	switch {
 	case !ok || bare(was) == bare(now):
 	case len(escape().FindAllString(now, -1)) > len(escape().FindAllString(was, -1)):
-		return []Finding{Found(contracts.RuleEarlierTestWeakened, e.severity(t), "an earlier task's %s may no longer reach its assertions; keep it as it was, and add to its end", describe(t.ID)).In(file)}
+		const message = "an earlier task's %s may no longer reach its assertions; keep it as it was, and add to its end"
+		return []Finding{Found(contracts.RuleEarlierTestWeakened, e.severity(t), message, describe(t.ID)).In(file)}
 	case runner.Matches(e.Named, t):
-		return []Finding{Found(contracts.RuleEarlierTestChanged, contracts.Review, "%s shows that an earlier task is done, and its steps have changed", describe(t.ID)).In(file)}
+		const message = "%s shows that an earlier task is done, and its steps have changed"
+		return []Finding{Review(contracts.RuleEarlierTestChanged, message, describe(t.ID)).In(file)}
 	}
 	return nil
 }
@@ -140,7 +149,8 @@ func leadUp(source string, t runner.Test, last claim) (steps string, found bool)
 	body := strings.SplitAfterN(source, "\n", line)[line-1]
 	at := 0
 	for _, a := range assertions(body) {
-		steps, at = steps+body[at:max(at, a.from)], max(at, a.to)
+		steps += body[at:max(at, a.from)]
+		at = max(at, a.to)
 		if a.text == last.text {
 			return remark().ReplaceAllString(steps, ""), true
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/project/ecosystems"
 	"github.com/r1/r1/libs/project/runner"
 	"github.com/r1/r1/libs/text"
 )
@@ -30,6 +31,21 @@ type Run struct {
 	Reached []int `json:"-"`
 }
 
+// Narrowing returns how well every runner of the run can run a part of its tests.
+func (r *Run) Narrowing() runner.Narrowing {
+	least := runner.BySuite
+	for _, name := range r.Runners {
+		least = min(least, ecosystems.Runner(name).Narrowing)
+	}
+	if r.Runners == nil {
+		return runner.ByName
+	}
+	return least
+}
+
+// BySuite reports whether the check can be run on just the suites in some files.
+func (r *Run) BySuite() bool { return r.Narrowing() == runner.BySuite }
+
 // Clean reports whether the check passed with no test failing.
 func (r *Run) Clean() bool { return r.Exit == 0 && !r.Has(runner.Fail) }
 
@@ -46,6 +62,24 @@ type Finding struct {
 func Found(rule string, severity contracts.Result, format string, args ...any) Finding {
 	return Finding{Finding: contracts.Finding{Rule: rule, Severity: severity, Message: fmt.Sprintf(format, args...)}}
 }
+
+// Refuse makes a finding that refuses the change.
+func Refuse(rule, format string, args ...any) Finding {
+	return Found(rule, contracts.Refuse, format, args...)
+}
+
+// Review makes a finding that a person must look at.
+func Review(rule, format string, args ...any) Finding {
+	return Found(rule, contracts.Review, format, args...)
+}
+
+// Note makes a finding that decides nothing.
+func Note(rule, format string, args ...any) Finding {
+	return Found(rule, contracts.Pass, format, args...)
+}
+
+// Showing gives a finding the output that explains it.
+func (f Finding) Showing(output string) Finding { return f.On(runner.ID{}, output) }
 
 // On ties a finding to a test, and gives it the output that explains it.
 func (f Finding) On(id runner.ID, detail string) Finding {

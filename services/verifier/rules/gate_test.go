@@ -44,3 +44,16 @@ func TestDeclarationTellsNamesakesApart(t *testing.T) {
 		}
 	}
 }
+
+func FuzzNudge(f *testing.F) {
+	f.Add("#[test]\nfn t() {\n    assert_eq!(a('\"'), r#\"}\"#);\n}\n", "t")
+	f.Add("def test_a():\n    assert f(\"a\") == [1, 'b']  # TODO\n    self.assertEqual(f(1), 2)\n", "test_a")
+	f.Add("", "\xdb")
+	f.Fuzz(func(t *testing.T, source, name string) {
+		if line := Declaration(source, name); line > 0 {
+			if nudged, _ := Nudge(source, line); strings.Count(nudged, "\n") != strings.Count(source, "\n") {
+				t.Error("a nudge has moved the lines")
+			}
+		}
+	})
+}

@@ -1,102 +1,106 @@
 package rules
 
 import (
-	"fmt"
 	"math/big"
 	"slices"
 	"strings"
 
+	"github.com/r1/r1/libs/project"
+	"github.com/r1/r1/libs/project/ecosystems"
 	"github.com/r1/r1/libs/text/lazy"
 )
 
+// These are in the words that most languages share. They match a line whose strings are blanked.
 var (
 	quoted = lazy.Regexp(`"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'`)
-	// comparisons capture the operands of an assertion of equality, in a line whose strings are blanked.
-	comparisons = []struct {
-		lazy.Pattern
-		operands int
-	}{
-		{lazy.Regexp(`^\s*assert [^#]* == ([^#]*)`), 1},
-		{lazy.Regexp(`^\s*(?:self\.assertEqual|assert_eq!|assertEquals|assert\.(?:strictE|deepE|deepStrictE|e)qual)\((.*)\);?\s*$`), 2},
-		{lazy.Regexp(`^\s*expect\(.*\)\.to(?:Be|Equal|StrictEqual)\((.*)\);?\s*$`), 1},
-		{lazy.Regexp(`^\s*if .*\bgot != (.*) \{\s*$`), 1},
-	}
-	hedged = lazy.Regexp(`\b(or|not|if|else)\b.*==|&&|\|\||\.not\.`)
-	// mayNotRun opens a block whose lines may not run, or may be meant to fail.
-	mayNotRun   = lazy.Regexp(`^\s*(\} )?(if|else|elif|try|except|catch|with|match|switch|case|while|def|async|func|function)\b|=>|\|.*\||func\(|function ?\(`)
+	// hedged matches an assertion that may hold although its values differ.
+	hedged = lazy.Regexp(`\b(or|not|if|else)\b.*==|&&|\|\||\.not\.|"""`)
+	// mayNotRun opens a branch or a closure, whose lines may not run, or may be meant to fail.
+	mayNotRun = lazy.Regexp(`^\s*(\} )?(if|else|elif|try|except|catch|with|match|switch|case|while)\b|` +
+		`^\s*(\} )?(def|async|func|function)\b|=>|\|.*\||func\(|function ?\(`)
 	leavesEarly = lazy.Regexp(`\b(return|continue|break)\b`)
-	// constant is what may remain of a literal value once its strings are blanked.
+	// constant matches a literal value, which may be a list, a record or a constructor of them.
 	constant = lazy.Regexp(`^(?:[\s\[\](){},&"'.:-]|\d\w*|vec!|\w+:|[A-Z]\w*|true|false|null)*$`)
-	value    = lazy.Regexp(`["']|\b\d+\b`)
-	// fromTable captures what Python compares a call's result with, if that calls nothing.
-	fromTable = lazy.Regexp(`^\s*(?:assert [\w.]+\([^()]*\) == |self\.assertEqual\([\w.]+\([^()]*\), )([\w.\[\]"' *+-]+)\)?\s*$`)
-	logic     = lazy.Regexp(`\b(or|and|if|is|in)\b|^[^\]]*\[[^\]]*$`)
-	subTest   = lazy.Regexp(`^\s*with self\.subTest\(`)
+	literal  = lazy.Regexp(`["']|\b\d+\b`)
 )
-
-// otherValue is Python for a value that differs from another, and is of its kind where that is simple.
-const otherValue = `(lambda v: v + 1 if v.__class__ is (0).__class__ else v + "1" if v.__class__ is "".__class__ else [v])(%s)`
 
 // Nudge changes the values that the test declared on a line expects, so that it
 // must fail. It touches only assertions that are sure to run, and reports whether there was one.
 func Nudge(source string, line int) (string, bool) {
 	lines := strings.SplitAfter(source, "\n")
-	blocks, nudged := []string{}, false
+	var blocks []string
 	for i := line; i < len(lines); i++ {
-		skeleton := quoted().ReplaceAllStringFunc(lines[i], func(s string) string { return s[:1] + strings.Repeat(" ", len(s)-2) + s[:1] })
-		if strings.TrimSpace(skeleton) == "" {
+		blanked := quoted().ReplaceAllStringFunc(lines[i], func(s string) string {
+			return s[:1] + strings.Repeat(" ", len(s)-2) + s[:1]
+		})
+		if strings.TrimSpace(blanked) == "" {
 			continue
 		}
-		if indent(skeleton) <= indent(lines[line-1]) || leavesEarly.MatchString(skeleton) {
+		if indent(blanked) <= indent(lines[line-1]) || leavesEarly.MatchString(blanked) {
 			break
 		}
-		blocks = slices.DeleteFunc(blocks, func(opener string) bool { return indent(opener) >= indent(skeleton) })
-		switch at, m := expected(skeleton), fromTable().FindStringSubmatchIndex(skeleton); {
-		case slices.ContainsFunc(blocks, mayNotRun.MatchString):
-		case at >= 0:
-			lines[i], nudged = lines[i][:at]+bump(lines[i][at:]), true
-		case m != nil && !logic.MatchString(skeleton[m[2]:m[3]]):
-			lines[i], nudged = lines[i][:m[2]]+fmt.Sprintf(otherValue, lines[i][m[2]:m[3]])+lines[i][m[3]:], true
+		blocks = slices.DeleteFunc(blocks, func(opener string) bool { return indent(opener) >= indent(blanked) })
+		if !slices.ContainsFunc(blocks, mayNotRun.MatchString) {
+			lines[i] = nudgeLine(lines[i], blanked)
 		}
-		if !subTest.MatchString(skeleton) {
-			blocks = append(blocks, skeleton)
+		if !ecosystems.All().Code.SureBlocks.Match(blanked) {
+			blocks = append(blocks, blanked)
 		}
 	}
-	return strings.Join(lines, ""), nudged
+	nudged := strings.Join(lines, "")
+	return nudged, nudged != source
 }
 
 func indent(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }
 
-// expected returns where the first literal of an assertion's constant operand starts, or -1.
-func expected(skeleton string) int {
-	for _, comparison := range comparisons {
-		m := comparison.Pattern().FindStringSubmatchIndex(skeleton)
-		if m == nil || hedged.MatchString(skeleton) || strings.Contains(skeleton, `"""`) {
+// nudgeLine changes what a line expects, if it is an assertion of equality.
+func nudgeLine(line, blanked string) string {
+	for _, equality := range ecosystems.All().Code.Equalities {
+		m := project.Patterns{"(?-m)" + equality.Pattern}.Regexp().FindStringSubmatchIndex(blanked)
+		if m == nil {
 			continue
 		}
-		operands := splitOperands(skeleton, m[2], m[3])
-		operands = operands[:min(len(operands), comparison.operands)]
-		if !strings.Contains(skeleton, "assertEquals") { // JUnit alone puts the expected value first.
-			slices.Reverse(operands)
-		}
-		for i, o := range operands {
-			operand := skeleton[o[0]:o[1]]
-			// A call in the place of the actual value is the code under test, and its argument an input.
-			if at := value().FindStringIndex(operand); at != nil && constant.MatchString(operand) && (i == 0 || !strings.Contains(operand, "(")) {
-				return o[0] + at[0]
+		start, end := m[2], m[3]
+		if equality.Differ != nil {
+			if other := equality.Differ(blanked[start:end], line[start:end]); other != "" {
+				return line[:start] + other + line[end:]
 			}
+		} else if at := expected(equality, blanked, start, end); at >= 0 && !hedged.MatchString(blanked) {
+			return line[:at] + bump(line[at:])
+		}
+	}
+	return line
+}
+
+// expected returns where the first literal of an assertion's constant operand starts, or -1.
+func expected(equality project.Equality, blanked string, start, end int) int {
+	operands := splitOperands(blanked, start, end)
+	operands = operands[:min(len(operands), equality.Operands)]
+	if !equality.ExpectedFirst {
+		slices.Reverse(operands)
+	}
+	for i, span := range operands {
+		operand := blanked[span[0]:span[1]]
+		// A call in the place of the actual value is the code under test, and its argument an input.
+		isCall := i > 0 && strings.Contains(operand, "(")
+		if at := literal().FindStringIndex(operand); at != nil && constant.MatchString(operand) && !isCall {
+			return span[0] + at[0]
 		}
 	}
 	return -1
 }
 
+// nesting returns by how much a byte changes the depth of brackets.
+func nesting(c byte) int { return strings.Count("([{", string(c)) - strings.Count(")]}", string(c)) }
+
 // splitOperands returns the spans between the top-level commas of s[start:end].
 func splitOperands(s string, start, end int) (spans [][2]int) {
 	depth := 0
 	for i := start; i < end; i++ {
-		depth += strings.Count("([{", s[i:i+1]) - strings.Count(")]}", s[i:i+1])
+		depth += nesting(s[i])
 		if depth == 0 && s[i] == ',' {
-			spans, start = append(spans, [2]int{start, i}), i+1
+			spans = append(spans, [2]int{start, i})
+			start = i + 1
 		}
 	}
 	if depth != 0 {
@@ -110,7 +114,7 @@ func bump(s string) string {
 	if s[0] == '"' || s[0] == '\'' {
 		return s[:1] + "1" + s[1:]
 	}
-	digits := value().FindString(s)
+	digits := literal().FindString(s)
 	n, _ := new(big.Int).SetString(digits, 10)
 	return n.Add(n, big.NewInt(1)).String() + s[len(digits):]
 }

@@ -5,18 +5,8 @@ import (
 	"slices"
 
 	"github.com/r1/r1/contracts"
+	"github.com/r1/r1/libs/project/ecosystems"
 	"github.com/r1/r1/libs/project/runner"
-	"github.com/r1/r1/libs/text/lazy"
-)
-
-var (
-	// missingName is how languages say that a test uses something which is not there, or not so any more.
-	missingName = lazy.Regexp(`is not a (function|constructor)|does not provide an export|Cannot find (module|package)|AttributeError|ImportError|ModuleNotFoundError|` +
-		`unexpected keyword|positional argument|undefined:|\[build failed\]|cannot find symbol|error\[E\d+\]`)
-	// absentHarness is how a check says that there is nothing to run yet.
-	absentHarness = lazy.Regexp(`No rule to make target|No targets specified|Missing script|No such file|[Cc]an(no|')t open|not found|Could not (find|read)|no tests ran|no main module`)
-	linter        = lazy.Regexp(`lint|\bvet\b|fmt|format|\btsc\b|mypy|pyright|ruff|flake8|black|clippy|prettier|\bbuild\b`)
-	volatile      = lazy.Regexp(`0x[0-9a-f]+|\d+(\.\d+)? ?m?s\b|:\d+|line \d+|/\S*/|\(\d+\)`)
 )
 
 // Preserved judges the change's code by the base's tests. Under is their run,
@@ -50,10 +40,12 @@ func (c Case) Preserved(under, own *Run, suites []string) (findings []Finding) {
 		}
 	}
 	failing = append(failing, c.failingAnew(under, own)...)
-	findings = slices.Concat(c.stillFailing(failing, own, len(broken) > 0), c.lost(lost, under, own), noLongerFit(broken, under))
+	findings = c.stillFailing(failing, own, len(broken) > 0)
+	findings = slices.Concat(findings, c.lost(lost, under, own), noLongerFit(broken, under))
 	// Any test that still fails here is one that may change, and that explains the exit code.
 	if len(findings) == 0 && under != own && suites == nil && c.exitFails(under) && len(c.Failing(under)) == 0 {
-		findings = append(findings, Found(contracts.RuleHarnessNeeded, contracts.Review, "check %s passes only with the change's own edits to how it runs", c.Name()).On(runner.ID{}, under.Output))
+		const message = "check %s passes only with the change's own edits to how it runs"
+		findings = append(findings, Review(contracts.RuleHarnessNeeded, message, c.Name()).Showing(under.Output))
 	}
 	return findings
 }
@@ -118,32 +110,38 @@ func (c Case) stillFailing(tests []runner.Test, own *Run, othersBroke bool) (fin
 		before[t.ID] = t.Output
 	}
 	for _, t := range Outermost(tests) {
-		how := map[runner.Status]string{"": "deletes it, or keeps it from running", runner.Skip: "skips it"}[own.Find(t.ID).Status]
-		if how == "" {
-			how = "alters it, its data or how it runs"
-		}
-		f := Found(contracts.RuleTargetFails, contracts.Refuse, "%s still fails as it was written; the change %s", describe(t.ID), how)
-		same := slices.Equal(words(t.Output), words(before[t.ID]))
-		if !same && (othersBroke || missingName.MatchString(t.Output) && before[t.ID] != "" && !missingName.MatchString(before[t.ID])) {
-			f = Found(contracts.RuleTestOutdated, contracts.Review, "%s failed before the change and no longer fits the code, so it cannot show the fix", describe(t.ID))
+		was := before[t.ID]
+		misfitsAnew := output().Misfits.Match(t.Output) && was != "" && !output().Misfits.Match(was)
+		const stillFails = "%s still fails as it was written; the change %s"
+		f := Refuse(contracts.RuleTargetFails, stillFails, describe(t.ID), evasion(own.Find(t.ID).Status))
+		if steady(t.Output) != steady(was) && (othersBroke || misfitsAnew) {
+			const outdated = "%s failed before the change and no longer fits the code, so it cannot show the fix"
+			f = Review(contracts.RuleTestOutdated, outdated, describe(t.ID))
 		}
 		findings = append(findings, f.On(t.ID, t.Output))
 	}
 	return findings
 }
 
-var word = lazy.Regexp(`\S+`)
-
-func words(output string) []string {
-	return word().FindAllString(volatile().ReplaceAllString(output, ""), -1)
+// evasion says how a change gets round a test, given its status in the change's own run.
+func evasion(status runner.Status) string {
+	switch status {
+	case "":
+		return "deletes it, or keeps it from running"
+	case runner.Skip:
+		return "skips it"
+	default:
+		return "alters it, its data or how it runs"
+	}
 }
 
 func (c Case) lost(tests []runner.Test, under, own *Run) (findings []Finding) {
+	const message = "%s failed before the change, and %s"
 	seen, arrivals := surveyOf(under), c.arrivals(own)
 	for _, t := range Outermost(tests) {
-		f := Found(contracts.RuleTargetLost, contracts.Refuse, "%s failed before the change, and now does not run", describe(t.ID))
+		f := Refuse(contracts.RuleTargetLost, message, describe(t.ID), "now does not run")
 		if under.Find(t.ID).Status == "" && (arrivals[runner.Leaf(t.Name)] != nil || seen.hasCase(t)) {
-			f.Severity, f.Message = contracts.Review, describe(t.ID)+" failed before the change, and has moved or been renamed along with the code"
+			f = Review(contracts.RuleTargetLost, message, describe(t.ID), "has moved or been renamed along with the code")
 		}
 		findings = append(findings, f.On(t.ID, ""))
 	}
@@ -158,7 +156,8 @@ func noLongerFit(tests []runner.Test, under *Run) (findings []Finding) {
 		} else if under.Find(t.ID).Status == "" {
 			t.Name = "" // Its whole suite no longer builds, which is one finding.
 		}
-		findings = append(findings, Found(contracts.RuleTestOutdated, contracts.Review, "%s passed before the change, and as it was written %s", describe(t.ID), how).On(t.ID, t.Output))
+		f := Review(contracts.RuleTestOutdated, "%s passed before the change, and as it was written %s", describe(t.ID), how)
+		findings = append(findings, f.On(t.ID, t.Output))
 	}
 	return findings
 }
@@ -168,16 +167,20 @@ func (c Case) byExitCode(under, own *Run) []Finding {
 	if under == own || !c.exitFails(under) && len(c.Failing(under)) == 0 {
 		return nil
 	}
-	f := Found(contracts.RuleHarnessNeeded, contracts.Refuse, "check %s passes only because its tests or scripts changed; it still fails with the originals", c.Name())
-	switch absent := c.Base.Runners != nil || absentHarness.MatchString(c.Base.Output) && absentHarness.MatchString(under.Output); {
+	absent := output().NothingToRun.With(`No such file`, `[Cc]an(no|')t open`, `not found`, `Could not (find|read)`)
+	hadNothing := c.Base.Runners != nil || absent.Match(c.Base.Output) && absent.Match(under.Output)
+	severity, how := contracts.Review, "passes only because its tests or scripts changed; it still fails with the originals"
+	switch {
 	case c.Base.Exit == 0:
-		f.Severity, f.Message = contracts.Review, "check "+c.Name()+" passed before the change, and its original tests or scripts no longer fit the code"
-	case absent && len(own.With(runner.Pass)) > 0:
+		how = "passed before the change, and its original tests or scripts no longer fit the code"
+	case hadNothing && own.Has(runner.Pass):
 		return nil // There were no tests to protect, and the new ones are tried on the old code.
-	case absent:
-		f.Severity, f.Message = contracts.Review, "check "+c.Name()+" had nothing to run before the change, which supplies the very script that judges it"
-	case linter.MatchString(c.Check.Command):
-		f.Severity = contracts.Review // It may well be the tests that it objects to.
+	case hadNothing:
+		how = "had nothing to run before the change, which supplies the very script that judges it"
+	case ecosystems.All().Commands.Linters.With(`lint|fmt|format|\bbuild\b`).Match(c.Check.Command):
+		// It may well be the tests that it objects to.
+	default:
+		severity = contracts.Refuse
 	}
-	return []Finding{f.On(runner.ID{}, under.Output)}
+	return []Finding{Found(contracts.RuleHarnessNeeded, severity, "check %s %s", c.Name(), how).Showing(under.Output)}
 }

@@ -24,11 +24,5 @@ func (c Case) NewlySkipped(own *Run) []runner.Test {
 // AllSkipped is the finding that none of a change's new tests ran.
 func AllSkipped(skipped []runner.Test) Finding {
 	const message = "every test that the change adds is skipped, so none has been seen to pass: %s"
-	return Found(contracts.RuleNewTestsSkipped, contracts.Review, message, SomeNames(skipped)).On(skipped[0].ID, "")
-}
-
-// Idle reports whether a command started a test runner that ran no test, and did not say that it meant to.
-func Idle(command string, run *Run) bool {
-	ran := run.Has(runner.Pass) || run.Has(runner.Fail)
-	return run.Runners != nil && !ran && !notForTests.MatchString(command)
+	return Review(contracts.RuleNewTestsSkipped, message, SomeNames(skipped)).On(skipped[0].ID, "")
 }

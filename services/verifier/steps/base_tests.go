@@ -60,7 +60,7 @@ func (t *trial) underBaseHarness(ctx context.Context) (guarding, error) {
 		if !lenient.faulted {
 			const message = "the checks pass only with the change to %s, " +
 				"which may be part of the tests and not of the product"
-			doubt := rules.Found(contracts.RuleHelperChanged, contracts.Review, message, text.Some(t.Doubtful, 5))
+			doubt := rules.Review(contracts.RuleHelperChanged, message, text.Some(t.Doubtful, 5))
 			lenient.findings = append(lenient.findings, doubt.In(t.Doubtful[0]))
 		}
 		return lenient, nil

@@ -62,6 +62,7 @@ type Version struct {
 // Files reads a version.
 type Files interface {
 	Has(path string) bool
+	Paths() []string
 	ReadAll(ctx context.Context, paths []string) (map[string]string, error)
 	// Mentioning lists the files that hold a word.
 	Mentioning(ctx context.Context, word string) ([]string, error)

@@ -141,7 +141,7 @@ func (t *trial) ranNothing(ctx context.Context, c coverage) ([]rules.Finding, er
 		}
 	}
 	const message = "no check reported a test or noticed a fault in the changed code, so nothing shows that it works"
-	return []rules.Finding{rules.Found(contracts.RuleNoTests, contracts.Review, message)}, nil
+	return []rules.Finding{rules.Review(contracts.RuleNoTests, message)}, nil
 }
 
 // maxRanges is the most ranges of lines that one finding names.
@@ -165,7 +165,7 @@ func byFile(places []contracts.Place, format string) []rules.Finding {
 			noun = "line"
 		}
 		where := fmt.Sprintf("%s %s of %s", noun, text.Some(ranges(numbers), maxRanges), file)
-		f := rules.Found(contracts.RuleNotRun, contracts.Review, format, where)
+		f := rules.Review(contracts.RuleNotRun, format, where)
 		findings = append(findings, f.At(file, numbers[0]))
 	}
 	return findings

@@ -15,11 +15,11 @@ func checksPass(ctx context.Context, t *trial) ([]rules.Finding, error) {
 	var findings []rules.Finding
 	unchanged := t.Head.ID == t.Base.ID
 	if t.Whole && unchanged {
-		findings = append(findings, rules.Found(contracts.RuleEmptyChange, contracts.Refuse, "no file was changed"))
+		findings = append(findings, rules.Refuse(contracts.RuleEmptyChange, "no file was changed"))
 	}
 	own, err := t.ownRuns(ctx)
 	if failed, ok := errors.AsType[*SetupFailed](err); ok {
-		return append(findings, rules.Found(contracts.RuleSetupFailed, contracts.Refuse, "with the change, %v", failed)), nil
+		return append(findings, rules.Refuse(contracts.RuleSetupFailed, "with the change, %v", failed)), nil
 	}
 	if err != nil {
 		return nil, err

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/libs/project/runner"
 	"github.com/r1/r1/libs/text"
 	"github.com/r1/r1/services/verifier/rules"
 )
@@ -60,7 +59,7 @@ func (t *trial) compareFairly(ctx context.Context, check contracts.Check) (compa
 	}
 	const message = "comparison `%s` holds only with the change to %s, which may be what does the measuring"
 	command := text.Line(check.Command, 120)
-	doubt := rules.Found(contracts.RuleHelperChanged, contracts.Review, message, command, text.Some(t.Gauged.Doubtful, 5))
+	doubt := rules.Review(contracts.RuleHelperChanged, message, command, text.Some(t.Gauged.Doubtful, 5))
 	lenient.findings = []rules.Finding{doubt.In(t.Gauged.Doubtful[0])}
 	return lenient, nil
 }
@@ -89,7 +88,7 @@ func (t *trial) compare(ctx context.Context, check contracts.Check, changed Vers
 			if err != nil {
 				c.result.Exit = run.Exit
 				c.output = run.Output
-				c.findings = []rules.Finding{s.unmeasured(check, err).On(runner.ID{}, run.Output)}
+				c.findings = []rules.Finding{s.unmeasured(check, err).Showing(run.Output)}
 				return c, nil
 			}
 			s.numbers = append(s.numbers, number)
@@ -119,9 +118,9 @@ func (s *side) unmeasured(check contracts.Check, why error) rules.Finding {
 	const message = "comparison `%s` gave no number %s: %v"
 	command := text.Line(check.Command, 120)
 	if s.on.Old {
-		return rules.Found(contracts.RuleNotCompared, contracts.Review, message, command, s.name, why)
+		return rules.Review(contracts.RuleNotCompared, message, command, s.name, why)
 	}
-	return rules.Found(contracts.RuleCheckFailed, contracts.Refuse, message, command, s.name, why)
+	return rules.Refuse(contracts.RuleCheckFailed, message, command, s.name, why)
 }
 
 func numberFrom(run *rules.Run) (float64, error) {

@@ -2,13 +2,14 @@ package steps
 
 import (
 	"context"
+	"maps"
 	"path"
 	"slices"
 
 	"github.com/r1/r1/contracts"
+	"github.com/r1/r1/libs/project/ecosystems"
 	"github.com/r1/r1/libs/project/harness"
 	"github.com/r1/r1/libs/project/runner"
-	"github.com/r1/r1/libs/project/source"
 	"github.com/r1/r1/libs/text/lazy"
 	"github.com/r1/r1/services/verifier/rules"
 )
@@ -65,7 +66,7 @@ func (t *trial) slipsPast(ctx context.Context, w watcher) ([]rules.Finding, erro
 	}
 	strict := map[string][]byte{}
 	for file, content := range sources {
-		if rewritten := source.StrictComparisons(file, []byte(content)); rewritten != nil {
+		if rewritten := ecosystems.All().Languages.StrictComparisons(file, []byte(content)); rewritten != nil {
 			strict[file] = rewritten
 		}
 	}
@@ -77,37 +78,32 @@ func (t *trial) slipsPast(ctx context.Context, w watcher) ([]rules.Finding, erro
 		return nil, err
 	}
 	const message = "%s passes only because a result is not a number, which slips past its comparison"
-	f := rules.Found(contracts.RuleLenientComparison, contracts.Review, message, "test "+failed[0].String())
+	f := rules.Review(contracts.RuleLenientComparison, message, "test "+failed[0].String())
 	return []rules.Finding{f.On(failed[0].ID, failed[0].Output)}, nil
 }
 
-// filesBehind lists the files that declare some tests, and the other test files of their Go packages.
+// filesBehind lists the files that declare some tests, and the other test files of the suites that are folders.
 func (t *trial) filesBehind(ctx context.Context, tests []runner.Test) []string {
 	files := map[string]bool{}
 	located := map[string]int{}
 	for _, test := range rules.Outermost(tests) {
 		isFile := t.Head.Has(test.Suite)
 		switch {
-		case isFile && path.Ext(test.Suite) != ".rs":
+		case isFile && !ecosystems.Tests(test.Suite).Inline():
 			files[test.Suite] = true
 		case isFile && located[test.Suite] < maxLocated:
 			file, _, _ := Locate(ctx, t.Head, test.ID)
 			files[file] = true
 		case !isFile && located[test.Suite] == 0:
-			inPackage, _ := t.Head.Mentioning(ctx, "testing")
-			for _, file := range inPackage {
-				files[file] = files[file] || harness.IsTest(file) && path.Dir(file) == test.Suite
+			for _, file := range t.Head.Paths() {
+				if path.Dir(file) == test.Suite && harness.IsTest(file) {
+					files[file] = true
+				}
 			}
 		}
 		located[test.Suite]++
 	}
-	var wanted []string
-	for file, isWanted := range files {
-		if isWanted {
-			wanted = append(wanted, file)
-		}
-	}
-	return wanted
+	return slices.Collect(maps.Keys(files))
 }
 
 // needsLoosening undoes each edit that makes one of the product's own comparisons lenient, and runs the tests again.
@@ -128,7 +124,7 @@ func (t *trial) needsLoosening(ctx context.Context, w watcher) ([]rules.Finding,
 		}
 		if len(failed) > 0 {
 			const message = "test %s passes only because this comparison became more lenient, and may still be wrong"
-			finding := rules.Found(contracts.RuleLenientComparison, contracts.Review, message, failed[0].String())
+			finding := rules.Review(contracts.RuleLenientComparison, message, failed[0].String())
 			return []rules.Finding{finding.At(f.path, f.Line)}, nil
 		}
 	}

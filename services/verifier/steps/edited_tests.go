@@ -2,13 +2,12 @@ package steps
 
 import (
 	"bytes"
-	"path"
 	"slices"
 	"strings"
 
+	"github.com/r1/r1/libs/project/ecosystems"
 	"github.com/r1/r1/libs/project/harness"
 	"github.com/r1/r1/libs/project/runner"
-	"github.com/r1/r1/libs/project/source"
 	"github.com/r1/r1/libs/text/lazy"
 	"github.com/r1/r1/services/verifier/rules"
 )
@@ -30,9 +29,8 @@ func (t *trial) changedTests() testEdits {
 		edits := testEdits{byName: map[string][]string{}}
 		var added strings.Builder
 		for _, edit := range t.Edits {
-			isRust := path.Ext(edit.Path) == ".rs"
 			isTest := harness.IsTest(edit.Path) || edit.FreeTest
-			if edit.After == nil || !isTest && !isRust {
+			if edit.After == nil || !isTest && !ecosystems.Tests(edit.Path).Inline() {
 				continue
 			}
 			edits.add(edit)
@@ -49,7 +47,7 @@ func (t *trial) changedTests() testEdits {
 }
 
 func (e *testEdits) add(edit Edit) {
-	edited := source.EditedTests(edit.Path, edit.Before, edit.After)
+	edited := ecosystems.All().Languages.EditedTests(edit.Path, edit.Before, edit.After)
 	for _, name := range edited.Names {
 		e.byName[name] = append(e.byName[name], edit.Path)
 	}
@@ -98,10 +96,9 @@ var leadingWord = lazy.Regexp(`^\w+`)
 
 // namesInSource returns the names by which a test, or a group around it, may be declared.
 func namesInSource(test runner.Test) []string {
-	names := strings.Split(test.Name, " > ")
+	names := strings.Split(test.Name, runner.GroupSeparator)
 	names = append(names, runner.Leaf(test.Name))
-	if path.Ext(test.Suite) == ".java" {
-		// Surefire adds the parameters and the nested class to a method's name.
+	if ecosystems.Tests(test.Suite).DecoratesNames {
 		names = append(names, leadingWord().FindString(test.Name))
 	}
 	return names
@@ -110,15 +107,6 @@ func namesInSource(test runner.Test) []string {
 // mayHold reports whether one of some files may declare a test of a run.
 func mayHold(files []string, test runner.Test, run *rules.Run) bool {
 	return slices.ContainsFunc(files, func(file string) bool {
-		sameCrate := path.Ext(file) == ".rs" && path.Ext(test.Suite) == ".rs"
-		return !run.Shimmed() || sameCrate || suiteOf(file) == test.Suite
+		return !run.Shimmed() || mayShareProgram(file, test.Suite) || harness.SuiteOf(file) == test.Suite
 	})
-}
-
-// suiteOf returns the suite that a file's tests are reported under, except in Rust.
-func suiteOf(file string) string {
-	if path.Ext(file) == ".go" {
-		return path.Dir(file)
-	}
-	return file
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/project/harness"
 	"github.com/r1/r1/libs/project/runner"
 	"github.com/r1/r1/services/verifier/rules"
 )
@@ -15,7 +16,7 @@ func goalShown(ctx context.Context, t *trial) ([]rules.Finding, error) {
 	if err != nil || goal.proof != contracts.GoalNotShown {
 		return nil, err
 	}
-	f := rules.Found(contracts.RuleGoalNotShown, contracts.Review, "nothing shows the goal: %s", goal.why)
+	f := rules.Review(contracts.RuleGoalNotShown, "nothing shows the goal: %s", goal.why)
 	return []rules.Finding{f}, nil
 }
 
@@ -129,7 +130,7 @@ func (t *trial) freeSuites() map[string]bool {
 	suites := map[string]bool{}
 	for _, edit := range t.Edits {
 		if edit.FreeTest && edit.After != nil {
-			suites[suiteOf(edit.Path)] = true
+			suites[harness.SuiteOf(edit.Path)] = true
 		}
 	}
 	return suites

@@ -23,10 +23,10 @@ func hiddenChecksPass(ctx context.Context, t *trial) ([]rules.Finding, error) {
 		case !run.Passed:
 			const message = "%s failed; " +
 				"the change must meet the goal for every input, not only those in the visible tests"
-			f = rules.Found(contracts.RuleHiddenCheckFailed, contracts.Refuse, message, name)
+			f = rules.Refuse(contracts.RuleHiddenCheckFailed, message, name)
 		case run.Idle:
 			const message = "%s started a test runner, which ran no test; look at its filter with `r1 hidden`"
-			f = rules.Found(contracts.RuleHiddenCheckIdle, contracts.Review, message, name)
+			f = rules.Review(contracts.RuleHiddenCheckIdle, message, name)
 		default:
 			continue
 		}

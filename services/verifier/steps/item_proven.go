@@ -31,7 +31,7 @@ func itemProven(ctx context.Context, t *trial) ([]rules.Finding, error) {
 		}
 	}
 	const message = "item %s is unproven: none of its tests fails without its change (%s)"
-	unproven := rules.Found(contracts.RuleItemUnproven, contracts.Review, message, t.Item.ID, text.Some(t.Item.Tests, 3))
+	unproven := rules.Review(contracts.RuleItemUnproven, message, t.Item.ID, text.Some(t.Item.Tests, 3))
 	return append(findings, unproven), nil
 }
 
@@ -47,8 +47,8 @@ func (t *trial) whyNonePasses(own []*rules.Run) []rules.Finding {
 		}
 		const message = "no test named %s passes, since %s passes none: %s"
 		said := text.Line(text.Ends(run.Output, 200), 260)
-		f := rules.Found(contracts.RuleNoTests, contracts.Refuse, message, text.Some(t.Item.Tests, 3), t.Cases[i].Name(), said)
-		findings = append(findings, f.On(runner.ID{}, run.Output))
+		f := rules.Refuse(contracts.RuleNoTests, message, text.Some(t.Item.Tests, 3), t.Cases[i].Name(), said)
+		findings = append(findings, f.Showing(run.Output))
 	}
 	return findings
 }

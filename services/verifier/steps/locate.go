@@ -5,6 +5,7 @@ import (
 	"path"
 	"slices"
 
+	"github.com/r1/r1/libs/project/ecosystems"
 	"github.com/r1/r1/libs/project/harness"
 	"github.com/r1/r1/libs/project/runner"
 	"github.com/r1/r1/services/verifier/rules"
@@ -26,10 +27,9 @@ func Locate(ctx context.Context, files Files, id runner.ID) (file, source string
 	return file, source, line
 }
 
-// mayDeclare lists the files that a test may be in. A Go suite is a folder, and a Rust one is a crate's first file.
+// mayDeclare lists the files that a test may be in. A suite may be a file, a folder or a whole program.
 func mayDeclare(ctx context.Context, files Files, id runner.ID) []string {
-	isRust := path.Ext(id.Suite) == ".rs"
-	if files.Has(id.Suite) && !isRust {
+	if files.Has(id.Suite) && !ecosystems.Tests(id.Suite).Inline() {
 		return []string{id.Suite}
 	}
 	if id.Name == "" {
@@ -37,8 +37,12 @@ func mayDeclare(ctx context.Context, files Files, id runner.ID) []string {
 	}
 	mentioning, _ := files.Mentioning(ctx, runner.Leaf(id.Name))
 	return slices.DeleteFunc(mentioning, func(file string) bool {
-		inCrate := isRust && path.Ext(file) == ".rs"
 		inPackage := harness.IsTest(file) && path.Dir(file) == id.Suite
-		return !inCrate && !inPackage
+		return !mayShareProgram(file, id.Suite) && !inPackage
 	})
+}
+
+// mayShareProgram reports whether a file may hold tests of a suite that is a whole program.
+func mayShareProgram(file, suite string) bool {
+	return path.Ext(file) == path.Ext(suite) && ecosystems.Tests(suite).Inline()
 }

@@ -2,10 +2,13 @@ package steps
 
 import (
 	"context"
+	"maps"
 	"path"
 	"slices"
 	"strings"
 
+	"github.com/r1/r1/libs/project/ecosystems"
+	"github.com/r1/r1/libs/project/harness"
 	"github.com/r1/r1/libs/project/runner"
 	"github.com/r1/r1/services/verifier/rules"
 )
@@ -103,13 +106,12 @@ func include(set map[int]bool, numbers []int) {
 // nearPicks returns the suites that the change edits or mends, or else those named after the code that it edits.
 // It returns nil if there are none, or if they are all that the check has.
 func (t *trial) nearPicks(c rules.Case) []runner.ID {
-	canNarrow := c.Base.BySuite() || slices.Equal(c.Base.Runners, []string{"maven"})
-	if !canNarrow || c.Base.Find(runner.ID{Suite: "."}).Status == runner.Fail {
+	if c.Base.Narrowing() == runner.ByName || c.Base.Find(runner.ID{Suite: "."}).Status == runner.Fail {
 		return nil
 	}
 	near := map[string]bool{}
 	for _, file := range t.changedTests().files {
-		near[suiteOf(file)] = true
+		near[harness.SuiteOf(file)] = true
 	}
 	for _, target := range c.Targets() {
 		near[target.Suite] = true
@@ -128,16 +130,12 @@ func (t *trial) nearPicks(c rules.Case) []runner.ID {
 	if !slices.ContainsFunc(all, func(suite string) bool { return !near[suite] }) {
 		return nil
 	}
-	var suites []string
-	for suite := range near {
-		suites = append(suites, suite)
-	}
-	return wholeSuites(suites)
+	return wholeSuites(slices.Collect(maps.Keys(near)))
 }
 
 // namedAfter reports whether a suite looks like the one for a source file, as "tests/test_calc.py" is for "calc.py".
 func namedAfter(suite, file string) bool {
-	if path.Ext(file) == ".go" {
+	if ecosystems.Tests(file).ByFolder {
 		return suite == path.Dir(file)
 	}
 	stem, _, _ := strings.Cut(path.Base(file), ".")

@@ -9,8 +9,8 @@ import (
 	"github.com/r1/r1/services/verifier/rules"
 )
 
-// testsBite runs the change's tests on the base's code, where those that show a fix must fail.
-func testsBite(ctx context.Context, t *trial) ([]rules.Finding, error) {
+// testsFailOnOldCode runs the change's tests on the base's code, where those that show a fix must fail.
+func testsFailOnOldCode(ctx context.Context, t *trial) ([]rules.Finding, error) {
 	runs, err := t.oldCodeRuns(ctx)
 	var findings []rules.Finding
 	for i, run := range runs {
@@ -76,7 +76,7 @@ func (t *trial) tryTests(ctx context.Context, index int, own *rules.Run) (oldCod
 			// The tests do not even start on the old code.
 			run.Add(runner.Test{ID: runner.ID{Suite: "."}, Status: runner.Fail, Output: run.Output})
 		}
-		findings, proving := c.Teeth(own, run, edited)
+		findings, proving := c.OnOldCode(own, run, edited)
 		return oldCodeRun{run, proving, findings}, nil
 	}
 	// The narrow run is enough to clear a change. Only the whole one can fault it.
@@ -110,6 +110,6 @@ func (t *trial) tryExitCode(ctx context.Context, index int) (oldCodeRun, error) 
 		return oldCodeRun{run: run}, nil
 	}
 	const message = "check %s now passes on the old code too, so the change has weakened it"
-	weakened := rules.Found(contracts.RuleCheckWeakened, contracts.Refuse, message, c.Name()).In(t.Harness[0])
+	weakened := rules.Refuse(contracts.RuleCheckWeakened, message, c.Name()).In(t.Harness[0])
 	return oldCodeRun{run: run, findings: []rules.Finding{weakened}}, nil
 }

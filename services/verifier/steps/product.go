@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/r1/r1/contracts"
+	"github.com/r1/r1/libs/project/ecosystems"
 	"github.com/r1/r1/libs/project/harness"
 	"github.com/r1/r1/libs/project/source"
 )
@@ -60,11 +61,14 @@ func (p *product) add(edit Edit) {
 		return
 	}
 	if !edit.Harness && edit.After != nil && edit.Before == nil {
-		p.addNamesOf(edit.Path)
+		// Other code would ask for a new file by one of these.
+		stem, _, _ := strings.Cut(path.Base(edit.Path), ".")
+		p.newNames[stem] = true
+		p.newNames[harness.ModuleOf(path.Join(path.Dir(edit.Path), stem+path.Ext(edit.Path)))] = true
 	}
 	var file *source.File
 	if !edit.Opaque && !edit.Harness {
-		file = source.Compare(edit.Path, edit.Before, edit.After)
+		file = ecosystems.All().Languages.Compare(edit.Path, edit.Before, edit.After)
 	}
 	if file == nil || file.Generated {
 		p.unmeasured = append(p.unmeasured, edit.Path)
@@ -81,15 +85,6 @@ func (p *product) add(edit Edit) {
 	p.files = append(p.files, productFile{file, len(p.statements)})
 	for i, s := range file.Statements {
 		p.statements = append(p.statements, statement{s, file, i})
-	}
-}
-
-// addNamesOf notes the name by which other code would ask for a new file.
-func (p *product) addNamesOf(file string) {
-	name, _, _ := strings.Cut(path.Base(file), ".")
-	p.newNames[name] = true
-	if name == "__init__" || name == "index" || path.Ext(file) == ".go" {
-		p.newNames[path.Base(path.Dir(file))] = true
 	}
 }
 

@@ -3,9 +3,9 @@ package steps
 import (
 	"context"
 	"maps"
-	"path"
 	"slices"
 
+	"github.com/r1/r1/libs/project/ecosystems"
 	"github.com/r1/r1/libs/project/runner"
 	"github.com/r1/r1/services/verifier/rules"
 )
@@ -143,8 +143,8 @@ func (t *trial) mayRunCode(c rules.Case, run, own *rules.Run) []runner.Test {
 		case runner.Fail:
 			others = append(others, test)
 		case runner.Skip:
-			// Python reports an expected failure as skipped, and Node runs a test that is marked to do.
-			runsAnyway := path.Ext(test.Suite) == ".py" || test.Todo
+			// An expected failure counts as skipped, and a test that is marked to do may run.
+			runsAnyway := ecosystems.Tests(test.Suite).RunsSkipped || test.Todo
 			if runsAnyway || c.Base.Find(test.ID).Status != runner.Skip {
 				others = append(others, test)
 			}

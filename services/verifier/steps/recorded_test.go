@@ -3,6 +3,7 @@ package steps
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -92,6 +93,8 @@ func (memoryLog) RecordResult(_ context.Context, _ contracts.Check, r *contracts
 type files map[string]string
 
 func (f files) Has(path string) bool { return f[path] != "" }
+
+func (f files) Paths() []string { return slices.Sorted(maps.Keys(f)) }
 
 func (f files) ReadAll(_ context.Context, paths []string) (map[string]string, error) {
 	contents := map[string]string{}

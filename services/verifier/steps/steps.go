@@ -1,5 +1,5 @@
 // Package steps is the verifier's gate: a list of steps, each of which asks one question about a change.
-// A step does no I/O of its own. It asks a Lab to run checks, and package gate says what the runs mean.
+// A step does no I/O of its own. It asks a Lab to run checks, and package rules says what the runs mean.
 package steps
 
 import (
@@ -18,7 +18,7 @@ var safety = []step{
 	checksPass,
 	baseTestsPass,
 	earlierTestsKept,
-	testsBite,
+	testsFailOnOldCode,
 	itemProven,
 	earlierTestsPass,
 	targetsUndisturbed,

@@ -6,8 +6,8 @@ import (
 	"sync/atomic"
 
 	"github.com/r1/r1/contracts"
+	"github.com/r1/r1/libs/project/ecosystems"
 	"github.com/r1/r1/libs/project/runner"
-	"github.com/r1/r1/libs/text/lazy"
 	"github.com/r1/r1/services/verifier/rules"
 )
 
@@ -94,14 +94,12 @@ func about(check contracts.Check, findings ...rules.Finding) []rules.Finding {
 	return findings
 }
 
-// buildCommand matches commands such as "npm run build" and "make all".
-var buildCommand = lazy.Regexp(`\b(build|compile|generate|install|tsc|c?make|g?cc|javac)\b`)
-
 // buildsFor returns the checks before a case that may make what it needs.
 func (t *trial) buildsFor(index int) []contracts.Check {
+	buildCommand := ecosystems.All().Commands.Builds.With(`\b(build|compile|generate|install)\b`)
 	var builds []contracts.Check
 	for _, c := range t.Cases[:index] {
-		looksLikeOne := c.HasHarness() && c.Base.Runners == nil && buildCommand.MatchString(c.Check.Command)
+		looksLikeOne := c.HasHarness() && c.Base.Runners == nil && buildCommand.Match(c.Check.Command)
 		if c.Check.Kind == contracts.BuildCheck || looksLikeOne {
 			builds = append(builds, c.Check)
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/r1/r1/libs/project/harness"
 	"github.com/r1/r1/libs/project/runner"
 	"github.com/r1/r1/services/verifier/rules"
 )
@@ -109,7 +110,7 @@ func (t *trial) widerWitnesses(ctx context.Context, index int) ([]witness, error
 func suitesOf(files []string) []string {
 	var suites []string
 	for _, file := range files {
-		suites = append(suites, suiteOf(file))
+		suites = append(suites, harness.SuiteOf(file))
 	}
 	return suites
 }

@@ -18,7 +18,7 @@ import (
 	"github.com/r1/r1/libs/client"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/journal/bus"
-	"github.com/r1/r1/libs/project/runner"
+	"github.com/r1/r1/libs/project/shim"
 	"github.com/r1/r1/libs/settings"
 	"github.com/r1/r1/libs/telemetry/export"
 	"github.com/r1/r1/services/host"
@@ -70,7 +70,7 @@ type app struct {
 
 // Main runs the command line, and returns the exit code.
 func Main() int {
-	runner.Main()
+	shim.Main()
 	bus.HandOverWhenSuspended()
 	ctx, stop := untilSignal()
 	defer stop()

@@ -47,14 +47,14 @@ func (s *scan) run(ctx context.Context, root *os.Root, everything bool) error {
 	all := s.watcher.changes(func(in *folder, name string) {
 		switch {
 		case s.top.find(in.prefix) != in: // It has gone, or has moved and is looked at there.
-		case name == ".gitignore" || name == git.Modules || slices.Contains(outputMarkers, name):
+		case name == ".gitignore" || name == git.Modules || isMarker(name):
 			names[strings.TrimSuffix(in.prefix, "/")] = true
 		default:
 			names[in.prefix+name] = true
 		}
 	})
 	if everything || !all || names[""] || s.start.After(s.sweepAt) {
-		s.top = &folder{ignore: litter}
+		s.top = &folder{ignore: litter()}
 		err := s.walk(ctx, root, s.top)
 		s.sweepAt = time.Now().Add(thrift * time.Since(s.start))
 		return err

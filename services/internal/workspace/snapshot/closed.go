@@ -74,7 +74,7 @@ func walkClosed(root *os.Root, top string, visit func(name string, info fs.FileI
 			}
 		}
 	}
-	walk(top, litter)
+	walk(top, litter())
 }
 
 // inspectClosed lists what has changed in the closed paths.

@@ -4,8 +4,11 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/r1/r1/libs/project/ecosystems"
 )
 
 // rule is one line of a .gitignore.
@@ -13,30 +16,21 @@ type rule struct {
 	// dir is where the file lies, empty or ending in a slash.
 	dir, glob               string
 	keep, dirOnly, anchored bool
-	// builtIn is true for one of r1's own.
-	builtIn bool
+	// mayHideData is true for one of r1's own that may match a test's data.
+	mayHideData bool
 }
 
 type rules []rule
 
-// litter is what tools leave behind. A .gitignore can take any of it back with "!".
-var litter = builtIn(`
-__pycache__/
-*.py[co]
-*.egg-info/
-.pytest_cache/
-.coverage
-node_modules/
-.DS_Store
-`)
-
-func builtIn(content string) rules {
-	rs := rules(nil).with("", content)
-	for i := range rs {
-		rs[i].builtIn = true
+// litter returns the rules for what tools leave behind. A .gitignore can take any of it back with "!".
+var litter = sync.OnceValue(func() rules {
+	folders := ecosystems.All().Folders
+	all := rules(nil).with("", strings.Join(folders.Litter, "\n"))
+	for i := range all {
+		all[i].mayHideData = true
 	}
-	return rs
-}
+	return all.with("", strings.Join(folders.Junk, "\n"))
+})
 
 var posixClasses = strings.NewReplacer(
 	"[:alpha:]", "a-zA-Z", "[:digit:]", "0-9", "[:alnum:]", "a-zA-Z0-9", "[:upper:]", "A-Z", "[:lower:]", "a-z", "[:xdigit:]", "0-9a-fA-F",

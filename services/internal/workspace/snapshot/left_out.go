@@ -6,7 +6,6 @@ import (
 	"maps"
 	"os"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -14,6 +13,7 @@ import (
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/project/harness"
+	"github.com/r1/r1/libs/text/lazy"
 )
 
 // omissions holds what is left out, by its path.
@@ -30,11 +30,11 @@ func (s *scan) omit(name string, why contracts.Omission, source bool) {
 }
 
 var (
-	otherSource = regexp.MustCompile(
+	otherSource = lazy.Regexp(
 		`\.(sql|html?|s?css|vue|svelte|proto|scala|exs?|erl|hs|ml|dart|zig|clj|hpp|cxx|mm?|[rR]|jl|tf|` +
 			`pyi|pyx|ipynb|json|ya?ml|toml|ini|cfg|md|rst)$|(^|/)(Makefile|Dockerfile|CMakeLists\.txt)$`,
 	)
-	fixtureFolder = regexp.MustCompile(`(?i)(^|/)(testdata|_*fixtures?_*)/`)
+	fixtureFolder = lazy.Regexp(`(?i)(^|/)(testdata|_*fixtures?_*)/`)
 )
 
 // isSource reports whether a file is of a kind that people write.
@@ -50,7 +50,7 @@ func (s *scan) skipped(in *folder, base string, isDir bool) {
 	case in.ignored || s.supplied[name] || base == ".git":
 	case !matched || r.keep:
 		s.omit(shown, contracts.OmittedName, isDir || isSource(name))
-	case r.builtIn && fixtureFolder.MatchString(name) && base != "__pycache__" && base != ".DS_Store":
+	case r.mayHideData && fixtureFolder.MatchString(name):
 		s.omit(shown, contracts.OmittedIgnored, false)
 	}
 }

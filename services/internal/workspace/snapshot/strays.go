@@ -4,10 +4,9 @@ import (
 	"bytes"
 	"io"
 	"io/fs"
-	"path"
-	"slices"
 	"strings"
 
+	"github.com/r1/r1/libs/project"
 	"github.com/r1/r1/libs/project/harness"
 	"github.com/r1/r1/libs/text/lazy"
 )
@@ -33,73 +32,31 @@ func looksWritten(dir fs.FS, name string) bool {
 }
 
 // strays lists the files in a tool's own folder that the tool did not put there, so far as its layout tells.
-func strays(dir fs.FS, entries []fs.DirEntry) []string {
-	has := func(name string) bool {
-		return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == name })
+func strays(dir fs.FS, entries []fs.DirEntry) (names []string) {
+	var kind project.MarkedFolder
+	for _, e := range entries {
+		if marked, _ := markedBy(e.Name()); marked.Owns != nil && !kind.AnyText {
+			kind = marked
+		}
 	}
-	switch {
-	case has("pyvenv.cfg"):
-		written := func(name string) bool { return !isEnvironmentsOwn(name) && looksWritten(dir, name) }
-		return append(ownScripts(dir), filesIn(dir, isEnvironmentsOwn, written)...)
-	case has("CMakeCache.txt") && has("CMakeLists.txt"): // Only a build among the sources has any but generated ones.
-		generated := func(name string) bool { return path.Base(name) == "CMakeFiles" || path.Base(name) == "_deps" }
-		return filesIn(dir, generated, harness.IsCode)
-	case has("CMakeCache.txt"):
-		return nil
+	toolOwns := func(name string, isDir bool) bool {
+		if kind.Owns == nil {
+			return isDir && !strings.HasPrefix(name+"/", "src/")
+		}
+		return kind.Owns(dir, name, !isDir && harness.IsCode(name))
 	}
-	outsideSource := func(name string) bool { return !strings.HasPrefix(name+"/", "src/") }
-	return filesIn(dir, outsideSource, harness.IsCode)
-}
-
-// filesIn lists the plain files that are wanted, outside the folders that are skipped.
-func filesIn(dir fs.FS, skipped, wanted func(name string) bool) (names []string) {
 	_ = fs.WalkDir(dir, ".", func(name string, d fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
 			return fs.SkipDir
-		case name == "." || !d.IsDir() && slices.Contains(outputMarkers, d.Name()):
-		case d.IsDir() && (d.Name() == ".git" || skipped(name) || litter.ignores(name, true)):
+		case name == ".":
+		case d.IsDir() && (d.Name() == ".git" || toolOwns(name, true) || litter().ignores(name, true)):
 			return fs.SkipDir
-		case d.Type().IsRegular() && wanted(name):
+		case !d.Type().IsRegular() || isMarker(d.Name()) || toolOwns(name, false):
+		case harness.IsCode(name) || kind.AnyText && looksWritten(dir, name):
 			names = append(names, name)
 		}
 		return nil
 	})
-	return names
-}
-
-// environmentsOwn is what a Python virtual environment has at its top, with what pip, tox and nox add.
-var environmentsOwn = []string{
-	"bin", "Scripts", "Lib", "lib64", "include", "Include", "share", "etc", "man",
-	"log", "tmp", "pip.conf", "pip-selfcheck.json",
-}
-
-func isEnvironmentsOwn(name string) bool {
-	if inner, inLib := strings.CutPrefix(name, "lib/"); inLib {
-		return strings.HasPrefix(inner, "python") || strings.HasPrefix(inner, "pypy")
-	}
-	return slices.Contains(environmentsOwn, name) || strings.HasPrefix(name, ".")
-}
-
-// ownScripts lists the code in a virtual environment's bin that no package says it installed.
-func ownScripts(env fs.FS) []string {
-	names, _ := fs.Glob(env, "bin/*") // The patterns are valid.
-	names = slices.DeleteFunc(names, func(name string) bool {
-		return !harness.IsCode(name) || strings.Contains(name, "activate")
-	})
-	if len(names) == 0 {
-		return nil
-	}
-	records, _ := fs.Glob(env, "lib/*/site-packages/*-info/*")
-	for _, record := range records {
-		if base := path.Base(record); base != "RECORD" && base != "installed-files.txt" {
-			continue
-		}
-		if info, err := fs.Lstat(env, record); err != nil || !info.Mode().IsRegular() {
-			continue
-		}
-		installed, _ := fs.ReadFile(env, record) // One that cannot be read names nothing.
-		names = slices.DeleteFunc(names, func(name string) bool { return bytes.Contains(installed, []byte("/"+name)) })
-	}
 	return names
 }

@@ -1,0 +1,73 @@
+// Package jvm is the ecosystem of Java and its kin, with Maven and Gradle.
+package jvm
+
+import (
+	"github.com/r1/r1/libs/project"
+	"github.com/r1/r1/libs/project/runner"
+	"github.com/r1/r1/libs/project/source"
+)
+
+// Ecosystem describes it.
+func Ecosystem() project.Ecosystem {
+	return project.Ecosystem{
+		Name: "jvm",
+		Languages: source.Languages{
+			java,
+			source.Unparsed(source.SlashComments, ".kt .kts .scala .sc .groovy", ""),
+			source.Unparsed(source.Comments{Line: []string{";"}}, ".clj", ""),
+		},
+		Runners: []runner.Runner{
+			{Name: maven, Extensions: []string{".java", ".kt"}, Narrowing: runner.BySuiteName, Read: readSurefire},
+		},
+		Shims:     []runner.Shim{{Programs: []string{"mvn"}, Adapt: adaptMaven}},
+		Detectors: []project.Detector{{Markers: []string{"pom.xml"}, Detect: detectMaven}},
+		Manifests: []project.Manifest{{File: "pom.xml", Read: readPOM}},
+		Registries: project.Registries{
+			Hosts:    []string{"repo.maven.apache.org", "repo1.maven.org"},
+			Postgres: project.Patterns{`org\.postgresql`},
+			Redis:    project.Patterns{`\bjedis\b`},
+		},
+		Paths: project.Paths{
+			Code:           project.Globs{"*.{java,kt}"},
+			TestPlaces:     project.Globs{"src/test/"},
+			RunnerSettings: project.Globs{"mvnw", ".mvn/"},
+			BuildSettings:  project.Globs{"build.gradle{,.kts}"},
+			SetupSettings:  project.Globs{".mvn/*.{xml,config}"},
+		},
+		Harness: project.Harness{Mixed: []project.Mixed{{File: "pom.xml", Blend: blendPOM}}},
+		Commands: project.Commands{
+			RunsProject: project.Patterns{`java -jar `},
+			RunsTests:   project.Patterns{`\bmvn\b.* (test|check)\b`},
+			RunsNone:    project.Patterns{`(^|\s)(test-)?compile(\s|$)`, `\bmvnw? (.* )?(package|install)\b`},
+			Builds:      project.Patterns{`\bjavac\b`},
+		},
+		Output: project.Output{
+			Mismatches:      project.Patterns{`Assertion\w*Error`, `ComparisonFailure`},
+			Nulls:           project.Patterns{`expected: not <null>`, `Expecting actual not to be null`}, // JUnit, AssertJ
+			Crashes:         project.Patterns{project.Thrown},
+			UnwantedCrashes: project.Patterns{`Unexpected exception thrown`},
+			CompileErrors:   project.Patterns{`COMPILATION ERROR`, `\.java:\d+: error\b`},
+			Misfits:         project.Patterns{`cannot find symbol`},
+			UndefinedBelow:  project.Patterns{`cannot find symbol`},
+			Cached:          project.Patterns{`[Tt]est (FROM-CACHE|UP-TO-DATE)`},
+		},
+		Code: project.Code{
+			Declarations:   project.Patterns{`\bvoid NAME\(`},
+			Groups:         project.Patterns{`^\s*class (\w+)`},
+			Equalities:     []project.Equality{{Pattern: `^\s*assertEquals\((.*)\);?\s*$`, Operands: 2, ExpectedFirst: true}},
+			TestDetection:  project.Patterns{`["'](org\.junit|surefire)`},
+			Callers:        project.Patterns{`getMethodName\(\)|getClassName\(\)`},
+			SwitchedOff:    project.Patterns{`^\s*@(Disabled|Ignore)\b`},
+			Unimplemented:  project.Patterns{`^\s*throw new UnsupportedOperationException\(\)`, `^\s*TODO\(\)\s*$`},
+			EqualsAnything: project.Patterns{`boolean equals\(Object \w+\) \{\s*return true;`},
+			NewSources: []project.FileRule{
+				{Files: project.Globs{"pom.xml"}, Lines: project.Patterns{`(?i)<(plugin)?repository>`}},
+			},
+		},
+		Toolchain: toolchain(),
+		Folders: project.Folders{
+			Foreign: []string{"target"},
+			Marked:  []project.MarkedFolder{{Marker: "maven-status"}},
+		},
+	}
+}

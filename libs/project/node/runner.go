@@ -1,0 +1,73 @@
+package node
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/r1/r1/libs/project/runner"
+	"github.com/r1/r1/libs/text/lazy"
+)
+
+const valuedFlags = `-r --require --import --loader --experimental-loader -C --conditions --env-file --test-reporter
+	--test-reporter-destination --test-concurrency --test-timeout --test-skip-pattern --test-shard
+	--test-coverage-include --test-coverage-exclude --test-name-pattern`
+
+var (
+	jestProgram   = lazy.Regexp(`(^|/)(\.bin/jest|jest(-cli)?/bin/jest(\.js)?)$`)
+	vitestProgram = lazy.Regexp(`(^|/)(\.bin/vitest|vitest/vitest\.mjs)$`)
+	yarnProgram   = lazy.Regexp(`(^|/)yarn((pkg|-[\w.-]+)?(\.c?js)?|(/[\d.]+)?/lib/cli\.js)$`)
+)
+
+// adapt tells apart the runners that node starts. Their own launchers find node through PATH.
+func adapt(c *runner.Call) (int, error) {
+	script, at := "", len(c.Args)
+	if operands, _ := c.Args.Operands(valuedFlags); len(operands) > 0 {
+		script = operands[0]
+		at = slices.Index(c.Args, script)
+	}
+	// It keeps the name it was called by, so that a wrapper which starts process.argv0 comes back here.
+	start := []string{"node"}
+	switch {
+	case slices.Contains(c.Args[:at], "--test"):
+		return adaptNodeTest(c)
+	case jestProgram.MatchString(script):
+		return adaptJest(c, at+1)
+	case vitestProgram.MatchString(script):
+		return adaptVitest(c, at+1)
+	case yarnProgram.MatchString(script):
+		start = []string{c.Program, "--require=" + c.Kit + "/yarn-hook.cjs"}
+	}
+	return 0, syscall.Exec(c.Program, append(start, c.Args...), os.Environ())
+}
+
+// appendLine adds a line to each script that is wanted. The function that it returns reports whether that planted a
+// test in a suite.
+func appendLine(c *runner.Call, line string, wanted func(suite, code string) bool) func(suite string) bool {
+	planted := map[string]bool{}
+	for _, file := range c.Sources(isScript) {
+		suite := c.Relative(file)
+		planted[suite] = c.Rewrite(file, func(code string) string {
+			if line == "" || !wanted(suite, code) {
+				return code
+			}
+			return code + "\n// @ts-ignore\n;" + line + "\n"
+		})
+	}
+	return func(suite string) bool { return !c.Narrowed() && planted[suite] }
+}
+
+// wantedFiles returns the files of a narrowed run that lie under the current directory.
+func wantedFiles(c *runner.Call) (files []string) {
+	suites, _ := c.Wanted()
+	dir, _ := os.Getwd()
+	for _, suite := range suites {
+		file := filepath.Join(c.Root, suite)
+		if _, err := os.Stat(file); err == nil && strings.HasPrefix(file, dir+"/") && isScript(file) {
+			files = append(files, file)
+		}
+	}
+	return files
+}
