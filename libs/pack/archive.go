@@ -21,12 +21,11 @@ func (p *Pack) archive(level int) []byte {
 	var out bytes.Buffer
 	zipped, _ := gzip.NewWriterLevel(&out, level)
 	w := tar.NewWriter(zipped)
-	for _, f := range p.Covered() { // The names have been checked, and memory does not fail.
-		header := &tar.Header{Name: p.Name + "/" + f.Name, Mode: 0o644, Size: int64(len(f.Content)), ModTime: time.Unix(0, 0), Format: tar.FormatPAX}
-		if f.Executable {
-			header.Mode = 0o755
-		}
-		_ = w.WriteHeader(header)
+	for _, f := range p.Files { // The names have been checked, and memory does not fail.
+		_ = w.WriteHeader(&tar.Header{
+			Name: p.Name + "/" + f.Name, Mode: int64(f.mode()), Size: int64(len(f.Content)),
+			ModTime: time.Unix(0, 0), Format: tar.FormatPAX,
+		})
 		_, _ = w.Write(f.Content)
 	}
 	_ = errors.Join(w.Close(), zipped.Close())
@@ -64,15 +63,15 @@ func FromArchive(r io.Reader) (*Pack, error) {
 				err = checkName(strings.TrimSuffix(name, "/"))
 			}
 		case tar.TypeReg:
-			err = room.admit(name, header.Size)
-			if err == nil {
-				stream.N += header.Size
-				var content bytes.Buffer
-				if _, err = content.ReadFrom(in); err != nil {
-					return nil, unreadable(err)
-				}
-				files = append(files, File{name, header.Mode&0o100 != 0, content.Bytes()})
+			if err := room.admit(name, header.Size); err != nil {
+				return nil, err
 			}
+			stream.N += header.Size
+			content, err := io.ReadAll(in)
+			if err != nil {
+				return nil, unreadable(err)
+			}
+			files = append(files, File{name, header.Mode&0o100 != 0, content})
 		default:
 			err = invalid("%.200q is a link or a special file; a pack holds only files", name)
 		}
@@ -89,8 +88,10 @@ func FromArchive(r io.Reader) (*Pack, error) {
 func unreadable(err error) error { return invalid("it is not a whole tar.gz: %v", err) }
 
 func unwrapped(files []File) []File {
-	if len(files) > 1 && strings.HasPrefix(files[0].Name, "._") && strings.HasPrefix(files[1].Name, files[0].Name[2:]+"/") {
-		files = files[1:] // macOS's tar puts the top folder's attributes first.
+	if len(files) > 1 { // macOS's tar puts the top folder's attributes first.
+		if top, ok := strings.CutPrefix(files[0].Name, "._"); ok && strings.HasPrefix(files[1].Name, top+"/") {
+			files = files[1:]
+		}
 	}
 	if len(files) == 0 {
 		return nil

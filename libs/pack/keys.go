@@ -3,7 +3,6 @@ package pack
 import (
 	"bytes"
 	"crypto"
-	"crypto/ed25519"
 	"crypto/elliptic"
 	"crypto/sha256"
 	"encoding/base64"
@@ -27,7 +26,8 @@ func LoadSigner(pem []byte, password func() string) (signature.Signer, error) {
 	if bytes.Contains(pem, []byte("PUBLIC KEY")) {
 		return nil, errors.New("it is a public key; give the .key file")
 	}
-	private, err := cryptoutils.UnmarshalPEMToPrivateKey([]byte(text.Decode(pem)), func(bool) ([]byte, error) { return []byte(password()), nil })
+	ask := func(bool) ([]byte, error) { return []byte(password()), nil }
+	private, err := cryptoutils.UnmarshalPEMToPrivateKey([]byte(text.Decode(pem)), ask)
 	if err != nil && bytes.Contains(pem, []byte("ENCRYPTED")) {
 		return nil, fmt.Errorf("%w; put its password in COSIGN_PASSWORD", err)
 	}
@@ -58,12 +58,9 @@ func keyOf(public crypto.PublicKey) (Key, error) {
 	return Key{public, string(cryptoutils.PEMEncode(cryptoutils.PublicKeyPEMType, der)), sha256.Sum256(der)}, err
 }
 
-// ParseKey reads a public key in PEM, or an Ed25519 key in base64 as R1 wrote them.
+// ParseKey reads a public key in PEM.
 func ParseKey(data []byte) (Key, error) {
 	source := strings.TrimSpace(text.Decode(data))
-	if raw, err := base64.StdEncoding.DecodeString(source); err == nil && len(raw) == ed25519.PublicKeySize {
-		return keyOf(ed25519.PublicKey(raw))
-	}
 	if strings.Contains(source, "PRIVATE KEY") {
 		return Key{}, errors.New("it is a private key; keep that to yourself, and give the .pub file")
 	}

@@ -40,7 +40,8 @@ var validName = lazy.Regexp(`^[a-z0-9]([a-z0-9._-]{0,62}[a-z0-9])?$`)
 // CheckName returns an error unless a pack may have a name.
 func CheckName(name string) error {
 	if !validName.MatchString(name) || strings.HasSuffix(name, ".lock") {
-		return fmt.Errorf("%.80q cannot name a pack; use up to 64 lower-case letters and digits, with dots, dashes or underscores between", name)
+		return fmt.Errorf("%.80q cannot name a pack; use up to 64 lower-case letters and digits, "+
+			"with dots, dashes or underscores between", name)
 	}
 	return nil
 }
@@ -60,33 +61,39 @@ func parseMeta(data []byte) (m Meta, err error) {
 	if len(data) > maxMeta {
 		return m, invalid("%s is over %d KiB", MetaFile, maxMeta>>10)
 	}
-	if err := yaml.UnmarshalWithOptions([]byte(text.Decode(data)), &m); err != nil {
+	data = []byte(text.Decode(data))
+	if err := yaml.Unmarshal(data, &m); err != nil {
 		return m, invalid("%s: %s", MetaFile, yaml.FormatError(err, false, false))
 	}
-	m.Version, m.MinR1, m.Description = strings.TrimPrefix(m.Version, "v"), strings.TrimPrefix(m.MinR1, "v"), text.Line(m.Description, 1024)
+	m.Version, m.MinR1 = strings.TrimPrefix(m.Version, "v"), strings.TrimPrefix(m.MinR1, "v")
+	m.Description = text.Line(m.Description, 1024)
 	var written map[string]yaml.RawMessage
-	_ = yaml.Unmarshal([]byte(text.Decode(data)), &written) // It has just been read.
-	m.unknown = slices.DeleteFunc(graph.Names(written), func(key string) bool {
-		return slices.Contains([]string{"name", "version", "description", "min_r1_version", "upstream_api_version", "skill_count", "dependencies"}, key)
-	})
-	for _, field := range []struct {
-		key string
-		err error
-	}{{"name", CheckName(m.Name)}, {"version", checkVersion(m.Version)}, {"min_r1_version", checkVersion(cmp.Or(m.MinR1, "0.0.0"))}} {
-		switch {
-		case field.err == nil:
-		case written[field.key] == nil:
-			return m, invalid("%s has no %s; add one", MetaFile, field.key)
-		case field.key == "name":
-			return m, invalid("%s: %v", MetaFile, field.err)
-		default: // It is shown as it was written, since YAML reads 1.0 as the number 1.
-			return m, invalid("%s: %s: %.80s is not a version such as 1.2.0 or 2.0.0-rc.1", MetaFile, field.key, bytes.TrimSpace(written[field.key]))
-		}
+	_ = yaml.Unmarshal(data, &written) // It has just been read.
+	m.unknown = slices.DeleteFunc(graph.Names(written), func(key string) bool { return slices.Contains(metaKeys, key) })
+
+	// A version is shown as it was written, since YAML reads 1.0 as the number 1.
+	const notVersion = "%s: %s: %.80s is not a version such as 1.2.0 or 2.0.0-rc.1"
+	switch {
+	case written["name"] == nil:
+		return m, invalid("%s has no name; add one", MetaFile)
+	case CheckName(m.Name) != nil:
+		return m, invalid("%s: %v", MetaFile, CheckName(m.Name))
+	case written["version"] == nil:
+		return m, invalid("%s has no version; add one", MetaFile)
+	case checkVersion(m.Version) != nil:
+		return m, invalid(notVersion, MetaFile, "version", bytes.TrimSpace(written["version"]))
+	case m.MinR1 != "" && checkVersion(m.MinR1) != nil:
+		return m, invalid(notVersion, MetaFile, "min_r1_version", bytes.TrimSpace(written["min_r1_version"]))
 	}
-	if len(m.Dependencies) > maxDependencies || slices.ContainsFunc(m.Dependencies, func(n Need) bool { return n.Name == m.Name || n.Name == "" }) {
+	misnamed := func(n Need) bool { return n.Name == m.Name || n.Name == "" }
+	if len(m.Dependencies) > maxDependencies || slices.ContainsFunc(m.Dependencies, misnamed) {
 		return m, invalid("%s: dependencies must name up to %d packs other than this one", MetaFile, maxDependencies)
 	}
 	return m, nil
+}
+
+var metaKeys = []string{
+	"name", "version", "description", "min_r1_version", "upstream_api_version", "skill_count", "dependencies",
 }
 
 // RunsOn returns an error if an r1 is too old for the pack. A build that is no release is taken to be new.
@@ -149,4 +156,22 @@ func (n Need) String() string {
 // Takes reports whether a version meets the need.
 func (n Need) Takes(version string) bool {
 	return n.Version == "" || version == n.Version || !n.Exact && Compare(version, n.Version) > 0
+}
+
+// Starter returns the files of a new pack, which passes the release checks.
+func Starter(name string) ([]File, error) {
+	skill := strings.Join(strings.FieldsFunc(name, func(r rune) bool { return r == '.' || r == '_' || r == '-' }), "-")
+	const meta = "name: %s\nversion: 0.1.0\ndescription: The %s skills.\ndependencies: []\n"
+	const guide = "---\nname: %s\ndescription: Say here what this skill is for, and when to use it.\n---\n\n" +
+		"Write here how to do it.\n"
+	return []File{
+		{Name: MetaFile, Content: fmt.Appendf(nil, meta, yamlText(name), name)},
+		{Name: skill + "/SKILL.md", Content: fmt.Appendf(nil, guide, yamlText(skill))},
+	}, CheckName(name)
+}
+
+// yamlText quotes a name that YAML would read as something else.
+func yamlText(s string) string {
+	encoded, _ := yaml.Marshal(s) // A string encodes.
+	return strings.TrimSpace(string(encoded))
 }

@@ -19,7 +19,8 @@ import (
 const (
 	MetaFile   = "pack.yaml"
 	BundleFile = "pack.sigstore.json"
-	legacyFile = "pack.sig.json"
+	// r1AgentFile is the signature that R1 wrote, which is a file like any other.
+	r1AgentFile = "pack.sig.json"
 )
 
 // Limits on a pack.
@@ -36,7 +37,16 @@ type File struct {
 	Content    []byte
 }
 
+func byName(a, b File) int { return strings.Compare(a.Name, b.Name) }
+
 func (f File) sum() string { return fmt.Sprintf("%x", sha256.Sum256(f.Content)) }
+
+func (f File) mode() os.FileMode {
+	if f.Executable {
+		return 0o755
+	}
+	return 0o644
+}
 
 // Pack is a pack in memory, so that what is checked is what is used.
 type Pack struct {
@@ -65,7 +75,7 @@ func invalid(format string, args ...any) error {
 
 // assemble makes a pack of files whose names and sizes have been checked.
 func assemble(files []File) (*Pack, error) {
-	p := &Pack{Files: slices.SortedFunc(slices.Values(files), func(a, b File) int { return strings.Compare(a.Name, b.Name) })}
+	p := &Pack{Files: slices.SortedFunc(slices.Values(files), byName)}
 	meta := p.file(MetaFile)
 	if meta == nil {
 		return nil, invalid("it has no %s; r1 skills pack init makes one", MetaFile)
@@ -74,12 +84,11 @@ func assemble(files []File) (*Pack, error) {
 	if p.Meta, err = parseMeta(meta.Content); err != nil {
 		return nil, err
 	}
-	signature, sum := p.signatureFile(), sha256.New()
-	for _, f := range p.Files {
-		if signature == legacyFile { // R1's signature does not cover the bit, so it is dropped.
-			f.Executable = false
-		}
-		if f.Name != signature {
+	sum := sha256.New()
+	for i, f := range p.Files {
+		if f.Name == BundleFile {
+			p.Files[i].Executable = false // The signature cannot cover its own mode.
+		} else {
 			entry := listed{f.Name, "sha256", f.sum(), f.Executable}
 			p.listing = append(p.listing, entry)
 			fmt.Fprintf(sum, "%s %t %s\n", entry.Digest, entry.Executable, entry.Name)
@@ -90,32 +99,23 @@ func assemble(files []File) (*Pack, error) {
 }
 
 func (p *Pack) file(name string) *File {
-	if i, found := slices.BinarySearchFunc(p.Files, name, func(f File, name string) int { return strings.Compare(f.Name, name) }); found {
+	if i, found := slices.BinarySearchFunc(p.Files, File{Name: name}, byName); found {
 		return &p.Files[i]
 	}
 	return nil
 }
 
-func (p *Pack) signatureFile() string {
-	for _, name := range []string{BundleFile, legacyFile} {
-		if p.file(name) != nil {
-			return name
-		}
-	}
-	return ""
-}
-
-// Covered returns the files with only the modes that a signature covers.
-func (p *Pack) Covered() []File {
-	files, signature := slices.Clone(p.Files), p.signatureFile()
-	for i, f := range files {
-		files[i].Executable = f.Executable && signature != legacyFile && f.Name != signature
-	}
-	return files
-}
-
 // Signed reports whether the pack has a signature, good or bad.
-func (p *Pack) Signed() bool { return p.signatureFile() != "" }
+func (p *Pack) Signed() bool { return p.file(BundleFile) != nil }
+
+// Unsigned returns the error for a pack that needs a signature and has none. It ends in some advice, unless the pack
+// has only R1's signature, and so must be signed again.
+func (p *Pack) Unsigned(advice string) error {
+	if p.file(r1AgentFile) != nil {
+		advice = "R1's " + r1AgentFile + " does not count, so sign it again with r1 skills pack sign DIR --key FILE"
+	}
+	return invalid("%s is not signed; %s", p.Pin(), advice)
+}
 
 // Pin returns the pack's name, version and digest.
 func (p *Pack) Pin() contracts.Pack {
@@ -133,7 +133,7 @@ func FromFolder(f folder.Folder) (*Pack, error) {
 	var files []File
 	var room room
 	for _, entry := range f.Files {
-		if slices.Contains(Litter, path.Base(entry.Name)) && !f.Has(legacyFile) { // R1 signs them with the rest.
+		if slices.Contains(Litter, path.Base(entry.Name)) {
 			continue
 		}
 		if entry.Linked() {
@@ -165,7 +165,7 @@ func (f File) Write(path string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, map[bool]os.FileMode{false: 0o644, true: 0o755}[f.Executable])
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, f.mode())
 	if err != nil {
 		return err
 	}

@@ -5,8 +5,6 @@ import (
 	"bytes"
 	"compress/gzip"
 	"crypto/ed25519"
-	"crypto/sha256"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -65,17 +63,17 @@ func TestOnlyTheSignedFilesOfATrustedPublisherVerify(t *testing.T) {
 		t.Fatal(pin, err)
 	}
 	for want, p := range map[string]*Pack{
-		"is not signed":         sample(),
-		"is not trusted":        sign(good, stranger),
-		"is trusted only for":   sign(good, narrow),
-		"a was changed":         edited(good, "a", func(f *File) { f.Content = []byte("y") }),
-		"executable bit of a":   edited(good, "a", func(f *File) { f.Executable = true }),
-		"a was removed":         edited(good, "a", func(f *File) { f.Name = "" }),
-		"b was added":           must(assemble(append(slices.Clone(good.Files), file("b", "")))),
-		legacyFile + " was add": must(assemble(append(slices.Clone(good.Files), file(legacyFile, "")))),
-		"is not good":           edited(good, BundleFile, func(f *File) { f.Content = bytes.Replace(f.Content, []byte("in-toto"), []byte("in-tata"), 1) }),
-		"not a Sigstore bundle": edited(good, BundleFile, func(f *File) { f.Content = []byte("{}") }),
-		"was revoked (leaks)":   old,
+		"is not signed":          sample(),
+		"is not trusted":         sign(good, stranger),
+		"is trusted only for":    sign(good, narrow),
+		"a was changed":          edited(good, "a", func(f *File) { f.Content = []byte("y") }),
+		"executable bit of a":    edited(good, "a", func(f *File) { f.Executable = true }),
+		"a was removed":          edited(good, "a", func(f *File) { f.Name = "" }),
+		"b was added":            must(assemble(append(slices.Clone(good.Files), file("b", "")))),
+		r1AgentFile + " was add": must(assemble(append(slices.Clone(good.Files), file(r1AgentFile, "")))),
+		"is not good":            edited(good, BundleFile, func(f *File) { f.Content = bytes.Replace(f.Content, []byte("in-toto"), []byte("in-tata"), 1) }),
+		"not a Sigstore bundle":  edited(good, BundleFile, func(f *File) { f.Content = []byte("{}") }),
+		"was revoked (leaks)":    old,
 	} {
 		_, err := trust.Verify(p)
 		refused(t, err, want)
@@ -89,24 +87,6 @@ func TestAFileManagersLitterIsNoPartOfAPack(t *testing.T) {
 	if got := must(FromFolder(folder.Of("demo", files))); got.Digest != clean.Digest {
 		t.Errorf("it holds %v", got.Files)
 	}
-}
-
-func TestASignatureByR1CountsOnlyFromATrustedKey(t *testing.T) {
-	key, _ := keyPair(1)
-	public := base64.StdEncoding.EncodeToString(key.Public().(ed25519.PublicKey))
-	files := []File{file("a<b", "x"), file(MetaFile, "name: demo\nversion: 0.1.0\n")}
-	digest := fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, `{"files":[{"path":"a\u003cb","sha256":%q},{"path":"pack.yaml","sha256":%q}]}`, files[0].sum(), files[1].sum())))
-	p := must(assemble(append(files, file(legacyFile, fmt.Sprintf(`{"algorithm": "ed25519", "key_id": "k", "public_key": %q, "pack_digest": %q, "signature": %q}`,
-		public, digest, base64.StdEncoding.EncodeToString(ed25519.Sign(key, []byte(digest))))))))
-	_, err := Trust{}.Verify(p)
-	refused(t, err, "is not trusted")
-	trust := Trust{Publishers: []Publisher{{"old", public, []string{"*"}}}}
-	flipped := edited(p, "a<b", func(f *File) { f.Executable = true })
-	if _, err := trust.Verify(flipped); err != nil || !bytes.Equal(flipped.Archive(), p.Archive()) {
-		t.Errorf("a bit that is not signed must be dropped: %v", err)
-	}
-	_, err = trust.Verify(edited(p, "a<b", func(f *File) { f.Content = nil }))
-	refused(t, err, "a file was changed")
 }
 
 // tarOf writes headers with no content, so that a reader which waited for it would find the archive cut short.
@@ -237,7 +217,7 @@ func FuzzSignature(f *testing.F) {
 		f.Add(file.Content)
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		for _, name := range []string{BundleFile, legacyFile} {
+		for _, name := range []string{BundleFile, r1AgentFile} {
 			if p, err := assemble(append(must(Starter("demo")), file("added", "after signing"), File{Name: name, Content: data})); err == nil {
 				if _, err := (Trust{Publishers: []Publisher{publisher}}).Verify(p); err == nil {
 					t.Errorf("%s vouches for a file that was never signed", name)
@@ -246,6 +226,21 @@ func FuzzSignature(f *testing.F) {
 		}
 		if m, err := parseMeta(data); err == nil && CheckName(m.Name) != nil {
 			t.Errorf("a pack is called %q", m.Name)
+		}
+	})
+}
+
+func TestAPackThatR1SignedMustBeSignedAgain(t *testing.T) {
+	p := must(assemble([]File{file(MetaFile, "name: demo\nversion: 0.1.0\n"), file(r1AgentFile, "{}")}))
+	_, err := Trust{}.Verify(p)
+	refused(t, err, "sign it again with r1 skills pack sign")
+}
+
+func FuzzNeed(f *testing.F) {
+	f.Add("tools@1.2.3")
+	f.Fuzz(func(t *testing.T, s string) {
+		if need, err := ParseNeed(s); err == nil && !filepath.IsLocal(need.Name) {
+			t.Errorf("%q leaves its folder", need.Name)
 		}
 	})
 }

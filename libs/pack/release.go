@@ -45,7 +45,7 @@ func (p *Pack) Check(ctx context.Context, policy prove.Constitution, dependencie
 	}
 	for _, s := range skills {
 		if s.Broken || s.Shadowed {
-			faults = append(faults, s.Warnings[len(s.Warnings)-1])
+			faults = append(faults, s.Fault())
 		} else if !s.Deterministic() {
 			continue
 		} else if _, err := library.Program(ctx, s); err != nil {
@@ -84,7 +84,8 @@ func (p *Pack) Notes() (notes []string) {
 	}
 	for _, f := range p.Files {
 		if name := path.Base(f.Name); name == ".gitignore" || name == ".gitattributes" {
-			notes = append(notes, f.Name+" can make git change or leave out the pack's files where it is installed, which breaks the signature; consider removing it")
+			notes = append(notes, f.Name+" can make git change or leave out the pack's files where it is installed, "+
+				"which breaks the signature; consider removing it")
 		}
 	}
 	return notes
@@ -115,14 +116,16 @@ func (p *Pack) Displaces(others []*Pack) (found []string) {
 
 func (p *Pack) secrets() (faults []string) {
 	for _, f := range p.Files {
-		if f.Name == p.signatureFile() || bytes.IndexByte(f.Content[:min(len(f.Content), 8000)], 0) >= 0 && !bytes.HasPrefix(f.Content, []byte("\xff\xfe")) {
+		hasZero := bytes.IndexByte(f.Content[:min(len(f.Content), 8000)], 0) >= 0
+		if f.Name == BundleFile || hasZero && !bytes.HasPrefix(f.Content, []byte("\xff\xfe")) { // UTF-16 has zeros too.
 			continue
 		}
 		content := text.Decode(f.Content)
 		for _, pattern := range []*regexp.Regexp{privateKey(), token()} {
 			for _, at := range pattern.FindAllStringIndex(content, -1) {
 				if found := content[at[0]:at[1]]; pattern == privateKey() || !placeholder.MatchString(found) {
-					faults = append(faults, fmt.Sprintf("%s:%d: this looks like a secret; remove it, and replace it at its source", path.Join(p.Name, f.Name), 1+strings.Count(content[:at[0]], "\n")))
+					const fault = "%s:%d: this looks like a secret; remove it, and replace it at its source"
+					faults = append(faults, fmt.Sprintf(fault, path.Join(p.Name, f.Name), 1+strings.Count(content[:at[0]], "\n")))
 					break
 				}
 			}
@@ -144,7 +147,7 @@ func (p *Pack) Widens(old *Pack) (more []string) {
 			more = append(more, fmt.Sprintf("%s: %s", name, grant))
 		}
 	}
-	for _, f := range p.Covered() {
+	for _, f := range p.Files {
 		if f.Executable && (old == nil || !cmp.Or(old.file(f.Name), &File{}).Executable) {
 			more = append(more, "an executable file: "+f.Name)
 		}

@@ -2,10 +2,8 @@ package pack
 
 import (
 	"bytes"
-	"crypto/ed25519"
 	"encoding/json"
 	"slices"
-	"strings"
 
 	"github.com/secure-systems-lab/go-securesystemslib/dsse"
 	"github.com/sigstore/sigstore/pkg/signature"
@@ -42,10 +40,10 @@ type statement struct {
 	} `json:"predicate"`
 }
 
-// Sign returns the pack as it is once signed, and the content of its BundleFile. A signature by R1 becomes a file like
-// any other.
+// Sign returns the pack as it is once signed, and the content of its BundleFile.
 func (p *Pack) Sign(signer signature.Signer) (*Pack, []byte, error) {
-	signed, err := assemble(append(slices.DeleteFunc(slices.Clone(p.Files), func(f File) bool { return f.Name == BundleFile }), File{Name: BundleFile}))
+	files := slices.DeleteFunc(slices.Clone(p.Files), func(f File) bool { return f.Name == BundleFile })
+	signed, err := assemble(append(files, File{Name: BundleFile}))
 	if err != nil {
 		return nil, nil, err
 	}
@@ -65,7 +63,7 @@ func (p *Pack) bundle(signer signature.Signer) ([]byte, error) {
 	}
 	s := statement{Type: contracts.ReceiptStatementType, PredicateType: PredicateType, Subject: []contracts.Subject{
 		{Name: MetaFile, Digest: map[string]string{"sha256": p.file(MetaFile).sum()}},
-		{Name: p.Pin().String(), Digest: map[string]string{"sha256": strings.TrimPrefix(string(p.Digest), "sha256:")}},
+		{Name: p.Pin().String(), Digest: map[string]string{"sha256": p.Digest.Hex()}},
 	}}
 	s.Predicate.Resources = p.listing
 	b := bundle{MediaType: bundleType, Envelope: attest.Envelope{PayloadType: contracts.ReceiptPayloadType}}
@@ -77,32 +75,20 @@ func (p *Pack) bundle(signer signature.Signer) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	b.Envelope.Signatures = []attest.EnvelopeSignature{{Sig: sig}} // cosign passes over a signature with a key ID of another form.
+	// It has no key ID, since cosign passes over a signature with one of another form.
+	b.Envelope.Signatures = []attest.EnvelopeSignature{{Sig: sig}}
 	data, err := json.Marshal(b)
 	return append(data, '\n'), err
 }
 
-// claim is a signature that has been read, and not yet believed.
-type claim struct {
-	message, sig []byte
-	// hint names the key, for messages only.
-	hint string
-	// covers is asked once the signature is known to be good.
-	covers func() error
-}
-
-func (p *Pack) bundleClaim(data []byte) (claim, error) {
-	var b bundle
-	if json.Unmarshal(data, &b) != nil || !strings.HasPrefix(b.MediaType, "application/vnd.dev.sigstore.bundle") || len(b.Envelope.Signatures) != 1 {
-		return claim{}, invalid("%s is not a Sigstore bundle with one DSSE signature; sign the pack again", BundleFile)
+// covers returns nil if what a bundle signs is exactly the pack's files.
+func (b bundle) covers(p *Pack) error {
+	var s statement
+	err := json.Unmarshal(b.Envelope.Payload, &s)
+	if err != nil || b.Envelope.PayloadType != contracts.ReceiptPayloadType || s.PredicateType != PredicateType {
+		return invalid("what was signed is not a pack")
 	}
-	return claim{dsse.PAE(b.Envelope.PayloadType, b.Envelope.Payload), b.Envelope.Signatures[0].Sig, b.Material.PublicKey.Hint, func() error {
-		var s statement
-		if json.Unmarshal(b.Envelope.Payload, &s) != nil || b.Envelope.PayloadType != contracts.ReceiptPayloadType || s.PredicateType != PredicateType {
-			return invalid("what was signed is not a pack")
-		}
-		return differences(s.Predicate.Resources, p.listing)
-	}}, nil
+	return differences(s.Predicate.Resources, p.listing)
 }
 
 // differences names the files that are not as they were signed.
@@ -131,34 +117,4 @@ func differences(signed, found []listed) error {
 		return invalid("since it was signed, %s", text.Some(changes, 5))
 	}
 	return nil
-}
-
-// legacyClaim reads R1's signature, which is of the digest of a list of the files.
-func (p *Pack) legacyClaim(data []byte) (claim, error) {
-	var s struct {
-		Algorithm string `json:"algorithm"`
-		Key       []byte `json:"public_key"`
-		Signature []byte `json:"signature"`
-		Digest    string `json:"pack_digest"`
-	}
-	if json.Unmarshal(data, &s) != nil || s.Algorithm != "ed25519" {
-		return claim{}, invalid("%s is not an Ed25519 signature by R1", legacyFile)
-	}
-	key, _ := keyOf(ed25519.PublicKey(s.Key))
-	return claim{[]byte(s.Digest), s.Signature, key.hint(), func() error {
-		type entry struct {
-			Path   string `json:"path"`
-			SHA256 string `json:"sha256"`
-		}
-		var list struct {
-			Files []entry `json:"files"`
-		}
-		for _, f := range p.listing {
-			list.Files = append(list.Files, entry{f.Name, f.Digest})
-		}
-		if encoded, _ := json.Marshal(list); string(contracts.DigestOf(encoded)) != "sha256:"+s.Digest {
-			return invalid("since it was signed, a file was changed, added or removed")
-		}
-		return nil
-	}}, nil
 }

@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strings"
+
+	"github.com/secure-systems-lab/go-securesystemslib/dsse"
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/text"
@@ -40,34 +43,44 @@ type Revocation struct {
 func (t Trust) Verify(p *Pack) (pin contracts.Pack, err error) {
 	pin = p.Pin()
 	if !p.Signed() {
-		return pin, invalid("%s is not signed; its publisher can run r1 skills pack sign", pin)
+		return pin, p.Unsigned("its publisher can run r1 skills pack sign")
 	}
-	read := p.legacyClaim
-	if p.signatureFile() == BundleFile {
-		read = p.bundleClaim
+	var b bundle
+	err = text.UnmarshalJSON(p.file(BundleFile).Content, &b)
+	isBundle := strings.HasPrefix(b.MediaType, "application/vnd.dev.sigstore.bundle")
+	if err != nil || !isBundle || len(b.Envelope.Signatures) != 1 {
+		return pin, invalid("%s is not a Sigstore bundle with one DSSE signature; sign the pack again", BundleFile)
 	}
-	c, err := read([]byte(text.Decode(p.file(p.signatureFile()).Content)))
-	if err != nil {
-		return pin, err
-	}
-	named, _ := base64.StdEncoding.DecodeString(c.hint)
-	err = invalid("%s is signed by a key that is not trusted (%.16x); if you know whose it is, run r1 trust add NAME FILE.pub", pin, named)
+	hint := b.Material.PublicKey.Hint // It names the key, for messages only.
+	named, _ := base64.StdEncoding.DecodeString(hint)
+	err = invalid("%s is signed by a key that is not trusted (%.16x); "+
+		"if you know whose it is, run r1 trust add NAME FILE.pub", pin, named)
 	for _, publisher := range t.Publishers {
 		switch key, unreadable := ParseKey([]byte(publisher.PEM)); {
 		case unreadable != nil:
 			return pin, fmt.Errorf("the key of the publisher %s: %w", publisher.Name, unreadable)
-		case !key.signed(c.message, c.sig):
-			if key.hint() == c.hint {
+		case !key.signed(dsse.PAE(b.Envelope.PayloadType, b.Envelope.Payload), b.Envelope.Signatures[0].Sig):
+			if key.hint() == hint {
 				err = invalid("the signature of %s on %s is not good", publisher.Name, pin)
 			}
-		case !slices.ContainsFunc(publisher.Packs, func(glob string) bool { matched, _ := path.Match(glob, p.Name); return matched }):
+		case !publisher.mayPublish(p.Name):
 			err = invalid("%s signed %s, but is trusted only for %q", publisher.Name, pin, publisher.Packs)
 		default:
 			pin.Publisher, pin.Key = publisher.Name, key.ID()
-			return pin, cmp.Or(c.covers(), t.Live(pin, ""))
+			if err := b.covers(p); err != nil {
+				return pin, err
+			}
+			return pin, t.Live(pin, "")
 		}
 	}
 	return pin, err
+}
+
+func (p Publisher) mayPublish(name string) bool {
+	return slices.ContainsFunc(p.Packs, func(glob string) bool {
+		matched, _ := path.Match(glob, name)
+		return matched
+	})
 }
 
 // Live returns an error if a pack from some source is known to be revoked.
@@ -82,5 +95,6 @@ func (t Trust) Live(pin contracts.Pack, source string) error {
 
 // revokedError returns the error for a revoked pack.
 func revokedError(pin contracts.Pack, reason, registry string) error {
-	return invalid("%s was revoked (%s) at %s; use another version, or uninstall it", pin, text.Line(reason, 300), cmp.Or(registry, "the registry"))
+	return invalid("%s was revoked (%s) at %s; use another version, or uninstall it",
+		pin, text.Line(reason, 300), cmp.Or(registry, "the registry"))
 }

@@ -24,68 +24,78 @@ func (in *Installer) change(ctx context.Context, choose func([]Item) ([]fetched,
 		if err != nil {
 			return c, err
 		}
-		all, sources, err := in.resolve(ctx, roots, items)
-		if err != nil {
+		if c, done, err = in.plan(ctx, roots, items); err != nil {
 			return c, err
 		}
-		done = []Installed{}
-		updating := slices.ContainsFunc(roots, func(root fetched) bool { return find(items, root.Name).Name != "" })
-		for _, p := range all {
-			old := find(items, p.Name)
-			if sources[p] == "" {
-				continue // It is installed, and meets a need.
-			}
-			put, err := in.accept(ctx, fetched{p, sources[p]}, all)
-			if err != nil {
-				return c, err
-			}
-			if old.Err == nil && old.Locked != nil && old.Locked.Digest == put.Digest && old.Locked.Key == put.Key {
-				continue
-			}
-			asked := slices.ContainsFunc(roots, func(root fetched) bool { return root.Pack == p })
-			if err := in.replaces(old, p, &put, slices.Concat(Usable(items), all), updating && !asked); err != nil {
-				return c, err
-			}
-			if err := in.prepare(old, &put); err != nil {
-				return c, err
-			}
-			c.Put, done = append(c.Put, Put{Pack: p, Locked: &put.Locked}), append(done, put)
-		}
-		if err := stillMet(items, func(name string) (string, bool) {
-			if i := slices.IndexFunc(done, func(put Installed) bool { return put.Name == name }); i >= 0 {
-				return done[i].Version, true
-			}
-			return "", false
-		}); err != nil {
-			return c, err
-		}
-		return c, in.stillProved(ctx, items, c)
+		return c, in.vet(ctx, items, c)
 	})
 	return done, err
 }
 
-// resolve returns some packs with their dependencies, and the source of each that is not among those at hand.
-func (in *Installer) resolve(ctx context.Context, roots []fetched, atHand []Item) ([]*pack.Pack, map[*pack.Pack]string, error) {
+// plan accepts some packs and their dependencies, and returns the change that puts them on the shelf.
+func (in *Installer) plan(ctx context.Context, roots []fetched, items []Item) (c Change, done []Installed, err error) {
+	all, fresh, err := in.resolve(ctx, roots, items)
+	if err != nil {
+		return c, nil, err
+	}
+	done = []Installed{}
+	updating := slices.ContainsFunc(roots, func(root fetched) bool { return find(items, root.Name).Name != "" })
+	for _, f := range fresh {
+		put, err := in.accept(ctx, f, all)
+		if err != nil {
+			return c, nil, err
+		}
+		old := find(items, f.Name)
+		if old.Err == nil && old.Locked != nil && old.Locked.Digest == put.Digest && old.Locked.Key == put.Key {
+			continue
+		}
+		unasked := updating && !slices.Contains(roots, f)
+		if err := in.replaces(old, f.Pack, &put, slices.Concat(Usable(items), all), unasked); err != nil {
+			return c, nil, err
+		}
+		if put.Key == "" {
+			if err := acceptUnsigned(in.Env, put.Pack); err != nil {
+				return c, nil, err
+			}
+		}
+		if put.Saved, err = in.saveEdits(old); err != nil {
+			return c, nil, err
+		}
+		c.Put = append(c.Put, Put{Pack: f.Pack, Locked: &put.Locked})
+		done = append(done, put)
+	}
+	return c, done, nil
+}
+
+// resolve returns some packs with their dependencies, and those of them that are not at hand, with their sources.
+func (in *Installer) resolve(ctx context.Context, roots []fetched, atHand []Item) ([]*pack.Pack, []fetched, error) {
 	var packs []*pack.Pack
 	sources, home := map[*pack.Pack]string{}, ""
 	for _, root := range roots {
 		if _, err := in.verify(root.Pack); err != nil { // Nothing is fetched on a stranger's word.
 			return nil, nil, err
 		}
-		packs, sources[root.Pack] = append(packs, root.Pack), root.source
+		packs = append(packs, root.Pack)
+		sources[root.Pack] = root.source
 		if strings.HasPrefix(root.source, "http") {
 			home = root.source
 		}
 	}
 	all, err := pack.Resolve(ctx, packs, func(ctx context.Context, need pack.Need) (*pack.Pack, error) {
-		if have := find(atHand, need.Name); have.Pack != nil && have.Err == nil && need.Takes(have.Pack.Version) {
+		if have := find(atHand, need.Name); have.meets(need) {
 			return have.Pack, nil
 		}
 		f, err := in.get(ctx, need, home)
 		sources[f.Pack] = f.source
 		return f.Pack, err
 	})
-	return all, sources, err
+	var fresh []fetched
+	for _, p := range all {
+		if sources[p] != "" {
+			fresh = append(fresh, fetched{p, sources[p]})
+		}
+	}
+	return all, fresh, err
 }
 
 func (in *Installer) verify(p *pack.Pack) (contracts.Pack, error) {
@@ -99,7 +109,7 @@ func (in *Installer) verify(p *pack.Pack) (contracts.Pack, error) {
 	case p.Signed():
 		return trust.Verify(p)
 	case !in.AllowUnsigned:
-		return p.Pin(), fmt.Errorf("%w: %s is not signed; to take it on your own word, pass --allow-unsigned", pack.ErrInvalid, p.Pin())
+		return p.Pin(), p.Unsigned("to take it on your own word, pass --allow-unsigned")
 	}
 	return p.Pin(), trust.Live(p.Pin(), "")
 }
@@ -107,9 +117,14 @@ func (in *Installer) verify(p *pack.Pack) (contracts.Pack, error) {
 // accept checks a pack's signature, and makes the release checks under the operator's own policy.
 func (in *Installer) accept(ctx context.Context, f fetched, all []*pack.Pack) (put Installed, err error) {
 	put = Installed{Locked: Locked{Source: f.source}, Path: in.Shelf.Path(f.Name)}
-	policy, unreadable := Constitution(in.Env)
-	put.Pack, err = in.verify(f.Pack)
-	if err = cmp.Or(err, unreadable, f.RunsOn(in.R1)); err != nil {
+	if put.Pack, err = in.verify(f.Pack); err != nil {
+		return put, err
+	}
+	policy, err := Constitution(in.Env)
+	if err != nil {
+		return put, err
+	}
+	if err := f.RunsOn(in.R1); err != nil {
 		return put, err
 	}
 	return put, f.Check(ctx, policy, all)
@@ -134,30 +149,20 @@ func (in *Installer) replaces(old Item, p *pack.Pack, put *Installed, others []*
 	}
 	put.Replaces, put.Widens = l.Version, append(append([]string{}, p.Widens(was)...), displaces...)
 	if old.Name != "" && l.Key != put.Key {
-		put.Widens = append(put.Widens, fmt.Sprintf("another key signs it: %s, where it was %s", signer(put.Pack), signer(l.Pack)))
+		put.Widens = append(put.Widens, "another key signs it: "+signer(put.Pack)+", where it was "+signer(l.Pack))
 	}
 	if l.Version == p.Version && l.Digest != p.Digest && l.Key != "" {
 		put.Widens = append(put.Widens, "its files are not those that this version had")
 	}
 	if ask := old.Name != "" || unasked || len(displaces) > 0; ask && len(put.Widens) > 0 && !in.Confirm(*put) {
-		return fmt.Errorf("%w: %s may do more than %s; nothing was changed. Pass --yes to accept that", pack.ErrInvalid, put.Pack, put.Before())
+		return fmt.Errorf("%w: %s may do more than %s; nothing was changed. Pass --yes to accept that",
+			pack.ErrInvalid, put.Pack, put.Before())
 	}
 	return nil
 }
 
 // Before names what a pack is compared with.
 func (i Installed) Before() string { return cmp.Or(i.Replaces, "the packs that you have") }
-
-// prepare records consent to a pack that is unsigned, and saves the files in its place if they have been changed.
-func (in *Installer) prepare(old Item, put *Installed) (err error) {
-	if put.Key == "" {
-		err = acceptUnsigned(in.Env, put.Pack)
-	}
-	if err == nil {
-		put.Saved, err = in.saveEdits(old)
-	}
-	return err
-}
 
 func signer(p contracts.Pack) string { return cmp.Or(strings.TrimSpace(p.Publisher+" "+p.Key), "none") }
 

@@ -88,7 +88,9 @@ func (c Change) build(live, stage string, now folder.Folder) error {
 		delete(locked, name)
 	}
 	files := map[string]pack.File{}
-	for name, content := range map[string]string{".gitattributes": "* -text\n", ".gitignore": "!*\n" + strings.Join(pack.Litter, "\n") + "\n"} { // A file that git changed or left out would break a signature.
+	// A file that git changed or left out would break a signature.
+	ignore := "!*\n" + strings.Join(pack.Litter, "\n") + "\n"
+	for name, content := range map[string]string{".gitattributes": "* -text\n", ".gitignore": ignore} {
 		if !now.Has(name) {
 			files[name] = pack.File{Content: []byte(content)}
 		}
@@ -98,7 +100,7 @@ func (c Change) build(live, stage string, now folder.Folder) error {
 		if put.Locked != nil {
 			locked[put.Name] = *put.Locked
 		}
-		for _, f := range put.Covered() {
+		for _, f := range put.Files {
 			files[put.Name+"/"+f.Name] = f
 		}
 	}

@@ -23,7 +23,9 @@ const fileSource = "file"
 
 // IsPath reports whether a target names a file or a folder, and not a pack in a registry.
 func IsPath(target string) bool {
-	return !strings.HasPrefix(target, registry.OCIScheme) && (strings.Contains(target, "/") || strings.HasPrefix(target, ".") || strings.HasSuffix(target, ".gz") || strings.HasSuffix(target, ".tgz"))
+	isArchive := strings.HasSuffix(target, ".gz") || strings.HasSuffix(target, ".tgz")
+	looksLikeOne := isArchive || strings.Contains(target, "/") || strings.HasPrefix(target, ".")
+	return looksLikeOne && !strings.HasPrefix(target, registry.OCIScheme)
 }
 
 // ReadPack reads a folder or an archive.
@@ -43,24 +45,26 @@ func ReadPack(path string) (*pack.Pack, error) {
 
 // client returns the operator's registry, or else the one that a lock names.
 func (in *Installer) client(locked string) (c *registry.Client, err error) {
-	address := cmp.Or(in.Registry, map[bool]string{true: locked}[strings.HasPrefix(locked, "http")], in.Env.Get("R1_REGISTRY"))
-	c = in.clients[address]
-	if c != nil {
+	if !strings.HasPrefix(locked, "http") {
+		locked = ""
+	}
+	address := cmp.Or(in.Registry, locked, in.Env.Get("R1_REGISTRY"))
+	if c := in.clients[address]; c != nil {
 		return c, nil
 	}
 	if in.Registry == "" && address == locked {
 		c, _ = lockedRegistry(in.Env, address)
 	}
 	if c == nil {
-		c, err = Registry(in.Env, address)
+		if c, err = Registry(in.Env, address); err != nil {
+			return nil, err
+		}
 	}
 	if in.clients == nil {
 		in.clients = map[string]*registry.Client{}
 	}
-	if err == nil {
-		in.clients[address] = c
-	}
-	return c, err
+	in.clients[address] = c
+	return c, nil
 }
 
 // get fetches what meets a need from a lock's source, or from the operator's registry.

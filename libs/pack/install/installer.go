@@ -76,7 +76,8 @@ func (in *Installer) Install(ctx context.Context, targets []string) ([]Installed
 }
 
 func (in *Installer) restore(ctx context.Context, l Locked) (fetched, error) {
-	if here, err := ReadPack(in.Shelf.Path(l.Name)); err == nil && in.Shelf != "" && here.Digest == l.Digest && l.Key == "" && !here.Signed() {
+	here, err := ReadPack(in.Shelf.Path(l.Name))
+	if err == nil && in.Shelf != "" && here.Digest == l.Digest && l.Key == "" && !here.Signed() {
 		return fetched{here, l.Source}, nil // Only consent is lacking.
 	}
 	if l.Source == fileSource && in.Registry == "" {
@@ -94,12 +95,13 @@ func (in *Installer) Update(ctx context.Context, names []string) ([]Installed, e
 	return in.change(ctx, func(items []Item) (roots []fetched, err error) {
 		for _, name := range names {
 			if l := find(items, name).Locked; l == nil || l.Source == fileSource && in.Registry == "" {
-				return nil, fmt.Errorf("%s was not installed from a registry into %s; see r1 skills pack list", name, in.Shelf.Path())
+				return nil, fmt.Errorf("%s was not installed from a registry into %s; see r1 skills pack list",
+					name, in.Shelf.Path())
 			}
 		}
 		for _, item := range items {
 			l := item.Locked
-			if l == nil || l.Source == fileSource && !slices.Contains(names, l.Name) || len(names) > 0 && !slices.Contains(names, l.Name) {
+			if l == nil || !slices.Contains(names, l.Name) && (l.Source == fileSource || len(names) > 0) {
 				continue
 			}
 			f, err := in.get(ctx, pack.Need{Name: l.Name}, l.Source)
@@ -157,14 +159,12 @@ func (in *Installer) Uninstall(ctx context.Context, names []string) (saved []str
 			if item := find(items, name); item.Name == "" {
 				return c, fmt.Errorf("%s is not in %s; see r1 skills pack list", name, in.Shelf.Path())
 			} else if item.Locked == nil {
-				return c, fmt.Errorf("r1 did not install %s, so it may be your only copy; delete the folder yourself", in.Shelf.Path(name))
+				return c, fmt.Errorf("r1 did not install %s, so it may be your only copy; delete the folder yourself",
+					in.Shelf.Path(name))
 			}
 		}
 		c.Remove, saved = names, nil
-		if err := stillMet(items, func(name string) (string, bool) { return "", slices.Contains(names, name) }); err != nil {
-			return c, err
-		}
-		if err := in.stillProved(ctx, items, c); err != nil {
+		if err := in.vet(ctx, items, c); err != nil {
 			return c, err
 		}
 		for _, item := range items {
@@ -192,22 +192,6 @@ func (in *Installer) saveEdits(old Item) (string, error) {
 	}
 	dir := filepath.Join(in.Env.HomeDir(), "displaced", time.Now().Format("20060102-150405.000"))
 	return filepath.Join(dir, old.Name), disk.Copy(in.Shelf.Path(), dir, old.Name)
-}
-
-// stillMet returns an error if a pack that stays needs more than a change leaves. After gives a changed pack's version,
-// or "" if it goes.
-func stillMet(items []Item, after func(name string) (version string, changes bool)) error {
-	for _, item := range items {
-		if _, changes := after(item.Name); changes || item.Pack == nil {
-			continue
-		}
-		for _, need := range item.Pack.Dependencies {
-			if version, changes := after(need.Name); changes && (version == "" || !need.Takes(version)) {
-				return fmt.Errorf("%w: %s needs %s; change or uninstall that too", pack.ErrInvalid, item.Pin, need)
-			}
-		}
-	}
-	return nil
 }
 
 // Seed copies the built-in packs that the shelf lacks, as sources of the user's own, and returns them.

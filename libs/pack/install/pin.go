@@ -120,19 +120,16 @@ func (in *Installer) meet(ctx context.Context, wanted []string, items []Item) ([
 		}
 		roots = append(roots, root)
 	}
-	all, sources, err := in.resolve(ctx, roots, items)
+	all, fresh, err := in.resolve(ctx, roots, items)
 	if err != nil {
 		return nil, err
 	}
-	for _, p := range all {
-		if sources[p] == "" {
-			continue
-		}
-		put, err := in.accept(ctx, fetched{p, sources[p]}, all)
+	for _, f := range fresh {
+		put, err := in.accept(ctx, f, all)
 		if err != nil {
 			return nil, err
 		}
-		items = over(items, []Item{{Name: p.Name, Pack: p, Pin: put.Pack}})
+		items = over(items, []Item{{Name: f.Name, Pack: f.Pack, Pin: put.Pack}})
 	}
 	return items, nil
 }

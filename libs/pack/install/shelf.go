@@ -4,11 +4,9 @@ package install
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
-	"slices"
 	"strings"
 
 	"github.com/r1/r1/contracts"
@@ -46,7 +44,7 @@ func readLock(f folder.Folder) (map[string]Locked, error) {
 	}
 	var l lock
 	if err == nil {
-		err = json.Unmarshal([]byte(text.Decode(data)), &l)
+		err = text.UnmarshalJSON(data, &l)
 	}
 	if err == nil && l.Version != lockVersion {
 		err = fmt.Errorf("it has version %d, and this r1 reads version %d", l.Version, lockVersion)
@@ -89,16 +87,13 @@ func (i Item) meets(need pack.Need) bool {
 // Read checks every pack on a shelf against its signature and the lock.
 func Read(f folder.Folder, trust pack.Trust) (items []Item, err error) {
 	locked, err := readLock(f)
-	names := map[string]bool{}
-	for name := range locked {
-		names[name] = true
-	}
+	names := graph.Names(locked)
 	for _, file := range f.Files {
 		if name, _, inside := strings.Cut(file.Name, "/"); inside {
-			names[name] = true
+			names = append(names, name)
 		}
 	}
-	for _, name := range graph.Names(names) {
+	for _, name := range graph.Union(names) {
 		item := Item{Name: name, Folder: f.Sub(name), Err: err}
 		if entry, ok := locked[name]; ok {
 			item.Locked, item.Pin = &entry, entry.Pack
@@ -122,14 +117,16 @@ func (i *Item) check(trust pack.Trust) (err error) {
 	i.Pin = i.Pack.Pin()
 	switch {
 	case i.Pack.Name != i.Name: // A key that is trusted for one name must not supply another.
-		return fmt.Errorf("%w: its folder is %s, and its %s says %s; make them the same", pack.ErrInvalid, i.Name, pack.MetaFile, i.Pack.Name)
+		return fmt.Errorf("%w: its folder is %s, and its %s says %s; make them the same",
+			pack.ErrInvalid, i.Name, pack.MetaFile, i.Pack.Name)
 	case i.Pack.Signed() || l.Key != "":
 		i.Pin, err = trust.Verify(i.Pack)
 	case i.Locked != nil && l.Digest == i.Pin.Digest && !trust.Unsigned[l.Digest]:
-		return fmt.Errorf("%w: %s is not signed; to take it on your own word, run r1 skills pack install --allow-unsigned", pack.ErrInvalid, i.Pin)
+		return i.Pack.Unsigned("to take it on your own word, run r1 skills pack install --allow-unsigned")
 	}
 	if err == nil && i.Locked != nil && (l.Digest != i.Pin.Digest || l.Key != i.Pin.Key || l.Version != i.Pin.Version) {
-		return fmt.Errorf("%w: it is not the %s that the lock file pins; run r1 skills pack install", pack.ErrInvalid, l.Pack)
+		return fmt.Errorf("%w: it is not the %s that the lock file pins; run r1 skills pack install",
+			pack.ErrInvalid, l.Pack)
 	}
 	return cmp.Or(err, trust.Live(i.Pin, l.Source))
 }
@@ -151,8 +148,9 @@ func WithDependencies(items []Item) []Item {
 			continue
 		}
 		for _, need := range item.Pack.Dependencies {
-			if !slices.ContainsFunc(Usable(items), func(p *pack.Pack) bool { return p.Name == need.Name && need.Takes(p.Version) }) {
-				items[i].Err = fmt.Errorf("%w: %s needs %s, which is missing or refused; see r1 skills pack list", pack.ErrInvalid, item.Pin, need)
+			if !find(items, need.Name).meets(need) {
+				items[i].Err = fmt.Errorf("%w: %s needs %s, which is missing or refused; see r1 skills pack list",
+					pack.ErrInvalid, item.Pin, need)
 				return WithDependencies(items)
 			}
 		}

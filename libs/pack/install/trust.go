@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -35,7 +34,7 @@ func readPublishers(path string) ([]pack.Publisher, error) {
 	data, err := disk.ReadInput(path)
 	file := publishers{Version: publishersVersion}
 	if err == nil {
-		err = json.Unmarshal([]byte(text.Decode(data)), &file)
+		err = text.UnmarshalJSON(data, &file)
 	}
 	if err == nil && file.Version != publishersVersion {
 		err = fmt.Errorf("it has version %d; upgrade r1", file.Version)
@@ -74,7 +73,7 @@ func acceptUnsigned(e settings.Environ, pin contracts.Pack) error {
 	if e.HomeDir() == "" {
 		return settings.ErrNoHome
 	}
-	return disk.Write(filepath.Join(unsignedDir(e), strings.TrimPrefix(string(pin.Digest), "sha256:")), []byte(pin.String()+"\n"))
+	return disk.Write(filepath.Join(unsignedDir(e), pin.Digest.Hex()), []byte(pin.String()+"\n"))
 }
 
 // EditPublishers changes those in R1_HOME.
@@ -166,7 +165,8 @@ func ask(ctx context.Context, e settings.Environ, sources []string, installing b
 		}
 		asked[c.URL] = true
 		if !named && !installing && !c.Memory.Seen(c.URL) {
-			warnings = append(warnings, fmt.Sprintf("a pack from %s may have been revoked, and that registry has never been asked; run r1 skills pack install", c.URL))
+			warnings = append(warnings, "a pack from "+c.URL+" may have been revoked, "+
+				"and that registry has never been asked; run r1 skills pack install")
 		} else if err := c.Sync(ctx); err != nil {
 			warnings = append(warnings, fmt.Sprintf("a pack may have been revoked since %s last answered: %v", c.URL, err))
 		}

@@ -29,7 +29,8 @@ type Client struct {
 func CleanURL(address string) (string, error) {
 	u, err := url.Parse(address)
 	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil || u.RawQuery != "" {
-		return "", errors.New("a registry is an http or https URL such as https://packs.example.com, with the token in R1_TOKEN")
+		return "", errors.New("a registry is an http or https URL such as https://packs.example.com, " +
+			"with the token in R1_TOKEN")
 	}
 	return u.Scheme + "://" + strings.ToLower(u.Host) + strings.TrimRight(u.EscapedPath(), "/"), nil
 }
@@ -42,7 +43,10 @@ type Refusal struct {
 
 func (r *Refusal) Error() string { return r.Message }
 
-var transport = &http.Client{Timeout: 15 * time.Minute, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+var transport = &http.Client{
+	Timeout:       15 * time.Minute,
+	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+}
 
 func (c *Client) do(ctx context.Context, method, path string, body []byte) ([]byte, error) {
 	req, err := http.NewRequestWithContext(ctx, method, c.URL+"/v1/"+path, bytes.NewReader(body))
@@ -83,7 +87,8 @@ func call[T any](ctx context.Context, c *Client, method, path string, body []byt
 
 // Search returns a page of the packs that have every word of a query.
 func (c *Client) Search(ctx context.Context, query, after string, limit int) (Page, error) {
-	return call[Page](ctx, c, http.MethodGet, "packs?"+url.Values{"q": {query}, "after": {after}, "limit": {fmt.Sprint(limit)}}.Encode(), nil)
+	params := url.Values{"q": {query}, "after": {after}, "limit": {fmt.Sprint(limit)}}
+	return call[Page](ctx, c, http.MethodGet, "packs?"+params.Encode(), nil)
 }
 
 // Detail describes a pack.

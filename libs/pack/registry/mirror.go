@@ -25,9 +25,7 @@ import (
 // Memory is the folder where an installation keeps what it has seen of each registry's log, and every revocation.
 type Memory string
 
-func hex(d contracts.Digest) string { return strings.TrimPrefix(string(d), "sha256:") }
-
-func short(url string) string { return hex(contracts.DigestOf([]byte(url)))[:32] }
+func short(url string) string { return contracts.DigestOf([]byte(url)).Hex()[:32] }
 
 func (m Memory) file(url string) string { return filepath.Join(string(m), short(url)+".json") }
 
@@ -104,7 +102,8 @@ func (c *Client) Sync(ctx context.Context) error {
 		}
 		first := m.Keys == nil
 		if err := m.extend(page); err != nil {
-			return fmt.Errorf("%w: %w. If its operator confirms a restore or new keys, run r1 trust forget %s", ErrRolledBack, err, c.URL)
+			const format = "%w: %w. If its operator confirms a restore or new keys, run r1 trust forget %s"
+			return fmt.Errorf(format, ErrRolledBack, err, c.URL)
 		}
 		more = page.More && len(page.Leaves) > 0
 		if first || len(page.Leaves) > 0 {
@@ -174,7 +173,8 @@ func (m *mirror) note(leaf string) bool {
 func (m Memory) keep(state *mirror, leaves []string) error {
 	for _, leaf := range leaves {
 		if pin, reason, ok := tlog.PackIn(leaf); ok && reason != "" {
-			if err := disk.Write(filepath.Join(string(m), "revoked", hex(pin.Digest)+"-"+short(state.URL)), []byte(state.URL+"\n"+reason)); err != nil {
+			path := filepath.Join(string(m), "revoked", pin.Digest.Hex()+"-"+short(state.URL))
+			if err := disk.Write(path, []byte(state.URL+"\n"+reason)); err != nil {
 				return err
 			}
 		}

@@ -81,14 +81,16 @@ func (o OCI) Push(ctx context.Context, p *pack.Pack) (string, error) {
 	manifest, err := oras.PackManifest(ctx, repo, oras.PackManifestVersion1_1, artifactType, oras.PackManifestOptions{
 		Layers: []ocispec.Descriptor{layer},
 		ManifestAnnotations: map[string]string{ // A fixed time keeps the manifest reproducible.
-			ocispec.AnnotationCreated: "1970-01-01T00:00:00Z", ocispec.AnnotationVersion: p.Version, ocispec.AnnotationDescription: p.Description,
+			ocispec.AnnotationCreated: "1970-01-01T00:00:00Z",
+			ocispec.AnnotationVersion: p.Version, ocispec.AnnotationDescription: p.Description,
 		},
 	})
 	if err != nil {
 		return "", err
 	}
 	repo.Reference.Reference = tag
-	return OCIScheme + repo.Reference.String(), errors.Join(repo.Tag(ctx, manifest, p.Version), repo.Tag(ctx, manifest, tag))
+	err = errors.Join(repo.Tag(ctx, manifest, p.Version), repo.Tag(ctx, manifest, tag))
+	return OCIScheme + repo.Reference.String(), err
 }
 
 // vacant returns nil only if a pack's version is known to be free, or to hold the same files.
@@ -122,7 +124,8 @@ func (o OCI) Pull(ctx context.Context) (*pack.Pack, error) {
 		}
 	}
 	p, err := pull(ctx, repo)
-	if tag, notVersion := pack.ParseNeed("tag@" + repo.Reference.Reference); err == nil && notVersion == nil && !tag.Takes(p.Version) {
+	tag, notVersion := pack.ParseNeed("tag@" + repo.Reference.Reference)
+	if err == nil && notVersion == nil && !tag.Takes(p.Version) {
 		return nil, fmt.Errorf("%w: the tag %s holds %s", pack.ErrInvalid, tag.Version, p.Pin())
 	}
 	return p, err
