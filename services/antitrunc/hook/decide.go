@@ -1,5 +1,6 @@
 // Package hook answers the Stop hook of Claude Code and Codex: it sends an
-// agent back to work that it has left undone, for as long as that does any good.
+// agent back to work that it has left undone, for as long as that does any good. It also installs r1's hooks,
+// and keeps a trail of what they decided.
 package hook
 
 import (
@@ -75,8 +76,8 @@ func (s *session) decide(at stop) Answer {
 	if more := len(at.lapses) - maxListed; more > 0 {
 		open = append(open, fmt.Sprintf("%d more items are open", more))
 	}
-	excused := len(at.said.Of(phrase.Blocked)) > 0 && (s.Challenged || at.said.Of(phrase.BudgetExcuse, phrase.ProviderLimit, phrase.ScopeExcuse).Flagged() == nil)
-	if excused {
+	excuses := at.said.Of(phrase.BudgetExcuse, phrase.ProviderLimit, phrase.ScopeExcuse).Flagged()
+	if len(at.said.Of(phrase.Blocked)) > 0 && (s.Challenged || excuses == nil) {
 		return Answer{letOff, open}
 	}
 	if !s.Challenged {
@@ -90,7 +91,9 @@ func (s *session) decide(at stop) Answer {
 	}
 	for _, hit := range at.stubs {
 		if key := hit.Path + "\n" + hit.Text; !slices.Contains(s.Raised, key) && len(once) < maxListed {
-			s.Raised, once = append(s.Raised, key), append(once, fmt.Sprintf("%s:%d: %s: %s", text.Line(hit.Path, 300), hit.Number, hit.Reason, text.Line(hit.Text, 120)))
+			s.Raised = append(s.Raised, key)
+			once = append(once, fmt.Sprintf("%s:%d: %s: %s",
+				text.Line(hit.Path, 300), hit.Number, hit.Reason, text.Line(hit.Text, 120)))
 		}
 	}
 	s.Stalled++
@@ -114,6 +117,8 @@ func (a Answer) Message() string {
 	for _, reason := range a.Reasons {
 		message += "- " + reason + "\n"
 	}
-	return message + "Nobody has asked you to stop or to do less. Finish what was asked, tick any plan item once it is really done, and then stop. " +
-		"If nothing is left, say so. If you cannot go on without a person, start your reply with \"Blocked:\" and say what you need."
+	return message + "Nobody has asked you to stop or to do less. " +
+		"Finish what was asked, tick any plan item once it is really done, and then stop. " +
+		"If nothing is left, say so. If you cannot go on without a person, " +
+		"start your reply with \"Blocked:\" and say what you need."
 }

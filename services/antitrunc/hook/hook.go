@@ -49,7 +49,8 @@ func (h Hook) Answer(ctx context.Context, in Input) (Answer, error) {
 		dir = repo.Root
 	}
 	file := h.planFile(dir, in.Dir)
-	path := filepath.Join(h.State, contracts.DigestOf(fmt.Append(nil, in.Session, "\n", dir, "\n", h.Plan)).Hex()[:32]+".json")
+	id := contracts.DigestOf(fmt.Append(nil, in.Session, "\n", dir, "\n", h.Plan))
+	path := filepath.Join(h.State, id.Hex()[:32]+".json")
 	s, known := load(path)
 	if !known {
 		s = &session{Version: 1}
@@ -75,19 +76,22 @@ func (h Hook) Answer(ctx context.Context, in Input) (Answer, error) {
 	if s.Plan != current {
 		first, _ = checklist.Parse(file, []byte(s.Plan))
 	}
-	files = slices.DeleteFunc(files, func(f diff.File) bool { return agentsOwn(f.Path) || filepath.Join(dir, f.Path) == file })
+	isNoWork := func(f diff.File) bool { return agentsOwn(f.Path) || filepath.Join(dir, f.Path) == file }
+	files = slices.DeleteFunc(files, isNoWork)
 	at := observe(first, now, files, current)
 	at.lapses = slices.DeleteFunc(at.lapses, func(l checklist.Lapse) bool { return l.Hollow && repo == nil })
 	at.said = <-said
 	if len(at.lapses) == 0 {
 		at.unreadable = unreadable
 	}
-	s.Challenged = s.Challenged || in.Active && !known && len(at.lapses) == 0 // Its earlier challenge may have been forgotten.
+	// Its earlier challenge may have been forgotten.
+	s.Challenged = s.Challenged || in.Active && !known && len(at.lapses) == 0
 	answer := s.decide(at)
 	if answer.Decision != Blocked {
 		s.turn = turn{}
 	}
-	if answer.Decision == gaveUp && unreadable == nil { // The user sees the plan now, and may have been the one to edit it.
+	// The user sees the plan now, and may have been the one to edit it.
+	if answer.Decision == gaveUp && unreadable == nil {
 		s.Plan = current
 	}
 	err := save(path, s)

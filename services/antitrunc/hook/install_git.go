@@ -47,11 +47,13 @@ func InstallPostCommit(dir, command string) (path string, err error) {
 	case err != nil:
 		return path, err
 	case info.Mode().IsRegular() && info.Mode()&0o100 == 0:
-		return path, fmt.Errorf("%s is not executable, so git ignores it, and adding to it would switch it on; remove it or chmod +x it", path)
+		return path, fmt.Errorf("%s is not executable, so git ignores it, "+
+			"and adding to it would switch it on; remove it or chmod +x it", path)
 	case info.Mode().IsRegular() && shellScript.MatchString(script):
 		mode = info.Mode()
 	case !strings.Contains(script, "\x00") && ownPath.MatchString(ownName().ReplaceAllString(script, "")):
-		return path, fmt.Errorf("%s was left alone, since it may find files by its own path, and r1 would have to move it; have it run: %s", path, command)
+		return path, fmt.Errorf("%s was left alone, since it may find files by its own path, "+
+			"and r1 would have to move it; have it run: %s", path, command)
 	default:
 		if _, err := os.Lstat(moved); err == nil {
 			return path, fmt.Errorf("both %s and %s exist; remove the one that is out of date", path, moved)
@@ -64,7 +66,7 @@ func InstallPostCommit(dir, command string) (path string, err error) {
 	if first := shellScript().FindString(script); command != "" { // At the top, since the rest may exit.
 		script = first + command + " </dev/null || true" + mark + strings.TrimPrefix(script, first)
 	}
-	return path, replace(path, []byte(script), mode)
+	return path, disk.WriteMode(path, []byte(script), mode)
 }
 
 // move renames a file, and keeps a link pointing where it did.
@@ -84,14 +86,4 @@ func move(from, to string) error {
 		return err
 	}
 	return os.Remove(from)
-}
-
-func replace(path string, data []byte, mode fs.FileMode) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return err
-	}
-	if err := disk.Write(path, data); err != nil {
-		return err
-	}
-	return os.Chmod(path, mode)
 }

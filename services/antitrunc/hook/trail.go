@@ -3,11 +3,12 @@ package hook
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"io"
 	"os"
 	"path/filepath"
 	"time"
+
+	"github.com/r1/r1/libs/disk"
 )
 
 // Entry is one decision about unfinished work.
@@ -21,7 +22,8 @@ type Entry struct {
 	Reasons  []string `json:"reasons,omitempty"`
 }
 
-// Trail is where a trail is kept.
+// Trail is a file that records what the hooks decided. They must answer at once and without the bus, so it is plain
+// JSON lines, and is not signed.
 type Trail string
 
 // TrailIn returns the trail of an R1_HOME.
@@ -40,12 +42,7 @@ func (f Trail) Append(e Entry) error {
 	if err := os.MkdirAll(filepath.Dir(string(f)), 0o700); err != nil {
 		return err
 	}
-	file, err := os.OpenFile(string(f), os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(append(line, '\n'))
-	return errors.Join(err, file.Close())
+	return disk.Append(string(f), append(line, '\n'))
 }
 
 // Read returns the whole entries after an offset, and the offset after them.
