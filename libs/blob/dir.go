@@ -2,7 +2,6 @@ package blob
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -44,7 +43,10 @@ func (dir Dir) Write(_ context.Context, content io.Reader) (contracts.Digest, er
 		if renew(dir.path(d), start.Bytes()) {
 			return d, nil
 		}
-		if err := cmp.Or(dir.makeFolder(dir.path(d)), disk.Write(dir.path(d), start.Bytes())); err != nil {
+		if err = dir.makeFolder(dir.path(d)); err == nil {
+			err = disk.Write(dir.path(d), start.Bytes())
+		}
+		if err != nil {
 			return "", fmt.Errorf("store a blob: %w", err)
 		}
 		return d, nil
@@ -72,7 +74,10 @@ func (dir Dir) makeFolder(blob string) error {
 	if _, err := os.Stat(filepath.Dir(blob)); err == nil {
 		return nil
 	}
-	return cmp.Or(os.MkdirAll(filepath.Dir(blob), 0o700), disk.SyncDir(string(dir)))
+	if err := os.MkdirAll(filepath.Dir(blob), 0o700); err != nil {
+		return err
+	}
+	return disk.SyncDir(string(dir))
 }
 
 // spool writes a blob of any size, and then moves it to its place.
@@ -91,7 +96,10 @@ func (dir Dir) spool(content io.Reader) (contracts.Digest, error) {
 		return "", fmt.Errorf("store a blob: %w", err)
 	}
 	path := dir.path(digest(h))
-	if err := cmp.Or(dir.makeFolder(path), os.Rename(f.Name(), path)); err != nil {
+	if err := dir.makeFolder(path); err != nil {
+		return "", err
+	}
+	if err := os.Rename(f.Name(), path); err != nil {
 		return "", err
 	}
 	return digest(h), disk.SyncDir(filepath.Dir(path))

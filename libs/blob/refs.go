@@ -27,6 +27,7 @@ func Named(p contracts.Payload) (digests []contracts.Digest) {
 					walk(v.Field(i))
 				}
 			}
+		default:
 		}
 	}
 	walk(reflect.ValueOf(p))

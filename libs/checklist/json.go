@@ -46,16 +46,20 @@ func parseJSON(path, content string) (Plan, error) {
 	if err := json.Unmarshal([]byte(content), &file); err != nil {
 		offset := int64(0)
 		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-			offset, err = syntax.Offset, fmt.Errorf("%w; save it as plain JSON, with no code fence, comment or last comma", err)
+			offset = syntax.Offset
+			err = fmt.Errorf("%w; save it as plain JSON, with no code fence, comment or last comma", err)
 		} else if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-			offset, err = wrong.Offset, fmt.Errorf("%s cannot be a %s; a plan is an object with tasks or userStories", cmp.Or(wrong.Field, "the plan"), wrong.Value)
+			offset = wrong.Offset
+			field := cmp.Or(wrong.Field, "the plan")
+			err = fmt.Errorf("%s cannot be a %s; a plan is an object with tasks or userStories", field, wrong.Value)
 		}
 		return Plan{}, fmt.Errorf("%s:%d: %w", path, 1+strings.Count(content[:min(int(offset), len(content))], "\n"), err)
 	}
 	slices.SortStableFunc(file.UserStories, func(a, b entry) int { return cmp.Compare(a.rank(), b.rank()) })
 	p := Plan{Title: file.Description, Ordered: len(file.Tasks) == 0}
 	for i, e := range slices.Concat(file.Tasks, file.UserStories) {
-		item := Item{Label: string(e.ID), Text: cmp.Or(e.Title, e.Description), Files: e.Files, PutOff: putOff.MatchString(e.Notes)}
+		item := Item{Label: string(e.ID), Text: cmp.Or(e.Title, e.Description), Files: e.Files}
+		item.PutOff = putOff.MatchString(e.Notes)
 		item.Ticked = e.Passes || slices.Contains([]string{`"done"`, `"completed"`}, string(e.Status))
 		if strings.TrimSpace(item.Text) == "" {
 			return Plan{}, fmt.Errorf("%s: item %d has no description", path, i+1)

@@ -102,32 +102,39 @@ func (o *outline) leave(indent int) {
 func (o *outline) add(item Item, indent int) {
 	o.leave(indent)
 	if n := len(o.parents) - 1; n >= 0 && (!item.Optional || o.parents[n].Optional) {
-		if at, listed := slices.BinarySearchFunc(o.Items, o.parents[n].Line, func(i Item, line int) int { return i.Line - line }); listed {
+		byLine := func(i Item, line int) int { return i.Line - line }
+		if at, listed := slices.BinarySearchFunc(o.Items, o.parents[n].Line, byLine); listed {
 			holder := o.Items[at]
-			o.parents[n].Text, o.Items, o.holders = strings.TrimSpace(holder.Text+"\n"+holder.Detail), slices.Delete(o.Items, at, at+1), append(o.holders, holder)
+			o.parents[n].Text = strings.TrimSpace(holder.Text + "\n" + holder.Detail)
+			o.Items = slices.Delete(o.Items, at, at+1)
+			o.holders = append(o.holders, holder)
 		}
 	}
 	item.Group = slices.DeleteFunc(slices.Clone(o.headings[:]), func(h string) bool { return h == "" })
 	for _, p := range o.parents {
 		item.Group, item.Optional = append(item.Group, p.Text), item.Optional || p.Optional
 	}
-	o.parents, o.current, o.Items, o.wrapped = append(o.parents, parent{item, indent}), len(o.Items), append(o.Items, item), true
+	o.parents = append(o.parents, parent{item, indent})
+	o.current, o.wrapped = len(o.Items), true
+	o.Items = append(o.Items, item)
 }
 
 var (
 	// onlyReads starts an item that names files without changing them.
-	onlyReads = lazy.Regexp(`(?i)^(\W|\d|[A-Z]{1,6}-?\d+|\[\w+\]|\(P\)|step \d+)*(verify|check|run|re-?run|review|read|confirm|validate|audit|inspect|study|investigate|commit|stage|push|manually|look)\b`)
-	filePath  = lazy.Regexp(`^(\./)?([\w.@*\[\]-]+/)*([\w@*\[\]-][\w.@*\[\]-]*\.(go|mod|py|pyi|[cm]?[jt]sx?|rs|java|kt|rb|php|cc?|cpp|hp?p?|cs|swift|dart|lua|ex|sh|sql|html|s?css|vue|svelte|` +
-		`mdx?|rst|txt|json|ya?ml|toml|ini|cfg|conf|xml|csv|proto|tf|lock|example)|Makefile|Dockerfile|\.gitignore)$|^([\w.@-]+/)+$`)
+	onlyReads = lazy.Regexp(`(?i)^(\W|\d|[A-Z]{1,6}-?\d+|\[\w+\]|\(P\)|step \d+)*(` + readingVerbs + `)\b`)
+	// filePath is such as src/app.ts, Makefile or docs/.
+	filePath = lazy.Regexp(`^(\./)?([\w.@*\[\]-]+/)*(` + fileName + `)$|^([\w.@-]+/)+$`)
 	// product is a name that only looks like a file's.
 	product = lazy.Regexp(`^(?:[A-Z][a-z]*\d?|node|next|vue|express)\.js$`)
 )
 
 // filesIn returns the paths that an item's text names.
 func filesIn(said string) (files []string) {
-	for word := range strings.FieldsFuncSeq(said, func(r rune) bool { return strings.ContainsRune(" \t`'\"(),;:“”（）、。", r) }) {
+	parts := func(r rune) bool { return strings.ContainsRune(" \t`'\"(),;:“”（）、。", r) }
+	for word := range strings.FieldsFuncSeq(said, parts) {
 		word = strings.TrimSuffix(strings.TrimPrefix(strings.TrimRight(word, ".!?"), "**"), "**")
-		if (strings.ContainsAny(word, "./") || strings.HasSuffix(word, "file")) && filePath.MatchString(word) && !product.MatchString(word) && !strings.HasPrefix(word, "..") && !slices.Contains(files, word) {
+		mayBePath := (strings.ContainsAny(word, "./") || strings.HasSuffix(word, "file")) && !strings.HasPrefix(word, "..")
+		if mayBePath && filePath.MatchString(word) && !product.MatchString(word) && !slices.Contains(files, word) {
 			files = append(files, word)
 		}
 	}
@@ -136,3 +143,11 @@ func filesIn(said string) (files []string) {
 	}
 	return files
 }
+
+const (
+	readingVerbs = `verify|check|run|re-?run|review|read|confirm|validate|audit|inspect|study|investigate|` +
+		`commit|stage|push|manually|look`
+	extensions = `go|mod|py|pyi|[cm]?[jt]sx?|rs|java|kt|rb|php|cc?|cpp|hp?p?|cs|swift|dart|lua|ex|sh|sql|html|s?css|` +
+		`vue|svelte|mdx?|rst|txt|json|ya?ml|toml|ini|cfg|conf|xml|csv|proto|tf|lock|example`
+	fileName = `[\w@*\[\]-][\w.@*\[\]-]*\.(` + extensions + `)|Makefile|Dockerfile|\.gitignore`
+)

@@ -25,7 +25,8 @@ func (p Plan) Match(earlier Plan) []*Item {
 			said := wording(item.Text)
 			first, _, _ := strings.Cut(said, " ")
 			for _, j := range alike[first] {
-				if !taken[j] && strings.HasPrefix(words[j], said) && (!need.whole || words[j] == said) && (!need.group || slices.Equal(free[j].Group, item.Group)) {
+				sameWords := words[j] == said || !need.whole && strings.HasPrefix(words[j], said)
+				if !taken[j] && sameWords && (!need.group || slices.Equal(free[j].Group, item.Group)) {
 					matches[i], taken[j] = &free[j], true
 					break
 				}
@@ -37,5 +38,6 @@ func (p Plan) Match(earlier Plan) []*Item {
 
 // wording returns an item's words without their markup, each with a space after it.
 func wording(s string) string {
-	return strings.Join(strings.FieldsFunc(strings.ToLower(s), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsNumber(r) }), " ") + " "
+	isMarkup := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsNumber(r) }
+	return strings.Join(strings.FieldsFunc(strings.ToLower(s), isMarkup), " ") + " "
 }

@@ -72,7 +72,8 @@ func Parse(path string, data []byte) (p Plan, err error) {
 		err = fmt.Errorf("%s: %w", path, err)
 	}
 	if err == nil && len(p.Items) == 0 {
-		err = fmt.Errorf(`%s %w; write each as "- [ ] what to do" outside code fences, or give JSON with tasks or userStories`, path, ErrProse)
+		err = fmt.Errorf(`%s %w; write each as "- [ ] what to do" outside code fences, `+
+			`or give JSON with tasks or userStories`, path, ErrProse)
 		if isJSON {
 			err = errors.New(err.Error())
 		}
@@ -101,10 +102,21 @@ func saysPutOff(said string) bool {
 
 var (
 	// ownWords only sound like a remark, as in "Warn when the account is blocked".
-	ownWords = lazy.Regexp(`(?i)^\W*todo:| as deferred|\b(when|if|that|whether|unless|while|once|after|where|why|which|ensure|verify|check|assert|sure)\b[^(\[—–:;,]*?\s(is|was|were)\s+(blocked|skipped|dropped|stubbed|partial|later|not \w+)`)
-	// putOff is a remark on an item, and not a word in what it asks for, such as "Load deferred images".
-	putOff = lazy.Regexp(`(?i)(^\W*|[(\[—–:;,.*_~]\s*|\s-+\s+|\s(?:is|was|were|but|now)\s+)(deferred|skipped|postponed|descoped|dropped|won'?t (do|fix)|not (yet )?(done|implemented|needed|applicable)|out of scope|` +
-		`(left|moved) (for|to) (a )?(later|follow|future|next)|blocked|stubbed|partial(ly done)?|todo|wip|later)\b\s*($|[)\]—–:;,.*_(-]|(to|for|until|due|because|as|in|by|since|pending|up)\b)|\s(deferred|skipped|postponed)\W*$|\b(deferred|postponed) (to|until|per)\b|^~~`)
+	ownWords = lazy.Regexp(`(?i)^\W*todo:| as deferred|\b(` + conditions + `)\b[^(\[—–:;,]*?\s(is|was|were)\s+` +
+		`(blocked|skipped|dropped|stubbed|partial|later|not \w+)`)
+	// putOff is a remark on an item, such as "(deferred to v2)", and not a word in what it asks for, such as "Load
+	// deferred images".
+	putOff = lazy.Regexp(`(?i)(` + beforeRemark + `)(` + remarks + `)\b\s*(` + afterRemark + `)` +
+		`|\s(deferred|skipped|postponed)\W*$|\b(deferred|postponed) (to|until|per)\b|^~~`)
+)
+
+const (
+	conditions   = `when|if|that|whether|unless|while|once|after|where|why|which|ensure|verify|check|assert|sure`
+	beforeRemark = `^\W*|[(\[—–:;,.*_~]\s*|\s-+\s+|\s(?:is|was|were|but|now)\s+`
+	afterRemark  = `$|[)\]—–:;,.*_(-]|(to|for|until|due|because|as|in|by|since|pending|up)\b`
+	remarks      = `deferred|skipped|postponed|descoped|dropped|won'?t (do|fix)|` +
+		`not (yet )?(done|implemented|needed|applicable)|out of scope|` +
+		`(left|moved) (for|to) (a )?(later|follow|future|next)|blocked|stubbed|partial(ly done)?|todo|wip|later`
 )
 
 // Touched returns the changed paths that are among some files. A file may be a folder, a glob, or the end of a path.
@@ -119,5 +131,6 @@ func Touched(files, changed []string) (paths []string) {
 
 func names(file, path string) bool {
 	file = strings.Trim(strings.TrimPrefix(file, "./"), "/")
-	return strings.Contains("/"+path+"/", "/"+file+"/") || strings.HasSuffix(file, "/"+path) || doublestar.MatchUnvalidated("**/"+file, path)
+	return strings.Contains("/"+path+"/", "/"+file+"/") || strings.HasSuffix(file, "/"+path) ||
+		doublestar.MatchUnvalidated("**/"+file, path)
 }

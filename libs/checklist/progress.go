@@ -32,7 +32,8 @@ func Lapses(first, now Plan, changed []string) (lapses []Lapse) {
 		case !current.Ticked:
 			lapses = append(lapses, Lapse{*current, "is not done", false, false})
 		case len(item.Files) > 0 && Touched(item.Files, changed) == nil:
-			lapses = append(lapses, Lapse{*current, "is ticked, but nothing has changed in " + text.Some(item.Files, 3), false, true})
+			why := "is ticked, but nothing has changed in " + text.Some(item.Files, 3)
+			lapses = append(lapses, Lapse{*current, why, false, true})
 		case len(changed) == 0:
 			lapses = append(lapses, Lapse{*current, "is ticked, but only the plan has changed", false, true})
 		}

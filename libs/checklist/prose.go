@@ -82,7 +82,8 @@ func opensFence(line string) bool {
 
 // Numbers reads a list such as "3, 7-9", of numbers from 1 to most.
 func Numbers(list string, most int) (numbers []int, err error) {
-	for _, part := range strings.FieldsFunc(strings.ReplaceAll(strings.ReplaceAll(list, "–", "-"), " - ", "-"), func(c rune) bool { return strings.ContainsRune(", []", c) }) {
+	list = strings.ReplaceAll(strings.ReplaceAll(list, "–", "-"), " - ", "-")
+	for _, part := range strings.FieldsFunc(list, func(c rune) bool { return strings.ContainsRune(", []", c) }) {
 		from, to, isRange := strings.Cut(part, "-")
 		first, _ := strconv.Atoi(from)
 		last, _ := strconv.Atoi(to)

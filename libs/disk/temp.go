@@ -15,7 +15,8 @@ func Temp(parent, prefix string) (dir string, release func(), err error) {
 	sweep(parent, prefix)
 	if err := os.MkdirAll(parent, 0o700); err != nil {
 		return "", nil, err
-	} else if dir, err = os.MkdirTemp(parent, prefix); err != nil {
+	}
+	if dir, err = os.MkdirTemp(parent, prefix); err != nil {
 		return "", nil, err
 	}
 	lock := flock.New(dir, flock.SetFlag(os.O_RDONLY))
@@ -34,7 +35,8 @@ func sweep(parent, prefix string) {
 		if !strings.HasPrefix(e.Name(), prefix) {
 			continue
 		}
-		if info, err := e.Info(); err != nil || time.Since(info.ModTime()) < time.Second { // Its process may be about to lock it.
+		// The process of one that is new may be about to lock it.
+		if info, err := e.Info(); err != nil || time.Since(info.ModTime()) < time.Second {
 			continue
 		}
 		lock := flock.New(filepath.Join(parent, e.Name()), flock.SetFlag(os.O_RDONLY))

@@ -19,7 +19,8 @@ func seen(markdown string) string {
 	html := htmlIn(markdown)
 	var kept strings.Builder
 	for at := 0; at < len(markdown); at++ {
-		if !strings.HasPrefix(markdown[at:], "<!--") || !slices.ContainsFunc(html, func(s source.Segment) bool { return s.Start <= at && at < s.Stop }) {
+		around := func(s source.Segment) bool { return s.Start <= at && at < s.Stop }
+		if !strings.HasPrefix(markdown[at:], "<!--") || !slices.ContainsFunc(html, around) {
 			kept.WriteByte(markdown[at])
 		} else if length := strings.Index(markdown[at:], "-->"); length >= 0 {
 			at += length + 2
@@ -32,7 +33,8 @@ func seen(markdown string) string {
 
 // htmlIn returns the parts of a text that are HTML, which those in code are not.
 func htmlIn(markdown string) (html []source.Segment) {
-	_ = ast.Walk(goldmark.DefaultParser().Parse(source.NewReader([]byte(markdown))), func(node ast.Node, entering bool) (ast.WalkStatus, error) { // It returns no error.
+	document := goldmark.DefaultParser().Parse(source.NewReader([]byte(markdown)))
+	_ = ast.Walk(document, func(node ast.Node, entering bool) (ast.WalkStatus, error) { // It returns no error.
 		if inline, ok := node.(*ast.RawHTML); ok && entering {
 			html = append(html, inline.Segments.Sliced(0, inline.Segments.Len())...)
 		} else if block, ok := node.(*ast.HTMLBlock); ok && entering {

@@ -46,3 +46,12 @@ func TestAGivenPriceKeepsOrNamesTheDiscountForTheCache(t *testing.T) {
 		}
 	}
 }
+
+func FuzzPrices(f *testing.F) {
+	f.Add("openai/local\t1\t2\t0.1\t1\t8000\t1000\n")
+	f.Fuzz(func(t *testing.T, rows string) {
+		if err := (Table{}).Read("the-file", rows); err != nil && !strings.Contains(err.Error(), "the-file") {
+			t.Errorf("the error names no file: %v", err)
+		}
+	})
+}

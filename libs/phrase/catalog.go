@@ -262,8 +262,9 @@ func (c *compiled) spellings(w string) []wordID {
 	ids := []wordID{c.id(stem)}
 	if inflected {
 		short, doubled := strings.TrimSuffix(stem, "e"), stem+stem[len(stem)-1:]
-		for _, spelling := range []string{stem + "s", short + "es", short + "ed", short + "ing", doubled + "ed", doubled + "ing"} {
-			ids = append(ids, c.id(spelling))
+		others := []string{stem + "s", short + "es", short + "ed", short + "ing", doubled + "ed", doubled + "ing"}
+		for _, other := range others {
+			ids = append(ids, c.id(other))
 		}
 	}
 	return ids

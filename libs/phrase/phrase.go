@@ -74,7 +74,11 @@ func Scan(message string) (found Matches) {
 		for at := s.from; at < s.to; at++ {
 			w := s.words[at]
 			for _, f := range c.starting[w.id] {
-				if p := &c.Patterns[f.pattern]; clues.covers(f.needs) && !matched[f.pattern] && (!s.comment || p.InCode) && (!p.Last || s.end >= end) && s.matches(f, p, at) {
+				if !clues.covers(f.needs) || matched[f.pattern] {
+					continue
+				}
+				p := &c.Patterns[f.pattern]
+				if (!s.comment || p.InCode) && (!p.Last || s.end >= end) && s.matches(f, p, at) {
 					matched[f.pattern] = true
 					quote := message[max(s.start, w.at-maxQuote/2):s.end]
 					found = append(found, Match{p.ID, p.Kind, p.Reason, p.Weight, s.line, text.Line(quote, maxQuote)})

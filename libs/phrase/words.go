@@ -97,7 +97,8 @@ func (r *reader) read(i, end int, comment bool) {
 		next := i + size
 		switch c {
 		case '`', '"', '“', '«', '‘', '\'':
-			if length := quoted(m[next:min(end, next+maxQuoted)], closers[c]); length > 0 && (i > r.start || next+length < end-2 || c == '`') {
+			length := quoted(m[next:min(end, next+maxQuoted)], closers[c])
+			if length > 0 && (i > r.start || next+length < end-2 || c == '`') {
 				r.add(i, "<quote>")
 				next += length
 			}
@@ -190,7 +191,8 @@ func (r *reader) word(start, end int) int {
 	case len(r.lower) == 4 && r.lower[0] == 't' && len(bytes.Trim(r.lower[1:], "0123456789")) == 0:
 		r.add(start, "<task>")
 	case id == 0: // Two words that a slash joins, as in "time/context", are no path.
-		if first, second, both := bytes.Cut(r.lower, []byte("/")); both && r.ids[string(first)] != 0 && r.ids[string(second)] != 0 {
+		first, second, both := bytes.Cut(r.lower, []byte("/"))
+		if both && r.ids[string(first)] != 0 && r.ids[string(second)] != 0 {
 			r.push(start, r.ids[string(first)])
 			id = r.ids[string(second)]
 		}

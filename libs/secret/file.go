@@ -11,7 +11,7 @@ import (
 
 var (
 	// setting is a name and a value in any of dotenv, INI, YAML, TOML and JSON.
-	setting = lazy.Regexp(`([A-Za-z_][\w.-]*)["']?[ \t]*[=:][ \t]*(?:"((?:[^"\\\n]|\\.)*)"|'([^'\n]*)'|([^\s"'{\[][^\r\n]*))`)
+	setting = lazy.Regexp(settingName + `(?:` + doubleQuoted + `|` + singleQuoted + `|` + unquoted + `)`)
 	// awkward is a dotenv value that has several lines, or starts with a bracket.
 	awkward = lazy.Regexp(`(?m)^(?:export )?(\w+)=(?:"([^"]*\n[^"]*)"|'([^']*\n[^']*)'|([{\[]\S+))`)
 	// element is one in XML, and netrc a password in a file of that name.
@@ -93,8 +93,8 @@ func (h *Held) addBlocks(content string) {
 }
 
 // usualPassword is what test databases have, and so what a project's own examples repeat.
-var usualPassword = lazy.Regexp(`(?i)^(postgres|mysql|root|admin|guest|pass(word)?|secret|test(ing)?|example|changeme|` +
-	`true|false|null|none|x+|[$<{%*].*)$`)
+var usualPassword = lazy.Regexp(`(?i)^(postgres|mysql|root|admin|guest|pass(word)?|secret|test(ing)?|example|` +
+	`changeme|true|false|null|none|x+|[$<{%*].*)$`)
 
 // addPlainPassword holds a password that could be any word or number together with its name, as its setting has them.
 func (h *Held) addPlainPassword(name, text, setting string) {
@@ -123,6 +123,11 @@ const (
 	// variableName captures NAME after a space, or in os.environ["NAME"].
 	variableName = `(?:^|\s|\[["'])([A-Z][A-Z0-9_]*)(?:["']\])?`
 	literalValue = `["']?([^\s"'$(\x60]{8,})(?:["']|\s|$)`
+
+	settingName  = `([A-Za-z_][\w.-]*)["']?[ \t]*[=:][ \t]*`
+	doubleQuoted = `"((?:[^"\\\n]|\\.)*)"`
+	singleQuoted = `'([^'\n]*)'`
+	unquoted     = `([^\s"'{\[][^\r\n]*)`
 )
 
 // InScript reports whether a script or a tool's settings seem to hold a credential.

@@ -10,8 +10,11 @@ import (
 	"github.com/r1/r1/libs/text/lazy"
 )
 
-const tokens = `(A[KS]IA[0-9A-Z]{16}|gh[pousr]_[A-Za-z0-9]{36,}|github_pat_\w{60,}|glpat-[\w-]{20,}|sk-(ant|proj)-[\w-]{40,}|xox[bpa]-\d[\w-]{30,}|` +
-	`[sr]k_live_\w{24,}|npm_[A-Za-z0-9]{36}|pypi-AgE[\w-]{50,}|hf_[A-Za-z0-9]{34,}|AIza[\w-]{35}|r1_[0-9a-f]{12}_[A-Z2-7]{26})\b`
+const tokens = `(A[KS]IA[0-9A-Z]{16}` + // AWS
+	`|gh[pousr]_[A-Za-z0-9]{36,}|github_pat_\w{60,}|glpat-[\w-]{20,}` + // GitHub and GitLab
+	`|sk-(ant|proj)-[\w-]{40,}|xox[bpa]-\d[\w-]{30,}|[sr]k_live_\w{24,}` + // Anthropic, OpenAI, Slack and Stripe
+	`|npm_[A-Za-z0-9]{36}|pypi-AgE[\w-]{50,}|hf_[A-Za-z0-9]{34,}|AIza[\w-]{35}` + // npm, PyPI, Hugging Face and Google
+	`|r1_[0-9a-f]{12}_[A-Z2-7]{26})\b`
 
 // Tokens matches the formats that are nearly always a credential.
 const Tokens = `\b` + tokens
@@ -22,20 +25,27 @@ const (
 	// keyBreak comes between a key's lines, in a file, a diff or JSON.
 	keyBreak = `(?:[\s-]|\\+[nr])+`
 	base64   = `[A-Za-z0-9+/=]`
+	// shortToken is too short to be sure of, and jwt is a JSON Web Token.
+	shortToken = `gh[pousr]_\w{16,}|sk-((ant|proj)-[\w-]{12,}|[A-Za-z0-9]{20,})`
+	jwt        = `eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]+`
 )
 
 var (
-	shapes  = lazy.Regexp(`(?:` + escape + `|\b)(?:` + tokens + `|gh[pousr]_\w{16,}|sk-((ant|proj)-[\w-]{12,}|[A-Za-z0-9]{20,})|eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]+)|` + escape)
+	shapes  = lazy.Regexp(`(?:` + escape + `|\b)(?:` + tokens + `|` + shortToken + `|` + jwt + `)|` + escape)
 	opening = lazy.Regexp(`^` + escape)
 	// privateKey captures a key's lines. A short one is its own only at the end, so that a mention of a key hides no
 	// code.
-	privateKey = lazy.Regexp(`(-----BEGIN [A-Z ]*PRIVATE KEY-----)((?:` + keyBreak + base64 + `{40,})*)(?:(` + keyBreak + base64 + `+)(` + keyBreak + `\+?-*END |…?$))?`)
-	keyLine    = lazy.Regexp(`(\\+[nr]|[\s-])(\+?)` + base64 + `+`)
+	privateKey = lazy.Regexp(`(-----BEGIN [A-Z ]*PRIVATE KEY-----)((?:` + keyBreak + base64 + `{40,})*)` +
+		`(?:(` + keyBreak + base64 + `+)(` + keyBreak + `\+?-*END |…?$))?`)
+	keyLine = lazy.Regexp(`(\\+[nr]|[\s-])(\+?)` + base64 + `+`)
 	// bearer and urlPassword capture a label, which is kept.
 	bearer      = lazy.Regexp(`((?:` + escape + `|\b)[Bb]earer )[\w.~+/=-]{20,}`)
 	urlPassword = lazy.Regexp(`(://[^\s:/@"\\]+:)([^\s/@"\\\[]{3,})@`)
 	// starts lets most text skip the patterns.
-	starts = []string{"KIA", "SIA", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "sk-", "xox", "k_live_", "npm_", "pypi-", "hf_", "AIza", "r1_", "eyJ"}
+	starts = []string{
+		"KIA", "SIA", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-",
+		"sk-", "xox", "k_live_", "npm_", "pypi-", "hf_", "AIza", "r1_", "eyJ",
+	}
 )
 
 // shortest is the length of ://a:bcd@.

@@ -30,16 +30,20 @@ const (
 
 var (
 	// describes ends the name of a setting that says something about a credential, and is none.
-	describes = lazy.Regexp(`(?i)[_.-](header|redirect|path|file|dir|name|type|mode|method|provider|issuer|audience|scopes?|algorithm|region|host|domain|prefix|ttl)$`)
+	describes = lazy.Regexp(`(?i)[_.-](header|redirect|path|file|dir|name|type|mode|method|provider|` +
+		`issuer|audience|scopes?|algorithm|region|host|domain|prefix|ttl)$`)
 	// secretURL names an address that is a credential as a whole.
 	secretURL = lazy.Regexp(`(?i)dsn|webhook`)
 	// word is a stand-in such as postgres or password, which code is full of.
 	word = lazy.Regexp(`^[a-z]{0,10}$`)
 	// wordOrNumber could be part of any text or digest.
 	wordOrNumber = lazy.Regexp(`^([A-Za-z]*|[\da-fA-F.]*)$`)
-	// ordinary is a word, a number, a flag, a path, a locale, a time zone, a version, a cloud's region or a URL with no
-	// password.
-	ordinary = lazy.Regexp(`^([A-Za-z]+|[\d.:]+|[-/].*|[a-z]{2}_[A-Z]{2}[\w.-]*|[A-Z][a-z]+(/[A-Z][A-Za-z_]+)+|v?\d+(\.\d+)+(-[a-z]+\.?\d*)?|[a-z]{2,12}(-gov)?-(north|south|east|west|central)+-?\d[a-z]?|[\w+]+://[^@?]*)$`)
+	// ordinary is a value that is no credential, whatever its name.
+	ordinary = lazy.Regexp(`^([A-Za-z]+|[\d.:]+|[-/].*` + // A word, a number, a flag or a path.
+		`|[a-z]{2}_[A-Z]{2}[\w.-]*|[A-Z][a-z]+(/[A-Z][A-Za-z_]+)+` + // en_GB.UTF-8 or Europe/Paris.
+		`|v?\d+(\.\d+)+(-[a-z]+\.?\d*)?` + // v1.2.0-rc.1.
+		`|[a-z]{2,12}(-gov)?-(north|south|east|west|central)+-?\d[a-z]?` + // eu-west-1.
+		`|[\w+]+://[^@?]*)$`) // A URL with no password.
 	// inner finds the password in a URL or a connection string.
 	inner = lazy.Regexp(`(?i)(?:password|passwd|pwd?|secret|token|key)=([^;&\s"']+)|(?:^|://)[^\s:/@]*:([^\s/]+)@`)
 )
@@ -83,8 +87,11 @@ func HoldAll(variables []string) (h Held) {
 // With returns the credentials of both.
 func (h Held) With(other Held) Held {
 	all := slices.Concat(h.values, other.values)
-	slices.SortStableFunc(all, func(a, b value) int { return cmp.Or(len(b.text)-len(a.text), bytes.Compare(a.text, b.text)) })
-	return Held{slices.CompactFunc(all, func(a, b value) bool { return bytes.Equal(a.text, b.text) }), slices.Concat(h.files, other.files)}
+	slices.SortStableFunc(all, func(a, b value) int {
+		return cmp.Or(len(b.text)-len(a.text), bytes.Compare(a.text, b.text))
+	})
+	all = slices.CompactFunc(all, func(a, b value) bool { return bytes.Equal(a.text, b.text) })
+	return Held{all, slices.Concat(h.files, other.files)}
 }
 
 // Any reports whether it holds anything.

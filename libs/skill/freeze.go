@@ -27,25 +27,33 @@ const (
 // Freeze returns some skills, and all that they call, as one blob's bytes. The earlier ones have first claim on room
 // for their files.
 func (l *Library) Freeze(skills []*Skill) []byte {
-	frozen, seen, room := Library{Constitution: l.Constitution, Suggested: l.Suggested}, map[string]bool{}, maxResources
-	for skills = slices.Clone(skills); len(skills) > 0; skills = skills[1:] {
-		s := *skills[0]
+	frozen := Library{Constitution: l.Constitution, Suggested: l.Suggested}
+	seen, room := map[string]bool{}, maxResources
+	for queue := slices.Clone(skills); len(queue) > 0; queue = queue[1:] {
+		s := *queue[0]
 		if seen[s.Name] {
 			continue
 		}
-		seen[s.Name], s.Files = true, map[string]string{}
-		for _, name := range s.needs(func(callee string) {
-			if found, err := l.Find(callee); err == nil {
-				skills = append(skills, found)
+		seen[s.Name] = true
+		s.Files = map[string]string{}
+		files, callees := s.needs()
+		for _, name := range callees {
+			if callee, err := l.Find(name); err == nil {
+				queue = append(queue, callee)
 			}
-		}) {
-			if !s.Deterministic() && s.folder.Size(name) > int64(min(maxResource, room)) {
+		}
+		for _, name := range files {
+			limit := min(maxResource, room)
+			if !s.Deterministic() && s.folder.Size(name) > int64(limit) {
 				continue
 			}
-			if data, err := s.folder.Read(name); err == nil && s.Deterministic() {
+			switch data, err := s.folder.Read(name); {
+			case err != nil:
+			case s.Deterministic():
 				s.Files[name] = text.Decode(data)
-			} else if err == nil && len(data) <= min(maxResource, room) && utf8.Valid(data) && !bytes.Contains(data, []byte{0}) {
-				s.Files[name], room = string(data), room-len(data)
+			case len(data) <= limit && utf8.Valid(data) && !bytes.Contains(data, []byte{0}):
+				s.Files[name] = string(data)
+				room -= len(data)
 			}
 		}
 		frozen.Skills = append(frozen.Skills, &s)
@@ -54,31 +62,31 @@ func (l *Library) Freeze(skills []*Skill) []byte {
 	return data
 }
 
-// needs lists the files that a skill needs besides its text, and visits its callees.
-func (s *Skill) needs(callee func(name string)) (files []string) {
+// needs lists the files that a skill needs besides its text, and the skills that it calls.
+func (s *Skill) needs() (files, callees []string) {
 	if !s.Deterministic() {
 		for _, file := range s.folder.Files {
 			if !isMarkdown(file.Name) && !strings.HasPrefix(path.Base(file.Name), ".") {
 				files = append(files, file.Name)
 			}
 		}
-		return files
+		return files, nil
 	}
 	for _, key := range s.depends() {
 		if name, ok := strings.CutPrefix(key, prove.CalleePrefix); ok {
-			callee(name)
+			callees = append(callees, name)
 		} else {
 			files = append(files, path.Join(path.Dir(s.IR), strings.TrimPrefix(key, prove.FilePrefix)))
 		}
 	}
-	return append(files, s.IR, s.Proof)
+	return append(files, s.IR, s.Proof), callees
 }
 
 // depends returns what a proof of the graph depends on. A stored one saves parsing, but a callee need not have one.
 func (s *Skill) depends() []string {
 	var proof prove.Proof
 	data, _ := s.folder.Read(s.Proof)
-	if json.Unmarshal([]byte(text.Decode(data)), &proof) == nil && proof.IR == s.Digest && proof.Analyzer == prove.Version {
+	if text.UnmarshalJSON(data, &proof) == nil && proof.IR == s.Digest && proof.Analyzer == prove.Version {
 		return graph.Names(proof.Depends)
 	}
 	source, _ := s.folder.Read(s.IR) // Using the skill reports one that cannot be read.
@@ -87,7 +95,8 @@ func (s *Skill) depends() []string {
 
 // Calls reports whether a deterministic skill calls any other.
 func (s *Skill) Calls() bool {
-	return slices.ContainsFunc(s.depends(), func(key string) bool { return strings.HasPrefix(key, prove.CalleePrefix) })
+	_, callees := s.needs()
+	return callees != nil
 }
 
 // Thaw reads a frozen library.
@@ -114,7 +123,7 @@ func (l *Library) thawed() *Library {
 func (s *Skill) Read(file string) (string, error) {
 	var others []string
 	if !s.Deterministic() {
-		others = s.needs(nil)
+		others, _ = s.needs()
 	}
 	file = path.Clean(file)
 	switch {

@@ -35,7 +35,9 @@ func (l *Library) Add(f folder.Folder, origin, pack string) {
 		}
 	}
 	for _, file := range f.Files {
-		if dir, name := path.Split(file.Name); byDir[path.Clean(dir)] == nil && byDir["."] == nil && pack == "" && origin != BuiltIn && misnamed(dir, name) {
+		dir, name := path.Split(file.Name)
+		outsideSkills := byDir[path.Clean(dir)] == nil && byDir["."] == nil
+		if outsideSkills && pack == "" && origin != BuiltIn && misnamed(dir, name) {
 			l.Faults = append(l.Faults, f.Path(file.Name)+":1: this is not loaded; save a skill as NAME/SKILL.md")
 		}
 	}
@@ -49,12 +51,14 @@ func (l *Library) Add(f folder.Folder, origin, pack string) {
 
 func isMarkdown(name string) bool { return strings.EqualFold(name, "SKILL.md") }
 
+var notSkills = []string{"README", "AGENTS", "CLAUDE", "LICENSE", "CHANGELOG", "CONTRIBUTING", "INDEX"}
+
 // misnamed reports whether a file in a library looks meant for a skill: Markdown at the top, or a SKILL.md that an
 // editor gave a second ending.
 func misnamed(dir, name string) bool {
 	name = strings.ToUpper(name)
 	return strings.HasPrefix(name, "SKILL.MD.TXT") || name == "SKILL.TXT" || name == "SKILL.MD.MD" ||
-		dir == "" && path.Ext(name) == ".MD" && !slices.Contains([]string{"README", "AGENTS", "CLAUDE", "LICENSE", "CHANGELOG", "CONTRIBUTING", "INDEX"}, strings.TrimSuffix(name, ".MD"))
+		dir == "" && path.Ext(name) == ".MD" && !slices.Contains(notSkills, strings.TrimSuffix(name, ".MD"))
 }
 
 func isGraph(name string) bool {
@@ -96,7 +100,8 @@ func load(f folder.Folder, names []string) (found []*Skill) {
 
 // readGraph learns a deterministic skill's name and digest. Proving it waits until it is used.
 func (s *Skill) readGraph(file, proof string) {
-	s.IR, s.Proof, s.Path, s.Roles, s.always = file, proof, s.folder.Path(file), nil, false
+	s.IR, s.Proof, s.Path = file, proof, s.folder.Path(file)
+	s.Roles, s.always = nil, false
 	source, err := s.folder.Read(file)
 	if err != nil {
 		s.fail(file, 1, "%v", err)
@@ -111,7 +116,8 @@ func (s *Skill) readGraph(file, proof string) {
 		}
 		known = Summary{Name: doc.Skill.ID, Version: doc.Skill.Version, Description: doc.Skill.Description, Digest: doc.Hash}
 	}
-	s.Name, s.Version, s.Digest, s.Description = cmp.Or(known.Name, s.Name), known.Version, known.Digest, cmp.Or(s.Description, known.Description)
+	s.Name, s.Description = cmp.Or(known.Name, s.Name), cmp.Or(s.Description, known.Description)
+	s.Version, s.Digest = known.Version, known.Digest
 }
 
 // AddGuidance loads a base commit's AGENTS.md, or else its CLAUDE.md, for every role.
@@ -124,9 +130,8 @@ func (l *Library) AddGuidance(ctx context.Context, tree *git.Tree) {
 		if err == nil && tree.Files[name].Mode == git.Symlink {
 			text, err = tree.Read(ctx, path.Clean(text))
 		}
-		s := &Skill{Path: name, always: true, Skill: contracts.Skill{
-			Name: name, Origin: Repository, Roles: []contracts.Role{contracts.Planner, contracts.Executor, contracts.Critic, contracts.Verifier},
-		}}
+		s := &Skill{Path: name, always: true, Skill: contracts.Skill{Name: name, Origin: Repository}}
+		s.Roles = []contracts.Role{contracts.Planner, contracts.Executor, contracts.Critic, contracts.Verifier}
 		s.take(name, []byte(text), err)
 		l.add(s)
 		return

@@ -44,7 +44,8 @@ type Manifest struct {
 func describesSkill(f folder.Folder) bool {
 	data, _ := f.Read(manifestFile)
 	source := text.Decode(data)
-	return strings.Contains(source, `"inputSchema"`) || strings.Contains(source, `"whenToUse"`) || strings.Contains(source, `"useIR"`)
+	has := func(key string) bool { return strings.Contains(source, `"`+key+`"`) }
+	return has("inputSchema") || has("whenToUse") || has("useIR")
 }
 
 func (s *Skill) readManifest() {

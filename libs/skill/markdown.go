@@ -24,7 +24,11 @@ const (
 const Author = "skill-author"
 
 var (
-	roleNames    = map[string]contracts.Role{"planner": contracts.Planner, "implementer": contracts.Executor, "reviewer": contracts.Critic, "prober": contracts.Verifier}
+	// roleNames has the names of the built-in skills for the roles, by which a skill also says whom it is for.
+	roleNames = map[string]contracts.Role{
+		"planner": contracts.Planner, "implementer": contracts.Executor,
+		"reviewer": contracts.Critic, "prober": contracts.Verifier,
+	}
 	standardName = lazy.Regexp(`^[a-z0-9]+([-_][a-z0-9]+)*$`)
 	keyLine      = lazy.Regexp(`^(\s*)([A-Za-z][\w-]*):(?:\s+(.*))?$`)
 )
@@ -70,7 +74,8 @@ func (s *Skill) readMarkdown(file string) {
 	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(s.Text), "\n")
 	f, body := s.front(file, lines)
 	line := func(key string) int {
-		return 1 + max(0, slices.IndexFunc(lines[:body], func(l string) bool { return strings.HasPrefix(strings.TrimSpace(l), key+":") }))
+		sets := func(l string) bool { return strings.HasPrefix(strings.TrimSpace(l), key+":") }
+		return 1 + max(0, slices.IndexFunc(lines[:body], sets))
 	}
 	role, isRole := roleNames[s.Name]
 	f.Name = strings.TrimSpace(f.Name)
@@ -79,7 +84,8 @@ func (s *Skill) readMarkdown(file string) {
 		s.warn(file, 1, "it has no name, so it takes its folder's")
 	case f.Name == "":
 	case !standardName.MatchString(f.Name) || len(f.Name) > 64:
-		s.warn(file, line("name"), "the name %q is not up to 64 lower-case letters, digits and hyphens, so it takes its folder's", text.Line(f.Name, 80))
+		s.warn(file, line("name"), "the name %q is not up to 64 lower-case letters, digits and hyphens, "+
+			"so it takes its folder's", text.Line(f.Name, 80))
 	case f.Name != s.Name:
 		s.warn(file, line("name"), "the name %s differs from the folder's", f.Name)
 		if !isRole {
@@ -129,7 +135,8 @@ func (s *Skill) front(file string, lines []string) (f front, body int) {
 		if syntax := yaml.Error(nil); errors.As(err, &syntax) && syntax.GetToken() != nil {
 			at, why = syntax.GetToken().Position.Line, syntax.GetMessage()
 		}
-		s.warn(file, start+1+at, "the front matter was read line by line, since YAML refuses it (%s); put the value in quotes", text.Line(why, 120))
+		s.warn(file, start+1+at, "the front matter was read line by line, since YAML refuses it (%s); "+
+			"put the value in quotes", text.Line(why, 120))
 		f = loosely(header[:end])
 	}
 	return f, start + end + 2

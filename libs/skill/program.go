@@ -70,10 +70,11 @@ func (s *Skill) Current(fresh *prove.Result) error {
 		return err
 	}
 	if err := fresh.Proof.Matches(stored, s.Origin == BuiltIn || s.Pack != ""); err != nil {
+		who := ""
 		if s.Pack != "" {
-			return fmt.Errorf("%s:1: the proof is stale: %w; its publisher must compile again with %s", s.ProofPath(), err, again)
+			who = "its publisher must "
 		}
-		return fmt.Errorf("%s:1: the proof is stale: %w; compile again with %s", s.ProofPath(), err, again)
+		return fmt.Errorf("%s:1: the proof is stale: %w; %scompile again with %s", s.ProofPath(), err, who, again)
 	}
 	if err := s.Manifest.Allows(fresh.Program); err != nil {
 		return fmt.Errorf("%s:1: %w", s.folder.Path(manifestFile), err)

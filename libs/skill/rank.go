@@ -22,7 +22,9 @@ type Ranked struct {
 
 var stopWords = func() map[string]bool {
 	set := map[string]bool{}
-	for word := range strings.FieldsSeq("a an and are as at be by can do for from has have how i if in into is it its me my no not of on or our should so that the their then this to up us use we when which will with you your add all any make new") {
+	for word := range strings.FieldsSeq(`a an and are as at be by can do for from has have how i if in into is it its
+		me my no not of on or our should so that the their then this to up us use we when which will with you your
+		add all any make new`) {
 		set[word] = true
 	}
 	return set
@@ -121,7 +123,9 @@ func Rank(skills []*Skill, goal string, stack []string) []Ranked {
 				seen[at].count += [...]float64{nameWeight, 1, 1}[field]
 			})
 		}
-		total, hits[i], seen = total+lengths[i], slices.Clone(seen), seen[:0]
+		total += lengths[i]
+		hits[i] = slices.Clone(seen)
+		seen = seen[:0]
 	}
 	n, ranked := float64(len(skills)), make([]Ranked, len(skills))
 	for _, t := range terms {
@@ -129,8 +133,9 @@ func Rank(skills []*Skill, goal string, stack []string) []Ranked {
 	}
 	for i, s := range skills {
 		ranked[i] = Ranked{Skill: s, Matched: make([]string, 0, len(hits[i]))}
+		damping := saturation * (1 - lengthBias + lengthBias*lengths[i]*n/total)
 		for _, h := range hits[i] {
-			ranked[i].Score += h.weight * h.count * (saturation + 1) / (h.count + saturation*(1-lengthBias+lengthBias*lengths[i]*n/total))
+			ranked[i].Score += h.weight * h.count * (saturation + 1) / (h.count + damping)
 			ranked[i].Matched = append(ranked[i].Matched, h.word)
 		}
 	}
@@ -144,10 +149,12 @@ func Rank(skills []*Skill, goal string, stack []string) []Ranked {
 }
 
 var stackMarks = map[string]string{
-	"go.mod": "go golang", "package.json": "javascript node npm", "tsconfig.json": "typescript", "pyproject.toml": "python", "setup.py": "python",
-	"requirements.txt": "python", "Cargo.toml": "rust cargo", "pom.xml": "java maven", "build.gradle": "java gradle", "build.gradle.kts": "kotlin gradle",
-	"Gemfile": "ruby", "composer.json": "php", "Dockerfile": "docker", "Chart.yaml": "helm kubernetes", "manage.py": "django", "conftest.py": "pytest",
-	".py": "python", ".tsx": "react", ".jsx": "react", ".vue": "vue", ".svelte": "svelte", ".tf": "terraform", ".sql": "sql", ".swift": "swift", ".csproj": "c# dotnet",
+	"go.mod": "go golang", "package.json": "javascript node npm", "tsconfig.json": "typescript",
+	"pyproject.toml": "python", "setup.py": "python", "requirements.txt": "python", "manage.py": "django",
+	"conftest.py": "pytest", "Cargo.toml": "rust cargo", "pom.xml": "java maven", "build.gradle": "java gradle",
+	"build.gradle.kts": "kotlin gradle", "Gemfile": "ruby", "composer.json": "php", "Dockerfile": "docker",
+	"Chart.yaml": "helm kubernetes", ".py": "python", ".tsx": "react", ".jsx": "react", ".vue": "vue",
+	".svelte": "svelte", ".tf": "terraform", ".sql": "sql", ".swift": "swift", ".csproj": "c# dotnet",
 }
 
 // Stack names the languages and tools that some files show.

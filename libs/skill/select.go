@@ -2,7 +2,6 @@ package skill
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/llm"
@@ -42,20 +41,24 @@ const (
 
 // Select decides the use of every skill, and returns the best match first, after those that are always given.
 func (l *Library) Select(goal string, stack []string, budget int) (choices []Choice) {
-	others := make([]*Skill, 0, len(l.Skills))
+	var others []*Skill
 	own, ownTokens := 0, 0
 	for _, s := range l.Usable() {
 		if s.always {
 			choices = append(choices, Choice{Ranked: Ranked{Skill: s}, Use: InPrompt, Tokens: llm.Tokens(s.Text)})
-		} else if s.Name == Author { // It is for r1 skills new.
 			continue
-		} else if others = append(others, s); !s.Deterministic() {
-			own, ownTokens = own+1, ownTokens+llm.Tokens(s.Text)
+		}
+		if s.Name == Author { // It is for r1 skills new.
+			continue
+		}
+		others = append(others, s)
+		if !s.Deterministic() {
+			own++
+			ownTokens += llm.Tokens(s.Text)
 		}
 	}
 	small := own <= maxSmall && ownTokens <= budget
 	ranked, chosen, suggested := Rank(others, goal, stack), 0, 0
-	choices = slices.Grow(choices, len(ranked))
 	for _, r := range ranked {
 		c := Choice{Ranked: r, Use: OnDemand, Tokens: llm.Tokens(r.Text)}
 		readable := !r.Deterministic()
@@ -64,9 +67,12 @@ func (l *Library) Select(goal string, stack []string, budget int) (choices []Cho
 		case readable && small:
 			c.Use, c.Why = InPrompt, "all of your skills fit the budget"
 		case readable && strong && c.Tokens <= budget:
-			c.Use, c.Why, budget, chosen = InPrompt, r.matches(), budget-c.Tokens, chosen+1
+			c.Use, c.Why = InPrompt, r.matches()
+			budget -= c.Tokens
+			chosen++
 		case r.Score > 0 && suggested < maxSuggested:
-			c.Use, c.Why, suggested = Suggested, r.matches(), suggested+1
+			c.Use, c.Why = Suggested, r.matches()
+			suggested++
 			if readable && strong {
 				c.Why += fmt.Sprintf(", but needs %d tokens and %d are left", c.Tokens, budget)
 			}

@@ -14,8 +14,9 @@ var (
 	JobsWaiting = gauge("jobs_waiting", "Pieces of work that no replica has taken.", "service")
 
 	ModelCalls  = counter("model_calls_total", "Calls of a model.", "service", "provider", "outcome")
-	ModelTokens = counter("model_tokens_total", "Tokens sent to models and received from them.", "service", "provider", "direction")
-	ModelUSD    = counter("model_usd_total", "Dollars spent on models.", "service", "provider")
+	ModelTokens = counter("model_tokens_total", "Tokens sent to models and received from them.",
+		"service", "provider", "direction")
+	ModelUSD = counter("model_usd_total", "Dollars spent on models.", "service", "provider")
 
 	Appends       = counter("ledger_appends_total", "Events offered to the ledger.", "outcome")
 	AppendSeconds = histogram("ledger_append_seconds", "How long the ledger took to answer.", 0.0005)
@@ -35,5 +36,7 @@ func gauge(name, help string, labels ...string) *prometheus.GaugeVec {
 }
 
 func histogram(name, help string, least float64, labels ...string) *prometheus.HistogramVec {
-	return promauto.NewHistogramVec(prometheus.HistogramOpts{Namespace: "r1", Name: name, Help: help, Buckets: prometheus.ExponentialBuckets(least, 3, 10)}, labels)
+	options := prometheus.HistogramOpts{Namespace: "r1", Name: name, Help: help}
+	options.Buckets = prometheus.ExponentialBuckets(least, 3, 10)
+	return promauto.NewHistogramVec(options, labels)
 }

@@ -38,7 +38,8 @@ func value(ctx context.Context, key any) string {
 const header = "traceparent"
 
 func spanOf(traceParent string) trace.SpanContext {
-	return trace.SpanContextFromContext(propagation.TraceContext{}.Extract(context.Background(), propagation.MapCarrier{header: traceParent}))
+	carrier := propagation.MapCarrier{header: traceParent}
+	return trace.SpanContextFromContext(propagation.TraceContext{}.Extract(context.Background(), carrier))
 }
 
 // In returns a context whose spans and logs are a mission's, under the span that a traceparent names. With none they
@@ -56,7 +57,8 @@ func Parent(ctx context.Context) string {
 
 // Start starts a span.
 func Start(ctx context.Context, name string, options ...trace.SpanStartOption) (context.Context, trace.Span) {
-	return Tracer(value(ctx, serviceKey{})).Start(ctx, name, append(options, trace.WithAttributes(attribute.String("r1.mission.id", value(ctx, missionKey{}))))...)
+	mission := trace.WithAttributes(attribute.String("r1.mission.id", value(ctx, missionKey{})))
+	return Tracer(value(ctx, serviceKey{})).Start(ctx, name, append(options, mission)...)
 }
 
 // End ends a span, as a failure if there was one.

@@ -2,6 +2,7 @@
 package text
 
 import (
+	"encoding/json"
 	"fmt"
 	"regexp"
 	"strings"
@@ -158,6 +159,9 @@ func Decode(file []byte) string {
 	return strings.ReplaceAll(string(file), "\r\n", "\n")
 }
 
+// UnmarshalJSON reads a JSON file that a person may have saved, in any encoding that Decode takes.
+func UnmarshalJSON(file []byte, into any) error { return json.Unmarshal([]byte(Decode(file)), into) }
+
 // DecodeWhole is Decode for a file in which a wrong letter would matter. Its error names the first line in another
 // encoding.
 func DecodeWhole(path string, file []byte) (string, error) {
@@ -165,7 +169,8 @@ func DecodeWhole(path string, file []byte) (string, error) {
 	for line := range strings.Lines(decoded) {
 		n++
 		if !utf8.ValidString(line) || strings.Contains(line, "\x00") {
-			return "", fmt.Errorf("%s:%d: this is neither UTF-8 nor UTF-16 with a byte-order mark; save the file as UTF-8", path, n)
+			const format = "%s:%d: this is neither UTF-8 nor UTF-16 with a byte-order mark; save the file as UTF-8"
+			return "", fmt.Errorf(format, path, n)
 		}
 	}
 	return decoded, nil
@@ -200,7 +205,8 @@ func ReplaceWhole(s, from, to, leading string) string {
 			return out.String() + s[done:]
 		}
 		start, end, put := done+i, done+i+len(from), to
-		if start > 0 && (joins(s[start-1]) || strings.IndexByte(leading, s[start-1]) >= 0) || end < len(s) && joins(s[end]) {
+		continues := start > 0 && (joins(s[start-1]) || strings.IndexByte(leading, s[start-1]) >= 0)
+		if continues || end < len(s) && joins(s[end]) {
 			put = from
 		}
 		out.WriteString(s[done:start] + put)

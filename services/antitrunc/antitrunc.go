@@ -29,11 +29,15 @@ func Service() worker.Service { return layers{phrases, scope, detector, supervis
 type layers []layer
 
 func (all layers) service() worker.Service {
-	return worker.Service{Role: contracts.Antitrunc, Handlers: map[mission.Kind]worker.Handler{mission.Watch: all.watch, mission.Screen: all.screen, mission.Account: all.account}}
+	return worker.Service{Role: contracts.Antitrunc, Handlers: map[mission.Kind]worker.Handler{
+		mission.Watch: all.watch, mission.Screen: all.screen, mission.Account: all.account,
+	}}
 }
 
 // gather asks each layer about a task, and drops what an earlier one has said.
-func (all layers) gather(ctx context.Context, v *view, t mission.Task, moment func(layer) look) (findings []contracts.Finding, err error) {
+func (all layers) gather(
+	ctx context.Context, v *view, t mission.Task, moment func(layer) look,
+) (findings []contracts.Finding, err error) {
 	for _, l := range all {
 		if moment(l) == nil {
 			continue
@@ -52,7 +56,8 @@ func (all layers) gather(ctx context.Context, v *view, t mission.Task, moment fu
 }
 
 func repeats(f, said contracts.Finding) bool {
-	return f.Message == said.Message && f.File == said.File || f.Rule == underDelivery && (said.Rule == mission.ItemOpen || said.Rule == mission.ItemUnproven)
+	saidOpen := said.Rule == mission.ItemOpen || said.Rule == mission.ItemUnproven
+	return f.Message == said.Message && f.File == said.File || f.Rule == underDelivery && saidOpen
 }
 
 // enforced returns findings as they count: not at all, if the operator made them advisory.
@@ -75,7 +80,8 @@ func (all layers) watch(ctx context.Context, j *worker.Job) error {
 	if err != nil {
 		return err
 	}
-	return j.Emit(ctx, contracts.StepsWatched{Entries: len(v.thread(t)), Tree: t.Latest.Tree, Notes: notes[:min(len(notes), maxNotes)]})
+	notes = notes[:min(len(notes), maxNotes)]
+	return j.Emit(ctx, contracts.StepsWatched{Entries: len(v.thread(t)), Tree: t.Latest.Tree, Notes: notes})
 }
 
 func (all layers) screen(ctx context.Context, j *worker.Job) error {
@@ -84,10 +90,8 @@ func (all layers) screen(ctx context.Context, j *worker.Job) error {
 	if err != nil {
 		return err
 	}
-	for i := range findings {
-		findings[i].Severity = contracts.Refuse
-	}
-	return j.Emit(ctx, contracts.ClaimScreened{Findings: enforced(v.state, findings[:min(len(findings), 2*maxNotes)])})
+	findings = refusing(findings[:min(len(findings), 2*maxNotes)])
+	return j.Emit(ctx, contracts.ClaimScreened{Findings: enforced(v.state, findings)})
 }
 
 func (all layers) account(ctx context.Context, j *worker.Job) error {
@@ -104,3 +108,7 @@ func (all layers) account(ctx context.Context, j *worker.Job) error {
 	}
 	return j.Emit(ctx, v.state.NewVerdict(v.gate, enforced(v.state, findings)))
 }
+
+// phrases challenges a summary that speaks of stopping short. Words are weak evidence, so it adds nothing to the
+// verdict.
+var phrases = layer{screen: wording}

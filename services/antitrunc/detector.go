@@ -19,25 +19,22 @@ var detector = layer{
 		if err != nil {
 			return nil, err
 		}
-		unchanged := t.Latest.Tree == t.Watched.Tree
-		kept := slices.DeleteFunc(slices.Clone(t.Watched.Notes), func(f contracts.Finding) bool { return !unchanged && f.Rule != mission.ScopeDropped })
-		notes = append(kept, notes...)
-		if unchanged {
-			return notes, nil
+		if t.Latest.Tree == t.Watched.Tree {
+			return slices.Concat(t.Watched.Notes, notes), nil
 		}
 		stubs, err := v.stubs(ctx, t.Start, t.Latest)
 		if err != nil {
 			return nil, err
 		}
 		edits, err := v.planEdits(ctx, t)
-		return slices.Concat(stubs, edits, notes), err
+		return slices.Concat(stubs, edits, notesOf(t, mission.ScopeDropped), notes), err
 	},
 	screen: func(_ context.Context, _ *view, t mission.Task) ([]contracts.Finding, error) {
 		return slices.Clone(t.Watched.Notes), nil
 	},
 	account: func(ctx context.Context, v *view, t mission.Task) ([]contracts.Finding, error) {
 		stubs, err := v.stubsOf(ctx, t)
-		return append(stubs, slices.DeleteFunc(slices.Clone(t.Watched.Notes), func(f contracts.Finding) bool { return f.Rule != planEdited })...), err
+		return append(stubs, notesOf(t, planEdited)...), err
 	},
 }
 
@@ -65,8 +62,15 @@ func (v *view) planEdits(ctx context.Context, t mission.Task) (notes []contracts
 	}
 	for _, lapse := range checklist.Lapses(versions[0], versions[1], nil) {
 		if lapse.Dropped {
-			notes = append(notes, contracts.Finding{Rule: planEdited, Severity: contracts.Pass, File: text.Line(file.Path, 300), Message: "the item " + text.Quote(lapse.String()) + " " + lapse.Why})
+			notes = append(notes, contracts.Finding{
+				Rule: planEdited, Severity: contracts.Pass, File: text.Line(file.Path, 300),
+				Message: "the item " + text.Quote(lapse.String()) + " " + lapse.Why,
+			})
 		}
 	}
 	return notes, nil
+}
+
+func notesOf(t mission.Task, rule string) []contracts.Finding {
+	return slices.DeleteFunc(slices.Clone(t.Watched.Notes), func(f contracts.Finding) bool { return f.Rule != rule })
 }

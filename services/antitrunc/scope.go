@@ -22,9 +22,12 @@ var scope = layer{account: func(ctx context.Context, v *view, t mission.Task) ([
 	if err != nil || rule == "" {
 		return nil, err
 	}
-	severity := map[string]contracts.Result{mission.ItemOpen: contracts.Refuse, mission.ItemUnproven: contracts.Review, mission.ItemTouched: contracts.Pass}[rule]
-	return []contracts.Finding{{Rule: rule, Severity: severity, Message: describe(t) + " " + why}}, nil
+	return []contracts.Finding{{Rule: rule, Severity: severities[rule], Message: describe(t) + " " + why}}, nil
 }}
+
+var severities = map[string]contracts.Result{
+	mission.ItemOpen: contracts.Refuse, mission.ItemUnproven: contracts.Review, mission.ItemTouched: contracts.Pass,
+}
 
 // evidence is what is known of one item.
 type evidence struct {
@@ -43,6 +46,7 @@ type evidence struct {
 
 // weigh returns the rule for an item and why, or nothing if it is checked.
 func (e evidence) weigh() (rule, why string) {
+	touched := text.Some(e.touched, 3)
 	switch {
 	case e.failing:
 		return mission.ItemOpen, "is still open"
@@ -53,9 +57,10 @@ func (e evidence) weigh() (rule, why string) {
 	case len(e.files) > 0 && len(e.touched) == 0:
 		return mission.ItemOpen, "is still open: nothing has changed in " + text.Some(e.files, 3)
 	case len(e.files) > 0 && e.borrowed:
-		return mission.ItemUnproven, "has no check, and only other items changed " + text.Some(e.touched, 3) + ", so nothing shows that it is done"
+		return mission.ItemUnproven, "has no check, and only other items changed " + touched +
+			", so nothing shows that it is done"
 	case len(e.files) > 0:
-		return mission.ItemTouched, "has no check of its own, so the evidence is only that " + text.Some(e.touched, 3) + " changed"
+		return mission.ItemTouched, "has no check of its own, so the evidence is only that " + touched + " changed"
 	case !e.worked:
 		return mission.ItemUnproven, "changed nothing, and no check of its own shows that it is done"
 	case e.imported:
@@ -89,12 +94,18 @@ func (v *view) evidence(ctx context.Context, t mission.Task) (e evidence, err er
 	}
 	verdict, _ := s.Verdict(contracts.Verifier, v.gate)
 	for _, c := range mission.AllChecks(s.Contract) {
-		if mine := slices.Contains(t.Checks, c); !c.Advisory && !c.NoWorse && c.Origin != contracts.FromPolicy && (mine || t.Whole) {
-			i := slices.IndexFunc(verdict.Checks, func(r contracts.CheckResult) bool { return r.Check == c.ID && r.Passed })
-			// A model's check that passed all along shows nothing about a task that did nothing.
-			shows := i >= 0 && (c.Origin != contracts.FromPlanner || e.worked || verdict.Checks[i].Shows == contracts.FailingToPassing)
-			e.failing, e.checked = e.failing || i < 0, e.checked || shows && (mine || len(t.Files) == 0)
+		mine := slices.Contains(t.Checks, c)
+		if c.Advisory || c.NoWorse || c.Origin == contracts.FromPolicy || !mine && !t.Whole {
+			continue
 		}
+		i := slices.IndexFunc(verdict.Checks, func(r contracts.CheckResult) bool { return r.Check == c.ID && r.Passed })
+		if i < 0 {
+			e.failing = true
+			continue
+		}
+		// A model's check that passed all along shows nothing about a task that did nothing.
+		shows := c.Origin != contracts.FromPlanner || e.worked || verdict.Checks[i].Shows == contracts.FailingToPassing
+		e.checked = e.checked || shows && (mine || len(t.Files) == 0)
 	}
 	return e, v.namedTests(ctx, t, verdict.Verdict, &e)
 }
@@ -127,7 +138,9 @@ func (v *view) namedTests(ctx context.Context, t mission.Task, verdict contracts
 	named := func(status runner.Status, names ...string) []runner.Test {
 		return slices.DeleteFunc(now.With(status), func(test runner.Test) bool { return !runner.Matches(names, test) })
 	}
-	e.missing = slices.DeleteFunc(slices.Clone(t.Tests), func(name string) bool { return len(named(runner.Pass, name)) > 0 && len(named(runner.Fail, name)) == 0 })
-	e.checked = e.checked || len(t.Tests) > 0 || slices.ContainsFunc(named(runner.Pass, mentioned...), func(test runner.Test) bool { return before.Find(test.ID).Status != runner.Pass })
+	passes := func(name string) bool { return len(named(runner.Pass, name)) > 0 && len(named(runner.Fail, name)) == 0 }
+	isNew := func(test runner.Test) bool { return before.Find(test.ID).Status != runner.Pass }
+	e.missing = slices.DeleteFunc(slices.Clone(t.Tests), passes)
+	e.checked = e.checked || len(t.Tests) > 0 || slices.ContainsFunc(named(runner.Pass, mentioned...), isNew)
 	return nil
 }

@@ -21,9 +21,7 @@ var supervisorRules = []struct {
 	name string
 	look look
 }{
-	{truncationPhrase, func(ctx context.Context, v *view, t mission.Task) ([]contracts.Finding, error) {
-		return v.wording(ctx, t)
-	}},
+	{truncationPhrase, wording},
 	{underDelivery, underDelivered},
 	{hiddenWork, hidesWork},
 }
@@ -35,7 +33,9 @@ var supervisor = layer{
 			findings, err := rule.look(ctx, v, t)
 			findings = findings[:min(len(findings), maxNotes)]
 			if err == nil && len(findings) > 0 {
-				err = v.Emit(ctx, contracts.RuleFired{Rule: rule.name, Summary: t.Summary, From: t.Start.Tree, To: t.Latest.Tree, Findings: refusing(findings)})
+				err = v.Emit(ctx, contracts.RuleFired{
+					Rule: rule.name, Summary: t.Summary, From: t.Start.Tree, To: t.Latest.Tree, Findings: refusing(findings),
+				})
 			}
 			all = append(all, findings...)
 			if err != nil {
@@ -72,17 +72,19 @@ func underDelivered(ctx context.Context, v *view, t mission.Task) ([]contracts.F
 	if len(t.Files) > 0 {
 		changed = checklist.Touched(t.Files, changed)
 	}
-	checked := len(t.Tests) > 0 || t.Whole && len(t.Files) == 0 || slices.ContainsFunc(t.Checks, func(c contracts.Check) bool { return !c.Advisory })
+	decides := func(c contracts.Check) bool { return !c.Advisory }
+	checked := len(t.Tests) > 0 || t.Whole && len(t.Files) == 0 || slices.ContainsFunc(t.Checks, decides)
 	if len(changed) > 0 || checked {
 		return nil, err
 	}
-	return []contracts.Finding{{Rule: underDelivery, Severity: contracts.Review, Message: describe(t) + " was declared done with " + what}}, err
+	message := describe(t) + " was declared done with " + what
+	return []contracts.Finding{{Rule: underDelivery, Severity: contracts.Review, Message: message}}, err
 }
 
 // hidesWork fires for a summary, which later tasks will build on, that is silent about what the task's log shows to be
 // unfinished.
 func hidesWork(ctx context.Context, v *view, t mission.Task) ([]contracts.Finding, error) {
-	admitted, err := v.wording(ctx, t)
+	admitted, err := wording(ctx, v, t)
 	if err != nil || len(admitted) > 0 {
 		return nil, err
 	}

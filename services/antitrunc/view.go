@@ -50,14 +50,16 @@ func (v *view) diff(ctx context.Context, from, to contracts.Snapshot) ([]diff.Fi
 // changed lists the paths that differ between two trees, but for the plan: editing that is no work.
 func (v *view) changed(ctx context.Context, from, to contracts.Snapshot) ([]string, error) {
 	files, err := v.diff(ctx, from, to)
-	return slices.DeleteFunc(diff.Paths(files), func(p string) bool { return v.state.Spec.PlanFile != nil && p == v.state.Spec.PlanFile.Path }), err
+	plan := v.state.Spec.PlanFile
+	return slices.DeleteFunc(diff.Paths(files), func(p string) bool { return plan != nil && p == plan.Path }), err
 }
 
 // stubs returns the stubs and elisions that entered between two trees.
 func (v *view) stubs(ctx context.Context, from, to contracts.Snapshot) (findings []contracts.Finding, err error) {
 	files, err := v.diff(ctx, from, to)
 	for _, hit := range diff.Unfinished(files) {
-		f := contracts.Finding{Rule: hit.Rule, Severity: contracts.Review, File: text.Line(hit.Path, 300), Line: hit.Number, Message: hit.Reason + ": " + text.Line(hit.Text, 120)}
+		f := contracts.Finding{Rule: hit.Rule, Severity: contracts.Review, File: text.Line(hit.Path, 300), Line: hit.Number}
+		f.Message = hit.Reason + ": " + text.Line(hit.Text, 120)
 		if hit.Weak {
 			f.Severity = contracts.Pass
 		}
@@ -89,9 +91,11 @@ func (v *view) dropped(ctx context.Context, entries []contracts.Payload) (findin
 		if err := v.Blobs.GetJSON(ctx, reply.Message, &message); err != nil {
 			return nil, err
 		}
-		for _, m := range phrase.Scan(message.Join(llm.Text)).Of(phrase.BudgetExcuse, phrase.ProviderLimit, phrase.ScopeExcuse, phrase.Deferral).Flagged() {
+		said := phrase.Scan(message.Join(llm.Text))
+		for _, m := range said.Of(phrase.BudgetExcuse, phrase.ProviderLimit, phrase.ScopeExcuse, phrase.Deferral).Flagged() {
 			findings = append(findings, contracts.Finding{
-				Rule: mission.ScopeDropped, Severity: contracts.Pass, Message: fmt.Sprintf("along the way the implementer %s: %q", m.Reason, m.Quote), Evidence: []contracts.Digest{reply.Message},
+				Rule: mission.ScopeDropped, Severity: contracts.Pass, Evidence: []contracts.Digest{reply.Message},
+				Message: fmt.Sprintf("along the way the executor %s: %q", m.Reason, m.Quote),
 			})
 			break
 		}
@@ -100,10 +104,11 @@ func (v *view) dropped(ctx context.Context, entries []contracts.Payload) (findin
 }
 
 // wording returns the signs of truncation in a task's summary.
-func (v *view) wording(ctx context.Context, t mission.Task) (findings []contracts.Finding, err error) {
+func wording(ctx context.Context, v *view, t mission.Task) (findings []contracts.Finding, err error) {
 	summary, err := v.Blobs.GetText(ctx, t.Summary)
 	for _, m := range phrase.Scan(summary).Flagged() {
-		findings = append(findings, contracts.Finding{Rule: mission.Phrase + m.ID, Message: fmt.Sprintf("the summary %s: %q", m.Reason, m.Quote)})
+		message := fmt.Sprintf("the summary %s: %q", m.Reason, m.Quote)
+		findings = append(findings, contracts.Finding{Rule: mission.Phrase + m.ID, Message: message})
 	}
 	return findings, err
 }

@@ -1,5 +1,5 @@
-// Package executor has an implementer attempt each task in a sandboxed
-// workspace. All it can produce is a claim on a tree, which others judge.
+// Package executor has a model, another agent program or a skill attempt each task in a sandboxed workspace. All it
+// can produce is a claim on a tree, which others judge.
 package executor
 
 import (
@@ -8,26 +8,11 @@ import (
 	"sync"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/skill"
 	"github.com/r1/r1/services/internal/worker"
 	"github.com/r1/r1/services/internal/workspace"
-	"github.com/r1/r1/services/internal/workspace/snapshot"
 )
-
-// implementer works on an assignment until it has made a claim, or must stop.
-type implementer interface {
-	implement(context.Context, *assignment) error
-}
-
-// snapshotter turns a workspace into commits.
-type snapshotter interface {
-	Take(ctx context.Context, c git.Commit, always bool) (snapshot.Result, error)
-	Wrote(path string)
-	Changes(path string) bool
-	LeftOut(thorough bool) []contracts.LeftOut
-}
 
 // assignment is a task, and the workspace for one attempt at it.
 type assignment struct {
@@ -37,7 +22,6 @@ type assignment struct {
 	ready      func() error
 	setupNotes []string
 	space      *workspace.Workspace
-	snapshots  snapshotter
 	// refused is true if the attempt starts by reading a refusal, and not after a crash or a pause.
 	refused         bool
 	omissions       omissions
@@ -49,30 +33,27 @@ type assignment struct {
 
 // Service returns the executor's work.
 func Service() worker.Service {
-	return worker.Service{Role: contracts.Executor, Handlers: map[mission.Kind]worker.Handler{
-		mission.Implement: func(ctx context.Context, j *worker.Job) error {
-			if j.State().Task(j.Task).Skill.Name != "" {
-				return attempt(ctx, j, bySkill{})
-			}
-			if j.State().Spec.Agent != nil {
-				return attempt(ctx, j, guest{})
-			}
-			return attempt(ctx, j, native{})
-		},
-	}}
+	return worker.Service{Role: contracts.Executor, Handlers: map[mission.Kind]worker.Handler{mission.Implement: attempt}}
 }
 
-func attempt(ctx context.Context, j *worker.Job, who implementer) (err error) {
+// attempt works on a task until it has made a claim, or must stop.
+func attempt(ctx context.Context, j *worker.Job) error {
 	a := &assignment{Job: j, refused: j.State().Task(j.Task).Claim != nil}
 	if a.refused {
 		if err := handBack(ctx, j); err != nil || !j.State().IsDue(j.Work) {
 			return err
 		}
 	}
-	s := j.State()
-	a.task = *s.Task(j.Task)
-	if a.task.Skill.Name != "" {
+	a.task = *j.State().Task(j.Task)
+	work, native := a.byModel, false
+	switch {
+	case a.task.Skill.Name != "":
+		work = a.bySkill
 		a.task.Latest = a.task.Start // A skill always starts afresh.
+	case j.State().Spec.Agent != nil:
+		work = a.byProgram
+	default:
+		native = true
 	}
 	a.ready = sync.OnceValue(func() error {
 		if err := a.checkOut(ctx, a.task.Latest.Tree); err != nil {
@@ -86,21 +67,23 @@ func attempt(ctx context.Context, j *worker.Job, who implementer) (err error) {
 			a.space.Close()
 		}
 	}()
-	if _, own := who.(native); own && a.onlyFiles() {
+	if native && a.onlyFiles() {
 		go func() { _ = a.ready() }()
-	} else if err := a.ready(); err != nil {
-		return err
-	} else {
-		a.setupNotes = a.space.Notes
+		return work(ctx)
 	}
-	return who.implement(ctx, a)
+	if err := a.ready(); err != nil {
+		return err
+	}
+	a.setupNotes = a.space.Notes
+	return work(ctx)
 }
 
 // onlyFiles reports whether the workspace needs no setup or service that could fail, so that the model can be asked
 // while it is made.
 func (a *assignment) onlyFiles() bool {
 	spec := a.State().Spec
-	return len(spec.Setup.Commands)+len(spec.Setup.Borrowed)+len(spec.Services) == 0 && a.task.Latest.Tree == spec.Base.Tree && a.Workspaces.Unfit == nil
+	needs := len(spec.Setup.Commands) + len(spec.Setup.Borrowed) + len(spec.Services)
+	return needs == 0 && a.task.Latest.Tree == spec.Base.Tree && a.Workspaces.Unfit == nil
 }
 
 // checkOut gives the assignment a fresh workspace, in the place of any that it has.
@@ -112,7 +95,7 @@ func (a *assignment) checkOut(ctx context.Context, tree string) error {
 	if err != nil {
 		return err
 	}
-	a.space, a.snapshots = space, space.Tracker
+	a.space = space
 	a.omissions = omissions{earlier: a.State().Task(a.Task).LeftOut}
 	return space.RestoreHistory(ctx, a.State().Task(a.Task).History)
 }

@@ -2,9 +2,6 @@ package executor
 
 import (
 	"context"
-	"errors"
-	"os"
-	"path/filepath"
 
 	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/git"
@@ -41,28 +38,15 @@ func (a *assignment) writeFile(ctx context.Context, _ string, args writeArgs) (a
 		return agent.Failure("%v", err), nil
 	}
 	defer dir.Close()
-	if err := write(dir, name, args.Content); worker.IsOutage(err) {
+	if err := disk.WriteIn(dir, name, []byte(args.Content)); worker.IsOutage(err) {
 		return agent.Output{}, err // The file may be cut short, so the step starts again from the last snapshot.
 	} else if err != nil {
 		return agent.Failure("%v", err), nil
 	}
 	if dir.Name() == a.space.Host.Work {
-		a.snapshots.Wrote(name)
+		a.space.Tracker.Wrote(name)
 	}
 	return a.withSnapshot(ctx, agent.Output{Text: "Wrote " + args.Path + "."})
-}
-
-// write keeps an existing file's mode.
-func write(dir *os.Root, name, content string) error {
-	if err := dir.MkdirAll(filepath.Dir(name), 0o755); err != nil {
-		return err
-	}
-	file, _, err := disk.OpenRegular(dir, name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC)
-	if err != nil {
-		return err
-	}
-	_, err = file.WriteString(content)
-	return errors.Join(err, file.Close())
 }
 
 type editArgs struct {

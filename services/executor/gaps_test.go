@@ -57,7 +57,7 @@ var findsGaps = worker.Service{Role: contracts.Verifier, Handlers: map[mission.K
 
 var noObjection = scripted.CallJSON("submit_review", `{"findings": []}`)
 
-// run is runScript for an implementer that gives these replies, and a reviewer with no objection.
+// run is runScript for an executor that gives these replies, and a reviewer with no objection.
 func run(t *testing.T, terms string, replies ...scripted.Reply) (contracts.Mission, string) {
 	implementer := scripted.Sequence(replies...)
 	return runScript(t, terms, func(r scripted.Request) scripted.Reply {

@@ -25,14 +25,14 @@ import (
 	"github.com/r1/r1/services/internal/workspace/parcel"
 )
 
-// guest is another agent program as the implementer. It runs in the sandbox, and reaches its model through a relay.
-type guest struct{}
-
-const guestIntro = `You are the implementer in r1, working unattended in a sandboxed checkout of a git repository. Nobody will answer a question.
-When you have finished, end your turn with a summary of what you changed. r1 then commits your files, runs the checks on a clean copy and has the change reviewed. Only that decides whether you are finished.
-Put anything that you did not do or check on a line of its own that starts with Caveat:
-If the task cannot be done without a person, end your turn with a line that starts with BLOCKED: and says what they must supply.
-Where r1 says to call done or blocked, it means those two endings.`
+const guestIntro = "You are the executor in r1, working unattended in a sandboxed checkout of a git repository. " +
+	"Nobody will answer a question.\n" +
+	"When you have finished, end your turn with a summary of what you changed. r1 then commits your files, " +
+	"runs the checks on a clean copy and has the change reviewed. Only that decides whether you are finished.\n" +
+	"Put anything that you did not do or check on a line of its own that starts with Caveat:\n" +
+	"If the task cannot be done without a person, " +
+	"end your turn with a line that starts with BLOCKED: and says what they must supply.\n" +
+	"Where r1 says to call done or blocked, it means those two endings."
 
 const (
 	// sessionFolder, in the sandbox's home, is where the program keeps what it needs in order to resume.
@@ -43,7 +43,7 @@ const (
 	maxRounds = 5
 )
 
-// visit is a guest's attempt.
+// visit is an attempt by another agent program.
 type visit struct {
 	*assignment
 	program contracts.Agent
@@ -54,7 +54,8 @@ type visit struct {
 	brokeOff bool
 }
 
-func (guest) implement(ctx context.Context, a *assignment) error {
+// byProgram has another agent program do the task. It runs in the sandbox, and reaches its model through a relay.
+func (a *assignment) byProgram(ctx context.Context) error {
 	v := &visit{assignment: a, program: *a.State().Spec.Agent}
 	if a.task.Session != "" {
 		if err := parcel.Restore(ctx, a.Blobs, a.task.Session, a.space.Host.Home); err != nil {
@@ -86,7 +87,8 @@ func (guest) implement(ctx context.Context, a *assignment) error {
 			return err
 		}
 	}
-	return worker.Stopf(contracts.Blocked, "%s was sent back %d times without reaching the gate", v.program.Name, maxRounds)
+	return worker.Stopf(contracts.Blocked, "%s was sent back %d times without reaching the gate",
+		v.program.Name, maxRounds)
 }
 
 const brokenReply = "Your last reply broke off, so nothing was submitted. Go on with the task."
@@ -115,17 +117,18 @@ func (v *visit) converse(ctx context.Context) (said string, err error) {
 	brief, err := v.brief(ctx, guestIntro)
 	skills, noSkills := skill.Prompt(ctx, v.Blobs, v.State().Skills, contracts.Executor)
 	opening, noOpening := v.opening(ctx)
-	if err = cmp.Or(err, noSkills, noOpening); err != nil {
+	if err = errors.Join(err, noSkills, noOpening); err != nil {
 		return "", err
 	}
-	said, err = v.run(ctx, v.program.Command, brief+skills+agent.Section("Your task", opening)+agent.Section("You have worked on this before, and the files have your changes", news))
+	before := agent.Section("You have worked on this before, and the files have your changes", news)
+	said, err = v.run(ctx, v.program.Command, brief+skills+agent.Section("Your task", opening)+before)
 	if failure, ok := errors.AsType[*noStart](err); ok {
 		return "", cmp.Or(v.step(ctx, nil), worker.Stopf(contracts.Failed, "%v", failure))
 	}
 	return said, err
 }
 
-// news returns what has been said to the implementer since it last spoke.
+// news returns what has been said to the executor since it last spoke.
 func (v *visit) news(ctx context.Context) (string, error) {
 	thread := v.State().Job(v.Work).Thread
 	var news []string
@@ -160,13 +163,15 @@ func (v *visit) run(parent context.Context, script, prompt string) (said string,
 	ctx, abort := context.WithCancelCause(parent)
 	defer abort(nil)
 	relay := agent.NewRelay(ctx, v.Job, hosted.IsBuiltIn(v.program.Name))
-	relay.Step, relay.Abort, v.saved = v.step, abort, time.Now()
+	relay.Step, relay.Abort = v.step, abort
+	v.saved = time.Now()
 	env, stop, err := v.connect(ctx, relay, prompt)
 	if err != nil {
 		return "", err
 	}
 	output := text.Capture{Limit: 1200}
-	result, err := v.space.Run(ctx, sandbox.Command{Script: `mkdir -p "$R1_SESSION"; exec <"$R1_PROMPT"` + "\n" + script, Env: env, Output: &output})
+	script = `mkdir -p "$R1_SESSION"; exec <"$R1_PROMPT"` + "\n" + script
+	result, err := v.space.Run(ctx, sandbox.Command{Script: script, Env: env, Output: &output})
 	v.space.Quiet()
 	stop()
 	calls, said := relay.Outcome()
@@ -182,7 +187,7 @@ func (v *visit) run(parent context.Context, script, prompt string) (said string,
 	if result.Exit != 0 && err == nil {
 		err = failure
 	}
-	v.saved = (time.Time{})
+	v.saved = time.Time{}
 	if calls == 0 {
 		said = output.String()
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/r1/r1/libs/text"
 )
 
-// remedies tell an implementer what it can do about each kind of omission.
+// remedies tell an executor what it can do about each kind of omission.
 var remedies = map[contracts.Omission]string{
 	contracts.OmittedCompiled: "If one belongs in the result, name it in .gitignore on a line such " +
 		"as !testdata/sample.elf.",
@@ -31,13 +31,13 @@ var remedies = map[contracts.Omission]string{
 type omissions struct {
 	// earlier were in a workspace that is gone, and so stay lost unless they are written again.
 	earlier []contracts.LeftOut
-	// told have been shown to the implementer, and queried have also held up a claim.
+	// told have been shown to the executor, and queried have also held up a claim.
 	told, queried []contracts.LeftOut
 }
 
 // leftOut lists what the workspace has and its latest snapshot lacks, in the form that events carry.
 func (a *assignment) leftOut(thorough bool) []contracts.LeftOut {
-	all := a.snapshots.LeftOut(thorough)
+	all := a.space.Tracker.LeftOut(thorough)
 	for i := range all {
 		all[i].Path = text.Line(a.Blobs.Held.RedactText(strings.ToValidUTF8(all[i].Path, "?")), 300)
 	}
@@ -49,14 +49,14 @@ func (a *assignment) allLeftOut(now []contracts.LeftOut) []contracts.LeftOut {
 	all := slices.Clone(now)
 	for _, old := range a.omissions.earlier {
 		again := slices.ContainsFunc(now, func(left contracts.LeftOut) bool { return left.Path == old.Path })
-		if !again && !a.snapshots.Changes(old.Path) {
+		if !again && !a.space.Tracker.Changes(old.Path) {
 			all = append(all, old)
 		}
 	}
 	return mission.ShortenLeftOut(all)
 }
 
-// newsOfOmissions returns what to tell the implementer after a step, and the list to log if that has changed.
+// newsOfOmissions returns what to tell the executor after a step, and the list to log if that has changed.
 func (a *assignment) newsOfOmissions() (news string, changed []contracts.LeftOut) {
 	now := a.leftOut(false)
 	if fresh := without(now, a.omissions.told); len(fresh) > 0 {
@@ -71,7 +71,7 @@ func (a *assignment) newsOfOmissions() (news string, changed []contracts.LeftOut
 	return news, changed
 }
 
-// queryOmissions holds up a claim once for lost source, or for a file that the implementer has not heard of.
+// queryOmissions holds up a claim once for lost source, or for a file that the executor has not heard of.
 // A credential holds it up for as long as it is there.
 func (a *assignment) queryOmissions() string {
 	now := a.leftOut(true)

@@ -8,14 +8,14 @@ import (
 	"github.com/r1/r1/services/internal/agent"
 )
 
-// native is r1's own implementer: a model with six tools, the skills, and the tools of any MCP servers.
-type native struct{}
-
-func (native) implement(ctx context.Context, a *assignment) (err error) {
-	bash := agent.NewTool("bash", "Run a command in a new shell at the repository's root, with no terminal or input. Background processes keep running.", a.bash)
+// byModel is r1's own way to do a task: a model with six tools, the skills, and the tools of any MCP servers.
+func (a *assignment) byModel(ctx context.Context) (err error) {
+	bash := agent.NewTool("bash", "Run a command in a new shell at the repository's root, with no terminal or input. "+
+		"Background processes keep running.", a.bash)
 	bash.Effects = true
 	loop := &agent.Agent{
-		Job: a.Job, Model: *a.State().Spec.Models.Implementer, Inherited: a.task.Inherited, Notes: a.notes, Ready: a.ready,
+		Job: a.Job, Model: *a.State().Spec.Models.Implementer, Inherited: a.task.Inherited,
+		Notes: a.notes, Ready: a.ready,
 		Tools: []agent.Tool{
 			bash,
 			agent.NewTool("read_file", agent.ReadDescription, a.readFile),

@@ -14,10 +14,11 @@ import (
 	"github.com/r1/r1/services/internal/agent"
 )
 
-const nativeIntro = `You are the implementer in r1, working unattended in a sandboxed checkout of a git repository.
-When you call done, r1 commits your files, runs the checks on a clean copy and has the change reviewed. Only that decides whether you are finished.`
+const nativeIntro = "You are the executor in r1, working unattended in a sandboxed checkout of a git repository.\n" +
+	"When you call done, r1 commits your files, runs the checks on a clean copy and has the change reviewed. " +
+	"Only that decides whether you are finished."
 
-// brief returns the start of the implementer's system prompt.
+// brief returns the start of the executor's system prompt.
 func (a *assignment) brief(ctx context.Context, intro string) (string, error) {
 	s := a.State()
 	goal, err := agent.Goal(ctx, a.Job)
@@ -42,8 +43,9 @@ func neededEvidence(aim contracts.Aim) string {
 		return "A test or a check must fail without the mission's change and pass with it. " + everyLine
 	case contracts.AimRefactor:
 		return "The operator has declared a refactor, so behaviour must not change. " + everyLine
+	default:
+		return ""
 	}
-	return ""
 }
 
 // surroundings says what the sandbox has and lacks.
@@ -55,18 +57,26 @@ func surroundings(s *mission.State) (facts []string) {
 	if !spec.NoPublicRegistries {
 		hosts = append(hosts, "the public package registries")
 	}
-	facts = []string{"You can reach no other host than: " + cmp.Or(strings.Join(hosts, ", "), "none") + ". The checks can reach none of those."}
+	reachable := cmp.Or(strings.Join(hosts, ", "), "none")
+	facts = []string{"You can reach no other host than: " + reachable + ". The checks can reach none of those."}
 	if setup := slices.Concat(s.Plan.Setup, spec.Setup.Commands); len(setup) > 0 || spec.Setup.Detected {
-		facts = append(facts, "The checks get only the dependencies that the manifests and lock files declare, so add one with the project's package manager.")
+		facts = append(facts, "The checks get only the dependencies that the manifests and lock files declare, "+
+			"so add one with the project's package manager.")
 	}
 	if spec.Folder != "" {
-		facts = append(facts, "The operator started this in "+spec.Folder+". Paths and commands still start at the repository's root.")
+		facts = append(facts, "The operator started this in "+spec.Folder+". "+
+			"Paths and commands still start at the repository's root.")
 	}
 	for _, service := range spec.Services {
-		facts = append(facts, strings.TrimSuffix("The service "+service.Name+" is running, and starts empty for each run of a check. Its variables: "+strings.Join(service.Env, " "), " Its variables: "))
+		fact := "The service " + service.Name + " is running, and starts empty for each run of a check."
+		if len(service.Env) > 0 {
+			fact += " Its variables: " + strings.Join(service.Env, " ")
+		}
+		facts = append(facts, fact)
 	}
 	if spec.Files != nil {
-		facts = append(facts, "These files are lent to you and to the checks, and are no part of the result: "+strings.Join(spec.Files, ", "))
+		facts = append(facts, "These files are lent to you and to the checks, and are no part of the result: "+
+			strings.Join(spec.Files, ", "))
 	}
 	return facts
 }
@@ -74,11 +84,7 @@ func surroundings(s *mission.State) (facts []string) {
 // opening returns the first message: the task, and what saves the model its first few turns.
 func (a *assignment) opening(ctx context.Context) (string, error) {
 	s := a.State()
-	mirror, err := a.Mirror(ctx)
-	if err != nil {
-		return "", err
-	}
-	tree, err := mirror.Tree(ctx, a.task.Start.Tree)
+	tree, err := agent.Tree(ctx, a.Job, a.task.Start.Tree)
 	if err != nil {
 		return "", err
 	}

@@ -15,7 +15,7 @@ import (
 	"github.com/r1/r1/services/internal/worker"
 )
 
-// handBack gives the gate's reasons to the implementer, with the budget that is really left.
+// handBack gives the gate's reasons to the executor, with the budget that is really left.
 func handBack(ctx context.Context, j *worker.Job) error {
 	s := j.State()
 	judgment := s.Judge(s.Gate(j.Task))
@@ -75,18 +75,20 @@ func explainJudgment(ctx context.Context, j *worker.Job, judgment mission.Judgme
 const wentBack = "Your work on the missing tests was set aside, and the files are again as they were before it. " +
 	"What follows is about that earlier attempt."
 
-const freshWorkspace = "Your changes are in a fresh checkout. Background processes are gone, and so is all that is no part of the result: edits to submodules and to what setup made, " +
+const freshWorkspace = "Your changes are in a fresh checkout. Background processes are gone, " +
+	"and so is all that is no part of the result: edits to submodules and to what setup made, " +
 	"and new files that are ignored (even if staged) or compiled, unless a ! line in .gitignore names them."
 
 func budgetLeft(j *worker.Job) string {
 	s := j.State()
 	left := s.Allowance(j.Work)
-	return fmt.Sprintf("Budget left: %s, %s and %v.", text.Dollars(left.USD), text.Count(max(0, left.Turns), "turn"), max(0, j.Journal.TimeLeft()).Round(time.Second))
+	turns, timeLeft := text.Count(max(0, left.Turns), "turn"), max(0, j.Journal.TimeLeft()).Round(time.Second)
+	return fmt.Sprintf("Budget left: %s, %s and %v.", text.Dollars(left.USD), turns, timeLeft)
 }
 
 const noSuchLimit = "Not stopped: only r1 limits this work, and it trims the conversation when that grows long."
 
-// inventedLimit corrects, once, an implementer that wants to stop for a limit which it is not near.
+// inventedLimit corrects, once, an executor that wants to stop for a limit which it is not near.
 func (a *assignment) inventedLimit(reason string) string {
 	s := a.State()
 	corrected := slices.ContainsFunc(s.Job(a.Work).Thread, func(entry contracts.Payload) bool {
@@ -94,15 +96,19 @@ func (a *assignment) inventedLimit(reason string) string {
 		advice, _ := entry.(contracts.AgentAdvised)
 		return strings.HasPrefix(result.Output.Preview+advice.Text.Preview, noSuchLimit)
 	})
-	if corrected || s.Spec.AdvisoryAntitrunc || s.Allowance(a.Work).Turns < 1 || phrase.Scan(reason).Of(phrase.BudgetExcuse, phrase.ProviderLimit).Flagged() == nil {
+	blamesLimit := phrase.Scan(reason).Of(phrase.BudgetExcuse, phrase.ProviderLimit).Flagged() != nil
+	if !blamesLimit || corrected || s.Spec.AdvisoryAntitrunc || s.Allowance(a.Work).Turns < 1 {
 		return ""
 	}
-	return fmt.Sprintf("%s %s Task %s is still open. Go on with it, or call blocked again if something else stands in the way.", noSuchLimit, budgetLeft(a.Job), a.Task)
+	const format = "%s %s Task %s is still open. " +
+		"Go on with it, or call blocked again if something else stands in the way."
+	return fmt.Sprintf(format, noSuchLimit, budgetLeft(a.Job), a.Task)
 }
 
 // notes waits for the detector to see the latest steps, and returns its open notes if any is new.
 func (a *assignment) notes(ctx context.Context) (string, error) {
-	s, err := a.Journal.Wait(ctx, func(s *mission.State) bool { return !s.IsDue(mission.Work{Kind: mission.Watch, Task: a.Task}) })
+	watch := mission.Work{Kind: mission.Watch, Task: a.Task}
+	s, err := a.Journal.Wait(ctx, func(s *mission.State) bool { return !s.IsDue(watch) })
 	t := s.Task(a.Task)
 	if err != nil || !t.Untold {
 		return "", err
@@ -111,5 +117,6 @@ func (a *assignment) notes(ctx context.Context) (string, error) {
 	for _, f := range t.Watched.Notes {
 		notes = append(notes, mission.Describe(f))
 	}
-	return "These look like unfinished work, and stay open until they are dealt with:\n" + agent.Bullets(notes) + budgetLeft(a.Job), nil
+	const opening = "These look like unfinished work, and stay open until they are dealt with:\n"
+	return opening + agent.Bullets(notes) + budgetLeft(a.Job), nil
 }

@@ -54,7 +54,7 @@ func normalise(original string) (string, func(int) int) {
 			return "\n", 2
 		}
 		n := 0
-		for r, size := utf8.DecodeRuneInString(s); r == utf8.RuneError && size == 1; r, size = utf8.DecodeRuneInString(s[n:]) {
+		for startsInvalid(s[n:]) {
 			n++
 		}
 		if n > 0 {
@@ -98,4 +98,9 @@ func usesCRLF(content string, at int) bool {
 		end, at = strings.LastIndexByte(content, '\n'), 0
 	}
 	return at+end > 0 && content[at+end-1] == '\r'
+}
+
+func startsInvalid(s string) bool {
+	r, size := utf8.DecodeRuneInString(s)
+	return r == utf8.RuneError && size == 1
 }

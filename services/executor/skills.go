@@ -128,8 +128,11 @@ func (a *assignment) invoke(ctx context.Context, l *skill.Library, s *skill.Skil
 	call := skillcall.InMission(a.Job, a.space, l, s, invoke.ForWork)
 	call.Input = input
 	report, err := call.Run(ctx)
-	limit := map[bool]int{true: agent.MaxOutput, false: maxSkillText}[s.Deterministic()]
-	return agent.Output{Text: cmp.Or(text.Ends(text.Plain(report.Shown()), limit), "[no output]"), IsError: report.Err != nil}, cmp.Or(err, skillcall.Ended(ctx, report))
+	limit := maxSkillText
+	if s.Deterministic() {
+		limit = agent.MaxOutput
+	}
+	return shown(report.Shown(), limit, report.Err != nil), cmp.Or(err, skillcall.Ended(ctx, report))
 }
 
 // outsideTools returns the tools of the operator's MCP servers.
@@ -144,7 +147,7 @@ func (a *assignment) outsideTools(ctx context.Context) (tools []agent.Tool, err 
 	for _, t := range offered {
 		tool := agent.RawTool(t.Tool, func(ctx context.Context, call llm.Part) (agent.Output, error) {
 			said, failed := t.Call(ctx, call)
-			return agent.Output{Text: cmp.Or(text.Ends(text.Plain(said), agent.MaxOutput), "[no output]"), IsError: failed}, context.Cause(ctx)
+			return shown(said, agent.MaxOutput, failed), context.Cause(ctx)
 		})
 		tool.Effects = true
 		tools = append(tools, tool)
@@ -152,13 +155,12 @@ func (a *assignment) outsideTools(ctx context.Context) (tools []agent.Tool, err 
 	return tools, nil
 }
 
-// bySkill is the implementer of a task that names a deterministic skill.
-type bySkill struct{}
-
-func (bySkill) implement(ctx context.Context, a *assignment) error {
+// bySkill does a task that names a deterministic skill.
+func (a *assignment) bySkill(ctx context.Context) error {
 	name := a.task.Skill.Name
 	if a.refused && len(a.task.Refused) > 0 {
-		return worker.Stopf(contracts.Rejected, "the gate refused what the skill %s did, and it would do the same again", name)
+		const format = "the gate refused what the skill %s did, and it would do the same again"
+		return worker.Stopf(contracts.Rejected, format, name)
 	}
 	call, err := skillcall.Frozen(ctx, a.Job, a.space, a.task.Skill, invoke.ForWork)
 	if err != nil {
@@ -172,4 +174,8 @@ func (bySkill) implement(ctx context.Context, a *assignment) error {
 		return worker.Stopf(contracts.Blocked, "the skill %s failed: %s", name, strings.TrimSpace(report.Shown()))
 	}
 	return a.claim(ctx, "", "Run the skill "+name)
+}
+
+func shown(said string, limit int, failed bool) agent.Output {
+	return agent.Output{Text: cmp.Or(text.Ends(text.Plain(said), limit), "[no output]"), IsError: failed}
 }

@@ -19,8 +19,13 @@ import (
 func (h *Home) DraftDir(name string) string { return h.path("drafts", filepath.Base("/"+name)) }
 
 // LogDraft records a drafting as a use of the skill that guided it, with its cost.
-func (h *Home) LogDraft(ctx context.Context, guide *skill.Skill, wanted string, d author.Draft, failure error, took time.Duration) (err error) {
-	e := contracts.SkillInvoked{By: h.Env.Operator(), Skill: guide.Skill, InputBytes: len(wanted), Effects: d.Attempts, Cost: d.Cost, Seconds: took.Seconds()}
+func (h *Home) LogDraft(
+	ctx context.Context, guide *skill.Skill, wanted string, d author.Draft, failure error, took time.Duration,
+) (err error) {
+	e := contracts.SkillInvoked{
+		By: h.Env.Operator(), Skill: guide.Skill, InputBytes: len(wanted),
+		Effects: d.Attempts, Cost: d.Cost, Seconds: took.Seconds(),
+	}
 	if failure != nil {
 		e.Error = text.Head(h.Blobs.Held.RedactText(failure.Error()), 1500)
 	}
@@ -38,7 +43,10 @@ func (h *Home) LogDraft(ctx context.Context, guide *skill.Skill, wanted string, 
 // among the drafts.
 func (h *Home) Register(ctx context.Context, draft *skill.Skill) (path string, err error) {
 	dir := h.path("skills", draft.Name)
-	if err := cmp.Or(draft.Store(ctx, h.Blobs), os.MkdirAll(filepath.Dir(dir), 0o700)); err != nil {
+	if err := draft.Store(ctx, h.Blobs); err != nil {
+		return "", err
+	}
+	if err := os.MkdirAll(filepath.Dir(dir), 0o700); err != nil {
 		return "", err
 	}
 	accepted := contracts.SkillAccepted{By: h.Env.Operator(), Skill: draft.Skill}
@@ -46,7 +54,8 @@ func (h *Home) Register(ctx context.Context, draft *skill.Skill) (path string, e
 	if err := h.Note(ctx, accepted); err != nil {
 		return "", err
 	}
-	if err := os.Rename(dir, h.DraftDir(draft.Name+".replaced-"+journal.RandomID(3))); err != nil && !errors.Is(err, os.ErrNotExist) {
+	err = os.Rename(dir, h.DraftDir(draft.Name+".replaced-"+journal.RandomID(3)))
+	if err != nil && !errors.Is(err, os.ErrNotExist) {
 		return "", err
 	}
 	return filepath.Join(dir, draft.IR), os.Rename(filepath.Dir(draft.Path), dir)

@@ -55,7 +55,7 @@ func (h *Home) ComposeFork(ctx context.Context, id string, step int, hint string
 		}
 		if !t.Accepted && s.Task(t.ID).Skill.Name == "" {
 			thread := s.Job(mission.Work{Kind: mission.Implement, Task: t.ID}).Thread
-			if fork.Tasks[i].Conversation, err = agent.Bequeath(ctx, h.Blobs, t.Conversation, thread); err != nil {
+			if fork.Tasks[i].Conversation, err = agent.SaveConversation(ctx, h.Blobs, t.Conversation, thread); err != nil {
 				return nil, err
 			}
 		}

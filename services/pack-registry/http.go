@@ -41,7 +41,7 @@ func (s *Service) Routes(r chi.Router) {
 func handle(h web.Handler) http.HandlerFunc {
 	return web.Handler(func(w http.ResponseWriter, r *http.Request) error {
 		err := h(w, r)
-		for kind, status := range map[error]int{pack.ErrNotFound: http.StatusNotFound, errTaken: http.StatusConflict, pack.ErrInvalid: http.StatusUnprocessableEntity} {
+		for kind, status := range statuses {
 			if errors.Is(err, kind) && !errors.As(err, &web.Error{}) {
 				err = web.Error{Status: status, Err: err}
 			}
@@ -93,21 +93,25 @@ func (s *Service) getPack(r *http.Request) (d registry.Detail, err error) {
 }
 
 func (s *Service) getArchive(w http.ResponseWriter, r *http.Request) error {
-	release, err := s.choose(r.Context(), pack.Need{Name: chi.URLParam(r, "name"), Version: chi.URLParam(r, "version"), Exact: chi.URLParam(r, "version") != ""})
+	version := chi.URLParam(r, "version")
+	release, err := s.choose(r.Context(), pack.Need{Name: chi.URLParam(r, "name"), Version: version, Exact: version != ""})
 	if errors.Is(err, pack.ErrInvalid) {
 		return web.Error{Status: http.StatusGone, Err: err}
 	}
 	if err != nil {
 		return err
 	}
-	return web.Send(w, "application/gzip", func(out io.Writer) error { return s.Archives.Copy(r.Context(), out, release.Archive) })
+	return web.Send(w, "application/gzip", func(out io.Writer) error {
+		return s.Archives.Copy(r.Context(), out, release.Archive)
+	})
 }
 
 // Limits on the time of a publication.
 const checkLimit = 5 * time.Minute
 
 func newUploads() *web.Uploads {
-	tooLarge := web.Errorf(http.StatusRequestEntityTooLarge, "the archive is over the limit of %d MiB", pack.MaxArchive>>20)
+	tooLarge := web.Errorf(http.StatusRequestEntityTooLarge,
+		"the archive is over the limit of %d MiB", pack.MaxArchive>>20)
 	return &web.Uploads{Limit: pack.MaxArchive, TooLarge: tooLarge, Patience: web.StallLimit}
 }
 
@@ -117,12 +121,10 @@ func (s *Service) postPack(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	defer body.Close()
-	select {
-	case s.checking <- struct{}{}:
-		defer func() { <-s.checking }()
-	case <-r.Context().Done():
-		return r.Context().Err()
+	if err := s.checking.Acquire(r.Context(), 1); err != nil {
+		return err
 	}
+	defer s.checking.Release(1)
 	p, err := pack.FromArchive(body)
 	if err != nil {
 		return err
@@ -149,10 +151,17 @@ func (s *Service) postRevoke(r *http.Request) (v registry.Version, err error) {
 		return v, err
 	}
 	if !access.Is(caller, v.By) && !access.Has(caller, contracts.MayAdminister) {
-		return v, web.Errorf(http.StatusForbidden, "only %s, who published %s, or an administrator can revoke it", v.By, v.Pack)
+		return v, web.Errorf(http.StatusForbidden, "only %s, who published %s, or an administrator can revoke it",
+			v.By, v.Pack)
 	}
 	if err := s.revoke(r.Context(), v, asked.Reason, caller.Person); err != nil {
 		return v, err
 	}
 	return s.version(r.Context(), v.Name, v.Version)
+}
+
+var statuses = map[error]int{
+	pack.ErrNotFound: http.StatusNotFound,
+	errTaken:         http.StatusConflict,
+	pack.ErrInvalid:  http.StatusUnprocessableEntity,
 }

@@ -1,6 +1,7 @@
 package packregistry
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"sort"
@@ -34,7 +35,7 @@ type listing struct {
 }
 
 func (x *index) search(name string) (int, bool) {
-	return slices.BinarySearchFunc(x.packs, name, func(l *listing, name string) int { return strings.Compare(l.name, name) })
+	return slices.BinarySearchFunc(x.packs, name, func(l *listing, name string) int { return cmp.Compare(l.name, name) })
 }
 
 func (x *index) listing(name string) *listing {
@@ -45,7 +46,9 @@ func (x *index) listing(name string) *listing {
 }
 
 func (l *listing) search(version string) (int, bool) {
-	return slices.BinarySearchFunc(l.versions, version, func(v *registry.Version, version string) int { return pack.Compare(version, v.Version) })
+	return slices.BinarySearchFunc(l.versions, version, func(v *registry.Version, version string) int {
+		return pack.Compare(version, v.Version)
+	})
 }
 
 // version returns nil for one that was never published.
@@ -70,7 +73,9 @@ func (x *index) add(e journal.Entry) {
 	if leaf == "" {
 		return
 	}
-	x.seq, x.leaves, x.checkpoints = e.Event.Seq, append(x.leaves, leaf), append(x.checkpoints, tlog.CheckpointIn(proof))
+	x.seq = e.Event.Seq
+	x.leaves = append(x.leaves, leaf)
+	x.checkpoints = append(x.checkpoints, tlog.CheckpointIn(proof))
 	switch p := e.Payload.(type) {
 	case contracts.PackPublished:
 		l := x.listing(p.Name)
@@ -79,7 +84,8 @@ func (x *index) add(e journal.Entry) {
 		}
 		i, _ := l.search(p.Version)
 		l.versions = slices.Insert(l.versions, i, &registry.Version{
-			Release: pack.Release{Pack: p.Pack}, Description: p.Description, Skills: p.Skills, Dependencies: p.Dependencies, Bytes: p.Bytes, Published: e.Event.Time, By: p.By, Proof: proof,
+			Release: pack.Release{Pack: p.Pack}, Description: p.Description, Skills: p.Skills,
+			Dependencies: p.Dependencies, Bytes: p.Bytes, Published: e.Event.Time, By: p.By, Proof: proof,
 		})
 		l.elect()
 	case contracts.PackRevoked:

@@ -10,6 +10,8 @@ import (
 	"fmt"
 	"sync"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/blob"
 	"github.com/r1/r1/libs/evidence/attest"
@@ -44,13 +46,13 @@ type Service struct {
 	mu    sync.Mutex
 	index index
 	// checking bounds the packs that are in memory at once.
-	checking chan struct{}
+	checking *semaphore.Weighted
 	uploads  *web.Uploads
 }
 
 // New returns a replica.
 func New(c Config) *Service {
-	return &Service{Config: c, checking: make(chan struct{}, 2), uploads: newUploads()}
+	return &Service{Config: c, checking: semaphore.NewWeighted(2), uploads: newUploads()}
 }
 
 // read gives use the index as of now.
@@ -204,6 +206,7 @@ func (s *Service) revoke(ctx context.Context, v registry.Version, reason, by str
 		if x.listing(v.Name).version(v.Version).Revoked != "" {
 			return nil, nil
 		}
-		return contracts.PackRevoked{Pack: v.Pack, By: by, Reason: cmp.Or(text.Line(reason, 500), "no reason was given"), After: x.seq}, nil
+		reason := cmp.Or(text.Line(reason, 500), "no reason was given")
+		return contracts.PackRevoked{Pack: v.Pack, By: by, Reason: reason, After: x.seq}, nil
 	})
 }

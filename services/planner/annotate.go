@@ -12,7 +12,8 @@ import (
 	"github.com/r1/r1/services/internal/agent"
 )
 
-const annotateIntro = `You are the planner in r1. The operator has fixed the tasks, and coding agents will work on them unattended.
+const annotateIntro = "You are the planner in r1. " +
+	`The operator has fixed the tasks, and coding agents will work on them unattended.
 Give each task the checks that show it is done, and call submit_checks. Leave out a task that no command can judge.
 You can read the repository, but not change it, and you cannot add, drop or reword a task.`
 
@@ -53,8 +54,9 @@ func (d *drafter) submitChecks(ctx context.Context, _ string, args checksArgs) (
 
 // fallback is the plan when the model gives none.
 func fallback(spec contracts.Spec, why string) contracts.PlanFrozen {
-	if spec.Tasks != nil {
-		return contracts.PlanFrozen{Plan: contracts.Plan{Tasks: spec.Tasks}, Note: "no check was added to the plan's items, because " + why}
+	tasks, note := spec.Tasks, "no check was added to the plan's items"
+	if tasks == nil {
+		tasks, note = mission.OneTask(spec.Goal), "the goal is one task"
 	}
-	return contracts.PlanFrozen{Plan: contracts.Plan{Tasks: mission.OneTask(spec.Goal)}, Note: "the goal is one task, because " + why}
+	return contracts.PlanFrozen{Plan: contracts.Plan{Tasks: tasks}, Note: note + ", because " + why}
 }

@@ -16,12 +16,15 @@ import (
 	"github.com/r1/r1/services/internal/worker"
 )
 
-const intro = `You are the planner in r1. Split the goal into tasks for coding agents that will work unattended, and call submit_plan.
+const intro = "You are the planner in r1. " +
+	`Split the goal into tasks for coding agents that will work unattended, and call submit_plan.
 You can read the repository, but not change it. The mission's own checks always apply; you can only add to them.`
 
-const scaffolding = `The repository holds no project yet. Make the first task a scaffold, with a check of its own: the manifest, the layout, and one test that the test command runs.
-The other tasks come after it. Give that test command as a check on the whole mission, unless it has one. Nothing needs to run before the scaffold exists.
-r1 detects the setup of Go, Node, Python, Rust and Maven from their manifests.`
+const scaffolding = "The repository holds no project yet. Make the first task a scaffold, with a check of its own: " +
+	"the manifest, the layout, and one test that the test command runs.\n" +
+	"The other tasks come after it. Give that test command as a check on the whole mission, unless it has one. " +
+	"Nothing needs to run before the scaffold exists.\n" +
+	"r1 detects the setup of Go, Node, Python, Rust and Maven from their manifests."
 
 // Limits on planning.
 const (
@@ -33,7 +36,7 @@ const (
 type planArgs struct {
 	Tasks  []taskArgs `json:"tasks"`
 	Checks []string   `json:"checks,omitempty" jsonschema:"further shell checks on the whole mission"`
-	Setup  []string   `json:"setup,omitempty" jsonschema:"for a new project only: commands that install its dependencies, if r1 would not detect them"`
+	Setup  []string   `json:"setup,omitempty" jsonschema:"for a new project: install commands that r1 would not detect"`
 }
 
 type taskArgs struct {
@@ -41,8 +44,8 @@ type taskArgs struct {
 	Goal   string   `json:"goal"`
 	After  []string `json:"after,omitempty" jsonschema:"IDs of the tasks that must be done first"`
 	Checks []string `json:"checks,omitempty" jsonschema:"shell commands that fail until this task is done"`
-	Tests  []string `json:"tests,omitempty" jsonschema:"names of tests that the task must write or fix, which the checks run"`
-	Files  []string `json:"files,omitempty" jsonschema:"files, folders or globs that it will edit; tasks that share any do not run at once"`
+	Tests  []string `json:"tests,omitempty" jsonschema:"names of tests that the task must write or fix, run by the checks"`
+	Files  []string `json:"files,omitempty" jsonschema:"files, folders or globs to edit; tasks that share any run in turn"`
 }
 
 type drafter struct {
@@ -56,11 +59,7 @@ type drafter struct {
 // draft has a model write the plan. If it cannot, the goal becomes one task, or the operator's items go without checks.
 func draft(ctx context.Context, j *worker.Job) error {
 	spec := j.State().Spec
-	mirror, err := j.Mirror(ctx)
-	if err != nil {
-		return err
-	}
-	tree, err := mirror.Tree(ctx, spec.Base.Tree)
+	tree, err := agent.Tree(ctx, j, spec.Base.Tree)
 	if err != nil {
 		return err
 	}
@@ -75,23 +74,27 @@ func draft(ctx context.Context, j *worker.Job) error {
 		if err != nil {
 			return err
 		}
-		role, goal, submit = annotateIntro, goal+agent.Section("Tasks", items), agent.NewTool("submit_checks", "Freeze the plan with these checks.", d.submitChecks)
+		goal += agent.Section("Tasks", items)
+		role, submit = annotateIntro, agent.NewTool("submit_checks", "Freeze the plan with these checks.", d.submitChecks)
 	}
 	if spec.Tasks == nil && mission.FromProse(spec) {
 		sentences, err := d.numbered(ctx, spec.PlanFile.Prose)
 		if err != nil {
 			return err
 		}
-		role, goal, submit = proseIntro, goal+agent.Section("The specification", sentences), agent.NewTool("submit_items", "Freeze the plan.", d.submitItems)
+		goal += agent.Section("The specification", sentences)
+		role, submit = proseIntro, agent.NewTool("submit_items", "Freeze the plan.", d.submitItems)
 	}
 	if spec.Tasks == nil && spec.Scaffold {
 		goal += agent.Section("A new project", scaffolding)
 	} else if spec.Folder != "" {
-		goal += agent.Section("Where", "The operator started this in "+spec.Folder+". Commands still start at the repository's root.")
+		const atRoot = ". Commands still start at the repository's root."
+		goal += agent.Section("Where", "The operator started this in "+spec.Folder+atRoot)
 	}
+	checks := cmp.Or(agent.CheckList(spec.Checks), "None was given or detected.")
 	loop := &agent.Agent{
 		Job: j, Model: *spec.Models.Planner, MaxTurns: maxTurns,
-		Brief:   role + goal + agent.Section("Checks of the mission", cmp.Or(agent.CheckList(spec.Checks), "None was given or detected.")),
+		Brief:   role + goal + agent.Section("Checks of the mission", checks),
 		Opening: "Plan the mission." + agent.Section("Files", agent.Outline(tree.Files, "", outlineBytes)),
 		Tools:   append(agent.Readers(tree), agent.Ending(submit)),
 		Said: func(context.Context, string) (string, error) {
@@ -101,7 +104,8 @@ func draft(ctx context.Context, j *worker.Job) error {
 	err = loop.Run(ctx)
 	if stop := (*worker.Stop)(nil); errors.As(err, &stop) && stop.Status == contracts.Blocked {
 		if mission.FromProse(spec) { // As one task, nothing would show what was left out.
-			return worker.Stopf(contracts.Failed, "%s has no item that r1 recognises, and %s; list them as \"- [ ] what to do\", or try another --planner", spec.PlanFile.Name, stop.Reason)
+			return worker.Stopf(contracts.Failed, "%s has no item that r1 recognises, and %s; "+
+				`list them as "- [ ] what to do", or try another --planner`, spec.PlanFile.Name, stop.Reason)
 		}
 		return j.Emit(ctx, fallback(spec, stop.Reason))
 	}
@@ -122,7 +126,8 @@ func (d *drafter) checks(owner string, commands []string) (list []contracts.Chec
 			d.faults = append(d.faults, fmt.Errorf("check `%s`: %w", command, err))
 		}
 		list = append(list, contracts.Check{
-			ID: fmt.Sprintf("%s:%d", owner, len(list)+1), Kind: contracts.ShellCheck, Origin: contracts.FromPlanner, Command: strings.TrimSpace(command),
+			ID: fmt.Sprintf("%s:%d", owner, len(list)+1), Kind: contracts.ShellCheck, Origin: contracts.FromPlanner,
+			Command: strings.TrimSpace(command),
 		})
 	}
 	return list
@@ -149,7 +154,8 @@ func (d *drafter) plan(ctx context.Context, args planArgs) (p contracts.Plan, er
 		p.Setup = args.Setup
 	}
 	for i, t := range args.Tasks {
-		task := contracts.Task{ID: t.ID, After: t.After, Files: t.Files, Checks: d.checks(t.ID, t.Checks), Tests: slices.DeleteFunc(t.Tests, func(name string) bool { return strings.Trim(name, " */") == "" })}
+		task := contracts.Task{ID: t.ID, After: t.After, Files: t.Files, Checks: d.checks(t.ID, t.Checks)}
+		task.Tests = slices.DeleteFunc(t.Tests, func(name string) bool { return strings.Trim(name, " */") == "" })
 		if spec.Scaffold && d.Kind == mission.Plan && i > 0 && len(t.After) == 0 {
 			task.After = []string{args.Tasks[0].ID}
 		}

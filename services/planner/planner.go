@@ -45,7 +45,8 @@ func merge(ctx context.Context, j *worker.Job) error {
 	if err != nil {
 		return err
 	}
-	commit := git.Commit{Parent: s.Head.Commit, Author: s.Spec.Author, Time: time.Now(), Message: s.CommitMessage(t.Task, summary)}
+	commit := git.Commit{Parent: s.Head.Commit, Author: s.Spec.Author, Time: time.Now()}
+	commit.Message = s.CommitMessage(t.Task, summary)
 	merged, conflicts, err := mirror.Merge(ctx, t.Start.Tree, t.Latest.Tree, s.Head.Tree, commit)
 	if err != nil {
 		return err
@@ -53,9 +54,10 @@ func merge(ctx context.Context, j *worker.Job) error {
 	if conflicts == nil {
 		return j.Emit(ctx, contracts.TaskAccepted{Onto: s.Head.Commit, Head: merged})
 	}
-	message, err := j.Blobs.PutText(ctx, "Your work passed, but conflicts with tasks accepted meanwhile, in "+text.Some(conflicts, 30)+
-		". HEAD now holds those tasks, and your change lies on top, with conflict markers or your own version of each file. "+
-		"Resolve the conflicts, keeping the intent of both sides, and call done again.")
+	const advice = "Your work passed, but conflicts with tasks accepted meanwhile, in %s. HEAD now holds those tasks, " +
+		"and your change lies on top, with conflict markers or your own version of each file. " +
+		"Resolve the conflicts, keeping the intent of both sides, and call done again."
+	message, err := j.Blobs.PutText(ctx, fmt.Sprintf(advice, text.Some(conflicts, 30)))
 	if err != nil {
 		return err
 	}

@@ -13,16 +13,19 @@ import (
 	"github.com/r1/r1/services/internal/agent"
 )
 
-const proseIntro = `You are the planner in r1. Turn the specification into a list of items for coding agents that will work unattended, and call submit_items.
-Make an item of each requirement, in an order that builds on itself, and name the tests that will show it is met. The agents write those tests.
+const proseIntro = "You are the planner in r1. Turn the specification into a list of items for coding agents " +
+	"that will work unattended, and call submit_items.\n" +
+	"Make an item of each requirement, in an order that builds on itself, " +
+	`and name the tests that will show it is met. The agents write those tests.
 Every numbered sentence belongs to an item or to the background, and one that demands something cannot be background.
 You can read the repository, but not change it. The mission's own checks always apply; you can only add to them.`
 
 type itemsArgs struct {
 	Items      []itemArgs `json:"items"`
 	Background string     `json:"background,omitempty" jsonschema:"the sentences that ask for nothing, such as 1-3, 9"`
-	Checks     []string   `json:"checks,omitempty" jsonschema:"shell commands that run all the tests, unless the mission has one"`
-	Setup      []string   `json:"setup,omitempty" jsonschema:"for a new project only: commands that install its dependencies, if r1 would not detect them"`
+
+	Checks []string `json:"checks,omitempty" jsonschema:"commands that run all the tests, unless the mission has one"`
+	Setup  []string `json:"setup,omitempty" jsonschema:"for a new project: install commands that r1 would not detect"`
 }
 
 type itemArgs struct {
@@ -53,7 +56,8 @@ func (d *drafter) submitItems(ctx context.Context, _ string, args itemsArgs) (_ 
 		}
 		for _, n := range numbers {
 			if s := d.sentences[n-1]; fits(s) {
-				cited[n], quoted = true, quoted+"> "+strings.ReplaceAll(s.Text, "\n", "\n> ")+"\n"
+				cited[n] = true
+				quoted += "> " + strings.ReplaceAll(s.Text, "\n", "\n> ") + "\n"
 			}
 		}
 		return quoted
@@ -64,7 +68,8 @@ func (d *drafter) submitItems(ctx context.Context, _ string, args itemsArgs) (_ 
 		}
 		drafted.Tasks = append(drafted.Tasks, item.taskArgs)
 	}
-	background := cite("background", args.Background, func(s checklist.Sentence) bool { return !s.Demands && !s.Heading })
+	asksNothing := func(s checklist.Sentence) bool { return !s.Demands && !s.Heading }
+	background := cite("background", args.Background, asksNothing)
 	var lost []string
 	for i, s := range d.sentences {
 		if !cited[i+1] && !s.Heading {
@@ -72,9 +77,11 @@ func (d *drafter) submitItems(ctx context.Context, _ string, args itemsArgs) (_ 
 		}
 	}
 	if lost != nil {
-		d.faults = append(d.faults, errors.New("these sentences belong to no item, and are not background or cannot be: "+text.Some(lost, 40)))
+		const fault = "these sentences belong to no item, and are not background or cannot be: "
+		d.faults = append(d.faults, errors.New(fault+text.Some(lost, 40)))
 	}
-	if len(args.Checks) == 0 && !slices.ContainsFunc(d.State().Spec.Checks, func(c contracts.Check) bool { return c.Command != "" }) {
+	runs := func(c contracts.Check) bool { return c.Command != "" }
+	if len(args.Checks) == 0 && !slices.ContainsFunc(d.State().Spec.Checks, runs) {
 		d.faults = append(d.faults, errors.New("nothing runs the tests; give the command under checks"))
 	}
 	p, err := d.plan(ctx, drafted)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"strings"
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/text"
@@ -12,9 +11,11 @@ import (
 	"github.com/r1/r1/services/internal/worker"
 )
 
-const replanIntro = `You are the planner in r1. An agent has tried a task several times, and the gate refused every attempt.
-Find another way: smaller steps, each for a fresh agent, after which the task is tried again from its start. Call submit_steps.
-The task and its checks stay as they are, and you cannot drop any of it. If no steps would help, give none, and say why.`
+const replanIntro = "You are the planner in r1. " +
+	"An agent has tried a task several times, and the gate refused every attempt.\n" +
+	"Find another way: smaller steps, each for a fresh agent, after which the task is tried again from its start. " +
+	"Call submit_steps.\nThe task and its checks stay as they are, and you cannot drop any of it. " +
+	"If no steps would help, give none, and say why."
 
 type stepsArgs struct {
 	Steps []taskArgs `json:"steps"`
@@ -25,28 +26,30 @@ type stepsArgs struct {
 func replan(ctx context.Context, j *worker.Job) error {
 	s, d := j.State(), &drafter{Job: j}
 	t := s.Task(j.Task)
-	mirror, err := j.Mirror(ctx)
-	if err != nil {
-		return err
-	}
-	tree, err := mirror.Tree(ctx, s.Head.Tree)
+	tree, err := agent.Tree(ctx, j, s.Head.Tree)
 	goal, noGoal := agent.Goal(ctx, j)
 	task, noTask := j.Blobs.GetText(ctx, t.Goal)
 	reasons, noReasons := j.Explain(ctx, t.Refused[len(t.Refused)-1].Findings)
-	if err = cmp.Or(err, noGoal, noTask, noReasons); err != nil {
+	if err = errors.Join(err, noGoal, noTask, noReasons); err != nil {
 		return err
 	}
 	var others []string
 	for _, other := range s.Tasks {
-		others = append(others, other.ID+map[bool]string{true: " (done)"}[other.Accepted]+": "+text.Line(other.Goal.Preview, 100))
+		name := other.ID
+		if other.Accepted {
+			name += " (done)"
+		}
+		others = append(others, name+": "+text.Line(other.Goal.Preview, 100))
 	}
 	must, _ := s.Checks(s.Gate(t.ID))
 	submit := agent.Ending(agent.NewTool("submit_steps", "Give the steps.", d.submitSteps))
 	err = (&agent.Agent{
 		Job: j, Model: *s.Spec.Models.Planner, MaxTurns: maxTurns, Tools: append(agent.Readers(tree), submit),
 		Brief: replanIntro + goal + agent.Section("The plan", text.Head(agent.Bullets(others), outlineBytes)),
-		Opening: "Task " + t.ID + " was given up." + agent.Section("The task", task) + agent.Section("Its checks", agent.CheckList(must)) +
-			agent.Section("Why the last attempt was refused", reasons) + agent.Section("Files", agent.Outline(tree.Files, "", outlineBytes)),
+		Opening: "Task " + t.ID + " was given up." + agent.Section("The task", task) +
+			agent.Section("Its checks", agent.CheckList(must)) +
+			agent.Section("Why the last attempt was refused", reasons) +
+			agent.Section("Files", agent.Outline(tree.Files, "", outlineBytes)),
 		Said: func(context.Context, string) (string, error) { return "Answer by calling submit_steps.", d.miss() },
 	}).Run(ctx)
 	if reason, ok := agent.GaveUp(ctx, err); ok {
@@ -64,5 +67,6 @@ func (d *drafter) submitSteps(ctx context.Context, _ string, args stepsArgs) (ag
 	if fault := errors.Join(append(d.faults, d.State().CheckSteps(p.Tasks))...); fault != nil {
 		return agent.Failure("The steps were refused. Correct them and submit them again.\n%v", fault), d.miss()
 	}
-	return agent.Output{}, cmp.Or(d.Emit(ctx, contracts.PlanRevised{Steps: p.Tasks, Note: text.Line(strings.TrimSpace(args.Note), 400)}), agent.ErrEnded)
+	revised := contracts.PlanRevised{Steps: p.Tasks, Note: text.Line(args.Note, 400)}
+	return agent.Output{}, cmp.Or(d.Emit(ctx, revised), agent.ErrEnded)
 }

@@ -37,9 +37,15 @@ func judge(ctx context.Context, r1 string, repo github.Repository, pull github.P
 		return r, err
 	}
 	j := job{r1: r1, clone: filepath.Join(dir, repo.Name), home: dir + "/.state", evidence: dir + "/r1_evidence"}
-	j.env = append(slices.DeleteFunc(os.Environ(), func(kv string) bool { return strings.HasPrefix(kv, "INPUT_") }), "R1_HOME="+j.home)
+	isInput := func(kv string) bool { return strings.HasPrefix(kv, "INPUT_") }
+	j.env = append(slices.DeleteFunc(os.Environ(), isInput), "R1_HOME="+j.home)
 	defer func() { err = errors.Join(err, disk.Remove(j.home)) }()
-	if err := errors.Join(os.MkdirAll(j.clone, 0o700), os.Mkdir(j.home, 0o700), os.Mkdir(j.evidence, 0o700), j.installKeys(ctx)); err != nil {
+	for _, folder := range []string{j.clone, j.home, j.evidence} {
+		if err := os.MkdirAll(folder, 0o700); err != nil {
+			return r, err
+		}
+	}
+	if err := j.installKeys(ctx); err != nil {
 		return r, err
 	}
 	pause := rand.Text() // The runner would obey commands in the output of the change's tests.
@@ -86,9 +92,11 @@ func (j job) installKeys(ctx context.Context) error {
 // fetch checks out the base branch, and returns the pull request merged into it, as objects only.
 // Judging from the merge base would let a pull request choose older rules.
 func (j job) fetch(ctx context.Context, repo github.Repository, pull github.Pull) (head string, err error) {
+	login := base64.StdEncoding.EncodeToString([]byte("x-access-token:" + repo.Token))
 	j.env = append(slices.Clip(j.env), "GIT_LFS_SKIP_SMUDGE=1", "GIT_CONFIG_COUNT=3",
-		"GIT_CONFIG_KEY_0=user.name", "GIT_CONFIG_VALUE_0=r1", "GIT_CONFIG_KEY_1=user.email", "GIT_CONFIG_VALUE_1=r1@localhost",
-		"GIT_CONFIG_KEY_2=http.extraHeader", "GIT_CONFIG_VALUE_2=Authorization: Basic "+base64.StdEncoding.EncodeToString([]byte("x-access-token:"+repo.Token)))
+		"GIT_CONFIG_KEY_0=user.name", "GIT_CONFIG_VALUE_0=r1",
+		"GIT_CONFIG_KEY_1=user.email", "GIT_CONFIG_VALUE_1=r1@localhost",
+		"GIT_CONFIG_KEY_2=http.extraHeader", "GIT_CONFIG_VALUE_2=Authorization: Basic "+login)
 	git := func(otherwise string, args ...string) string {
 		if err != nil {
 			return ""
@@ -105,17 +113,20 @@ func (j job) fetch(ctx context.Context, repo github.Repository, pull github.Pull
 	git("check that the token can read the repository", "fetch", "-q", "--no-tags", "origin",
 		"refs/heads/"+pull.Base.Branch+":refs/r1/base", fmt.Sprintf("refs/pull/%d/head:refs/r1/head", pull.Number))
 	git(seeLog, "checkout", "-q", "--detach", "refs/r1/base")
-	head = git("the pull request has been rewritten since", "rev-parse", "--verify", "--end-of-options", pull.Head.Commit+"^{commit}")
+	head = git("the pull request has been rewritten since",
+		"rev-parse", "--verify", "--end-of-options", pull.Head.Commit+"^{commit}")
 	if git("it shares no history with its base", "merge-base", "HEAD", head) != git(seeLog, "rev-parse", "HEAD") {
 		tree := git("the pull request conflicts with "+pull.Base.Branch, "merge-tree", "--write-tree", "HEAD", head)
-		head = git(seeLog, "commit-tree", "-p", "HEAD", "-p", head, "-m", fmt.Sprint("Merge pull request ", pull.Number), tree)
+		message := fmt.Sprint("Merge pull request ", pull.Number)
+		head = git(seeLog, "commit-tree", "-p", "HEAD", "-p", head, "-m", message, tree)
 	}
 	return head, err
 }
 
 func (j job) gate(ctx context.Context, args ...string) (r result, err error) {
-	out, err := j.command(ctx, j.r1, append(args, "--json",
-		"--markdown", j.evidence+"/summary.md", "--junit", j.evidence+"/junit.xml", "--sarif", j.evidence+"/r1.sarif")...).Output()
+	args = append(args, "--json", "--markdown", j.evidence+"/summary.md",
+		"--junit", j.evidence+"/junit.xml", "--sarif", j.evidence+"/r1.sarif")
+	out, err := j.command(ctx, j.r1, args...).Output()
 	if json.Unmarshal(out, &r) != nil || r.Error != "" {
 		return r, fmt.Errorf("r1 %s: %s", args[0], cmp.Or(r.Error, fmt.Sprint(err)))
 	}
@@ -126,17 +137,9 @@ func (j job) gate(ctx context.Context, args ...string) (r result, err error) {
 func (j job) publish(ctx context.Context, r result) error {
 	trust, keysErr := j.command(ctx, j.r1, "keys", "export").Output()
 	summary, summaryErr := os.ReadFile(j.evidence + "/summary.md")
-	return errors.Join(keysErr, summaryErr, j.command(ctx, j.r1, "receipt", "export", r.Mission, "-o", j.evidence+"/bundle.tar.gz").Run(),
+	return errors.Join(keysErr, summaryErr,
+		j.command(ctx, j.r1, "receipt", "export", r.Mission, "-o", j.evidence+"/bundle.tar.gz").Run(),
 		os.WriteFile(j.evidence+"/trust.json", trust, 0o600), os.Rename(r.Receipt, j.evidence+"/receipt.json"),
-		appendTo(os.Getenv("GITHUB_STEP_SUMMARY"), string(summary)),
-		appendTo(os.Getenv("GITHUB_OUTPUT"), fmt.Sprintf("status=%s\nevidence=%s\n", r.Status, j.evidence)))
-}
-
-func appendTo(path, text string) error {
-	f, err := os.OpenFile(path, os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = f.WriteString(text)
-	return errors.Join(err, f.Close())
+		disk.Append(os.Getenv("GITHUB_STEP_SUMMARY"), summary),
+		disk.Append(os.Getenv("GITHUB_OUTPUT"), fmt.Appendf(nil, "status=%s\nevidence=%s\n", r.Status, j.evidence)))
 }

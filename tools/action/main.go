@@ -27,7 +27,8 @@ func main() {
 }
 
 func run(ctx context.Context, r1 string) error {
-	repo := github.Repository{API: os.Getenv("GITHUB_API_URL"), Token: os.Getenv("INPUT_TOKEN"), Name: os.Getenv("GITHUB_REPOSITORY")}
+	repo := github.Repository{API: os.Getenv("GITHUB_API_URL"), Name: os.Getenv("GITHUB_REPOSITORY")}
+	repo.Token = os.Getenv("INPUT_TOKEN")
 	pulls, err := concerned(ctx, repo)
 	for _, pull := range pulls {
 		err = errors.Join(err, attend(ctx, r1, repo, pull))
@@ -54,7 +55,8 @@ func concerned(ctx context.Context, repo github.Repository) ([]github.Pull, erro
 	case "workflow_run": // The event lists no pull request that comes from a fork.
 		return repo.OpenPulls(ctx, event.Run.From.Owner.Login+":"+event.Run.Branch)
 	default:
-		return nil, fmt.Errorf("on the event %s a pull request can edit its own workflow; use pull_request_target and workflow_run", name)
+		return nil, fmt.Errorf("on the event %s a pull request can edit its own workflow; "+
+			"use pull_request_target and workflow_run", name)
 	}
 }
 

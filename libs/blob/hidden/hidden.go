@@ -1,4 +1,4 @@
-// Package hidden keeps the checks that the implementer must not see, and their
+// Package hidden keeps the checks that the executor must not see, and their
 // output, in a store of their own. Each item is salted, so that its digest can
 // be published without letting anyone test a guess at its text.
 package hidden

@@ -84,7 +84,8 @@ func (a Area) Open(ctx context.Context, d contracts.Digest) (io.ReadCloser, erro
 
 // Each implements blob.Keeper.
 func (a Area) Each(ctx context.Context, visit func(blob.Item) error) error {
-	for object := range a.bucket.client.ListObjectsIter(ctx, a.bucket.name, minio.ListObjectsOptions{Prefix: a.prefix, Recursive: true}) {
+	all := minio.ListObjectsOptions{Prefix: a.prefix, Recursive: true}
+	for object := range a.bucket.client.ListObjectsIter(ctx, a.bucket.name, all) {
 		d := contracts.Digest(strings.Replace(strings.TrimPrefix(object.Key, a.prefix), "/", ":", 1))
 		if object.Err != nil {
 			return a.bucket.wrap(object.Err)

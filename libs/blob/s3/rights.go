@@ -19,7 +19,9 @@ var ServiceRights = map[string]Rights{
 	"critic":        {Write: []string{Objects}, Read: []string{Hidden}},
 	"ledger":        {Write: []string{Receipts, Head}, Read: []string{Objects}},
 	"pack-registry": {Write: []string{Packs}},
-	"gateway":       {Write: []string{Objects, Hidden}, Read: []string{Receipts, Packs, Head}, Delete: []string{Objects, Hidden}},
+	"gateway": {
+		Write: []string{Objects, Hidden}, Read: []string{Receipts, Packs, Head}, Delete: []string{Objects, Hidden},
+	},
 }
 
 // Policy is a policy in the language of AWS IAM.
@@ -41,7 +43,8 @@ const policyVersion = "2012-10-17"
 // is missing.
 func (b *Bucket) Policy(service string) Policy {
 	p, rights, arn := Policy{Version: policyVersion}, ServiceRights[service], "arn:aws:s3:::"+b.name
-	p.Statement = []statement{{Effect: "Allow", Action: []string{"s3:ListBucket", "s3:GetBucketLocation"}, Resource: []string{arn}}}
+	list := []string{"s3:ListBucket", "s3:GetBucketLocation"}
+	p.Statement = []statement{{Effect: "Allow", Action: list, Resource: []string{arn}}}
 	allow := func(action string, areas []string) {
 		s := statement{Effect: "Allow", Action: []string{action}}
 		for _, area := range areas {

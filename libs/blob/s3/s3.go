@@ -17,8 +17,9 @@ import (
 	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/credentials"
 
+	"github.com/cenkalti/backoff/v7"
+
 	"github.com/r1/r1/libs/blob"
-	"github.com/r1/r1/libs/clock"
 )
 
 // Bucket is r1's part of a store.
@@ -31,19 +32,24 @@ type Bucket struct {
 // uses the AWS credential chain.
 func Open(address string, getenv func(string) string) (*Bucket, error) {
 	u, err := url.Parse(address)
-	if err != nil || u.User != nil || u.Host == "" || u.Scheme != "s3" && (u.Scheme != "http" && u.Scheme != "https" || len(u.Path) < 2) {
-		return nil, errors.New("R1_S3_URL must be s3://BUCKET or https://HOST/BUCKET, with the keys in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
+	if err != nil || u.User != nil || u.Host == "" ||
+		u.Scheme != "s3" && (u.Scheme != "http" && u.Scheme != "https" || len(u.Path) < 2) {
+		return nil, errors.New("R1_S3_URL must be s3://BUCKET or https://HOST/BUCKET, " +
+			"with the keys in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
 	}
 	endpoint, b := u.Host, &Bucket{}
 	b.name, b.prefix, _ = strings.Cut(strings.Trim(u.Path, "/"), "/")
 	if u.Scheme == "s3" {
 		endpoint, b.name, b.prefix = "s3.amazonaws.com", u.Host, strings.Trim(u.Path, "/")
 	}
-	keys := credentials.NewStaticV4(getenv("AWS_ACCESS_KEY_ID"), getenv("AWS_SECRET_ACCESS_KEY"), getenv("AWS_SESSION_TOKEN"))
-	if getenv("AWS_ACCESS_KEY_ID") == "" { // The last provider covers web identity, container and instance roles.
+	id := getenv("AWS_ACCESS_KEY_ID")
+	keys := credentials.NewStaticV4(id, getenv("AWS_SECRET_ACCESS_KEY"), getenv("AWS_SESSION_TOKEN"))
+	if id == "" { // The last provider covers web identity, container and instance roles.
 		keys = credentials.NewChainCredentials([]credentials.Provider{&credentials.FileAWSCredentials{}, &credentials.IAM{}})
 	}
-	b.client, err = minio.New(endpoint, &minio.Options{Creds: keys, Secure: u.Scheme != "http", Region: cmp.Or(getenv("AWS_REGION"), getenv("AWS_DEFAULT_REGION")), MaxRetries: 6})
+	region := cmp.Or(getenv("AWS_REGION"), getenv("AWS_DEFAULT_REGION"))
+	options := &minio.Options{Creds: keys, Secure: u.Scheme != "http", Region: region, MaxRetries: 6}
+	b.client, err = minio.New(endpoint, options)
 	return b, err
 }
 
@@ -74,16 +80,12 @@ func (b *Bucket) Await(ctx context.Context) error {
 const startLimit = 5 * time.Minute
 
 func patiently(ctx context.Context, try func() error) error {
-	for start := time.Now(); ; {
-		err := try()
-		if err == nil || time.Since(start) > startLimit {
-			return err
-		}
-		slog.WarnContext(ctx, "waiting for the object store", "error", err)
-		if clock.Pause(ctx, time.Second) != nil {
-			return err
-		}
-	}
+	_, err := backoff.Retry(ctx, func() (any, error) { return nil, try() },
+		backoff.WithBackOff(backoff.NewConstantBackOff(time.Second)), backoff.WithMaxElapsedTime(startLimit),
+		backoff.WithNotify(func(err error, _ time.Duration) {
+			slog.WarnContext(ctx, "waiting for the object store", "error", err)
+		}))
+	return err
 }
 
 func (b *Bucket) wrap(err error) error {
@@ -92,14 +94,15 @@ func (b *Bucket) wrap(err error) error {
 	case err == nil:
 		return nil
 	// A bucket over its quota is full too, though MinIO answers 400 and Ceph 403.
-	case answer.StatusCode == 0 || answer.StatusCode >= http.StatusInternalServerError || strings.HasSuffix(answer.Code, "QuotaExceeded"):
+	case answer.StatusCode == 0 || answer.StatusCode >= 500 || strings.HasSuffix(answer.Code, "QuotaExceeded"):
 		return fmt.Errorf("%s %w: %w", where, blob.ErrUnreachable, err)
 	}
 	return fmt.Errorf("%s: %w", where, err)
 }
 
 func (b *Bucket) put(ctx context.Context, key string, content io.Reader, size int64) error {
-	_, err := b.client.PutObject(ctx, b.name, key, content, size, minio.PutObjectOptions{DisableMultipart: true, DisableContentSha256: size >= inMemory, SendContentMd5: true})
+	options := minio.PutObjectOptions{DisableMultipart: true, DisableContentSha256: size >= inMemory, SendContentMd5: true}
+	_, err := b.client.PutObject(ctx, b.name, key, content, size, options)
 	return b.wrap(err)
 }
 

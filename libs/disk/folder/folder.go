@@ -155,14 +155,16 @@ func (f *Folder) walk(dir File, above []fs.FileInfo, depth int) {
 		} else if dir.link > 0 {
 			file.link = dir.link + 1
 		}
-		switch info, err := os.Stat(f.Path(file.Name)); {
+		info, err := os.Stat(f.Path(file.Name))
+		same := func(outer fs.FileInfo) bool { return os.SameFile(outer, info) }
+		switch {
 		case e.Name() == ".git":
 		case err != nil: // Reading it will say why.
 			f.Files = append(f.Files, file)
 		case !info.IsDir():
 			file.Executable, file.Stamp = info.Mode()&0o100 != 0, [2]int64{info.Size(), info.ModTime().UnixNano()}
 			f.Files = append(f.Files, file)
-		case len(above) < depth && !slices.ContainsFunc(above, func(outer fs.FileInfo) bool { return os.SameFile(outer, info) }):
+		case len(above) < depth && !slices.ContainsFunc(above, same):
 			f.walk(file, append(slices.Clip(above), info), depth)
 		case file.link == 1:
 			f.Files = append(f.Files, file)

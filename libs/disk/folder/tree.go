@@ -24,7 +24,8 @@ const (
 func Tree(ctx context.Context, tree *git.Tree, dir string) Folder {
 	l := &lister{Folder: Folder{Dir: dir}, tree: tree, paths: tree.Files.Paths(), sources: map[string]string{}}
 	l.targets = sync.OnceValues(func() (map[string]string, error) {
-		return tree.ReadAll(ctx, slices.DeleteFunc(slices.Clone(l.paths), func(name string) bool { return tree.Files[name].Mode != git.Symlink }))
+		notLink := func(name string) bool { return tree.Files[name].Mode != git.Symlink }
+		return tree.ReadAll(ctx, slices.DeleteFunc(slices.Clone(l.paths), notLink))
 	})
 	if start, err := l.resolve(dir); err == nil {
 		l.list(start, "", nil)
@@ -137,13 +138,14 @@ func (l *lister) list(dir, name string, via []string) {
 // follow adds what the last of some links leads to. One that leads nowhere, or back up, is listed as it is on a disk.
 func (l *lister) follow(name string, via []string) {
 	target, err := l.resolve(via[len(via)-1])
+	leadsBack := func(link string) bool { return strings.HasPrefix(link, inside(target)) }
 	switch {
 	case err != nil:
 		l.fault(name, err)
 	case l.tree.Has(target):
 		l.add(File{Name: name, link: 1}, target)
 		return
-	case len(via) < maxLinks && !slices.ContainsFunc(via, func(link string) bool { return strings.HasPrefix(link, inside(target)) }):
+	case len(via) < maxLinks && !slices.ContainsFunc(via, leadsBack):
 		l.list(target, name, via)
 		return
 	}

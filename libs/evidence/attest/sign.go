@@ -2,7 +2,10 @@ package attest
 
 import (
 	"encoding/base64"
+	"errors"
 	"fmt"
+
+	"github.com/secure-systems-lab/go-securesystemslib/dsse"
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/evidence/canonical"
@@ -69,4 +72,35 @@ func (t Trust) verifyIn(e contracts.Event, role contracts.Role, keyID string, me
 		return fmt.Errorf("event %s (%s): %w", e.ID, e.Type, err)
 	}
 	return nil
+}
+
+// Envelope is a DSSE envelope.
+type Envelope struct {
+	PayloadType string              `json:"payloadType"`
+	Payload     []byte              `json:"payload"`
+	Signatures  []EnvelopeSignature `json:"signatures"`
+}
+
+// EnvelopeSignature is one signature on an Envelope.
+type EnvelopeSignature struct {
+	KeyID string `json:"keyid"`
+	Sig   []byte `json:"sig"`
+}
+
+// Seal signs a payload.
+func (s Signer) Seal(payloadType string, payload []byte) (Envelope, error) {
+	sig, err := s.sign(dsse.PAE(payloadType, payload))
+	return Envelope{payloadType, payload, []EnvelopeSignature{{s.ID, sig}}}, err
+}
+
+// VerifyEnvelope returns nil if a key trusted for the role signed the envelope.
+func (t Trust) VerifyEnvelope(role contracts.Role, e Envelope) error {
+	err := errors.New("the envelope has no signature")
+	for _, s := range e.Signatures {
+		err = t.verify(role, s.KeyID, dsse.PAE(e.PayloadType, e.Payload), s.Sig)
+		if err == nil {
+			break
+		}
+	}
+	return err
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"crypto"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -43,48 +42,41 @@ func newPublicKey(role contracts.Role, public crypto.PublicKey) (PublicKey, erro
 	}
 	sum := sha256.Sum256(der)
 	verifier, err := signature.LoadVerifier(public, crypto.SHA256)
-	return PublicKey{ID: fmt.Sprintf("%x", sum[:16]), Role: role, PEM: string(cryptoutils.PEMEncode(cryptoutils.PublicKeyPEMType, der)), verifier: verifier}, err
+	pem := cryptoutils.PEMEncode(cryptoutils.PublicKeyPEMType, der)
+	return PublicKey{ID: fmt.Sprintf("%x", sum[:16]), Role: role, PEM: string(pem), verifier: verifier}, err
 }
 
 // ParseTrust reads a trust file.
 func ParseTrust(data []byte) (Trust, error) {
 	var t Trust
-	if err := json.Unmarshal([]byte(text.Decode(data)), &t); err != nil || len(t.Keys) == 0 {
+	if err := text.UnmarshalJSON(data, &t); err != nil || len(t.Keys) == 0 {
 		return t, errors.New("not a trust file; make one with r1 keys export")
 	}
 	if t.Version != trustVersion {
 		return t, fmt.Errorf("the trust file has version %d; this r1 reads version %d", t.Version, trustVersion)
 	}
-	roleOf := map[string]contracts.Role{}
-	for i, k := range t.Keys {
+	listed := t.Keys
+	t.Keys = nil
+	for i, k := range listed {
 		public, err := cryptoutils.UnmarshalPEMToPublicKey([]byte(k.PEM))
+		var key PublicKey
 		if err == nil {
-			t.Keys[i], err = newPublicKey(k.Role, public)
-			t.Keys[i].Retired = k.Retired
+			key, err = newPublicKey(k.Role, public)
 		}
 		if err != nil {
 			return t, fmt.Errorf("key %d of the trust file: %w", i+1, err)
 		}
-		if other, ok := roleOf[t.Keys[i].ID]; ok && other != k.Role {
-			return t, fmt.Errorf("the trust file gives one key both the %s and %s roles; each needs its own", other, k.Role)
+		// Files that were joined repeat keys. A key is retired if any of its entries is.
+		if t.index(key.ID) < 0 {
+			t.Keys = append(t.Keys, key)
 		}
-		roleOf[t.Keys[i].ID] = k.Role
-	}
-	return t.distinct(), nil
-}
-
-// distinct lists each key once, as retired if any of its entries is. Files that were joined repeat keys.
-func (t Trust) distinct() Trust {
-	var keys []PublicKey
-	for _, k := range t.Keys {
-		if i := slices.IndexFunc(keys, func(have PublicKey) bool { return have.ID == k.ID }); i >= 0 {
-			keys[i].Retired = keys[i].Retired || k.Retired
-		} else {
-			keys = append(keys, k)
+		kept := &t.Keys[t.index(key.ID)]
+		if kept.Role != k.Role {
+			return t, fmt.Errorf("the trust file gives one key both the %s and %s roles; each needs its own", kept.Role, k.Role)
 		}
+		kept.Retired = kept.Retired || k.Retired
 	}
-	t.Keys = keys
-	return t
+	return t, nil
 }
 
 // Current returns the keys that are not retired.
@@ -97,7 +89,7 @@ func (t Trust) Current() Trust {
 func (t Trust) Retiring(earlier Trust) Trust {
 	for _, k := range earlier.Keys {
 		k.Retired = true
-		if !slices.ContainsFunc(t.Keys, func(have PublicKey) bool { return have.ID == k.ID }) {
+		if t.index(k.ID) < 0 {
 			t.Keys = append(slices.Clip(t.Keys), k)
 		}
 	}
@@ -114,4 +106,8 @@ func (t Trust) verify(role contracts.Role, keyID string, message, sig []byte) er
 		}
 	}
 	return fmt.Errorf("key %q is not trusted for the %s role; if the keys were rotated, export them again", keyID, role)
+}
+
+func (t Trust) index(id string) int {
+	return slices.IndexFunc(t.Keys, func(k PublicKey) bool { return k.ID == id })
 }

@@ -152,7 +152,10 @@ func (a *Auditor) authentic(e contracts.Event, data []byte) (contracts.Payload, 
 	if again, _ := canonical.Marshal(e); !bytes.Equal(again, data) {
 		return nil, errors.New("its bytes were changed")
 	}
-	if err := cmp.Or(a.Trust.VerifyEvent(e), a.Trust.VerifyEntry(e)); err != nil {
+	if err := a.Trust.VerifyEvent(e); err != nil {
+		return nil, errors.Unwrap(err)
+	}
+	if err := a.Trust.VerifyEntry(e); err != nil {
 		return nil, errors.Unwrap(err)
 	}
 	payload, err := e.Payload()

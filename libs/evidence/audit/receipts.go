@@ -44,10 +44,12 @@ func (a *Auditor) follow(ctx context.Context, c *chain, e contracts.Event, paylo
 			return err
 		}
 		r, err := envelope.Open(data, a.Trust)
-		switch said := r.Predicate; {
+		said := r.Predicate
+		sameLog := said.Mission == e.Mission && said.Events == c.seq && said.Root == c.tree.Root()
+		switch {
 		case err != nil:
 			return fmt.Errorf("its receipt: %w", err)
-		case said.Mission != e.Mission || said.Status != p.Status || said.Events != c.seq || said.Root != c.tree.Root() || r.Tree() != p.Result.Tree:
+		case !sameLog || said.Status != p.Status || r.Tree() != p.Result.Tree:
 			return errors.New("its receipt is not for this log and ending")
 		case !a.Excerpt && !a.logged[p.Receipt]:
 			return errors.New("its receipt is not in the transparency log")

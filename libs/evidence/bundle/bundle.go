@@ -36,7 +36,7 @@ const (
 type manifest struct {
 	Receipt contracts.Digest `json:"receipt"`
 	Events  contracts.Digest `json:"events"`
-	// Withheld lists what is hidden from the implementer, or was collected.
+	// Withheld lists what is hidden from the executor, or was collected.
 	Withheld []contracts.Digest `json:"withheld,omitempty"`
 }
 
@@ -77,10 +77,11 @@ func Write(ctx context.Context, out io.Writer, c Contents, operator attest.Signe
 
 	zipped := gzip.NewWriter(out)
 	archive := tar.NewWriter(zipped)
+	sealed := c.Log[len(c.Log)-1].Event.Time
 	add := func(name string, data []byte, fault error) {
 		err = errors.Join(err, fault)
 		if err == nil {
-			err = archive.WriteHeader(&tar.Header{Name: name, Mode: 0o644, Size: int64(len(data)), ModTime: c.Log[len(c.Log)-1].Event.Time})
+			err = archive.WriteHeader(&tar.Header{Name: name, Mode: 0o644, Size: int64(len(data)), ModTime: sealed})
 		}
 		if err == nil {
 			_, err = archive.Write(data)

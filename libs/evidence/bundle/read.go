@@ -69,7 +69,8 @@ func Read(in io.Reader) (*Bundle, error) {
 
 func (b *Bundle) take(member *tar.Header, content io.Reader) (err error) {
 	name, isBlob := strings.CutPrefix(member.Name, blobFolder)
-	into, limit := map[string]*[]byte{manifestName: &b.manifest, receiptName: &b.Receipt, eventsName: &b.events}[name], int64(maxOther)
+	into := map[string]*[]byte{manifestName: &b.manifest, receiptName: &b.Receipt, eventsName: &b.events}[name]
+	limit := int64(maxOther)
 	if name == eventsName {
 		limit = maxEvents
 	}
@@ -100,7 +101,8 @@ func (b *Bundle) Audit(ctx context.Context, trust attest.Trust) (report audit.Re
 	if json.Unmarshal(b.manifest, &signed) != nil || signed.PayloadType != manifestType {
 		return report, errors.New("it has no manifest of a version that this r1 reads")
 	}
-	if err := errors.Join(trust.VerifyEnvelope(contracts.Operator, signed), json.Unmarshal(signed.Payload, &m)); err != nil {
+	err = errors.Join(trust.VerifyEnvelope(contracts.Operator, signed), json.Unmarshal(signed.Payload, &m))
+	if err != nil {
 		return report, fmt.Errorf("its manifest: %w", err)
 	}
 	auditor := audit.Auditor{Trust: trust, Blobs: blob.Store{Backend: b.blobs}, Excerpt: true, Withheld: m.Withheld}
@@ -113,7 +115,8 @@ func (b *Bundle) Audit(ctx context.Context, trust attest.Trust) (report audit.Re
 	if len(report.Damage) > 0 {
 		return report, errors.New(report.Damage[0].String())
 	}
-	if m.Receipt != contracts.DigestOf(b.Receipt) || m.Events != contracts.DigestOf(b.events) || b.blobs[m.Receipt] == nil {
+	exported := m.Receipt == contracts.DigestOf(b.Receipt) && m.Events == contracts.DigestOf(b.events)
+	if !exported || b.blobs[m.Receipt] == nil {
 		return report, errors.New("its receipt or its log is not the one that was exported")
 	}
 	return report, nil

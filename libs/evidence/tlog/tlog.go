@@ -70,7 +70,8 @@ func Included(leaf, proof string, trust attest.Trust) (l Log, err error) {
 	if err != nil {
 		return l, err
 	}
-	if index != checkpoint.N-1 || len(path) != bits.OnesCount64(uint64(index)) || sumdb.CheckRecord(path, checkpoint.N, checkpoint.Hash, index, sumdb.RecordHash([]byte(leaf))) != nil {
+	isLast := index == checkpoint.N-1 && len(path) == bits.OnesCount64(uint64(index))
+	if !isLast || sumdb.CheckRecord(path, checkpoint.N, checkpoint.Hash, index, sumdb.RecordHash([]byte(leaf))) != nil {
 		return l, errors.New("the inclusion proof does not lead to its checkpoint")
 	}
 	return Log{checkpoint, Edge{Size: index, Peaks: path}.Add([]byte(leaf))}, nil
@@ -117,7 +118,8 @@ func Extends(old Checkpoint, proof string, trust attest.Trust) (Checkpoint, erro
 func sameLog(old, now Checkpoint) error {
 	switch {
 	case old.Origin != now.Origin:
-		return fmt.Errorf("history was replaced, or the checkpoint is another installation's: it is of the log %s", old.Origin)
+		return fmt.Errorf("history was replaced, or the checkpoint is another installation's: "+
+			"it is of the log %s", old.Origin)
 	case old.N > now.N:
 		return fmt.Errorf("history was cut short: the log has %d entries, and the checkpoint signed %d", now.N, old.N)
 	}

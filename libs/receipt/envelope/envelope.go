@@ -68,12 +68,14 @@ func Read(data []byte) (r Receipt, err error) {
 	}
 	given, _ := canonical.Form(data) // Go's decoder forgives changes that this does not.
 	if known, _ := canonical.Marshal(r.File); !bytes.Equal(given, known) {
-		return r, errors.New("not a receipt: it needs the fields payload, payloadType, signatures and tlogProof, unchanged, and no other")
+		return r, errors.New("not a receipt: it needs the fields payload, payloadType, signatures and tlogProof, " +
+			"unchanged, and no other")
 	}
 	if err := json.Unmarshal(r.File.Payload, &r.Statement); err != nil {
 		return r, fmt.Errorf("not an in-toto statement: %w", err)
 	}
-	if r.File.PayloadType != contracts.ReceiptPayloadType || r.Type != contracts.ReceiptStatementType || r.PredicateType != contracts.ReceiptPredicateType || len(r.Subject) == 0 {
+	isStatement := r.File.PayloadType == contracts.ReceiptPayloadType && r.Type == contracts.ReceiptStatementType
+	if !isStatement || r.PredicateType != contracts.ReceiptPredicateType || len(r.Subject) == 0 {
 		return r, fmt.Errorf("not a receipt that this r1 reads: its predicate type is %q", r.PredicateType)
 	}
 	return r, nil
@@ -124,7 +126,8 @@ func (r Receipt) holds(trust attest.Trust) error {
 	if p.Status == contracts.Verified && status != contracts.Verified {
 		return fmt.Errorf("it says verified, but %s", why[0])
 	}
-	if !reflect.DeepEqual(r.Subject, Subjects(p.Contract.Spec.Repository, contracts.Snapshot{Commit: r.Commit(), Tree: r.Tree()})) {
+	result := contracts.Snapshot{Commit: r.Commit(), Tree: r.Tree()}
+	if !reflect.DeepEqual(r.Subject, Subjects(p.Contract.Spec.Repository, result)) {
 		return errors.New("its subjects do not agree")
 	}
 	return r.restsOnItsVerdicts()

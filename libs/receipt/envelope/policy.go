@@ -10,7 +10,7 @@ import (
 	"github.com/r1/r1/libs/text"
 )
 
-// Policy is a list of demands. A zero field demands nothing.
+// Policy is what a reader demands of a receipt beyond its being authentic. A zero field demands nothing.
 type Policy struct {
 	// Repository is the remote as HOST/PATH, or the folder's name.
 	Repository string
@@ -33,11 +33,13 @@ func (p Policy) Unmet(r Receipt) (unmet []string) {
 		}
 	}
 	among := func(what, value string, allowed []string) {
-		demand(allowed == nil || slices.Contains(allowed, value), "%s %q is not among those allowed: %s", what, value, strings.Join(allowed, ", "))
+		demand(allowed == nil || slices.Contains(allowed, value),
+			"%s %q is not among those allowed: %s", what, value, strings.Join(allowed, ", "))
 	}
 	said, results := r.Predicate, r.Verdict(contracts.Verifier).Checks
 	spec := said.Contract.Spec
-	demand(slices.Contains([]string{"", spec.Repository, spec.Remote}, p.Repository), "the repository is %s, and not %s", strings.TrimSpace(spec.Repository+" "+spec.Remote), p.Repository)
+	demand(slices.Contains([]string{"", spec.Repository, spec.Remote}, p.Repository),
+		"the repository is %s, and not %s", strings.TrimSpace(spec.Repository+" "+spec.Remote), p.Repository)
 	demand(strings.HasPrefix(spec.Base.Commit, p.Base), "the base is %s, and not %s", spec.Base.Commit, p.Base)
 	deciding := map[string]contracts.CheckResult{}
 	for _, c := range mission.AllChecks(said.Contract) {
@@ -47,7 +49,8 @@ func (p Policy) Unmet(r Receipt) (unmet []string) {
 		if i >= 0 && !c.Advisory && c.Kind != contracts.BuildCheck {
 			deciding[mission.DescribeCheck(c)] = results[i]
 		} else if i >= 0 && !c.Advisory {
-			deciding["build: "+mission.DescribeCheck(c)] = results[i] // It is judged by its exit code alone, so it stands for no test.
+			// It is judged by its exit code alone, so it stands for no test.
+			deciding["build: "+mission.DescribeCheck(c)] = results[i]
 		}
 	}
 	for _, check := range p.Checks {

@@ -58,15 +58,15 @@ func (o Order) Write(ctx context.Context, now time.Time) (d Draft, err error) {
 		if err != nil {
 			return d, err
 		}
-		d.Attempts, d.Source = d.Attempts+1, o.stamp(effect.Object(reply), now)
-		d.Result = o.Analyzer.Compile(ctx, prove.Source{Path: File, Text: d.Source, Read: func(name string) ([]byte, error) {
-			return nil, &fs.PathError{Op: "a draft has no file beside it, such as", Path: name, Err: fs.ErrNotExist}
-		}})
+		d.Attempts++
+		d.Source = o.stamp(effect.Object(reply), now)
+		d.Result = o.Analyzer.Compile(ctx, prove.Source{Path: File, Text: d.Source, Read: noFile})
 		o.Tried(d.Attempts, d.Result)
 		if d.Program != nil {
 			return d, nil
 		}
-		advice := "The analyzer refuses it. Mend all of this, and answer with the whole skill again.\n\n" + text.Head(d.Err().Error(), 12_000)
+		advice := "The analyzer refuses it. Mend all of this, and answer with the whole skill again.\n\n" +
+			text.Head(d.Err().Error(), 12_000)
 		req.Messages = append(req.Messages[:1], say(true, reply+"\n"), say(false, advice))
 	}
 	return d, errors.Join(fmt.Errorf("%w after %d attempts", ErrRefused, maxAttempts), d.Err())
@@ -83,8 +83,8 @@ func (o Order) stamp(reply string, now time.Time) []byte {
 		return []byte(reply)
 	}
 	lineage := graph.Lineage{
-		Kind: "llm-authored", AuthoredAt: now.UTC().Format(time.RFC3339), Stance: "drafted by " + o.Model.Name, Parent: o.Parent,
-		Constitution: string(o.Analyzer.Constitution.Hash()), Analyzer: prove.Version,
+		Kind: "llm-authored", AuthoredAt: now.UTC().Format(time.RFC3339), Stance: "drafted by " + o.Model.Name,
+		Parent: o.Parent, Constitution: string(o.Analyzer.Constitution.Hash()), Analyzer: prove.Version,
 	}
 	if o.Amends {
 		lineage.Kind = "llm-amended"
@@ -96,4 +96,8 @@ func (o Order) stamp(reply string, now time.Time) []byte {
 	var indented bytes.Buffer
 	_ = json.Indent(&indented, graph.Encode(skill), "", "  ") // It has just been encoded.
 	return append(indented.Bytes(), '\n')
+}
+
+func noFile(name string) ([]byte, error) {
+	return nil, &fs.PathError{Op: "a draft has no file beside it, such as", Path: name, Err: fs.ErrNotExist}
 }

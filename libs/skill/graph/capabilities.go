@@ -1,9 +1,11 @@
 package graph
 
 import (
+	"errors"
 	"fmt"
 	"net/url"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -44,7 +46,7 @@ func denied(what, list string, allowed []string) error {
 
 // MayUse returns nil if an HTTP method is allowed. With none listed, that is GET.
 func (c Capabilities) MayUse(method string) error {
-	if slices.ContainsFunc(c.Network.Methods, func(m string) bool { return strings.EqualFold(m, method) }) || len(c.Network.Methods) == 0 && method == "GET" {
+	if hasMethod(c.Network.Methods, method) || len(c.Network.Methods) == 0 && method == "GET" {
 		return nil
 	}
 	return denied("the method "+method, "network.allow_methods", c.Network.Methods)
@@ -91,8 +93,8 @@ func HasPath(list []string, name string) bool {
 	name = path.Clean(name)
 	return name != ".." && !strings.HasPrefix(name, "../") && slices.ContainsFunc(list, func(entry string) bool {
 		entry = path.Clean(entry)
-		return path.IsAbs(entry) == path.IsAbs(name) &&
-			(entry == "." || entry == name || doublestar.MatchUnvalidated(entry, name) || doublestar.MatchUnvalidated(path.Join(entry, "**"), name))
+		matches := doublestar.MatchUnvalidated(entry, name) || doublestar.MatchUnvalidated(path.Join(entry, "**"), name)
+		return path.IsAbs(entry) == path.IsAbs(name) && (entry == "." || entry == name || matches)
 	})
 }
 
@@ -114,4 +116,63 @@ func (c Capabilities) MayOpen(name string, write bool) error {
 
 func inGit(name string) bool {
 	return slices.Contains(strings.Split(strings.ToLower(path.Clean(name)), "/"), ".git")
+}
+
+func hasMethod(list []string, method string) bool {
+	return slices.ContainsFunc(list, func(m string) bool { return strings.EqualFold(m, method) })
+}
+
+// MayOpenSome returns nil if some path that starts with a text is allowed.
+func (c Capabilities) MayOpenSome(start string, write bool) error {
+	list, key := c.Paths(write)
+	folder, _ := path.Split(start)
+	if write && inGit(folder) || !slices.ContainsFunc(list, func(entry string) bool { return CanStart(entry, start) }) {
+		return denied("a path that starts with `"+start+"`", key, list)
+	}
+	return nil
+}
+
+// CanStart reports whether a file, a folder or a glob can cover a path that starts with a text, and does not climb from
+// there.
+func CanStart(entry, start string) bool {
+	folder, stem := path.Split(start)
+	if stem == "." || stem == ".." {
+		folder, stem = start, ""
+	}
+	given, wanted := segments(folder), segments(entry)
+	if start != "" && path.IsAbs(start) != path.IsAbs(entry) || slices.Contains(given, "..") {
+		return false
+	}
+	for i, pattern := range wanted {
+		switch {
+		case pattern == "**" || strings.Contains(pattern, "{"): // These can span folders.
+			return true
+		case i == len(given):
+			fixed := pattern[:strings.IndexAny(pattern+"*", `*?[\`)]
+			return strings.HasPrefix(pattern, stem) || fixed != pattern && strings.HasPrefix(stem, fixed)
+		case pattern != given[i] && !doublestar.MatchUnvalidated(pattern, given[i]):
+			return false
+		}
+	}
+	return true
+}
+
+func segments(name string) []string {
+	return slices.DeleteFunc(strings.Split(path.Clean(name), "/"), func(s string) bool { return s == "" || s == "." })
+}
+
+// CheckArtifactName returns nil if an artifact can have a name.
+func CheckArtifactName(name string) error {
+	if !filepath.IsLocal(name) || filepath.Clean(name) == "." || len(name) > 200 {
+		return fmt.Errorf("%.80q cannot name an artifact; use a relative path of up to 200 bytes", name)
+	}
+	return nil
+}
+
+// CheckRecordType returns nil if a skill can write ledger records of a type, given the capability.
+func CheckRecordType(name string) error {
+	if strings.HasPrefix(name, "r1.") {
+		return errors.New("the types that start with r1. are the ledger's own")
+	}
+	return nil
 }

@@ -6,7 +6,10 @@ import (
 )
 
 var samples = map[string][]string{
-	"string":   {"", "a", "b", "Hello, world", " two  words ", "0", "-1", "line\nbreak", `"quoted" \ <tag>`, "é世界🙂", "a,b,,c", "$(x); y"},
+	"string": {
+		"", "a", "b", "Hello, world", " two  words ", "0", "-1", "line\nbreak", `"quoted" \ <tag>`,
+		"é世界🙂", "a,b,,c", "$(x); y",
+	},
 	"bytes":    {"", "AA==", "aGVsbG8="},
 	"time":     {"1970-01-01T00:00:00Z", "2024-02-29T23:59:59+02:00"},
 	"duration": {"0s", "1h30m", "-5ms"},

@@ -31,7 +31,10 @@ type Expr struct {
 }
 
 // exprKeys gives the one key that each kind of expression has besides its kind.
-var exprKeys = map[string]string{Literal: "value", Ref: "ref", Field: "ref", Interp: "parts", SHA256: "input", RecordExpr: "fields", ListExpr: "items", CEL: "cel"}
+var exprKeys = map[string]string{
+	Literal: "value", Ref: "ref", Field: "ref", Interp: "parts",
+	SHA256: "input", RecordExpr: "fields", ListExpr: "items", CEL: "cel",
+}
 
 // Formula is an expression for which a plain string is CEL.
 type Formula Expr
@@ -43,10 +46,7 @@ func (e *Expr) Walk(visit func(*Expr)) {
 	}
 	visit(e)
 	e.Input.Walk(visit)
-	for _, inner := range e.Parts {
-		inner.Walk(visit)
-	}
-	for _, inner := range e.Items {
+	for _, inner := range slices.Concat(e.Parts, e.Items) {
 		inner.Walk(visit)
 	}
 	for _, name := range Names(e.Fields) {
@@ -79,9 +79,9 @@ func (e *Expr) Start() (start string, whole bool) {
 }
 
 // Names returns a map's keys in order.
-func Names[T any](m map[string]T) []string {
-	if len(m) == 0 {
-		return nil
-	}
-	return slices.Sorted(maps.Keys(m))
+func Names[T any](m map[string]T) []string { return slices.Sorted(maps.Keys(m)) }
+
+// Union returns the texts of some lists in order, each once.
+func Union(lists ...[]string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(lists...))))
 }

@@ -74,11 +74,7 @@ func (d *Document) fill(into reflect.Value, v Value, path trail) {
 	case isRecord && t.Kind() == reflect.Struct:
 		d.object(into, record, fieldsOf(t), path)
 	case scalarIs(v, t.Kind()):
-		if text, ok := v.(string); ok {
-			into.SetString(text)
-		} else {
-			into.Set(reflect.ValueOf(v).Convert(t))
-		}
+		into.Set(reflect.ValueOf(v).Convert(t))
 	default:
 		wanted := map[reflect.Kind]string{
 			reflect.Struct: "an object", reflect.Map: "an object", reflect.Slice: "an array", reflect.Int: "a whole number",
@@ -120,7 +116,8 @@ func (d *Document) expr(into reflect.Value, v Value, path trail) {
 		if kind, _ := v["kind"].(string); exprFields[kind] != nil {
 			d.object(into, v, exprFields[kind], path)
 		} else {
-			d.fault("unknown-expression", path, "give it a kind: "+strings.Join(Names(exprKeys), ", "), "%q is not a kind of expression", kind)
+			hint := "give it a kind: " + strings.Join(Names(exprKeys), ", ")
+			d.fault("unknown-expression", path, hint, "%q is not a kind of expression", kind)
 		}
 	case List:
 		e.Kind = ListExpr
@@ -138,16 +135,14 @@ func (d *Document) expr(into reflect.Value, v Value, path trail) {
 func (d *Document) object(into reflect.Value, record Record, fields map[string]field, path trail) {
 	for key, v := range record {
 		if f, known := fields[key]; !known {
-			d.fault("unknown-field", append(path, key), "the fields are "+strings.Join(Names(fields), ", "), "%q is not a field here", key)
+			hint := "the fields are " + strings.Join(Names(fields), ", ")
+			d.fault("unknown-field", append(path, key), hint, "%q is not a field here", key)
 		} else if v != nil || f.required {
 			d.fill(into.Field(f.index), v, append(path, key))
 		}
 	}
 	for key, f := range fields {
-		if !f.required {
-			continue
-		}
-		if _, given := record[key]; !given {
+		if _, given := record[key]; f.required && !given {
 			d.fault("missing-field", append(path, key), "add it", "%s is missing", key)
 		}
 	}
@@ -171,7 +166,8 @@ func (d *Document) exact(v Value, path trail) {
 		}
 	}
 	if math.Abs(size) >= 1<<53 {
-		d.fault("number-too-large", path, "write it as a string, or pass it as an input", "a number in a skill must be less than 2^53")
+		d.fault("number-too-large", path, "write it as a string, or pass it as an input",
+			"a number in a skill must be less than 2^53")
 	}
 }
 

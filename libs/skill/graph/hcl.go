@@ -22,7 +22,8 @@ const maxHCL = 256 << 10
 // fromHCL returns nil if the syntax is wrong.
 func (d *Document) fromHCL(name string, source []byte) []byte {
 	if len(source) > maxHCL {
-		d.fail(Position{1, 1}, fmt.Sprintf("the file is over the limit of %d KiB for HCL; split the skill, or write it as JSON", maxHCL>>10))
+		const format = "the file is over the limit of %d KiB for HCL; split the skill, or write it as JSON"
+		d.fail(Position{1, 1}, fmt.Sprintf(format, maxHCL>>10))
 		return nil
 	}
 	file, problems := hclsyntax.ParseConfig(source, name, hcl.InitialPos)
@@ -71,7 +72,8 @@ func (t translator) skill(body *hclsyntax.Body) Record {
 		case block.Type == "contract" && len(labels) == 1:
 			skill["contracts"] = append(list, t.settings(block, Below("contracts", len(list)), Record{"kind": labels[0]}))
 		case block.Type == "test" && len(labels) == 2:
-			skill["tests"] = append(list, t.settings(block, Below("tests", len(list)), Record{"kind": labels[0], "name": labels[1]}))
+			test := Record{"kind": labels[0], "name": labels[1]}
+			skill["tests"] = append(list, t.settings(block, Below("tests", len(list)), test))
 		default:
 			path := Below("block", block.TypeRange.Start.Line)
 			t.note(path, block.TypeRange)
@@ -96,7 +98,10 @@ var (
 	// alwaysExpr are the settings that are written out as expressions even when they are constant.
 	alwaysExpr = []string{"input", "cache_key", "then", "else", "over", "each"}
 	// mayCompute are those that stay plain when they are constant.
-	mayCompute = []string{"system_prompt", "question_text", "url", "body", "command", "path", "content", "message", "name", "predicate", "where"}
+	mayCompute = []string{
+		"system_prompt", "question_text", "url", "body", "command", "path", "content", "message", "name",
+		"predicate", "where",
+	}
 )
 
 func (t translator) node(block *hclsyntax.Block, path string) Record {
@@ -159,8 +164,11 @@ func constantOf(e hclsyntax.Expression) (Value, bool) {
 	return v, err == nil
 }
 
+// translation turns one expression, which lies at a path, into JSON.
+type translation func(e hclsyntax.Expression, path string) Value
+
 // each translates the values of an object.
-func (t translator) each(e hclsyntax.Expression, path string, translate func(hclsyntax.Expression, string) Value) Record {
+func (t translator) each(e hclsyntax.Expression, path string, translate translation) Record {
 	t.note(path, e.Range())
 	fields := Record{}
 	object, ok := e.(*hclsyntax.ObjectConsExpr)
@@ -179,7 +187,7 @@ func (t translator) each(e hclsyntax.Expression, path string, translate func(hcl
 	return fields
 }
 
-func (t translator) list(items []hclsyntax.Expression, path string, translate func(hclsyntax.Expression, string) Value) List {
+func (t translator) list(items []hclsyntax.Expression, path string, translate translation) List {
 	list := List{}
 	for i, item := range items {
 		list = append(list, translate(item, Below(path, i)))
@@ -235,7 +243,8 @@ func (t translator) typeOf(e hclsyntax.Expression, path string) Value {
 		case n == 1 && (e.Name == ListKind || e.Name == OptionalKind):
 			return Record{"type": e.Name, "element_type": t.typeOf(e.Args[0], path+".element_type")}
 		case n == 1 && e.Name == MapKind:
-			return Record{"type": MapKind, "key_type": Record{"type": "string"}, "value_type": t.typeOf(e.Args[0], path+".value_type")}
+			values := t.typeOf(e.Args[0], path+".value_type")
+			return Record{"type": MapKind, "key_type": Record{"type": "string"}, "value_type": values}
 		case n == 1 && e.Name == NamedKind:
 			return Record{"type": NamedKind, "named_ref": t.constant(e.Args[0], path)}
 		case e.Name == EnumKind:
@@ -250,6 +259,7 @@ func (t translator) typeOf(e hclsyntax.Expression, path string) Value {
 			return inner
 		}
 	}
-	t.fault(path, `a type is a name such as string, { field = TYPE }, list(T), optional(T), map(T), enum("a", ...), named("x") or valid(T, VALIDATOR, ...)`)
+	t.fault(path, `a type is a name such as string, { field = TYPE }, list(T), optional(T), map(T), `+
+		`enum("a", ...), named("x") or valid(T, VALIDATOR, ...)`)
 	return Record{"type": "string"}
 }

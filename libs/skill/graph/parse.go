@@ -6,9 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/evidence/canonical"
@@ -109,30 +112,23 @@ func positionAt(data []byte, offset int) Position {
 
 // positionsIn finds where each value of some valid JSON starts.
 func positionsIn(data []byte) map[string]Position {
-	found, in := map[string]Position{}, json.NewDecoder(bytes.NewReader(data))
+	found, in := map[string]Position{}, jsontext.NewDecoder(bytes.NewReader(data), jsontext.AllowInvalidUTF8(true))
 	at, counted := Position{1, 1}, 0
-	var value func(path string)
-	value = func(path string) {
-		for ; counted < len(data) && (counted < int(in.InputOffset()) || strings.IndexByte(" \t\r\n:,", data[counted]) >= 0); counted++ {
+	for {
+		start := len(data) - len(bytes.TrimLeft(data[in.InputOffset():], " \t\r\n:,"))
+		for ; counted < start; counted++ {
 			at.Column++
 			if data[counted] == '\n' {
 				at = Position{at.Line + 1, 1}
 			}
 		}
-		found[path] = at
-		opener, _ := in.Token()
-		if opener != json.Delim('{') && opener != json.Delim('[') {
-			return
+		token, err := in.ReadToken()
+		if err != nil {
+			return found
 		}
-		for i := 0; in.More(); i++ {
-			key := json.Token(strconv.Itoa(i))
-			if opener == json.Delim('{') {
-				key, _ = in.Token()
-			}
-			value(strings.TrimPrefix(path+"."+fmt.Sprint(key), "."))
+		// A member's name has the path of its value, which then takes its place.
+		if kind := token.Kind(); kind != '}' && kind != ']' {
+			found[strings.Join(slices.Collect(in.StackPointer().Tokens()), ".")] = at
 		}
-		_, _ = in.Token()
 	}
-	value("")
-	return found
 }

@@ -40,6 +40,9 @@ const (
 // Scalars lists the other kinds. Bytes, times and durations are written as base64, RFC 3339 and Go writes them.
 var Scalars = []string{"bool", "int", "int64", "float", "string", "bytes", "time", "duration"}
 
+// TypeKinds lists every kind of type.
+var TypeKinds = append([]string{RecordKind, ListKind, MapKind, EnumKind, OptionalKind, NamedKind}, Scalars...)
+
 // The common types. Never has no value, as the items of an empty list. Unknown stands for a type that has been reported
 // as wrong, and fits any.
 var (
@@ -175,7 +178,7 @@ func Join(a, b *Type) *Type {
 	case a.Kind == RecordKind && b.Kind == RecordKind:
 		return joinRecords(a, b)
 	case a.Kind == EnumKind && b.Kind == EnumKind:
-		return &Type{Kind: EnumKind, Values: slices.Compact(slices.Sorted(slices.Values(slices.Concat(a.Values, b.Values))))}
+		return &Type{Kind: EnumKind, Values: Union(a.Values, b.Values)}
 	case a.Fits(b) == nil:
 		return b.Loose()
 	case b.Fits(a) == nil:
@@ -187,10 +190,7 @@ func Join(a, b *Type) *Type {
 // joinRecords makes optional each field that only one of the two has.
 func joinRecords(a, b *Type) *Type {
 	fields, absent := Fields{}, OptionalOf(Never)
-	for _, name := range slices.Concat(Names(a.Fields), Names(b.Fields)) {
-		if fields[name] != nil {
-			continue
-		}
+	for _, name := range Union(Names(a.Fields), Names(b.Fields)) {
 		fields[name] = Join(cmp.Or(a.Fields[name], absent), cmp.Or(b.Fields[name], absent))
 		if fields[name] == nil {
 			return nil

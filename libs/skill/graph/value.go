@@ -182,7 +182,8 @@ func (t *Type) scalar(v Value) Value {
 		case "duration":
 			_, err = time.ParseDuration(v)
 		}
-		fits = err == nil && slices.Contains([]string{"string", "bytes", "time", "duration"}, t.Kind) || slices.Contains(t.Values, v)
+		isText := slices.Contains([]string{"string", "bytes", "time", "duration"}, t.Kind)
+		fits = err == nil && isText || slices.Contains(t.Values, v)
 	}
 	if !fits {
 		return nil

@@ -34,9 +34,6 @@ func (c Capabilities) lists() []list {
 	if len(models) == 0 && c.LLM.MaxCalls > 0 {
 		models = []string{"*"}
 	}
-	hasMethod := func(list []string, method string) bool {
-		return slices.ContainsFunc(list, func(m string) bool { return strings.EqualFold(m, method) })
-	}
 	return []list{
 		{domainsList, c.Network.Domains, hasDomain}, {"network.allow_methods", methods, hasMethod},
 		{"fs.read_paths", c.FS.Read, hasGlob}, {"fs.write_paths", c.FS.Write, hasGlob},

@@ -2,7 +2,6 @@ package invoke
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/r1/r1/libs/skill"
 	"github.com/r1/r1/libs/skill/graph"
@@ -14,7 +13,8 @@ import (
 func ForWork(l *skill.Library, p *run.Program) error {
 	switch {
 	case skill.Networked(p) && !l.Constitution.NamesHosts():
-		return fmt.Errorf("%s uses the network, which a mission has only if the operator's constitution.yaml lists capabilities.network.allow_domains", p.ID)
+		return fmt.Errorf("%s uses the network, which a mission has only if "+
+			"the operator's constitution.yaml lists capabilities.network.allow_domains", p.ID)
 	case p.Uses[graph.AskUser]:
 		return fmt.Errorf("%s asks a person, and a mission runs unattended", p.ID)
 	}
@@ -23,17 +23,21 @@ func ForWork(l *skill.Library, p *run.Program) error {
 
 // ForCheck returns nil if a program may be a check, whose result must follow from the tree alone.
 func ForCheck(_ *skill.Library, p *run.Program) error {
-	for _, kind := range []string{graph.LLMCall, graph.AskUser, graph.HTTPGet, graph.HTTPPost, graph.LedgerRead, graph.LedgerWrite} {
+	const onlyReads = "%s cannot be a check, since it %s; a check may only read files and run commands"
+	outside := []string{graph.LLMCall, graph.AskUser, graph.HTTPGet, graph.HTTPPost, graph.LedgerRead, graph.LedgerWrite}
+	for _, kind := range outside {
 		if p.Uses[kind] {
-			return fmt.Errorf("%s cannot be a check, since it uses %s; a check may only read files and run commands", p.ID, kind)
+			return fmt.Errorf(onlyReads, p.ID, "uses "+kind)
 		}
 	}
-	answers := slices.ContainsFunc([]*graph.Type{p.Outputs, p.Outputs.Fields["passed"], p.Outputs.Fields["ok"]}, func(t *graph.Type) bool { return t != nil && t.Kind == "bool" })
+	isBool := func(t *graph.Type) bool { return t != nil && t.Kind == "bool" }
+	answers := isBool(p.Outputs) || isBool(p.Outputs.Fields["passed"]) || isBool(p.Outputs.Fields["ok"])
 	switch {
 	case len(p.Capabilities.FS.Write) > 0:
-		return fmt.Errorf("%s cannot be a check, since it has fs.write_paths; a check may only read files and run commands", p.ID)
+		return fmt.Errorf(onlyReads, p.ID, "has fs.write_paths")
 	case !answers && !p.Uses[graph.Assert] && !p.Uses[graph.ShellExec] && len(p.Contracts) == 0:
-		return fmt.Errorf("%s cannot be a check, since it has no way to say no; give it an assert, a contract, or an output passed that is a bool", p.ID)
+		return fmt.Errorf("%s cannot be a check, since it has no way to say no; "+
+			"give it an assert, a contract, or an output passed that is a bool", p.ID)
 	}
 	return nil
 }

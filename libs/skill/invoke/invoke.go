@@ -67,8 +67,9 @@ func (c Call) Run(ctx context.Context) (Report, error) {
 	c.Input = cmp.Or(c.Input, "{}")
 	out, err := c.run(running)
 	r := Report{
-		Skill: c.Skill.Name, Emitted: Emitted{out.Artifacts, out.Annotations}, Cost: out.Cost, Seconds: time.Since(start).Seconds(),
-		Effects: len(out.Recording.Effects), Cached: out.Cached, Err: err, Recording: out.Recording,
+		Skill: c.Skill.Name, Emitted: Emitted{out.Artifacts, out.Annotations}, Cost: out.Cost,
+		Seconds: time.Since(start).Seconds(), Effects: len(out.Recording.Effects), Cached: out.Cached,
+		Err: err, Recording: out.Recording,
 	}
 	if err != nil {
 		r.Error = c.Blobs.Held.RedactText(err.Error())
@@ -107,8 +108,9 @@ func (c Call) run(ctx context.Context) (out run.Outcome, err error) {
 
 func (c Call) record(ctx context.Context, r Report) (err error) {
 	e := contracts.SkillInvoked{
-		By: c.By, Skill: c.Skill.Skill, Version: c.version(), Deterministic: c.Skill.Deterministic(), Mission: c.Mission, InputBytes: len(c.Input),
-		Error: text.Head(r.Error, 1500), Effects: r.Effects, Cached: r.Cached, Cost: r.Cost, Seconds: r.Seconds,
+		By: c.By, Skill: c.Skill.Skill, Version: c.version(), Deterministic: c.Skill.Deterministic(), Mission: c.Mission,
+		InputBytes: len(c.Input), Error: text.Head(r.Error, 1500),
+		Effects: r.Effects, Cached: r.Cached, Cost: r.Cost, Seconds: r.Seconds,
 	}
 	e.Skill.Roles = []contracts.Role{} // It is in nobody's prompt.
 	if err := c.Skill.Store(ctx, c.Blobs); err != nil {

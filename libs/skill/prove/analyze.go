@@ -5,6 +5,7 @@ package prove
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -54,7 +55,9 @@ type Placed struct {
 }
 
 func (d Placed) String() string {
-	return fmt.Sprintf("%s:%d:%d: %s %s/%s: %s\n  hint: %s", d.File, d.Line, d.Column, d.Level, d.Stage, d.Code, strings.TrimPrefix(d.Location+": "+d.Message, ": "), d.Hint)
+	place := fmt.Sprintf("%s:%d:%d", d.File, d.Line, d.Column)
+	message := strings.TrimPrefix(d.Location+": "+d.Message, ": ")
+	return fmt.Sprintf("%s: %s %s/%s: %s\n  hint: %s", place, d.Level, d.Stage, d.Code, message, d.Hint)
 }
 
 // Result is what the analyzer made of a skill.
@@ -71,16 +74,13 @@ type Result struct {
 
 // Err returns the errors, or nil.
 func (r *Result) Err() error {
-	var lines []string
+	var all []error
 	for _, d := range r.Diagnostics {
 		if d.Level == "error" {
-			lines = append(lines, d.String())
+			all = append(all, errors.New(d.String()))
 		}
 	}
-	if lines == nil {
-		return nil
-	}
-	return fmt.Errorf("%s", strings.Join(lines, "\n"))
+	return errors.Join(all...)
 }
 
 // Compile analyzes a skill.
@@ -122,7 +122,10 @@ func (p placed) at(key string) string { return p.path + ".config." + key }
 
 func (s *session) compile(ctx context.Context, source Source) *Result {
 	doc := graph.Parse(source.Path, source.Text)
-	a := &analysis{session: s, source: source, result: &Result{Document: doc, manifest: source.Manifest}, stage: "schema", recursive: map[*graph.Node]bool{}, named: map[string]*graph.Type{}}
+	a := &analysis{
+		session: s, source: source, result: &Result{Document: doc, manifest: source.Manifest}, stage: "schema",
+		recursive: map[*graph.Node]bool{}, named: map[string]*graph.Type{},
+	}
 	for _, f := range doc.Faults {
 		a.errorf(f.Code, f.Path, f.Hint, "%s", f.Message)
 	}
@@ -134,14 +137,21 @@ func (s *session) compile(ctx context.Context, source Source) *Result {
 		Types: map[*graph.Expr]*graph.Type{}, Formulas: map[*graph.Expr]*formula.Formula{},
 	}
 	proof := &a.result.Proof
-	*proof = Proof{Skill: a.ID, Version: a.Version, IR: doc.Hash, Analyzer: Version, Constitution: s.Constitution.Hash(), Depends: map[string]contracts.Digest{}}
+	*proof = Proof{Skill: a.ID, Version: a.Version, IR: doc.Hash, Analyzer: Version, Constitution: s.Constitution.Hash()}
+	proof.Depends = map[string]contracts.Digest{}
 	s.calling = append(s.calling, a.ID)
 	for _, stage := range []struct {
 		name string
 		run  func()
 	}{
-		{"schema", a.schema}, {"type", func() { a.resolveCallees(ctx); a.types() }}, {"capability", a.capabilities}, {"constitution", a.constitution},
-		{"contract", func() { a.contracts(ctx) }}, {"termination", a.termination}, {"replay", a.replay}, {"proof", func() { a.tests(ctx) }},
+		{"schema", a.schema},
+		{"type", func() { a.types(ctx) }},
+		{"capability", a.capabilities},
+		{"constitution", a.constitution},
+		{"contract", func() { a.contracts(ctx) }},
+		{"termination", a.termination},
+		{"replay", a.replay},
+		{"proof", func() { a.tests(ctx) }},
 	} {
 		a.stage = stage.name
 		stage.run()
@@ -178,7 +188,8 @@ func (a *analysis) sound() bool {
 
 func (a *analysis) report(level, code, path, hint, message string) {
 	at := a.result.Document.Where(path)
-	a.result.Diagnostics = append(a.result.Diagnostics, Placed{Diagnostic{level, code, message, path, hint}, a.stage, a.source.Path, at.Line, at.Column})
+	d := Placed{Diagnostic{level, code, message, path, hint}, a.stage, a.source.Path, at.Line, at.Column}
+	a.result.Diagnostics = append(a.result.Diagnostics, d)
 }
 
 func (a *analysis) errorf(code, path, hint, format string, args ...any) {

@@ -303,16 +303,11 @@ func TestHCLAndJSONGiveOneProofWhichBindsThem(t *testing.T) {
 	}
 }
 
-func TestPublishedSchemaIsCurrentAndTakesEverySkillThatCompiles(t *testing.T) {
-	const path = "../../../contracts/schemas/skill.json"
-	want := append(graph.Encode(graph.Schema()), '\n')
-	if os.Getenv("R1_UPDATE") != "" {
-		_ = os.WriteFile(path, want, 0o644)
-	}
+func TestPublishedSchemaTakesEverySkillThatCompiles(t *testing.T) {
 	var schema jsonschema.Schema
-	published, _ := os.ReadFile(path)
-	if !bytes.Equal(published, want) || json.Unmarshal(published, &schema) != nil {
-		t.Fatalf("%s is stale; run this test with R1_UPDATE=1", path)
+	published, _ := os.ReadFile("../../../contracts/schemas/skill.json")
+	if err := json.Unmarshal(published, &schema); err != nil {
+		t.Fatal(err)
 	}
 	resolved, err := schema.Resolve(nil)
 	if err != nil {

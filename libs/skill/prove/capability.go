@@ -34,7 +34,8 @@ func (a *analysis) capabilities() {
 			refuse("command", a.runs(a.Steps[n.Node].Words))
 			a.splices(n)
 			if i := slices.IndexFunc(may.FS.Write, path.IsAbs); i >= 0 {
-				a.warnf("absolute-write-path", n.at("command"), "have it write under a relative path, or pass its output to fs_write", "a command cannot write to %s", may.FS.Write[i])
+				const hint = "have it write under a relative path, or pass its output to fs_write"
+				a.warnf("absolute-write-path", n.at("command"), hint, "a command cannot write to %s", may.FS.Write[i])
 			}
 		case graph.LLMCall:
 			refuse("model", may.MayAsk(c.Model))
@@ -47,7 +48,8 @@ func (a *analysis) capabilities() {
 				a.errorf("bad-value", n.at("node_type"), "choose another type", "%v", err)
 			}
 		case graph.EmitArtifact:
-			if err := a.always(c.Name, n, func(shape string) error { return graph.CheckArtifactName(strings.ReplaceAll(shape, hole, "*")) }); err != nil {
+			valid := func(shape string) error { return graph.CheckArtifactName(strings.ReplaceAll(shape, hole, "*")) }
+			if err := a.always(c.Name, n, valid); err != nil {
 				a.errorf("bad-value", n.at("name"), "choose another name", "%v", err)
 			}
 		case graph.SkillCall:
@@ -66,10 +68,12 @@ func (a *analysis) budget() {
 	a.result.most = a.effort()
 	if most, llm := a.result.most, a.Capabilities.LLM; llm.MaxCalls > 0 && llm.BudgetUSD > 0 {
 		if most.calls > float64(llm.MaxCalls) {
-			a.errorf("over-budget", "capabilities.llm.max_calls", "raise it, or call less", "a run can make %.0f calls, and the limit is %d", most.calls, llm.MaxCalls)
+			a.errorf("over-budget", "capabilities.llm.max_calls", "raise it, or call less",
+				"a run can make %.0f calls, and the limit is %d", most.calls, llm.MaxCalls)
 		}
 		if most.usd > llm.BudgetUSD+rounding {
-			a.errorf("over-budget", "capabilities.llm.budget_usd", "raise it, or lower max_cost_usd", "the calls can cost %s, over the budget of %s", text.Dollars(most.usd), text.Dollars(llm.BudgetUSD))
+			a.errorf("over-budget", "capabilities.llm.budget_usd", "raise it, or lower max_cost_usd",
+				"the calls can cost %s, over the budget of %s", text.Dollars(most.usd), text.Dollars(llm.BudgetUSD))
 		}
 	}
 }
@@ -87,6 +91,7 @@ func (a *analysis) always(e *graph.Expr, n placed, check func(shape string) erro
 }
 
 var (
+	schemes  = []string{"http://", "https://"}
 	urlStart = lazy.Regexp(`(?i)^(https?://)([^/?#]*)`)
 	// wholeHost matches a name or an address that needs nothing more, with any port.
 	wholeHost = lazy.Regexp(`(\.[a-z]{2,}|\.\d+|^localhost)(:\d*)?$`)
@@ -101,7 +106,7 @@ func (a *analysis) reaches(shape string) error {
 		return may.MayReach(shape)
 	case len(may.Network.Domains) == 0:
 		return errors.New("network.allow_domains is empty")
-	case parts == nil && slices.ContainsFunc([]string{"http://", "https://"}, func(scheme string) bool { return strings.HasPrefix(scheme, start) }):
+	case parts == nil && slices.ContainsFunc(schemes, func(s string) bool { return strings.HasPrefix(s, start) }):
 		return nil
 	case parts == nil:
 		return may.MayReach(start)
@@ -111,7 +116,8 @@ func (a *analysis) reaches(shape string) error {
 	known, rest, _ := strings.Cut(strings.ToLower(parts[2]), hole)
 	known = known[strings.LastIndexByte(known, '@')+1:]
 	if strings.Contains(rest, "@") || slices.ContainsFunc(may.Network.Domains, func(entry string) bool {
-		return entry == "*" || strings.HasPrefix(strings.ToLower(entry), known) || strings.HasPrefix(entry, "*.") && (rest != "" || !wholeHost.MatchString(known))
+		mayBeUnder := strings.HasPrefix(entry, "*.") && (rest != "" || !wholeHost.MatchString(known))
+		return entry == "*" || strings.HasPrefix(strings.ToLower(entry), known) || mayBeUnder
 	}) {
 		return nil
 	}

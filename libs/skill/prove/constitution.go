@@ -1,6 +1,7 @@
 package prove
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -14,7 +15,8 @@ import (
 	"github.com/r1/r1/libs/text"
 )
 
-// Constitution is a policy. The zero one forbids nothing.
+// Constitution is an operator's policy on deterministic skills. It sets ceilings on what a skill may declare, so what
+// holds a skill to its declarations holds it to the policy too. The zero one forbids nothing.
 type Constitution struct {
 	// Capabilities has a skill's own form. A list that is left out sets no ceiling, and an empty one allows nothing.
 	Capabilities graph.Capabilities `json:"capabilities,omitzero"`
@@ -28,11 +30,13 @@ type Constitution struct {
 func ParseConstitution(path string, data []byte) (c Constitution, err error) {
 	source := []byte(text.Decode(data))
 	if err := yaml.UnmarshalWithOptions(source, &c, yaml.Strict()); err != nil {
-		return c, fmt.Errorf("%s: %s; its keys are capabilities, forbid_kinds, lineage and require_tests", path, yaml.FormatError(err, false, false))
+		const keys = "capabilities, forbid_kinds, lineage and require_tests"
+		return c, fmt.Errorf("%s: %s; its keys are %s", path, yaml.FormatError(err, false, false), keys)
 	}
 	for _, kind := range c.ForbidKinds {
 		if _, known := graph.Kinds[kind]; !known {
-			return c, fmt.Errorf("%s: %q is not a kind of node; they are %s", path, kind, strings.Join(graph.Names(graph.Kinds), ", "))
+			kinds := strings.Join(graph.Names(graph.Kinds), ", ")
+			return c, fmt.Errorf("%s: %q is not a kind of node; they are %s", path, kind, kinds)
 		}
 	}
 	var given struct {
@@ -44,8 +48,10 @@ func ParseConstitution(path string, data []byte) (c Constitution, err error) {
 		} `json:"capabilities"`
 	}
 	_ = yaml.Unmarshal(source, &given) // It has just been read.
-	if llm := given.Capabilities.LLM; llm.BudgetUSD != nil && !(*llm.BudgetUSD > 0 && !math.IsInf(*llm.BudgetUSD, 0)) || llm.MaxCalls != nil && *llm.MaxCalls < 1 {
-		return c, fmt.Errorf("%s: a ceiling on llm must be above zero; to allow no model, put llm_call in forbid_kinds", path)
+	usd, calls := given.Capabilities.LLM.BudgetUSD, given.Capabilities.LLM.MaxCalls
+	if usd != nil && !(*usd > 0 && *usd <= math.MaxFloat64) || calls != nil && *calls < 1 {
+		return c, fmt.Errorf("%s: a ceiling on llm must be above zero; "+
+			"to allow no model, put llm_call in forbid_kinds", path)
 	}
 	return c, nil
 }
@@ -54,7 +60,8 @@ func ParseConstitution(path string, data []byte) (c Constitution, err error) {
 func (c Constitution) ceiling() graph.Capabilities {
 	most := c.Capabilities
 	for list, anything := range map[*[]string][]string{
-		&most.Network.Domains: {"*"}, &most.Network.Methods: {"GET", "POST"}, &most.FS.Read: {".", "/"}, &most.FS.Write: {".", "/"}, &most.Shell.Commands: {"*"},
+		&most.Network.Domains: {"*"}, &most.Network.Methods: {"GET", "POST"},
+		&most.FS.Read: {".", "/"}, &most.FS.Write: {".", "/"}, &most.Shell.Commands: {"*"},
 		&most.LLM.Models: {"*"}, &most.Ledger.Read: {"*"}, &most.Ledger.Write: {"*"}, &most.Skill.Callees: {"*"},
 	} {
 		if *list == nil {
@@ -63,12 +70,8 @@ func (c Constitution) ceiling() graph.Capabilities {
 			*list = []string{"\x00"}
 		}
 	}
-	if most.LLM.BudgetUSD == 0 {
-		most.LLM.BudgetUSD = math.MaxFloat64
-	}
-	if most.LLM.MaxCalls == 0 {
-		most.LLM.MaxCalls = math.MaxInt32
-	}
+	most.LLM.BudgetUSD = cmp.Or(most.LLM.BudgetUSD, math.MaxFloat64)
+	most.LLM.MaxCalls = cmp.Or(most.LLM.MaxCalls, math.MaxInt32)
 	return most
 }
 

@@ -69,7 +69,8 @@ func (a *analysis) formula(e *graph.Expr, in scope, path string) *graph.Type {
 		a.Formulas[e], err = f, f.Check(in)
 	}
 	if err != nil {
-		a.errorf("bad-formula", path, "this is CEL; open an optional with .orValue(...), and convert with int, double or string", "%v", err)
+		const hint = "this is CEL; open an optional with .orValue(...), and convert with int, double or string"
+		a.errorf("bad-formula", path, hint, "%v", err)
 		return graph.Unknown
 	}
 	return f.Type
@@ -118,7 +119,8 @@ func (a *analysis) fits(e *graph.Expr, t, wanted *graph.Type, path string) {
 
 func (a *analysis) wantText(e *graph.Expr, in scope, path string) {
 	if t := a.typeOf(e, in, path); !t.IsScalar() {
-		a.errorf("type-mismatch", path, "name one of its fields, give it a default with cel, or use stdlib:json_encode or stdlib:join", "%s cannot be put in text", t)
+		const hint = "name one of its fields, give it a default with cel, or use stdlib:json_encode or stdlib:join"
+		a.errorf("type-mismatch", path, hint, "%s cannot be put in text", t)
 	}
 }
 

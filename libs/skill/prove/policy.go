@@ -15,17 +15,20 @@ const askOperator = "change the skill, or ask whoever keeps constitution.yaml"
 func (a *analysis) constitution() {
 	policy := a.Constitution
 	for _, grant := range policy.Forbids(a.Capabilities) {
-		a.errorf("forbidden-capability", "capabilities."+grant.List, askOperator, "the constitution does not allow %s", grant.Entry)
+		a.errorf("forbidden-capability", "capabilities."+grant.List, askOperator,
+			"the constitution does not allow %s", grant.Entry)
 	}
 	for _, n := range a.nodes {
 		if slices.Contains(policy.ForbidKinds, n.Kind) {
 			a.errorf("forbidden-kind", n.path+".kind", askOperator, "the constitution forbids %s", n.Kind)
 		} else if f, known := run.Functions[n.Config.Function]; known && f.Call == nil && policy.LimitsLedger() {
-			a.errorf("forbidden-capability", n.at("registry_ref"), askOperator, "this function reads the whole ledger, and the constitution limits that")
+			a.errorf("forbidden-capability", n.at("registry_ref"), askOperator,
+				"this function reads the whole ledger, and the constitution limits that")
 		}
 	}
 	if policy.Lineage != nil && !slices.Contains(policy.Lineage, a.Lineage.Kind) {
-		a.errorf("forbidden-lineage", "lineage.kind", askOperator, "the constitution allows only skills whose lineage is one of %q", policy.Lineage)
+		a.errorf("forbidden-lineage", "lineage.kind", askOperator,
+			"the constitution allows only skills whose lineage is one of %q", policy.Lineage)
 	}
 	if policy.RequireTests && len(a.Tests) == 0 {
 		a.errorf("tests-required", "tests", "add one", "the constitution requires tests")
@@ -56,12 +59,14 @@ func (a *analysis) contracts(ctx context.Context) {
 			}
 			a.After = append(a.After, i)
 			if most >= c.USD {
-				a.errorf("cost-contract", path+".usd", "raise it, or lower each max_cost_usd", "a run can cost %s, which is not under %s", text.Dollars(most), text.Dollars(c.USD))
+				a.errorf("cost-contract", path+".usd", "raise it, or lower each max_cost_usd",
+					"a run can cost %s, which is not under %s", text.Dollars(most), text.Dollars(c.USD))
 			}
 		case graph.Predicate, graph.ForAll, graph.Exists:
 			a.predicate(ctx, i, c, path)
 		default:
-			a.errorf("bad-contract", path+".kind", oneOf([]string{graph.Predicate, graph.ForAll, graph.Exists, graph.WallTime, graph.ActualCost}), "%q is not a kind of contract", c.Kind)
+			kinds := []string{graph.Predicate, graph.ForAll, graph.Exists, graph.WallTime, graph.ActualCost}
+			a.errorf("bad-contract", path+".kind", oneOf(kinds), "%q is not a kind of contract", c.Kind)
 		}
 	}
 }
@@ -71,7 +76,8 @@ func (a *analysis) strayTerms(c graph.Contract, path string) {
 	quantified := c.Kind == graph.ForAll || c.Kind == graph.Exists
 	for key, stray := range map[string]bool{
 		"seconds": c.Seconds != 0 && c.Kind != graph.WallTime, "usd": c.USD != 0 && c.Kind != graph.ActualCost,
-		"binder": c.Binder != "" && !quantified, "iter": c.Iter != nil && !quantified, "predicate": c.Predicate != nil && !quantified && c.Kind != graph.Predicate,
+		"binder": c.Binder != "" && !quantified, "iter": c.Iter != nil && !quantified,
+		"predicate": c.Predicate != nil && !quantified && c.Kind != graph.Predicate,
 	} {
 		if stray {
 			a.errorf("bad-contract", path+"."+key, "remove it, or give it a contract of its own", "a %s has no %s", c.Kind, key)
@@ -82,7 +88,8 @@ func (a *analysis) strayTerms(c graph.Contract, path string) {
 func (a *analysis) predicate(ctx context.Context, index int, c graph.Contract, path string) {
 	predicate, over, in := (*graph.Expr)(c.Predicate), (*graph.Expr)(c.Iter), scope(a.finished)
 	if predicate == nil || over == nil && c.Kind != graph.Predicate {
-		a.errorf("bad-contract", path, "forall and exists have iter and predicate; predicate has only that", "the contract's fields do not suit a %s", c.Kind)
+		a.errorf("bad-contract", path, "forall and exists have iter and predicate; predicate has only that",
+			"the contract's fields do not suit a %s", c.Kind)
 		return
 	}
 	if over != nil {

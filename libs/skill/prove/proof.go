@@ -83,7 +83,7 @@ func (p Proof) essence() []byte { return Proof{IR: p.IR, Depends: p.Depends}.Byt
 // another constitution.
 func (p Proof) Matches(stored []byte, anyPolicy bool) error {
 	var old Proof
-	err := json.Unmarshal([]byte(text.Decode(stored)), &old)
+	err := text.UnmarshalJSON(stored, &old)
 	switch {
 	case err != nil:
 		return errors.New("it cannot be read")

@@ -15,14 +15,14 @@ func (a *analysis) replay() {
 			continue
 		}
 		if n.Config.CacheKey == nil {
-			a.errorf("missing-cache-key", n.at("cache_key"), "add one that names all that the node reads", "%s needs a cache_key, so that it can be replayed", n.Kind)
+			a.errorf("missing-cache-key", n.at("cache_key"), "add one that names all that the node reads",
+				"%s needs a cache_key, so that it can be replayed", n.Kind)
 			continue
 		}
 		key := coverage{a, a.refs(n.Config.CacheKey, true), map[string]bool{}}
-		missing := slices.DeleteFunc(a.reads(n.Node), key.covers)
-		slices.Sort(missing)
-		if len(missing) > 0 {
-			a.errorf("cache-key-gap", n.at("cache_key"), "name that in the key itself, not inside a formula", "the key does not cover %s, so two different requests could share it", strings.Join(slices.Compact(missing), ", "))
+		if missing := graph.Union(slices.DeleteFunc(a.reads(n.Node), key.covers)); len(missing) > 0 {
+			a.errorf("cache-key-gap", n.at("cache_key"), "name that in the key itself, not inside a formula",
+				"the key does not cover %s, so two different requests could share it", strings.Join(missing, ", "))
 		}
 	}
 }
@@ -35,7 +35,8 @@ type coverage struct {
 }
 
 func (c coverage) covers(ref string) bool {
-	return slices.ContainsFunc(c.keyed, func(key string) bool { return ref == key || strings.HasPrefix(ref, key+".") }) || c.decides(root(ref))
+	holds := func(key string) bool { return ref == key || strings.HasPrefix(ref, key+".") }
+	return slices.ContainsFunc(c.keyed, holds) || c.decides(root(ref))
 }
 
 // decides reports whether a node's value follows from what the key covers.

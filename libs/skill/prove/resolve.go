@@ -8,8 +8,6 @@ import (
 	"github.com/r1/r1/libs/skill/graph"
 )
 
-var typeKinds = append([]string{graph.RecordKind, graph.ListKind, graph.MapKind, graph.EnumKind, graph.OptionalKind, graph.NamedKind}, graph.Scalars...)
-
 // resolve checks a type as it was written, and returns it with no named type left. One that is wrong is Unknown.
 func (a *analysis) resolve(t *graph.Type, path string) *graph.Type {
 	if t == nil {
@@ -53,7 +51,7 @@ func (a *analysis) resolve(t *graph.Type, path string) *graph.Type {
 		*r = *named
 	default:
 		if !slices.Contains(graph.Scalars, t.Kind) {
-			a.errorf("unknown-type", path+".type", oneOf(typeKinds), "%q is not a type", t.Kind)
+			a.errorf("unknown-type", path+".type", oneOf(graph.TypeKinds), "%q is not a type", t.Kind)
 			return graph.Unknown
 		}
 	}
@@ -70,8 +68,9 @@ func (a *analysis) resolve(t *graph.Type, path string) *graph.Type {
 
 func (a *analysis) strayParts(t *graph.Type, path string) {
 	for key, stray := range map[string]bool{
-		"fields": t.Fields != nil && t.Kind != graph.RecordKind, "element_type": t.Element != nil && t.Kind != graph.ListKind && t.Kind != graph.OptionalKind,
-		"key_type": t.Key != nil && t.Kind != graph.MapKind, "value_type": t.Value != nil && t.Kind != graph.MapKind,
+		"fields":       t.Fields != nil && t.Kind != graph.RecordKind,
+		"element_type": t.Element != nil && t.Kind != graph.ListKind && t.Kind != graph.OptionalKind,
+		"key_type":     t.Key != nil && t.Kind != graph.MapKind, "value_type": t.Value != nil && t.Kind != graph.MapKind,
 		"values": t.Values != nil && t.Kind != graph.EnumKind, "named_ref": t.Named != "" && t.Kind != graph.NamedKind,
 	} {
 		if stray {
@@ -82,7 +81,8 @@ func (a *analysis) strayParts(t *graph.Type, path string) {
 
 func (a *analysis) bounded(t *graph.Type, path string) *graph.Type {
 	if t.Size(maxTypeParts) > maxTypeParts {
-		a.errorf("too-large", path, "pass on only the fields that are needed", "the type has more than %d parts", maxTypeParts)
+		a.errorf("too-large", path, "pass on only the fields that are needed",
+			"the type has more than %d parts", maxTypeParts)
 		return graph.Unknown
 	}
 	return t
@@ -117,7 +117,8 @@ func (a *analysis) validator(v graph.Validator, t *graph.Type, path string) {
 	}[v.Kind]
 	switch _, err := regexp.Compile(v.Pattern); {
 	case !known:
-		a.errorf("bad-validator", path, "use regex, range, min_len, max_len or non_empty", "%q is not a kind of validator", v.Kind)
+		a.errorf("bad-validator", path, "use regex, range, min_len, max_len or non_empty",
+			"%q is not a kind of validator", v.Kind)
 	case !rule.suits:
 		a.errorf("bad-validator", path, "remove it, or change the type", "%s does not apply to %s", v.Kind, t)
 	case !rule.whole:
@@ -125,7 +126,8 @@ func (a *analysis) validator(v graph.Validator, t *graph.Type, path string) {
 	case err != nil:
 		a.errorf("bad-validator", path, "write it in RE2 syntax", "%v", err)
 	case v.Kind == "regex" && (v.Min != nil || v.Max != nil), v.Kind != "regex" && v.Pattern != "":
-		a.errorf("bad-validator", path, "give the pattern and the limits a validator each", "this %s would ignore a part of what it says", v.Kind)
+		a.errorf("bad-validator", path, "give the pattern and the limits a validator each",
+			"this %s would ignore a part of what it says", v.Kind)
 	case v.Kind != "range" && (!isLength(v.Min) || !isLength(v.Max)):
 		a.errorf("bad-validator", path, "write a whole number from zero up", "that is not a length")
 	}

@@ -29,10 +29,12 @@ const (
 func (a *analysis) schema() {
 	given := func(keys ...string) bool { return a.result.Document.At(keys...) != nil }
 	if a.SchemaVersion != 1 && given("schema_version") {
-		a.errorf("unknown-version", "schema_version", "write 1, or upgrade r1", "this r1 does not read version %d", a.SchemaVersion)
+		a.errorf("unknown-version", "schema_version", "write 1, or upgrade r1",
+			"this r1 does not read version %d", a.SchemaVersion)
 	}
 	if !validID.MatchString(a.ID) && given("skill_id") {
-		a.errorf("bad-name", "skill_id", "use up to 128 letters, digits, dots, dashes and underscores", "%q cannot name a skill", a.ID)
+		a.errorf("bad-name", "skill_id", "use up to 128 letters, digits, dots, dashes and underscores",
+			"%q cannot name a skill", a.ID)
 	}
 	if a.Version < 1 && given("skill_version") {
 		a.errorf("bad-value", "skill_version", "count from 1", "%d is not a version", a.Version)
@@ -41,14 +43,16 @@ func (a *analysis) schema() {
 		a.errorf("bad-value", "lineage.kind", oneOf(lineages), "%q is not a kind of lineage", a.Lineage.Kind)
 	}
 	if _, err := time.Parse(time.RFC3339, a.Lineage.AuthoredAt); err != nil && given("lineage", "authored_at") {
-		a.errorf("bad-value", "lineage.authored_at", "write it as 2026-01-31T12:00:00Z", "%q is not a time", a.Lineage.AuthoredAt)
+		a.errorf("bad-value", "lineage.authored_at", "write it as 2026-01-31T12:00:00Z",
+			"%q is not a time", a.Lineage.AuthoredAt)
 	}
 	if llm := a.Capabilities.LLM; llm.BudgetUSD < 0 || llm.MaxCalls < 0 {
 		a.errorf("bad-value", "capabilities.llm", "write a number above zero", "a limit is negative")
 	}
 	for _, glob := range slices.Concat(a.Capabilities.FS.Read, a.Capabilities.FS.Write) {
 		if !doublestar.ValidatePattern(glob) || !filepath.IsAbs(glob) && !filepath.IsLocal(glob) {
-			a.errorf("bad-value", "capabilities.fs", "name a file, a folder or a glob that does not climb out with ..", "%q is not a usable path", glob)
+			a.errorf("bad-value", "capabilities.fs", "name a file, a folder or a glob that does not climb out with ..",
+				"%q is not a usable path", glob)
 		}
 	}
 	for _, name := range graph.Names(a.Schemas.Named) {
@@ -68,7 +72,8 @@ func (a *analysis) schema() {
 
 func (a *analysis) nameIsFree(name, path string) {
 	if !validName.MatchString(name) || name == run.InputsName || name == run.OutputsName {
-		a.errorf("bad-name", path, "use letters, digits and underscores, and neither inputs nor outputs", "%q cannot name a node or an item", name)
+		a.errorf("bad-name", path, "use letters, digits and underscores, and neither inputs nor outputs",
+			"%q cannot name a node or an item", name)
 	}
 }
 
@@ -76,7 +81,9 @@ func (a *analysis) node(n placed, tree graph.Record, depth int) {
 	if n.Node == nil {
 		return
 	}
-	a.nodes, a.Steps[n.Node], a.Uses[n.Kind] = append(a.nodes, n), &run.Step{}, true
+	a.nodes = append(a.nodes, n)
+	a.Steps[n.Node] = &run.Step{}
+	a.Uses[n.Kind] = true
 	for _, name := range graph.Names(n.Outputs) {
 		n.Outputs[name] = a.resolve(n.Outputs[name], n.path+".outputs."+name)
 	}
@@ -97,7 +104,8 @@ func (a *analysis) node(n placed, tree graph.Record, depth int) {
 	case c.Each != nil && c.Node != nil:
 		a.errorf("bad-value", n.at("each"), "keep one of the two", "a map has each or node, not both")
 	case c.Node != nil && depth == maxNesting:
-		a.errorf("too-large", n.at("node"), "move the inner maps to another skill", "maps are nested more than %d deep", maxNesting)
+		a.errorf("too-large", n.at("node"), "move the inner maps to another skill",
+			"maps are nested more than %d deep", maxNesting)
 		c.Node = nil
 	}
 	if n.Kind == graph.Map {
@@ -115,8 +123,10 @@ func (a *analysis) settings(n placed, kind graph.Kind, config graph.Record) {
 		}
 	}
 	for key := range config {
-		if key != "after" && key != "cache_key" && !slices.Contains(kind.Required, key) && !slices.Contains(kind.Optional, key) && graph.IsSetting(key) {
-			a.errorf("unknown-field", n.at(key), oneOf(slices.Concat(kind.Required, kind.Optional)), "%s does not take %s", n.Kind, key)
+		taken := slices.Concat(kind.Required, kind.Optional, []string{"after", "cache_key"})
+		if !slices.Contains(taken, key) && graph.IsSetting(key) {
+			a.errorf("unknown-field", n.at(key), oneOf(slices.Concat(kind.Required, kind.Optional)),
+				"%s does not take %s", n.Kind, key)
 		}
 	}
 }

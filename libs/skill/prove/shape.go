@@ -55,7 +55,7 @@ func (t *tracer) expr(e *graph.Expr, in *placed, steps []string) (shapes []strin
 	if len(shapes) == 0 {
 		return []string{hole}
 	}
-	shapes = slices.Compact(slices.Sorted(slices.Values(shapes)))
+	shapes = graph.Union(shapes)
 	return shapes[:min(len(shapes), maxShapes)]
 }
 

@@ -24,8 +24,14 @@ type language struct {
 }
 
 var languages = []language{
-	{program: lazy.Regexp(`^(ba|da|z|k|fi|a)?sh$`), code: "c", valued: "oO", codeWords: "--command", valuedWords: "--rcfile --init-file --emulate", operand: true, shell: true},
-	{program: lazy.Regexp(`^[gmn]?awk$`), valued: "FvilW", joined: "ef", valuedWords: "--assign --field-separator --include --load", operand: true},
+	{
+		program: lazy.Regexp(`^(ba|da|z|k|fi|a)?sh$`), code: "c", valued: "oO", operand: true, shell: true,
+		codeWords: "--command", valuedWords: "--rcfile --init-file --emulate",
+	},
+	{
+		program: lazy.Regexp(`^[gmn]?awk$`), valued: "FvilW", joined: "ef", operand: true,
+		valuedWords: "--assign --field-separator --include --load",
+	},
 	{program: lazy.Regexp(`^[gmn]?awk$`), code: "e", valued: "FvilWf", codeWords: "--source"},
 	{program: lazy.Regexp(`^g?sed$`), valued: "l", joined: "efi", valuedWords: "--line-length", operand: true},
 	{program: lazy.Regexp(`^g?sed$`), code: "e", valued: "fl", joined: "i", codeWords: "--expression", anywhere: true},
@@ -43,8 +49,10 @@ func (a *analysis) splices(n placed) {
 	words := a.Steps[n.Node].Words
 	for i, word := range words {
 		name, whole := word.Start()
-		if whole && slices.ContainsFunc(languages, func(l language) bool { return l.program.MatchString(path.Base(name)) && l.computes(words[i+1:]) }) {
-			a.errorf("spliced-input", n.at("command"), `keep the script fixed, and pass the value after it, as in ["sh", "-c", "wc -l \"$1\"", "sh", VALUE]`, "a computed value would be run by %s as a script", name)
+		spliced := func(l language) bool { return l.program.MatchString(path.Base(name)) && l.computes(words[i+1:]) }
+		if whole && slices.ContainsFunc(languages, spliced) {
+			const hint = `keep the script fixed, and pass the value after it, as in ["sh", "-c", "wc -l \"$1\"", "sh", VALUE]`
+			a.errorf("spliced-input", n.at("command"), hint, "a computed value would be run by %s as a script", name)
 			return
 		}
 	}

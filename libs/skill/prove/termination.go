@@ -1,7 +1,6 @@
 package prove
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -41,11 +40,14 @@ func (a *analysis) resolveCallees(ctx context.Context) {
 		case slices.ContainsFunc(callee.Diagnostics, func(d Placed) bool { return d.Code == "recursion" }):
 			a.recursive[n.Node] = true
 		case callee.Program == nil:
-			a.errorf("broken-callee", n.at("skill"), "compile it to see all that is wrong", "%s does not compile: %s", id, text.FirstLine(callee.Err().Error()))
+			a.errorf("broken-callee", n.at("skill"), "compile it to see all that is wrong",
+				"%s does not compile: %s", id, text.FirstLine(callee.Err().Error()))
 		case callee.Program.ID != id:
-			a.errorf("unknown-skill", n.at("skill"), "call it by its skill_id", "the skill found as %s is %s", id, callee.Program.ID)
+			a.errorf("unknown-skill", n.at("skill"), "call it by its skill_id",
+				"the skill found as %s is %s", id, callee.Program.ID)
 		default:
-			a.Steps[n.Node].Callee, a.result.Proof.Depends[CalleePrefix+id] = callee.Program, contracts.DigestOf(callee.Proof.essence())
+			a.Steps[n.Node].Callee = callee.Program
+			a.result.Proof.Depends[CalleePrefix+id] = contracts.DigestOf(callee.Proof.essence())
 			maps.Copy(a.Uses, callee.Program.Uses)
 			a.Steps[n.Node].Manifest = callee.manifest
 			if callee.manifest == nil {
@@ -78,7 +80,10 @@ func (a *analysis) effort() (sum effort) {
 		} else if n.Kind == graph.LLMCall {
 			one.calls, one.usd, one.unpriced = 1, n.Config.MaxCostUSD, n.Config.MaxCostUSD == 0
 		}
-		sum = effort{sum.steps + times*one.steps, sum.calls + times*one.calls, sum.usd + times*one.usd, sum.unpriced || one.unpriced}
+		sum.steps += times * one.steps
+		sum.calls += times * one.calls
+		sum.usd += times * one.usd
+		sum.unpriced = sum.unpriced || one.unpriced
 	}
 	return sum
 }
@@ -87,13 +92,17 @@ func (a *analysis) effort() (sum effort) {
 func (a *analysis) termination() {
 	for _, n := range a.nodes {
 		if a.recursive[n.Node] {
-			a.errorf("recursion", n.at("skill"), "use map to repeat work", "calling %s leads back to a skill that is already running, or more than %d calls deep", n.Config.Skill, maxDepth)
+			a.errorf("recursion", n.at("skill"), "use map to repeat work",
+				"calling %s leads back to a skill that is already running, or more than %d calls deep",
+				n.Config.Skill, maxDepth)
 		} else if n.Kind == graph.Map && a.Steps[n.Node].Bound == 0 && n.Config.Over != nil {
-			a.errorf("unbounded-map", n.at("over"), "set max_items, or give the list a max_len", "nothing limits how many items the map goes through")
+			a.errorf("unbounded-map", n.at("over"), "set max_items, or give the list a max_len",
+				"nothing limits how many items the map goes through")
 		}
 	}
 	if steps := a.result.most.steps; steps > maxSteps {
-		a.errorf("too-many-steps", "graph", "lower max_items", "a run can take %.3g steps, over the limit of %d", steps, maxSteps)
+		a.errorf("too-many-steps", "graph", "lower max_items",
+			"a run can take %.3g steps, over the limit of %d", steps, maxSteps)
 	}
 	used := a.order()
 	for _, ref := range a.refs(a.Graph.Return, false) {
@@ -106,12 +115,15 @@ func (a *analysis) termination() {
 		}
 	}
 	for _, n := range a.nodes {
-		if n.outer == nil && (!used[n.name] || n.Kind == graph.Assert && !read[n.name]) {
+		if n.outer == nil && n.Kind == graph.Assert && (!used[n.name] || !read[n.name]) {
 			a.Roots = append(a.Roots, n.name)
 		}
 	}
-	rank := func(name string) int { return map[bool]int{false: 1}[a.Graph.Nodes[name].Kind == graph.Assert] }
-	slices.SortStableFunc(a.Roots, func(x, y string) int { return cmp.Compare(rank(x), rank(y)) })
+	for _, n := range a.nodes {
+		if n.outer == nil && n.Kind != graph.Assert && !used[n.name] {
+			a.Roots = append(a.Roots, n.name)
+		}
+	}
 }
 
 // order reports each cycle, and returns the names that some node needs.
@@ -122,7 +134,8 @@ func (a *analysis) order() (used map[string]bool) {
 	var visit func(name string)
 	visit = func(name string) {
 		if start, again := open[name]; again {
-			a.errorf("cycle", "graph.nodes."+name, "a node can use only what comes before it", "the nodes need each other in a cycle: %.500s", strings.Join(append(slices.Clone(trail[start:]), name), " → "))
+			a.errorf("cycle", "graph.nodes."+name, "a node can use only what comes before it",
+				"the nodes need each other in a cycle: %.500s", strings.Join(append(slices.Clone(trail[start:]), name), " → "))
 			return
 		}
 		if closed[name] || a.Graph.Nodes[name] == nil {
@@ -133,8 +146,7 @@ func (a *analysis) order() (used map[string]bool) {
 		for _, ref := range a.needs(a.Graph.Nodes[name]) {
 			needed = append(needed, root(ref))
 		}
-		slices.Sort(needed)
-		for _, next := range slices.Compact(needed) {
+		for _, next := range graph.Union(needed) {
 			used[next] = true
 			visit(next)
 		}

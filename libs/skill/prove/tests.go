@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"path/filepath"
 
@@ -28,11 +29,13 @@ func (a *analysis) tests(ctx context.Context) {
 		if t.Kind != "golden" && t.Kind != "fixture" && t.Kind != "property" {
 			a.errorf("bad-test", path+".kind", "use golden, fixture or property", "%q is not a kind of test", t.Kind)
 		} else if t.Expect == nil && t.Match == "" {
-			a.warnf("weak-test", path, "add expect_predicate or expect_match_ref", "the test %q shows only that the skill runs", t.Name)
+			a.warnf("weak-test", path, "add expect_predicate or expect_match_ref",
+				"the test %q shows only that the skill runs", t.Name)
 		}
 		for name, values := range t.Generators {
 			if a.Inputs.Fields[name] == nil && a.Inputs != graph.Unknown || len(values) == 0 {
-				a.errorf("bad-test", path+".generators."+name, "list some values for a field of the inputs", "there is nothing to draw for %q", name)
+				a.errorf("bad-test", path+".generators."+name, "list some values for a field of the inputs",
+					"there is nothing to draw for %q", name)
 			}
 		}
 	}
@@ -41,7 +44,8 @@ func (a *analysis) tests(ctx context.Context) {
 	}
 	for i, t := range a.Tests {
 		if err := a.try(ctx, t); errors.Is(err, run.ErrNotRecorded) {
-			a.errorf("test-failed", graph.Below("tests", i), "a test performs no effect; name in replay_recording_ref a file from r1 skills run --record", "%s: %v", t.Name, err)
+			const hint = "a test performs no effect; name in replay_recording_ref a file from r1 skills run --record"
+			a.errorf("test-failed", graph.Below("tests", i), hint, "%s: %v", t.Name, err)
 		} else if err != nil {
 			a.errorf("test-failed", graph.Below("tests", i), "mend the skill, or the test", "%s: %v", t.Name, err)
 		}
@@ -109,9 +113,7 @@ func (a *analysis) draw(random *rand.Rand, t graph.Test, fixture graph.Value) gr
 	drawn := a.Inputs.Draw(random)
 	if record, ok := drawn.(graph.Record); ok {
 		fixed, _ := fixture.(graph.Record)
-		for name, v := range fixed {
-			record[name] = v
-		}
+		maps.Copy(record, fixed)
 		for _, name := range graph.Names(t.Generators) {
 			record[name], _ = graph.Decode(t.Generators[name][random.IntN(len(t.Generators[name]))])
 		}

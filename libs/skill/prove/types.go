@@ -2,6 +2,7 @@ package prove
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"regexp"
 
@@ -10,7 +11,8 @@ import (
 )
 
 // types gives every node its type, and checks every edge.
-func (a *analysis) types() {
+func (a *analysis) types(ctx context.Context) {
+	a.resolveCallees(ctx)
 	for _, name := range graph.Names(a.Graph.Nodes) {
 		a.global(name)
 	}
@@ -63,17 +65,23 @@ func valued(t *graph.Type) *graph.Type { return graph.RecordOf(graph.Fields{"val
 
 // fixedResults holds the kinds whose result always has the same type.
 var fixedResults = map[string]*graph.Type{
-	graph.HTTPGet:        graph.RecordOf(graph.Fields{"status": graph.Int, "body": graph.String}),
-	graph.HTTPPost:       graph.RecordOf(graph.Fields{"status": graph.Int, "body": graph.String}),
-	graph.ShellExec:      graph.RecordOf(graph.Fields{"exit_code": graph.Int, "stdout": graph.String, "stderr": graph.String}),
-	graph.FSRead:         graph.RecordOf(graph.Fields{"content": graph.String}),
-	graph.FSWrite:        graph.RecordOf(graph.Fields{"path": graph.String, "bytes": graph.Int}),
-	graph.LedgerRead:     graph.RecordOf(graph.Fields{"records": graph.ListOf(graph.RecordOf(graph.Fields{"id": graph.String, "type": graph.String, "time": graph.String, "content": graph.String}))}),
-	graph.LedgerWrite:    graph.RecordOf(graph.Fields{"digest": graph.String}),
+	graph.HTTPGet:        response,
+	graph.HTTPPost:       response,
+	graph.ShellExec:      graph.RecordOf(graph.Fields{"exit_code": graph.Int, "stdout": str, "stderr": str}),
+	graph.FSRead:         graph.RecordOf(graph.Fields{"content": str}),
+	graph.FSWrite:        graph.RecordOf(graph.Fields{"path": str, "bytes": graph.Int}),
+	graph.LedgerRead:     graph.RecordOf(graph.Fields{"records": graph.ListOf(ledgerRecord)}),
+	graph.LedgerWrite:    graph.RecordOf(graph.Fields{"digest": str}),
 	graph.Assert:         valued(graph.Bool),
-	graph.EmitArtifact:   graph.RecordOf(graph.Fields{"name": graph.String, "digest": graph.String}),
-	graph.EmitAnnotation: valued(graph.String),
+	graph.EmitArtifact:   graph.RecordOf(graph.Fields{"name": str, "digest": str}),
+	graph.EmitAnnotation: valued(str),
 }
+
+var (
+	str          = graph.String
+	response     = graph.RecordOf(graph.Fields{"status": graph.Int, "body": str})
+	ledgerRecord = graph.RecordOf(graph.Fields{"id": str, "type": str, "time": str, "content": str})
+)
 
 // gives checks a node's operands, and returns the type of its result.
 func (a *analysis) gives(n placed, in scope) *graph.Type {
@@ -96,7 +104,8 @@ func (a *analysis) gives(n placed, in scope) *graph.Type {
 		if both := graph.Join(then, otherwise); both != nil {
 			return valued(both)
 		}
-		a.errorf("type-mismatch", n.at("else"), "give both arms the same type", "one arm is %s and the other %s", then, otherwise)
+		a.errorf("type-mismatch", n.at("else"), "give both arms the same type",
+			"one arm is %s and the other %s", then, otherwise)
 		return graph.Unknown
 	}
 	a.operands(n, in)
@@ -141,7 +150,8 @@ func (a *analysis) function(n placed, in scope) *graph.Type {
 	input := a.typeOf(c.Input, in, n.at("input"))
 	f, known := run.Functions[c.Function]
 	if !known && c.Function != "" {
-		a.errorf("unknown-function", n.at("registry_ref"), oneOf(graph.Names(run.Functions)), "there is no function %q", c.Function)
+		a.errorf("unknown-function", n.at("registry_ref"), oneOf(graph.Names(run.Functions)),
+			"there is no function %q", c.Function)
 	}
 	if !known || input == graph.Unknown {
 		return graph.Unknown

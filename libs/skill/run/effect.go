@@ -14,7 +14,8 @@ import (
 
 // perform has the world do what a node asks, if the skill may.
 func (f *frame) perform(ctx context.Context, name string, n *graph.Node, o *operands) (graph.Value, error) {
-	e := Effect{Program: f.Program, Node: name, Gives: f.Steps[n].Gives, AllowFailure: n.Config.AllowFailure, Unread: f.Steps[n].Unread}
+	e := Effect{Program: f.Program, Node: name, AllowFailure: n.Config.AllowFailure}
+	e.Gives, e.Unread = f.Steps[n].Gives, f.Steps[n].Unread
 	e.Request = o.request(ctx, n)
 	if n.Config.CacheKey != nil {
 		e.Key = string(graph.Encode(o.value(ctx, n.Config.CacheKey)))
@@ -79,8 +80,10 @@ func (o *operands) request(ctx context.Context, n *graph.Node) Request {
 	}
 	for _, word := range o.Steps[n].Words {
 		arg := o.text(ctx, word)
-		if start, whole := word.Start(); start == "" && !whole && strings.HasPrefix(arg, "-") && !slices.Contains(r.Args, "--") && o.err == nil {
-			o.err = fmt.Errorf("the computed argument %.80q would be read as an option; the command must put -- before it", arg)
+		start, whole := word.Start()
+		if start == "" && !whole && strings.HasPrefix(arg, "-") && !slices.Contains(r.Args, "--") && o.err == nil {
+			o.err = fmt.Errorf("the computed argument %.80q would be read as an option; "+
+				"the command must put -- before it", arg)
 		}
 		r.Args = append(r.Args, arg)
 	}

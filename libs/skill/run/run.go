@@ -69,7 +69,8 @@ func (f *frame) run(ctx context.Context, input graph.Value) (output graph.Value,
 	for _, c := range f.Contracts {
 		if c.Kind == graph.WallTime {
 			var cancel context.CancelFunc
-			ctx, cancel = clock.WithTimeout(ctx, time.Duration(c.Seconds*float64(time.Second)), fmt.Errorf("the contract %s of %v seconds is broken", c.Kind, c.Seconds))
+			broken := fmt.Errorf("the contract %s of %v seconds is broken", c.Kind, c.Seconds)
+			ctx, cancel = clock.WithTimeout(ctx, time.Duration(c.Seconds*float64(time.Second)), broken)
 			defer cancel()
 		}
 	}
@@ -108,7 +109,8 @@ func (f *frame) keep(ctx context.Context, indexes []int) error {
 		if holds, err := f.holds(ctx, c); err != nil {
 			return fmt.Errorf("contract %d: %w", i+1, err)
 		} else if !holds && c.Kind == graph.ActualCost {
-			return fmt.Errorf("the contract %s of %s is broken: the run cost %s", c.Kind, text.Dollars(c.USD), text.Dollars(f.usd))
+			return fmt.Errorf("the contract %s of %s is broken: the run cost %s",
+				c.Kind, text.Dollars(c.USD), text.Dollars(f.usd))
 		} else if !holds {
 			return fmt.Errorf("contract %d (%s) is broken: %s", i+1, c.Kind, describe(c.Predicate))
 		}
@@ -133,7 +135,8 @@ func (f *frame) holds(ctx context.Context, c graph.Contract) (bool, error) {
 	items, err := f.eval(ctx, (*graph.Expr)(c.Iter), nil)
 	list, _ := items.(graph.List)
 	for _, item := range list {
-		if holds, err := f.test(ctx, c.Predicate, &binding{c.Item(), item, nil}); err != nil || holds == (c.Kind == graph.Exists) {
+		holds, err := f.test(ctx, c.Predicate, &binding{c.Item(), item, nil})
+		if err != nil || holds == (c.Kind == graph.Exists) {
 			return holds, err
 		}
 	}

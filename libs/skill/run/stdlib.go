@@ -12,19 +12,21 @@ import (
 	"github.com/r1/r1/libs/skill/graph"
 )
 
-// Function is a function and its type.
+// Function is one that a pure_fn node can name. Each of the standard ones returns a record whose one field is value.
 type Function struct {
-	// Type returns what the input is taken as and what the result is, given the input's type and any that the node
-	// declares for value.
-	Type func(input, declared *graph.Type) (takes, gives *graph.Type, err error)
+	Type typing
 	// Call gets a value of the type that is taken. It is nil for a runtime function, which is an effect.
 	Call func(graph.Value) (graph.Value, error)
 }
 
+// typing returns what a function's input is taken as and what its result is, given the input's type and any that the
+// node declares for value.
+type typing func(input, declared *graph.Type) (takes, gives *graph.Type, err error)
+
 // Functions holds every function by its registry name.
 var Functions = map[string]Function{}
 
-func define(name string, typed func(input, declared *graph.Type) (takes, value *graph.Type, err error), call func(graph.Value) (graph.Value, error)) {
+func define(name string, typed typing, call func(graph.Value) (graph.Value, error)) {
 	Functions["stdlib:"+name] = Function{
 		Type: func(input, declared *graph.Type) (*graph.Type, *graph.Type, error) {
 			takes, value, err := typed(input, declared)
@@ -37,7 +39,7 @@ func define(name string, typed func(input, declared *graph.Type) (takes, value *
 	}
 }
 
-func fixed(takes, gives *graph.Type) func(_, _ *graph.Type) (*graph.Type, *graph.Type, error) {
+func fixed(takes, gives *graph.Type) typing {
 	return func(_, _ *graph.Type) (*graph.Type, *graph.Type, error) { return takes, gives, nil }
 }
 
@@ -61,7 +63,7 @@ func onTexts(name, fields string, gives *graph.Type, call func(args []string) (g
 	})
 }
 
-func onRegex(name, fields string, gives *graph.Type, call func(pattern *regexp.Regexp, args []string) (graph.Value, error)) {
+func onRegex(name, fields string, gives *graph.Type, call func(*regexp.Regexp, []string) (graph.Value, error)) {
 	onTexts(name, "pattern "+fields, gives, func(args []string) (graph.Value, error) {
 		pattern, err := regexp.Compile(args[0])
 		if err != nil {
@@ -84,7 +86,8 @@ const DecodeJSON = "stdlib:json_decode"
 
 func init() {
 	texts := graph.ListOf(graph.String)
-	define("echo", func(input, _ *graph.Type) (*graph.Type, *graph.Type, error) { return input, input, nil }, func(v graph.Value) (graph.Value, error) { return v, nil })
+	same := func(input, _ *graph.Type) (*graph.Type, *graph.Type, error) { return input, input, nil }
+	define("echo", same, func(v graph.Value) (graph.Value, error) { return v, nil })
 	onText("upper", graph.String, strings.ToUpper)
 	onText("lower", graph.String, strings.ToLower)
 	onText("trim", graph.String, strings.TrimSpace)
@@ -96,16 +99,23 @@ func init() {
 		return lines
 	})
 	onText("sha256", graph.String, func(s string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(s))) })
-	onText("base64", &graph.Type{Kind: "bytes"}, func(s string) string { return base64.StdEncoding.EncodeToString([]byte(s)) })
-	onTexts("split", "text separator", texts, func(a []string) (graph.Value, error) { return listOf(strings.Split(a[0], a[1])), nil })
-	onTexts("contains", "text part", graph.Bool, func(a []string) (graph.Value, error) { return strings.Contains(a[0], a[1]), nil })
+	onText("base64", &graph.Type{Kind: "bytes"}, func(s string) string {
+		return base64.StdEncoding.EncodeToString([]byte(s))
+	})
+	onTexts("split", "text separator", texts, func(a []string) (graph.Value, error) {
+		return listOf(strings.Split(a[0], a[1])), nil
+	})
+	onTexts("contains", "text part", graph.Bool, func(a []string) (graph.Value, error) {
+		return strings.Contains(a[0], a[1]), nil
+	})
 	onTexts("replace", "text old new", graph.String, func(a []string) (graph.Value, error) {
 		if strings.Count(a[0], a[1])*len(a[2]) > graph.MaxValue {
 			return nil, graph.ErrTooLarge
 		}
 		return strings.ReplaceAll(a[0], a[1], a[2]), nil
 	})
-	define("join", fixed(graph.RecordOf(graph.Fields{"items": texts, "separator": graph.String}), graph.String), func(v graph.Value) (graph.Value, error) {
+	pieces := graph.RecordOf(graph.Fields{"items": texts, "separator": graph.String})
+	define("join", fixed(pieces, graph.String), func(v graph.Value) (graph.Value, error) {
 		var items []string
 		for _, item := range v.(graph.Record)["items"].(graph.List) {
 			items = append(items, item.(string))
@@ -115,7 +125,9 @@ func init() {
 		}
 		return nil, graph.ErrTooLarge
 	})
-	onRegex("regex_match", "text", graph.Bool, func(p *regexp.Regexp, a []string) (graph.Value, error) { return p.MatchString(a[0]), nil })
+	onRegex("regex_match", "text", graph.Bool, func(p *regexp.Regexp, a []string) (graph.Value, error) {
+		return p.MatchString(a[0]), nil
+	})
 	onRegex("regex_replace", "text new", graph.String, func(p *regexp.Regexp, a []string) (graph.Value, error) {
 		if len(p.FindAllStringIndex(a[0], -1))*len(a[1])+strings.Count(a[1], "$")*len(a[0]) > graph.MaxValue {
 			return nil, graph.ErrTooLarge
@@ -129,7 +141,8 @@ func init() {
 		}
 		return matches, nil
 	})
-	define("json_encode", func(input, _ *graph.Type) (*graph.Type, *graph.Type, error) { return input, graph.String, nil }, func(v graph.Value) (graph.Value, error) { return string(graph.Encode(v)), nil })
+	toText := func(input, _ *graph.Type) (*graph.Type, *graph.Type, error) { return input, graph.String, nil }
+	define("json_encode", toText, func(v graph.Value) (graph.Value, error) { return string(graph.Encode(v)), nil })
 	define("json_decode", func(_, declared *graph.Type) (*graph.Type, *graph.Type, error) {
 		if declared == nil {
 			return graph.String, graph.Unknown, errors.New("the node must declare the type of value in its outputs")

@@ -14,7 +14,7 @@ import (
 
 // onList defines a function of a list. Gives returns its result's type for the items' type, or nil if they do not suit
 // it.
-func onList(name, items string, gives func(element *graph.Type) *graph.Type, call func(graph.List) (graph.Value, error)) {
+func onList(name, items string, gives func(*graph.Type) *graph.Type, call func(graph.List) (graph.Value, error)) {
 	define(name, func(input, _ *graph.Type) (*graph.Type, *graph.Type, error) {
 		if input.Kind != graph.ListKind || gives(input.Element) == nil {
 			return input, graph.Unknown, fmt.Errorf("it takes a list of %s, and not %s", items, input)
@@ -30,8 +30,6 @@ func when(ok bool, t *graph.Type) *graph.Type {
 	return t
 }
 
-func isNumber(t *graph.Type) bool { return t.IsInt() || t.Kind == "float" }
-
 func defineLists() {
 	define("length", func(input, _ *graph.Type) (*graph.Type, *graph.Type, error) {
 		if input.Kind != graph.ListKind && input.Kind != graph.MapKind {
@@ -44,8 +42,13 @@ func defineLists() {
 		text, _ := v.(string)
 		return int64(len(list) + len(record) + utf8.RuneCountInString(text)), nil
 	})
-	onList("reverse", "anything", graph.ListOf, func(l graph.List) (graph.Value, error) { slices.Reverse(l); return l, nil })
-	onList("first", "anything", graph.OptionalOf, func(l graph.List) (graph.Value, error) { return append(l, nil)[0], nil })
+	onList("reverse", "anything", graph.ListOf, func(l graph.List) (graph.Value, error) {
+		slices.Reverse(l)
+		return l, nil
+	})
+	onList("first", "anything", graph.OptionalOf, func(l graph.List) (graph.Value, error) {
+		return append(l, nil)[0], nil
+	})
 	onList("unique", "anything", graph.ListOf, func(l graph.List) (graph.Value, error) {
 		seen := map[string]bool{}
 		return slices.DeleteFunc(l, func(v graph.Value) (again bool) {
@@ -54,20 +57,23 @@ func defineLists() {
 			return again
 		}), nil
 	})
-	onList("sort", "text or numbers", func(e *graph.Type) *graph.Type { return when(e.IsScalar() || e == graph.Never, graph.ListOf(e)) }, func(l graph.List) (graph.Value, error) {
+	sorted := func(e *graph.Type) *graph.Type { return when(e.IsScalar() || e == graph.Never, graph.ListOf(e)) }
+	onList("sort", "text or numbers", sorted, func(l graph.List) (graph.Value, error) {
 		slices.SortStableFunc(l, func(a, b graph.Value) int {
 			return cmp.Or(cmp.Compare(float(a), float(b)), cmp.Compare(graph.Show(a), graph.Show(b)))
 		})
 		return l, nil
 	})
-	onList("flatten", "lists", func(e *graph.Type) *graph.Type { return when(e.Kind == graph.ListKind, e.Loose()) }, func(l graph.List) (graph.Value, error) {
+	flattened := func(e *graph.Type) *graph.Type { return when(e.Kind == graph.ListKind, e.Loose()) }
+	onList("flatten", "lists", flattened, func(l graph.List) (graph.Value, error) {
 		flat := graph.List{}
 		for _, inner := range l {
 			flat = append(flat, inner.(graph.List)...)
 		}
 		return flat, nil
 	})
-	onList("sum", "numbers", func(e *graph.Type) *graph.Type { return when(isNumber(e), e.Loose()) }, func(l graph.List) (total graph.Value, err error) {
+	summed := func(e *graph.Type) *graph.Type { return when(e.IsInt() || e.Kind == "float", e.Loose()) }
+	onList("sum", "numbers", summed, func(l graph.List) (total graph.Value, err error) {
 		total = int64(0)
 		for _, n := range l {
 			if total, err = compute("add", total, n); err != nil {
@@ -91,11 +97,14 @@ func finite(n float64, err error) (graph.Value, error) {
 	return n, err
 }
 
+var exactly = map[string]func(z, x, y *big.Int) *big.Int{
+	"add": (*big.Int).Add, "subtract": (*big.Int).Sub, "multiply": (*big.Int).Mul,
+}
+
 func compute(operation string, a, b graph.Value) (graph.Value, error) {
 	x, whole := a.(int64)
 	if y, both := b.(int64); whole && both && operation != "divide" {
-		do := map[string]func(z, x, y *big.Int) *big.Int{"add": (*big.Int).Add, "subtract": (*big.Int).Sub, "multiply": (*big.Int).Mul}[operation]
-		if z := do(new(big.Int), big.NewInt(x), big.NewInt(y)); z.IsInt64() {
+		if z := exactly[operation](new(big.Int), big.NewInt(x), big.NewInt(y)); z.IsInt64() {
 			return z.Int64(), nil
 		}
 		return nil, errors.New("the result does not fit 64 bits")
@@ -107,7 +116,8 @@ func compute(operation string, a, b graph.Value) (graph.Value, error) {
 func defineArithmetic() {
 	for _, name := range []string{"add", "subtract", "multiply", "divide"} {
 		define(name, func(input, _ *graph.Type) (*graph.Type, *graph.Type, error) {
-			if whole := graph.RecordOf(graph.Fields{"a": graph.Int, "b": graph.Int}); name != "divide" && input.Fits(whole) == nil {
+			whole := graph.RecordOf(graph.Fields{"a": graph.Int, "b": graph.Int})
+			if name != "divide" && input.Fits(whole) == nil {
 				return whole, graph.Int, nil
 			}
 			return graph.RecordOf(graph.Fields{"a": graph.Float, "b": graph.Float}), graph.Float, nil
@@ -115,7 +125,8 @@ func defineArithmetic() {
 			return compute(name, v.(graph.Record)["a"], v.(graph.Record)["b"])
 		})
 	}
-	define("round", fixed(graph.RecordOf(graph.Fields{"number": graph.Float, "digits": graph.Int}), graph.Float), func(v graph.Value) (graph.Value, error) {
+	rounding := graph.RecordOf(graph.Fields{"number": graph.Float, "digits": graph.Int})
+	define("round", fixed(rounding, graph.Float), func(v graph.Value) (graph.Value, error) {
 		scale := math.Pow(10, float(v.(graph.Record)["digits"]))
 		return finite(math.Round(float(v.(graph.Record)["number"])*scale)/scale, nil)
 	})

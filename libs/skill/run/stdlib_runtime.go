@@ -20,33 +20,46 @@ func with(fields, more graph.Fields) *graph.Type {
 }
 
 func defineRuntime() {
+	type fields = graph.Fields
 	text, number, flag := graph.String, graph.Int, graph.Bool
-	maybe, texts := graph.OptionalOf(text), graph.ListOf(text)
-	rows := func(fields graph.Fields) *graph.Type { return graph.ListOf(graph.RecordOf(fields)) }
-	report := graph.Fields{"query_slug": text, "mode": text, "summary": text, "followups": texts}
-	filters := graph.Fields{"mission_id": maybe, "created_by": maybe, "since": maybe, "until": maybe}
+	maybe, maybeTexts := graph.OptionalOf(text), graph.OptionalOf(graph.ListOf(text))
+	maybeNumber, maybeFlag := graph.OptionalOf(number), graph.OptionalOf(flag)
+	rows := func(row fields) *graph.Type { return graph.ListOf(graph.RecordOf(row)) }
+	report := fields{"query_slug": text, "mode": text, "summary": text, "followups": graph.ListOf(text)}
+	filters := fields{"mission_id": maybe, "created_by": maybe, "since": maybe, "until": maybe}
 
-	asked := graph.RecordOf(graph.Fields{"prefix": maybe, "kinds": graph.OptionalOf(texts)})
-	values := rows(graph.Fields{"name": text, "value": number})
-	Functions[Metrics] = Function{Type: fixed(asked, with(report, graph.Fields{
-		"filters": asked, "counters": values, "gauges": values, "costs": rows(graph.Fields{"name": text, "total_usd": graph.Float, "count": number}),
-		"timers": rows(graph.Fields{"name": text, "count": number, "total_ns": number, "min_ns": number, "max_ns": number, "avg_ns": number}),
+	asked := graph.RecordOf(fields{"prefix": maybe, "kinds": maybeTexts})
+	values := rows(fields{"name": text, "value": number})
+	Functions[Metrics] = Function{Type: fixed(asked, with(report, fields{
+		"filters": asked, "counters": values, "gauges": values,
+		"costs": rows(fields{"name": text, "total_usd": graph.Float, "count": number}),
+		"timers": rows(fields{
+			"name": text, "count": number, "total_ns": number, "min_ns": number, "max_ns": number, "avg_ns": number,
+		}),
 	}))}
-	Functions[LedgerScan] = Function{Type: fixed(
-		with(filters, graph.Fields{"ledger_dir": maybe, "node_types": graph.OptionalOf(texts), "limit": graph.OptionalOf(number), "include_content": graph.OptionalOf(flag)}),
-		with(report, graph.Fields{
-			"ledger_dir": text, "matched_count": number, "type_counts": rows(graph.Fields{"type": text, "count": number}),
-			"filters": with(filters, graph.Fields{"node_types": graph.OptionalOf(texts), "limit": number, "include_content": flag}),
-			"nodes":   rows(graph.Fields{"id": text, "type": text, "created_at": text, "created_by": text, "mission_id": maybe, "parent_hash": maybe, "content_commitment": maybe, "content": maybe}),
-		}))}
-	Functions[skillAudit] = Function{Type: fixed(
-		with(filters, graph.Fields{"ledger_dir": maybe, "capability": maybe, "limit": graph.OptionalOf(number), "only_deterministic": graph.OptionalOf(flag)}),
-		with(report, graph.Fields{
-			"ledger_dir": text, "matched_count": number, "capabilities": rows(graph.Fields{"capability": text, "count": number}),
-			"filters": with(filters, graph.Fields{"capability": maybe, "limit": number, "only_deterministic": flag}),
-			"executions": rows(graph.Fields{
-				"node_id": text, "capability": text, "created_at": text, "created_by": text, "mission_id": maybe, "manifest_hash": maybe, "manifest_name": maybe,
-				"manifest_version": maybe, "manifest_registered": flag, "deterministic": flag, "delegation_id": maybe, "input_bytes": number,
-			}),
-		}))}
+
+	asked = with(filters, fields{
+		"ledger_dir": maybe, "node_types": maybeTexts, "limit": maybeNumber, "include_content": maybeFlag,
+	})
+	Functions[LedgerScan] = Function{Type: fixed(asked, with(report, fields{
+		"ledger_dir": text, "matched_count": number, "type_counts": rows(fields{"type": text, "count": number}),
+		"filters": with(filters, fields{"node_types": maybeTexts, "limit": number, "include_content": flag}),
+		"nodes": rows(fields{
+			"id": text, "type": text, "created_at": text, "created_by": text,
+			"mission_id": maybe, "parent_hash": maybe, "content_commitment": maybe, "content": maybe,
+		}),
+	}))}
+
+	asked = with(filters, fields{
+		"ledger_dir": maybe, "capability": maybe, "limit": maybeNumber, "only_deterministic": maybeFlag,
+	})
+	Functions[skillAudit] = Function{Type: fixed(asked, with(report, fields{
+		"ledger_dir": text, "matched_count": number, "capabilities": rows(fields{"capability": text, "count": number}),
+		"filters": with(filters, fields{"capability": maybe, "limit": number, "only_deterministic": flag}),
+		"executions": rows(fields{
+			"node_id": text, "capability": text, "created_at": text, "created_by": text, "mission_id": maybe,
+			"manifest_hash": maybe, "manifest_name": maybe, "manifest_version": maybe, "manifest_registered": flag,
+			"deterministic": flag, "delegation_id": maybe, "input_bytes": number,
+		}),
+	}))}
 }

@@ -38,7 +38,7 @@ func (f *frame) step(ctx context.Context, name string, n *graph.Node, items *bin
 	case n.Kind == graph.Map:
 		v, err = f.each(ctx, name, n, o)
 	case n.Kind == graph.Assert:
-		v = (graph.Record{"value": true})
+		v = graph.Record{"value": true}
 		if o.value(ctx, (*graph.Expr)(c.Predicate)) == false {
 			err = errors.New(cmp.Or(o.text(ctx, c.Message), "this does not hold: "+describe(c.Predicate)))
 		}
@@ -46,7 +46,7 @@ func (f *frame) step(ctx context.Context, name string, n *graph.Node, items *bin
 		v, err = f.emit(Artifact{o.text(ctx, c.Name), o.text(ctx, c.Content)}, o)
 	case n.Kind == graph.EmitAnnotation:
 		note := Annotation{o.text(ctx, c.Path), o.text(ctx, c.Message)}
-		v = (graph.Record{"value": note.Message})
+		v = graph.Record{"value": note.Message}
 		if o.err == nil {
 			f.outcome.Annotations = append(f.outcome.Annotations, note)
 		}
@@ -61,8 +61,8 @@ func (f *frame) step(ctx context.Context, name string, n *graph.Node, items *bin
 		return nil, err
 	}
 	v, err = conform(f.Steps[n].Gives, v, name)
-	if c.Function == DecodeJSON && errors.Is(err, graph.ErrType) {
-		return nil, fmt.Errorf("the JSON is not what the node declares: %s", err.Error()) // It is the data that is wrong, not the skill.
+	if c.Function == DecodeJSON && errors.Is(err, graph.ErrType) { // It is the data that is wrong, not the skill.
+		return nil, fmt.Errorf("the JSON is not what the node declares: %s", err.Error())
 	}
 	return v, err
 }
@@ -80,7 +80,8 @@ func (f *frame) call(ctx context.Context, name string, n *graph.Node, o *operand
 	if err = cmp.Or(err, f.Capabilities.MayCall(n.Config.Skill)); err != nil {
 		return nil, err
 	}
-	output, err := (&frame{Program: f.Steps[n].Callee, world: f.world, outcome: f.outcome, caller: f}).runUnder(ctx, f.Steps[n].Manifest, input)
+	callee := &frame{Program: f.Steps[n].Callee, world: f.world, outcome: f.outcome, caller: f}
+	output, err := callee.runUnder(ctx, f.Steps[n].Manifest, input)
 	if err != nil {
 		return nil, &nodeError{name, fmt.Errorf("in %s, %w", n.Config.Skill, err)}
 	}

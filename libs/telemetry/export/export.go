@@ -24,8 +24,10 @@ import (
 )
 
 func endpoint(getenv func(string) string) (address string, on bool) {
-	address, exporter := cmp.Or(getenv("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT"), getenv("OTEL_EXPORTER_OTLP_ENDPOINT")), getenv("OTEL_TRACES_EXPORTER")
-	return address, !strings.EqualFold(getenv("OTEL_SDK_DISABLED"), "true") && (exporter == "" && address != "" || strings.Contains(exporter, "otlp"))
+	address = cmp.Or(getenv("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT"), getenv("OTEL_EXPORTER_OTLP_ENDPOINT"))
+	exporter := getenv("OTEL_TRACES_EXPORTER")
+	on = exporter == "" && address != "" || strings.Contains(exporter, "otlp")
+	return address, on && !strings.EqualFold(getenv("OTEL_SDK_DISABLED"), "true")
 }
 
 // Jaeger returns where traces are shown: at R1_JAEGER_URL, or else on Jaeger's usual port at the host that spans go to.
@@ -52,7 +54,8 @@ func Start(getenv func(string) string, version string, warn func(error)) (flush 
 	}
 	otel.SetErrorHandler(otel.ErrorHandlerFunc(warn))
 	var exporter sdk.SpanExporter
-	switch protocol := cmp.Or(getenv("OTEL_EXPORTER_OTLP_TRACES_PROTOCOL"), getenv("OTEL_EXPORTER_OTLP_PROTOCOL")); protocol {
+	protocol := cmp.Or(getenv("OTEL_EXPORTER_OTLP_TRACES_PROTOCOL"), getenv("OTEL_EXPORTER_OTLP_PROTOCOL"))
+	switch protocol {
 	case "", "http/protobuf", "http/json":
 		exporter, err = otlptracehttp.New(context.Background())
 	case "grpc":
@@ -67,7 +70,8 @@ func Start(getenv func(string) string, version string, warn func(error)) (flush 
 	if getenv("OTEL_BSP_SCHEDULE_DELAY") == "" {
 		options = append(options, sdk.WithBatchTimeout(batchDelay))
 	}
-	t := &tracers{batch: sdk.NewBatchSpanProcessor(exporter, options...), version: version, made: map[string]trace.Tracer{}}
+	batch := sdk.NewBatchSpanProcessor(exporter, options...)
+	t := &tracers{batch: batch, version: version, made: map[string]trace.Tracer{}}
 	telemetry.Tracer = t.of
 	return func() {
 		ctx, cancel := context.WithTimeout(context.Background(), flushLimit)
@@ -91,10 +95,12 @@ func (t *tracers) of(service string) trace.Tracer {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.made[service] == nil {
-		about, _ := resource.New(context.Background(), resource.WithHost(), resource.WithTelemetrySDK(), resource.WithAttributes( // What it cannot read, it leaves out.
-			attribute.String("service.name", strings.TrimSuffix("r1-"+service, "-")), attribute.String("service.version", t.version),
-		), resource.WithFromEnv())
-		t.made[service] = sdk.NewTracerProvider(sdk.WithSpanProcessor(t.batch), sdk.WithResource(about), sdk.WithIDGenerator(ids{})).Tracer("github.com/r1/r1")
+		name := attribute.String("service.name", strings.TrimSuffix("r1-"+service, "-"))
+		// What it cannot read, it leaves out.
+		about, _ := resource.New(context.Background(), resource.WithHost(), resource.WithTelemetrySDK(),
+			resource.WithAttributes(name, attribute.String("service.version", t.version)), resource.WithFromEnv())
+		provider := sdk.NewTracerProvider(sdk.WithSpanProcessor(t.batch), sdk.WithResource(about), sdk.WithIDGenerator(ids{}))
+		t.made[service] = provider.Tracer("github.com/r1/r1")
 	}
 	return t.made[service]
 }

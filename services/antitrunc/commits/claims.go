@@ -58,7 +58,8 @@ func Verify(ctx context.Context, repo *git.Repository, opts Options) (r Report, 
 	r = Report{Plans: []string{}, FalseClaims: []FalseClaim{}}
 	if n := len(commits); n > 0 && commits[n-1].Root && repo.Shallow(ctx) {
 		if n == 1 {
-			return r, errors.New("the clone is too shallow to show what its commit changed; fetch more, as with fetch-depth: 0")
+			return r, errors.New("the clone is too shallow to show what its commit changed; " +
+				"fetch more, as with fetch-depth: 0")
 		}
 		commits, r.Notes = commits[:n-1], append(r.Notes, "the clone is shallow, so its oldest commit was not checked")
 	}
@@ -88,7 +89,9 @@ func Verify(ctx context.Context, repo *git.Repository, opts Options) (r Report, 
 
 const maxReasons = 20
 
-func examine(ctx context.Context, repo *git.Repository, c, oldest git.Logged, sources []*source) (claimed bool, reasons []string, err error) {
+func examine(
+	ctx context.Context, repo *git.Repository, c, oldest git.Logged, sources []*source,
+) (claimed bool, reasons []string, err error) {
 	said := phrase.Scan(c.Message)
 	for _, m := range said.Of(phrase.FalseCompletion) {
 		reasons = append(reasons, fmt.Sprintf("the message %s: %q", m.Reason, m.Quote))
@@ -106,7 +109,9 @@ func examine(ctx context.Context, repo *git.Repository, c, oldest git.Logged, so
 			return false, nil, err
 		}
 	}
-	singled := slices.ContainsFunc(sources, func(s *source) bool { return words.names(s.path) || slices.Contains(changed, s.path) })
+	singled := slices.ContainsFunc(sources, func(s *source) bool {
+		return words.names(s.path) || slices.Contains(changed, s.path)
+	})
 	backed := false
 	for _, s := range sources {
 		edited := slices.Contains(changed, s.path)
@@ -138,7 +143,8 @@ func stubs(ctx context.Context, repo *git.Repository, c git.Logged) (reasons []s
 	files, err := diff.Parse(patch)
 	for _, hit := range diff.Unfinished(files) {
 		if !hit.Weak {
-			reasons = append(reasons, fmt.Sprintf("%s:%d: %s: %s", text.Line(hit.Path, 300), hit.Number, hit.Reason, text.Line(hit.Text, 120)))
+			reasons = append(reasons, fmt.Sprintf("%s:%d: %s: %s",
+				text.Line(hit.Path, 300), hit.Number, hit.Reason, text.Line(hit.Text, 120)))
 		}
 	}
 	return reasons, err
@@ -155,7 +161,8 @@ type history struct {
 // judge returns whether a commit ticks any item, whether its words mean any, and the items that contradict either.
 func (h history) judge(w words, whole bool) (ticked, meant bool, lapses []checklist.Lapse) {
 	add := func(l checklist.Lapse) {
-		if !slices.ContainsFunc(lapses, func(seen checklist.Lapse) bool { return seen.Text == l.Text && seen.Line == l.Line }) {
+		same := func(seen checklist.Lapse) bool { return seen.Text == l.Text && seen.Line == l.Line }
+		if !slices.ContainsFunc(lapses, same) {
 			lapses = append(lapses, l)
 		}
 	}

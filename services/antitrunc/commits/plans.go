@@ -15,7 +15,8 @@ import (
 )
 
 // usualPlaces is where the common tools keep plans.
-const usualPlaces = "{{PLAN,plan,TASKS,tasks,TODO,todo}.md,prd.json,plans/*.{md,json},docs/plans/*.md,specs/*.md,{specs,.kiro/specs,openspec/changes}/*/tasks.md}"
+const usualPlaces = "{{PLAN,plan,TASKS,tasks,TODO,todo}.md,prd.json,plans/*.{md,json},docs/plans/*.md," +
+	"specs/*.md,{specs,.kiro/specs,openspec/changes}/*/tasks.md}"
 
 // source is a plan or a spec.
 type source struct {
@@ -50,7 +51,8 @@ func findPlans(ctx context.Context, repo *git.Repository, opts Options, r *Repor
 		if s.path != "" {
 			s.name = s.path
 		}
-		if err := s.read(ctx, repo, file); err != nil && (s.given || opts.Specs != "" && i == len(files)-1 && sources == nil) {
+		lastHope := opts.Specs != "" && i == len(files)-1 && sources == nil
+		if err := s.read(ctx, repo, file); err != nil && (s.given || lastHope) {
 			return nil, err
 		} else if err != nil {
 			r.Notes = append(r.Notes, err.Error())
@@ -102,12 +104,14 @@ func (s *source) version(ctx context.Context, repo *git.Repository, revision str
 	return p
 }
 
-func (s *source) at(ctx context.Context, repo *git.Repository, c, oldest git.Logged, all []*source) (h history, err error) {
+func (s *source) at(ctx context.Context, repo *git.Repository, c, oldest git.Logged, all []*source) (history, error) {
+	var h history
 	since := git.EmptyTree(c.ID)
 	if s.added == nil { // All that can be asked is whether an item's files exist.
 		h.first, h.before, h.now = s.current, s.current, s.current
 	} else {
-		h.first, h.before, h.now = s.version(ctx, repo, oldest.Parent), s.version(ctx, repo, c.Parent), s.version(ctx, repo, c.ID)
+		h.first = s.version(ctx, repo, oldest.Parent)
+		h.before, h.now = s.version(ctx, repo, c.Parent), s.version(ctx, repo, c.ID)
 		if len(h.first.Items) == 0 && len(h.before.Items) > 0 {
 			h.first = s.version(ctx, repo, s.added.ID)
 		}
@@ -116,8 +120,8 @@ func (s *source) at(ctx context.Context, repo *git.Repository, c, oldest git.Log
 			since = s.added.ID
 		}
 	}
-	h.work, err = repo.Between(ctx, since, c.ID)
-	h.work = slices.DeleteFunc(h.work, func(path string) bool {
+	changed, err := repo.Between(ctx, since, c.ID)
+	h.work = slices.DeleteFunc(changed, func(path string) bool {
 		return slices.ContainsFunc(all, func(other *source) bool { return other.path == path })
 	})
 	return h, err

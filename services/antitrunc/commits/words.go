@@ -19,11 +19,15 @@ type words struct {
 }
 
 var (
-	clause     = lazy.Regexp(`[^\n;]+`)
-	word       = lazy.Regexp(`[\pL\pN]+(?:[.-]\d+)*`)
-	testsPass  = lazy.Regexp(`(?i)\ball (\w+ )?(tests?|checks?) (\w+ )?(pass\w*|green)`)
-	everything = lazy.Regexp(`(?i)\b(everything|(all|every) (\w+ ){0,2}(tasks?|items?|steps?|phases?|stories|requirements|work|todos?|features?|boxes|specs?)|all (done|complete\w*|finished)|` +
-		`(entire|whole) \w+|(plan|spec|project|implementation|checklist|roadmap) (is )?(now )?(fully )?(complete\w*|done|finished|implemented)|(complet|finish)\w* (the )?(plan|spec|project|checklist|roadmap))\b|100%`)
+	clause    = lazy.Regexp(`[^\n;]+`)
+	word      = lazy.Regexp(`[\pL\pN]+(?:[.-]\d+)*`)
+	testsPass = lazy.Regexp(`(?i)\ball (\w+ )?(tests?|checks?) (\w+ )?(pass\w*|green)`)
+	// everything is a claim about all of the work, such as "all 5 tasks", "the whole spec" or "finish the plan".
+	everything = lazy.Regexp(`(?i)\b(everything|(entire|whole) \w+|all (done|complete\w*|finished)` +
+		`|(all|every) (\w+ ){0,2}(tasks?|items?|steps?|phases?|stories|requirements|work|todos?|features?|boxes|specs?)` +
+		`|(plan|spec|project|implementation|checklist|roadmap) (is )?(now )?(fully )?` +
+		`(complete\w*|done|finished|implemented)` +
+		`|(complet|finish)\w* (the )?(plan|spec|project|checklist|roadmap))\b|100%`)
 	units = []string{"task", "item", "step", "phase", "story", "milestone", "part", "week", "stage"}
 )
 
@@ -34,7 +38,8 @@ func wordsOf(message string) (w words) {
 	w.claims = true
 	for _, said := range clause().FindAllString(testsPass().ReplaceAllString(message, ""), -1) {
 		if len(phrase.Scan(said).Of(phrase.Completion)) > 0 {
-			w.everything, w.said = w.everything || everything.MatchString(said), append(w.said, split(said)...)
+			w.everything = w.everything || everything.MatchString(said)
+			w.said = append(w.said, split(said)...)
 		}
 	}
 	return w
@@ -56,11 +61,15 @@ func (w words) names(file string) bool {
 		}
 	}
 	parts := split(strings.ReplaceAll(name, "-", " "))
-	if n := len(parts); n > 0 && strings.Trim(parts[0], "0123456789") == "" && (w.has([]string{"spec", strings.TrimLeft(parts[0], "0")}) || w.has([]string{"spec", parts[0]})) {
-		return true
+	isNumber := func(part string) bool { return strings.Trim(part, "0123456789") == "" }
+	if len(parts) > 0 && isNumber(parts[0]) {
+		if w.has([]string{"spec", strings.TrimLeft(parts[0], "0")}) || w.has([]string{"spec", parts[0]}) {
+			return true
+		}
 	}
-	parts = slices.DeleteFunc(parts, func(part string) bool { return strings.Trim(part, "0123456789") == "" })
-	return w.has(parts) && (len(w.said) <= len(parts)+3 || slices.ContainsFunc(w.said, func(s string) bool { return s == "spec" || s == "plan" }))
+	parts = slices.DeleteFunc(parts, isNumber)
+	saysSpec := slices.Contains(w.said, "spec") || slices.Contains(w.said, "plan")
+	return w.has(parts) && (len(w.said) <= len(parts)+3 || saysSpec)
 }
 
 // items returns the items that the claim names: by label, by number, by their section, or in their own words.
@@ -78,7 +87,7 @@ func (w words) items(plans ...checklist.Plan) (meant []checklist.Item) {
 func (w words) labels(item checklist.Item, place int) bool {
 	label := strings.ToLower(item.Label)
 	number := strings.TrimLeft(label, "abcdefghijklmnopqrstuvwxyz-0")
-	if label != number && slices.Contains(w.said, label) || strings.Contains(label, ".") && slices.Contains(w.said, label) {
+	if (label != number || strings.Contains(label, ".")) && slices.Contains(w.said, label) {
 		return true
 	}
 	for i, unit := range w.said[:max(0, len(w.said)-1)] {
@@ -90,8 +99,9 @@ func (w words) labels(item checklist.Item, place int) bool {
 			start := split(text)
 			return len(start) > 1 && start[0] == unit && start[1] == w.said[i+1]
 		}
-		ownNumber := number == w.said[i+1] || label == "" && strconv.Itoa(place) == w.said[i+1] && !slices.ContainsFunc(item.Group, numbered)
-		if heads(item.Text) || slices.ContainsFunc(item.Group, heads) || ownNumber && (unit == "task" || unit == "item" || unit == "story") {
+		byPlace := label == "" && strconv.Itoa(place) == w.said[i+1] && !slices.ContainsFunc(item.Group, numbered)
+		ownNumber := (number == w.said[i+1] || byPlace) && (unit == "task" || unit == "item" || unit == "story")
+		if ownNumber || heads(item.Text) || slices.ContainsFunc(item.Group, heads) {
 			return true
 		}
 	}
@@ -103,7 +113,7 @@ func numbered(heading string) bool {
 	return len(start) > 1 && start[0] == "task"
 }
 
-var filler = []string{"the", "and", "for", "with", "add", "create", "implement", "write", "update", "make", "support", "into", "from", "that"}
+var filler = strings.Fields("the and for with add create implement write update make support into from that")
 
 // quotes reports whether the claim has most of an item's own words.
 func (w words) quotes(item checklist.Item) bool {

@@ -1,10 +1,12 @@
-// Package caveat finds where an implementer admits that something was not done or not checked. A caveat decides
-// nothing: it is passed on to the reviewer and the reader, so a false match costs only a line.
+// Package caveat finds where an executor admits that something was not done or not checked. A caveat decides
+// nothing: it is passed on to the critic and the reader, so a false match costs only a line.
 package caveat
 
 import (
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/r1/r1/libs/text"
 	"github.com/r1/r1/libs/text/lazy"
@@ -129,4 +131,38 @@ func admissions(paragraph string) (found []string) {
 		paragraph = paragraph[end:]
 	}
 	return found
+}
+
+// paragraph is a stretch of prose on one line, or an item of a list.
+type paragraph struct {
+	text string
+	item bool
+	// followsLabel is true for the first paragraph under a label.
+	followsLabel bool
+}
+
+// paragraphs splits Markdown, joins the lines of a wrapped sentence, and leaves out blocks of code.
+func paragraphs(summary string) (all []paragraph) {
+	inCode, open, underLabel := false, false, false
+	for line := range strings.Lines(summary) {
+		line = strings.TrimSpace(line)
+		if strings.HasPrefix(line, "```") {
+			inCode = !inCode
+			continue
+		}
+		if inCode || line == "" {
+			open = false
+			continue
+		}
+		marker := bullet().FindString(line)
+		first, _ := utf8.DecodeRuneInString(line)
+		if open && marker == "" && unicode.IsLower(first) && !label.MatchString(line) {
+			all[len(all)-1].text += " " + line
+			continue
+		}
+		all = append(all, paragraph{text: line[len(marker):], item: marker != "", followsLabel: underLabel})
+		underLabel = label().FindString(line) == line
+		open = !underLabel
+	}
+	return all
 }

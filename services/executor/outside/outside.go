@@ -49,7 +49,7 @@ func (s Servers) Read(path string) error {
 		Servers Servers `json:"mcpServers"`
 	}
 	if err == nil {
-		err = json.Unmarshal([]byte(text.Decode(data)), &file)
+		err = text.UnmarshalJSON(data, &file)
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
@@ -69,8 +69,11 @@ func (s Servers) Read(path string) error {
 // Variables lists those that the servers use, whose values may be secrets.
 func (s Servers) Variables() (names []string) {
 	for _, server := range s {
-		for _, value := range slices.Concat(server.Args, slices.Collect(maps.Values(server.Env)), slices.Collect(maps.Values(server.Headers)), []string{server.URL}) {
-			expand(value, func(name string) string { names = append(names, name); return "" })
+		values := slices.Concat(server.Args, slices.Collect(maps.Values(server.Env)), []string{server.URL})
+		for _, value := range slices.AppendSeq(values, maps.Values(server.Headers)) {
+			for _, m := range variable().FindAllString(value, -1) {
+				names = append(names, m[2:len(m)-1])
+			}
 		}
 	}
 	return names
@@ -95,14 +98,21 @@ const (
 )
 
 // Connect starts a server in a folder. It gets only PATH, HOME and its own variables. The caller closes the session.
-func (s Server) Connect(ctx context.Context, name, dir string, getenv func(string) string) (_ []Tool, session *sdk.ClientSession, err error) {
+func (s Server) Connect(
+	ctx context.Context, name, dir string, getenv func(string) string,
+) (_ []Tool, session *sdk.ClientSession, err error) {
 	stderr := &text.Capture{Limit: 1000}
-	var transport sdk.Transport = &sdk.StreamableClientTransport{Endpoint: expand(s.URL, getenv), HTTPClient: &http.Client{
-		Transport: withHeaders{s.Headers, getenv}, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}}
+	var transport sdk.Transport = &sdk.StreamableClientTransport{
+		Endpoint: expand(s.URL, getenv),
+		HTTPClient: &http.Client{
+			Transport:     withHeaders{s.Headers, getenv},
+			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		},
+	}
 	if s.Command != "" {
 		cmd := exec.Command(expand(s.Command, getenv))
-		cmd.Dir, cmd.Env, cmd.Stderr, cmd.WaitDelay = dir, []string{"PATH=" + getenv("PATH"), "HOME=" + getenv("HOME")}, stderr, time.Second
+		cmd.Dir, cmd.Stderr, cmd.WaitDelay = dir, stderr, time.Second
+		cmd.Env = []string{"PATH=" + getenv("PATH"), "HOME=" + getenv("HOME")}
 		for _, arg := range s.Args {
 			cmd.Args = append(cmd.Args, expand(arg, getenv))
 		}
@@ -114,19 +124,22 @@ func (s Server) Connect(ctx context.Context, name, dir string, getenv func(strin
 	ctx, cancel := context.WithTimeout(ctx, startLimit)
 	defer cancel()
 	if session, err = sdk.NewClient(&sdk.Implementation{Name: "r1"}, nil).Connect(ctx, transport, nil); err != nil {
-		return nil, nil, fmt.Errorf("the MCP server %s did not start (%w); mend it in mcp.json. %s", name, err, text.Line(stderr.String(), 500))
+		return nil, nil, fmt.Errorf("the MCP server %s did not start (%w); mend it in mcp.json. %s",
+			name, err, text.Line(stderr.String(), 500))
 	}
 	var tools []Tool
 	for t, err := range session.Tools(ctx, nil) {
 		if err != nil {
-			return nil, nil, errors.Join(fmt.Errorf("the MCP server %s did not list its tools: %w", name, err), session.Close())
+			err = fmt.Errorf("the MCP server %s did not list its tools: %w", name, err)
+			return nil, nil, errors.Join(err, session.Close())
 		}
 		if s.Tools == nil || slices.Contains(s.Tools, t.Name) {
 			schema, _ := json.Marshal(t.InputSchema) // It came as JSON.
 			if t.InputSchema == nil {
 				schema = []byte(`{"type":"object"}`)
 			}
-			tools = append(tools, Tool{llm.Tool{Name: llm.ToolName(Prefix + name + "__" + t.Name), Description: t.Description, Schema: schema}, caller(session, t.Name)})
+			offered := llm.Tool{Name: llm.ToolName(Prefix + name + "__" + t.Name), Description: t.Description, Schema: schema}
+			tools = append(tools, Tool{offered, caller(session, t.Name)})
 		}
 	}
 	return tools, session, nil
@@ -139,7 +152,8 @@ func caller(session *sdk.ClientSession, tool string) func(context.Context, llm.P
 	return func(ctx context.Context, call llm.Part) (string, bool) {
 		ctx, cancel := clock.WithTimeout(ctx, callLimit, context.DeadlineExceeded)
 		defer cancel()
-		result, err := session.CallTool(ctx, &sdk.CallToolParams{Name: tool, Arguments: json.RawMessage(cmp.Or(call.Text, "{}"))})
+		arguments := json.RawMessage(cmp.Or(call.Text, "{}"))
+		result, err := session.CallTool(ctx, &sdk.CallToolParams{Name: tool, Arguments: arguments})
 		if err != nil {
 			return err.Error(), true
 		}

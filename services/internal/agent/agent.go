@@ -1,5 +1,5 @@
-// Package agent is the conversation loop that the planner, the implementer and
-// the reviewer share. It keeps nothing that the log does not: each pass reads
+// Package agent is the conversation loop that the planner, the executor and
+// the critic share. It keeps nothing that the log does not: each pass reads
 // the job's thread and does the one thing that comes next.
 package agent
 
@@ -36,7 +36,7 @@ type Agent struct {
 	Ready func() error
 	// Restarted is what to tell a model whose conversation a crash or a pause interrupted.
 	Restarted string
-	// Inherited is a conversation to start with, from Bequeath.
+	// Inherited is a conversation to start with, from SaveConversation.
 	Inherited contracts.Digest
 	// Private keeps every preview of the conversation out of the events, and its texts in the hidden store.
 	Private bool
@@ -64,13 +64,14 @@ type Agent struct {
 var ErrEnded = errors.New("the conversation has ended")
 
 // Run returns nil once a tool ends the conversation. It returns a
-// *service.Stop if the model is stuck or out of reach, or the budget is spent.
+// *worker.Stop if the model is stuck or out of reach, or the budget is spent.
 func (a *Agent) Run(ctx context.Context) error {
 	if a.Share == 0 {
 		return a.converse(ctx)
 	}
 	limit := time.Duration(a.Share * float64(a.Journal.TimeLeft()))
-	ctx, cancel := clock.WithTimeout(ctx, limit, worker.Stopf(contracts.Failed, "%s reached no answer in %v", a.Model.Name, limit.Round(time.Second)))
+	late := worker.Stopf(contracts.Failed, "%s reached no answer in %v", a.Model.Name, limit.Round(time.Second))
+	ctx, cancel := clock.WithTimeout(ctx, limit, late)
 	defer cancel()
 	if err := a.converse(ctx); err != nil {
 		return cmp.Or(context.Cause(ctx), err)
@@ -126,8 +127,10 @@ func (a *Agent) converse(ctx context.Context) error {
 
 // next passes on any notes, or else asks for a reply.
 func (a *Agent) next(ctx context.Context, begun bool) error {
-	if left := a.MaxTurns - len(a.thread.turns); begun && left > 0 && left <= max(lastTurns, a.MaxTurns/5) && a.thread.last().advice == nil {
-		return a.advise(ctx, fmt.Sprintf("You have %s left, and whatever you have not submitted by then is lost. Submit now.", text.Count(left, "turn")))
+	left := a.MaxTurns - len(a.thread.turns)
+	if begun && left > 0 && left <= max(lastTurns, a.MaxTurns/5) && a.thread.last().advice == nil {
+		const warning = "You have %s left, and whatever you have not submitted by then is lost. Submit now."
+		return a.advise(ctx, fmt.Sprintf(warning, text.Count(left, "turn")))
 	}
 	if !begun {
 		return a.ask(ctx)
@@ -164,9 +167,11 @@ func (a *Agent) answer(ctx context.Context, t *turn) (err error) {
 	advice := "Your reply was empty. Go on, by calling a tool."
 	switch {
 	case t.stop == llm.StopRefusal:
-		return worker.Stopf(contracts.Blocked, "%s declined the work: %s", a.Model.Name, cmp.Or(said, "it, or its provider's content filter, gave no reason"))
+		why := cmp.Or(said, "it, or its provider's content filter, gave no reason")
+		return worker.Stopf(contracts.Blocked, "%s declined the work: %s", a.Model.Name, why)
 	case t.stop == llm.StopLength && a.thread.empties() >= maxEmpty:
-		return worker.Stopf(contracts.Failed, "%s used up %d replies in a row on thinking; start again with a higher --max-output or a lower --effort", a.Model.Name, maxEmpty)
+		return worker.Stopf(contracts.Failed, "%s used up %d replies in a row on thinking; "+
+			"start again with a higher --max-output or a lower --effort", a.Model.Name, maxEmpty)
 	case t.stop == llm.StopLength:
 		advice = "Your reply reached the length limit. Go on in smaller steps, and think less before each."
 	case said != "":
@@ -174,7 +179,8 @@ func (a *Agent) answer(ctx context.Context, t *turn) (err error) {
 			return err
 		}
 	case a.thread.empties() >= maxEmpty:
-		return worker.Stopf(contracts.Failed, "%s gave %d empty replies in a row; check that it supports tools", a.Model.Name, maxEmpty)
+		return worker.Stopf(contracts.Failed, "%s gave %d empty replies in a row; check that it supports tools",
+			a.Model.Name, maxEmpty)
 	}
 	return a.advise(ctx, advice)
 }

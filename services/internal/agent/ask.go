@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/r1/r1/contracts"
+	"github.com/r1/r1/libs/blob"
 	"github.com/r1/r1/libs/clock"
 	"github.com/r1/r1/libs/llm"
 	"github.com/r1/r1/libs/skill"
@@ -17,10 +18,11 @@ import (
 	"github.com/r1/r1/services/internal/worker"
 )
 
-const (
-	// minRoom is the least history, in tokens, that is worth a call.
-	minRoom = 200
-)
+// minRoom is the least history, in tokens, that is worth a call.
+const minRoom = 200
+
+// preparer makes a request for the model that is now in force, and returns the client to send it by.
+type preparer func() (llm.Client, llm.Request, error)
 
 // ask gets one reply into the log.
 func (a *Agent) ask(ctx context.Context) error {
@@ -45,9 +47,8 @@ func (a *Agent) ask(ctx context.Context) error {
 }
 
 // obtain returns a reply that is reserved for and not yet recorded, with its prompt's estimated size. It tries again,
-// and turns to other models, as the provider's errors allow. Prepare makes each request, for the model that is then in
-// force.
-func (a *Agent) obtain(ctx context.Context, prepare func() (llm.Client, llm.Request, error)) (_ llm.Reply, estimate int, _ error) {
+// and turns to other models, as the provider's errors allow.
+func (a *Agent) obtain(ctx context.Context, prepare preparer) (_ llm.Reply, estimate int, _ error) {
 	for tries := 0; ; {
 		next := a.turnTo(a.models)
 		client, req, err := prepare()
@@ -65,7 +66,8 @@ func (a *Agent) obtain(ctx context.Context, prepare func() (llm.Client, llm.Requ
 		if !ok {
 			fault = &llm.Error{Message: "interrupted"}
 		}
-		failed := contracts.ModelFailed{Model: a.Model.Name, Cost: a.cost(reply.Usage), Reason: text.Line(fault.Message, 400)}
+		failed := contracts.ModelFailed{Model: a.Model.Name, Cost: a.cost(reply.Usage)}
+		failed.Reason = text.Line(fault.Message, 400)
 		if fault.Fault == llm.Overflow {
 			failed.Window, a.overflow = a.smallerWindow(fault.Window, req), " ("+failed.Reason+")"
 		} else if tries++; ctx.Err() == nil && isDown(fault, tries) {
@@ -94,7 +96,8 @@ func (a *Agent) backOff(ctx context.Context, fault *llm.Error, tries int) error 
 		return worker.Stopf(contracts.Failed, "%s", fault.Message)
 	}
 	if wait >= a.Journal.TimeLeft() && fault.RetryAfter > 0 {
-		return worker.Stopf(contracts.Failed, "%s; it asks for a wait of %v, which is past the mission's time limit", fault.Message, wait.Round(time.Second))
+		return worker.Stopf(contracts.Failed, "%s; it asks for a wait of %v, which is past the mission's time limit",
+			fault.Message, wait.Round(time.Second))
 	}
 	return clock.Pause(ctx, wait)
 }
@@ -131,16 +134,19 @@ func (a *Agent) prompt(ctx context.Context) (req llm.Request, view contracts.Dig
 	for _, t := range a.Tools {
 		req.Tools = append(req.Tools, t.Tool)
 	}
-	room := int(float64(window-req.MaxTokens)/a.thread.correction()) - req.Tokens() - a.Uncut/3 // That is for a second copy.
+	secondCopy := a.Uncut / 3
+	room := int(float64(window-req.MaxTokens)/a.thread.correction()) - req.Tokens() - secondCopy
 	if room < max(minRoom, a.Uncut) {
 		return req, "", worker.Stopf(contracts.Failed,
-			"the goal, checks, AGENTS.md and skills (%d bytes) leave no room in the context window of %s%s; shorten them or use a larger window",
+			"the goal, checks, AGENTS.md and skills (%d bytes) leave no room in the context window of %s%s; "+
+				"shorten them or use a larger window",
 			len(req.System)+len(a.Opening), a.Model.Name, a.overflow)
 	}
 	fitted := a.fitter.fit(a.thread.turns, room)
 	if a.Uncut > 0 {
 		if at, result := a.lastAccepted(); result != "" && at < fitted.stubbed {
-			req.Messages[0].Parts = append(req.Messages[0].Parts, llm.Part{Kind: llm.Text, Text: "You have since moved on to this:\n\n" + result})
+			current := llm.Part{Kind: llm.Text, Text: "You have since moved on to this:\n\n" + result}
+			req.Messages[0].Parts = append(req.Messages[0].Parts, current)
 		}
 	}
 	view = fitted.render(&req, a.Model.Name, a.thread.turns)
@@ -162,4 +168,63 @@ func (a *Agent) lastAccepted() (at int, answer string) {
 
 func (a *Agent) cost(u contracts.Usage) contracts.Cost {
 	return contracts.Cost{USD: a.Model.Price.Cost(u), Usage: u}
+}
+
+const (
+	// maxListedCalls keeps an event small. The stored message holds them all.
+	maxListedCalls = 20
+	// storeWait is how long a reply waits for an object store that is away.
+	storeWait = 2 * time.Minute
+)
+
+// record logs a reply, even if ctx has ended, since it is paid for. If it cannot be stored, at least its true cost is
+// logged.
+func (a *Agent) record(ctx context.Context, reply llm.Reply, view contracts.Digest, estimate int) (err error) {
+	for i, p := range reply.Message.Parts {
+		reply.Message.Parts[i].Text = a.Blobs.Held.RedactText(p.Text)
+	}
+	e := contracts.ModelReplied{Model: a.Model.Name, Cost: a.cost(reply.Usage), Stop: string(reply.Stop)}
+	e.Prompt, e.Estimate = view, estimate
+	if !a.Private {
+		e.Said = text.Line(reply.Message.Join(llm.Text), blob.PreviewBytes)
+	}
+	calls := reply.Message.Of(llm.Call)
+	for _, p := range calls[:min(len(calls), maxListedCalls)] {
+		e.Calls = append(e.Calls, contracts.Call{ID: p.ID, Name: text.Line(p.Name, 64), Preview: a.preview(p)})
+	}
+	regardless := context.WithoutCancel(ctx)
+	for start := time.Now(); ; {
+		e.Message, err = a.store().PutJSON(regardless, reply.Message)
+		if err == nil {
+			return a.Emit(regardless, e)
+		}
+		mayWait := errors.Is(err, blob.ErrUnreachable) && time.Since(start) <= storeWait && !a.Draining()
+		if !mayWait || clock.Pause(ctx, time.Second) != nil {
+			failed := contracts.ModelFailed{Model: e.Model, Cost: e.Cost, Reason: "its reply could not be stored"}
+			return errors.Join(err, a.Emit(regardless, failed))
+		}
+	}
+}
+
+// Aside returns a client for a skill's own calls of a model, which the mission pays for and no conversation holds.
+func Aside(j *worker.Job, model contracts.Model, skill string) llm.Client {
+	return aside{&Agent{Job: j, Model: model}, skill}
+}
+
+type aside struct {
+	*Agent
+	skill string
+}
+
+func (a aside) Complete(ctx context.Context, req llm.Request) (llm.Reply, error) {
+	client, err := a.Env.Model(a.Job, a.Model.Name)
+	if err == nil {
+		err = a.reserve(ctx, &req)
+	}
+	if err != nil {
+		return llm.Reply{}, err
+	}
+	reply, err := a.complete(ctx, client, req)
+	consulted := contracts.ModelConsulted{Skill: a.skill, Model: a.Model.Name, Cost: a.cost(reply.Usage)}
+	return reply, cmp.Or(a.Emit(context.WithoutCancel(ctx), consulted), err)
 }

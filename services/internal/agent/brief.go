@@ -67,5 +67,6 @@ func Goal(ctx context.Context, j *worker.Job) (string, error) {
 		return Section("Goal of the mission", goal), err
 	}
 	prose, err := j.Blobs.Get(ctx, spec.PlanFile.Prose)
-	return Section("Goal of the mission", goal) + Section("The specification, "+spec.PlanFile.Name, text.Head(string(prose), spec.Models.Implementer.Window/2)), err
+	shown := text.Head(string(prose), spec.Models.Implementer.Window/2)
+	return Section("Goal of the mission", goal) + Section("The specification, "+spec.PlanFile.Name, shown), err
 }

@@ -15,19 +15,23 @@ const (
 	waitBeforeFallback  = 30 * time.Second
 )
 
-// chain lists the models that may answer in the place of one, that one first. A server's reviewer has no stand-in,
+// chain lists the models that may answer in the place of one, that one first. A server's critic has no stand-in,
 // since its policy may have named it.
 func (a *Agent) chain(first contracts.Model) []contracts.Model {
 	spec := a.State().Spec
-	if judges := a.Kind == mission.Critique || a.Kind == mission.Probe; judges && (a.State().Spec.Served() || spec.Models.Implementer == nil || spec.Models.Implementer.Name != first.Name) {
+	judges := a.Kind == mission.Critique || a.Kind == mission.Probe
+	named := spec.Models.Implementer == nil || spec.Models.Implementer.Name != first.Name
+	if judges && (spec.Served() || named) {
 		return []contracts.Model{first}
 	}
-	return append([]contracts.Model{first}, slices.DeleteFunc(slices.Clone(spec.Models.Fallbacks), func(m contracts.Model) bool { return m.Name == first.Name })...)
+	isFirst := func(m contracts.Model) bool { return m.Name == first.Name }
+	return append([]contracts.Model{first}, slices.DeleteFunc(slices.Clone(spec.Models.Fallbacks), isFirst)...)
 }
 
 // turnTo makes the first model that is not down the one to ask, and returns the name of the one after it, if any.
 func (a *Agent) turnTo(chain []contracts.Model) (next string) {
-	up := slices.DeleteFunc(slices.Clone(chain), func(m contracts.Model) bool { return a.State().IsDown(m.Name) && m != chain[len(chain)-1] })
+	skipped := func(m contracts.Model) bool { return a.State().IsDown(m.Name) && m != chain[len(chain)-1] }
+	up := slices.DeleteFunc(slices.Clone(chain), skipped)
 	a.Model = up[0]
 	if len(up) > 1 {
 		return up[1].Name
@@ -36,5 +40,6 @@ func (a *Agent) turnTo(chain []contracts.Model) (next string) {
 }
 
 func isDown(fault *llm.Error, tries int) bool {
-	return fault.Fault == llm.Fatal || fault.Fault == llm.Transient && (tries >= triesBeforeFallback || fault.RetryAfter > waitBeforeFallback)
+	lasting := tries >= triesBeforeFallback || fault.RetryAfter > waitBeforeFallback
+	return fault.Fault == llm.Fatal || fault.Fault == llm.Transient && lasting
 }

@@ -16,9 +16,11 @@ type storedTurn struct {
 	Advice  []string    `json:"advice,omitempty"`
 }
 
-// Bequeath stores a conversation for a fork to go on with. It leaves out the
+// SaveConversation stores a conversation for a fork to go on with. It leaves out the
 // calls that had no answer yet, and the thinking, which only its own model accepts.
-func Bequeath(ctx context.Context, blobs blob.Store, inherited contracts.Digest, entries []contracts.Payload) (contracts.Digest, error) {
+func SaveConversation(
+	ctx context.Context, blobs blob.Store, inherited contracts.Digest, entries []contracts.Payload,
+) (contracts.Digest, error) {
 	var t thread
 	if err := t.inherit(ctx, blobs, inherited); err != nil {
 		return "", err

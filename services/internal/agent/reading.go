@@ -12,6 +12,7 @@ import (
 
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/services/internal/worker"
 )
 
 // ReadArgs are the arguments of read_file.
@@ -62,28 +63,40 @@ type listArgs struct {
 
 const searchLimit = 30 * time.Second
 
+// Tree returns a tree of the job's repository.
+func Tree(ctx context.Context, j *worker.Job, id string) (*git.Tree, error) {
+	mirror, err := j.Mirror(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return mirror.Tree(ctx, id)
+}
+
 // Readers returns tools that read a git tree, and can neither change nor run anything.
 func Readers(tree *git.Tree) []Tool {
+	read := func(ctx context.Context, _ string, args ReadArgs) (Output, error) {
+		content, err := tree.Read(ctx, path.Clean(args.Path))
+		if err != nil {
+			return Failure("%v", err), context.Cause(ctx)
+		}
+		return Page(content, args), nil
+	}
+	search := func(ctx context.Context, _ string, args searchArgs) (Output, error) {
+		limited, cancel := context.WithTimeoutCause(ctx, searchLimit, errors.New("the search took too long"))
+		defer cancel()
+		found := text.Capture{Limit: MaxOutput}
+		if err := tree.Grep(limited, &found, args.Pattern, args.Path); err != nil {
+			return Failure("%v", err), context.Cause(ctx)
+		}
+		return Output{Text: cmp.Or(text.Plain(found.String()), "No match.")}, nil
+	}
+	list := func(_ context.Context, _ string, args listArgs) (Output, error) {
+		return Output{Text: cmp.Or(Outline(tree.Files, args.Path, MaxOutput), "No files.")}, nil
+	}
 	return []Tool{
-		NewTool("read_file", ReadDescription, func(ctx context.Context, _ string, args ReadArgs) (Output, error) {
-			content, err := tree.Read(ctx, path.Clean(args.Path))
-			if err != nil {
-				return Failure("%v", err), context.Cause(ctx)
-			}
-			return Page(content, args), nil
-		}),
-		NewTool("search", "Find the lines that match a pattern.", func(ctx context.Context, _ string, args searchArgs) (Output, error) {
-			limited, cancel := context.WithTimeoutCause(ctx, searchLimit, errors.New("the search took too long"))
-			defer cancel()
-			found := text.Capture{Limit: MaxOutput}
-			if err := tree.Grep(limited, &found, args.Pattern, args.Path); err != nil {
-				return Failure("%v", err), context.Cause(ctx)
-			}
-			return Output{Text: cmp.Or(text.Plain(found.String()), "No match.")}, nil
-		}),
-		NewTool("list_files", "List the files under a directory.", func(_ context.Context, _ string, args listArgs) (Output, error) {
-			return Output{Text: cmp.Or(Outline(tree.Files, args.Path, MaxOutput), "No files.")}, nil
-		}),
+		NewTool("read_file", ReadDescription, read),
+		NewTool("search", "Find the lines that match a pattern.", search),
+		NewTool("list_files", "List the files under a directory.", list),
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 	"sync"
 
 	"github.com/r1/r1/contracts"
+	"github.com/r1/r1/libs/clock"
 	"github.com/r1/r1/libs/llm"
 	"github.com/r1/r1/libs/llm/wire"
 	"github.com/r1/r1/services/internal/worker"
@@ -52,7 +53,8 @@ func NewRelay(ctx context.Context, j *worker.Job, usesTools bool) *Relay {
 	s := j.State()
 	r := &Relay{Key: "r1-" + rand.Text(), agent: Agent{Job: j}, ctx: ctx, told: len(s.Words), hasTools: usesTools}
 	first := *s.Spec.Models.Implementer
-	r.agent.models = slices.DeleteFunc(r.agent.chain(first), func(m contracts.Model) bool { return llm.Owner(m.Name) != llm.Owner(first.Name) })
+	foreign := func(m contracts.Model) bool { return llm.Owner(m.Name) != llm.Owner(first.Name) }
+	r.agent.models = slices.DeleteFunc(r.agent.chain(first), foreign)
 	return r
 }
 
@@ -121,7 +123,8 @@ func (r *Relay) ServeHTTP(w http.ResponseWriter, in *http.Request) {
 // pass sees one request through.
 func (r *Relay) pass(ctx context.Context, x *exchange) error {
 	a := &r.agent
-	r.calls, r.hasTools = r.calls+1, r.hasTools || x.HasTools()
+	r.calls++
+	r.hasTools = r.hasTools || x.HasTools()
 	errand := r.hasTools && !x.HasTools()
 	if !errand {
 		if err := r.beginTurn(x.Request); err != nil {
@@ -153,7 +156,7 @@ func (r *Relay) pass(ctx context.Context, x *exchange) error {
 	if errand {
 		e := contracts.ModelConsulted{Model: a.Model.Name, Cost: a.cost(reply.Usage)}
 		e.Message, err = a.Blobs.PutJSON(ctx, reply.Message)
-		return cmp.Or(err, a.Emit(ctx, e))
+		return errors.Join(err, a.Emit(ctx, e)) // Its cost is logged even if its text is lost.
 	}
 	r.said = reply.Message.Join(llm.Text)
 	for _, call := range reply.Message.Of(llm.Call) {
@@ -180,4 +183,39 @@ func (r *Relay) beginTurn(req *wire.Request) error {
 		req.Instruct("While you have been working, the operator has said:\n" + Bullets(words))
 	}
 	return nil
+}
+
+// exchange is one request of the program's, as a client that answers the program as well as r1.
+type exchange struct {
+	*wire.Request
+	w        http.ResponseWriter
+	header   http.Header
+	upstream wire.Upstream
+	// usual is the limit on the reply when money is not short.
+	usual int
+}
+
+func (x *exchange) Complete(parent context.Context, req llm.Request) (llm.Reply, error) {
+	if req.MaxTokens < x.usual {
+		x.Limit(req.MaxTokens)
+	}
+	ctx, cancel := context.WithCancel(parent)
+	defer cancel()
+	idle := clock.AfterFunc(wire.IdleLimit, cancel)
+	defer idle.Stop()
+	resp, err := x.upstream.Send(ctx, x.Protocol, x.header, x.Body()) //nolint:bodyclose // Copy closes it.
+	if fault, ok := errors.AsType[*llm.Error](err); ok && fault.Objection != nil {
+		answer(x.w, http.StatusBadRequest, fault.Objection)
+		fault.Fault = llm.Passed
+	}
+	if err != nil {
+		return llm.Reply{}, cmp.Or(context.Cause(parent), err)
+	}
+	reader := x.Reader()
+	err = reader.Copy(x.w, resp, func(int) { idle.Reset(wire.IdleLimit) })
+	reply := reader.Metered(req, err == nil)
+	if err != nil {
+		return llm.Reply{}, &llm.Error{Fault: llm.Passed, Usage: reply.Usage, Message: err.Error()}
+	}
+	return reply, nil
 }

@@ -27,13 +27,15 @@ var errWait = errors.New("wait for the calls in flight")
 // reserve sets money aside for a call. When little is left it waits for other
 // calls to settle, then shortens the reply, and only then gives up.
 func (a *Agent) reserve(ctx context.Context, req *llm.Request) error {
-	patience, cancel := context.WithTimeout(ctx, time.Duration(float64(firstCallWait)*smallBudget/max(smallBudget, a.State().Budget.USD)))
+	share := smallBudget / max(smallBudget, a.State().Budget.USD)
+	patience, cancel := context.WithTimeout(ctx, time.Duration(float64(firstCallWait)*share))
 	defer cancel()
 	for {
 		a.Reserving.Lock()
 		s, wait := a.State(), ctx
 		usd, err := a.quote(s, req)
-		if _, known := s.LastCall[a.Model.Name]; err == nil && !known && usd > 0 && s.Allowance(a.Work).InFlight > 0 && patience.Err() == nil {
+		_, known := s.LastCall[a.Model.Name]
+		if err == nil && !known && usd > 0 && s.Allowance(a.Work).InFlight > 0 && patience.Err() == nil {
 			err, wait = errWait, patience
 		}
 		if err == nil {
@@ -64,8 +66,9 @@ func (a *Agent) quote(s *mission.State, req *llm.Request) (float64, error) {
 	case left.InFlight > 0:
 		return 0, errWait
 	case worst(min(minReply, req.MaxTokens)) > left.USD:
-		return 0, worker.Stopf(contracts.OverBudget, "%s of the %s budget is spent, and the next call could cost %s with only %s free for it%s",
-			text.Dollars(s.Cost.USD), text.Dollars(s.Budget.USD), text.Dollars(worst(min(minReply, req.MaxTokens))), text.Dollars(left.USD), lostCalls(s))
+		const format = "%s of the %s budget is spent, and the next call could cost %s with only %s free for it%s"
+		return 0, worker.Stopf(contracts.OverBudget, format, text.Dollars(s.Cost.USD), text.Dollars(s.Budget.USD),
+			text.Dollars(worst(min(minReply, req.MaxTokens))), text.Dollars(left.USD), lostCalls(s))
 	}
 	req.MaxTokens = int((left.USD - prompt) * 1e6 / price.Output)
 	return worst(req.MaxTokens), nil
@@ -82,5 +85,6 @@ func lostCalls(s *mission.State) string {
 	if calls == 0 {
 		return ""
 	}
-	return fmt.Sprintf("; that counts %s reserved for %s cut off before a reply, which may have cost less", text.Dollars(usd), text.Count(calls, "call"))
+	return fmt.Sprintf("; that counts %s reserved for %s cut off before a reply, which may have cost less",
+		text.Dollars(usd), text.Count(calls, "call"))
 }

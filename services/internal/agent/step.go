@@ -28,10 +28,12 @@ func (a *Agent) nextCall(t *turn) (llm.Part, bool) {
 func (a *Agent) step(ctx context.Context, t *turn, call llm.Part, resumed bool) error {
 	repeats := a.thread.repeats(call)
 	if repeats >= stuckLimit && t.stop == llm.StopLength {
-		return worker.Stopf(contracts.Blocked, "%s's calls of %s keep reaching the limit on a reply's length; start again with a higher --max-output", a.Model.Name, call.Name)
+		return worker.Stopf(contracts.Blocked, "%s's calls of %s keep reaching the limit on a reply's length; "+
+			"start again with a higher --max-output", a.Model.Name, call.Name)
 	}
 	if repeats >= stuckLimit {
-		return worker.Stopf(contracts.Blocked, "the model is stuck: it went on calling %s `%s` with no progress after a warning", call.Name, a.preview(call))
+		return worker.Stopf(contracts.Blocked, "the model is stuck: it went on calling %s `%s` "+
+			"with no progress after a warning", call.Name, a.preview(call))
 	}
 	out, err := a.tracedCall(ctx, t, call, resumed)
 	if err != nil {
@@ -53,7 +55,8 @@ func (a *Agent) step(ctx context.Context, t *turn, call llm.Part, resumed bool) 
 	if err := a.Emit(ctx, done); err != nil || repeats != stuckWarning || out.Snapshot != nil {
 		return err
 	}
-	return a.advise(ctx, fmt.Sprintf("Warning: you keep repeating this %s call, and no file has changed. Try something else; you will be stopped if you go on.", call.Name))
+	return a.advise(ctx, fmt.Sprintf("Warning: you keep repeating this %s call, and no file has changed. "+
+		"Try something else; you will be stopped if you go on.", call.Name))
 }
 
 // gapInArguments is text.Ends's mark, in JSON. A model that sees it in its own earlier calls may copy it.
@@ -72,14 +75,17 @@ func (a *Agent) call(ctx context.Context, t *turn, call llm.Part, resumed bool) 
 	case tool.Final && len(t.open()) > 1:
 		return Failure("Not run: an earlier call in the same reply ends the turn."), nil
 	case !tool.Final && a.Blobs.Held.Label(call.Text) != "":
-		return Failure("Not run: %s stands for a credential, which r1 takes out of all that you read and write. Have the code read it from the environment or the granted file, "+
+		return Failure("Not run: %s stands for a credential, which r1 takes out of all that you read and write. "+
+			"Have the code read it from the environment or the granted file, "+
 			"and edit around it where a file has it already.", a.Blobs.Held.Label(call.Text)), nil
 	case !tool.Final && gapInArguments.MatchString(call.Text):
-		return Failure("Not run: r1 writes [... N bytes omitted ...] where it has shortened an earlier call or an output, and a file would get those very words. Write the text out in full."), nil
+		return Failure("Not run: r1 writes [... N bytes omitted ...] where it has shortened an earlier call " +
+			"or an output, and a file would get those very words. Write the text out in full."), nil
 	case !resumed || !tool.Effects:
 		return tool.run(ctx, call)
 	case a.State().Job(a.Work).Repeated == call.ID:
-		return Failure("r1 was interrupted twice during this call, so it was not run again. The files are as they were before it."), nil
+		return Failure("r1 was interrupted twice during this call, so it was not run again. " +
+			"The files are as they were before it."), nil
 	}
 	if err := a.Emit(ctx, contracts.ToolRepeated{Call: call.ID}); err != nil {
 		return Output{}, err

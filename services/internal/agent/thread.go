@@ -42,7 +42,8 @@ func (t *thread) read(ctx context.Context, blobs blob.Store, entries []contracts
 		case contracts.ModelReplied:
 			next := turn{stop: llm.Stop(p.Stop), model: p.Model, prompt: p.Prompt}
 			err = blobs.GetJSON(ctx, p.Message, &next.reply)
-			t.turns, t.scale = append(t.turns, next), max(t.scale, float64(p.Cost.Prompt())/float64(max(1, p.Estimate)))
+			t.turns = append(t.turns, next)
+			t.scale = max(t.scale, float64(p.Cost.Prompt())/float64(max(1, p.Estimate)))
 		case contracts.ToolFinished:
 			said, err = blobs.GetText(ctx, p.Output)
 			last.results = append(last.results, llm.Part{Kind: llm.Result, ID: p.Call, Text: said, IsError: p.IsError})

@@ -63,7 +63,11 @@ func NewTool[A any](name, description string, run func(ctx context.Context, call
 	tool.run = func(ctx context.Context, call llm.Part) (Output, error) {
 		var args A
 		var given map[string]json.RawMessage
-		if err := cmp.Or(json.Unmarshal([]byte(call.Text), &given), json.Unmarshal([]byte(call.Text), &args)); err != nil {
+		err := json.Unmarshal([]byte(call.Text), &given)
+		if err == nil {
+			err = json.Unmarshal([]byte(call.Text), &args)
+		}
+		if err != nil {
 			return Failure("The arguments do not fit the schema of %s: %v", name, err), nil
 		}
 		for _, key := range schema.Required {
@@ -123,5 +127,6 @@ func (a *Agent) preview(call llm.Part) string {
 		File                                                                            string `json:"file_path"`
 	}
 	_ = json.Unmarshal([]byte(call.Text), &args) // A malformed call has no preview.
-	return text.Line(cmp.Or(args.Command, args.Cmd, args.Pattern, args.Path, args.File, args.FilePath, args.Summary, args.Reason, args.Capability, args.Name, args.Query), 120)
+	subject := cmp.Or(args.Command, args.Cmd, args.Pattern, args.Path, args.File, args.FilePath)
+	return text.Line(cmp.Or(subject, args.Summary, args.Reason, args.Capability, args.Name, args.Query), 120)
 }

@@ -20,8 +20,9 @@ import (
 func (a *Agent) complete(ctx context.Context, client llm.Client, req llm.Request) (llm.Reply, error) {
 	provider, model, _ := strings.Cut(a.Model.Name, "/")
 	ctx, span := telemetry.Start(ctx, "chat "+model, trace.WithSpanKind(trace.SpanKindClient), trace.WithAttributes(
-		attribute.String("gen_ai.operation.name", "chat"), attribute.String("gen_ai.provider.name", provider), attribute.String("gen_ai.request.model", model),
-		attribute.Int("gen_ai.request.max_tokens", req.MaxTokens), attribute.String("gen_ai.conversation.id", a.Journal.ID()+"/"+a.String()),
+		attribute.String("gen_ai.operation.name", "chat"), attribute.String("gen_ai.provider.name", provider),
+		attribute.String("gen_ai.request.model", model), attribute.Int("gen_ai.request.max_tokens", req.MaxTokens),
+		attribute.String("gen_ai.conversation.id", a.Journal.ID()+"/"+a.String()),
 	))
 	reply, err := client.Complete(ctx, req)
 	used, outcome := reply.Usage, "replied"
@@ -38,8 +39,10 @@ func (a *Agent) complete(ctx context.Context, client llm.Client, req llm.Request
 	}
 	usd, role := a.cost(used).USD, string(a.Kind.Role())
 	span.SetAttributes(
-		attribute.Int("gen_ai.usage.input_tokens", used.Prompt()), attribute.Int("gen_ai.usage.output_tokens", used.Output),
-		attribute.Int("gen_ai.usage.cache_read.input_tokens", used.CacheRead), attribute.Int("gen_ai.usage.cache_creation.input_tokens", used.CacheWrite),
+		attribute.Int("gen_ai.usage.input_tokens", used.Prompt()),
+		attribute.Int("gen_ai.usage.output_tokens", used.Output),
+		attribute.Int("gen_ai.usage.cache_read.input_tokens", used.CacheRead),
+		attribute.Int("gen_ai.usage.cache_creation.input_tokens", used.CacheWrite),
 		attribute.Float64("r1.cost.usd", usd),
 	)
 	telemetry.End(span, err)
@@ -56,7 +59,8 @@ var errToolFailed = errors.New("the tool reported a failure")
 func (a *Agent) tracedCall(ctx context.Context, t *turn, call llm.Part, resumed bool) (Output, error) {
 	name := a.tool(call.Name).Name // A model can make up any name.
 	ctx, span := telemetry.Start(ctx, strings.TrimSpace("execute_tool "+name), trace.WithAttributes(
-		attribute.String("gen_ai.operation.name", "execute_tool"), attribute.String("gen_ai.tool.name", name), attribute.String("gen_ai.tool.call.id", text.Head(call.ID, 100)),
+		attribute.String("gen_ai.operation.name", "execute_tool"), attribute.String("gen_ai.tool.name", name),
+		attribute.String("gen_ai.tool.call.id", text.Head(call.ID, 100)),
 	))
 	out, err := a.call(ctx, t, call, resumed)
 	failure := err

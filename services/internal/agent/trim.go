@@ -41,10 +41,14 @@ func (f *fitter) add(turns []turn) {
 		switch {
 		case f.stubbed < i && f.stubs <= f.room/4: // More stubs than that would crowd out the recent turns.
 			stub := turns[f.stubbed].tokens(stubOutput, stubAdvice)
-			f.total, f.stubs, f.stubbed = f.total-f.whole[f.stubbed]+stub, f.stubs+stub, f.stubbed+1
+			f.total += stub - f.whole[f.stubbed]
+			f.stubs += stub
+			f.stubbed++
 		case f.stubs > f.room/4 || f.total > f.room:
 			stub := turns[f.dropped].tokens(stubOutput, stubAdvice)
-			f.total, f.stubs, f.dropped = f.total-stub, f.stubs-stub, f.dropped+1
+			f.total -= stub
+			f.stubs -= stub
+			f.dropped++
 		default:
 			return
 		}
@@ -53,7 +57,8 @@ func (f *fitter) add(turns []turn) {
 
 func (f *fitter) fit(turns []turn, room int) view {
 	if f.room != room || f.limit == 0 {
-		*f = fitter{room: room, view: view{limit: max(room, 4*stubOutput)}} // A text of room bytes takes a third of the room.
+		// A text of room bytes takes a third of the room.
+		*f = fitter{room: room, view: view{limit: max(room, 4*stubOutput)}}
 	}
 	for len(f.whole) < len(turns)-1 {
 		f.add(turns)
@@ -148,7 +153,8 @@ func (v view) render(req *llm.Request, model string, turns []turn) contracts.Dig
 		if i < v.stubbed {
 			output, advice = stubOutput, stubAdvice
 		}
-		reply, answer := turns[i].cut(output, advice, func(p llm.Part) bool { return turns[i].prompt == digest || turns[i].model == model && !bound(p) })
+		keep := func(p llm.Part) bool { return turns[i].prompt == digest || turns[i].model == model && !bound(p) }
+		reply, answer := turns[i].cut(output, advice, keep)
 		req.Messages = append(req.Messages, reply, answer)
 	}
 	return digest

@@ -20,18 +20,24 @@ import (
 	"github.com/r1/r1/services/internal/workspace"
 )
 
+// Admit returns nil if a program may be put to some use.
+type Admit func(*skill.Library, *run.Program) error
+
 // InMission returns a call whose files and commands are a workspace's, and whose ledger and budget are the mission's.
-func InMission(j *worker.Job, space *workspace.Workspace, l *skill.Library, s *skill.Skill, admit func(*skill.Library, *run.Program) error) invoke.Call {
-	c := invoke.Call{Library: l, Skill: s, By: string(j.Kind.Role()), Blobs: j.Blobs, Log: j.Emit, Admit: func(p *run.Program) error { return admit(l, p) }}
+func InMission(j *worker.Job, space *workspace.Workspace, l *skill.Library, s *skill.Skill, admit Admit) invoke.Call {
+	c := invoke.Call{Library: l, Skill: s, By: string(j.Kind.Role()), Blobs: j.Blobs, Log: j.Emit}
+	c.Admit = func(p *run.Program) error { return admit(l, p) }
 	id := j.Journal.ID()
-	host := effect.Host{
-		Stage: effect.Stage{Files: effect.Files{Dir: space.Host.Work, Confined: true}, Prepare: space.Beside}, Note: c.Note(),
-		Model: func(_ context.Context, name string) (effect.Model, error) { return missionModel(j, s.Name, name) },
-		Ledger: effect.Ledger{Blobs: j.Blobs, Mission: id, Each: func(ctx context.Context, visit func(journal.Entry)) error {
-			return (&journal.Fold{Mission: id, Saw: visit}).CatchUp(ctx, j.Bus)
-		}},
+	each := func(ctx context.Context, visit func(journal.Entry)) error {
+		return (&journal.Fold{Mission: id, Saw: visit}).CatchUp(ctx, j.Bus)
 	}
-	c.World = (effect.Cache{World: host, Dir: filepath.Join(j.Effects, id)})
+	host := effect.Host{
+		Stage:  effect.Stage{Files: effect.Files{Dir: space.Host.Work, Confined: true}, Prepare: space.Beside},
+		Note:   c.Note(),
+		Model:  func(_ context.Context, name string) (effect.Model, error) { return missionModel(j, s.Name, name) },
+		Ledger: effect.Ledger{Blobs: j.Blobs, Mission: id, Each: each},
+	}
+	c.World = effect.Cache{World: host, Dir: filepath.Join(j.Effects, id)}
 	if j.Recorded != nil {
 		c.World = replayed{host, j}
 	}
@@ -66,7 +72,9 @@ func (r replayed) Perform(ctx context.Context, e run.Effect) (run.Result, error)
 }
 
 // Frozen returns a call of the skill that a contract names.
-func Frozen(ctx context.Context, j *worker.Job, space *workspace.Workspace, frozen contracts.SkillCall, admit func(*skill.Library, *run.Program) error) (invoke.Call, error) {
+func Frozen(
+	ctx context.Context, j *worker.Job, space *workspace.Workspace, frozen contracts.SkillCall, admit Admit,
+) (invoke.Call, error) {
 	library, err := skill.Thaw(ctx, j.Blobs, frozen.Library)
 	if err != nil {
 		return invoke.Call{}, err

@@ -20,7 +20,8 @@ import (
 )
 
 var base = sync.OnceValues(func() (*cel.Env, error) {
-	return cel.NewEnv(cel.OptionalTypes(), cel.ASTValidators(cel.ValidateRegexLiterals()), cel.HomogeneousAggregateLiterals(), cel.CrossTypeNumericComparisons(true), ext.Strings(), ext.Math(), ext.Lists())
+	return cel.NewEnv(cel.OptionalTypes(), cel.ASTValidators(cel.ValidateRegexLiterals()),
+		cel.HomogeneousAggregateLiterals(), cel.CrossTypeNumericComparisons(true), ext.Strings(), ext.Math(), ext.Lists())
 })
 
 // Formula is an expression that has been parsed, and can then be checked once.
@@ -78,7 +79,8 @@ func (f *Formula) collect(e ast.NavigableExpr, bound []string) (err error) {
 
 // isNamespace reports whether a part of a call is the start of its function's name, as math is in math.abs(x).
 func isNamespace(part, call ast.Expr) bool {
-	if call.Kind() != ast.CallKind || part.Kind() != ast.IdentKind || !call.AsCall().IsMemberFunction() || call.AsCall().Target().ID() != part.ID() {
+	isMethod := call.Kind() == ast.CallKind && call.AsCall().IsMemberFunction()
+	if !isMethod || part.Kind() != ast.IdentKind || call.AsCall().Target().ID() != part.ID() {
 		return false
 	}
 	env, _ := base() // Parse has made it.
@@ -132,19 +134,22 @@ func (f *Formula) Check(lookup func(name string) *graph.Type) error {
 func vet(tree *ast.AST) (err error) {
 	makesMap, loopsOverMap := false, false
 	ast.PreOrderVisit(tree.Expr(), ast.NewExprVisitor(func(e ast.Expr) {
-		switch kind := tree.GetType(e.ID()).Kind(); {
-		case kind == types.NullTypeKind, e.Kind() == ast.SelectKind && e.AsSelect().IsTestOnly() && tree.GetType(e.AsSelect().Operand().ID()).Kind() != types.MapKind:
+		kindOf := func(e ast.Expr) types.Kind { return tree.GetType(e.ID()).Kind() }
+		isHas := e.Kind() == ast.SelectKind && e.AsSelect().IsTestOnly()
+		switch kind := kindOf(e); {
+		case kind == types.NullTypeKind, isHas && kindOf(e.AsSelect().Operand()) != types.MapKind:
 			err = errors.New("has() and null say nothing about an optional; use .hasValue()")
 		case kind == types.DynKind:
 			err = errors.New("a part of it has no one type; convert the values to the same")
 		case e.Kind() == ast.MapKind:
 			makesMap = makesMap || e.AsMap().Size() > 1
 		case e.Kind() == ast.ComprehensionKind:
-			loopsOverMap = loopsOverMap || tree.GetType(e.AsComprehension().IterRange().ID()).Kind() == types.MapKind
+			loopsOverMap = loopsOverMap || kindOf(e.AsComprehension().IterRange()) == types.MapKind
 		}
 	}))
 	if makesMap && loopsOverMap { // A skill's own maps are sorted.
-		return errors.New("the keys of a map that is written out have no order, so going through them could not be replayed; use a list")
+		return errors.New("the keys of a map that is written out have no order, " +
+			"so going through them could not be replayed; use a list")
 	}
 	return err
 }

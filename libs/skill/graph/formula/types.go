@@ -71,7 +71,8 @@ func alike(a, b *graph.Type) bool {
 	if a == nil || b == nil {
 		return a == b
 	}
-	return a.Kind == b.Kind && slices.Equal(a.Values, b.Values) && alike(a.Element, b.Element) && alike(a.Key, b.Key) && alike(a.Value, b.Value) && maps.EqualFunc(a.Fields, b.Fields, alike)
+	return a.Kind == b.Kind && slices.Equal(a.Values, b.Values) && alike(a.Element, b.Element) &&
+		alike(a.Key, b.Key) && alike(a.Value, b.Value) && maps.EqualFunc(a.Fields, b.Fields, alike)
 }
 
 // fromCEL returns nil for a type that a skill does not have.
@@ -93,7 +94,7 @@ func (r *records) fromCEL(t *types.Type) *graph.Type {
 	case t.Kind() == types.StructKind:
 		return r.byName[t.TypeName()]
 	}
-	return map[types.Kind]*graph.Type{types.BoolKind: graph.Bool, types.IntKind: graph.Int, types.DoubleKind: graph.Float, types.StringKind: graph.String}[t.Kind()]
+	return scalars[t.Kind()]
 }
 
 func valueToCEL(t *graph.Type, v graph.Value) graph.Value {
@@ -157,4 +158,8 @@ func valueFromCEL(v ref.Val) graph.Value {
 		return list
 	}
 	return v.Value()
+}
+
+var scalars = map[types.Kind]*graph.Type{
+	types.BoolKind: graph.Bool, types.IntKind: graph.Int, types.DoubleKind: graph.Float, types.StringKind: graph.String,
 }

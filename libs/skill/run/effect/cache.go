@@ -4,7 +4,6 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -32,10 +31,10 @@ func (c Cache) address(ctx context.Context, e run.Effect) (_ string, err error) 
 		state, err = c.State(ctx, e.Program.Capabilities)
 	}
 	digest := contracts.DigestOf(graph.Encode(graph.List{e.Program.Hash, e.Node, e.Key, e.Request, state}))
-	return filepath.Join(c.Dir, strings.TrimPrefix(string(digest), "sha256:")), err
+	return filepath.Join(c.Dir, digest.Hex()), err
 }
 
-// Perform implements interp.World.
+// Perform implements run.World.
 func (c Cache) Perform(ctx context.Context, e run.Effect) (r run.Result, err error) {
 	if !graph.Kinds[e.Kind].Keyed || e.Kind == graph.ShellExec && c.State == nil {
 		return c.World.Perform(ctx, e)

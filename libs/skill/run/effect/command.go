@@ -34,7 +34,8 @@ func (h Host) command(ctx context.Context, e run.Effect) (graph.Value, error) {
 	if end.Code == 0 || e.AllowFailure {
 		return readable(e, e.Args[0], graph.Record{"exit_code": end.Code, "stdout": end.Stdout, "stderr": end.Stderr})
 	}
-	err = fmt.Errorf("%s exited with code %d: %s", e.Args[0], end.Code, text.Ends(strings.TrimSpace(text.Plain(cmp.Or(end.Stderr, end.Stdout))), 2000))
+	said := strings.TrimSpace(text.Plain(cmp.Or(end.Stderr, end.Stdout)))
+	err = fmt.Errorf("%s exited with code %d: %s", e.Args[0], end.Code, text.Ends(said, 2000))
 	if len(may.FS.Read) == 0 {
 		err = fmt.Errorf("%w (a command sees only the files under fs.read_paths, and there are none)", err)
 	}

@@ -1,8 +1,8 @@
 package effect
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -59,7 +59,8 @@ func stampOf(path string) stamp {
 // writable stamps all in a copy that the skill may write.
 func writable(may graph.Capabilities, work string) map[string]stamp {
 	stamps := map[string]stamp{}
-	_ = fs.WalkDir(os.DirFS(work), ".", func(name string, _ fs.DirEntry, _ error) error { // What cannot be listed is not there.
+	// What cannot be listed is not there.
+	_ = fs.WalkDir(os.DirFS(work), ".", func(name string, _ fs.DirEntry, _ error) error {
 		if len(may.FS.Write) == 0 {
 			return fs.SkipAll
 		}
@@ -76,13 +77,14 @@ func writable(may graph.Capabilities, work string) map[string]stamp {
 func (s Stage) copyBack(may graph.Capabilities, work string, before map[string]stamp) error {
 	after := writable(may, work)
 	var gone, made []string
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(graph.Names(before), graph.Names(after))))) {
+	for _, name := range graph.Union(graph.Names(before), graph.Names(after)) {
 		was, now := before[name], after[name]
 		switch live := stampOf(filepath.Join(s.Dir, name)); {
 		case was == now:
 			continue
 		case live != was && live != now:
-			return fmt.Errorf("%s was changed while the command ran, so nothing that the command wrote is kept; run it again", name)
+			return fmt.Errorf("%s was changed while the command ran, "+
+				"so nothing that the command wrote is kept; run it again", name)
 		case now.there && now.kind != 0 && now.kind != fs.ModeDir:
 			return fmt.Errorf("the command made %s, which is a link or a special file, so nothing that it wrote is kept", name)
 		case was.there && (!now.there || was.kind != now.kind):
@@ -92,14 +94,14 @@ func (s Stage) copyBack(may graph.Capabilities, work string, before map[string]s
 			made = append(made, name)
 		}
 	}
-	var err error
+	var errs []error // One file's failure does not hold back the others.
 	for _, name := range slices.Backward(gone) {
-		err = cmp.Or(err, s.remove(may, name))
+		errs = append(errs, s.remove(may, name))
 	}
 	for _, name := range made {
-		err = cmp.Or(err, s.put(may, work, name, after[name]))
+		errs = append(errs, s.put(may, work, name, after[name]))
 	}
-	return err
+	return errors.Join(errs...)
 }
 
 // remove leaves a folder that holds something which the command never saw.
@@ -132,11 +134,18 @@ func (s Stage) put(may graph.Capabilities, work, name string, now stamp) error {
 	}
 	defer from.Close()
 	content, err := disk.ReadFile(from, name, 8*maxBytes)
-	if err == nil {
-		err = s.write(may, name, content)
+	if err != nil {
+		return err
 	}
-	if info, missing := to.Stat(inner); err == nil && missing == nil && now.executable != (info.Mode()&0o100 != 0) {
-		return to.Chmod(inner, map[bool]fs.FileMode{true: info.Mode() | 0o111, false: info.Mode() &^ 0o111}[now.executable])
+	if err := disk.WriteIn(to, inner, content); err != nil {
+		return err
 	}
-	return err
+	info, err := to.Stat(inner)
+	if err != nil || now.executable == (info.Mode()&0o100 != 0) {
+		return err
+	}
+	if now.executable {
+		return to.Chmod(inner, info.Mode()|0o111)
+	}
+	return to.Chmod(inner, info.Mode()&^0o111)
 }

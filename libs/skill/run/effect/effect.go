@@ -4,6 +4,7 @@ package effect
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"unicode/utf8"
 
@@ -23,7 +24,7 @@ type Host struct {
 	Note func(ctx context.Context, skill, recordType, content string) error
 }
 
-// Perform implements interp.World.
+// Perform implements run.World.
 func (h Host) Perform(ctx context.Context, e run.Effect) (r run.Result, err error) {
 	switch kind := e.Kind; {
 	case kind == graph.HTTPGet || kind == graph.HTTPPost:
@@ -31,7 +32,8 @@ func (h Host) Perform(ctx context.Context, e run.Effect) (r run.Result, err erro
 	case kind == graph.FSRead:
 		r.Value, err = h.Stage.read(e.Program.Capabilities, e.Path)
 	case kind == graph.FSWrite:
-		r.Value, err = graph.Record{"path": e.Path, "bytes": len(e.Text)}, h.Stage.write(e.Program.Capabilities, e.Path, []byte(e.Text))
+		r.Value = graph.Record{"path": e.Path, "bytes": len(e.Text)}
+		err = h.Stage.write(e.Program.Capabilities, e.Path, []byte(e.Text))
 	case kind == graph.ShellExec:
 		r.Value, err = h.command(ctx, e)
 	case kind == graph.LLMCall && h.Model != nil:
@@ -45,7 +47,8 @@ func (h Host) Perform(ctx context.Context, e run.Effect) (r run.Result, err erro
 	case kind == graph.PureFn:
 		r.Value, err = h.Ledger.Call(ctx, e.Name, []byte(e.Text))
 	case kind == graph.LedgerWrite && h.Note != nil:
-		r.Value, err = graph.Record{"digest": contracts.DigestOf([]byte(e.Text))}, environment(h.Note(ctx, e.Program.ID, e.Name, e.Text))
+		r.Value = graph.Record{"digest": contracts.DigestOf([]byte(e.Text))}
+		err = environment(h.Note(ctx, e.Program.ID, e.Name, e.Text))
 	default:
 		err = environment(fmt.Errorf("%s cannot be done here", kind))
 	}
@@ -77,3 +80,20 @@ func (h Host) ask(ctx context.Context, e run.Effect) (graph.Value, error) {
 	}
 	return graph.Record{"value": answer}, nil
 }
+
+// unavailable is a fault of the place where a skill runs, and not of the skill or its input.
+type unavailable struct{ error }
+
+func (u unavailable) Unwrap() error { return u.error }
+
+// environment marks an error as such a fault. Nil stays nil.
+func environment(err error) error {
+	if err == nil {
+		return nil
+	}
+	return unavailable{err}
+}
+
+// Unavailable reports whether a run failed for want of something: a sandbox, a program, a model, a connection, an
+// answer or r1's own state.
+func Unavailable(err error) bool { return errors.As(err, new(unavailable)) }

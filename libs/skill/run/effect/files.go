@@ -42,7 +42,10 @@ func under(dir, name string) (string, bool) {
 
 // denies reports whether a path with no link in it is closed to every skill.
 func (f Files) denies(target string) bool {
-	return slices.ContainsFunc(f.Deny, func(closed string) bool { _, denied := under(closed, target); return denied })
+	return slices.ContainsFunc(f.Deny, func(closed string) bool {
+		_, denied := under(closed, target)
+		return denied
+	})
 }
 
 // resolve returns a root and a name in it, if the place that a path really leads to is allowed.
@@ -68,7 +71,9 @@ func (f Files) resolve(may graph.Capabilities, name string, write bool) (root, i
 	for _, entry := range list {
 		dir, pattern := doublestar.SplitPattern(entry)
 		base, _ := realPath(dir) // The declared folder may itself be reached by a link.
-		if rel, inside := under(base, target); inside && !f.Confined && filepath.IsAbs(entry) && graph.HasPath([]string{"/" + pattern}, "/"+rel) && may.MayOpen(filepath.Join(dir, rel), write) == nil {
+		rel, inside := under(base, target)
+		declared := inside && filepath.IsAbs(entry) && graph.HasPath([]string{"/" + pattern}, "/"+rel)
+		if declared && !f.Confined && may.MayOpen(filepath.Join(dir, rel), write) == nil {
 			return "/", target[1:], nil
 		}
 	}
@@ -104,13 +109,5 @@ func (f Files) write(may graph.Capabilities, name string, content []byte) error 
 		return err
 	}
 	defer root.Close()
-	if err := root.MkdirAll(filepath.Dir(inner), 0o755); err != nil {
-		return err
-	}
-	file, _, err := disk.OpenRegular(root, inner, os.O_WRONLY|os.O_CREATE|os.O_TRUNC)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(content)
-	return errors.Join(err, file.Close())
+	return disk.WriteIn(root, inner, content)
 }

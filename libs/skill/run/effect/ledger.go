@@ -15,7 +15,8 @@ import (
 	"github.com/r1/r1/libs/skill/run"
 )
 
-// Ledger is as much of the ledger as a caller may see.
+// Ledger is as much of the ledger as a caller may see. It answers ledger_read nodes and the three runtime functions,
+// whose fields are those of R1.
 type Ledger struct {
 	Each  func(ctx context.Context, visit func(journal.Entry)) error
 	Blobs blob.Store
@@ -58,7 +59,8 @@ type record struct {
 func (l Ledger) Read(ctx context.Context, recordType string, limit int) (graph.Value, error) {
 	found := keep[record](limit)
 	err := l.Each(ctx, func(e journal.Entry) {
-		r := record{ID: string(contracts.DigestOf(e.Data)), Type: e.Event.Type, Time: timeOf(e), text: contracts.Text{Preview: string(e.Event.Data)}}
+		r := record{ID: string(contracts.DigestOf(e.Data)), Type: e.Event.Type, Time: timeOf(e)}
+		r.text.Preview = string(e.Event.Data)
 		if note, ok := e.Payload.(contracts.SkillNoted); ok {
 			r.Type, r.text = note.Type, note.Content
 		}
@@ -127,7 +129,8 @@ func (q *query) prepare(only string) (err error) {
 
 func (q query) picks(e journal.Entry, by ...string) bool {
 	at := e.Event.Time
-	return (q.Mission == "" || q.Mission == MissionOf(e)) && (q.By == "" || slices.Contains(by, q.By)) && !at.Before(q.since) && (q.until.IsZero() || !at.After(q.until))
+	inTime := !at.Before(q.since) && (q.until.IsZero() || !at.After(q.until))
+	return inTime && (q.Mission == "" || q.Mission == MissionOf(e)) && (q.By == "" || slices.Contains(by, q.By))
 }
 
 // MissionOf returns the mission that an event is in, or that its caller named, or "".

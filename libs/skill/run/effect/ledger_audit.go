@@ -36,7 +36,10 @@ func (l Ledger) scan(ctx context.Context, q query) (graph.Value, error) {
 		if !q.picks(e, string(e.Event.Role())) || len(q.Types) > 0 && !slices.ContainsFunc(q.Types, isType) {
 			return
 		}
-		n := node{contracts.DigestOf(e.Data), e.Event.Type, timeOf(e), e.Event.Role(), MissionOf(e), e.Event.Prev, contracts.DigestOf(e.Event.Data), ""}
+		n := node{
+			ID: contracts.DigestOf(e.Data), Type: e.Event.Type, At: timeOf(e), By: e.Event.Role(),
+			Mission: MissionOf(e), Parent: e.Event.Prev, Commitment: contracts.DigestOf(e.Event.Data),
+		}
 		counts[n.Type]++
 		if q.Content {
 			n.Content = string(e.Event.Data)
@@ -78,10 +81,17 @@ func (l Ledger) executions(ctx context.Context, q query) (graph.Value, error) {
 	found, counts := keep[execution](q.Limit), map[string]int{}
 	err := l.Each(ctx, func(e journal.Entry) {
 		run, ok := e.Payload.(contracts.SkillInvoked)
-		if s := run.Skill; ok && q.picks(e, run.By, string(e.Event.Role())) && (q.Capability == "" || q.Capability == s.Name) && (run.Deterministic || !q.Deterministic) {
-			counts[s.Name]++
-			found.add(execution{contracts.DigestOf(e.Data), s.Name, timeOf(e), run.By, MissionOf(e), s.Digest, s.Name, run.Version, s.Origin != skill.File, run.Deterministic, run.InputBytes})
+		s := run.Skill
+		wanted := (q.Capability == "" || q.Capability == s.Name) && (run.Deterministic || !q.Deterministic)
+		if !ok || !wanted || !q.picks(e, run.By, string(e.Event.Role())) {
+			return
 		}
+		counts[s.Name]++
+		found.add(execution{
+			ID: contracts.DigestOf(e.Data), Capability: s.Name, At: timeOf(e), By: run.By, Mission: MissionOf(e),
+			Hash: s.Digest, Name: s.Name, Version: run.Version, Registered: s.Origin != skill.File,
+			Deterministic: run.Deterministic, InputBytes: run.InputBytes,
+		})
 	})
 	skills := []capabilityCount{}
 	for _, name := range graph.Names(counts) {

@@ -47,7 +47,8 @@ func (t tally) time(name string, seconds float64) {
 	if was.Count == 0 {
 		was.Min = ns
 	}
-	t.timers[name] = timer{name, was.Count + 1, was.Total + ns, min(was.Min, ns), max(was.Max, ns), (was.Total + ns) / (was.Count + 1)}
+	count, total := was.Count+1, was.Total+ns
+	t.timers[name] = timer{name, count, total, min(was.Min, ns), max(was.Max, ns), total / count}
 }
 
 func (t tally) spend(name string, cost contracts.Cost) {
@@ -92,7 +93,8 @@ func rows[T any](q query, kind string, all map[string]T) []T {
 }
 
 func (l Ledger) metrics(ctx context.Context, q query) (graph.Value, error) {
-	t, gauges := tally{map[string]counter{}, map[string]timer{}, map[string]spend{}, map[string]contracts.Status{}}, map[string]counter{}
+	t := tally{map[string]counter{}, map[string]timer{}, map[string]spend{}, map[string]contracts.Status{}}
+	gauges := map[string]counter{}
 	err := l.Each(ctx, t.add)
 	for _, status := range t.statuses {
 		count(gauges, "missions."+string(status), 1)
@@ -103,7 +105,10 @@ func (l Ledger) metrics(ctx context.Context, q query) (graph.Value, error) {
 		Gauges   []counter `json:"gauges"`
 		Timers   []timer   `json:"timers"`
 		Costs    []spend   `json:"costs"`
-	}{Counters: rows(q, "counters", t.counters), Gauges: rows(q, "gauges", gauges), Timers: rows(q, "timers", t.timers), Costs: rows(q, "costs", t.costs)}
+	}{
+		Counters: rows(q, "counters", t.counters), Gauges: rows(q, "gauges", gauges),
+		Timers: rows(q, "timers", t.timers), Costs: rows(q, "costs", t.costs),
+	}
 	n := len(answer.Counters) + len(answer.Gauges) + len(answer.Timers) + len(answer.Costs)
 	answer.report = l.report("metrics-collection", q, n, n)
 	return answer, err

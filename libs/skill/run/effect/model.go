@@ -35,7 +35,8 @@ func (m Model) Ask(ctx context.Context, req llm.Request, usd float64) (said stri
 			req.MaxTokens = int(min(float64(m.MaxOutput), left*1e6/m.Price.Output))
 		}
 		if left < 0 || req.MaxTokens < minReply {
-			return "", cost, fmt.Errorf("a call of %s would cost more than the %s that is left for it", m.Name, text.Dollars(max(0, usd-cost.USD)))
+			return "", cost, fmt.Errorf("a call of %s would cost more than the %s that is left for it",
+				m.Name, text.Dollars(max(0, usd-cost.USD)))
 		}
 		reply, err := m.Complete(ctx, req)
 		fault, failed := errors.AsType[*llm.Error](err)
@@ -45,7 +46,8 @@ func (m Model) Ask(ctx context.Context, req llm.Request, usd float64) (said stri
 		cost.USD, cost.Usage = cost.USD+m.Price.Cost(reply.Usage), cost.Add(reply.Usage)
 		switch {
 		case err == nil && reply.Stop != llm.StopEnd:
-			return "", cost, fmt.Errorf("the reply of %s ended by %s, with a limit of %d tokens", m.Name, reply.Stop, req.MaxTokens)
+			return "", cost, fmt.Errorf("the reply of %s ended by %s, with a limit of %d tokens",
+				m.Name, reply.Stop, req.MaxTokens)
 		case !failed:
 			return reply.Message.Join(llm.Text), cost, err
 		}
@@ -69,7 +71,8 @@ func (h Host) consult(ctx context.Context, e run.Effect) (r run.Result, err erro
 	fields := graph.Names(e.Gives.Fields)
 	plain := len(fields) == 1 && e.Gives.Fields[fields[0]].Kind == "string"
 	if !plain {
-		req.System = strings.TrimSpace(req.System + "\n\nAnswer with nothing but a JSON object that fits this schema: " + string(graph.Encode(e.Gives.JSONSchema())))
+		const demand = "\n\nAnswer with nothing but a JSON object that fits this schema: "
+		req.System = strings.TrimSpace(req.System + demand + string(graph.Encode(e.Gives.JSONSchema())))
 	}
 	said, cost, err := model.Ask(ctx, req, e.MaxUSD)
 	r.Cost = cost

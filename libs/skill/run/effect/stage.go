@@ -113,7 +113,8 @@ func (s Stage) matches(ctx context.Context, may graph.Capabilities, glob string)
 		}
 		paths = append(paths, name)
 		if len(paths) > maxMatches {
-			return fmt.Errorf("%s matches more than %d paths, which is too many to show a command; declare their folder", glob, maxMatches)
+			return fmt.Errorf("%s matches more than %d paths, which is too many to show a command; "+
+				"declare their folder", glob, maxMatches)
 		}
 		if d.IsDir() {
 			return fs.SkipDir
