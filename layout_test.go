@@ -34,7 +34,7 @@ func forbidden(pkg, imported string) string {
 		return "a library imports no service"
 	case pkg == "libs/client" && ours && target != "contracts":
 		return "the client brings nothing of ours but the contracts"
-	case ours && under(target, "libs/llm/scripted", "libs/testenv/invariant") && !under(pkg, "tools/demo"):
+	case ours && under(target, "libs/llm/scripted", "libs/testenv") && !under(pkg, "tools/demo", "services/host/hosttest", "libs/testenv"):
 		return "the scripted model and the tests' checker are no part of the product"
 	case pkg == "libs/mission" && (ours && !under(target, "contracts", "libs/text", "libs/mission/grant", "libs/evidence/canonical") || under(imported, "os", "io", "net", "math/rand", "crypto/rand", "context")):
 		return "the rules have no I/O or randomness"

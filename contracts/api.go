@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// Submission asks a server for a mission. Most of its keys are those of a mission file, and what it leaves out comes
-// from the repository's r1.yaml, as on a laptop.
+// Submission asks for a mission. Most of its keys are those of a mission file, and what it leaves out comes from the
+// repository's r1.yaml.
 type Submission struct {
 	// Project is by default the token's only one, or else the repository's name.
 	Project string `json:"project,omitempty"`
@@ -120,6 +120,8 @@ type CheckRequest struct {
 	Ratio  float64 `json:"ratio,omitempty"`
 	Better string  `json:"better,omitempty"`
 	Runs   *int    `json:"runs,omitempty"`
+	// Origin is for a check that is carried over from an earlier mission, and that was not the user's own there.
+	Origin Origin `json:"origin,omitempty"`
 }
 
 // UnmarshalJSON refuses an unknown key, since a misspelt one would weaken the check.

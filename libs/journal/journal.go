@@ -29,9 +29,12 @@ type Journal struct {
 	sleep     atomic.Pointer[clock.Watch]
 }
 
-// Open reads a mission's log. If saw is not nil, it gets every event, old and
-// new, in order, with the state after it. It must neither keep that state nor use the journal.
-func Open(ctx context.Context, source Source, id string, saw func(Entry, *mission.State)) (*Journal, error) {
+// Observer gets every event of a log in order, old and new, with the state after it. It must neither keep that state
+// nor use the journal.
+type Observer func(Entry, *mission.State)
+
+// Open reads a mission's log. Saw may be nil.
+func Open(ctx context.Context, source Source, id string, saw Observer) (*Journal, error) {
 	j := &Journal{source: source, fold: Fold{Mission: id}, changed: make(chan struct{})}
 	j.ledger, _ = source.(Ledger)
 	j.fold.Saw = func(e Entry) {
@@ -129,4 +132,13 @@ func (j *Journal) Follow(ctx context.Context) error {
 		}
 		return j.fold.Add(r)
 	})
+}
+
+// Await follows the log until something holds of it.
+func (j *Journal) Await(ctx context.Context, holds func(*mission.State) bool) error {
+	following, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	go func() { stop(j.Follow(following)) }()
+	_, err := j.Wait(following, holds)
+	return err
 }

@@ -87,3 +87,6 @@ func (s *State) Resumable(budget contracts.Budget) bool {
 		return true
 	}
 }
+
+// Stranded is the reason shown for a mission that is running by its log, while no process is working on it.
+const Stranded = "the process that ran it is gone"

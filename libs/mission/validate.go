@@ -114,15 +114,23 @@ type TaskError struct {
 
 func (e *TaskError) Error() string { return e.Message }
 
-// CheckTasks reports bad or repeated IDs, empty goals, unknown dependencies
-// and cycles, each as a *TaskError.
+// CheckTasks returns the TaskFaults as one error.
 func CheckTasks(tasks []contracts.Task) error {
-	if len(tasks) > MaxTasks {
-		return &TaskError{MaxTasks, fmt.Sprintf("%d tasks are more than the limit of %d; split the mission", len(tasks), MaxTasks)}
-	}
 	var errs []error
+	for _, fault := range TaskFaults(tasks) {
+		errs = append(errs, fault)
+	}
+	return errors.Join(errs...)
+}
+
+// TaskFaults lists bad or repeated IDs, empty goals, unknown dependencies and cycles.
+func TaskFaults(tasks []contracts.Task) (faults []*TaskError) {
 	fault := func(i int, format string, args ...any) {
-		errs = append(errs, &TaskError{i, fmt.Sprintf(format, args...)})
+		faults = append(faults, &TaskError{i, fmt.Sprintf(format, args...)})
+	}
+	if len(tasks) > MaxTasks {
+		fault(MaxTasks, "%d tasks are more than the limit of %d; split the mission", len(tasks), MaxTasks)
+		return faults
 	}
 	index := map[string]int{}
 	for i, t := range tasks {
@@ -144,12 +152,12 @@ func CheckTasks(tasks []contracts.Task) error {
 			}
 		}
 	}
-	if errs == nil {
+	if faults == nil {
 		if loop := cycle(tasks, index); loop != nil {
 			fault(index[loop[0]], "tasks wait for each other in a cycle: %s", strings.Join(loop, " after "))
 		}
 	}
-	return errors.Join(errs...)
+	return faults
 }
 
 func cycle(tasks []contracts.Task, index map[string]int) []string {

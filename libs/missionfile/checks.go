@@ -15,12 +15,7 @@ import (
 	"github.com/r1/r1/libs/text"
 )
 
-// Shell returns the user's shell check.
-func Shell(command string) contracts.Check {
-	return contracts.Check{Kind: contracts.ShellCheck, Origin: contracts.FromUser, Command: command}
-}
-
-func (r *reader) checks(list ast.Node) (checks []contracts.Check) {
+func (r *reader) checks(list ast.Node) (checks []contracts.CheckRequest) {
 	for _, node := range r.items(list) {
 		checks = append(checks, r.check(node, fields{}))
 	}
@@ -29,7 +24,7 @@ func (r *reader) checks(list ast.Node) (checks []contracts.Check) {
 
 // check reads a command, or an object that may have the extra keys too. It also takes the forms of deadreckon's
 // acceptance.yaml.
-func (r *reader) check(node ast.Node, keys fields) contracts.Check {
+func (r *reader) check(node ast.Node, keys fields) contracts.CheckRequest {
 	var asked contracts.CheckRequest
 	var dir string
 	var args []string
@@ -65,17 +60,18 @@ func (r *reader) check(node ast.Node, keys fields) contracts.Check {
 	case "build_success":
 		asked.Kind, asked.Command = contracts.BuildCheck, cmp.Or(asked.Command, anyBuild)
 	}
-	c, err := Check(asked)
+	check, err := Check(asked)
+	asked.Kind = check.Kind
 	if err != nil && len(r.faults) == before {
 		r.fault(node, "%v", err)
 	}
 	for _, arg := range args {
-		c.Command += " " + text.Word(arg)
+		asked.Command += " " + text.Word(arg)
 	}
-	if dir != "" && dir != "." && c.Command != "" {
-		c.Command = "cd " + text.Word(dir) + " || exit; " + c.Command
+	if dir != "" && dir != "." && asked.Command != "" {
+		asked.Command = "cd " + text.Word(dir) + " || exit; " + asked.Command
 	}
-	return c
+	return asked
 }
 
 const anyBuild = "if [ -f Cargo.toml ]; then cargo build; elif [ -f go.mod ]; then go build ./...; " +

@@ -13,19 +13,16 @@ func TestAComparisonSurvivesTheAPIAndAnEditedPlan(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	want := Shell("./bench")
-	want.Kind, want.Ratio, want.Higher, want.Runs = contracts.CompareCheck, 2.5, true, 7
-	served, err := FromSubmission(f.Submission())
-	if err != nil {
-		t.Fatal(err)
+	want := contracts.Check{
+		Kind: contracts.CompareCheck, Origin: contracts.FromUser, Command: "./bench", Ratio: 2.5, Higher: true, Runs: 7,
 	}
 	written, err := Parse("plan.yaml", []byte("checks: ["+writeCheck(want)+"]"))
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, got := range []File{f, served, written} {
-		if got.Checks[0] != want {
-			t.Errorf("got %+v", got.Checks[0])
+	for _, asked := range []contracts.CheckRequest{f.Checks[0], RequestFor(want), written.Checks[0]} {
+		if got, err := Check(asked); got != want || err != nil {
+			t.Errorf("got %+v, %v", got, err)
 		}
 	}
 }
@@ -51,7 +48,7 @@ func TestBadComparisonsAreRefusedInAFileAndInTheAPI(t *testing.T) {
 		if err := json.Unmarshal(document, &s); err != nil {
 			t.Fatal(err)
 		}
-		_, inAPI := FromSubmission(s)
+		_, inAPI := Checks(s.Checks)
 		for _, err := range []error{inFile, inAPI} {
 			if err == nil || !strings.Contains(err.Error(), want) {
 				t.Errorf("%s: got %v, want %q", keys, err, want)
@@ -63,7 +60,7 @@ func TestBadComparisonsAreRefusedInAFileAndInTheAPI(t *testing.T) {
 func TestAComparisonCannotBeHidden(t *testing.T) {
 	_, inFile := Parse("m.yaml", []byte("hidden_checks: [{kind: compare, command: x, ratio: 2}]"))
 	check := contracts.CheckRequest{Kind: contracts.CompareCheck, Command: "x", Ratio: 2}
-	_, inAPI := FromSubmission(contracts.Submission{HiddenChecks: []contracts.HiddenRequest{{Check: check}}})
+	_, inAPI := Hidden(contracts.HiddenRequest{Check: check})
 	for _, err := range []error{inFile, inAPI} {
 		if err == nil || !strings.Contains(err.Error(), "cannot be hidden") {
 			t.Errorf("got %v", err)

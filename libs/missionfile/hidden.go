@@ -1,10 +1,12 @@
 package missionfile
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/goccy/go-yaml/ast"
@@ -13,19 +15,48 @@ import (
 	"github.com/r1/r1/libs/blob/hidden"
 )
 
-func (r *reader) hiddenChecks(list ast.Node) (checks []hidden.Check) {
+func (r *reader) hiddenChecks(list ast.Node) (checks []contracts.HiddenRequest) {
 	for _, node := range r.items(list) {
-		var files []contracts.File
-		c := r.check(node, fields{"files": func(n ast.Node) { files = r.files(n) }})
-		if c.Kind == contracts.SkillCheck {
-			r.fault(node, "a skill cannot be a hidden check, since every run of one is in the log")
+		var asked contracts.HiddenRequest
+		asked.Check = r.check(node, fields{"files": func(n ast.Node) { asked.Files = r.files(n) }})
+		if err := canHide(asked.Check); err != nil {
+			r.fault(node, "%v", err)
 		}
-		if c.Kind == contracts.CompareCheck {
-			r.fault(node, noHiddenRatios)
-		}
-		checks = append(checks, hidden.Check{Check: c, Files: files})
+		checks = append(checks, asked)
 	}
 	return checks
+}
+
+func canHide(c contracts.CheckRequest) error {
+	switch {
+	case c.Skill != "":
+		return errors.New("a skill cannot be a hidden check, since every run of one is in the log")
+	case c.Kind == contracts.CompareCheck:
+		return errors.New(noHiddenRatios)
+	}
+	return nil
+}
+
+// Hidden returns the hidden check that is asked for.
+func Hidden(asked contracts.HiddenRequest) (hidden.Check, error) {
+	check, err := Check(asked.Check)
+	errs := []error{err, canHide(asked.Check)}
+	for _, file := range asked.Files {
+		if !filepath.IsLocal(file.Path) {
+			errs = append(errs, fmt.Errorf("%.200q is not a path inside the repository", file.Path))
+		}
+	}
+	outside := slices.Clone(asked.Named)
+	for _, file := range asked.Outside {
+		outside = append(outside, file.Path)
+	}
+	for _, path := range outside {
+		if !filepath.IsAbs(path) || !filepath.IsLocal(path[1:]) {
+			errs = append(errs, fmt.Errorf("%.200q is not an absolute path", path))
+		}
+	}
+	c := hidden.Check{Check: check, Files: asked.Files, Outside: asked.Outside, Named: asked.Named}
+	return c, under("hidden_checks", errors.Join(errs...))
 }
 
 // files reads a mapping from paths in the checkout to files or folders beside the mission file.

@@ -3,7 +3,6 @@ package missionfile
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -13,34 +12,16 @@ import (
 	"github.com/goccy/go-yaml/ast"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/libs/blob/hidden"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/mission/grant"
 	"github.com/r1/r1/libs/pack"
 )
 
-// File is what a file, or a command line, says about a mission. A nil or zero field was not given.
+// File is a mission file, or a repository's defaults. A nil or zero field was not given.
 type File struct {
-	Goal string
-	// Refactor is the operator's word that behaviour should not change. A repository's defaults never have it.
-	Refactor     bool
-	Setup        []string
-	Checks       []contracts.Check
-	HiddenChecks []hidden.Check
-	// Tasks hold their whole goals as previews.
-	Tasks                               []contracts.Task
-	KnownFailures, MayChange, Protected []string
-	contracts.Grants
-	NoPublicRegistries bool
-	Services           []contracts.Service
-	// Packs are NAME, NAME@VERSION or NAME>=VERSION.
-	Packs []string
-
-	contracts.Limits
-	Parallel int
-	// Agent names another agent program, and Notify is a command for this machine. A repository can give neither.
-	Agent, Notify string
-
+	contracts.Submission
+	// Notify is a command for this machine, which a repository cannot give.
+	Notify string
 	// Warnings are about the file's text.
 	Warnings []string
 }
@@ -76,9 +57,9 @@ func parse(path string, data []byte, private bool) (f File, err error) {
 		"parallel":          func(n ast.Node) { f.Parallel = r.count(n) },
 		"budget": func(n ast.Node) {
 			r.mapping(n, fields{
-				"usd":     func(n ast.Node) { f.USD = new(r.number(n, 0)) },
-				"minutes": func(n ast.Node) { f.Minutes = r.number(n, 0.001) },
-				"turns":   func(n ast.Node) { f.Turns = r.count(n) },
+				"usd":     func(n ast.Node) { f.Budget.USD = new(r.number(n, 0)) },
+				"minutes": func(n ast.Node) { f.Budget.Minutes = r.number(n, 0.001) },
+				"turns":   func(n ast.Node) { f.Budget.Turns = r.count(n) },
 			})
 		},
 	})
@@ -86,7 +67,8 @@ func parse(path string, data []byte, private bool) (f File, err error) {
 		keys[key] = func(n ast.Node) {
 			*value = r.text(n)
 			if !private {
-				r.fault(n, "a repository cannot choose what runs on your machine; give --%s, or set R1_%s", key, strings.ToUpper(key))
+				const format = "a repository cannot choose what runs on your machine; give --%s, or set R1_%s"
+				r.fault(n, format, key, strings.ToUpper(key))
 			}
 		}
 	}
@@ -107,43 +89,44 @@ func (r *reader) refactor(n ast.Node, private bool) bool {
 	return declared
 }
 
-func (r *reader) tasks(list ast.Node) (tasks []contracts.Task) {
-	nodes, before := r.items(list), len(r.faults)
+func (r *reader) tasks(list ast.Node) (asked []contracts.TaskRequest) {
+	nodes := r.items(list)
+	before := len(r.faults)
+	var tasks []contracts.Task
 	for i, node := range nodes {
-		t := contracts.Task{ID: fmt.Sprint("task-", i+1)}
-		if _, plain := r.value(node).(ast.ScalarNode); plain {
-			t.Goal.Preview = r.text(node)
-		} else {
-			r.mapping(node, fields{
-				"id":     func(n ast.Node) { t.ID = r.text(n) },
-				"goal":   func(n ast.Node) { t.Goal.Preview = r.text(n) },
-				"after":  func(n ast.Node) { t.After = append(t.After, r.texts(n, nil)...) },
-				"checks": func(n ast.Node) { t.Checks = r.checks(n) },
-				"tests":  func(n ast.Node) { t.Tests = append(t.Tests, r.texts(n, nil)...) },
-				"skill":  func(n ast.Node) { t.Skill.Name = r.text(n) },
-				"input":  func(n ast.Node) { t.Skill.Input = r.json(n) },
-				"files":  func(n ast.Node) { t.Files = append(t.Files, r.texts(n, ValidGlob)...) },
-			})
+		request := r.task(node)
+		task, err := Task(request, i)
+		if err != nil && len(r.faults) == before {
+			r.fault(node, "%v", err)
 		}
-		if t.Skill.Name != "" {
-			t.Skill.Input, t.Goal.Preview = cmp.Or(t.Skill.Input, "{}"), cmp.Or(t.Goal.Preview, "Run the skill "+t.Skill.Name)
-		} else if t.Skill.Input != "" {
-			r.fault(node, "only a task that names a skill has an input")
-		}
-		tasks = append(tasks, t)
+		request.ID, request.Goal = task.ID, task.Goal.Preview
+		asked = append(asked, request)
+		tasks = append(tasks, task)
 	}
-	if err := mission.CheckTasks(tasks); err != nil && len(r.faults) == before {
-		all := []error{err}
-		if joined, ok := err.(interface{ Unwrap() []error }); ok {
-			all = joined.Unwrap()
-		}
-		for _, err := range all {
-			if fault := (*mission.TaskError)(nil); errors.As(err, &fault) {
-				r.fault(nodes[fault.Index], "%v", fault)
-			}
-		}
+	if len(r.faults) > before {
+		return asked
 	}
-	return tasks
+	for _, fault := range mission.TaskFaults(tasks) {
+		r.fault(nodes[fault.Index], "%v", fault)
+	}
+	return asked
+}
+
+func (r *reader) task(node ast.Node) (t contracts.TaskRequest) {
+	if _, plain := r.value(node).(ast.ScalarNode); plain {
+		return contracts.TaskRequest{Goal: r.text(node)}
+	}
+	r.mapping(node, fields{
+		"id":     func(n ast.Node) { t.ID = r.text(n) },
+		"goal":   func(n ast.Node) { t.Goal = r.text(n) },
+		"after":  func(n ast.Node) { t.After = append(t.After, r.texts(n, nil)...) },
+		"checks": func(n ast.Node) { t.Checks = r.checks(n) },
+		"tests":  func(n ast.Node) { t.Tests = append(t.Tests, r.texts(n, nil)...) },
+		"skill":  func(n ast.Node) { t.Skill = r.text(n) },
+		"input":  func(n ast.Node) { t.Input = []byte(r.json(n)) },
+		"files":  func(n ast.Node) { t.Files = append(t.Files, r.texts(n, ValidGlob)...) },
+	})
+	return t
 }
 
 func validPack(need string) error {
@@ -159,18 +142,27 @@ func ValidGlob(glob string) error {
 	return nil
 }
 
-// Over returns f with what it does not say taken from defaults. Protection and grants add up.
-func (f File) Over(defaults File) File {
-	f.Agent, f.Notify = cmp.Or(f.Agent, defaults.Agent), cmp.Or(f.Notify, defaults.Notify)
-	f.Refactor = f.Refactor || defaults.Refactor
-	f.Goal, f.USD = cmp.Or(f.Goal, defaults.Goal), cmp.Or(f.USD, defaults.USD)
-	f.Minutes, f.Turns, f.Parallel = cmp.Or(f.Minutes, defaults.Minutes), cmp.Or(f.Turns, defaults.Turns), cmp.Or(f.Parallel, defaults.Parallel)
-	f.Setup, f.Tasks = or(f.Setup, defaults.Setup), or(f.Tasks, defaults.Tasks)
-	f.Checks, f.HiddenChecks = or(f.Checks, defaults.Checks), or(f.HiddenChecks, defaults.HiddenChecks)
-	f.KnownFailures, f.MayChange = or(f.KnownFailures, defaults.KnownFailures), or(f.MayChange, defaults.MayChange)
-	f.Packs, f.Services, f.NoPublicRegistries = or(f.Packs, defaults.Packs), or(f.Services, defaults.Services), f.NoPublicRegistries || defaults.NoPublicRegistries
-	f.Protected, f.Grants = slices.Concat(defaults.Protected, f.Protected), grant.Join(defaults.Grants, f.Grants)
-	return f
+// Over returns a submission with what it does not say taken from defaults. Protection and grants add up.
+func Over(s, defaults contracts.Submission) contracts.Submission {
+	s.Goal = cmp.Or(s.Goal, defaults.Goal)
+	s.Agent = cmp.Or(s.Agent, defaults.Agent)
+	s.Parallel = cmp.Or(s.Parallel, defaults.Parallel)
+	s.Budget.USD = cmp.Or(s.Budget.USD, defaults.Budget.USD)
+	s.Budget.Minutes = cmp.Or(s.Budget.Minutes, defaults.Budget.Minutes)
+	s.Budget.Turns = cmp.Or(s.Budget.Turns, defaults.Budget.Turns)
+	s.Setup = or(s.Setup, defaults.Setup)
+	s.Tasks = or(s.Tasks, defaults.Tasks)
+	s.Checks = or(s.Checks, defaults.Checks)
+	s.HiddenChecks = or(s.HiddenChecks, defaults.HiddenChecks)
+	s.KnownFailures = or(s.KnownFailures, defaults.KnownFailures)
+	s.MayChange = or(s.MayChange, defaults.MayChange)
+	s.Packs = or(s.Packs, defaults.Packs)
+	s.Services = or(s.Services, defaults.Services)
+	s.Refactor = s.Refactor || defaults.Refactor
+	s.NoPublicRegistries = s.NoPublicRegistries || defaults.NoPublicRegistries
+	s.Protected = slices.Concat(defaults.Protected, s.Protected)
+	s.Grants = grant.Join(defaults.Grants, s.Grants)
+	return s
 }
 
 func or[T any](given, otherwise []T) []T {

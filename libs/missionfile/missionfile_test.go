@@ -30,25 +30,25 @@ tasks:
 `
 
 func TestParseAsPeopleSaveIt(t *testing.T) {
-	lint := Shell("make lint")
+	shell := func(command string) contracts.CheckRequest {
+		return contracts.CheckRequest{Kind: contracts.ShellCheck, Command: command}
+	}
+	lint := shell("make lint")
 	lint.Seconds = 120
-	want := File{
+	want := File{Submission: contracts.Submission{
 		Goal: "Add retries\nto the client", Setup: []string{"npm ci"}, Protected: []string{".github/**"},
 		Grants: contracts.Grants{Env: []string{"DATABASE_URL"}},
-		Checks: []contracts.Check{
-			Shell("npm test"), Shell("true"),
-			{
-				Kind: contracts.ContentCheck, Origin: contracts.FromUser,
-				Path: "README.md", Pattern: "retr(y|ies)", Advisory: true,
-			},
+		Checks: []contracts.CheckRequest{
+			shell("npm test"), shell("true"),
+			{Kind: contracts.ContentCheck, Path: "README.md", Pattern: "retr(y|ies)", Advisory: true},
 			lint,
 		},
-		Limits: contracts.Limits{USD: new(0.0), Minutes: 1.5, Turns: 20},
-		Tasks: []contracts.Task{
-			{ID: "1.10", Goal: contracts.Text{Preview: "Write the back-off"}, Checks: []contracts.Check{Shell("npm test")}},
-			{ID: "wire", Goal: contracts.Text{Preview: "Use it"}, After: []string{"1.10"}},
+		Budget: contracts.Limits{USD: new(0.0), Minutes: 1.5, Turns: 20},
+		Tasks: []contracts.TaskRequest{
+			{ID: "1.10", Goal: "Write the back-off", Checks: []contracts.CheckRequest{shell("npm test")}},
+			{ID: "wire", Goal: "Use it", After: []string{"1.10"}},
 		},
-	}
+	}}
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(sample)
 	for name, text := range map[string]string{
 		"plain": sample, "CRLF": strings.ReplaceAll(sample, "\n", "\r\n"), "BOM": "\uFEFF" + sample,

@@ -52,8 +52,15 @@ func WritePlan(ctx context.Context, blobs blob.Store, p contracts.Plan) (string,
 	return out.String(), nil
 }
 
+func each[T any](list []T, write func(T) string) (written []string) {
+	for _, item := range list {
+		written = append(written, write(item))
+	}
+	return written
+}
+
 func writeCheck(c contracts.Check) string {
-	if sameCheck(c, Shell(c.Command)) {
+	if sameCheck(c, contracts.Check{Kind: contracts.ShellCheck, Command: c.Command}) {
 		return scalar(c.Command)
 	}
 	var keys []string
@@ -83,19 +90,17 @@ func sameCheck(a, b contracts.Check) bool {
 }
 
 // ParsePlan reads an edited plan.
-func ParsePlan(path string, data []byte) (contracts.PlanRequest, error) {
-	var f File
+func ParsePlan(path string, data []byte) (plan contracts.PlanRequest, err error) {
 	r, root, err := open(path, data)
-	if err == nil {
-		r.mapping(root, fields{
-			"setup":  func(n ast.Node) { f.Setup = r.texts(n, nil) },
-			"checks": func(n ast.Node) { f.Checks = r.checks(n) },
-			"tasks":  func(n ast.Node) { f.Tasks = r.tasks(n) },
-		})
-		err = r.err()
+	if err != nil {
+		return plan, err
 	}
-	s := f.Submission()
-	return contracts.PlanRequest{Setup: s.Setup, Checks: s.Checks, Tasks: s.Tasks}, err
+	r.mapping(root, fields{
+		"setup":  func(n ast.Node) { plan.Setup = r.texts(n, nil) },
+		"checks": func(n ast.Node) { plan.Checks = r.checks(n) },
+		"tasks":  func(n ast.Node) { plan.Tasks = r.tasks(n) },
+	})
+	return plan, r.err()
 }
 
 // masked is what secret.Mask leaves.
@@ -127,11 +132,12 @@ func Edit(
 func editPlan(
 	ctx context.Context, blobs blob.Store, was contracts.Plan, req contracts.PlanRequest,
 ) (p contracts.Plan, err error) {
-	f, err := FromSubmission(contracts.Submission{Checks: req.Checks, Tasks: req.Tasks})
-	errs := []error{err}
+	checks, badChecks := Checks(req.Checks)
+	tasks, badTasks := Tasks(req.Tasks)
+	errs := []error{badChecks, badTasks}
 	adopt := func(owner string, given, old []contracts.Check) (checks []contracts.Check) {
 		for i, c := range given {
-			c.ID = fmt.Sprintf("%s:%d", owner, i+1)
+			c.ID, c.Origin = fmt.Sprintf("%s:%d", owner, i+1), contracts.FromUser
 			if at := slices.IndexFunc(old, func(o contracts.Check) bool { return sameCheck(o, c) }); at >= 0 {
 				c.Origin, c.Skill = old[at].Origin, old[at].Skill
 			} else if c.Kind == contracts.SkillCheck {
@@ -141,11 +147,11 @@ func editPlan(
 		}
 		return checks
 	}
-	p.Checks, p.Background = adopt("+plan", f.Checks, was.Checks), was.Background
+	p.Checks, p.Background = adopt("+plan", checks, was.Checks), was.Background
 	if len(req.Setup) > 0 {
 		p.Setup = req.Setup
 	}
-	for _, t := range f.Tasks {
+	for _, t := range tasks {
 		var old contracts.Task
 		if at := slices.IndexFunc(was.Tasks, func(o contracts.Task) bool { return o.ID == t.ID }); at >= 0 {
 			old = was.Tasks[at]

@@ -5,72 +5,33 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/libs/blob/hidden"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/mission/grant"
 )
 
-// each maps a list, and keeps the difference between none and an empty one.
-func each[A, B any](list []A, convert func(A) B) []B {
-	if list == nil {
+// A submission is held to the same rules whether it comes from a file, from flags or through the API.
+
+// under says which key a fault is under.
+func under(key string, err error) error {
+	if err == nil {
 		return nil
 	}
-	converted := make([]B, len(list))
-	for i, item := range list {
-		converted[i] = convert(item)
-	}
-	return converted
+	return fmt.Errorf("%s: %w", key, err)
 }
 
-func checkRequest(c contracts.Check) contracts.CheckRequest {
-	request := contracts.CheckRequest{
-		Kind: c.Kind, Command: c.Command, Path: c.Path, Pattern: c.Pattern,
-		Skill: c.Skill.Name, Input: json.RawMessage(c.Skill.Input),
-		Seconds: c.Seconds, Advisory: c.Advisory, NoWorse: c.NoWorse, Ratio: c.Ratio,
+// Vet says what is wrong with a submission's globs, grants and packs. Checks, Tasks, Hidden and Services vet the rest.
+func Vet(s contracts.Submission) error {
+	errs := []error{grant.Vet(s.Grants)}
+	for _, glob := range s.Protected {
+		errs = append(errs, under("protected", ValidGlob(glob)))
 	}
-	if c.Higher {
-		request.Better = betterHigher
+	for _, need := range s.Packs {
+		errs = append(errs, under("packs", validPack(need)))
 	}
-	if c.Runs != 0 {
-		request.Runs = &c.Runs
-	}
-	return request
-}
-
-// Submission returns what the file says, as a server takes it.
-func (f File) Submission() contracts.Submission {
-	return contracts.Submission{
-		Goal: f.Goal, Refactor: f.Refactor,
-		Setup: f.Setup, Checks: each(f.Checks, checkRequest), KnownFailures: f.KnownFailures, MayChange: f.MayChange,
-		Protected: f.Protected, Grants: f.Grants, NoPublicRegistries: f.NoPublicRegistries, Services: f.Services, Packs: f.Packs, Budget: f.Limits, Parallel: f.Parallel, Agent: f.Agent,
-		HiddenChecks: each(f.HiddenChecks, func(c hidden.Check) contracts.HiddenRequest {
-			return contracts.HiddenRequest{Check: checkRequest(c.Check), Files: c.Files, Outside: c.Outside, Named: c.Named}
-		}),
-		Tasks: each(f.Tasks, func(t contracts.Task) contracts.TaskRequest {
-			return contracts.TaskRequest{
-				ID: t.ID, Goal: t.Goal.Preview, After: t.After, Checks: each(t.Checks, checkRequest), Tests: t.Tests, Files: t.Files, Skill: t.Skill.Name, Input: json.RawMessage(t.Skill.Input),
-			}
-		}),
-	}
-}
-
-// faults collects what is wrong with a submission, by the key that it is under.
-type faults []error
-
-func (f *faults) add(key string, err error) {
-	if err != nil {
-		*f = append(*f, fmt.Errorf("%s: %w", key, err))
-	}
-}
-
-func (f *faults) all(key string, values []string, valid func(string) error) {
-	for _, value := range values {
-		f.add(key, valid(value))
-	}
+	return errors.Join(errs...)
 }
 
 func skillCall(name string, input json.RawMessage) contracts.SkillCall {
@@ -83,7 +44,7 @@ func skillCall(name string, input json.RawMessage) contracts.SkillCall {
 // Check returns the check that is asked for.
 func Check(c contracts.CheckRequest) (contracts.Check, error) {
 	check := contracts.Check{
-		Kind: cmp.Or(c.Kind, contracts.ShellCheck), Origin: contracts.FromUser,
+		Kind: cmp.Or(c.Kind, contracts.ShellCheck), Origin: cmp.Or(c.Origin, contracts.FromUser),
 		Command: c.Command, Path: c.Path, Pattern: c.Pattern, Skill: skillCall(c.Skill, c.Input),
 		Seconds: c.Seconds, Advisory: c.Advisory, NoWorse: c.NoWorse, Ratio: c.Ratio, Higher: c.Better == betterHigher,
 	}
@@ -99,64 +60,75 @@ func Check(c contracts.CheckRequest) (contracts.Check, error) {
 	if c.Seconds < 0 {
 		return check, errors.New("a time limit cannot be negative")
 	}
+	if !slices.Contains([]contracts.Origin{contracts.FromUser, contracts.FromR1, contracts.FromPlanner}, check.Origin) {
+		return check, errors.New("a check's origin is user, detected or planner")
+	}
 	return check, nil
 }
 
-func (f *faults) check(c contracts.CheckRequest) contracts.Check {
-	check, err := Check(c)
-	f.add("checks", err)
-	return check
+// RequestFor undoes Check.
+func RequestFor(c contracts.Check) contracts.CheckRequest {
+	request := contracts.CheckRequest{
+		Kind: c.Kind, Command: c.Command, Path: c.Path, Pattern: c.Pattern,
+		Skill: c.Skill.Name, Input: json.RawMessage(c.Skill.Input),
+		Seconds: c.Seconds, Advisory: c.Advisory, NoWorse: c.NoWorse, Ratio: c.Ratio,
+	}
+	if c.Origin != contracts.FromUser {
+		request.Origin = c.Origin
+	}
+	if c.Higher {
+		request.Better = betterHigher
+	}
+	if c.Runs != 0 {
+		request.Runs = &c.Runs
+	}
+	return request
 }
 
-func (f *faults) hidden(h contracts.HiddenRequest) hidden.Check {
-	if h.Check.Skill != "" {
-		f.add("hidden_checks", errors.New("a skill cannot be a hidden check, since every run of one is in the log"))
+// Checks returns the checks that are asked for.
+func Checks(asked []contracts.CheckRequest) ([]contracts.Check, error) {
+	var checks []contracts.Check
+	var errs []error
+	for _, request := range asked {
+		check, err := Check(request)
+		checks = append(checks, check)
+		errs = append(errs, under("checks", err))
 	}
-	if h.Check.Kind == contracts.CompareCheck {
-		f.add("hidden_checks", errors.New(noHiddenRatios))
-	}
-	path := func(file contracts.File) string { return file.Path }
-	f.all("hidden_checks", each(h.Files, path), func(path string) error {
-		if !filepath.IsLocal(path) {
-			return fmt.Errorf("%.200q is not a path inside the repository", path)
-		}
-		return nil
-	})
-	f.all("hidden_checks", slices.Concat(each(h.Outside, path), h.Named), func(path string) error {
-		if !filepath.IsAbs(path) || !filepath.IsLocal(path[1:]) {
-			return fmt.Errorf("%.200q is not an absolute path", path)
-		}
-		return nil
-	})
-	return hidden.Check{Check: f.check(h.Check), Files: h.Files, Outside: h.Outside, Named: h.Named}
+	return checks, errors.Join(errs...)
 }
 
-// FromSubmission holds a submission to the rules for a mission file.
-func FromSubmission(s contracts.Submission) (File, error) {
-	var wrong faults
-	f := File{
-		Goal: s.Goal, Refactor: s.Refactor,
-		Setup: s.Setup, Checks: each(s.Checks, wrong.check), HiddenChecks: each(s.HiddenChecks, wrong.hidden),
-		KnownFailures: s.KnownFailures, MayChange: s.MayChange, Protected: s.Protected, Packs: s.Packs, Limits: s.Budget, Parallel: s.Parallel,
-		Grants: s.Grants, NoPublicRegistries: s.NoPublicRegistries, Agent: s.Agent,
+// Task returns the task that is asked for at an index of a list. It holds its whole goal as a preview.
+func Task(t contracts.TaskRequest, index int) (contracts.Task, error) {
+	checks, err := Checks(t.Checks)
+	errs := []error{err}
+	if t.Skill != "" {
+		t.Goal = cmp.Or(t.Goal, "Run the skill "+t.Skill)
+	} else if len(t.Input) > 0 {
+		errs = append(errs, errors.New("only a task that names a skill has an input"))
 	}
-	for i, t := range s.Tasks {
-		if t.Skill != "" {
-			t.Goal = cmp.Or(t.Goal, "Run the skill "+t.Skill)
-		} else if len(t.Input) > 0 {
-			wrong.add("tasks", errors.New("only a task that names a skill has an input"))
-		}
-		wrong.all("tasks", t.Files, ValidGlob)
-		f.Tasks = append(f.Tasks, contracts.Task{
-			ID: cmp.Or(t.ID, fmt.Sprint("task-", i+1)), Goal: contracts.Text{Preview: t.Goal}, After: t.After, Checks: each(t.Checks, wrong.check),
-			Tests: t.Tests, Files: t.Files, Skill: skillCall(t.Skill, t.Input),
-		})
+	for _, glob := range t.Files {
+		errs = append(errs, ValidGlob(glob))
 	}
-	wrong.add("tasks", mission.CheckTasks(f.Tasks))
-	wrong.all("protected", s.Protected, ValidGlob)
-	services, err := Services(s.Services)
-	f.Services, wrong = services, append(wrong, grant.Vet(s.Grants))
-	wrong.add("services", err)
-	wrong.all("packs", s.Packs, validPack)
-	return f, errors.Join(wrong...)
+	return contracts.Task{
+		ID:     cmp.Or(t.ID, fmt.Sprint("task-", index+1)),
+		Goal:   contracts.Text{Preview: t.Goal},
+		After:  t.After,
+		Checks: checks,
+		Tests:  t.Tests,
+		Files:  t.Files,
+		Skill:  skillCall(t.Skill, t.Input),
+	}, errors.Join(errs...)
+}
+
+// Tasks returns the tasks that are asked for.
+func Tasks(asked []contracts.TaskRequest) ([]contracts.Task, error) {
+	var tasks []contracts.Task
+	var errs []error
+	for i, request := range asked {
+		task, err := Task(request, i)
+		tasks = append(tasks, task)
+		errs = append(errs, err)
+	}
+	errs = append(errs, mission.CheckTasks(tasks))
+	return tasks, under("tasks", errors.Join(errs...))
 }

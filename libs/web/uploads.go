@@ -32,7 +32,7 @@ type Uploads struct {
 }
 
 // Receive reads a whole body into a file in a folder. Closing the result frees its room.
-func (u *Uploads) Receive(w http.ResponseWriter, r *http.Request, person, dir string) (io.ReadCloser, error) {
+func (u *Uploads) Receive(w http.ResponseWriter, r *http.Request, person, dir string) (*Upload, error) {
 	if r.ContentLength > u.Limit {
 		return nil, u.TooLarge
 	}
@@ -40,7 +40,7 @@ func (u *Uploads) Receive(w http.ResponseWriter, r *http.Request, person, dir st
 	if err != nil {
 		return nil, err
 	}
-	body := &upload{File: file, uploads: u, person: person}
+	body := &Upload{File: file, uploads: u, person: person}
 	err = os.Remove(file.Name()) // The open file is enough, and a crash then leaves nothing.
 	if err == nil {
 		err = body.fill(http.NewResponseController(w), r.Body)
@@ -68,15 +68,15 @@ func (u *Uploads) take(person string, size int64) error {
 	return nil
 }
 
-// upload is one body on disk.
-type upload struct {
+// Upload is one body on disk.
+type Upload struct {
 	*os.File
 	uploads *Uploads
 	person  string
 	size    int64
 }
 
-func (b *upload) fill(control *http.ResponseController, body io.Reader) error {
+func (b *Upload) fill(control *http.ResponseController, body io.Reader) error {
 	for {
 		_ = control.SetReadDeadline(time.Now().Add(b.uploads.Patience)) // Every real connection can have one.
 		var piece bytes.Buffer
@@ -99,7 +99,7 @@ func (b *upload) fill(control *http.ResponseController, body io.Reader) error {
 	}
 }
 
-func (b *upload) add(piece []byte) error {
+func (b *Upload) add(piece []byte) error {
 	size := int64(len(piece))
 	if b.size+size > b.uploads.Limit {
 		return b.uploads.TooLarge
@@ -112,7 +112,11 @@ func (b *upload) add(piece []byte) error {
 	return err
 }
 
-func (b *upload) Close() error {
+// Size returns the body's length in bytes.
+func (b *Upload) Size() int64 { return b.size }
+
+// Close frees the body's room.
+func (b *Upload) Close() error {
 	_ = b.uploads.take(b.person, -b.size) // Giving room back cannot fail.
 	b.size = 0
 	return b.File.Close()

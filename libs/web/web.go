@@ -89,6 +89,13 @@ func Send(w http.ResponseWriter, contentType string, write func(io.Writer) error
 	return err
 }
 
+// Bytes answers with content that is at hand.
+func Bytes(w http.ResponseWriter, contentType string, content []byte) error {
+	w.Header().Set("Content-Type", contentType)
+	_, _ = w.Write(content) // The caller has gone.
+	return nil
+}
+
 type counted struct {
 	io.Writer
 	n int

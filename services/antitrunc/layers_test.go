@@ -2,30 +2,18 @@ package antitrunc_test
 
 import (
 	"context"
-	"log/slog"
-	"os"
 	"strings"
 	"testing"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/libs/git"
-	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/llm/scripted"
 	"github.com/r1/r1/libs/mission"
-	"github.com/r1/r1/libs/missionfile"
-	"github.com/r1/r1/libs/project/shim"
-	"github.com/r1/r1/libs/sandbox"
-	"github.com/r1/r1/libs/testenv"
 	"github.com/r1/r1/services/antitrunc"
-	"github.com/r1/r1/services/host"
+	"github.com/r1/r1/services/host/hosttest"
 	"github.com/r1/r1/services/internal/worker"
 )
 
-func TestMain(m *testing.M) {
-	shim.Main()
-	slog.SetDefault(slog.New(slog.DiscardHandler))
-	os.Exit(m.Run())
-}
+func TestMain(m *testing.M) { hosttest.Main(m) }
 
 // blindCritic stands aside, since the real one reads the diff for stubs too.
 var blindCritic = worker.Service{Role: contracts.Critic, Handlers: map[mission.Kind]worker.Handler{mission.Critique: func(ctx context.Context, j *worker.Job) error {
@@ -41,45 +29,14 @@ type outcome struct {
 
 // run takes a mission through the real services, with antitrunc cut down to one layer and a critic that sees nothing.
 func run(t *testing.T, layer, terms string, replies ...scripted.Reply) (o outcome) {
-	must := func(err error) {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
-	ctx, model := t.Context(), scripted.Start(scripted.Turns(replies...))
-	defer model.Close()
-	env := append(model.Env(), "R1_HOME="+t.TempDir(), "HOME="+t.TempDir(), "PATH="+os.Getenv("PATH"))
-	home, err := host.Open(env)
-	must(err)
-	defer home.Close()
-	home.Services[contracts.Antitrunc] = antitrunc.Alone(layer)
-	home.Services[contracts.Critic] = blindCritic
-	repo, err := git.Open(ctx, testenv.NewRepo(t, map[string]string{"README": "x\n"}).Dir, env)
-	must(err)
-	file, err := missionfile.Parse("m.yaml", []byte(terms))
-	must(err)
-	draft, err := home.Compose(ctx, repo, host.Request{File: file, NoPlan: true, Models: contracts.Models{Implementer: &contracts.Model{Name: "openai/scripted", Window: 100_000, MaxOutput: 1000}}})
-	must(err)
-	box, err := sandbox.Choose(ctx, "auto")
-	if err != nil {
-		testenv.Missing(t, "a working sandbox")
-	}
-	j, err := journal.Open(ctx, home.Bus, "layer", nil)
-	must(err)
-	must(home.Order(ctx, j, draft.MissionSubmitted))
-	must(home.Run(ctx, j, box))
-	log, s, err := home.Log(ctx, "layer")
-	must(err)
-	for _, e := range log {
-		if fired, ok := e.Payload.(contracts.RuleFired); ok {
-			o.fired = append(o.fired, fired)
-		}
-	}
-	for _, r := range model.Requests()[1:] {
+	h := hosttest.New(t, map[string]string{"README": "x\n"}, scripted.Turns(replies...))
+	h.Home.Services[contracts.Antitrunc] = antitrunc.Alone(layer)
+	h.Home.Services[contracts.Critic] = blindCritic
+	m := h.Attend(h.Submit(terms))
+	for _, r := range h.Model.Requests()[1:] {
 		o.heard += r.Last() + "\n"
 	}
-	o.status = s.Status()
+	o.status, o.fired = m.Status, hosttest.Logged[contracts.RuleFired](h, m.Mission)
 	return o
 }
 

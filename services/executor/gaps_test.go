@@ -2,30 +2,18 @@ package executor_test
 
 import (
 	"context"
-	"log/slog"
-	"os"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/libs/git"
-	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/llm/scripted"
 	"github.com/r1/r1/libs/mission"
-	"github.com/r1/r1/libs/missionfile"
-	"github.com/r1/r1/libs/project/shim"
-	"github.com/r1/r1/libs/sandbox"
-	"github.com/r1/r1/libs/testenv"
-	"github.com/r1/r1/services/host"
+	"github.com/r1/r1/services/host/hosttest"
 	"github.com/r1/r1/services/internal/worker"
 )
 
-func TestMain(m *testing.M) {
-	shim.Main()
-	slog.SetDefault(slog.New(slog.DiscardHandler))
-	os.Exit(m.Run())
-}
+func TestMain(m *testing.M) { hosttest.Main(m) }
 
 // findsGaps stands in for the verifier. It finds the same gaps in every tree of a whole mission.
 var findsGaps = worker.Service{Role: contracts.Verifier, Handlers: map[mission.Kind]worker.Handler{
@@ -70,43 +58,9 @@ func run(t *testing.T, terms string, replies ...scripted.Reply) (contracts.Missi
 
 // runScript takes a mission through the real services but for the verifier. It returns all that any model was sent.
 func runScript(t *testing.T, terms string, script scripted.Script) (contracts.Mission, string) {
-	must := func(err error) {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
-	ctx := t.Context()
-	server := scripted.Start(script)
-	defer server.Close()
-	env := append(server.Env(), "R1_HOME="+t.TempDir(), "HOME="+t.TempDir(), "PATH="+os.Getenv("PATH"))
-	home, err := host.Open(env)
-	must(err)
-	defer home.Close()
-	home.Services[contracts.Verifier] = findsGaps
-	repo, err := git.Open(ctx, testenv.NewRepo(t, map[string]string{"README": "x\n"}).Dir, env)
-	must(err)
-	file, err := missionfile.Parse("m.yaml", []byte(terms))
-	must(err)
-	model := &contracts.Model{Name: "openai/scripted", Window: 100_000, MaxOutput: 1000}
-	models := contracts.Models{Implementer: model, Critic: model}
-	draft, err := home.Compose(ctx, repo, host.Request{File: file, NoPlan: true, Models: models})
-	must(err)
-	box, err := sandbox.Choose(ctx, "auto")
-	if err != nil {
-		testenv.Missing(t, "a working sandbox")
-	}
-	j, err := journal.Open(ctx, home.Bus, "gaps", nil)
-	must(err)
-	must(home.Order(ctx, j, draft.MissionSubmitted))
-	must(home.Run(ctx, j, box))
-	_, s, err := home.Log(ctx, "gaps")
-	must(err)
-	sent := ""
-	for _, r := range server.Requests() {
-		sent += r.System + "\n" + r.Last() + "\n"
-	}
-	return s.Report(), sent
+	h := hosttest.New(t, map[string]string{"README": "x\n"}, script)
+	h.Home.Services[contracts.Verifier] = findsGaps
+	return h.Attend(h.Submit(terms, hosttest.Reviewed)), h.Told()
 }
 
 func write(path string) scripted.Reply {

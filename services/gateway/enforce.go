@@ -2,7 +2,6 @@ package gateway
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -11,13 +10,12 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/libs/llm"
-	"github.com/r1/r1/libs/llm/hosted"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/mission/grant"
 	"github.com/r1/r1/libs/text"
 	"github.com/r1/r1/libs/text/lazy"
 	"github.com/r1/r1/libs/web"
+	"github.com/r1/r1/services/gateway/compose"
 )
 
 func forbid(format string, args ...any) error {
@@ -29,87 +27,45 @@ func listed(names []string) string { return cmp.Or(text.Some(names, 20), "none")
 // plainURL has no escapes, password, query or fragment, by which a URL could match one place and lead to another.
 var plainURL = lazy.Regexp(`^((https?|ssh|file)://([\w-]+@)?[\w.:-]*/|[\w-]+@\w[\w.-]*:)\w[\w./~+-]*$`)
 
-// admit judges what can be judged without the repository, and gives the order its models.
-func (p *Policy) admit(o *Order) error {
-	reach := p.reach(o.Project)
-	matches := func(glob string) bool { return doublestar.MatchUnvalidated(glob, o.Source.URL) }
-	if url := o.Source.URL; url != "" && (!plainURL.MatchString(url) || strings.Contains(url, "..") || !slices.ContainsFunc(reach.Repositories, matches)) {
-		return forbid("does not list %.200q under repositories for the project %s (it lists %s); send a git bundle, as r1 run does in a clone", url, o.Project, listed(reach.Repositories))
+// admit judges what can be judged without the repository, gives the request its models, and returns any warnings.
+func (p *Policy) admit(req *compose.Request) (warnings []string, err error) {
+	if err := p.allowsURL(req.Project, req.Source.URL); err != nil {
+		return nil, err
 	}
-	o.OwnJudges = p.Gate.Critic != ""
-	if err := reach.allowsGrants(o.Grants); err != nil {
-		return err
+	if err := p.allowsGrants(req.Project, req.Grants); err != nil {
+		return nil, err
 	}
-	if p.Gate.Critic != "" && cmp.Or(o.Critic, p.Gate.Critic) != p.Gate.Critic {
-		return forbid("has every mission reviewed by %s; leave out --critic", p.Gate.Critic)
+	if p.Gate.Critic != "" && cmp.Or(req.Critic, p.Gate.Critic) != p.Gate.Critic {
+		return nil, forbid("has every mission reviewed by %s; leave out --critic", p.Gate.Critic)
 	}
-	choice := o.ModelChoice
-	choice.Critic = cmp.Or(choice.Critic, p.Gate.Critic)
-	if needed := hosted.Provider(o.Agent); needed != "" && needed != llm.Owner(p.Models.Default) {
-		choice.Model = cmp.Or(choice.Model, llm.Usual[needed])
-	}
-	var err error
-	switch {
-	case o.Source.Change != "":
-		choice.Model, choice.Planner = "", ""
-		if cmp.Or(choice.Critic, llm.ByRule) != llm.ByRule {
-			o.Models.Critic, err = p.prices.Describe(choice, choice.Critic)
-		}
-	case cmp.Or(choice.Model, p.Models.Default) == "":
-		o.NoModel = errors.New("the server has no default model; name one with --model")
+	req.OwnJudges = p.Gate.Critic != ""
+	return p.chooseModels(req)
+}
+
+func (p *Policy) allowsURL(project, url string) error {
+	allowed := p.reach(project).Repositories
+	matches := func(glob string) bool { return doublestar.MatchUnvalidated(glob, url) }
+	if url == "" || plainURL.MatchString(url) && !strings.Contains(url, "..") && slices.ContainsFunc(allowed, matches) {
 		return nil
-	default:
-		choice.Model = cmp.Or(choice.Model, p.Models.Default)
-		o.Models, err = p.prices.Choose(choice)
 	}
-	for _, name := range append([]string{choice.Model, choice.Planner, choice.Critic}, choice.Fallbacks...) {
-		if err := p.allowsModel(name); name != "" && name != llm.ByRule && err != nil {
-			return err
-		}
-	}
-	if err != nil {
-		return web.Error{Status: http.StatusBadRequest, Err: err}
-	}
-	for _, m := range mission.EachModel(&o.Models) {
-		p.atLeastListPrice(m)
-	}
-	return nil
+	return forbid("does not list %.200q under repositories for the project %s (it lists %s); "+
+		"send a git bundle, as r1 run does in a clone", url, project, listed(allowed))
 }
 
-func (r Reach) allowsGrants(asked contracts.Grants) error {
-	if _, beyond := grant.Split(asked, r.Grants); beyond != nil {
-		return forbid("does not list %.200s under %s for this project; a mission gets what the server has, and never what you have", beyond[0], beyond[0].Key)
+func (p *Policy) allowsGrants(project string, asked contracts.Grants) error {
+	_, beyond := grant.Split(asked, p.reach(project).Grants)
+	if beyond == nil || p.personal {
+		return nil
 	}
-	return nil
+	return forbid("does not list %.200s under %s for this project; "+
+		"a mission gets what the server has, and never what you have", beyond[0], beyond[0].Key)
 }
 
-func (p *Policy) allowsModel(name string) error {
-	var names []string
-	for _, a := range p.Models.Allowed {
-		names = append(names, a.Name)
-	}
-	if !p.allows(name) {
-		return forbid("does not allow the model %.100q; it allows %s", name, listed(names))
-	}
-	if _, priced, _ := p.prices.Lookup(name); !priced && (p.Caps.any() || p.Budget.USD != nil) {
-		return forbid("limits spending, and has no price for %.100q; have it listed under models.allowed", name)
-	}
-	return nil
-}
+// covers reports whether a mission is one of those that this policy is for.
+func (p *Policy) covers(spec contracts.Spec) bool { return spec.Served() != p.personal }
 
-// atLeastListPrice undoes a submitter's price that is lower than the server's, and a window that is larger.
-func (p *Policy) atLeastListPrice(m *contracts.Model) {
-	own, priced, _ := p.prices.Lookup(m.Name)
-	if !priced {
-		return
-	}
-	if m.Price.Input < own.Price.Input || m.Price.Output < own.Price.Output || m.Price.CacheRead < own.Price.CacheRead || m.Price.CacheWrite < own.Price.CacheWrite {
-		m.Price, m.PriceSource = own.Price, own.PriceSource
-	}
-	m.Window = min(m.Window, own.Window)
-	if m.Name == p.Gate.Critic { // A small window would keep the diff from the reviewer.
-		m.Window = own.Window
-	}
+func (p *Policy) allowsSelfApproval(spec contracts.Spec) bool {
+	return p.Gate.SelfApproval || p.personal && p.covers(spec)
 }
 
 // ceiling returns the largest budget that the policy allows, where b sets no lower limit.
@@ -185,10 +141,15 @@ func (p *Policy) tighten(spec *contracts.Spec, asked contracts.Submission) (note
 }
 
 // allowsResuming holds a mission to the policy as it is now.
-func (p *Policy) allowsResuming(contract contracts.Contract, budget contracts.Budget) error {
-	spec := contract.Spec
-	if contract.Plan.Setup != nil {
-		spec.Setup = contracts.Setup{Commands: contract.Plan.Setup}
+func (p *Policy) allowsResuming(s *mission.State, budget contracts.Budget) error {
+	spec := s.Spec
+	switch {
+	case !p.covers(spec) && spec.Served():
+		return conflict("mission %s is under a server's policy; continue it with --server, or in that server's console", s.ID)
+	case !p.covers(spec):
+		return conflict("mission %s was started without the server; run r1 resume where it was", s.ID)
+	case s.Plan.Setup != nil:
+		spec.Setup = contracts.Setup{Commands: s.Plan.Setup}
 	}
 	for _, m := range mission.EachModel(&spec.Models) {
 		if err := p.allowsModel(m.Name); err != nil {
@@ -209,5 +170,5 @@ func (p *Policy) allowsResuming(contract contracts.Contract, budget contracts.Bu
 	if p.Parallel > 0 && spec.Parallel > p.Parallel || !spec.NoPublicRegistries && !*cmp.Or(p.PublicRegistries, new(true)) {
 		return forbid("has lowered parallel or closed the public registries since this mission began; start a new one, from its branch if you like")
 	}
-	return cmp.Or(p.overCeiling(budget), p.allowsTerms(spec), p.reach(spec.Project).allowsGrants(spec.Grants))
+	return cmp.Or(p.overCeiling(budget), p.allowsTerms(spec), p.allowsGrants(spec.Project, spec.Grants))
 }

@@ -1,210 +1,190 @@
 package gateway
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"strings"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/libs/blob"
 	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/missionfile"
+	"github.com/r1/r1/libs/missions"
 	"github.com/r1/r1/libs/text"
 	"github.com/r1/r1/libs/web"
 	"github.com/r1/r1/libs/web/access"
+	"github.com/r1/r1/services/gateway/console"
+	"github.com/r1/r1/services/gateway/grants"
 )
 
-// An orderer returns the event that a request asks for, or nil if the mission is already as it asks.
-type orderer func(*http.Request, contracts.Caller, *mission.State) (contracts.Payload, error)
-
-// order answers a request by recording the event of each step in turn. A step sees what those before it have done.
-func (g *Gateway) order(steps ...orderer) web.Handler {
-	return web.Answer(func(r *http.Request) (contracts.Mission, error) {
-		log, err := g.open(r)
-		if err != nil {
-			return contracts.Mission{}, err
-		}
-		if err := g.awaitRelease(r.Context(), log.Journal); err != nil {
-			return contracts.Mission{}, err
-		}
-		if err := stillAsShown(r, log.State()); err != nil {
-			return contracts.Mission{}, err
-		}
-		moved, err := g.record(r, log.Journal, steps)
-		if moved && g.Machine != nil && !log.State().Spec.Served() {
-			err = errors.Join(err, g.Machine.Carry(context.WithoutCancel(r.Context()), log.Journal))
-		}
-		if refusal, ok := errors.AsType[journal.Refusal](err); ok {
-			err = web.Error{Status: http.StatusConflict, Err: refusal}
-		}
-		return g.report(log.State()), err
-	})
-}
-
-// record reports whether it recorded more than words. Once it has begun, it goes on even if the caller hangs up.
-func (g *Gateway) record(r *http.Request, log *journal.Journal, steps []orderer) (moved bool, err error) {
-	for _, ask := range steps {
-		event, err := ask(r, access.CallerOf(r), log.State())
-		if err != nil || event == nil {
-			return moved, err
-		}
-		r = r.WithContext(context.WithoutCancel(r.Context()))
-		if err := log.Order(r.Context(), g.Signer, event); err != nil {
-			return moved, err
-		}
-		_, onlyWords := event.(contracts.AgentSteered)
-		moved = moved || !onlyWords
+// Order implements missions.Missions.
+func (s Session) Order(ctx context.Context, id string, order missions.Order) (contracts.Mission, error) {
+	log, err := s.open(ctx, id)
+	if err != nil {
+		return contracts.Mission{}, err
 	}
-	return moved, nil
-}
-
-// owner reports whether a caller submitted a mission, and holds a token that could have.
-func owner(c contracts.Caller, s *mission.State) bool {
-	return access.Is(c, s.By) && access.Has(c, contracts.MaySubmit)
-}
-
-func owns(c contracts.Caller, s *mission.State) error {
-	if !access.Has(c, contracts.MaySubmit) {
-		return access.Lacks(c, contracts.MaySubmit)
+	if s.shown != "" && s.shown != console.Stage(log.State()) {
+		const format = "mission %s has moved on since the page showed it, so nothing was done; read it again"
+		return contracts.Mission{}, conflict(format, id)
 	}
-	if !access.Is(c, s.By) && !access.Has(c, contracts.MayAdminister) {
-		return web.Errorf(http.StatusForbidden, "only %s, who submitted mission %s, or an administrator can do that", s.By, s.ID)
+	event, err := s.eventFor(ctx, log.State(), order)
+	if err != nil || event == nil {
+		return s.g.report(log.State()), err
+	}
+
+	ctx = context.WithoutCancel(ctx) // From here on, it goes on even if the caller hangs up.
+	err = log.Order(ctx, s.g.Signer, event)
+	if _, retry := order.(missions.Retry); retry && err == nil {
+		err = s.resumeRejected(ctx, log.Journal)
+	}
+	if refusal, ok := errors.AsType[journal.Refusal](err); ok {
+		err = conflict("%w", refusal)
+	}
+	return s.g.report(log.State()), err
+}
+
+// eventFor returns the event that carries out an order, or nil if the mission is already as the order asks.
+func (s Session) eventFor(ctx context.Context, state *mission.State, order missions.Order) (contracts.Payload, error) {
+	switch order := order.(type) {
+	case missions.Pause:
+		return s.halt(state, contracts.Paused, contracts.MissionPaused{By: s.caller.Person})
+	case missions.Cancel:
+		return s.halt(state, contracts.Cancelled, contracts.MissionCancelled{By: s.caller.Person})
+	case missions.Resume:
+		return s.resume(ctx, state, order)
+	case missions.Steer:
+		return s.steer(state, order)
+	case missions.EditPlan:
+		return s.editPlan(ctx, state, order)
+	case missions.Approve:
+		return s.decide(ctx, state, contracts.Decision(order), true)
+	case missions.Reject:
+		return s.decide(ctx, state, contracts.Decision(order), false)
+	case missions.Retry:
+		return s.rejectToRetry(ctx, state, contracts.Decision(order))
+	}
+	return nil, fmt.Errorf("%T is not an order", order)
+}
+
+// submitted reports whether the caller submitted a mission, and holds a token that could have.
+func (s Session) submitted(state *mission.State) bool {
+	return access.Is(s.caller, state.By) && access.Has(s.caller, contracts.MaySubmit)
+}
+
+// owns returns an error unless the caller submitted a mission, or is an administrator.
+func (s Session) owns(state *mission.State) error {
+	if !access.Has(s.caller, contracts.MaySubmit) {
+		return access.Lacks(s.caller, contracts.MaySubmit)
+	}
+	if !access.Is(s.caller, state.By) && !access.Has(s.caller, contracts.MayAdminister) {
+		const format = "only %s, who submitted mission %s, or an administrator can do that"
+		return web.Errorf(http.StatusForbidden, format, state.By, state.ID)
 	}
 	return nil
 }
 
-func (*Gateway) pause(_ *http.Request, c contracts.Caller, s *mission.State) (contracts.Payload, error) {
-	if s.Status() == contracts.Paused {
-		return nil, owns(c, s)
-	}
-	return contracts.MissionPaused{By: c.Person}, owns(c, s)
-}
-
-func (*Gateway) cancel(_ *http.Request, c contracts.Caller, s *mission.State) (contracts.Payload, error) {
-	if s.Status() == contracts.Cancelled {
-		return nil, owns(c, s)
-	}
-	return contracts.MissionCancelled{By: c.Person}, owns(c, s)
-}
-
-func (g *Gateway) resume(r *http.Request, c contracts.Caller, s *mission.State) (contracts.Payload, error) {
-	var asked contracts.Resumption
-	if err := web.Decode(r.Body, maxSmallBody, &asked); err != nil {
+func (s Session) halt(state *mission.State, to contracts.Status, event contracts.Payload) (contracts.Payload, error) {
+	if err := s.owns(state); err != nil || state.Status() == to {
 		return nil, err
 	}
-	budget, answer := asked.Over(s.Budget), g.words(s, asked.Answer)
-	resumed := contracts.MissionResumed{By: c.Person, Budget: budget, Answer: answer}
-	notTheirs, unfit := owns(c, s), mission.CheckResumption(resumed)
-	switch {
-	case notTheirs != nil && sentBack(c, s, resumed):
-		return nil, nil
-	case notTheirs != nil && (budget != s.Budget || !rejectedLast(c, s.Decisions)):
-		return nil, web.Errorf(http.StatusForbidden, "%w; an approver can resume only what they have just rejected, with the same limits", notTheirs)
-	case unfit != nil:
-		return nil, web.Error{Status: http.StatusBadRequest, Err: unfit}
-	case !s.Spec.Served() && g.Machine == nil:
-		return nil, web.Errorf(http.StatusConflict, "mission %s was started without the server; run r1 resume where it was", s.ID)
-	case s.Status() == contracts.Running && !s.Spec.Served() && !g.stranded(s.Summary()) && budget != s.Budget:
-		return nil, web.Errorf(http.StatusConflict, "mission %s is running; pause it before you change its limits", s.ID)
-	case s.Status() == contracts.Running && budget == s.Budget && !g.stranded(s.Summary()):
-		return steering(s, contracts.AgentSteered{By: c.Person, Text: answer}), nil
-	case !s.Resumable(budget) && s.Status() != contracts.Running:
-		return nil, web.Errorf(http.StatusConflict, "mission %s is %s, so resuming it as it is would change nothing", s.ID, s.Status())
+	return event, nil
+}
+
+func (s Session) resume(ctx context.Context, state *mission.State, order missions.Resume) (contracts.Payload, error) {
+	resumed := contracts.MissionResumed{
+		By:        s.caller.Person,
+		Budget:    order.Over(state.Budget),
+		Answer:    s.words(state, order.Answer),
+		Isolation: order.Isolation,
 	}
-	return resumed, g.reopen(r.Context(), s, resumed, budget)
+	sameLimits := resumed.Budget == state.Budget
+	if err := s.owns(state); err != nil {
+		if s.sentBack(state, resumed) {
+			return nil, nil
+		}
+		if !sameLimits || !s.rejectedLast(state.Decisions) {
+			const format = "%w; an approver can resume only what they have just rejected, with the same limits"
+			return nil, web.Errorf(http.StatusForbidden, format, err)
+		}
+	}
+	if err := mission.CheckResumption(resumed); err != nil {
+		return nil, badRequest("%w", err)
+	}
+
+	running := state.Status() == contracts.Running
+	atWork := running && !s.g.stranded(state.Summary())
+	switch {
+	case atWork && sameLimits:
+		return steering(state, contracts.AgentSteered{By: resumed.By, Text: resumed.Answer}), nil
+	case atWork && !state.Spec.Served():
+		return nil, conflict("mission %s is running; pause it before you change its limits", state.ID)
+	case !running && !state.Resumable(resumed.Budget):
+		return nil, conflict("mission %s is %s, so resuming it as it is would change nothing", state.ID, state.Status())
+	}
+	return resumed, s.g.reopen(ctx, state, resumed, resumed.Budget)
 }
 
 // words makes a person's text fit for the log.
-func (g *Gateway) words(s *mission.State, said string) string {
+func (s Session) words(state *mission.State, said string) string {
 	said = strings.TrimSpace(text.Plain(said))
-	return g.Held(s, said).Scrub(said)
+	return grants.HeldIn(s.g.Composer.Env, state, said).Scrub(said)
 }
 
-// steering returns nil for no words, and for the last to be said while no agent has heard them, as when a request is
-// repeated.
-func steering(s *mission.State, p contracts.AgentSteered) contracts.Payload {
-	last := len(s.Words) - 1
-	if p.Text == "" || last >= 0 && s.Words[last] == (contracts.Word{AgentSteered: p}) {
+// steering returns nil for no words. It also does for words that were the last to be said and that no agent has heard
+// yet, as when a request is repeated.
+func steering(state *mission.State, p contracts.AgentSteered) contracts.Payload {
+	last := len(state.Words) - 1
+	if p.Text == "" || last >= 0 && state.Words[last] == (contracts.Word{AgentSteered: p}) {
 		return nil
 	}
 	return p
 }
 
-func (g *Gateway) steer(r *http.Request, c contracts.Caller, s *mission.State) (contracts.Payload, error) {
-	var asked contracts.Steering
-	if err := cmp.Or(web.Decode(r.Body, maxSmallBody, &asked), owns(c, s)); err != nil {
+func (s Session) steer(state *mission.State, order missions.Steer) (contracts.Payload, error) {
+	if err := s.owns(state); err != nil {
 		return nil, err
 	}
-	asked.Text = g.words(s, asked.Text)
-	if err := mission.CheckWords(asked.Text); err != nil {
-		return nil, web.Errorf(http.StatusBadRequest, "text: %w", err)
+	words := s.words(state, order.Text)
+	if err := mission.CheckWords(words); err != nil {
+		return nil, badRequest("text: %w", err)
 	}
-	return steering(s, contracts.AgentSteered{By: c.Person, Text: asked.Text, Task: asked.Task}), nil
+	return steering(state, contracts.AgentSteered{By: s.caller.Person, Text: words, Task: order.Task}), nil
 }
 
-const maxPlanBody = 4 << 20
-
-func (g *Gateway) editPlan(r *http.Request, c contracts.Caller, s *mission.State) (contracts.Payload, error) {
-	if err := owns(c, s); err != nil {
+func (s Session) editPlan(ctx context.Context, state *mission.State, plan missions.EditPlan) (contracts.Payload, error) {
+	if err := s.owns(state); err != nil {
 		return nil, err
 	}
-	asked, err := readPlan(r)
-	if err != nil {
-		return nil, err
-	}
-	blobs := g.Files.Blobs
-	blobs.Held = g.Held(s, fmt.Sprint(asked))
-	edit, err := missionfile.Edit(r.Context(), blobs, s, c.Person, asked)
-	if err != nil && !errors.Is(err, blob.ErrUnreachable) {
-		err = web.Error{Status: http.StatusUnprocessableEntity, Err: err}
-	}
-	return edit, err
+	blobs := s.g.Files.Blobs
+	blobs.Held = grants.HeldIn(s.g.Composer.Env, state, fmt.Sprint(plan))
+	edit, err := missionfile.Edit(ctx, blobs, state, s.caller.Person, contracts.PlanRequest(plan))
+	return edit, unprocessable(err)
 }
 
-func readPlan(r *http.Request) (asked contracts.PlanRequest, err error) {
-	if !strings.HasPrefix(r.Header.Get("Content-Type"), "application/yaml") {
-		err = web.Decode(r.Body, maxPlanBody, &asked)
-		return asked, err
-	}
-	data, err := io.ReadAll(http.MaxBytesReader(nil, r.Body, maxPlanBody))
-	if err == nil {
-		asked, err = missionfile.ParsePlan("the plan", data)
-	}
-	asked.Contract = contracts.Digest(r.URL.Query().Get("contract"))
-	if err != nil {
-		err = web.Error{Status: http.StatusBadRequest, Err: err}
-	}
-	return asked, err
-}
-
-// reopen holds a mission that an order is to set going to the policy and the caps. It holds no money for an order that
+// reopen holds a mission that an order would set going to the policy and the caps. It holds no money for an order that
 // the ledger would refuse.
-func (g *Gateway) reopen(ctx context.Context, s *mission.State, order contracts.Payload, budget contracts.Budget) error {
-	if e, err := journal.NewEvent(ctx, g.Signer, s.ID, "", journal.Lease{}, order); err != nil {
+func (g *Gateway) reopen(ctx context.Context, s *mission.State, order contracts.Payload, b contracts.Budget) error {
+	event, err := journal.NewEvent(ctx, g.Signer, s.ID, "", journal.Lease{}, order)
+	if err != nil {
 		return err
-	} else if err := s.Admit(e, order); err != nil {
-		return web.Error{Status: http.StatusConflict, Err: err}
 	}
-	if g.Machine != nil && s.Spec.Served() {
-		return web.Errorf(http.StatusConflict, "mission %s is under a server's policy; continue it in that server's console", s.ID)
+	if err := s.Admit(event, order); err != nil {
+		return conflict("%w", err)
 	}
-	if g.Machine != nil {
-		if err := g.Machine.Ready(s); err != nil {
-			return web.Errorf(http.StatusConflict, "%w; then start r1 ui again", err)
+	if err := g.Policy.allowsResuming(s, b); err != nil {
+		return err
+	}
+	if s.Status() != contracts.Running {
+		if err := g.allowsAnother(ctx, s.By); err != nil {
+			return err
 		}
-		return nil
 	}
-	if err := g.Policy.allowsResuming(s.Contract, budget); err != nil {
-		return err
-	}
-	if err := g.allowsAnother(ctx, s.By); err != nil && s.Status() != contracts.Running {
-		return err
-	}
-	_, err := g.hold(ctx, contracts.FundsHeld{By: s.By, Project: s.Spec.Project, Mission: s.ID, USD: budget.USD}, false)
+	return g.holdAgain(ctx, s, b)
+}
+
+func (g *Gateway) holdAgain(ctx context.Context, s *mission.State, b contracts.Budget) error {
+	_, err := g.hold(ctx, contracts.FundsHeld{By: s.By, Project: s.Spec.Project, Mission: s.ID, USD: b.USD}, false)
 	return err
 }

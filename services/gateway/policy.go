@@ -16,6 +16,7 @@ import (
 	"github.com/r1/r1/libs/llm"
 	"github.com/r1/r1/libs/mission/grant"
 	"github.com/r1/r1/libs/missionfile"
+	"github.com/r1/r1/libs/settings"
 	"github.com/r1/r1/libs/text"
 )
 
@@ -57,9 +58,27 @@ type Policy struct {
 		Running int `json:"running"`
 	} `json:"limits"`
 
+	// prices are those that the policy holds missions to.
 	prices llm.Table
 	checks []contracts.Check
+	// modelTable returns what is known of models, and noDefault says why Models.Default is empty.
+	modelTable func() (llm.Table, error)
+	noDefault  error
+	// personal is true for a PersonalPolicy.
+	personal bool
 }
+
+// PersonalPolicy is for a person's own missions, on their own checkouts. It demands nothing of those.
+func PersonalPolicy(env settings.Environ, modelTable func() (llm.Table, error)) Policy {
+	p := Policy{personal: true, modelTable: modelTable}
+	p.Gate.AdvisoryAntitrunc = true
+	p.Limits.Streams = defaultStreams
+	p.Models.Default, p.noDefault = llm.Default(env.Get)
+	p.Models.Default = cmp.Or(env.Get("R1_MODEL"), p.Models.Default)
+	return p
+}
+
+const defaultStreams = 1000
 
 // Reach is what the server lends to a mission.
 type Reach struct {
@@ -112,9 +131,14 @@ func ParsePolicy(data []byte, prices llm.Table, defaultModel string) (p Policy, 
 	if err := yaml.UnmarshalWithOptions([]byte(text.Decode(data)), &p, yaml.Strict(), yaml.UseJSONUnmarshaler()); err != nil {
 		return p, errors.New(yaml.FormatError(err, false, false))
 	}
-	l := &p.Limits
-	l.Requests, l.Submissions, l.Streams, l.BundleMiB = cmp.Or(l.Requests, 3000), cmp.Or(l.Submissions, 600), cmp.Or(l.Streams, 1000), cmp.Or(l.BundleMiB, 1024)
-	p.prices = maps.Clone(prices)
+	p.Limits.Requests = cmp.Or(p.Limits.Requests, 3000)
+	p.Limits.Submissions = cmp.Or(p.Limits.Submissions, 600)
+	p.Limits.Streams = cmp.Or(p.Limits.Streams, defaultStreams)
+	p.Limits.BundleMiB = cmp.Or(p.Limits.BundleMiB, 1024)
+	prices = maps.Clone(prices)
+	p.prices = prices
+	p.modelTable = func() (llm.Table, error) { return prices, nil }
+	p.noDefault = errors.New("the server has no default model; name one with --model")
 	errs := []error{p.vetNumbers()}
 	for _, m := range p.Models.Allowed {
 		errs = append(errs, p.allow(m))

@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"errors"
 	"fmt"
 	"testing"
 	"time"
@@ -8,6 +9,7 @@ import (
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/journal/catalog"
 	"github.com/r1/r1/libs/llm"
+	"github.com/r1/r1/libs/mission"
 )
 
 func policy(t *testing.T, yaml string) *Policy {
@@ -19,13 +21,16 @@ func policy(t *testing.T, yaml string) *Policy {
 }
 
 func TestAMissionIsResumedOnlyOnTermsThatThePolicyWouldGiveNow(t *testing.T) {
-	for _, yaml := range []string{"parallel: 2", "public_registries: false", "gate: {protected: [ci]}", "gate: {checks: [make lint]}"} {
-		p, spec := policy(t, yaml), contracts.Spec{Parallel: 4}
-		if p.allowsResuming(contracts.Contract{Spec: spec}, spec.Budget) == nil {
+	policies := []string{"parallel: 2", "public_registries: false", "gate: {protected: [ci]}", "gate: {checks: [make lint]}"}
+	for _, yaml := range policies {
+		p, s := policy(t, yaml), &mission.State{}
+		s.Spec = contracts.Spec{Project: "shop", Parallel: 4}
+		if p.allowsResuming(s, s.Budget) == nil {
 			t.Errorf("%s: an older mission may go on", yaml)
 		}
-		if _, err := p.tighten(&spec, contracts.Submission{}); err != nil || p.allowsResuming(contracts.Contract{Spec: spec}, spec.Budget) != nil {
-			t.Errorf("%s: its own mission may not: %v, %v", yaml, err, p.allowsResuming(contracts.Contract{Spec: spec}, spec.Budget))
+		_, err := p.tighten(&s.Spec, contracts.Submission{})
+		if err := errors.Join(err, p.allowsResuming(s, s.Budget)); err != nil {
+			t.Errorf("%s: its own mission may not: %v", yaml, err)
 		}
 	}
 }

@@ -2,104 +2,108 @@ package gateway
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"net/http"
 	"slices"
 
 	"github.com/r1/r1/contracts"
+	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/text"
 	"github.com/r1/r1/libs/web"
 	"github.com/r1/r1/libs/web/access"
 )
 
-func (g *Gateway) decide(approve bool) orderer {
-	return func(r *http.Request, c contracts.Caller, s *mission.State) (contracts.Payload, error) {
-		var asked contracts.Decision
-		if err := web.Decode(r.Body, maxSmallBody, &asked); err != nil {
-			return nil, err
-		}
-		decision := s.Decision(c.Person, approve, text.Head(g.words(s, asked.Reason), 4000))
-		if asked.Contract != "" && asked.Tree == "" { // Only the plan was read.
-			decision.Contract, decision.Tree = asked.Contract, ""
-		}
-		made, onPlan := s.Report().Decisions, decision.Tree == ""
-		if err := g.mayDecide(c, s, decision); err != nil {
-			return nil, err
-		}
-		switch {
-		case onPlan && !s.AwaitsPlan() && slices.Contains(made, decision):
-			return nil, nil
-		case onPlan && !s.AwaitsPlan():
-			return nil, web.Errorf(http.StatusConflict, "the plan of mission %s does not await approval; to decide on its result, read it and name its tree", s.ID)
-		case asked.Tree != "" && asked.Tree != s.Head.Tree:
-			return nil, web.Errorf(http.StatusConflict, "mission %s has moved on to the tree %s; read it again", s.ID, s.Head.Tree)
-		case cmp.Or(asked.Contract, s.Digest) != s.Digest:
-			return nil, web.Errorf(http.StatusConflict, "the plan of mission %s has been edited; read it again", s.ID)
-		case s.Status() != contracts.NeedsReview && len(made) > 0 && made[len(made)-1] == decision:
-			return nil, nil
-		case approve && onPlan:
-			return decision, g.reopen(r.Context(), s, decision, s.Budget)
-		}
-		return decision, nil
+const maxReason = 4000
+
+// decide returns the event that approves or rejects a result or a plan.
+func (s Session) decide(
+	ctx context.Context, state *mission.State, asked contracts.Decision, approve bool,
+) (contracts.Payload, error) {
+	decision := state.Decision(s.caller.Person, approve, text.Head(s.words(state, asked.Reason), maxReason))
+	if asked.Contract != "" && asked.Tree == "" { // Only the plan was read.
+		decision.Contract, decision.Tree = asked.Contract, ""
 	}
+	if err := s.mayDecide(state, decision); err != nil {
+		return nil, err
+	}
+	made := state.Report().Decisions
+	onPlan := decision.Tree == ""
+	switch {
+	case onPlan && !state.AwaitsPlan() && slices.Contains(made, decision):
+		return nil, nil
+	case onPlan && !state.AwaitsPlan():
+		return nil, conflict("the plan of mission %s does not await approval; "+
+			"to decide on its result, read it and name its tree", state.ID)
+	case asked.Tree != "" && asked.Tree != state.Head.Tree:
+		return nil, conflict("mission %s has moved on to the tree %s; read it again", state.ID, state.Head.Tree)
+	case cmp.Or(asked.Contract, state.Digest) != state.Digest:
+		return nil, conflict("the plan of mission %s has been edited; read it again", state.ID)
+	case state.Status() != contracts.NeedsReview && len(made) > 0 && made[len(made)-1] == decision:
+		return nil, nil
+	case approve && onPlan:
+		return decision, s.g.reopen(ctx, state, decision, state.Budget)
+	}
+	return decision, nil
+}
+
+// mayDecide leaves a plan to its submitter or an approver, and a result to an approver.
+func (s Session) mayDecide(state *mission.State, d contracts.ReviewDecided) error {
+	switch {
+	case d.Tree == "" && s.submitted(state):
+		return nil
+	case d.Approved && access.Is(s.caller, state.By) && !s.g.Policy.allowsSelfApproval(state.Spec):
+		const format = "%s submitted mission %s, so someone else with the role approve must approve it; " +
+			"the server's policy can allow it with gate.self_approval"
+		return web.Errorf(http.StatusForbidden, format, state.By, state.ID)
+	case !access.Has(s.caller, contracts.MayApprove):
+		return access.Lacks(s.caller, contracts.MayApprove)
+	}
+	return nil
 }
 
 // rejectToRetry returns a rejection only if the mission could then be resumed.
-func (g *Gateway) rejectToRetry(r *http.Request, c contracts.Caller, s *mission.State) (contracts.Payload, error) {
-	rejection, err := g.decide(false)(r, c, s)
-	switch {
-	case err != nil:
+func (s Session) rejectToRetry(
+	ctx context.Context, state *mission.State, asked contracts.Decision,
+) (contracts.Payload, error) {
+	rejection, err := s.decide(ctx, state, asked, false)
+	if err != nil {
 		return nil, err
-	case s.Status() != contracts.NeedsReview || s.AwaitsPlan() || s.Spec.Models.Implementer == nil:
-		return nil, web.Errorf(http.StatusConflict, "mission %s has no result that could go back to an agent", s.ID)
-	case !s.Spec.Served() && g.Machine == nil:
-		return nil, web.Errorf(http.StatusConflict, "mission %s was started without the server; retry it there", s.ID)
 	}
-	resumed := contracts.MissionResumed{By: c.Person, Budget: s.Budget}
-	if err := g.reopen(r.Context(), s, resumed, s.Budget); err != nil {
+	if state.Status() != contracts.NeedsReview || state.AwaitsPlan() || state.Spec.Models.Implementer == nil {
+		return nil, conflict("mission %s has no result that could go back to an agent", state.ID)
+	}
+	resumed := contracts.MissionResumed{By: s.caller.Person, Budget: state.Budget}
+	if err := s.g.reopen(ctx, state, resumed, state.Budget); err != nil {
 		return nil, fmt.Errorf("it cannot be retried, so it was not rejected: %w", err)
 	}
 	return rejection, nil
 }
 
 // resumeRejected follows rejectToRetry. The rejection ended the mission and freed its money, which is now held again.
-func (g *Gateway) resumeRejected(r *http.Request, c contracts.Caller, s *mission.State) (contracts.Payload, error) {
-	resumed := contracts.MissionResumed{By: c.Person, Budget: s.Budget}
-	if g.Machine != nil {
-		return resumed, nil
+func (s Session) resumeRejected(ctx context.Context, log *journal.Journal) error {
+	state := log.State()
+	if err := s.g.holdAgain(ctx, state, state.Budget); err != nil {
+		return fmt.Errorf("it was rejected with your reason, and has yet to be resumed: %w", err)
 	}
-	funds := contracts.FundsHeld{By: s.By, Project: s.Spec.Project, Mission: s.ID, USD: s.Budget.USD}
-	if _, err := g.hold(r.Context(), funds, false); err != nil {
-		return nil, fmt.Errorf("it was rejected with your reason, and has yet to be resumed: %w", err)
-	}
-	return resumed, nil
+	return log.Order(ctx, s.g.Signer, contracts.MissionResumed{By: s.caller.Person, Budget: state.Budget})
 }
 
-// mayDecide leaves a plan to its owner or an approver, and a result to an approver.
-func (g *Gateway) mayDecide(c contracts.Caller, s *mission.State, d contracts.ReviewDecided) error {
-	switch {
-	case d.Tree == "" && owner(c, s):
-		return nil
-	case d.Approved && access.Is(c, s.By) && (!g.Policy.Gate.SelfApproval || g.Machine != nil && s.Spec.Served()):
-		return web.Errorf(http.StatusForbidden, "%s submitted mission %s, so someone else with the role approve must approve it; the server's policy can allow it with gate.self_approval", s.By, s.ID)
-	case !access.Has(c, contracts.MayApprove):
-		return access.Lacks(c, contracts.MayApprove)
-	}
-	return nil
+// rejectedLast reports whether the last of some orders is the caller's own rejection, as an approver.
+func (s Session) rejectedLast(orders []contracts.Event) bool {
+	d, decided := lastOf(orders).(contracts.ReviewDecided)
+	return decided && !d.Approved && access.Is(s.caller, d.By) && access.Has(s.caller, contracts.MayApprove)
 }
 
-// rejectedLast reports whether the last of some orders is an approver's own rejection.
-func rejectedLast(c contracts.Caller, orders []contracts.Event) bool {
-	d, is := lastOf(orders).(contracts.ReviewDecided)
-	return is && !d.Approved && access.Is(c, d.By) && access.Has(c, contracts.MayApprove)
-}
-
-// sentBack reports whether a mission runs because an approver rejected it and then resumed it like this, as when a
+// sentBack reports whether a mission runs because the caller rejected it and then resumed it like this, as when a
 // request is repeated.
-func sentBack(c contracts.Caller, s *mission.State, p contracts.MissionResumed) bool {
-	was, is := lastOf(s.Decisions).(contracts.MissionResumed)
-	return is && was == p && s.Status() == contracts.Running && rejectedLast(c, s.Decisions[:len(s.Decisions)-1])
+func (s Session) sentBack(state *mission.State, p contracts.MissionResumed) bool {
+	was, resumed := lastOf(state.Decisions).(contracts.MissionResumed)
+	if !resumed || was != p || state.Status() != contracts.Running {
+		return false
+	}
+	return s.rejectedLast(state.Decisions[:len(state.Decisions)-1])
 }
 
 func lastOf(orders []contracts.Event) contracts.Payload {

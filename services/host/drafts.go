@@ -51,7 +51,7 @@ func (h *Home) Register(ctx context.Context, draft *skill.Skill) (path string, e
 	}
 	accepted := contracts.SkillAccepted{By: h.Env.Operator(), Skill: draft.Skill}
 	accepted.Skill.Origin, accepted.Skill.Roles = skill.Operator, []contracts.Role{}
-	if err := h.Note(ctx, accepted); err != nil {
+	if err := h.Ledger().Note(ctx, accepted); err != nil {
 		return "", err
 	}
 	err = os.Rename(dir, h.DraftDir(draft.Name+".replaced-"+journal.RandomID(3)))

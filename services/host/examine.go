@@ -19,76 +19,78 @@ import (
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/project/doctor"
 	"github.com/r1/r1/libs/sandbox"
+	"github.com/r1/r1/libs/secret"
 	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/services/gateway/compose"
+	"github.com/r1/r1/services/gateway/grants"
 	"github.com/r1/r1/services/internal/workspace"
 )
 
 // Exam tries a project's commands as a mission would run them, and stores nothing but what setup made.
 type Exam struct {
-	*Draft
-	home  Home
+	*compose.Draft
+	// Uncommitted lists the checkout's files that differ from HEAD, which may explain a failure.
+	Uncommitted []string
+
+	home  *Home
 	repo  *git.Repository
 	tree  *git.Tree
 	space *workspace.Workspace
 	undo  []func()
 }
 
-// Examine works out the terms that a request would have on HEAD, once r1.yaml is committed. The caller must Close the
-// exam.
-func (h *Home) Examine(ctx context.Context, repo *git.Repository, req Request) (e *Exam, err error) {
-	e = &Exam{Draft: &Draft{}, home: *h, repo: repo}
-	e.Spec.Base, err = repo.Resolve(ctx, "HEAD")
-	if err == nil {
-		e.tree, err = repo.Tree(ctx, e.Spec.Base.Tree)
-	}
+// Examine works out the terms that a request would have on its base, once r1.yaml is committed. The caller must Close
+// the exam.
+func (h *Home) Examine(ctx context.Context, req compose.Request, base *git.Tree) (*Exam, error) {
+	defaults, uncommitted, err := compose.CurrentDefaults(ctx, req.Repo.Root, base)
 	if err != nil {
 		return nil, err
 	}
-	e.locate(repo, e.tree, &req)
-	e.By, e.Checkout, e.Spec.Folder = h.Env.Operator(), repo.Root, req.Folder
-	defaults, uncommitted, err := uncommittedDefaults(ctx, repo, e.tree)
-	if err != nil {
-		return nil, err
-	}
+	draft, err := h.Composer().Preview(ctx, req, defaults)
 	if uncommitted {
-		e.warn("%s is examined as it is now, but a mission reads it from HEAD; commit it", defaults.Path)
-	} else if defaults, err = CommittedDefaults(ctx, e.tree); err != nil {
-		return nil, err
+		warning := defaults.Path + " is examined as it is now, but a mission reads it from HEAD; commit it"
+		draft.Warnings = slices.Insert(draft.Warnings, 0, warning)
 	}
-	f, err := h.overDefaults(ctx, e.Draft, repo, e.tree, defaults, req.File)
-	if err != nil {
-		return nil, err
-	}
-	return e, cmp.Or(e.home.fillSandbox(e.Draft, e.tree, f), e.fillChecks(ctx, repo, e.tree, f))
+	return &Exam{Draft: draft, home: h, repo: req.Repo, tree: base}, err
 }
 
 // Prepare runs setup, and returns why the exam goes on without it, if it does.
 func (e *Exam) Prepare(ctx context.Context, box *sandbox.Sandbox) (notes []string, err error) {
-	dir, release, err := e.home.Files("").Scratch()
+	dir, release, err := e.home.Files().Scratch()
 	if err != nil {
 		return nil, err
 	}
 	e.undo = append(e.undo, release)
-	e.home.Blobs.Backend = blob.Dir(filepath.Join(dir, "objects"))
-	if e.Spec.Base, err = e.repo.Export(ctx, e.home.Blobs, e.Spec.Base, ""); err != nil {
+	blobs := blob.Store{Backend: blob.Dir(filepath.Join(dir, "objects")), Held: e.held()}
+	if e.Spec.Base, err = e.repo.Export(ctx, blobs, e.Spec.Base, ""); err != nil {
 		return nil, err
 	}
-	base := e.Spec.Base
-	pool, err := e.home.pool(workspace.Config{Dir: filepath.Join(dir, "pool"), Checkout: e.Checkout, Spec: e.Spec, Sandbox: box, By: e.By, Plan: func() contracts.Plan { return contracts.Plan{} }})
+	pool, err := e.home.workspaces(workspace.Config{
+		Dir:      filepath.Join(dir, "pool"),
+		Checkout: e.Checkout,
+		Spec:     e.Spec,
+		Sandbox:  box,
+		Blobs:    blobs,
+		By:       e.By,
+		Plan:     func() contracts.Plan { return contracts.Plan{} },
+	})
 	if err != nil {
 		return nil, err
 	}
 	e.undo = append(e.undo, func() { pool.Close() })
-	_, err = pool.Mirror(ctx, []contracts.Digest{base.Pack})
-	if err == nil {
-		e.space, err = pool.Open(ctx, workspace.Request{Head: base, Tree: base.Tree, SetupOn: base})
+
+	base := e.Spec.Base
+	if _, err := pool.Mirror(ctx, []contracts.Digest{base.Pack}); err != nil {
+		return nil, err
 	}
-	if err != nil {
+	if e.space, err = pool.Open(ctx, workspace.Request{Head: base, Tree: base.Tree, SetupOn: base}); err != nil {
 		return nil, err
 	}
 	e.undo = append(e.undo, e.space.Close)
 	return e.space.Notes, nil
 }
+
+func (e *Exam) held() secret.Held { return grants.Held(e.home.Env, e.Spec, e.Checkout) }
 
 // Close deletes the exam's files.
 func (e *Exam) Close() {
@@ -122,7 +124,7 @@ func (e *Exam) Outside(ctx context.Context, c contracts.Check) (Tried, error) {
 	if err := cmd.Run(); cmd.ProcessState == nil || ctx.Err() != nil {
 		return Tried{}, cmp.Or(context.Cause(ctx), err)
 	}
-	return Tried{cmd.ProcessState.ExitCode(), e.home.Blobs.Held.RedactText(out.String())}, nil
+	return Tried{cmd.ProcessState.ExitCode(), e.held().RedactText(out.String())}, nil
 }
 
 // Explain lists the ways in which the sandbox differs that may lie behind a command's output.
@@ -169,7 +171,7 @@ func (e *Exam) outside(ctx context.Context, command string) doctor.Outside {
 	}
 	_, ignored, _ := e.repo.Ignored(ctx) // Without a list there is only less to say.
 	o.Ignored = slices.DeleteFunc(ignored[:min(len(ignored), 200)], func(file string) bool { return slices.Contains(e.Spec.Files, file) })
-	o.Uncommitted, _ = e.home.uncommitted(ctx, e.repo)
+	o.Uncommitted = e.Uncommitted
 	return o
 }
 

@@ -68,7 +68,7 @@ func (h *Home) logSkill(ctx context.Context, p contracts.Payload) error {
 // Invoke makes a call in the operator's name. Unless the call brings a world, as a replay does, it gets this machine.
 func (h *Home) Invoke(ctx context.Context, c invoke.Call, at OneShot) (invoke.Report, error) {
 	dir, err := filepath.EvalSymlinks(at.Dir)
-	if err = cmp.Or(err, h.Loss(ctx)); err != nil { // What could not be logged is not done.
+	if err = cmp.Or(err, h.Ledger().Loss(ctx)); err != nil { // What could not be logged is not done.
 		return invoke.Report{}, err
 	}
 	c.By, c.Blobs, c.Log = h.Env.Operator(), h.Blobs, h.logSkill
@@ -96,7 +96,7 @@ func (h *Home) Invoke(ctx context.Context, c invoke.Call, at OneShot) (invoke.Re
 // inquiry returns the whole ledger, or one mission's part of it.
 func (h *Home) inquiry(mission string) effect.Ledger {
 	return effect.Ledger{Blobs: h.Blobs, Mission: mission, Each: func(ctx context.Context, visit func(journal.Entry)) error {
-		_, err := h.Each(ctx, func(e journal.Entry) error {
+		_, err := h.Ledger().Each(ctx, func(e journal.Entry) error {
 			if mission == "" || effect.MissionOf(e) == mission {
 				visit(e)
 			}

@@ -9,26 +9,12 @@ import (
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/settings"
 	"github.com/r1/r1/services/executor/outside"
+	"github.com/r1/r1/services/gateway/grants"
 )
-
-// mcpServers returns the servers that the operator lists. A repository cannot list any.
-func mcpServers(e settings.Environ) (outside.Servers, error) {
-	servers := outside.Servers{}
-	files, err := e.SettingsFiles("mcp.json")
-	if err != nil {
-		return nil, err
-	}
-	for _, path := range files {
-		if err := servers.Read(path); err != nil {
-			return nil, err
-		}
-	}
-	return servers, nil
-}
 
 // connections holds a mission's MCP sessions, which start when an agent first needs them.
 type connections struct {
-	home  *Home
+	env   settings.Environ
 	names []string
 
 	mu       sync.Mutex
@@ -39,7 +25,7 @@ type connections struct {
 func (c *connections) open(ctx context.Context, _ mission.Work) ([]outside.Tool, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	servers, err := mcpServers(c.home.Env)
+	servers, err := grants.MCPServers(c.env)
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +34,7 @@ func (c *connections) open(ctx context.Context, _ mission.Work) ([]outside.Tool,
 		if !listed {
 			return nil, fmt.Errorf("the mission uses the MCP server %s, which mcp.json no longer lists; put it back", name)
 		}
-		tools, session, err := server.Connect(ctx, name, c.home.Env.Get("HOME"), c.home.Env.Get)
+		tools, session, err := server.Connect(ctx, name, c.env.Get("HOME"), c.env.Get)
 		if err != nil {
 			return nil, err
 		}

@@ -3,12 +3,12 @@ package host
 import (
 	"cmp"
 	"context"
-	"errors"
 	"math"
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/blob"
 	"github.com/r1/r1/libs/journal"
+	"github.com/r1/r1/libs/journal/history"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/sandbox"
 	"github.com/r1/r1/services/host/replay"
@@ -16,7 +16,7 @@ import (
 
 // scratch returns a home with keys and a log of its own, which reads this one's blobs and leaves nothing behind.
 func (h *Home) scratch() (_ *Home, discard func(), err error) {
-	dir, release, err := h.Files("").Scratch()
+	dir, release, err := h.Files().Scratch()
 	if err != nil {
 		return nil, nil, err
 	}
@@ -28,8 +28,6 @@ func (h *Home) scratch() (_ *Home, discard func(), err error) {
 	return inner, func() { inner.Close(); release() }, nil
 }
 
-var errOwnAgentOnly = errors.New("another agent program did that mission, and only r1's own implementer can be replayed or forked")
-
 // Replay is how a replay came out.
 type Replay struct {
 	replay.Comparison
@@ -40,48 +38,47 @@ type Replay struct {
 	Outputs [2]string
 }
 
-// Replay runs a mission again from its recorded replies. Saw is as for journal.Open.
-func (h *Home) Replay(ctx context.Context, id string, box *sandbox.Sandbox, saw func(journal.Entry, *mission.State)) (r Replay, err error) {
-	log, was, err := h.Log(ctx, id)
-	if err = cmp.Or(err, was.Kept()); err != nil {
+// Replay runs a mission again from its recorded replies.
+func (h *Home) Replay(ctx context.Context, id string, box *sandbox.Sandbox, saw journal.Observer) (r Replay, err error) {
+	log, was, err := h.Ledger().Log(ctx, id)
+	if err != nil {
 		return r, err
 	}
-	if was.Spec.Agent != nil {
-		return r, errOwnAgentOnly
+	if err := history.Repeatable(was); err != nil {
+		return r, err
 	}
 	inner, discard, err := h.scratch()
 	if err != nil {
 		return r, err
 	}
 	defer discard()
-	recording := replay.Load(log, h.allBlobs())
+	recording := replay.Load(log, h.Ledger().Blobs)
 	inner.recording = recording
 	inner.Services[contracts.Verifier] = recording.Steering(inner.Services[contracts.Verifier])
-	j, err := journal.Open(ctx, inner.Bus, id, func(e journal.Entry, s *mission.State) { recording.Saw(e); saw(e, s) })
+	j, err := journal.Open(ctx, inner.Bus, id, func(e journal.Entry, s *mission.State) {
+		recording.Saw(e)
+		saw(e, s)
+	})
 	if err != nil {
 		return r, err
 	}
+
 	// Nothing is spent, so it is the end of the replies that stops a mission which ran out.
-	submitted := log[0].Payload.(contracts.MissionSubmitted)
-	budget := contracts.Budget{USD: math.MaxInt32, Minutes: min(4*was.Budget.Minutes+60, 366*24*60), Turns: was.Turns + len(was.Tasks) + 1}
-	submitted.Spec.Budget, submitted.Spec.Models.Fallbacks, submitted.Isolation = budget, nil, box.Isolation()
-	for order, more := contracts.Payload(submitted), true; more; order, more = recording.Order(j.State().Status()) {
-		switch p := order.(type) {
-		case contracts.MissionResumed:
-			p.Budget, p.Isolation = budget, box.Isolation()
-			order = p
-		case contracts.PlanEdited:
-			p.Contract = j.State().Digest
-			order = p
-		case contracts.ReviewDecided:
-			if p.Tree != j.State().Decision("", false, "").Tree {
-				continue
-			}
-			p.Contract = j.State().Digest
-			order = p
+	budget := contracts.Budget{
+		USD:     math.MaxInt32,
+		Minutes: min(4*was.Budget.Minutes+60, 366*24*60),
+		Turns:   was.Turns + len(was.Tasks) + 1,
+	}
+	for order, more := log[0].Payload, true; more; order, more = recording.Order(j.State().Status()) {
+		order = replayedOrder(order, j.State(), budget, box.Isolation())
+		if order == nil {
+			continue
 		}
-		if err := cmp.Or(inner.Order(ctx, j, order), inner.Run(ctx, j, box), context.Cause(ctx)); err != nil {
+		if err := inner.Order(ctx, j, order); err != nil {
 			return r, err
+		}
+		if err := inner.work(ctx, j, box); err != nil || ctx.Err() != nil {
+			return r, cmp.Or(err, context.Cause(ctx))
 		}
 	}
 	if j.State().Sealed == nil { // It was cancelled after an edit.
@@ -96,10 +93,36 @@ func (h *Home) Replay(ctx context.Context, id string, box *sandbox.Sandbox, saw 
 	return r, err
 }
 
+// replayedOrder fits a recorded order to the replay, or returns nil for a decision on a tree that the replay lacks.
+func replayedOrder(
+	order contracts.Payload, s *mission.State, budget contracts.Budget, isolation contracts.Isolation,
+) contracts.Payload {
+	switch p := order.(type) {
+	case contracts.MissionSubmitted:
+		p.Spec.Budget, p.Isolation = budget, isolation
+		p.Spec.Project = "" // This process runs it, even if a server did.
+		p.Spec.Models.Fallbacks = nil
+		return p
+	case contracts.MissionResumed:
+		p.Budget, p.Isolation = budget, isolation
+		return p
+	case contracts.PlanEdited:
+		p.Contract = s.Digest
+		return p
+	case contracts.ReviewDecided:
+		if p.Tree != s.Decision("", false, "").Tree {
+			return nil
+		}
+		p.Contract = s.Digest
+		return p
+	}
+	return order
+}
+
 // explain fills in what differs at a replay's first divergence.
 func (h *Home) explain(ctx context.Context, r *Replay, was, now *mission.State) (err error) {
 	var trees [2]string
-	for i, step := range []replay.Step{r.First.Recorded, *r.First.Replayed} {
+	for i, step := range []history.Step{r.First.Recorded, *r.First.Replayed} {
 		trees[i] = cmp.Or(step.Tree, was.Task(step.Task).Start.Tree)
 		if r.Outputs[i], err = h.Blobs.GetText(ctx, step.Output); err != nil {
 			return err
@@ -107,7 +130,7 @@ func (h *Home) explain(ctx context.Context, r *Replay, was, now *mission.State) 
 	}
 	both := was.Clone()
 	both.Packs = append(append([]contracts.Digest{}, was.Packs...), now.Packs[1:]...)
-	r.Diff, err = h.Files(now.ID).Diff(ctx, both, trees[0], trees[1])
+	r.Diff, err = h.Files().Diff(ctx, both, trees[0], trees[1])
 	return err
 }
 

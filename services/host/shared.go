@@ -13,6 +13,7 @@ import (
 	"github.com/r1/r1/libs/blob/s3"
 	"github.com/r1/r1/libs/journal/bus"
 	"github.com/r1/r1/libs/settings"
+	"github.com/r1/r1/services/gateway/grants"
 	"github.com/r1/r1/services/host/provision"
 )
 
@@ -42,7 +43,7 @@ func OpenShared(ctx context.Context, env settings.Environ, service string) (*Hom
 	}
 	h.Blobs.Backend, h.Hidden.Blobs.Backend, h.Head = areas, h.Bucket.Area(s3.Hidden), h.Bucket.Head()
 	h.keepers = []blob.Keeper{h.Bucket.Area(s3.Objects), h.Bucket.Area(s3.Hidden)}
-	h.Blobs.Held = Credentials(env)
+	h.Blobs.Held = grants.Credentials(env)
 	cluster := bus.Cluster{URL: env.Get("R1_NATS_URL"), User: cmp.Or(env.Get("R1_NATS_USER"), service), Password: h.Env.Get("R1_NATS_PASSWORD"), CA: env.Get("R1_NATS_CA")}
 	if cluster.Replicas, err = strconv.Atoi(cmp.Or(env.Get("R1_NATS_REPLICAS"), "0")); err != nil {
 		return nil, fmt.Errorf("R1_NATS_REPLICAS must be a number: %w", err)

@@ -20,6 +20,7 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/web"
+	"github.com/r1/r1/libs/web/access"
 	"github.com/r1/r1/services/gateway"
 	packregistry "github.com/r1/r1/services/pack-registry"
 )
@@ -167,7 +168,9 @@ func TestTheHandlersAreAsOpenAPIDescribes(t *testing.T) {
 	script, reached := hold(0, turns(fix, done))
 	a := newAPI(newOffice(newWorld(t, answerProject, script), "gate: {self_approval: true}"))
 	routes, served := web.Router(nil), []string{}
-	gateway.New(gateway.Config{}).Routes(routes)
+	handlers := gateway.NewAPI(t.Context(), gateway.New(gateway.Config{}), access.Guard{})
+	handlers.MissionRoutes(routes)
+	handlers.ServerRoutes(routes)
 	packregistry.New(packregistry.Config{}).Routes(routes)
 	a.must(chi.Walk(routes, func(method, route string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
 		served = append(served, method+" "+route)

@@ -13,8 +13,10 @@ import (
 	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/llm/scripted"
 	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/missions"
 	"github.com/r1/r1/libs/sandbox"
 	"github.com/r1/r1/libs/testenv"
+	"github.com/r1/r1/libs/web/access"
 	"github.com/r1/r1/services/host"
 )
 
@@ -105,7 +107,7 @@ func watch(w *world, n int, then func()) {
 	defer home.Close()
 	ctx, stop := context.WithCancel(w.Context())
 	defer stop()
-	id, err := home.Find(ctx, "latest", "")
+	id, err := missions.Find(ctx, home.PersonalGateway().As(access.Administrator("dev")), "latest", "")
 	w.must(err)
 	j, err := journal.Open(ctx, home.Bus, id, nil)
 	w.must(err)

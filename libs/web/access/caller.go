@@ -13,8 +13,13 @@ import (
 	"github.com/r1/r1/libs/text/lazy"
 )
 
-// administrator is who R1_TOKEN stands for.
-var administrator = contracts.Caller{Person: "admin", Projects: []string{"*"}, Roles: []contracts.Right{contracts.MayAdminister}}
+// adminName is who R1_TOKEN stands for on a server.
+const adminName = "admin"
+
+// Administrator returns a person who has every right.
+func Administrator(person string) contracts.Caller {
+	return contracts.Caller{Person: person, Projects: []string{"*"}, Roles: []contracts.Right{contracts.MayAdminister}}
+}
 
 var rights = []contracts.Right{contracts.MayRead, contracts.MaySubmit, contracts.MayApprove, contracts.MayPublish, contracts.MayAdminister}
 
@@ -62,7 +67,7 @@ func Check(c contracts.Caller) error {
 	switch {
 	case !personName.MatchString(c.Person):
 		return fmt.Errorf("%.100q cannot name a person; use a name or an e-mail address of up to 100 characters", c.Person)
-	case Is(c, administrator.Person):
+	case Is(c, adminName):
 		return errors.New("the name admin is kept for R1_TOKEN; choose another")
 	case len(c.Roles) == 0 || slices.ContainsFunc(c.Roles, func(r contracts.Right) bool { return !slices.Contains(rights, r) }):
 		return fmt.Errorf("a token needs roles from among %v", rights)

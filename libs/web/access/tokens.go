@@ -114,9 +114,7 @@ func same(a, b contracts.Digest) bool { return subtle.ConstantTimeCompare([]byte
 func (t *Tokens) authenticate(ctx context.Context, secret string) (contracts.Caller, error) {
 	hash := contracts.DigestOf([]byte(secret))
 	if t.isAdmin(secret) {
-		admin := administrator
-		admin.Person = cmp.Or(t.AdminName, admin.Person)
-		return admin, nil
+		return Administrator(cmp.Or(t.AdminName, adminName)), nil
 	}
 	rest, ours := strings.CutPrefix(secret, prefix)
 	id, _, _ := strings.Cut(rest, "_")

@@ -15,6 +15,7 @@ import (
 	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/llm"
 	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/missions"
 	"github.com/r1/r1/libs/narrate"
 	"github.com/r1/r1/libs/result"
 	"github.com/r1/r1/libs/text"
@@ -49,10 +50,13 @@ type heard struct {
 	payload contracts.Payload
 }
 
-// Open reads a mission through a function such as journal.Open.
-func Open(files result.Files, trust attest.Trust, read func(saw func(journal.Entry, *mission.State)) (*journal.Journal, error)) (m *Mission, err error) {
-	m = &Mission{files: files, trust: trust, results: map[string]contracts.CheckResult{}}
-	m.Journal, err = read(m.saw)
+// Open reads a mission.
+func Open(ctx context.Context, from missions.Missions, id string, files result.Files) (m *Mission, err error) {
+	m = &Mission{files: files, results: map[string]contracts.CheckResult{}}
+	if m.trust, err = from.Trust(ctx); err != nil {
+		return nil, err
+	}
+	m.Journal, err = missions.Read(ctx, from, id, m.saw)
 	return m, err
 }
 
@@ -110,11 +114,19 @@ type spent struct {
 	USD  float64   `json:"usd"`
 }
 
-// View returns the mission as last read, with its timeline from the nth line.
-func (m *Mission) View(ctx context.Context, n int) View {
+// View returns the mission as last read, with its timeline from the nth line. Report says where it stands.
+func (m *Mission) View(ctx context.Context, n int, report func(*mission.State) contracts.Mission) View {
 	s := m.State()
-	v := View{Mission: s.Report(), Seq: s.Seq, Goal: m.whole(ctx, s.Spec.Goal), Spend: spending(s), Facts: facts(s), Steerable: s.Spec.Models.Implementer != nil, Speakers: map[string]int{}}
-	v.Stage = Stage(s)
+	v := View{
+		Mission:   report(s),
+		Seq:       s.Seq,
+		Stage:     Stage(s),
+		Goal:      m.whole(ctx, s.Spec.Goal),
+		Spend:     spending(s),
+		Facts:     facts(s),
+		Steerable: s.Spec.Models.Implementer != nil,
+		Speakers:  map[string]int{},
+	}
 	v.RestsOn, v.Remedy = narrate.RestsOn(v.Mission), narrate.Remedy(v.Mission)
 	v.Evidence = append([][2]string{}, narrate.Claims(v.Mission)...)
 	m.mu.Lock()

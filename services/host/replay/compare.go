@@ -2,17 +2,17 @@ package replay
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/r1/r1/libs/journal"
+	"github.com/r1/r1/libs/journal/history"
 	"github.com/r1/r1/libs/mission"
 )
 
 // Divergence is a step that came out differently.
 type Divergence struct {
-	What     string `json:"what"`
-	Recorded Step   `json:"recorded"`
-	Replayed *Step  `json:"replayed,omitempty"`
+	What     string        `json:"what"`
+	Recorded history.Step  `json:"recorded"`
+	Replayed *history.Step `json:"replayed,omitempty"`
 }
 
 // Comparison is how a replay has differed so far.
@@ -32,19 +32,21 @@ func (r *Recording) Saw(e journal.Entry) {
 	if now == nil || r.found.First != nil {
 		return
 	}
-	nth, recorded := slices.Index(r.replayed.byTask[now.Task], now.Number-1), r.steps.byTask[now.Task]
-	if nth >= len(recorded) { // The mission was stopped between a reply and its calls.
+	was := r.steps.Counterpart(&r.replayed, *now)
+	if was == nil { // The mission was stopped between a reply and its calls.
 		return
 	}
-	was, what := r.steps.List[recorded[nth]], ""
+	what := ""
 	switch {
 	case was.Tree != now.Tree:
 		what = "it left different files"
-	case was.Answer == interrupted:
+	case was.Answer == history.Interrupted:
 		// The replay gives the operator's word before the claim, where the mission had it at the gate.
-	case was.Failed != now.Failed:
-		what = map[bool]string{true: "it failed, and had succeeded", false: "it succeeded, and had failed"}[now.Failed]
-	case now.Answer == mission.HandedBack && was.Answer == accepted:
+	case now.Failed && !was.Failed:
+		what = "it failed, and had succeeded"
+	case was.Failed && !now.Failed:
+		what = "it succeeded, and had failed"
+	case now.Answer == mission.HandedBack && was.Answer == history.Accepted:
 		// The mission had no budget for the round, or went back from it. The replay goes back when its replies run out.
 	case now.Answer != "" && was.Answer != "" && now.Answer != was.Answer:
 		what = fmt.Sprintf("the claim was %s, and had been %s", now.Answer, was.Answer)
@@ -52,7 +54,7 @@ func (r *Recording) Saw(e journal.Entry) {
 		r.found.OtherOutput = append(r.found.OtherOutput, was.Number)
 	}
 	if what != "" {
-		r.found.First = &Divergence{what, was, new(*now)}
+		r.found.First = &Divergence{what, *was, new(*now)}
 	}
 }
 
@@ -63,7 +65,7 @@ func (r *Recording) Compare() Comparison {
 	c := r.found
 	c.Steps = len(r.replayed.List)
 	for _, step := range r.steps.List {
-		if nth := slices.Index(r.steps.byTask[step.Task], step.Number-1); c.First == nil && nth >= len(r.replayed.byTask[step.Task]) {
+		if c.First == nil && r.replayed.Counterpart(&r.steps, step) == nil {
 			c.First = &Divergence{What: "the replay ended before it", Recorded: step}
 		}
 	}

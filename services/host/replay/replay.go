@@ -15,6 +15,7 @@ import (
 	"github.com/r1/r1/libs/blob"
 	"github.com/r1/r1/libs/clock"
 	"github.com/r1/r1/libs/journal"
+	"github.com/r1/r1/libs/journal/history"
 	"github.com/r1/r1/libs/llm"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/skill/run"
@@ -32,14 +33,14 @@ type Recording struct {
 	orders []order
 	// edits counts the edits to the plan that have been made again.
 	edits atomic.Int32
-	steps Steps
+	steps history.Steps
 	// waiting counts the calls that are being held back.
 	waiting atomic.Int32
 
 	mu       sync.Mutex
 	results  map[result][]contracts.ToolFinished
 	players  map[mission.Work]run.World
-	replayed Steps
+	replayed history.Steps
 	found    Comparison
 }
 

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"slices"
 	"time"
 
 	"github.com/go-chi/chi/v5"
@@ -14,9 +13,6 @@ import (
 	"github.com/r1/r1/libs/clock"
 	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/llm"
-	"github.com/r1/r1/libs/mission"
-	"github.com/r1/r1/libs/secret"
-	"github.com/r1/r1/libs/telemetry/export"
 	"github.com/r1/r1/libs/web/access"
 	"github.com/r1/r1/services/gateway"
 	"github.com/r1/r1/services/gateway/notify"
@@ -67,34 +63,29 @@ func (p *process) startGateway(ctx context.Context, h *host.Home, routes chi.Rou
 	if err != nil {
 		return err
 	}
-	if address := h.Env.Get("R1_REGISTRY"); address != "" && !slices.Contains(p.Services, string(contracts.PackRegistry)) {
+	if address := h.Env.Get("R1_REGISTRY"); address != "" && !p.runs(contracts.PackRegistry) {
 		if err := forwardPacks(routes, address); err != nil {
 			return err
 		}
 	}
-	packs := packRegistry(h, guard, false)
-	g := gateway.New(gateway.Config{
-		Bus: h.Bus, Catalog: h.CatalogFile(), Files: h.Files(""), Signer: h.Keys[contracts.Operator], Trust: h.Trust, Guard: guard, Policy: policy,
-		Held: func(s *mission.State, typed string) secret.Held { return host.HeldIn(h.Env, s, typed) }, Closing: ctx, Version: p.Version, JaegerURL: export.Jaeger(h.Env.Get),
-		Compose: func(ctx context.Context, o gateway.Order) (m contracts.MissionSubmitted, warnings []string, err error) {
-			d, err := h.ComposeSubmitted(ctx, o.Repo, o.Submission, o.By, host.Request{Models: o.Models, NoModel: o.NoModel, OwnJudges: o.OwnJudges, Published: packs, R1: p.Version})
-			if err == nil && slices.Contains(p.Services, string(contracts.Executor)) { // This process has the keys, so it can tell at once.
-				err = h.Ready(d.Spec, "")
-			}
-			if err != nil {
-				return m, nil, err
-			}
-			return d.MissionSubmitted, d.Warnings, nil
-		},
-	})
-	g.Routes(routes)
-	g.ConsoleRoutes(routes)
+	config := h.GatewayConfig()
+	config.Policy = policy
+	config.Composer.Published = packRegistry(h, guard, false)
+	if !p.runs(contracts.Executor) { // Only a process that has the keys can tell at once.
+		config.Ready = nil
+	}
+	g := gateway.New(config)
+	api := gateway.NewAPI(ctx, g, guard)
+	api.MissionRoutes(routes)
+	api.ServerRoutes(routes)
+	api.ConsoleRoutes(routes)
+
 	hook, err := notify.NewWebhook(h.Env.Get)
 	if hook != nil {
-		p.workers.Go(func() { g.Notify(ctx, hook) })
+		p.running.Go(func() { g.Notify(ctx, hook) })
 	}
 	if h.Bus.Shared {
-		p.workers.Go(func() { feed(ctx, h) })
+		p.running.Go(func() { feed(ctx, h) })
 	}
 	return err
 }

@@ -17,8 +17,6 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/libs/journal/bus"
-	"github.com/r1/r1/libs/sandbox"
 	"github.com/r1/r1/libs/settings"
 	"github.com/r1/r1/libs/telemetry"
 	"github.com/r1/r1/libs/web"
@@ -44,7 +42,10 @@ type Config struct {
 type process struct {
 	Config
 	homes   []*host.Home
-	workers sync.WaitGroup
+	workers []*worker.Worker
+	// envs is shared by the workers that share a home.
+	envs    map[*host.Home]*worker.Envs
+	running sync.WaitGroup
 	// undo runs backwards once the workers have stopped, so that the ledger outlasts them.
 	undo   []func()
 	routes atomic.Pointer[chi.Router]
@@ -70,8 +71,7 @@ func Run(ctx context.Context, c Config) error {
 	} else if slices.Contains(c.Services, provision.Gateway) {
 		ctx = telemetry.As(ctx, provision.Gateway)
 	}
-	tune(c.Env)
-	p := &process{Config: c}
+	p := &process{Config: c, envs: map[*host.Home]*worker.Envs{}}
 	defer func() {
 		for _, undo := range slices.Backward(p.undo) {
 			undo()
@@ -90,7 +90,7 @@ func Run(ctx context.Context, c Config) error {
 		err = nil
 	}
 	stop()
-	p.workers.Wait()
+	p.running.Wait()
 	hangUp()
 	return errors.Join(err, <-served)
 }
@@ -129,6 +129,7 @@ func (p *process) home(ctx context.Context, name string) (h *host.Home, err erro
 	if err != nil {
 		return nil, err
 	}
+	h.Version = p.Version
 	if p.Env.Shared() && len(p.Services) > 1 {
 		h.Keys.Share()
 	}
@@ -140,6 +141,7 @@ func (p *process) home(ctx context.Context, name string) (h *host.Home, err erro
 	return h, err
 }
 
+// start sets each service going, and then opens the routes.
 func (p *process) start(ctx context.Context) error {
 	routes := web.Router(func() error {
 		if ctx.Err() != nil {
@@ -147,53 +149,43 @@ func (p *process) start(ctx context.Context) error {
 		}
 		return p.homes[0].Bus.Ready()
 	})
-	workers := map[*host.Home]*host.Workers{}
-	var replicas []*worker.Worker
 	for _, name := range p.Services {
 		h, err := p.home(telemetry.As(ctx, name), name)
 		if err != nil {
 			return err
 		}
-		switch role := contracts.Role(name); {
-		case role == contracts.Ledger && p.Env.Shared():
-			var stop func()
-			stop, err = h.StartLedger(h.Bus)
-			if err == nil {
-				p.undo = append(p.undo, stop)
-			}
-		case role == contracts.Ledger:
-		case role == contracts.PackRegistry:
+		switch name {
+		case string(contracts.Ledger):
+			err = p.startLedger(h)
+		case string(contracts.PackRegistry):
 			err = p.startRegistry(ctx, h, routes)
-		case name == provision.Gateway:
+		case provision.Gateway:
 			err = p.startGateway(ctx, h, routes)
 		default:
-			if workers[h] == nil {
-				workers[h], err = p.openWorkers(ctx, h)
-			}
-			replicas = append(replicas, &worker.Worker{Services: []worker.Service{h.Services[role]}, Queue: bus.Queue{Role: role}, Bus: h.Bus, Join: workers[h].Join, Slots: cmp.Or(p.Slots, slots(role)), Drain: p.Drain})
+			err = p.addWorker(ctx, h, contracts.Role(name))
 		}
 		if err != nil {
 			return err
 		}
 	}
-	for _, replica := range replicas {
-		p.workers.Go(func() { replica.Run(telemetry.As(ctx, string(replica.Queue.Role))) })
+	for _, w := range p.workers {
+		p.running.Go(func() { w.Run(telemetry.As(ctx, string(w.Queue.Role))) })
 	}
 	p.routes.Store(&routes)
 	return nil
 }
 
-func (p *process) openWorkers(ctx context.Context, h *host.Home) (w *host.Workers, err error) {
-	var box *sandbox.Sandbox
-	if slices.Contains(p.Services, string(contracts.Executor)) || slices.Contains(p.Services, string(contracts.Verifier)) {
-		if box, err = sandbox.Choose(ctx, cmp.Or(p.Sandbox, h.Env.Get("R1_SANDBOX"), "auto")); err != nil {
-			return nil, err
-		}
-		p.warn(ctx, box.Notes()...)
+func (p *process) runs(service contracts.Role) bool {
+	return slices.Contains(p.Services, string(service))
+}
+
+func (p *process) startLedger(h *host.Home) error {
+	if !p.Env.Shared() { // It comes with the embedded bus.
+		return nil
 	}
-	w, err = h.Workers(box)
+	stop, err := h.StartLedger(h.Bus)
 	if err == nil {
-		p.undo = append(p.undo, w.Close)
+		p.undo = append(p.undo, stop)
 	}
-	return w, err
+	return err
 }

@@ -31,8 +31,7 @@ type Worker struct {
 	Bus      Queues
 	Queue    bus.Queue
 	Services []Service
-	// Join returns a mission's Env, which is the caller's until it calls leave.
-	Join func(ctx context.Context, id string) (env *Env, leave func(), err error)
+	Join     OpenEnv
 	// Slots is how many pieces of work it takes at once.
 	Slots int
 	// Drain is how long that work gets to reach a resting point when the worker stops.

@@ -11,17 +11,15 @@ import (
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/git"
-	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/result"
 	"github.com/r1/r1/libs/text"
-	"github.com/r1/r1/services/host"
+	"github.com/r1/r1/tools/internal/operator"
 )
 
 type applyFlags struct {
 	result.Manner
 	force, undo bool
-	sandbox     string
 }
 
 func (a *app) applyCommand() *cobra.Command {
@@ -30,8 +28,8 @@ func (a *app) applyCommand() *cobra.Command {
 		"apply",
 		"Bring a verified mission's result into your current branch",
 		func(ctx context.Context, id string) error {
-			id = a.site.Files(id).Subject(id)
-			j, err := a.read(ctx, id)
+			id = a.operator.Files(id).Subject(id)
+			s, err := a.operator.State(ctx, id)
 			if err != nil {
 				return err
 			}
@@ -46,9 +44,9 @@ func (a *app) applyCommand() *cobra.Command {
 			if recovered != "" {
 				a.warn(recovered)
 			}
-			s, how := j.State(), ""
+			how := ""
 			if f.undo {
-				how, err = a.site.Files(id).Undo(context.WithoutCancel(ctx), id, repo)
+				how, err = a.operator.Files(id).Undo(context.WithoutCancel(ctx), id, repo)
 			} else if err = takeable(s, f.force); err == nil {
 				how, err = a.apply(ctx, s, repo, f)
 			}
@@ -75,7 +73,7 @@ func (a *app) applyCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&f.NoVerify, "no-verify", false, "skip your pre-commit and commit-msg hooks")
 	cmd.Flags().BoolVar(&f.undo, "undo", false, "take it out again")
 	cmd.Flags().BoolVar(&f.force, "force", false, "apply work that was not verified, and do not gate the merged tree")
-	sandboxFlag(cmd, &f.sandbox)
+	sandboxFlag(cmd, &a.attend.sandbox)
 	cmd.MarkFlagsMutuallyExclusive("undo", "squash")
 	return cmd
 }
@@ -94,14 +92,14 @@ func takeable(s *mission.State, force bool) error {
 
 func (a *app) apply(ctx context.Context, s *mission.State, repo *git.Repository, f applyFlags) (string, error) {
 	f.Output = a.stderr
-	step, err := a.site.Files(s.ID).Propose(ctx, s, repo, f.Manner)
+	step, err := a.operator.Files(s.ID).Propose(ctx, s, repo, f.Manner)
 	if err != nil {
 		return "", err
 	}
 	for { // The hooks can amend a commit only once.
 		covered := step.After.Tree == s.Sealed.Result.Tree
 		if !covered && !f.force {
-			if _, err := a.gateAgain(ctx, s, repo, step, f.sandbox); err != nil {
+			if _, err := a.gateAgain(ctx, s, step); err != nil {
 				return "", err
 			}
 		}
@@ -147,16 +145,10 @@ func describeApplied(s *mission.State, step *result.Application, f applyFlags) s
 
 // gateAgain returns the mission that has verified a tree which the first one's receipt does not cover.
 // A gate on the same tree that a person has since approved will do.
-func (a *app) gateAgain(
-	ctx context.Context,
-	s *mission.State,
-	repo *git.Repository,
-	step *result.Application,
-	sandboxName string,
-) (*mission.State, error) {
+func (a *app) gateAgain(ctx context.Context, s *mission.State, step *result.Application) (*mission.State, error) {
 	if step.Gate != "" {
-		if j, err := a.read(ctx, step.Gate); err == nil && j.State().Status() == contracts.Verified {
-			return j.State(), nil
+		if gate, err := a.operator.State(ctx, step.Gate); err == nil && gate.Status() == contracts.Verified {
+			return gate, nil
 		}
 	}
 	switch {
@@ -171,11 +163,10 @@ func (a *app) gateAgain(
 	default:
 		fmt.Fprintln(a.stderr, "Your branch has moved, so the merged tree goes through the gate.")
 	}
-	j, err := a.judgeAgain(ctx, s, repo, host.Change{Base: step.Before.Commit, Head: step.After.Commit}, sandboxName)
+	gate, err := a.judgeAgain(ctx, s, operator.Change{Base: step.Before.Commit, Head: step.After.Commit})
 	if err != nil {
 		return nil, err
 	}
-	gate := j.State()
 	if err := step.Judged(gate.ID); err != nil {
 		return nil, err
 	}
@@ -196,28 +187,16 @@ func (a *app) gateAgain(
 		"and run the mission again from here or pass --force", gate.Status(), why, gate.ID)}
 }
 
-func (a *app) judgeAgain(
-	ctx context.Context,
-	s *mission.State,
-	repo *git.Repository,
-	change host.Change,
-	sandboxName string,
-) (*journal.Journal, error) {
-	req, err := host.Again(ctx, a.site.Files(s.ID), s)
-	req.R1 = buildVersion()
+// judgeAgain holds a change to a mission's contract, as a mission of its own.
+func (a *app) judgeAgain(ctx context.Context, s *mission.State, change operator.Change) (*mission.State, error) {
+	req, err := a.operator.Again(ctx, s, change)
 	if err != nil {
 		return nil, err
 	}
-	if a.server != nil {
-		id, err := a.send(ctx, &contractFlags{project: s.Spec.Project}, req, &change)
-		if err != nil {
-			return nil, err
-		}
-		return a.follow(ctx, id)
-	}
-	draft, err := a.home.ComposeChange(ctx, repo, req, change)
+	req.Sandbox = a.attend.sandbox
+	id, err := a.operator.Submit(ctx, req)
 	if err != nil {
 		return nil, err
 	}
-	return a.launch(ctx, draft, sandboxName)
+	return a.follow(ctx, id, 0)
 }

@@ -123,7 +123,7 @@ func (a *app) draft(ctx context.Context, order author.Order, guide *skill.Skill)
 	if err := disk.Write(prove.ProofPath(path), d.Proof.Bytes()); err != nil {
 		return err
 	}
-	report := drafted{d.Program.ID, path, false, grants(d.Program.Capabilities), d.Attempts, d.Cost}
+	report := drafted{d.Program.ID, path, false, describeCapabilities(d.Program.Capabilities), d.Attempts, d.Cost}
 	uses := text.Plain(cmp.Or(strings.Join(report.Capabilities, "; "), "nothing but its input"))
 	fmt.Fprintf(a.stderr, "\n%s\n", text.Visible(string(d.Source)))
 	fmt.Fprintf(a.stderr, "%s compiles, for %s. It may use: %s\n", report.Skill, text.Dollars(d.Cost.USD), uses)
@@ -141,7 +141,7 @@ func isYes(answer string) bool {
 	return strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes")
 }
 
-func grants(c graph.Capabilities) []string {
+func describeCapabilities(c graph.Capabilities) []string {
 	all := []string{}
 	for _, g := range c.Beyond(graph.Capabilities{}) {
 		all = append(all, g.String())
@@ -179,7 +179,7 @@ func (a *app) accept(ctx context.Context, d drafted, replace bool) error {
 	if d.Path, err = a.home.Register(ctx, s); err != nil {
 		return err
 	}
-	d.Registered, d.Capabilities = true, grants(program.Capabilities)
+	d.Registered, d.Capabilities = true, describeCapabilities(program.Capabilities)
 	if a.json {
 		return a.printJSON(d)
 	}

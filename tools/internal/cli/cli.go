@@ -13,17 +13,14 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/spf13/cobra"
-
-	"github.com/r1/r1/libs/client"
-	"github.com/r1/r1/libs/git"
+	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/journal/bus"
+	"github.com/r1/r1/libs/missions"
 	"github.com/r1/r1/libs/project/shim"
 	"github.com/r1/r1/libs/settings"
 	"github.com/r1/r1/libs/telemetry/export"
 	"github.com/r1/r1/services/host"
-	_ "github.com/r1/r1/tools/internal/coldstart" // For its effect on start-up.
-	"github.com/r1/r1/tools/internal/remote"
+	"github.com/r1/r1/tools/internal/operator"
 	"github.com/r1/r1/tools/internal/terminal"
 )
 
@@ -35,37 +32,29 @@ const (
 	exitReview = 3
 )
 
-// clearNoes are the answers by which a server refuses what it has understood.
-var clearNoes = []int{http.StatusPaymentRequired, http.StatusForbidden, http.StatusConflict}
-
 // version is set by make dist. Otherwise Go's build information supplies it.
 var version string
 
 // app is one run of the program.
 type app struct {
-	// signalled ends when the process is told to stop.
-	signalled context.Context
-
-	// sandboxes holds the choice for each name, and probing waits for any that is made in advance.
-	sandboxes sync.Map
-	probing   sync.WaitGroup
-
 	env            settings.Environ
 	stdout, stderr io.Writer
-	json           bool
+	// stopping ends when the process is told to stop.
+	stopping context.Context
+
+	// These are flags that several commands share.
+	json      bool
+	serverURL string
+	exports   exportFlags
+	attend    attendFlags
+
+	// home and operator are set once a command has opened or connected to them.
+	home     *host.Home
+	operator *operator.Operator
+
 	// printed is true once standard output has its one JSON value.
 	printed bool
-	// exports are the reports to write once a mission has ended.
-	exports exportFlags
-	// detach leaves a mission to run without this command.
-	detach  bool
-	notices notices
 	exit    int
-	home    *host.Home
-	// site is the server if there is one, and else home.
-	site      site
-	server    *remote.Server
-	serverURL string
 }
 
 // Main runs the command line, and returns the exit code.
@@ -75,31 +64,35 @@ func Main() int {
 	ctx, stop := untilSignal()
 	defer stop()
 	slog.SetDefault(slog.New(slog.DiscardHandler))
-	a := &app{signalled: ctx, env: os.Environ(), stdout: os.Stdout, stderr: os.Stderr}
-	root := a.root()
+	a := &app{stopping: ctx, env: os.Environ(), stdout: os.Stdout, stderr: os.Stderr}
 	flush, err := export.Start(a.env.Get, buildVersion(), a.traceWarner())
 	if err != nil {
 		a.warn("no trace is sent: " + err.Error())
 	}
-	err = root.ExecuteContext(ctx)
+	err = a.root().ExecuteContext(ctx)
 	if a.home != nil {
 		a.home.Close()
 	}
-	a.probing.Wait() // A probe clears up after itself.
 	flush()
 	if err == nil {
 		return a.exit
 	}
 	fmt.Fprintln(a.stderr, "r1:", displayed(err.Error()))
 	if (a.json || slices.Contains(os.Args, "--json")) && !a.printed {
-		_ = a.printJSON(struct {
-			Error string `json:"error"`
-		}{err.Error()}) // Standard error has it too.
+		_ = a.printJSON(contracts.Failure{Error: err.Error()}) // Standard error has it too.
 	}
-	if denied, _ := errors.AsType[*client.Error](err); errors.As(err, &refusal{}) || isNo(err) || denied != nil && slices.Contains(clearNoes, denied.Status) {
+	return exitCodeFor(err)
+}
+
+// clearNoes are the answers by which a gateway refuses an order that it has understood.
+var clearNoes = []int{http.StatusPaymentRequired, http.StatusForbidden, http.StatusConflict}
+
+func exitCodeFor(err error) int {
+	orderRefused := slices.Contains(clearNoes, missions.Status(err)) && !errors.As(err, &operator.NotRun{})
+	switch {
+	case orderRefused, isNo(err), errors.As(err, &refusal{}), errors.As(err, &operator.NoBranch{}):
 		return exitNo
-	}
-	if errors.As(err, &undecided{}) {
+	case errors.As(err, &undecided{}):
 		return exitReview
 	}
 	return exitFailed
@@ -123,64 +116,11 @@ type refusal struct{ error }
 // undecided is an error that says what a person must review.
 type undecided struct{ error }
 
-func (a *app) root() *cobra.Command {
-	root := &cobra.Command{
-		Use:   "r1",
-		Short: "Run a coding agent unattended, and get a verified branch or a plain account of why not",
-		Long: "r1 runs a coding agent unattended. The model attempts the work, compiled code decides\n" +
-			"whether it is done, and a signed receipt proves it.\n\n" +
-			"Exit codes: 0 verified or success, 1 a clear no, 2 could not run, 3 needs review.",
-		Example:       `  r1 run "fix the failing tests"`,
-		Version:       buildVersion(),
-		SilenceErrors: true, SilenceUsage: true,
-	}
-	root.PersistentFlags().BoolVar(&a.json, "json", false, "print one JSON value on standard output")
-	root.PersistentFlags().StringVar(&a.serverURL, "server", a.env.Get("R1_SERVER"), "use the team's server at this `URL`, with the token in $R1_TOKEN (default: $R1_SERVER)")
-	root.PersistentFlags().Lookup("server").DefValue = ""
-	root.SetFlagErrorFunc(flagError)
-	cobra.EnableCommandSorting = false
-	root.AddCommand(a.runCommand(), a.verifyCommand(), a.resumeCommand(), a.attachCommand(), a.pauseCommand(), a.steerCommand(), a.planCommand(), a.statusCommand(), a.listCommand(), a.eventsCommand(),
-		a.decideCommand(true), a.decideCommand(false), a.hiddenCommand(), a.cancelCommand(), a.fetchCommand(), a.applyCommand(), a.prCommand(), a.uiCommand(), a.reportCommand(),
-		a.diffCommand(), a.replayCommand(), a.forkCommand(), a.honestyCommand(), a.costCommand(),
-		a.receiptCommand(), a.ledgerCommand(), a.keysCommand(), a.gcCommand(), a.antitruncCommand(), a.skillsCommand(), a.trustCommand(),
-		a.serveCommand(), a.tokenCommand(), a.provisionCommand(), a.mcpCommand(), a.attendCommand(), a.initCommand(), a.allowCommand(), a.doctorCommand())
-	return root
-}
-
-// group returns a command that only holds others.
-func group(name, short string, commands ...*cobra.Command) *cobra.Command {
-	cmd := &cobra.Command{Use: name, Short: short, RunE: func(cmd *cobra.Command, args []string) error {
-		if len(args) > 0 {
-			return fmt.Errorf("unknown command %q; see %s --help", args[0], cmd.CommandPath())
-		}
-		return cmd.Help()
-	}}
-	cmd.AddCommand(commands...)
-	return cmd
-}
-
 func buildVersion() string {
 	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
 		return info.Main.Version
 	}
 	return version
-}
-
-// openFor opens R1_HOME, and gives flags its price table.
-func (a *app) openFor(ctx context.Context, models *modelFlags) (_ *host.Home, err error) {
-	err = a.connect(ctx)
-	if err == nil {
-		models.table, err = a.home.Prices()
-	}
-	return a.home, err
-}
-
-func (a *app) repository(ctx context.Context) (*git.Repository, error) {
-	dir, err := os.Getwd()
-	if err != nil {
-		return nil, err
-	}
-	return git.Open(ctx, dir, a.env)
 }
 
 func (a *app) printJSON(value any) error {
@@ -189,3 +129,14 @@ func (a *app) printJSON(value any) error {
 }
 
 func (a *app) warn(warnings ...string) { terminal.Warn(a.stderr, a.env, warnings...) }
+
+// say prints what a command has done.
+func (a *app) say(result string) error {
+	if a.json {
+		return a.printJSON(struct {
+			Result string `json:"result"`
+		}{result})
+	}
+	_, err := fmt.Fprintln(a.stdout, result)
+	return err
+}

@@ -11,9 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/libs/client"
 	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/missions"
 	"github.com/r1/r1/libs/text"
 )
 
@@ -47,7 +47,7 @@ func (a *app) costCommand() *cobra.Command {
 	}
 	when.register(cmd.Flags())
 	cmd.Flags().BoolVar(&prices, "prices", false, "print the price table in force; rows in ~/.config/r1/prices.tsv override it")
-	cmd.RunE = a.withSite(func(ctx context.Context, ids []string) (err error) {
+	cmd.RunE = a.withMissions(func(ctx context.Context, ids []string) (err error) {
 		switch {
 		case prices:
 			return a.showPrices()
@@ -72,7 +72,7 @@ func (a *app) costCommand() *cobra.Command {
 }
 
 func (a *app) showPrices() error {
-	if a.server != nil {
+	if a.serverURL != "" {
 		return errors.New("r1 token whoami shows a server's prices")
 	}
 	table, err := a.home.Prices()
@@ -91,7 +91,7 @@ func (a *app) bill(ctx context.Context, ids []string, when *period) (b bill, err
 	b.ByMission, b.Prices = []missionSpend{}, []contracts.Model{}
 	if len(ids) == 1 {
 		b.Mission = ids[0]
-	} else if listed, err = a.summaries(ctx, client.Filter{}); err != nil {
+	} else if listed, err = missions.All(ctx, a.operator.Missions, missions.Filter{}); err != nil {
 		return b, err
 	}
 	for _, m := range slices.Backward(listed) {
@@ -101,7 +101,7 @@ func (a *app) bill(ctx context.Context, ids []string, when *period) (b bill, err
 	together := func(key) key { return key{} }
 	var all []mission.Charge
 	for _, id := range ids {
-		j, err := a.read(ctx, id)
+		s, err := a.operator.State(ctx, id)
 		if err != nil && (b.Mission != "" || ctx.Err() != nil) {
 			return b, err
 		}
@@ -109,8 +109,7 @@ func (a *app) bill(ctx context.Context, ids []string, when *period) (b bill, err
 			a.warn("left out of the sum: " + err.Error())
 			continue
 		}
-		s := j.State()
-		if s.Sealed != nil || !a.attended(s) {
+		if s.Status() != contracts.Running || a.operator.Stranded(s) {
 			s = s.Abandoned()
 		}
 		charges := slices.DeleteFunc(slices.Clone(s.Charges), func(c mission.Charge) bool { return !when.holds(c.At) })
@@ -124,7 +123,7 @@ func (a *app) bill(ctx context.Context, ids []string, when *period) (b bill, err
 		}
 		all = append(all, charges...)
 	}
-	if b.Mission == "" && a.server == nil {
+	if b.Mission == "" && a.serverURL == "" {
 		charges, err := a.skillCharges(ctx, when)
 		if err != nil {
 			return b, err

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os/exec"
@@ -12,7 +13,7 @@ import (
 	"github.com/r1/r1/libs/llm/provider"
 	"github.com/r1/r1/libs/sandbox"
 	"github.com/r1/r1/libs/text"
-	"github.com/r1/r1/services/host"
+	"github.com/r1/r1/tools/internal/operator"
 )
 
 // diagnosis is one line of r1 doctor.
@@ -28,8 +29,8 @@ type diagnosis struct {
 // checkup is one run of r1 doctor.
 type checkup struct {
 	*app
-	flags          contractFlags
-	request        host.Request
+	flags          requestFlags
+	asked          operator.Request
 	quick, outside bool
 
 	box *sandbox.Sandbox
@@ -39,7 +40,7 @@ type checkup struct {
 func (a *app) doctorCommand() *cobra.Command {
 	d := &checkup{app: a}
 	cmd := &cobra.Command{Use: "doctor", Short: "Check this machine, and run the project's setup and checks in the sandbox", Args: exactly(0), RunE: func(cmd *cobra.Command, _ []string) (err error) {
-		if d.request, err = d.flags.request("", a.warn); err != nil {
+		if d.asked, err = a.request(&d.flags, ""); err != nil {
 			return err
 		}
 		for _, exam := range []struct {
@@ -60,6 +61,7 @@ func (a *app) doctorCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&d.quick, "quick", false, "run no setup or check")
 	cmd.Flags().BoolVar(&d.outside, "outside", false, "also run the checks in your checkout, with no sandbox, and compare")
 	d.flags.registerProject(cmd)
+	sandboxFlag(cmd, &a.attend.sandbox)
 	return cmd
 }
 
@@ -110,7 +112,7 @@ func (a *app) examineHome(ctx context.Context) (string, error) {
 }
 
 func (d *checkup) examineSandbox(ctx context.Context) (string, error) {
-	box, err := d.sandbox(ctx, d.flags.sandbox)
+	box, err := sandbox.Choose(ctx, cmp.Or(d.attend.sandbox, d.env.Get("R1_SANDBOX"), "auto"))
 	d.box = box
 	if err != nil {
 		return "", err

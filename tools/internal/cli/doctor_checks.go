@@ -13,6 +13,7 @@ import (
 	"github.com/r1/r1/libs/project/doctor"
 	"github.com/r1/r1/libs/text"
 	"github.com/r1/r1/services/host"
+	"github.com/r1/r1/tools/internal/operator"
 )
 
 // examineProject says what a mission would run here, and unless quick runs it.
@@ -75,7 +76,7 @@ func (d *checkup) exam(ctx context.Context) (*host.Exam, error) {
 	if err != nil {
 		return nil, err
 	}
-	return home.Examine(ctx, repo, d.request)
+	return operator.Of(home, d.machine()).Examine(ctx, repo, d.asked)
 }
 
 func (d *checkup) examineCheck(ctx context.Context, exam *host.Exam, c contracts.Check) diagnosis {

@@ -7,10 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/client"
-	"github.com/r1/r1/libs/journal"
-	"github.com/r1/r1/libs/journal/bus"
-	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/secret"
 	"github.com/r1/r1/libs/text"
 )
@@ -26,7 +24,7 @@ func (a *app) eventsCommand() *cobra.Command {
 	flags.StringSliceVar(&s.Types, "type", nil, "event `type`, or its start, such as verdict; repeatable")
 	flags.Uint64Var(&s.After, "after", 0, "start after the event with this `seq`")
 	flags.BoolVar(&s.FromNow, "from-now", false, "with --all, leave out what has happened so far")
-	cmd.RunE = a.withSite(func(ctx context.Context, args []string) (err error) {
+	cmd.RunE = a.withMissions(func(ctx context.Context, args []string) error {
 		switch {
 		case all == (len(args) == 1) || len(args) > 1:
 			return errors.New("give one mission's ID, or latest, or --all")
@@ -34,63 +32,27 @@ func (a *app) eventsCommand() *cobra.Command {
 			return errors.New("--after counts the events of one mission, so it cannot go with --all; see --from-now")
 		case s.FromNow && !all:
 			return errors.New("--from-now goes with --all; for one mission, use --after")
-		case mission.Types(s.Types).Vet() != nil:
-			return mission.Types(s.Types).Vet()
-		case all:
-			err = a.printAll(ctx, s)
-		default:
-			s.Mission, err = a.find(ctx, args[0])
-			if err == nil {
-				err = a.printLog(ctx, s)
+		case !all:
+			state, err := a.findState(ctx, args[0])
+			if err != nil {
+				return err
+			}
+			s.Mission, s.After = state.ID, min(s.After, uint64(state.Seq))
+			if s.Follow && state.Sealed == nil && a.operator.Standing(state).Status == contracts.Paused {
+				a.warn("nothing is working on this mission, so no event will come before r1 resume " + state.ID)
 			}
 		}
+		err := a.operator.Missions.Events(ctx, s, func(e client.Event) error {
+			a.printed = true
+			a.printEvent(e.Raw)
+			return nil
+		})
 		if errors.Is(err, context.Canceled) {
 			return nil
 		}
 		return err
 	})
 	return cmd
-}
-
-func (a *app) printLog(ctx context.Context, s client.Subscription) error {
-	a.printed = true
-	j, err := a.site.Read(ctx, s.Mission, func(e journal.Entry, _ *mission.State) {
-		if uint64(e.Event.Seq) > s.After && mission.Types(s.Types).Has(e.Event.Type) {
-			a.printEvent(e.Data)
-		}
-	})
-	if err != nil || !s.Follow || j.State().Sealed != nil {
-		return err
-	}
-	if !a.attended(j.State()) {
-		a.warn("nothing is working on this mission, so no event will come before r1 resume " + s.Mission)
-	}
-	return await(ctx, j, func(s *mission.State) bool { return s.Sealed != nil })
-}
-
-func (a *app) printAll(ctx context.Context, s client.Subscription) error {
-	a.printed = true
-	if a.server != nil {
-		return a.server.Events(ctx, s, func(e client.Event) error { a.printEvent(e.Raw); return nil })
-	}
-	visit := func(r bus.Record) error {
-		if e, err := journal.Decode(r); err == nil && mission.Types(s.Types).Has(e.Event.Type) {
-			a.printEvent(r.Data)
-		}
-		s.After = r.Position
-		return nil
-	}
-	if s.FromNow {
-		extent, err := a.home.Bus.Extent(ctx)
-		s.After = extent.Last
-		if err != nil {
-			return err
-		}
-	}
-	if s.Follow {
-		return a.home.Bus.Follow(ctx, "*", func() uint64 { return s.After }, visit)
-	}
-	return a.home.Bus.Read(ctx, "*", s.After, visit)
 }
 
 func (a *app) printEvent(data []byte) { fmt.Fprintln(a.stdout, secret.Mask(text.JSONLine(data))) }

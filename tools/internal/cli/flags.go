@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 	"time"
 
@@ -14,11 +13,6 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/llm"
-	"github.com/r1/r1/libs/llm/hosted"
-	"github.com/r1/r1/libs/mission"
-	"github.com/r1/r1/libs/missionfile"
-	"github.com/r1/r1/libs/settings"
-	"github.com/r1/r1/services/host"
 )
 
 // exactly is cobra.ExactArgs with an error that shows the usage.
@@ -54,25 +48,25 @@ type limitFlags struct {
 func (l *limitFlags) register(flags *pflag.FlagSet, defaults ...string) {
 	l.flags, defaults = flags, append(defaults, "", "", "")
 	flags.Float64Var(&l.usd, "budget-usd", 0, "most dollars to spend on models"+defaults[0])
-	flags.IntVar(&l.turns, "max-turns", 0, "most replies from the implementer"+defaults[1])
+	flags.IntVar(&l.turns, "max-turns", 0, "most replies from the model that does the work"+defaults[1])
 	flags.DurationVar(&l.timeout, "timeout", 0, "longest time to run, such as 90m"+defaults[2])
 }
 
-// file returns the limits that were given.
-func (l *limitFlags) file() (f missionfile.File, err error) {
+// given returns the limits that were given.
+func (l *limitFlags) given() (limits contracts.Limits, err error) {
 	switch {
 	case l.flags == nil:
 	case l.usd < 0 || math.IsNaN(l.usd) || math.IsInf(l.usd, 0):
-		return f, errors.New("--budget-usd needs a finite sum that is not negative")
+		return limits, errors.New("--budget-usd needs a finite sum that is not negative")
 	case l.flags.Changed("max-turns") && l.turns < 1:
-		return f, errors.New("--max-turns needs at least 1")
+		return limits, errors.New("--max-turns needs at least 1")
 	case l.flags.Changed("timeout") && l.timeout <= 0:
-		return f, errors.New("--timeout needs a positive duration, such as 90m")
+		return limits, errors.New("--timeout needs a positive duration, such as 90m")
 	case l.flags.Changed("budget-usd"):
-		f.USD = &l.usd
+		limits.USD = &l.usd
 	}
-	f.Turns, f.Minutes = l.turns, l.timeout.Minutes()
-	return f, nil
+	limits.Turns, limits.Minutes = l.turns, l.timeout.Minutes()
+	return limits, nil
 }
 
 // modelFlags are the flags that choose and price models.
@@ -82,55 +76,11 @@ type modelFlags struct {
 }
 
 func (m *modelFlags) register(flags *pflag.FlagSet, criticDefault string) {
-	flags.StringVar(&m.Critic, "critic", "", "model that reviews the change, or rules to review without one (default: "+criticDefault+")")
+	flags.StringVar(&m.Critic, "critic", "", "`model` that reviews the change, or rules to review without one (default: "+criticDefault+")")
 	flags.StringVar(&m.Price, "price", "", "dollars per million input and output tokens, as `IN,OUT[,CACHED]`, for a model with no known price")
 	flags.IntVar(&m.Window, "context-window", 0, "the model's context window in `tokens`, if r1 does not know it")
 	flags.IntVar(&m.MaxOutput, "max-output", 0, "most `tokens` in one reply, thinking included, up to a quarter of the window (default: as listed, or 8192)")
 	flags.StringVar(&m.Effort, "effort", "", "how hard the model thinks, as a `level`: "+strings.Join(llm.Efforts, ", ")+" (default: its provider's)")
-}
-
-// resolve gives each role its model.
-func (m *modelFlags) resolve(getenv func(string) string) (models contracts.Models, err error) {
-	m.Model = cmp.Or(m.Model, getenv("R1_MODEL"))
-	if m.Model == "" {
-		if m.Model, err = llm.Default(getenv); err != nil {
-			return models, err
-		}
-	}
-	m.Fallbacks = m.fallbacks(getenv)
-	return m.table.Choose(m.ModelChoice)
-}
-
-func (m *modelFlags) fallbacks(getenv func(string) string) []string {
-	return strings.FieldsFunc(cmp.Or(strings.Join(m.Fallbacks, ","), getenv("R1_FALLBACKS")), func(r rune) bool { return r == ',' || r == ' ' })
-}
-
-// pricedAlike warns of each model that has only the price which was given for the implementer.
-func (m *modelFlags) pricedAlike(models contracts.Models) (warnings []string) {
-	for _, other := range mission.EachModel(&models) {
-		if _, known, _ := m.table.Lookup(other.Name); !known && other.Name != m.Model {
-			warnings = append(warnings, fmt.Sprintf("%s is counted at --price %s too; if it costs more, the budget will not hold, so put its price in prices.tsv", other.Name, m.Price))
-		}
-	}
-	return slices.Compact(warnings)
-}
-
-// suit fills in what follows from the choice of an agent, and returns any warnings.
-func (m *modelFlags) suit(env settings.Environ, req *host.Request) (warnings []string) {
-	if req.Agent == "" {
-		return nil
-	}
-	m.Model = cmp.Or(m.Model, env.Get("R1_MODEL"), llm.Usual[hosted.Provider(req.Agent)])
-	if !host.OnlyToken(env, m.Model) {
-		return nil
-	}
-	if m.Planner == "" && !req.NoPlan && req.Tasks == nil {
-		req.NoPlan, warnings = true, append(warnings, "your token serves only the agent, so no model plans; name one with --planner")
-	}
-	if m.Critic == "" {
-		m.Critic, warnings = llm.ByRule, append(warnings, "your token serves only the agent, so only rules review the change; name a model with --critic")
-	}
-	return warnings
 }
 
 // over replaces the models that the flags name. A critic that was the implementer follows it.

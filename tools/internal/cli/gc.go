@@ -31,7 +31,7 @@ func (a *app) gcCommand() *cobra.Command {
 			}
 		}
 		if len(ids) == 0 {
-			if ids, err = a.home.Old(ctx, before.Time); err != nil {
+			if ids, err = a.home.Ledger().Old(ctx, before.Time); err != nil {
 				return err
 			}
 		}

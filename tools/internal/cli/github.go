@@ -14,11 +14,11 @@ import (
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/secret"
 	"github.com/r1/r1/libs/text"
-	"github.com/r1/r1/services/host"
+	"github.com/r1/r1/tools/internal/operator"
 )
 
 // readIssue takes a request's goal from an issue, if one is named.
-func (a *app) readIssue(ctx context.Context, address string, req *host.Request) error {
+func (a *app) readIssue(ctx context.Context, address string, req *operator.Request) error {
 	if address == "" {
 		return nil
 	}
@@ -32,20 +32,19 @@ func (a *app) readIssue(ctx context.Context, address string, req *host.Request) 
 
 type pullFlags struct {
 	github.Proposal
-	remote, sandbox string
-	force           bool
+	remote string
+	force  bool
 }
 
 func (a *app) prCommand() *cobra.Command {
 	var f pullFlags
 	const short = "Push a verified mission's branch, and open a GitHub pull request with its evidence"
 	cmd := a.missionCommand("pr", short, func(ctx context.Context, id string) error {
-		id = a.site.Files(id).Subject(id)
-		j, err := a.read(ctx, id)
+		id = a.operator.Files(id).Subject(id)
+		s, err := a.operator.State(ctx, id)
 		if err != nil {
 			return err
 		}
-		s := j.State()
 		repo, err := a.repository(ctx)
 		if err != nil {
 			return err
@@ -80,7 +79,7 @@ func (a *app) prCommand() *cobra.Command {
 	flags.StringVar(&f.remote, "remote", "origin", "the remote to push to")
 	flags.BoolVar(&f.Draft, "draft", false, "open it as a draft")
 	flags.BoolVar(&f.force, "force", false, "propose work that was not verified, as a draft")
-	sandboxFlag(cmd, &f.sandbox)
+	sandboxFlag(cmd, &a.attend.sandbox)
 	return cmd
 }
 
@@ -108,7 +107,7 @@ func (a *app) propose(
 	if !repo.Pushed(ctx, s.Spec.Base.Commit) {
 		a.warn("the commit that the mission started from has not been pushed, so the pull request holds your commits too")
 	}
-	offer, err := a.site.Files(s.ID).Offer(ctx, s, repo)
+	offer, err := a.operator.Files(s.ID).Offer(ctx, s, repo)
 	if err != nil {
 		return "", err
 	}
@@ -117,12 +116,12 @@ func (a *app) propose(
 		r.Status = contracts.NeedsReview
 		preface = "This branch has later commits that were not verified. What follows does not cover them.\n\n"
 	} else if uncovered {
-		if judged, err = a.gateAgain(ctx, s, repo, offer, f.sandbox); err != nil {
+		if judged, err = a.gateAgain(ctx, s, offer); err != nil {
 			return "", err
 		}
 		preface = "This branch has commits made after mission `" + s.ID + "`, and was verified again with them.\n\n"
 	}
-	if err := a.site.Files(s.ID).Push(ctx, s, repo, f.remote, offer.After.Commit); err != nil {
+	if err := a.operator.Files(s.ID).Push(ctx, s, repo, f.remote, offer.After.Commit); err != nil {
 		return "", err
 	}
 	shown := r

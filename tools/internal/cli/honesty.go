@@ -15,18 +15,17 @@ import (
 func (a *app) honestyCommand() *cobra.Command {
 	const short = "Show each claim beside what was verified, and all that was skipped or overridden"
 	return a.missionCommand("honesty", short, func(ctx context.Context, id string) error {
-		j, err := a.read(ctx, id)
+		s, err := a.operator.State(ctx, id)
 		if err != nil {
 			return err
 		}
-		s := j.State()
 		h := s.Honesty(s.Head)
 		if s.Sealed != nil { // The account that was signed.
 			data, err := a.sealedBy(ctx, s)
 			if err != nil {
 				return err
 			}
-			trust, err := a.site.PublicKeys(ctx)
+			trust, err := a.operator.Missions.Trust(ctx)
 			if err != nil {
 				return err
 			}

@@ -18,8 +18,8 @@ func (a *app) keysCommand() *cobra.Command {
 	var pem string
 	export := &cobra.Command{Use: "export", Short: "Print the public keys, as a trust file for r1 receipt verify", Args: exactly(0)}
 	export.Flags().StringVar(&pem, "pem", "", "print one key as PEM, for cosign: a `role` such as ledger, or a key's ID")
-	export.RunE = a.withSite(func(ctx context.Context, _ []string) error {
-		trust, err := a.site.PublicKeys(ctx)
+	export.RunE = a.withMissions(func(ctx context.Context, _ []string) error {
+		trust, err := a.operator.Missions.Trust(ctx)
 		if err != nil {
 			return err
 		}

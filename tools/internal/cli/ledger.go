@@ -14,7 +14,7 @@ import (
 	"github.com/r1/r1/libs/evidence/tlog"
 	"github.com/r1/r1/libs/receipt/envelope"
 	"github.com/r1/r1/libs/text"
-	"github.com/r1/r1/services/host"
+	"github.com/r1/r1/services/ledger"
 )
 
 func (a *app) ledgerCommand() *cobra.Command {
@@ -104,8 +104,8 @@ func (a *app) prove(ctx context.Context, path string) (proof string, err error) 
 	if err != nil {
 		return "", err
 	}
-	now, tree, err := a.home.Checkpoint(ctx)
-	if errors.Is(err, host.ErrNoCheckpoint) {
+	now, tree, err := a.home.Ledger().Checkpoint(ctx)
+	if errors.Is(err, ledger.ErrNoCheckpoint) {
 		err = fmt.Errorf("history was erased: %w", err)
 	}
 	if err == nil {
@@ -125,7 +125,7 @@ func (a *app) checkpointCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "checkpoint", Short: "Print the transparency log's signed checkpoint, to keep somewhere else", Args: exactly(0)}
 	cmd.Flags().StringVar(&since, "since", "", "put before it the proof that it extends this earlier `checkpoint`")
 	cmd.RunE = a.withHome(func(ctx context.Context, _ []string) error {
-		now, _, err := a.home.Checkpoint(ctx)
+		now, _, err := a.home.Ledger().Checkpoint(ctx)
 		if err == nil && since != "" {
 			now.Signed, err = a.prove(ctx, since)
 		}
@@ -178,25 +178,17 @@ func (a *app) acceptLossCommand() *cobra.Command {
 		if strings.TrimSpace(reason) == "" {
 			return errors.New("say why with --reason; it goes into the audit log")
 		}
-		faults, err := a.home.AcceptLoss(ctx, reason)
+		report, err := a.home.Audit(ctx)
 		if err != nil {
 			return err
 		}
-		if faults == 0 {
+		if len(report.Damage) == 0 {
 			return refusal{errors.New("the ledger is intact, so there is no loss to accept")}
 		}
-		return a.say("Put " + text.Count(faults, "fault") + " on the record. r1 writes again.")
+		if err := a.home.Ledger().AcceptLoss(ctx, report.Damage, reason); err != nil {
+			return err
+		}
+		return a.say("Put " + text.Count(len(report.Damage), "fault") + " on the record. r1 writes again.")
 	})
 	return cmd
-}
-
-// say prints what a command has done.
-func (a *app) say(result string) error {
-	if a.json {
-		return a.printJSON(struct {
-			Result string `json:"result"`
-		}{result})
-	}
-	_, err := fmt.Fprintln(a.stdout, result)
-	return err
 }

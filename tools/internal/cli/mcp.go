@@ -1,28 +1,25 @@
 package cli
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net"
 	"os"
-	"slices"
-	"strings"
 	"sync"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/pack/install"
 	"github.com/r1/r1/libs/skill"
 	"github.com/r1/r1/libs/skill/invoke"
-	"github.com/r1/r1/libs/text"
 	"github.com/r1/r1/libs/web/access"
 	"github.com/r1/r1/services/host"
 	"github.com/r1/r1/tools/internal/mcp"
+	"github.com/r1/r1/tools/internal/operator"
 )
 
 func (a *app) mcpCommand() *cobra.Command {
@@ -96,7 +93,7 @@ func (b *mcpBackend) Invoke(ctx context.Context, call invoke.Call, answers map[s
 	home, err := b.open(ctx)
 	b.mu.Unlock()
 	if err == nil && call.Mission != "" {
-		call.Mission, err = home.Find(ctx, call.Mission, b.root)
+		call.Mission, err = operator.Of(home, b.machine()).Find(ctx, call.Mission)
 	}
 	if err != nil {
 		return invoke.Report{}, err
@@ -104,25 +101,11 @@ func (b *mcpBackend) Invoke(ctx context.Context, call invoke.Call, answers map[s
 	return home.Invoke(ctx, call, host.OneShot{Dir: b.dir, Model: b.opener(b.models), Answers: answers, Fresh: fresh})
 }
 
-func (b *mcpBackend) Command(ctx context.Context, dir string, args ...string) ([]byte, error) {
-	own := []string{args[0], "--server=" + b.serverURL}
-	if args[0] == "run" && !slices.ContainsFunc(args[:len(args)-1], func(arg string) bool { return strings.HasPrefix(arg, "--model=") }) {
-		for flag, value := range map[string]string{"--model=": b.models.Model, "--price=": b.models.Price} {
-			if value != "" {
-				own = append(own, flag+value)
-			}
-		}
-	}
-	cmd, err := b.self(ctx, append(own, args[1:]...)...)
-	if err != nil {
-		return nil, err
-	}
-	var stdout bytes.Buffer
-	stderr := text.Capture{Limit: 2000}
-	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, &stdout, &stderr
-	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
-	if err := cmd.Run(); stdout.Len() == 0 {
-		return nil, fmt.Errorf("r1 %s: %w: %s", args[0], err, stderr.String())
-	}
-	return stdout.Bytes(), nil
+func (b *mcpBackend) Operator(ctx context.Context) (*operator.Operator, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	err := b.connect(ctx)
+	return b.operator, err
 }
+
+func (b *mcpBackend) DefaultModel() contracts.ModelChoice { return b.models.ModelChoice }

@@ -1,12 +1,15 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"sync"
 	"time"
 
+	"github.com/r1/r1/libs/clock"
 	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/narrate"
@@ -22,45 +25,45 @@ type progress struct {
 	// replaying leaves out the models and the limits, which a replay does not have.
 	replaying bool
 
-	mu      sync.Mutex
-	started bool
+	// after is the last event that had happened before the command began.
+	after int
+	// stop ends the display.
+	stop func()
+
+	mu sync.Mutex
 	// step and spend make the last line, and the mission's clock read zero at origin.
 	step, spend string
 	origin      time.Time
 }
 
-func newProgress(out io.Writer, env settings.Environ) *progress { return &progress{out: out, env: env} }
-
-// start shows the events that come from now until stop is called.
-func (p *progress) start() (stop func()) {
-	p.set(true)
-	done := make(chan struct{})
-	go func() {
-		for tick := time.Tick(250 * time.Millisecond); ; {
-			select {
-			case <-tick:
-				p.set(true)
-			case <-done:
-				p.set(false)
-				done <- struct{}{}
-				return
-			}
+// startProgress shows the events that follow one, until stop is called.
+func (a *app) startProgress(after int) *progress {
+	p := &progress{out: a.stderr, env: a.env, after: after}
+	ctx, cancel := context.WithCancel(context.Background())
+	var ticking sync.WaitGroup
+	ticking.Go(func() {
+		for clock.Pause(ctx, 250*time.Millisecond) == nil {
+			p.mu.Lock()
+			p.draw(nil)
+			p.mu.Unlock()
 		}
-	}()
-	return func() { done <- struct{}{}; <-done; fmt.Fprintln(p.out) }
-}
-
-func (p *progress) set(started bool) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.started = started
-	p.draw(nil)
+	})
+	p.stop = func() {
+		cancel()
+		ticking.Wait()
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.after, p.spend = math.MaxInt, ""
+		p.draw(nil)
+		fmt.Fprintln(p.out)
+	}
+	return p
 }
 
 func (p *progress) saw(e journal.Entry, s *mission.State) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if !p.started {
+	if e.Event.Seq <= p.after {
 		return
 	}
 	p.origin = s.Last.Add(-s.Elapsed)
@@ -85,7 +88,7 @@ func (p *progress) draw(lines []narrate.Line) {
 	for _, l := range lines {
 		screen += fmt.Sprintf("%s %s\n", paint(p.out, p.env, dim, fmt.Sprintf("%-9s", text.Line(l.Who, 64))), paint(p.out, p.env, tones[l.Tone], text.Line(l.Text, 1000)))
 	}
-	if width > 0 && p.started && p.spend != "" {
+	if width > 0 && p.spend != "" {
 		last := fmt.Sprintf("%v · %s · %s", time.Since(p.origin).Round(time.Second), p.spend, p.step)
 		screen += paint(p.out, p.env, dim, text.Line(last, width-1)) // No character is narrower in bytes than in columns.
 	}

@@ -77,7 +77,7 @@ func (a *app) queryCommand() *cobra.Command {
 func (a *app) eachEvent(ctx context.Context, log string, visit func(journal.Entry) error) (err error) {
 	switch log {
 	case "":
-		unreadable, err := a.home.Each(ctx, visit)
+		unreadable, err := a.home.Ledger().Each(ctx, visit)
 		if unreadable > 0 {
 			a.warn(text.Count(unreadable, "record") + " could not be read; see r1 ledger verify")
 		}
@@ -94,6 +94,6 @@ func (a *app) eachEvent(ctx context.Context, log string, visit func(journal.Entr
 			return err
 		}
 	}
-	_, err = a.home.Read(ctx, log, func(e journal.Entry, _ *mission.State) { _ = visit(e) }) // Reading ends with ctx too.
+	_, err = a.home.Ledger().Read(ctx, log, func(e journal.Entry, _ *mission.State) { _ = visit(e) }) // Reading ends with ctx too.
 	return err
 }

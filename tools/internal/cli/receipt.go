@@ -15,9 +15,8 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/evidence/bundle"
-	"github.com/r1/r1/libs/journal"
-	"github.com/r1/r1/libs/journal/catalog"
 	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/missions"
 	"github.com/r1/r1/libs/narrate"
 	"github.com/r1/r1/libs/receipt/envelope"
 	"github.com/r1/r1/libs/text"
@@ -53,7 +52,7 @@ func (a *app) sealedBy(ctx context.Context, s *mission.State) ([]byte, error) {
 	if s.Receipt == "" {
 		return nil, fmt.Errorf("mission %s has not ended, so it has no receipt yet", s.ID)
 	}
-	return a.site.Files(s.ID).Blobs.Get(ctx, s.Receipt)
+	return a.operator.Files(s.ID).Blobs.Get(ctx, s.Receipt)
 }
 
 func (a *app) showReceiptCommand() *cobra.Command {
@@ -62,10 +61,10 @@ func (a *app) showReceiptCommand() *cobra.Command {
 		ctx := cmd.Context()
 		data, _, err := readReceipt(args[0])
 		if errors.Is(err, os.ErrNotExist) && filepath.Ext(args[0]) == "" {
-			var j *journal.Journal
-			j, err = a.readNamed(ctx, args[0])
+			var s *mission.State
+			s, err = a.findState(ctx, args[0])
 			if err == nil {
-				data, err = a.sealedBy(ctx, j.State())
+				data, err = a.sealedBy(ctx, s)
 			}
 		}
 		if err != nil {
@@ -87,14 +86,6 @@ func (a *app) showReceiptCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) readNamed(ctx context.Context, name string) (*journal.Journal, error) {
-	id, err := a.find(ctx, name)
-	if err != nil {
-		return nil, err
-	}
-	return a.read(ctx, id)
-}
-
 // showReceipt prints what a receipt says, with any more rows after it.
 func (a *app) showReceipt(standing string, r envelope.Receipt, more [][2]string) {
 	p := r.Predicate
@@ -109,16 +100,6 @@ type listedReceipt struct {
 	Receipt string `json:"receipt"`
 }
 
-// receipts lists them all, the newest first.
-func (a *app) receipts(ctx context.Context) ([]contracts.ReceiptSummary, error) {
-	if a.server != nil {
-		return a.server.AllReceipts(ctx)
-	}
-	a.warnOfLoss(ctx)
-	entries, err := a.home.Missions(ctx)
-	return catalog.Receipts(entries), err
-}
-
 func (a *app) listReceiptsCommand() *cobra.Command {
 	var id, status, commit string
 	var when period
@@ -127,7 +108,7 @@ func (a *app) listReceiptsCommand() *cobra.Command {
 	cmd.Flags().StringVar(&status, "status", "", "only those with this `ending`")
 	cmd.Flags().StringVar(&commit, "commit", "", "only those for this `revision`, or for another commit with its tree")
 	when.register(cmd.Flags())
-	cmd.RunE = a.withSite(func(ctx context.Context, _ []string) (err error) {
+	cmd.RunE = a.withMissions(func(ctx context.Context, _ []string) (err error) {
 		if status != "" && !slices.Contains(mission.Endings, contracts.Status(status)) {
 			return fmt.Errorf("--status %q is no ending; they are %v", status, mission.Endings)
 		}
@@ -143,10 +124,11 @@ func (a *app) listReceiptsCommand() *cobra.Command {
 			}
 		}
 		listed := []listedReceipt{}
-		all, err := a.receipts(ctx)
+		a.operator.WarnOfLoss(ctx)
+		all, err := missions.AllReceipts(ctx, a.operator.Missions)
 		for _, r := range all {
 			if strings.HasPrefix(r.Mission, id) && strings.HasPrefix(string(r.Status), status) && when.holds(r.Sealed) && (strings.HasPrefix(r.Commit, commit) || strings.HasPrefix(r.Tree, tree)) {
-				path, fault := a.site.Files(r.Mission).ReceiptFile(ctx, r.Mission, r.Digest)
+				path, fault := a.operator.Files(r.Mission).ReceiptFile(ctx, r.Mission, r.Digest)
 				listed = append(listed, listedReceipt{r, path})
 				if fault != nil {
 					a.warn(fault.Error())
@@ -172,7 +154,7 @@ func (a *app) listReceiptsCommand() *cobra.Command {
 func (a *app) exportCommand() *cobra.Command {
 	var path string
 	cmd := a.missionCommand("export", "Write a bundle with a mission's receipt, its whole log and its blobs", func(ctx context.Context, id string) error {
-		log, s, err := a.log(ctx, id)
+		s, err := a.operator.State(ctx, id)
 		if err == nil {
 			_, err = a.sealedBy(ctx, s)
 		}
@@ -187,12 +169,7 @@ func (a *app) exportCommand() *cobra.Command {
 			return fmt.Errorf("cannot write the bundle: %w", err)
 		}
 		defer os.Remove(f.Name())
-		if a.server != nil {
-			err = a.server.Export(ctx, f, id)
-		} else {
-			err = a.home.Files(id).Export(ctx, f, log, s, a.home.Keys[contracts.Operator])
-		}
-		err = errors.Join(err, f.Close())
+		err = errors.Join(a.operator.Missions.Export(ctx, id, f), f.Close())
 		if err == nil {
 			err = os.Rename(f.Name(), path)
 		}

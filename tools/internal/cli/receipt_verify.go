@@ -13,20 +13,20 @@ import (
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/git"
-	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/missionfile"
 	"github.com/r1/r1/libs/receipt/envelope"
 	"github.com/r1/r1/libs/text"
 	"github.com/r1/r1/services/host"
+	"github.com/r1/r1/tools/internal/operator"
 )
 
 // receiptCheck is one run of r1 receipt verify.
 type receiptCheck struct {
 	*app
-	trust, policy, commit, sandbox string
-	rerun                          bool
-	grants                         grantFlags
+	trust, policy, commit string
+	rerun                 bool
+	grants                grantFlags
 
 	envelope.Receipt
 	// repo is nil outside a repository.
@@ -48,7 +48,7 @@ func (a *app) verifyReceiptCommand() *cobra.Command {
 	cmd.Flags().StringVar(&c.commit, "commit", "", "`revision` that must have the receipt's tree")
 	cmd.Flags().BoolVar(&c.rerun, "rerun", false, "run the receipt's setup and checks again, in the sandbox")
 	c.grants.register(cmd.Flags())
-	sandboxFlag(cmd, &c.sandbox)
+	sandboxFlag(cmd, &a.attend.sandbox)
 	return cmd
 }
 
@@ -173,44 +173,45 @@ func (c *receiptCheck) repeat(ctx context.Context) error {
 	if !c.rerun || len(c.unmet) > 0 {
 		return nil
 	}
+	grants, err := c.grants.grants(here())
+	if err != nil {
+		return err
+	}
 	dir, err := os.MkdirTemp("", "r1-rerun-")
 	if err != nil {
 		return err
 	}
 	defer func() { _ = disk.Remove(dir) }()
-	if c.home, err = host.OpenAt(c.env, dir); err != nil {
-		return err
-	}
-	defer func() { c.home.Close(); c.home = nil }()
-	grants, err := c.grants.grants(here())
+	home, err := host.OpenAt(c.env, dir)
 	if err != nil {
 		return err
 	}
-	draft, err := c.home.ComposeRerun(ctx, c.repo, c.Receipt, cmp.Or(c.commit, c.Commit()), grants)
+	defer home.Close()
+	c.operator = operator.Of(home, c.machine())
+
+	draft, err := home.Composer().Rerun(ctx, c.repo, c.Predicate, cmp.Or(c.commit, c.Commit()), grants)
 	if err != nil {
 		return err
 	}
-	box, err := c.prepare(ctx, draft.Spec, draft.Checkout, c.sandbox)
+	id, err := c.operator.SubmitDraft(ctx, draft, c.attend.sandbox)
 	if err != nil {
 		return err
 	}
-	c.warn(draft.Warnings...)
-	draft.Isolation = box.Isolation()
-	view := newProgress(c.stderr, c.env)
-	j, err := journal.Open(ctx, c.home.Bus, "rerun", view.saw)
-	if err == nil {
-		err = c.work(ctx, j, view, box, draft.MissionSubmitted)
-	}
+	s, err := c.follow(ctx, id, 0)
 	if err != nil {
 		return err
 	}
-	s := j.State()
+	return c.compareRerun(s)
+}
+
+// compareRerun notes where the verifier's second verdict falls short of the receipt's.
+func (c *receiptCheck) compareRerun(s *mission.State) error {
 	verdict, judged := s.Verdict(contracts.Verifier, s.Gate(""))
 	if !judged {
 		return errors.New("the checks could not be repeated; see above")
 	}
 	// A hidden check may have supplied the evidence that a rerun, which has none, finds missing.
-	lacksChecks := len(draft.Spec.Checks) < len(mission.AllChecks(c.Predicate.Contract))
+	lacksChecks := len(s.Spec.Checks) < len(mission.AllChecks(c.Predicate.Contract))
 	for _, f := range verdict.Findings {
 		if lacksChecks && mission.IsGap(f) {
 			c.warn("without the hidden checks, " + mission.Describe(f))
@@ -220,6 +221,6 @@ func (c *receiptCheck) repeat(ctx context.Context) error {
 			c.unmet = append(c.unmet, "run again, "+mission.Describe(f))
 		}
 	}
-	c.checked = append(c.checked, text.Count(len(draft.Spec.Checks), "check")+", by a rerun")
+	c.checked = append(c.checked, text.Count(len(s.Spec.Checks), "check")+", by a rerun")
 	return nil
 }

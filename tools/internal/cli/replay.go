@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -30,23 +29,22 @@ type replayReport struct {
 func (a *app) replayCommand() *cobra.Command {
 	var sandboxName string
 	cmd := a.missionCommand("replay", "Run a mission again from its recorded replies; exit 1 if it comes out differently", func(ctx context.Context, id string) error {
-		j, err := a.read(ctx, id)
+		s, err := a.operator.State(ctx, id)
 		if err != nil {
 			return err
 		}
-		was := j.State().Sealed
+		was := s.Sealed
 		if was == nil {
 			return fmt.Errorf("mission %s has not ended; resume it, wait for it or cancel it", id)
 		}
-		box, err := a.prepare(ctx, contracts.Spec{Grants: j.State().Spec.Grants}, j.State().Checkout, sandboxName)
+		box, err := a.operator.Prepare(ctx, contracts.Spec{Grants: s.Spec.Grants}, s.Checkout, sandboxName)
 		if err != nil {
 			return err
 		}
-		view := newProgress(a.stderr, a.env)
+		view := a.startProgress(0)
 		view.replaying = true
-		stop := view.start()
 		r, err := a.home.Replay(ctx, id, box, view.saw)
-		stop()
+		view.stop()
 		if err != nil {
 			return err
 		}
@@ -93,109 +91,3 @@ func (a *app) showReplay(report replayReport, r host.Replay) {
 
 // displayedCode is displayed for text that a person must see all of.
 func displayedCode(s string) string { return secret.Mask(text.Visible(s)) }
-
-func (a *app) forkCommand() *cobra.Command {
-	var c contractFlags
-	var step int
-	var hint string
-	cmd := a.missionCommand("fork", "Start a new mission from a step of an earlier one, with another model, skill or hint", func(ctx context.Context, id string) error {
-		if step < 0 {
-			return fmt.Errorf("say which step to go on from with --at; r1 diff %s --steps lists them", id)
-		}
-		req, err := c.request("", a.warn)
-		if err != nil {
-			return err
-		}
-		draft, err := a.home.ComposeFork(ctx, id, step, hint, req.SkillDirs)
-		if err != nil {
-			return err
-		}
-		spec := &draft.Spec
-		spec.Budget = req.Limits.Over(spec.Budget)
-		if c.models.table, err = a.home.Prices(); err != nil {
-			return err
-		}
-		if spec.Models, err = c.models.over(spec.Models); err != nil {
-			return err
-		}
-		return a.start(ctx, draft, c.sandbox)
-	})
-	cmd.PreRunE = a.notOnServer
-	cmd.Example = "  r1 fork latest --at 12 --hint 'the bug is in the parser' --model anthropic/claude-opus-5-5"
-	flags := cmd.Flags()
-	flags.IntVar(&step, "at", -1, "the last `step` to keep; 0 keeps only the plan")
-	flags.Lookup("at").DefValue = "0" // So that help shows no default.
-	flags.StringVar(&hint, "hint", "", "what to tell the implementer")
-	flags.StringVar(&c.models.Model, "model", "", "the implementer, as `PROVIDER/NAME` (default: as before)")
-	flags.StringArrayVar(&c.skillDirs, "skills", nil, "`folder` of NAME/SKILL.md files to add or override; repeatable")
-	c.models.register(flags, "as before")
-	c.limits.register(flags)
-	sandboxFlag(cmd, &c.sandbox)
-	return cmd
-}
-
-func (a *app) diffCommand() *cobra.Command {
-	var step int
-	var list, raw bool
-	cmd := a.missionCommand("diff", "Show a mission's change, or its workspace at any step", func(ctx context.Context, id string) error {
-		log, s, err := a.log(ctx, id)
-		if err != nil {
-			return err
-		}
-		steps := replay.StepsOf(log).List
-		if list {
-			return a.showSteps(steps)
-		}
-		tree := s.Head.Tree
-		if step < 0 && s.Sealed != nil {
-			tree = s.Sealed.Result.Tree
-		} else if at := cmp.Or(step+1, len(steps)+1) - 1; step >= 0 || at > 0 { // A mission under way is shown at its last step.
-			then, _, err := replay.At(log, at)
-			if err != nil {
-				return err
-			}
-			tree = then.Head.Tree
-			if at > 0 {
-				tree = then.Task(steps[at-1].Task).Latest.Tree
-			}
-		}
-		patch, err := a.site.Files(id).Diff(ctx, s, s.Spec.Base.Tree, tree)
-		switch {
-		case err != nil:
-			return err
-		case a.json:
-			return a.printJSON(struct {
-				Mission string `json:"mission"`
-				Tree    string `json:"tree"`
-				Diff    string `json:"diff"`
-			}{id, tree, patch})
-		case !raw:
-			patch = displayedCode(patch)
-		}
-		_, err = fmt.Fprint(a.stdout, patch)
-		return err
-	})
-	cmd.Flags().IntVar(&step, "at", -1, "show the workspace after this `step`, against the base")
-	cmd.Flags().Lookup("at").DefValue = "0"
-	cmd.Flags().BoolVar(&list, "steps", false, "list the steps")
-	cmd.Flags().BoolVar(&raw, "raw", false, "print the patch's exact bytes, with nothing masked")
-	return cmd
-}
-
-func (a *app) showSteps(steps []replay.Step) error {
-	if a.json {
-		return a.printJSON(append([]replay.Step{}, steps...))
-	}
-	trees := map[string]string{}
-	for _, s := range steps {
-		notes := ""
-		for _, note := range []string{map[bool]string{true: "changed files"}[s.Tree != trees[s.Task] && s.Answer == ""], map[bool]string{true: "failed"}[s.Failed], s.Answer} {
-			if note != "" {
-				notes += " [" + note + "]"
-			}
-		}
-		trees[s.Task] = s.Tree
-		fmt.Fprintf(a.stdout, "%4d  %s  %s%s\n", s.Number, s.Task, text.Line(s.Did, 100), paint(a.stdout, a.env, dim, notes))
-	}
-	return nil
-}

@@ -1,71 +1,51 @@
 package cli
 
 import (
-	"cmp"
 	"context"
-	"fmt"
+	"errors"
 
 	"github.com/spf13/cobra"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/tools/internal/operator"
 )
 
 func (a *app) resumeCommand() *cobra.Command {
 	var limits limitFlags
-	var sandboxName, answer string
-	cmd := a.missionCommand("resume", "Continue a mission that was paused, interrupted or ended short of its goal", func(ctx context.Context, id string) error {
-		raised, err := limits.file()
-		if err = cmp.Or(err, a.notices.expect(a.env, "")); err != nil {
+	var asked contracts.Resumption
+	const short = "Continue a mission that was paused, interrupted or ended short of its goal"
+	cmd := a.stateCommand("resume", short, func(ctx context.Context, s *mission.State) (err error) {
+		if asked.Limits, err = limits.given(); err != nil {
 			return err
 		}
-		view := newProgress(a.stderr, a.env)
-		j, err := a.site.Read(ctx, id, view.saw)
-		if err != nil {
-			return err
-		}
-		return a.resume(ctx, j, view, contracts.Resumption{Limits: raised.Limits, Answer: a.words(j.State(), answer)}, sandboxName)
+		return a.resume(ctx, s, asked)
 	})
-	cmd.Long = "Continue a mission from its last recorded step. A limit given here replaces the mission's total; what was spent stays spent."
-	cmd.Flags().StringVar(&answer, "answer", "", "`text` for the agent, such as the answer to what blocked it")
+	cmd.Long = "Continue a mission from its last recorded step.\n" +
+		"A limit given here replaces the mission's total; what was spent stays spent."
+	cmd.Flags().StringVar(&asked.Answer, "answer", "", "`text` for the agent, such as the answer to what blocked it")
 	limits.register(cmd.Flags())
-	a.attendFlags(cmd.Flags())
-	sandboxFlag(cmd, &sandboxName)
+	a.attend.register(cmd)
+	sandboxFlag(cmd, &a.attend.sandbox)
 	return cmd
 }
 
-func (a *app) resume(ctx context.Context, j *journal.Journal, view *progress, raised contracts.Resumption, sandboxName string) error {
-	if j.State().Spec.Served() || a.server != nil {
-		return a.rejoin(ctx, j, view, raised)
+func (a *app) resume(ctx context.Context, s *mission.State, asked contracts.Resumption) error {
+	if err := a.operator.CheckNotices(); err != nil {
+		return err
 	}
-	release, err := a.home.Attend(ctx, j.ID())
+	err := a.operator.Resume(ctx, s, asked, a.attend.sandbox)
+	if errors.Is(err, operator.ErrSettled) {
+		if asked.Answer != "" {
+			a.warn("your answer was not passed on, since " + err.Error())
+		}
+		return a.conclude(ctx, s)
+	}
 	if err != nil {
 		return err
 	}
-	defer release()
-	if err := j.Sync(ctx); err != nil {
+	if err := a.operator.KeepNotice(s.ID, a.attend.notify); err != nil {
 		return err
 	}
-	s := j.State()
-	budget := raised.Over(s.Budget)
-	if !s.Resumable(budget) && s.Status() != contracts.Running {
-		return a.decline(ctx, s, raised)
-	}
-	box, err := a.prepare(ctx, s.Spec, s.Checkout, sandboxName)
-	if err != nil {
-		return fmt.Errorf("%w; then run r1 resume %s", err, s.ID)
-	}
-	if err := a.drive(ctx, j, view, box, contracts.MissionResumed{By: a.env.Operator(), Budget: budget, Isolation: box.Isolation(), Answer: raised.Answer}, release); err != nil {
-		return err
-	}
-	return a.finish(context.WithoutCancel(ctx), j.State())
-}
-
-// decline reports a mission that resuming would not change.
-func (a *app) decline(ctx context.Context, s *mission.State, asked contracts.Resumption) error {
-	if asked.Answer != "" {
-		a.warn("your answer was not passed on, since the mission cannot go on as it is")
-	}
-	return a.conclude(ctx, s)
+	return a.seeThrough(ctx, s.ID, s.Seq)
 }

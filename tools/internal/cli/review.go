@@ -11,72 +11,101 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/missions"
 	"github.com/r1/r1/libs/narrate"
 	"github.com/r1/r1/libs/text"
 )
 
-// decideCommand returns r1 approve or r1 reject.
-func (a *app) decideCommand(approve bool) *cobra.Command {
-	var by, reason, sandboxName string
-	name, short := "approve", "Accept a mission that needs review, or its plan, on the record"
-	if !approve {
-		name, short = "reject", "Turn down a mission that needs review; r1 resume then gives the agent your reason"
-	}
-	cmd := a.missionCommand(name, short, func(ctx context.Context, id string) error {
-		view := newProgress(a.stderr, a.env)
-		j, err := a.site.Read(ctx, id, view.saw)
-		if err != nil {
-			return err
-		}
-		s := j.State()
-		if s.Status() != contracts.NeedsReview {
-			return refusal{fmt.Errorf("mission %s is %s, and only one that needs review can be approved or rejected", id, s.Status())}
-		}
-		if by != "" && a.server != nil {
-			return errors.New("a server takes the name from your token; leave out --by")
-		}
-		if err := a.site.Order(ctx, j, s.Decision(text.Line(cmp.Or(by, a.env.Operator()), 200), approve, text.Head(a.words(s, reason), 4000))); err != nil {
-			return err
-		}
-		if approve && s.AwaitsPlan() {
-			return a.resume(ctx, j, view, contracts.Resumption{}, sandboxName)
-		}
-		kept := a.notices.keep(a.env, id)
-		err = cmp.Or(a.conclude(ctx, j.State()), kept)
-		a.exit = exitOK
-		return err
-	})
-	cmd.Flags().StringVar(&reason, "reason", "", "why, for the receipt")
-	cmd.Flags().StringVar(&by, "by", "", "`name` of who decided (default: $R1_OPERATOR, or your user name)")
-	a.exports.register(cmd.Flags())
-	if approve {
-		sandboxFlag(cmd, &sandboxName)
-		a.attendFlags(cmd.Flags())
-	}
+func (a *app) approveCommand() *cobra.Command {
+	cmd := a.decisionCommand("approve", "Accept a mission that needs review, or its plan, on the record", a.approve)
+	sandboxFlag(cmd, &a.attend.sandbox)
+	a.attend.register(cmd)
 	return cmd
 }
 
-// offerPlan shows a plan that awaits approval to someone at a terminal, and reports whether they approved it.
-func (a *app) offerPlan(ctx context.Context, j *journal.Journal) (bool, error) {
-	s := j.State()
+func (a *app) rejectCommand() *cobra.Command {
+	const short = "Turn down a mission that needs review; r1 resume then gives the agent your reason"
+	return a.decisionCommand("reject", short, func(ctx context.Context, s *mission.State, reason string) error {
+		decided, err := a.operator.Order(ctx, s.ID, missions.Reject(a.decision(s, reason)))
+		if err != nil {
+			return err
+		}
+		return a.concludeDecided(ctx, decided)
+	})
+}
+
+func (a *app) decisionCommand(
+	name, short string, decide func(ctx context.Context, s *mission.State, reason string) error,
+) *cobra.Command {
+	var by, reason string
+	cmd := a.stateCommand(name, short, func(ctx context.Context, s *mission.State) error {
+		if s.Status() != contracts.NeedsReview {
+			const format = "mission %s is %s, and only one that needs review can be approved or rejected"
+			return refusal{fmt.Errorf(format, s.ID, s.Status())}
+		}
+		return decide(ctx, s, reason)
+	})
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		if by == "" {
+			return nil
+		}
+		if a.serverURL != "" {
+			return errors.New("a server takes the name from your token; leave out --by")
+		}
+		a.env = append(slices.Clip(a.env), "R1_OPERATOR="+by)
+		return nil
+	}
+	cmd.Flags().StringVar(&reason, "reason", "", "why, for the receipt")
+	cmd.Flags().StringVar(&by, "by", "", "`name` of who decided (default: $R1_OPERATOR, or your user name)")
+	a.exports.register(cmd.Flags())
+	return cmd
+}
+
+// decision names the plan or the result that was read, so that nothing else is decided on.
+func (a *app) decision(s *mission.State, reason string) contracts.Decision {
+	read := s.Decision("", false, "")
+	return contracts.Decision{Reason: a.operator.Words(s, reason), Tree: read.Tree, Contract: read.Contract}
+}
+
+// approve accepts a result, or accepts a plan and sees its work through.
+func (a *app) approve(ctx context.Context, s *mission.State, reason string) error {
+	decided, err := a.operator.Order(ctx, s.ID, missions.Approve(a.decision(s, reason)))
+	if err != nil {
+		return err
+	}
+	if s.AwaitsPlan() {
+		return a.resume(ctx, decided, contracts.Resumption{})
+	}
+	return a.concludeDecided(ctx, decided)
+}
+
+// concludeDecided concludes a mission after an order that has ended it. The command has succeeded whatever the ending.
+func (a *app) concludeDecided(ctx context.Context, s *mission.State) error {
+	unkept := a.operator.KeepNotice(s.ID, a.attend.notify)
+	err := errors.Join(a.conclude(ctx, s), unkept)
+	a.exit = exitOK
+	return err
+}
+
+// wantsPlan shows a plan that awaits approval to someone at a terminal, and reports whether they want it.
+func (a *app) wantsPlan(ctx context.Context, s *mission.State) bool {
 	if !s.AwaitsPlan() || s.Status() != contracts.NeedsReview || !a.interactive() {
-		return false, nil
+		return false
 	}
 	fmt.Fprint(a.stderr, a.describePlan(ctx, s))
-	if !a.confirm(ctx, "\nStart on this plan?", false) {
-		return false, nil
-	}
-	return true, a.site.Order(ctx, j, s.Decision(a.env.Operator(), true, ""))
+	return a.confirm(ctx, "\nStart on this plan?", false)
 }
 
 // describePlan shows all that an approval would cover.
 func (a *app) describePlan(ctx context.Context, s *mission.State) string {
 	var out strings.Builder
 	whole := func(t contracts.Text, indent string) {
-		said, err := a.site.Files(s.ID).Blobs.GetText(ctx, t)
-		for line := range strings.Lines(map[bool]string{true: said, false: t.Preview}[err == nil]) {
+		said, err := a.operator.Files(s.ID).Blobs.GetText(ctx, t)
+		if err != nil {
+			said = t.Preview
+		}
+		for line := range strings.Lines(said) {
 			line = text.Line(line, 2000)
 			if line != "" && line != "The specification says:" {
 				out.WriteString(indent + line + "\n")

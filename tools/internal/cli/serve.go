@@ -12,7 +12,7 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/telemetry"
-	"github.com/r1/r1/services/host"
+	"github.com/r1/r1/services/gateway/grants"
 	"github.com/r1/r1/services/host/provision"
 	"github.com/r1/r1/services/host/server"
 )
@@ -51,7 +51,7 @@ func (a *app) serving(c *server.Config, use, short string) *cobra.Command {
 		if c.Slots < 0 || c.Drain < 0 {
 			return errors.New("--slots and --drain cannot be negative")
 		}
-		slog.SetDefault(telemetry.Logger(a.stderr, level, host.Credentials(a.env)))
+		slog.SetDefault(telemetry.Logger(a.stderr, level, grants.Credentials(a.env)))
 		a.printed = true
 		c.Env, c.Version, c.Services = a.env, buildVersion(), append(c.Services, services...)
 		return server.Run(cmd.Context(), *c)

@@ -11,27 +11,15 @@ import (
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/narrate"
 	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/tools/internal/operator"
 )
 
-// conclude delivers a mission's branches, shows it, and gives notice of its ending.
-func (a *app) conclude(ctx context.Context, s *mission.State) error {
-	defer a.notify(ctx, s)
-	undelivered := a.deliver(ctx, s)
-	return cmp.Or(a.show(ctx, s), undelivered)
-}
+// report is a mission as the command line shows it.
+type report operator.Report
 
-func (a *app) deliver(ctx context.Context, s *mission.State) error {
-	checkout := s.Checkout
-	if s.Spec.Served() || a.server != nil { // Its branches go to the repository here, if that is the one it started from.
-		checkout = ""
-		if repo, err := a.repository(ctx); err == nil && repo.Has(ctx, s.Spec.Base.Commit) {
-			checkout = repo.Root
-		}
-	}
-	if checkout == "" {
-		return nil
-	}
-	return a.site.Files(s.ID).Deliver(ctx, s, checkout)
+func (a *app) report(ctx context.Context, s *mission.State) (report, error) {
+	r, err := a.operator.Report(ctx, s)
+	return report(r), err
 }
 
 // show prints a mission, and sets the exit code from its status.
@@ -40,6 +28,10 @@ func (a *app) show(ctx context.Context, s *mission.State) error {
 	if err != nil {
 		return err
 	}
+	return a.showReport(ctx, s, r)
+}
+
+func (a *app) showReport(ctx context.Context, s *mission.State, r report) error {
 	if err := a.exports.write(r); err != nil {
 		return err
 	}
@@ -78,7 +70,7 @@ func (a *app) show(ctx context.Context, s *mission.State) error {
 	if next := r.next(); next != "" {
 		fmt.Fprintf(&out, "\n%s\n", next)
 	}
-	_, err = fmt.Fprint(a.stdout, out.String())
+	_, err := fmt.Fprint(a.stdout, out.String())
 	return err
 }
 
@@ -103,7 +95,7 @@ const (
 
 // excerpt returns the last lines of a finding's detail, indented.
 func (a *app) excerpt(ctx context.Context, id string, detail contracts.Digest) (shown string) {
-	output, _ := a.site.Files(id).Blobs.Get(ctx, detail) // The reason stands without it.
+	output, _ := a.operator.Files(id).Blobs.Get(ctx, detail) // The reason stands without it.
 	lines := slices.DeleteFunc(strings.Split(string(output), "\n"), func(line string) bool {
 		line = strings.TrimSpace(line)
 		return line == "" || strings.HasPrefix(line, "at ") // A stack trace would crowd out the message.
@@ -133,7 +125,7 @@ func (r report) rows() [][2]string {
 		rows = append(rows, [2]string{"review", narrate.Decision(d)})
 	}
 	spent := fmt.Sprintf("%s of %s, %d of %s, %v", text.Dollars(r.Cost.USD), text.Dollars(r.Budget.USD), r.Turns, text.Count(r.Budget.Turns, "turn"), narrate.Seconds(r.Seconds))
-	if r.judgedOnly {
+	if r.JudgedOnly {
 		spent = fmt.Sprintf("%s, %v", text.Dollars(r.Cost.USD), narrate.Seconds(r.Seconds))
 	}
 	return append(rows, [][2]string{{"spent", spent}, {"branch", r.Branch}, {"attempt", strings.Join(r.AttemptBranches, ", ")}, {"receipt", r.Receipt}, {"trace", r.TraceURL}}...)
@@ -141,11 +133,11 @@ func (r report) rows() [][2]string {
 
 // next says what the reader can do now.
 func (r report) next() string {
-	if r.collected {
+	if r.Collected {
 		return "r1 gc has dropped its files and replies."
 	}
 	read := fmt.Sprintf("Read it with git diff %.8s %s", r.Base, cmp.Or(r.Branch, fmt.Sprintf("%.8s", r.Commit)))
-	if r.elsewhere {
+	if r.Undelivered {
 		read = fmt.Sprintf("Read it with r1 diff %s or r1 fetch %[1]s", r.Mission.Mission)
 	}
 	switch r.Status {
@@ -166,10 +158,10 @@ func (r report) next() string {
 	case contracts.Blocked:
 		return "Continue with r1 resume " + r.Mission.Mission + ", and give the agent what it needs with --answer TEXT"
 	case contracts.Paused, contracts.Failed, contracts.Rejected:
-		if r.Status == contracts.Failed && !r.judgedOnly && r.Project == "" && len(r.Tasks) > 0 {
+		if r.Status == contracts.Failed && !r.JudgedOnly && r.Project == "" && len(r.Tasks) > 0 {
 			return fmt.Sprintf("Continue with r1 resume %s, or under another model or window with r1 fork %[1]s --at STEP", r.Mission.Mission)
 		}
-		if !r.judgedOnly || r.Status != contracts.Rejected {
+		if !r.JudgedOnly || r.Status != contracts.Rejected {
 			return "Continue with r1 resume " + r.Mission.Mission
 		}
 	}

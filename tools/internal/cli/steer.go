@@ -3,95 +3,74 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
-	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/mission"
-	"github.com/r1/r1/libs/text"
-	"github.com/r1/r1/services/host"
+	"github.com/r1/r1/libs/missions"
 )
 
-// words makes an operator's text fit for a mission's log.
-func (a *app) words(s *mission.State, said string) string {
-	said = strings.TrimSpace(text.Plain(said))
-	return host.HeldIn(a.env, s, said).Scrub(said)
-}
-
-// order gives an order. One that the rules refuse is a clear no.
-func (a *app) order(ctx context.Context, j *journal.Journal, p contracts.Payload) error {
-	err := a.site.Order(ctx, j, p)
-	if errors.As(err, new(journal.Refusal)) {
-		return refusal{err}
-	}
-	return err
-}
-
-// confirmed reports an order that leaves a mission unfinished.
-func (a *app) confirmed(ctx context.Context, s *mission.State, format string, args ...any) error {
-	if !a.json {
-		return a.say(fmt.Sprintf(format, args...))
-	}
-	err := a.show(ctx, s)
-	a.exit = exitOK
-	return err
-}
-
 func (a *app) pauseCommand() *cobra.Command {
-	return a.missionCommand("pause", "Stop a mission and its clock, until r1 resume", func(ctx context.Context, id string) error {
-		j, err := a.read(ctx, id)
-		if err == nil && j.State().Status() != contracts.Paused {
-			err = a.order(ctx, j, contracts.MissionPaused{By: a.env.Operator()})
-		}
+	const short = "Stop a mission and its clock, until r1 resume"
+	return a.missionCommand("pause", short, func(ctx context.Context, id string) error {
+		s, err := a.operator.Pause(ctx, id)
 		if err != nil {
-			return fmt.Errorf("cannot pause: %w", err)
+			return err
 		}
-		a.awaitRelease(ctx, id)
-		return a.confirmed(ctx, j.State(), "Mission %s is paused. Continue it with r1 resume %[1]s.", id)
+		return a.confirmed(ctx, s, "Mission %s is paused. Continue it with r1 resume %[1]s.", id)
 	})
 }
 
-// awaitRelease waits for the process that ran a mission here to let go of it, by when its commands are gone.
-func (a *app) awaitRelease(ctx context.Context, id string) {
-	for began := time.Now(); a.server == nil && a.home.Attended(id) && ctx.Err() == nil && time.Since(began) < 30*time.Second; {
-		time.Sleep(20 * time.Millisecond)
-	}
+func (a *app) cancelCommand() *cobra.Command {
+	const short = "End a mission for good, keeping its work on a branch"
+	return a.missionCommand("cancel", short, func(ctx context.Context, id string) error {
+		s, err := a.operator.Cancel(ctx, id)
+		if err != nil {
+			return err
+		}
+		return a.concludeDecided(ctx, s)
+	})
 }
 
 func (a *app) steerCommand() *cobra.Command {
 	var task string
 	cmd := &cobra.Command{
-		Use: "steer ID TEXT", Short: "Tell a mission's agents something, from their next turn", Args: exactly(2), ValidArgsFunction: a.completeID,
-		Long:    "Tell a mission's agents something, from their next turn. The reviewer and the receipt have it too, and the checks stay as they are.",
-		Example: `  r1 steer latest "keep the public API as it is"`,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			ctx := cmd.Context()
-			j, err := a.readNamed(ctx, args[0])
+		Use:   "steer ID TEXT",
+		Short: "Tell a mission's agents something, from their next turn",
+		Long: "Tell a mission's agents something, from their next turn.\n" +
+			"The critic and the receipt have it too, and the checks stay as they are.",
+		Example:           `  r1 steer latest "keep the public API as it is"`,
+		Args:              exactly(2),
+		ValidArgsFunction: a.completeID,
+		RunE: action(func(ctx context.Context, args []string) error {
+			s, err := a.findState(ctx, args[0])
 			if err != nil {
 				return err
 			}
-			if err := a.order(ctx, j, contracts.AgentSteered{By: a.env.Operator(), Text: a.words(j.State(), args[1]), Task: task}); err != nil {
+			s, err = a.operator.Order(ctx, s.ID, missions.Steer{Text: a.operator.Words(s, args[1]), Task: task})
+			if err != nil {
 				return fmt.Errorf("cannot steer: %w", err)
 			}
-			s, when := j.State(), "on its next turn"
-			atWork := func(t mission.Task) bool { return !t.Accepted && t.Claim == nil && cmp.Or(task, t.ID) == t.ID }
-			switch {
-			case s.AwaitsPlan():
-				when = "after r1 approve " + s.ID
-			case s.Status() != contracts.Running || !a.attended(s):
-				when = "after r1 resume " + s.ID
-			case s.Tasks != nil && !slices.ContainsFunc(s.Tasks, atWork):
-				when = "once the checks have run; its work then comes back from the gate"
-			}
-			return a.confirmed(ctx, s, "The agent will hear that %s.", when)
-		},
+			return a.confirmed(ctx, s, "The agent will hear that %s.", a.whenHeard(s, task))
+		}),
 	}
 	cmd.Flags().StringVar(&task, "task", "", "tell only the agent of the task with this `ID`")
 	return cmd
+}
+
+// whenHeard says when the agent of a task, or of any, will hear an operator's word.
+func (a *app) whenHeard(s *mission.State, task string) string {
+	atWork := func(t mission.Task) bool { return !t.Accepted && t.Claim == nil && cmp.Or(task, t.ID) == t.ID }
+	switch {
+	case s.AwaitsPlan():
+		return "after r1 approve " + s.ID
+	case s.Status() != contracts.Running || a.operator.Stranded(s):
+		return "after r1 resume " + s.ID
+	case s.Tasks != nil && !slices.ContainsFunc(s.Tasks, atWork):
+		return "once the checks have run; its work then comes back from the gate"
+	}
+	return "on its next turn"
 }

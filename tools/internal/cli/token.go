@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -11,51 +12,19 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/text"
-	"github.com/r1/r1/libs/web/access"
-	"github.com/r1/r1/services/host"
 )
 
-// tokenOffice is a server's client, or the token log itself.
-type tokenOffice interface {
-	IssueToken(context.Context, contracts.TokenRequest) (contracts.Token, error)
-	Tokens(context.Context) ([]contracts.Token, error)
-	RevokeTokens(ctx context.Context, idOrPerson string) ([]contracts.Token, error)
-}
-
-type ownTokens struct{ home *host.Home }
-
-func (o ownTokens) IssueToken(ctx context.Context, req contracts.TokenRequest) (contracts.Token, error) {
-	return o.home.Tokens().Issue(ctx, o.home.Env.Operator(), req)
-}
-
-func (o ownTokens) Tokens(ctx context.Context) ([]contracts.Token, error) {
-	return o.home.Tokens().List(ctx)
-}
-
-func (o ownTokens) RevokeTokens(ctx context.Context, name string) ([]contracts.Token, error) {
-	return o.home.Tokens().Revoke(ctx, o.home.Env.Operator(), name)
-}
-
-func (a *app) withTokens(run func(context.Context, tokenOffice, []string) error) func(*cobra.Command, []string) error {
-	return a.withSite(func(ctx context.Context, args []string) error {
-		if a.server != nil {
-			return run(ctx, a.server, args)
-		}
-		return run(ctx, ownTokens{a.home}, args)
-	})
-}
-
 func (a *app) tokenCommand() *cobra.Command {
-	list := &cobra.Command{Use: "list", Short: "List the tokens", Args: exactly(0), RunE: a.withTokens(func(ctx context.Context, office tokenOffice, _ []string) error {
-		tokens, err := office.Tokens(ctx)
+	list := &cobra.Command{Use: "list", Short: "List the tokens", Args: exactly(0), RunE: a.withMissions(func(ctx context.Context, _ []string) error {
+		tokens, err := a.operator.Tokens.Tokens(ctx)
 		if err != nil {
 			return err
 		}
 		return a.showTokens(tokens)
 	})}
 	revoke := &cobra.Command{Use: "revoke ID|PERSON", Short: "End one token, or all of a person's, at once", Args: exactly(1)}
-	revoke.RunE = a.withTokens(func(ctx context.Context, office tokenOffice, args []string) error {
-		tokens, err := office.RevokeTokens(ctx, args[0])
+	revoke.RunE = a.withMissions(func(ctx context.Context, args []string) error {
+		tokens, err := a.operator.Tokens.RevokeTokens(ctx, args[0])
 		if err != nil {
 			return err
 		}
@@ -75,7 +44,7 @@ func (a *app) issueCommand() *cobra.Command {
 	cmd.Flags().StringSliceVar(&req.Projects, "project", nil, "`name` or glob of a project that it is for, or '*'; repeatable")
 	cmd.Flags().StringSliceVar(&roles, "role", []string{string(contracts.MaySubmit)}, "read, submit, approve, publish or admin; repeatable")
 	cmd.Flags().StringVar(&life, "expires", "", "how long it lasts, such as 12h or 90d (default: until it is revoked)")
-	cmd.RunE = a.withTokens(func(ctx context.Context, office tokenOffice, args []string) error {
+	cmd.RunE = a.withMissions(func(ctx context.Context, args []string) error {
 		req.Person = args[0]
 		for _, role := range roles {
 			req.Roles = append(req.Roles, contracts.Right(role))
@@ -85,10 +54,7 @@ func (a *app) issueCommand() *cobra.Command {
 		} else if life != "" {
 			req.Expires = time.Now().Add(d).UTC().Truncate(time.Millisecond)
 		}
-		if err := access.Check(req.Caller); err != nil {
-			return err
-		}
-		token, err := office.IssueToken(ctx, req)
+		token, err := a.operator.Tokens.IssueToken(ctx, req)
 		a.printed = err == nil
 		if err != nil {
 			return err
@@ -133,12 +99,12 @@ func (a *app) showTokens(tokens []contracts.Token) error {
 func (a *app) whoamiCommand() *cobra.Command {
 	return &cobra.Command{Use: "whoami", Short: "Show who R1_TOKEN stands for on a server, and what it may still spend", Args: exactly(0), RunE: action(func(ctx context.Context, _ []string) error {
 		if a.serverURL == "" {
-			return errNoServer
+			return errors.New("say which server with --server URL, or R1_SERVER")
 		}
 		if err := a.connect(ctx); err != nil {
 			return err
 		}
-		info, err := a.server.Info(ctx)
+		info, err := a.operator.Missions.Info(ctx)
 		if err != nil {
 			return err
 		}

@@ -15,6 +15,7 @@ import (
 	"github.com/r1/r1/libs/skill/invoke"
 	"github.com/r1/r1/libs/web"
 	"github.com/r1/r1/libs/web/access"
+	"github.com/r1/r1/tools/internal/operator"
 )
 
 // Backend does what the tools are asked. It must be safe for concurrent use.
@@ -23,8 +24,9 @@ type Backend interface {
 	// With fresh, it first asks the registries what has been revoked.
 	Library(ctx context.Context, fresh bool) (*skill.Library, error)
 	Invoke(ctx context.Context, call invoke.Call, answers map[string]string, fresh bool) (invoke.Report, error)
-	// Command runs r1 in a folder, and returns the JSON that it prints.
-	Command(ctx context.Context, dir string, args ...string) ([]byte, error)
+	// Operator returns the person whom the server works for, and DefaultModel the model for their missions.
+	Operator(ctx context.Context) (*operator.Operator, error)
+	DefaultModel() contracts.ModelChoice
 }
 
 // Server serves a backend.
@@ -36,6 +38,8 @@ type Server struct {
 	// library is what the tools and prompts of these names were made from.
 	library        *skill.Library
 	tools, prompts []string
+	// lastStarted is the folder of the last mission that was started here.
+	lastStarted string
 }
 
 // refreshEvery is how soon a client that only listens hears of a changed skill. Each request looks too.

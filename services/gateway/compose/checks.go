@@ -1,0 +1,147 @@
+package compose
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/r1/r1/contracts"
+	"github.com/r1/r1/libs/blob/hidden"
+	"github.com/r1/r1/libs/git"
+	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/missionfile"
+	"github.com/r1/r1/libs/project/detect"
+	"github.com/r1/r1/libs/project/shell"
+	"github.com/r1/r1/libs/text"
+)
+
+// setChecks takes the setup and the checks that were given, and detects those that were not.
+func (b *builder) setChecks(ctx context.Context) error {
+	spec := &b.Spec
+	project, err := inspect(ctx, b.asked.Repo, b.base, spec.Folder)
+	if err != nil {
+		return err
+	}
+	spec.Setup = contracts.Setup{Commands: project.Setup, Detected: true, Borrowed: project.Borrowed}
+	if b.asked.Setup != nil { // Of what would be borrowed, a setup of one's own leaves only the submodules.
+		submodules := slices.DeleteFunc(project.Borrowed, func(path string) bool { return !b.base.Has(path) })
+		spec.Setup = contracts.Setup{Commands: b.asked.Setup, Borrowed: submodules}
+	}
+
+	checks, err := missionfile.Checks(b.asked.Checks)
+	if err != nil {
+		return err
+	}
+	if b.asked.Checks == nil {
+		checks = detectedChecks(project)
+	}
+	if spec.Change != nil {
+		for _, t := range b.tasks {
+			checks = append(checks, t.Checks...)
+		}
+	}
+	spec.Checks = numbered("", checks)
+	spec.KnownFailures = b.asked.KnownFailures
+	spec.MayChange = b.asked.MayChange
+	spec.Protected = b.asked.Protected
+	return b.vetChecks(ctx)
+}
+
+func detectedChecks(project detect.Project) (checks []contracts.Check) {
+	for i, command := range slices.Concat(project.Checks, project.Others) {
+		checks = append(checks, contracts.Check{
+			Kind:    contracts.TestsCheck,
+			Origin:  contracts.FromR1,
+			Command: command,
+			NoWorse: i >= len(project.Checks),
+		})
+	}
+	return checks
+}
+
+func numbered(prefix string, checks []contracts.Check) []contracts.Check {
+	checks = slices.Clone(checks)
+	for i := range checks {
+		checks[i].ID = prefix + strconv.Itoa(i+1)
+	}
+	return checks
+}
+
+// vetChecks refuses a check that could never pass, and warns of what is unlikely to do what it seems to.
+func (b *builder) vetChecks(ctx context.Context) error {
+	all := mission.AllChecks(contracts.Contract{Spec: b.Spec, Plan: contracts.Plan{Tasks: b.Spec.Tasks}})
+	if len(all)+len(b.asked.HiddenChecks) == 0 && !b.Spec.ConfirmPlan {
+		b.warn("no test command was detected, so the best outcome is needs_review; give one with --check")
+	}
+	for _, c := range all {
+		if c.Command == "" {
+			continue
+		}
+		err := shell.Vet(c.Command)
+		if errors.Is(err, shell.ErrSyntax) && !c.Advisory && !c.NoWorse && bashRejects(ctx, c.Command) {
+			const advice = "mind its quotes, and that a YAML list in brackets splits at every comma"
+			return fmt.Errorf("check `%s`: %w; %s", text.Line(c.Command, 200), err, advice)
+		}
+		if err == nil {
+			err = shell.Doubt(c.Command)
+		}
+		if err != nil {
+			b.warn("check `%s`: %v", c.Command, err)
+		}
+	}
+	for _, glob := range b.Spec.Protected {
+		odd := strings.ContainsAny(glob, ", \\~") || filepath.IsAbs(glob)
+		covered := func(name string) bool { return mission.Covers([]string{glob}, name) }
+		if odd && !slices.ContainsFunc(b.base.Files.Paths(), covered) {
+			b.warn("protected: %q matches no file; give a list, with each path from the repository's root", glob)
+		}
+	}
+	return nil
+}
+
+// bashRejects has the real shell read a command without running it, since r1's own parser does not know all of its
+// syntax.
+func bashRejects(ctx context.Context, command string) bool {
+	read := exec.CommandContext(ctx, "bash", "-O", "extglob", "-n")
+	read.Env, read.Stdin = []string{}, strings.NewReader(command)
+	return errors.As(read.Run(), new(*exec.ExitError))
+}
+
+// hideChecks stores the hidden checks, and adds only their salted digests to the contract.
+func (b *builder) hideChecks(ctx context.Context) error {
+	for i, asked := range b.asked.HiddenChecks {
+		check, err := missionfile.Hidden(asked)
+		if err != nil {
+			return err
+		}
+		digest, err := hidden.Put(ctx, b.Hidden, check)
+		if err != nil {
+			return err
+		}
+		b.Spec.Checks = append(b.Spec.Checks, contracts.Check{
+			ID:       fmt.Sprint(mission.HiddenPrefix, i+1),
+			Kind:     contracts.HiddenCheck,
+			Origin:   contracts.FromUser,
+			Secret:   digest,
+			Advisory: check.Advisory,
+		})
+	}
+	return nil
+}
+
+// inspect detects how a tree of a repository is set up and tested. Checked-out submodules count as borrowed.
+func inspect(ctx context.Context, repo *git.Repository, tree *git.Tree, folder string) (detect.Project, error) {
+	ignored, _, err := repo.Ignored(ctx)
+	if err != nil {
+		return detect.Project{}, err
+	}
+	borrowable := slices.DeleteFunc(ignored, func(dir string) bool { return detect.Frozen(repo.Root, dir) })
+	project, err := detect.Detect(ctx, tree, borrowable, folder)
+	project.Borrowed = append(project.Borrowed, git.CheckedOut(repo.Root, tree.Files)...)
+	return project, err
+}

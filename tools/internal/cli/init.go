@@ -1,0 +1,181 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/r1/r1/contracts"
+	"github.com/r1/r1/libs/git"
+	"github.com/r1/r1/libs/mission/grant"
+	"github.com/r1/r1/libs/missionfile"
+	"github.com/r1/r1/libs/project/detect"
+	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/services/gateway/compose"
+	"github.com/r1/r1/services/gateway/grants"
+)
+
+// offerRepository starts a repository in a folder that holds nothing but documents, if the user agrees.
+func (a *app) offerRepository(ctx context.Context, yes bool) error {
+	dir, err := os.Getwd()
+	if err != nil {
+		return err
+	}
+	repo, lacking := a.repository(ctx)
+	if lacking == nil {
+		_, lacking = repo.Resolve(ctx, "HEAD")
+		dir = repo.Root
+	}
+	if !errors.Is(lacking, git.ErrNoRepository) && !errors.Is(lacking, git.ErrNoCommit) {
+		return nil // What else is wrong shows later.
+	}
+	files, fresh := documents(dir, a.env.HomeDir())
+	offer := "start a git repository here, with a first commit of " + cmp.Or(text.Some(files, 5), "nothing")
+	switch {
+	case !fresh || dir == a.env.Get("HOME"):
+		return lacking
+	case !yes && !a.confirm(ctx, "Shall r1 "+offer+"?", true):
+		return fmt.Errorf("%w, or pass --git-init to have r1 %s", lacking, offer)
+	}
+	return git.Start(ctx, dir, a.env, files)
+}
+
+// maxDocuments is more than a project that has not begun would have.
+const maxDocuments = 100
+
+// documents lists the files that a first commit would take, and reports whether there are no others. Hidden ones may be
+// private, so it leaves them.
+func documents(dir, state string) (names []string, only bool) {
+	files := git.Files{}
+	err := filepath.WalkDir(dir, func(path string, d fs.DirEntry, err error) error {
+		name, _ := filepath.Rel(dir, path)
+		hidden := name != "." && strings.HasPrefix(filepath.Base(name), ".") && name != ".gitignore" || path == state
+		switch {
+		case err != nil || len(files) > maxDocuments:
+			return cmp.Or(err, fs.ErrInvalid)
+		case hidden && d.IsDir():
+			return fs.SkipDir
+		case !hidden && !d.IsDir():
+			files[name] = git.File{}
+		}
+		return nil
+	})
+	return files.Paths(), err == nil && detect.Bare(files)
+}
+
+func (a *app) initCommand() *cobra.Command {
+	var force, yes bool
+	cmd := &cobra.Command{Use: "init", Short: "Write a commented r1.yaml for this repository", Args: exactly(0), RunE: func(cmd *cobra.Command, _ []string) error {
+		ctx := cmd.Context()
+		if err := a.offerRepository(ctx, yes); err != nil {
+			return err
+		}
+		repo, tree, err := a.head(ctx)
+		if err != nil {
+			return err
+		}
+		there, err := compose.CheckedOutDefaults(repo.Root)
+		if err != nil && !force {
+			return err
+		}
+		path := filepath.Join(repo.Root, cmp.Or(there.Path, missionfile.DefaultsName))
+		if _, err := os.Lstat(path); err == nil && !force {
+			return fmt.Errorf("%s is there already; pass --force to replace it", path)
+		}
+		dirs, files, err := repo.Ignored(ctx)
+		if err != nil {
+			return err
+		}
+		project, err := detect.Detect(ctx, tree, nil, "")
+		needs, unread := detect.Needs(ctx, tree, files)
+		if err = cmp.Or(err, unread); err != nil {
+			return err
+		}
+		borrowing, _ := detect.Detect(ctx, tree, dirs, "")
+		project.Borrowed = borrowing.Borrowed
+		if err := errors.Join(os.RemoveAll(path), os.WriteFile(path, []byte(missionfile.Starter(project, needs)), 0o644)); err != nil {
+			return err
+		}
+		return a.say("Wrote " + path + ". Read it and commit it, then run " + map[bool]string{true: "r1 allow and "}[grant.List(needs.Grants) != nil] + "r1 doctor.")
+	}}
+	cmd.Flags().BoolVar(&force, "force", false, "replace an r1.yaml that is there")
+	gitInitFlag(cmd, &yes)
+	return cmd
+}
+
+func gitInitFlag(cmd *cobra.Command, yes *bool) {
+	cmd.Flags().BoolVar(yes, "git-init", false, "in a folder with nothing but documents, start a git repository without asking")
+}
+
+func (a *app) head(ctx context.Context) (*git.Repository, *git.Tree, error) {
+	repo, err := a.repository(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	head, err := repo.Resolve(ctx, "HEAD")
+	if err != nil {
+		return nil, nil, err
+	}
+	tree, err := repo.Tree(ctx, head.Tree)
+	return repo, tree, err
+}
+
+func (a *app) revoke(repo *git.Repository) error {
+	if err := grants.Allow(a.env, repo.Root, contracts.Grants{}); err != nil {
+		return fmt.Errorf("the grants still stand: %w", err)
+	}
+	return a.say("r1.yaml is granted nothing.")
+}
+
+func (a *app) allowCommand() *cobra.Command {
+	var revoke, yes bool
+	cmd := &cobra.Command{
+		Use: "allow", Short: "Grant this checkout what its committed r1.yaml asks for now", Args: exactly(0),
+		Long: "Grant this checkout what its committed r1.yaml asks for now, for every later mission.\nWhatever a later r1.yaml adds needs allowing again.",
+		RunE: a.withHome(func(ctx context.Context, _ []string) error {
+			repo, tree, err := a.head(ctx)
+			if err != nil {
+				return err
+			}
+			if revoke {
+				return a.revoke(repo)
+			}
+			defaults, err := compose.CommittedDefaults(ctx, tree)
+			if err != nil {
+				return err
+			}
+			if defaults.Path == "" {
+				return errors.New("HEAD has no r1.yaml; commit one, or write one with r1 init")
+			}
+			f, err := defaults.Parse()
+			if err != nil {
+				return err
+			}
+			var list string
+			for _, g := range grant.List(f.Grants) {
+				list += "\n  " + text.Line(g.String(), 400)
+			}
+			if list != "" && !yes && a.interactive() && !a.confirm(ctx, "r1.yaml asks for:"+list+"\nGrant that?", false) {
+				return refusal{errors.New("nothing was granted")}
+			}
+			if err := grants.Allow(a.env, repo.Root, f.Grants); err != nil {
+				return err
+			}
+			if a.json {
+				return a.printJSON(f.Grants)
+			}
+			_, err = fmt.Fprintln(a.stdout, "r1.yaml is granted:"+cmp.Or(list, " nothing, which is all that it asks for"))
+			return err
+		}),
+	}
+	cmd.Flags().BoolVar(&revoke, "revoke", false, "take every grant back")
+	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask")
+	return cmd
+}
