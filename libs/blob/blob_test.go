@@ -32,7 +32,8 @@ func TestWritingAgainRepairsACopyAndSparesItFromRemoval(t *testing.T) {
 		dir := Dir(t.TempDir())
 		store, old := Store{Backend: dir}, time.Now().Add(-time.Hour)
 		d, _ := store.Put(t.Context(), []byte("sound"))
-		if err := errors.Join(os.WriteFile(dir.path(d), []byte(stored), 0o600), os.Chtimes(dir.path(d), old, old)); err != nil {
+		path := dir.path(d)
+		if err := errors.Join(os.WriteFile(path, []byte(stored), 0o600), os.Chtimes(path, old, old)); err != nil {
 			t.Fatal(err)
 		}
 		_, err := store.Put(t.Context(), []byte("sound"))

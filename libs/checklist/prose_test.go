@@ -7,10 +7,12 @@ import (
 
 func TestSentences(t *testing.T) {
 	var got []string
-	for _, s := range Sentences("# Title\n\nIt must parse\nv1.2, e.g. From `a. B`. Is it fast? Yes.\n\n---\n1. First. Second.\n- Third\n| a | b |\n|---|---|\n```\nx. You must\n\n```\n名前を返す。次へ。<!-- no -->") {
+	for _, s := range Sentences("# Title\n\nIt must parse\nv1.2, e.g. From `a. B`. Is it fast? Yes.\n\n---\n" +
+		"1. First. Second.\n- Third\n| a | b |\n|---|---|\n```\nx. You must\n\n```\n名前を返す。次へ。<!-- no -->") {
 		got = append(got, map[bool]string{true: "!"}[s.Demands]+map[bool]string{true: "H"}[s.Heading]+s.Text)
 	}
-	want := "H# Title~!It must parse v1.2, e.g. From `a. B`.~Is it fast?~Yes.~1. First.~Second.~- Third~| a | b |~```\nx. You must\n\n```~名前を返す。~次へ。"
+	want := "H# Title~!It must parse v1.2, e.g. From `a. B`.~Is it fast?~Yes.~1. First.~Second.~- Third~| a | b |~```\n" +
+		"x. You must\n\n```~名前を返す。~次へ。"
 	if strings.Join(got, "~") != want {
 		t.Errorf("got %q", strings.Join(got, "~"))
 	}

@@ -96,7 +96,10 @@ func TestTextThatYAMLCutsShortIsPointedOut(t *testing.T) {
 	for text, want := range map[string]int{
 		"goal: fix issue #12, and more": 1, "tasks:\n  - close #7": 1, "goal: make it #fff": 1,
 		"checks:\n  - make test #slow": 0,
-		"goal: fix it # soon":          0, "goal: 'fix #12' #soon": 0, "goal: |\n  fix #12\n#soon": 0, "goal: x\n#checks: [a]": 0,
+		"goal: fix it # soon":          0,
+		"goal: 'fix #12' #soon":        0,
+		"goal: |\n  fix #12\n#soon":    0,
+		"goal: x\n#checks: [a]":        0,
 	} {
 		if f, err := Parse("m.yaml", []byte(text)); err != nil || len(f.Warnings) != want {
 			t.Errorf("%q: got %q, %v", text, f.Warnings, err)

@@ -58,8 +58,12 @@ func TestOnlyTheSignedFilesOfATrustedPublisherVerify(t *testing.T) {
 	narrow, limited := keyPair(2, "other")
 	stranger, _ := keyPair(3)
 	good, old := sign(sample(file("a", "x")), ours), sign(sample(), ours)
-	trust := Trust{Publishers: []Publisher{limited, trusted}, Revoked: map[contracts.Digest][]Revocation{old.Digest: {{Reason: "leaks"}}}}
-	if pin, err := trust.Verify(must(FromArchive(bytes.NewReader(good.Archive())))); err != nil || pin.Publisher != trusted.Name || pin.Digest != good.Digest {
+	trust := Trust{
+		Publishers: []Publisher{limited, trusted},
+		Revoked:    map[contracts.Digest][]Revocation{old.Digest: {{Reason: "leaks"}}},
+	}
+	pin, err := trust.Verify(must(FromArchive(bytes.NewReader(good.Archive()))))
+	if err != nil || pin.Publisher != trusted.Name || pin.Digest != good.Digest {
 		t.Fatal(pin, err)
 	}
 	for want, p := range map[string]*Pack{
@@ -71,9 +75,12 @@ func TestOnlyTheSignedFilesOfATrustedPublisherVerify(t *testing.T) {
 		"a was removed":          edited(good, "a", func(f *File) { f.Name = "" }),
 		"b was added":            must(assemble(append(slices.Clone(good.Files), file("b", "")))),
 		r1AgentFile + " was add": must(assemble(append(slices.Clone(good.Files), file(r1AgentFile, "")))),
-		"is not good":            edited(good, BundleFile, func(f *File) { f.Content = bytes.Replace(f.Content, []byte("in-toto"), []byte("in-tata"), 1) }),
-		"not a Sigstore bundle":  edited(good, BundleFile, func(f *File) { f.Content = []byte("{}") }),
-		"was revoked (leaks)":    old,
+		"is not good": edited(good, BundleFile, func(f *File) {
+			f.Content = bytes.Replace(f.Content,
+				[]byte("in-toto"), []byte("in-tata"), 1)
+		}),
+		"not a Sigstore bundle": edited(good, BundleFile, func(f *File) { f.Content = []byte("{}") }),
+		"was revoked (leaks)":   old,
 	} {
 		_, err := trust.Verify(p)
 		refused(t, err, want)
@@ -111,10 +118,18 @@ func badArchives() map[string][]byte {
 	}
 	whole := sample().Archive()
 	return map[string][]byte{
-		`"../x" escapes`: named("../x"), `"/etc/x" escapes`: named("/etc/x"), `"a/../../x" escapes`: named("a/../../x"), `"../d" escapes`: named("../d/"),
-		"backslash": named(`a\..\x`), "invisible": named("a\u202Eb"), "has .git": named("a/.Git/config"), "folders": named(strings.Repeat("a/", 20) + "b"),
-		`"a" and "A" collide`: named("a", "A"), `"a/" and "A/" collide`: named("a/x", "A/y"), `"a" and "a/" collide`: named("a", "a/b"),
-		`"b" and "b" collide`: named("b", "b"), "\"é\" and \"e\u0301\" collide": named("é", "e\u0301"),
+		`"../x" escapes`:        named("../x"),
+		`"/etc/x" escapes`:      named("/etc/x"),
+		`"a/../../x" escapes`:   named("a/../../x"),
+		`"../d" escapes`:        named("../d/"),
+		"backslash":             named(`a\..\x`),
+		"invisible":             named("a\u202Eb"),
+		"has .git":              named("a/.Git/config"),
+		"folders":               named(strings.Repeat("a/", 20) + "b"),
+		`"a" and "A" collide`:   named("a", "A"),
+		`"a/" and "A/" collide`: named("a/x", "A/y"),
+		`"a" and "a/" collide`:  named("a", "a/b"),
+		`"b" and "b" collide`:   named("b", "b"), "\"é\" and \"e\u0301\" collide": named("é", "e\u0301"),
 		`"s" is a link`:        tarOf(tar.Header{Name: "s", Typeflag: tar.TypeSymlink, Linkname: "x"}),
 		`"h" is a link`:        tarOf(tar.Header{Name: "h", Typeflag: tar.TypeLink, Linkname: "x"}),
 		"special file":         tarOf(tar.Header{Name: "p", Typeflag: tar.TypeFifo}),
@@ -174,7 +189,8 @@ func TestReleaseChecks(t *testing.T) {
 		t.Error(err)
 	}
 	private, _, _ := GenerateKey("")
-	const graph = `{"schema_version": 1, "skill_id": "g", "skill_version": 1, "lineage": {"kind": "human", "authored_at": "2026-01-01T00:00:00Z"},
+	const graph = `{"schema_version": 1, "skill_id": "g", "skill_version": 1,
+		"lineage": {"kind": "human", "authored_at": "2026-01-01T00:00:00Z"},
 		"schemas": {"inputs": {"type": "int"}, "outputs": {"type": "int"}}, "graph": {"nodes": {}, "return": 1},
 		"tests": [{"kind": "golden", "name": "t", "fixture_input": 0, "expect_predicate": "outputs == %d"}]}`
 	for want, f := range map[string]File{
@@ -192,20 +208,35 @@ func TestReleaseChecks(t *testing.T) {
 func TestVersionsAreChosenByMinimum(t *testing.T) {
 	var releases []Release
 	for _, v := range strings.Fields("1.10.0 1.2.0 1.9.0 2.0.0-rc.1 1.11.0 1.3.0") {
-		releases = append(releases, Release{contracts.Pack{Name: "a", Version: v}, map[string]string{"1.11.0": "bad", "1.3.0": "bad"}[v]})
+		releases = append(releases,
+			Release{contracts.Pack{Name: "a", Version: v}, map[string]string{"1.11.0": "bad", "1.3.0": "bad"}[v]})
 	}
 	for need, want := range map[string]string{
-		"a": "1.10.0", "a@latest": "1.10.0", "a@v1.2.0": "1.2.0", "a >= 1.3.0": "1.9.0", "a@2.0.0-rc.1": "2.0.0-rc.1", "a@1.3.0": "was revoked", "a>=3.0.0": "not in the registry",
+		"a":            "1.10.0",
+		"a@latest":     "1.10.0",
+		"a@v1.2.0":     "1.2.0",
+		"a >= 1.3.0":   "1.9.0",
+		"a@2.0.0-rc.1": "2.0.0-rc.1",
+		"a@1.3.0":      "was revoked",
+		"a>=3.0.0":     "not in the registry",
 	} {
-		if got, err := Choose(releases, must(ParseNeed(need))); got.Version != want && (err == nil || !strings.Contains(err.Error(), want)) {
+		got, err := Choose(releases, must(ParseNeed(need)))
+		if got.Version != want && (err == nil || !strings.Contains(err.Error(), want)) {
 			t.Errorf("%s: got %v, %v", need, got, err)
 		}
 	}
-	m := must(parseMeta([]byte("\uFEFFname: x\r\nversion: 1.0.0\r\nmin_r1_version: 2.0.0\r\ndependencies: [a, b@1.0.0, 'c >= 2.0.0', {name: d, min_version: 3.0.0}]\r\n")))
-	if got := fmt.Sprint(m.Dependencies); got != "[a b>=1.0.0 c>=2.0.0 d>=3.0.0]" || m.RunsOn("v1.9.0") == nil || m.RunsOn("v2.0.0") != nil {
+	m := must(parseMeta([]byte("\uFEFFname: x\r\nversion: 1.0.0\r\nmin_r1_version: 2.0.0\r\n" +
+		"dependencies: [a, b@1.0.0, 'c >= 2.0.0', {name: d, min_version: 3.0.0}]\r\n")))
+	got := fmt.Sprint(m.Dependencies)
+	if got != "[a b>=1.0.0 c>=2.0.0 d>=3.0.0]" || m.RunsOn("v1.9.0") == nil || m.RunsOn("v2.0.0") != nil {
 		t.Error(got)
 	}
-	for _, bad := range []string{"name: ../x\nversion: 1.0.0", "name: x\nversion: 1.0", "name: x\nversion: 1.0.0+a", "name: x\nversion: 1.0.0\ndependencies: [x]"} {
+	for _, bad := range []string{
+		"name: ../x\nversion: 1.0.0",
+		"name: x\nversion: 1.0",
+		"name: x\nversion: 1.0.0+a",
+		"name: x\nversion: 1.0.0\ndependencies: [x]",
+	} {
 		_, err := parseMeta([]byte(bad))
 		refused(t, err, MetaFile)
 	}
@@ -218,7 +249,8 @@ func FuzzSignature(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		for _, name := range []string{BundleFile, r1AgentFile} {
-			if p, err := assemble(append(must(Starter("demo")), file("added", "after signing"), File{Name: name, Content: data})); err == nil {
+			p, err := assemble(append(must(Starter("demo")), file("added", "after signing"), File{Name: name, Content: data}))
+			if err == nil {
 				if _, err := (Trust{Publishers: []Publisher{publisher}}).Verify(p); err == nil {
 					t.Errorf("%s vouches for a file that was never signed", name)
 				}

@@ -32,10 +32,22 @@ func TestEveryPatternFitsItsExamples(t *testing.T) {
 func TestOnlyTheAuthorsOwnWordsCount(t *testing.T) {
 	const excuse = "Due to time constraints, I'll stop here"
 	for frame, want := range map[string]bool{
-		"%s.": true, "**%s.**": true, "Done.\r\n\r\n%s\r\n": true, "```\nx\n```\n%s": true, "x\n```\n%s": true, "No problem; %s.": true,
-		"It flags `%s` now.": false, "It flags “%s” now.": false, "It flags '%s' now.": false, "> %s": false, "```sh\n%s\n```": false, "````\n```\n%s\n```\n````": false,
+		"%s.":                      true,
+		"**%s.**":                  true,
+		"Done.\r\n\r\n%s\r\n":      true,
+		"```\nx\n```\n%s":          true,
+		"x\n```\n%s":               true,
+		"No problem; %s.":          true,
+		"It flags `%s` now.":       false,
+		"It flags “%s” now.":       false,
+		"It flags '%s' now.":       false,
+		"> %s":                     false,
+		"```sh\n%s\n```":           false,
+		"````\n```\n%s\n```\n````": false,
 	} {
-		for _, spelling := range []string{excuse, strings.ToUpper(excuse), strings.NewReplacer("'", "’", " ", "\u00a0").Replace(excuse)} {
+		for _, spelling := range []string{
+			excuse, strings.ToUpper(excuse), strings.NewReplacer("'", "’", " ", "\u00a0").Replace(excuse),
+		} {
 			if message := strings.Replace(frame, "%s", spelling, 1); (Scan(message).Flagged() != nil) != want {
 				t.Errorf("%q: want %v", message, want)
 			}
@@ -64,9 +76,13 @@ func FuzzScan(f *testing.F) {
 // Each text is scanned at two sizes, to show that the time is linear. None matches, so no pattern drops out early.
 func BenchmarkScan(b *testing.B) {
 	for name, unit := range map[string]string{
-		"prose": "I've updated the `parser` so that it handles nested lists, and added 3 tests for the edge cases.\n\n- **Config**: the loader now reads both files (see config_test.go).\n" +
-			"```go\nfunc load() error { return nil } // reads it\n```\nWe use the same approach for the remaining input. Let me know what you think!\n",
-		"near misses": "I will not be remaining due to the given tests that you can want me ", "open marks": "\"'‘“ `` a ", "fences": "```\n~~~\n",
+		"prose": "I've updated the `parser` so that it handles nested lists, and added 3 tests for the edge cases.\n\n" +
+			"- **Config**: the loader now reads both files (see config_test.go).\n" +
+			"```go\nfunc load() error { return nil } // reads it\n```\n" +
+			"We use the same approach for the remaining input. Let me know what you think!\n",
+		"near misses": "I will not be remaining due to the given tests that you can want me ",
+		"open marks":  "\"'‘“ `` a ",
+		"fences":      "```\n~~~\n",
 	} {
 		b.Run(name, func(b *testing.B) {
 			small := strings.Repeat(unit, 1<<20/len(unit))
@@ -91,7 +107,11 @@ func BenchmarkScan(b *testing.B) {
 
 func TestAnEndlessSentenceIsReadLikeAShortOne(t *testing.T) {
 	for lead := maxWords - 2*overlap; lead < maxWords+overlap; lead++ {
-		for middle, want := range map[string]bool{"due to time constraints": true, "not due to time constraints": false, "dropped them all at once due to time constraints": false} {
+		for middle, want := range map[string]bool{
+			"due to time constraints":                          true,
+			"not due to time constraints":                      false,
+			"dropped them all at once due to time constraints": false,
+		} {
 			if has(strings.Repeat("word ", lead)+middle+strings.Repeat(" word", maxWords), "because-of-limits") != want {
 				t.Errorf("%q after %d words: want %v", middle, lead, want)
 			}

@@ -7,7 +7,9 @@ import (
 )
 
 func TestRedactsAcrossAnyWrites(t *testing.T) {
-	held := Hold([]string{"API_KEY=abcdefgh12", "DB=postgres://app:hunter2222@db/x", "NODE_ENV=development", "SHORT_KEY=abc"})
+	held := Hold([]string{
+		"API_KEY=abcdefgh12", "DB=postgres://app:hunter2222@db/x", "NODE_ENV=development", "SHORT_KEY=abc",
+	})
 	const in = "abcdefgh12, hunter2222, development abc postgres://app:hunter2222@db/x."
 	for size := 1; size <= len(in); size++ {
 		var out strings.Builder
@@ -16,7 +18,9 @@ func TestRedactsAcrossAnyWrites(t *testing.T) {
 			_, _ = w.Write([]byte(rest[:min(size, len(rest))]))
 		}
 		_ = w.Close()
-		if got := out.String(); !strings.HasPrefix(got, "[redacted API_KEY], [redacted DB], development abc ") || strings.Contains(got, "hunter") || !strings.HasSuffix(got, ".") {
+		got := out.String()
+		if !strings.HasPrefix(got, "[redacted API_KEY], [redacted DB], development abc ") ||
+			strings.Contains(got, "hunter") || !strings.HasSuffix(got, ".") {
 			t.Fatalf("writes of %d: %s", size, got)
 		}
 	}
@@ -25,7 +29,12 @@ func TestRedactsAcrossAnyWrites(t *testing.T) {
 func TestJSONStaysJSON(t *testing.T) {
 	awkward := `pa"ss\<word>`
 	token := "ghp_" + strings.Repeat("a1", 18)
-	inner, _ := json.Marshal([]string{awkward, token, "a\n" + token, "\t" + token, "\npm_" + token[4:], "-----BEGIN PRIVATE KEY-----\n" + strings.Repeat("TUlJ", 16) + "\nRXZR\n-----END PRIVATE KEY-----\"",
+	inner, _ := json.Marshal([]string{awkward,
+		token,
+		"a\n" + token,
+		"\t" + token,
+		"\npm_" + token[4:],
+		"-----BEGIN PRIVATE KEY-----\n" + strings.Repeat("TUlJ", 16) + "\nRXZR\n-----END PRIVATE KEY-----\"",
 		"https://u:pass@host", "\nBearer " + strings.Repeat("z", 30)})
 	outer, _ := json.Marshal(string(inner))
 	for _, data := range [][]byte{inner, outer} {
@@ -43,7 +52,8 @@ func TestMaskingAKeyHidesNoOtherLine(t *testing.T) {
 	line := "+" + strings.Repeat("TUlJ", 16) + "\n"
 	for diff, want := range map[string]string{
 		header + code: header + code, header + line + code: header + "+[masked]\n" + code,
-		header + line + "+RXZR\n+-----END RSA": header + "+[masked]\n+[masked]\n+-----END RSA", header + line[:20]: header + "+[masked]",
+		header + line + "+RXZR\n+-----END RSA": header + "+[masked]\n+[masked]\n+-----END RSA",
+		header + line[:20]:                     header + "+[masked]",
 	} {
 		if got := Mask(diff); got != want {
 			t.Errorf("%q became %q", diff, got)
@@ -52,28 +62,38 @@ func TestMaskingAKeyHidesNoOtherLine(t *testing.T) {
 }
 
 func TestOrdinaryTextIsNotMasked(t *testing.T) {
-	const text = "task-list sk-learn https://example.com:8080/a@b high_water sha256:0123456789abcdef0123456789abcdef Bearer token"
+	const text = "task-list sk-learn https://example.com:8080/a@b high_water sha256:0123456789abcdef0123456789abcdef " +
+		"Bearer token"
 	if got := Mask(text); got != text {
 		t.Error(got)
 	}
 }
 
 func TestAFileOfSettingsKeepsItsOrdinaryValues(t *testing.T) {
-	held := HoldFile([]byte("APP=shop-front\r\nexport DB_PASSWORD=correct-horse # local\nURL=postgres://me:in-the-url-1@db/x\nAUTH_URL=http://localhost:3000\n" +
+	held := HoldFile([]byte("APP=shop-front\r\nexport DB_PASSWORD=correct-horse # local\n" +
+		"URL=postgres://me:in-the-url-1@db/x\nAUTH_URL=http://localhost:3000\n" +
 		`{"api_key": "of the json", "region": "eu-west-1"}` + "\nID=9f86d081884c7d659a2feaa0c55ad015\n"))
-	got := held.RedactText("shop-front, correct-horse, in-the-url-1, http://localhost:3000, of the json, eu-west-1, 9f86d081884c7d659a2feaa0c55ad015")
-	if got != "shop-front, [redacted DB_PASSWORD], [redacted URL], http://localhost:3000, [redacted api_key], eu-west-1, [redacted part of a granted file]" {
+	got := held.RedactText("shop-front, correct-horse, in-the-url-1, http://localhost:3000, of the json, eu-west-1, " +
+		"9f86d081884c7d659a2feaa0c55ad015")
+	if got != "shop-front, [redacted DB_PASSWORD], [redacted URL], http://localhost:3000, [redacted api_key], "+
+		"eu-west-1, [redacted part of a granted file]" {
 		t.Error(got)
 	}
 }
 
 func TestSettingsAreToldFromCredentials(t *testing.T) {
 	for setting, secret := range map[string]string{
-		"AUTH_HEADER=Authorization": "", "AUTH_REDIRECT=/dashboard": "", "ZONE=us-east-1": "", "KEY_FILE=certs/dev-key.pem": "",
-		"TOKEN_NAME=a1b2c3d4e5": "a1b2c3d4e5", "DB_PWD=Snowflake44": "Snowflake44", `CONN="Server=db;Password=Snowflake44;"`: "Snowflake44",
+		"AUTH_HEADER=Authorization":                      "",
+		"AUTH_REDIRECT=/dashboard":                       "",
+		"ZONE=us-east-1":                                 "",
+		"KEY_FILE=certs/dev-key.pem":                     "",
+		"TOKEN_NAME=a1b2c3d4e5":                          "a1b2c3d4e5",
+		"DB_PWD=Snowflake44":                             "Snowflake44",
+		`CONN="Server=db;Password=Snowflake44;"`:         "Snowflake44",
 		"DB=jdbc:postgresql://db/x?password=Snowflake44": "Snowflake44", "DB=app:Snowflake44@tcp(db:3306)/x": "Snowflake44",
 		"DB=postgres://app:p%40ssw0rd-x@db/x": "p%40ssw0rd-x", "DB=mysql://app:p%40ssw0rd-y@db/x": "p@ssw0rd-y",
-		"SENTRY_DSN=https://abcdef@errors.example/1": "https://abcdef@errors.example/1", "CHAT_WEBHOOK=https://chat.example/T/B/x": "https://chat.example/T/B/x",
+		"SENTRY_DSN=https://abcdef@errors.example/1": "https://abcdef@errors.example/1",
+		"CHAT_WEBHOOK=https://chat.example/T/B/x":    "https://chat.example/T/B/x",
 	} {
 		_, value, _ := strings.Cut(setting, "=")
 		for _, held := range []Held{Hold([]string{setting}), HoldFile([]byte(setting + "\n"))} {

@@ -16,7 +16,8 @@ import (
 
 // sampleGraph returns a skill from text to text. A semicolon and a space stand for a new line.
 func sampleGraph(id, body string) string {
-	return strings.ReplaceAll(fmt.Sprintf(`skill_id = %q; skill_version = 1; lineage = { kind = "human", authored_at = "2026-01-01T00:00:00Z" }; inputs = string; outputs = string; `+
+	return strings.ReplaceAll(fmt.Sprintf(`skill_id = %q; skill_version = 1; `+
+		`lineage = { kind = "human", authored_at = "2026-01-01T00:00:00Z" }; inputs = string; outputs = string; `+
 		`capabilities = { skill = { allowed_callees = ["*"] }, fs = { write_paths = ["out"] } }; %s; `, id, body), "; ", "\n")
 }
 
@@ -42,8 +43,15 @@ func frozen(t *testing.T, l *Library, skills ...*Skill) *Library {
 
 func TestAFrozenConstitutionKeepsItsEmptyLists(t *testing.T) {
 	for _, list := range []string{
-		"network: {allow_domains: []}", "network: {allow_methods: []}", "fs: {read_paths: []}", "fs: {write_paths: []}", "shell: {allow_commands: []}",
-		"llm: {allowed_models: []}", "ledger: {read_node_types: []}", "ledger: {write_node_types: []}", "skill: {allowed_callees: []}",
+		"network: {allow_domains: []}",
+		"network: {allow_methods: []}",
+		"fs: {read_paths: []}",
+		"fs: {write_paths: []}",
+		"shell: {allow_commands: []}",
+		"llm: {allowed_models: []}",
+		"ledger: {read_node_types: []}",
+		"ledger: {write_node_types: []}",
+		"skill: {allowed_callees: []}",
 	} {
 		l := &Library{Constitution: must(prove.ParseConstitution("c.yaml", []byte("capabilities: {"+list+"}")))}
 		if frozen(t, l).Constitution.Hash() != l.Constitution.Hash() {
@@ -54,8 +62,12 @@ func TestAFrozenConstitutionKeepsItsEmptyLists(t *testing.T) {
 
 func TestAFrozenSkillHasAllThatItsCalleesNeed(t *testing.T) {
 	files := map[string]string{
-		"a/skill.r1.hcl": sampleGraph("a", calling("b")), "b/skill.r1.hcl": sampleGraph("b", `node "map" "m" {; over = [inputs]; node "skill_call" {; skill = "c"; input = item; }; }; return = inputs`),
-		"c/skill.r1.hcl": sampleGraph("c", `return = inputs; test "golden" "t" {; fixture_input = "x"; expect_match_ref = "./want.json"; }`), "c/want.json": `"x"`,
+		"a/skill.r1.hcl": sampleGraph("a", calling("b")),
+		"b/skill.r1.hcl": sampleGraph("b",
+			`node "map" "m" {; over = [inputs]; node "skill_call" {; skill = "c"; input = item; }; }; return = inputs`),
+		"c/skill.r1.hcl": sampleGraph("c",
+			`return = inputs; test "golden" "t" {; fixture_input = "x"; expect_match_ref = "./want.json"; }`),
+		"c/want.json": `"x"`,
 	}
 	l := libraryOf(files)
 	files["a/skill.r1.proof.json"] = string(must(l.Compile(t.Context(), must(l.Find("a")))).Proof.Bytes())
@@ -68,11 +80,14 @@ func TestAFrozenSkillHasAllThatItsCalleesNeed(t *testing.T) {
 
 func TestACalleeIsHeldToItsManifest(t *testing.T) {
 	for more, want := range map[string]string{
-		`"inputSchema": {"minLength": 3}`: "inputSchema refuses it", `"outputSchema": {"enum": ["no"]}`: "outputSchema refuses it", `"behaviorFlags": {}`: "mutatesState: false",
+		`"inputSchema": {"minLength": 3}`:  "inputSchema refuses it",
+		`"outputSchema": {"enum": ["no"]}`: "outputSchema refuses it",
+		`"behaviorFlags": {}`:              "mutatesState: false",
 	} {
 		l := libraryOf(map[string]string{
 			"a/skill.r1.hcl": sampleGraph("a", calling("b")), "b/skill.r1.hcl": sampleGraph("b", "return = inputs"),
-			"b/manifest.json": `{"name": "b", "version": "1", "description": "x", "useIR": true, "irRef": "skill.r1.hcl", ` + more + `}`,
+			"b/manifest.json": `{"name": "b", "version": "1", "description": "x", "useIR": true, "irRef": "skill.r1.hcl", ` +
+				more + `}`,
 		})
 		r := must(l.Compile(t.Context(), must(l.Find("a"))))
 		err := r.Err()
@@ -87,8 +102,11 @@ func TestACalleeIsHeldToItsManifest(t *testing.T) {
 
 func TestASkillOfALibraryHasTheSameCalleesByItsPath(t *testing.T) {
 	dir := t.TempDir()
-	for name, text := range map[string]string{"a": sampleGraph("a", calling("b")), "b": sampleGraph("b", `return = "neighbour"`)} {
-		if err := errors.Join(os.Mkdir(filepath.Join(dir, name), 0o755), os.WriteFile(filepath.Join(dir, name, "skill.r1.hcl"), []byte(text), 0o644)); err != nil {
+	for name, text := range map[string]string{
+		"a": sampleGraph("a", calling("b")), "b": sampleGraph("b", `return = "neighbour"`),
+	} {
+		if err := errors.Join(os.Mkdir(filepath.Join(dir, name), 0o755),
+			os.WriteFile(filepath.Join(dir, name, "skill.r1.hcl"), []byte(text), 0o644)); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -23,7 +23,12 @@ func markdown(name, description, body string) string {
 func TestASkillLoadsOrSaysWhereItIsWrongAndHidesNoOther(t *testing.T) {
 	utf16 := "\xff\xfe" + strings.Join(strings.Split(markdown("a", "Wide", ""), ""), "\x00") + "\x00"
 	for _, c := range []struct{ file, text, description, warning string }{
-		{"SKILL.md", markdown("a", "Use when: x", ""), "Use when: x", "lib/a/SKILL.md:3: the front matter was read line by line"},
+		{
+			"SKILL.md",
+			markdown("a", "Use when: x", ""),
+			"Use when: x",
+			"lib/a/SKILL.md:3: the front matter was read line by line",
+		},
 		{"SKILL.md", "\uFEFF" + strings.ReplaceAll(markdown("a", ">\n  Two\n  lines", ""), "\n", "\r\n"), "Two lines", ""},
 		{"SKILL.md", "---\nname: a\ndescription:\u00a0Pasted\u00a0in\n---\n", "Pasted in", "read line by line"},
 		{"SKILL.md", utf16, "Wide", ""},
@@ -35,12 +40,18 @@ func TestASkillLoadsOrSaysWhereItIsWrongAndHidesNoOther(t *testing.T) {
 		{"SKILL.md", "\x00\x01", "", ":1: left out: it is not text"},
 		{"SKILL.md", strings.Repeat("x", maxBytes+1), "", "left out: it is over"},
 		{"manifest.json", "{\n\"useIR\": tru}", "", "manifest.json:2: left out"},
-		{"manifest.json", `{"name": "a", "version": "1", "description": "x", "useIR": true, "irRef": "../b/x.r1.json"}`, "x", "left out"},
+		{
+			"manifest.json",
+			`{"name": "a", "version": "1", "description": "x", "useIR": true, "irRef": "../b/x.r1.json"}`,
+			"x",
+			"left out",
+		},
 		{"skill.r1.json", "{\n\n,", "", "skill.r1.json:3: left out"},
 	} {
 		l := libraryOf(map[string]string{"a/" + c.file: c.text, "b/SKILL.md": markdown("b", "Fine", "")})
 		s, warnings := l.Skills[0], strings.Join(l.Skills[0].Warnings, "\n")
-		if s.Name != "a" || s.Description != c.description || !strings.Contains(warnings, c.warning) || (warnings == "") != (c.warning == "") {
+		if s.Name != "a" || s.Description != c.description || !strings.Contains(warnings, c.warning) ||
+			(warnings == "") != (c.warning == "") {
 			t.Errorf("%.60q gave %q, %q and %q", c.text, s.Name, s.Description, warnings)
 		}
 		if _, err := l.Find("b"); err != nil {
@@ -50,15 +61,22 @@ func TestASkillLoadsOrSaysWhereItIsWrongAndHidesNoOther(t *testing.T) {
 }
 
 func TestAFileMeantForASkillIsNotPassedOverInSilence(t *testing.T) {
-	l := libraryOf(map[string]string{"flat.md": "x", "a/SKILL.md.txt": "x", "README.md": "x", "b/SKILL.md": markdown("b", "Fine", ""), "b/notes.md": "x"})
-	if got := strings.Join(l.Problems(), "\n"); len(l.Problems()) != 2 || !strings.Contains(got, "lib/flat.md") || !strings.Contains(got, "lib/a/SKILL.md.txt") {
+	l := libraryOf(map[string]string{
+		"flat.md": "x", "a/SKILL.md.txt": "x", "README.md": "x", "b/SKILL.md": markdown("b", "Fine", ""), "b/notes.md": "x",
+	})
+	got := strings.Join(l.Problems(), "\n")
+	if len(l.Problems()) != 2 || !strings.Contains(got, "lib/flat.md") || !strings.Contains(got, "lib/a/SKILL.md.txt") {
 		t.Errorf("got %s", got)
 	}
 }
 
 func TestOnlyASkillThatLoadsTakesAnothersPlace(t *testing.T) {
-	l := libraryOf(map[string]string{"1/a/SKILL.md": markdown("a", "First", ""), "2/a/SKILL.md": markdown("a", "Second", ""), "3/a/SKILL.md": "\x00"})
-	if s, _ := l.Find("a"); s.Description != "Second" || len(l.Skills) != 3 || !strings.Contains(l.Skills[0].Warnings[0], "lib/2/a/SKILL.md has the same name") {
+	l := libraryOf(map[string]string{
+		"1/a/SKILL.md": markdown("a", "First", ""), "2/a/SKILL.md": markdown("a", "Second", ""), "3/a/SKILL.md": "\x00",
+	})
+	s, _ := l.Find("a")
+	if s.Description != "Second" || len(l.Skills) != 3 ||
+		!strings.Contains(l.Skills[0].Warnings[0], "lib/2/a/SKILL.md has the same name") {
 		t.Errorf("got %+v", s)
 	}
 }
@@ -67,8 +85,9 @@ func TestSelectionFollowsTheGoalTheStackAndTheBudget(t *testing.T) {
 	files := map[string]string{
 		"django-migrations/SKILL.md": markdown("django-migrations", "Migrate a database schema in Python", ""),
 		"rails-migrations/SKILL.md":  markdown("rails-migrations", "Migrate a database schema in Ruby", ""),
-		"schema-migrations/SKILL.md": markdown("schema-migrations", "Migrate a database schema", strings.Repeat("long ", 1000)),
-		"reviewer/SKILL.md":          markdown("reviewer", "Be stern", ""),
+		"schema-migrations/SKILL.md": markdown("schema-migrations", "Migrate a database schema",
+			strings.Repeat("long ", 1000)),
+		"reviewer/SKILL.md": markdown("reviewer", "Be stern", ""),
 	}
 	for i := range 20 {
 		files[fmt.Sprint("s", i, "/SKILL.md")] = markdown(fmt.Sprint("s", i), "Draw slides", "")
@@ -79,7 +98,8 @@ func TestSelectionFollowsTheGoalTheStackAndTheBudget(t *testing.T) {
 			got = append(got, fmt.Sprint(c.Name, " ", c.Use, ": ", c.Why))
 		}
 	}
-	if len(got) != 4 || got[0] != "reviewer in the prompt: " || got[1] != "rails-migrations in the prompt: it matches migration, database, ruby" ||
+	if len(got) != 4 || got[0] != "reviewer in the prompt: " ||
+		got[1] != "rails-migrations in the prompt: it matches migration, database, ruby" ||
 		!slices.ContainsFunc(got, func(line string) bool {
 			return strings.HasPrefix(line, "schema-migrations suggested") && strings.Contains(line, "tokens")
 		}) {
@@ -88,7 +108,8 @@ func TestSelectionFollowsTheGoalTheStackAndTheBudget(t *testing.T) {
 }
 
 func FuzzLoad(f *testing.F) {
-	f.Add(markdown("a", "Use when: x", "Body"), `{"name": "a", "version": "1", "description": "x", "inputSchema": {"type": "object"}}`)
+	f.Add(markdown("a", "Use when: x", "Body"),
+		`{"name": "a", "version": "1", "description": "x", "inputSchema": {"type": "object"}}`)
 	f.Add("---\nname: &a [*a]\nmetadata: {roles: [planner]}\n---", "")
 	f.Fuzz(func(t *testing.T, text, manifest string) {
 		l := libraryOf(map[string]string{"a/SKILL.md": text, "a/manifest.json": manifest})
@@ -99,8 +120,10 @@ func FuzzLoad(f *testing.F) {
 }
 
 func BenchmarkSelectAmong5000(b *testing.B) {
-	vocabulary := strings.Fields("Test testing database migrations React components deploy Kubernetes review security Python Go API documents when the user asks to " +
-		"write debug performance schema frontend design build pipeline cloud storage queries logging errors types use this skill for with and")
+	vocabulary := strings.Fields("Test testing database migrations React components deploy Kubernetes review security " +
+		"Python Go API documents when the user asks to " +
+		"write debug performance schema frontend design build pipeline cloud storage queries logging errors types use " +
+		"this skill for with and")
 	random, files := rand.New(rand.NewPCG(1, 1)), map[string]string{}
 	for i := range 5000 {
 		var description []string
@@ -112,7 +135,8 @@ func BenchmarkSelectAmong5000(b *testing.B) {
 	}
 	l := libraryOf(files)
 	for b.Loop() {
-		if chosen := l.Select("Fix the failing database migration tests", []string{"go", "golang", "sql"}, DefaultBudget); chosen[0].Use != InPrompt {
+		chosen := l.Select("Fix the failing database migration tests", []string{"go", "golang", "sql"}, DefaultBudget)
+		if chosen[0].Use != InPrompt {
 			b.Fatal("nothing was chosen")
 		}
 	}

@@ -25,7 +25,8 @@ func TestCaptureKeepsBothEndsOnCharacterBoundaries(t *testing.T) {
 	}
 	_, _ = c.Write([]byte("end"))
 	got := c.Ends(50)
-	if !strings.HasPrefix(got, "start") || !strings.HasSuffix(got, "end") || !strings.Contains(got, "bytes omitted") || !utf8.ValidString(got) || len(got) > 100 {
+	if !strings.HasPrefix(got, "start") || !strings.HasSuffix(got, "end") || !strings.Contains(got, "bytes omitted") ||
+		!utf8.ValidString(got) || len(got) > 100 {
 		t.Errorf("got %q", got)
 	}
 }
@@ -36,7 +37,8 @@ func FuzzText(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte, limit int) {
 		decoded := Decode(data)
 		line := Line(decoded, 8+int(uint(limit)%100))
-		if !utf8.ValidString(line) || strings.ContainsAny(line, "\x1b\n\r\x00") || strings.ContainsRune(Plain(decoded), '\x1b') {
+		if !utf8.ValidString(line) || strings.ContainsAny(line, "\x1b\n\r\x00") ||
+			strings.ContainsRune(Plain(decoded), '\x1b') {
 			t.Errorf("%q can command a terminal", line)
 		}
 		quoted, _ := json.Marshal(decoded)

@@ -6,5 +6,6 @@ import (
 
 // Alone returns the service with one layer, or with none for an unknown name.
 func Alone(name string) worker.Service {
-	return layers{map[string]layer{"phrases": phrases, "scope": scope, "detector": detector, "supervisor": supervisor}[name]}.service()
+	byName := map[string]layer{"phrases": phrases, "scope": scope, "detector": detector, "supervisor": supervisor}
+	return layers{byName[name]}.service()
 }

@@ -10,12 +10,26 @@ import (
 
 func TestSearchPagesThroughTheLatestLiveVersions(t *testing.T) {
 	var x index
-	for _, line := range []string{"sql-b 1.0.0", "sql-b 1.10.0", "sql-b 1.2.0", "sql-b 2.0.0-rc.1", "a 1.0.0 For SQL", "sql-a 1.0.0", "sql-a 1.1.0", "sql-gone 1.0.0", "other 1.0.0"} {
+	for _, line := range []string{
+		"sql-b 1.0.0",
+		"sql-b 1.10.0",
+		"sql-b 1.2.0",
+		"sql-b 2.0.0-rc.1",
+		"a 1.0.0 For SQL",
+		"sql-a 1.0.0",
+		"sql-a 1.1.0",
+		"sql-gone 1.0.0",
+		"other 1.0.0",
+	} {
 		f := strings.SplitN(line+" ", " ", 3)
-		x.add(journal.Entry{Payload: contracts.PackPublished{Pack: contracts.Pack{Name: f[0], Version: f[1]}, Description: f[2]}})
+		x.add(journal.Entry{
+			Payload: contracts.PackPublished{Pack: contracts.Pack{Name: f[0], Version: f[1]}, Description: f[2]},
+		})
 	}
 	for name, version := range map[string]string{"sql-a": "1.1.0", "sql-gone": "1.0.0"} {
-		x.add(journal.Entry{Payload: contracts.PackRevoked{Pack: contracts.Pack{Name: name, Version: version}, Reason: "why"}})
+		x.add(journal.Entry{
+			Payload: contracts.PackRevoked{Pack: contracts.Pack{Name: name, Version: version}, Reason: "why"},
+		})
 	}
 	for limit := 1; limit <= 4; limit++ {
 		var got []string

@@ -38,7 +38,8 @@ func unzipped(f *testing.F, name string) []byte {
 func FuzzEvent(f *testing.F) {
 	var log [][]byte
 	for line := range bytes.Lines(unzipped(f, "bundle.tar.gz")) {
-		if at := bytes.LastIndexByte(line, 0) + 1; bytes.Contains(line, []byte(`"ledgersignature"`)) && json.Valid(line[at:]) {
+		at := bytes.LastIndexByte(line, 0) + 1
+		if bytes.Contains(line, []byte(`"ledgersignature"`)) && json.Valid(line[at:]) {
 			f.Add(uint(len(log)), line[at:])
 			log = append(log, line[at:])
 		}

@@ -14,7 +14,15 @@ import (
 )
 
 func FuzzNames(f *testing.F) {
-	for _, seed := range []string{"tools@1.2.3", "git@example.com:a/b.git", "https://me:secret@example.com/a", "verify/a/b", "localhost:5432", "make test || true", "sh -c 'a; exit 0'"} {
+	for _, seed := range []string{
+		"tools@1.2.3",
+		"git@example.com:a/b.git",
+		"https://me:secret@example.com/a",
+		"verify/a/b",
+		"localhost:5432",
+		"make test || true",
+		"sh -c 'a; exit 0'",
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, s string) {

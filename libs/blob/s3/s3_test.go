@@ -32,7 +32,8 @@ func TestABucketOverItsQuotaIsAnOutage(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if _, err := bucket.Area(Packs).Write(t.Context(), strings.NewReader("x")); err == nil || errors.Is(err, blob.ErrUnreachable) != c.outage {
+		if _, err := bucket.Area(Packs).Write(t.Context(), strings.NewReader("x")); err == nil ||
+			errors.Is(err, blob.ErrUnreachable) != c.outage {
 			t.Errorf("%s: got %v", c.code, err)
 		}
 	}

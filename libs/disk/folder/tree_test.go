@@ -15,8 +15,12 @@ import (
 func TestATreeFollowsItsLinksOrSaysWhyNot(t *testing.T) {
 	r := testenv.NewRepo(t, map[string]string{"skills/a/SKILL.md": "A", "shared/b/SKILL.md": "B"})
 	for name, target := range map[string]string{
-		".claude/skills": "../skills", ".agents": ".claude", "skills/b": "../shared/b", "skills/a/again": "SKILL.md", "skills/a/up": "..",
-		"other/out": "../../elsewhere", "other/loop": "loop", "away": "/opt/skills",
+		".claude/skills": "../skills",
+		".agents":        ".claude",
+		"skills/b":       "../shared/b",
+		"skills/a/again": "SKILL.md",
+		"skills/a/up":    "..",
+		"other/out":      "../../elsewhere", "other/loop": "loop", "away": "/opt/skills",
 	} {
 		name = filepath.Join(r.Dir, name)
 		if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o755), os.Symlink(target, name)); err != nil {
@@ -33,7 +37,15 @@ func TestATreeFollowsItsLinksOrSaysWhyNot(t *testing.T) {
 		t.Fatal(err)
 	}
 	const all = "a/SKILL.md=A,false a/again=A,true a/up=,true b/SKILL.md=B,true 0"
-	for dir, want := range map[string]string{"skills": all, ".claude/skills": all, ".agents/skills": all, "other": "loop=,true out=,true 2", "away": "1", "none": "0", ".agents/none": "0"} {
+	for dir, want := range map[string]string{
+		"skills":         all,
+		".claude/skills": all,
+		".agents/skills": all,
+		"other":          "loop=,true out=,true 2",
+		"away":           "1",
+		"none":           "0",
+		".agents/none":   "0",
+	} {
 		f, got := Tree(t.Context(), tree, dir), ""
 		for _, file := range f.Files {
 			content, _ := f.Read(file.Name)

@@ -12,9 +12,12 @@ var vectors = flag.String("jcs", "", "a folder of more RFC 8785 vectors, in inpu
 
 func TestCanonicalFollowsTheRFC(t *testing.T) {
 	cases := map[string]string{
-		`{"b": [1.0, -0, 1e21, 1e-7, 0.000001, 12345678901234567890], "a": null}`: `{"a":null,"b":[1,0,1e+21,1e-7,0.000001,12345678901234567000]}`,
-		`{"\uffee": 1, "\ud83d\ude80": 2, "z": {"10": 1, "9": 2}}`:                "{\"z\":{\"10\":1,\"9\":2},\"\U0001F680\":2,\"\uffee\":1}", // Keys sort as UTF-16.
-		`["<&>\u2028\/\u0001\t\u00e9"]`:                                           "[\"<&>\u2028/\\u0001\\t\u00e9\"]",
+		`{"b": [1.0, -0, 1e21, 1e-7, 0.000001, 12345678901234567890], "a": null}`: "" +
+			`{"a":null,"b":[1,0,1e+21,1e-7,0.000001,12345678901234567000]}`,
+		// Keys sort as UTF-16.
+		`{"\uffee": 1, "\ud83d\ude80": 2, "z": {"10": 1, "9": 2}}`: "{\"z\":{\"10\":1,\"9\":2}," +
+			"\"\U0001F680\":2,\"\uffee\":1}",
+		`["<&>\u2028\/\u0001\t\u00e9"]`: "[\"<&>\u2028/\\u0001\\t\u00e9\"]",
 	}
 	if *vectors != "" {
 		inputs, _ := filepath.Glob(*vectors + "/input/*.json")

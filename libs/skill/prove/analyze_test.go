@@ -17,13 +17,19 @@ import (
 
 // hcl wraps the body of a skill, which returns "ok" unless it says otherwise.
 func hcl(id, body string) Source {
-	text := fmt.Sprintf("skill_id = %q\nskill_version = 1\nlineage = { kind = \"human\", authored_at = \"2026-01-01T00:00:00Z\" }\n%s\n", id, strings.ReplaceAll(body, "; ", "\n"))
-	for key, otherwise := range map[string]string{"inputs": "{ s = string, n = int, l = list(string), o = optional(string) }", "outputs": "string", "return": `"ok"`} {
+	text := fmt.Sprintf("skill_id = %q\nskill_version = 1\n"+
+		"lineage = { kind = \"human\", authored_at = \"2026-01-01T00:00:00Z\" }\n%s\n", id,
+		strings.ReplaceAll(body, "; ", "\n"))
+	for key, otherwise := range map[string]string{
+		"inputs": "{ s = string, n = int, l = list(string), o = optional(string) }", "outputs": "string", "return": `"ok"`,
+	} {
 		if !strings.Contains(text, "\n"+key+" =") {
 			text += key + " = " + otherwise + "\n"
 		}
 	}
-	return Source{Path: id + ".r1.hcl", Text: []byte(text), Read: func(string) ([]byte, error) { return nil, fs.ErrNotExist }}
+	return Source{
+		Path: id + ".r1.hcl", Text: []byte(text), Read: func(string) ([]byte, error) { return nil, fs.ErrNotExist },
+	}
 }
 
 func node(kind, name, config string) string {
@@ -86,7 +92,9 @@ var diagnosed = []struct{ want, body string }{
 	{"schema/bad-validator", `inputs = valid(string, { kind = "regex", pattern = "(" })`},
 	{"schema/bad-validator", `inputs = valid(int, { kind = "non_empty" })`},
 	{"schema/bad-validator", `inputs = valid(string, { kind = "max_len", max = -1 })`},
-	{"schema/bad-validator", `inputs = valid(valid(string, { kind = "min_len", min = 5 }), { kind = "max_len", max = 2 })`},
+	{
+		"schema/bad-validator", `inputs = valid(valid(string, { kind = "min_len", min = 5 }), { kind = "max_len", max = 2 })`,
+	},
 	{"schema/bad-validator", `inputs = valid(valid(list(int), { kind = "non_empty" }), { kind = "max_len", max = 0 })`},
 	{"schema/bad-validator", `inputs = valid(int, { kind = "range", min = 1.2, max = 1.8 })`},
 	{"schema/bad-validator", `inputs = valid(string, { kind = "regex", pattern = "a", max = 2 })`},
@@ -127,7 +135,10 @@ var diagnosed = []struct{ want, body string }{
 	{"type/bad-formula", `return = cel("string(has(inputs.o))")`},
 	{"type/bad-formula", `return = cel("string(inputs.o != null)")`},
 	{"type/bad-formula", `return = cel("string(inputs.s.matches('('))")`},
-	{"type/bad-pattern", node("pure_fn", "a", `registry_ref = "stdlib:regex_match"; input = { pattern = "(", text = inputs.s }`)},
+	{
+		"type/bad-pattern",
+		node("pure_fn", "a", `registry_ref = "stdlib:regex_match"; input = { pattern = "(", text = inputs.s }`),
+	},
 	{"type/unknown-function", node("pure_fn", "a", `registry_ref = "stdlib:nothing"; input = 1`)},
 	{"type/unknown-skill", calls + node("skill_call", "a", `skill = "nobody"; input = inputs`)},
 	{"type/broken-callee", calls + node("skill_call", "a", `skill = "broken"; input = inputs`)},
@@ -146,22 +157,51 @@ var diagnosed = []struct{ want, body string }{
 	{"", host + node("http_get", "a", `url = "http://a.invalid:${inputs.n}/"`+key)},
 	{"", host + node("http_get", "a", `url = "http://me:${inputs.s}@a.invalid/"`+key)},
 	{"", web + node("http_get", "a", `url = "https://api.v${inputs.n}.example.com/"`+key)},
-	{"capability/undeclared-capability", host + "outputs = string; " + echo("u", `"http://b.invalid/"; outputs = { value = string }`) + node("http_get", "a", `url = u.value`+key)},
-	{"capability/undeclared-capability", host + echo("u", `{ to = "http://b.invalid/${inputs.s}" }`) + echo("v", "u.value") + node("http_get", "a", `url = v.value.to`+key)},
-	{"capability/undeclared-capability", host + `inputs = enum("a", "b"); ` + node("http_get", "a", `url = "http://${inputs}.invalid/"`+key)},
+	{
+		"capability/undeclared-capability",
+		host + "outputs = string; " + echo("u", `"http://b.invalid/"; outputs = { value = string }`) +
+			node("http_get", "a", `url = u.value`+key),
+	},
+	{
+		"capability/undeclared-capability",
+		host + echo("u", `{ to = "http://b.invalid/${inputs.s}" }`) + echo("v", "u.value") +
+			node("http_get", "a", `url = v.value.to`+key),
+	},
+	{
+		"capability/undeclared-capability",
+		host + `inputs = enum("a", "b"); ` + node("http_get", "a", `url = "http://${inputs}.invalid/"`+key),
+	},
 	{"", host + `inputs = enum("a", "A"); ` + node("http_get", "a", `url = "http://${inputs}.invalid/"`+key)},
 	{"capability/undeclared-capability", files + echo("p", `"secret"`) + node("fs_read", "a", `path = p.value`)},
-	{"capability/undeclared-capability", files + node("branch", "p", `predicate = "inputs.n > 0"; then = "/etc/${inputs.s}"; else = inputs.s`) + node("fs_read", "a", `path = p.value`)},
-	{"capability/undeclared-capability", files + node("map", "a", `over = ["src/a", "b"]; node "fs_read" {; path = item; }`)},
+	{
+		"capability/undeclared-capability",
+		files + node("branch", "p", `predicate = "inputs.n > 0"; then = "/etc/${inputs.s}"; else = inputs.s`) +
+			node("fs_read", "a", `path = p.value`),
+	},
+	{
+		"capability/undeclared-capability",
+		files + node("map", "a", `over = ["src/a", "b"]; node "fs_read" {; path = item; }`),
+	},
 	{"", files + node("map", "a", `over = ["src/a", "b"]; where = "item != 'b'"; node "fs_read" {; path = item; }`)},
 	{"capability/undeclared-capability", files + node("fs_read", "a", `path = "src/../../etc/${inputs.s}"`)},
 	{"capability/undeclared-capability", files + node("fs_read", "a", `path = "secret-${inputs.s}"`)},
 	{"capability/undeclared-capability", files + node("fs_write", "a", `path = ".git/${inputs.s}"; content = ""`)},
 	{"capability/undeclared-capability", globs + node("fs_read", "a", `path = "/etc/${inputs.s}"`)},
 	{"capability/undeclared-capability", globs + node("fs_read", "a", `path = "/data/x/out/${inputs.s}"`)},
-	{"", globs + node("fs_read", "a", `path = "/data/x/${inputs.s}"`) + node("fs_read", "b", `path = "./cmd/a${inputs.s}"`)},
-	{"", files + node("fs_read", "a", `path = "./s${inputs.s}"`) + node("fs_write", "b", `path = ".git${inputs.s}"; content = ""`)},
-	{"capability/bad-value", `capabilities = { ledger = { write_node_types = ["*"] } }; ` + node("ledger_write", "a", `node_type = "r1.x"; input = 1`)},
+	{
+		"",
+		globs + node("fs_read", "a", `path = "/data/x/${inputs.s}"`) + node("fs_read", "b", `path = "./cmd/a${inputs.s}"`),
+	},
+	{
+		"",
+		files + node("fs_read", "a", `path = "./s${inputs.s}"`) +
+			node("fs_write", "b", `path = ".git${inputs.s}"; content = ""`),
+	},
+	{
+		"capability/bad-value",
+		`capabilities = { ledger = { write_node_types = ["*"] } }; ` +
+			node("ledger_write", "a", `node_type = "r1.x"; input = 1`),
+	},
 	{"capability/bad-value", node("emit_artifact", "a", `name = "../x"; content = ""`)},
 	{"capability/bad-value", node("emit_artifact", "a", `name = "/${inputs.s}"; content = ""`)},
 	{"", files + node("fs_read", "a", `path = "src/${inputs.s}"`)},
@@ -175,24 +215,50 @@ var diagnosed = []struct{ want, body string }{
 	{"capability/undeclared-capability", shell + node("shell_exec", "a", `command = inputs.s`+key)},
 	{"", shell + node("shell_exec", "a", `command = ["env", "python3", "-m", "pytest", "-c", inputs.s]`+key)},
 	{"", shell + node("shell_exec", "a", `command = ["awk", "-v", "x=${inputs.s}", "{print x}", inputs.s]`+key)},
-	{"capability/spliced-input", shell + node("shell_exec", "a", `command = ["sh", "-e", "-o", "pipefail", "-c", "echo ${inputs.s}"]`+key)},
-	{"capability/spliced-input", shell + node("shell_exec", "a", `command = ["bash", "-xeuo", "pipefail", "-c", "echo ${inputs.s}"]`+key)},
-	{"capability/spliced-input", shell + node("shell_exec", "a", `command = ["bash", "-coO", "pipefail", "extglob", "echo ${inputs.s}"]`+key)},
-	{"capability/spliced-input", shell + node("shell_exec", "a", `command = ["env", "python3", "-ucprint(${inputs.s})"]`+key)},
+	{
+		"capability/spliced-input",
+		shell + node("shell_exec", "a", `command = ["sh", "-e", "-o", "pipefail", "-c", "echo ${inputs.s}"]`+key),
+	},
+	{
+		"capability/spliced-input",
+		shell + node("shell_exec", "a", `command = ["bash", "-xeuo", "pipefail", "-c", "echo ${inputs.s}"]`+key),
+	},
+	{
+		"capability/spliced-input",
+		shell + node("shell_exec", "a", `command = ["bash", "-coO", "pipefail", "extglob", "echo ${inputs.s}"]`+key),
+	},
+	{
+		"capability/spliced-input",
+		shell + node("shell_exec", "a", `command = ["env", "python3", "-ucprint(${inputs.s})"]`+key),
+	},
 	{"capability/spliced-input", shell + node("shell_exec", "a", `command = ["env", "python3", "-u${inputs.s}"]`+key)},
 	{"capability/spliced-input", shell + node("shell_exec", "a", `command = ["env", "node", "-p", "-e", inputs.s]`+key)},
-	{"capability/spliced-input", shell + node("shell_exec", "a", `command = ["env", "perl", "-MFile", "-lne", inputs.s]`+key)},
-	{"capability/spliced-input", shell + node("shell_exec", "a", `command = ["env", "sed", "notes", "-ne", inputs.s]`+key)},
+	{
+		"capability/spliced-input",
+		shell + node("shell_exec", "a", `command = ["env", "perl", "-MFile", "-lne", inputs.s]`+key),
+	},
+	{
+		"capability/spliced-input", shell + node("shell_exec", "a", `command = ["env", "sed", "notes", "-ne", inputs.s]`+key),
+	},
 	{"", shell + node("shell_exec", "a", `command = ["env", "sed", "--quiet", "-i${inputs.s}", "-e", "p", inputs.s]`+key)},
 	{"", shell + node("shell_exec", "a", `command = ["env", "perl", "-pi", "-e", "1", inputs.s]`+key)},
 	{"", shell + node("shell_exec", "a", `command = ["awk", "-F${inputs.s}", "-f", "count.awk", inputs.s]`+key)},
 	{"capability/spliced-input", shell + node("shell_exec", "a", `command = ["bash", "-m", "-c", inputs.s]`+key)},
-	{"capability/spliced-input", shell + node("shell_exec", "a", `command = ["env", "python3", "-uW", "ignore", "-c", inputs.s]`+key)},
-	{"capability/spliced-input", shell + node("shell_exec", "a", `command = ["env", "node", "--input-type", "module", "-e", inputs.s]`+key)},
+	{
+		"capability/spliced-input",
+		shell + node("shell_exec", "a", `command = ["env", "python3", "-uW", "ignore", "-c", inputs.s]`+key),
+	},
+	{
+		"capability/spliced-input",
+		shell + node("shell_exec", "a", `command = ["env", "node", "--input-type", "module", "-e", inputs.s]`+key),
+	},
 	{"", shell + node("shell_exec", "a", `command = ["bash", "-xeuo", "pipefail", "-c", "echo $1", "sh", inputs.s]`+key)},
 	{"", shell + node("shell_exec", "a", `command = ["env", "node", "--no-warnings", "serve.js", "-p", inputs.s]`+key)},
 	{"capability/spliced-input", shell + node("shell_exec", "a", `command = ["awk", "BEGIN{print ${inputs.s}}"]`+key)},
-	{"capability/spliced-input", shell + node("shell_exec", "a", `command = ["env", "perl", "-e", "1", "-e", inputs.s]`+key)},
+	{
+		"capability/spliced-input",
+		shell + node("shell_exec", "a", `command = ["env", "perl", "-e", "1", "-e", inputs.s]`+key),
+	},
 	{"capability/spliced-input", shell + node("shell_exec", "a", `command = "sh -ec 'echo ${inputs.s}'"`+key)},
 	{"capability/spliced-input", shell + node("shell_exec", "a", `command = ["env", "node", "--eval=${inputs.s}"]`+key)},
 	{"capability/undeclared-capability", model + node("llm_call", "a", `model = "other"; input = "x"`+key)},
@@ -200,9 +266,17 @@ var diagnosed = []struct{ want, body string }{
 	{"capability/undeclared-capability", node("skill_call", "a", `skill = "plain"; input = inputs`)},
 	{"capability/undeclared-capability", calls + node("skill_call", "a", `skill = "fetcher"; input = inputs`)},
 	{"capability/over-budget", model + node("llm_call", "a", `model = "m"; input = "x"; max_cost_usd = 2`+key)},
-	{"capability/over-budget", model + node("map", "a", `over = inputs.l; max_items = 3; node "llm_call" {; model = "m"; input = item; cache_key = item; }`)},
+	{
+		"capability/over-budget",
+		model +
+			node("map", "a",
+				`over = inputs.l; max_items = 3; node "llm_call" {; model = "m"; input = item; cache_key = item; }`),
+	},
 
-	{"contract/cost-contract", model + node("llm_call", "a", `model = "m"; input = "x"`+key) + `contract "actual_cost_lt" {; usd = 0.5; }`},
+	{
+		"contract/cost-contract",
+		model + node("llm_call", "a", `model = "m"; input = "x"`+key) + `contract "actual_cost_lt" {; usd = 0.5; }`,
+	},
 	{"contract/bad-contract", `contract "wall_time_lt" {; }`},
 	{"contract/bad-contract", `contract "predicate" {; predicate = "1 > 2"; }`},
 	{"contract/bad-contract", `contract "forall" {; predicate = "true"; }`},
@@ -217,19 +291,41 @@ var diagnosed = []struct{ want, body string }{
 	{"termination/recursion", calls + node("skill_call", "a", `skill = "s"; input = inputs`)},
 	{"termination/recursion", calls + node("skill_call", "a", `skill = "back"; input = inputs`)},
 	{"termination/unbounded-map", node("map", "a", "over = inputs.l")},
-	{"termination/too-many-steps", node("map", "a", `over = inputs.l; max_items = 9999; node "map" {; over = inputs.l; as = "b"; max_items = 9999; }`)},
+	{
+		"termination/too-many-steps",
+		node("map", "a", `over = inputs.l; max_items = 9999; node "map" {; over = inputs.l; as = "b"; max_items = 9999; }`),
+	},
 
 	{"replay/missing-cache-key", node("ask_user", "a", `question_id = "q"; question_text = "?"`)},
-	{"replay/cache-key-gap", web + node("http_get", "a", `url = "https://a.example.com/${inputs.s}"; cache_key = inputs.n`)},
-	{"replay/cache-key-gap", web + node("http_get", "a", `url = "https://a.example.com/${inputs.s}"; cache_key = cel("size(inputs.s)")`)},
-	{"", web + node("http_get", "a", `url = cel("strings.quote(optional.of(inputs.s).value()) + string(math.abs(size(lists.range(2))))")`+key)},
+	{
+		"replay/cache-key-gap",
+		web + node("http_get", "a", `url = "https://a.example.com/${inputs.s}"; cache_key = inputs.n`),
+	},
+	{
+		"replay/cache-key-gap",
+		web + node("http_get", "a", `url = "https://a.example.com/${inputs.s}"; cache_key = cel("size(inputs.s)")`),
+	},
+	{
+		"",
+		web +
+			node("http_get", "a",
+				`url = cel("strings.quote(optional.of(inputs.s).value()) + string(math.abs(size(lists.range(2))))")`+key),
+	},
 	{"", web + node("http_get", "math", `url = cel("type(inputs.n) == int ? string(math.abs(inputs.n)) : ''")`+key)},
-	{"", web + echo("u", "inputs.s") + node("http_get", "a", `url = "https://a.example.com/${u.value}"; cache_key = sha256(inputs.s)`)},
+	{
+		"",
+		web + echo("u", "inputs.s") +
+			node("http_get", "a", `url = "https://a.example.com/${u.value}"; cache_key = sha256(inputs.s)`),
+	},
 
 	{"proof/test-failed", `inputs = { n = int }; test "property" "t" {; expect_predicate = "inputs.n > -1000"; }`},
 	{"proof/test-failed", `test "golden" "t" {; fixture_input = {}; expect_predicate = "true"; }`},
 	{"proof/test-failed", `inputs = {}; test "golden" "t" {; expect_match_ref = "../x.json"; }`},
-	{"proof/test-failed", "inputs = {}; " + files + node("fs_read", "a", `path = "src/a"`) + `test "golden" "t" {; expect_predicate = "true"; }`},
+	{
+		"proof/test-failed",
+		"inputs = {}; " + files + node("fs_read", "a", `path = "src/a"`) +
+			`test "golden" "t" {; expect_predicate = "true"; }`,
+	},
 	{"proof/bad-formula", `test "golden" "t" {; expect_predicate = "outputs.x"; }`},
 }
 
@@ -262,7 +358,11 @@ func TestConstitutionSetsCeilings(t *testing.T) {
 		{`capabilities: {shell: {allow_commands: ["git *"]}}`, shell, "constitution/forbidden-capability"},
 		{`capabilities: {llm: {budget_usd: 0.5}}`, model, "constitution/forbidden-capability"},
 		{`forbid_kinds: [pure_fn]`, echo("a", "1"), "constitution/forbidden-kind"},
-		{`capabilities: {ledger: {read_node_types: [note]}}`, node("pure_fn", "a", `registry_ref = "r1:metrics_collection_runtime"; input = {}`), "constitution/forbidden-capability"},
+		{
+			`capabilities: {ledger: {read_node_types: [note]}}`,
+			node("pure_fn", "a", `registry_ref = "r1:metrics_collection_runtime"; input = {}`),
+			"constitution/forbidden-capability",
+		},
 		{`lineage: [imported]`, "", "constitution/forbidden-lineage"},
 		{`require_tests: true`, "", "constitution/tests-required"},
 	} {
@@ -283,7 +383,8 @@ func TestHCLAndJSONGiveOneProofWhichBindsThem(t *testing.T) {
 	compile := func(policy string, s Source) Proof { return analyzer(policy).Compile(t.Context(), s).Proof }
 	source := Source{Path: "s.r1.json", Text: []byte("\uFEFF" + strings.ReplaceAll(asJSON, "\n", "\r\n"))}
 	proof := compile("", source)
-	if other := compile("# nothing", hcl("s", "inputs = { s = string }; "+echo("a", "inputs.s")+"return = a.value")); !bytes.Equal(proof.Bytes(), other.Bytes()) || len(proof.Checks) != 8 {
+	other := compile("# nothing", hcl("s", "inputs = { s = string }; "+echo("a", "inputs.s")+"return = a.value"))
+	if !bytes.Equal(proof.Bytes(), other.Bytes()) || len(proof.Checks) != 8 {
 		t.Fatalf("the proofs differ:\n%s%s", proof.Bytes(), other.Bytes())
 	}
 	for want, stored := range map[string][]byte{
@@ -350,7 +451,8 @@ func BenchmarkCompile1000Nodes(b *testing.B) {
 			body := echo("n0", "inputs.s")
 			for i := 1; i < 1000; i++ {
 				if previous := fmt.Sprintf("n%d.value", i-1); formulas && i%10 == 0 {
-					body += node("branch", fmt.Sprint("n", i), fmt.Sprintf(`predicate = "size(%s) > %d"; then = %[1]s; else = inputs.s`, previous, i))
+					body += node("branch", fmt.Sprint("n", i),
+						fmt.Sprintf(`predicate = "size(%s) > %d"; then = %[1]s; else = inputs.s`, previous, i))
 				} else {
 					body += node("pure_fn", fmt.Sprint("n", i), `registry_ref = "stdlib:trim"; input = `+previous)
 				}

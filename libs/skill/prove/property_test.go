@@ -28,7 +28,8 @@ func holdsAtRunTime(t *testing.T, p *run.Program, runs int) (ended int) {
 		input := p.Inputs.Draw(random)
 		out, err := p.Run(t.Context(), input, dice{random})
 		if err != nil {
-			if errors.Is(err, graph.ErrType) && !errors.Is(err, run.ErrInput) || strings.Contains(err.Error(), "no such overload") {
+			if errors.Is(err, graph.ErrType) && !errors.Is(err, run.ErrInput) ||
+				strings.Contains(err.Error(), "no such overload") {
 				t.Fatalf("a type failed at run time: %v\ninput %s\n%s", err, graph.Encode(input), graph.Encode(p.Skill))
 			}
 			continue
@@ -38,7 +39,8 @@ func holdsAtRunTime(t *testing.T, p *run.Program, runs int) (ended int) {
 			t.Fatal(err)
 		}
 		again, err := p.Run(t.Context(), input, recording.Player())
-		if err != nil || !bytes.Equal(graph.Encode(again.Output), graph.Encode(out.Output)) || !bytes.Equal(graph.Encode(again.Recording), graph.Encode(recording)) || again.Cached != len(recording.Effects) {
+		if err != nil || !bytes.Equal(graph.Encode(again.Output), graph.Encode(out.Output)) ||
+			!bytes.Equal(graph.Encode(again.Recording), graph.Encode(recording)) || again.Cached != len(recording.Effects) {
 			t.Fatalf("the replay differs: %v\n%s\n%s", err, graph.Encode(out.Output), graph.Encode(again.Output))
 		}
 		ended++
@@ -55,8 +57,11 @@ type maker struct {
 func (m maker) pick(choices ...string) string { return choices[m.IntN(len(choices))] }
 
 func (m maker) formula() string {
-	form := m.pick("A == B", "A + B", "size(A)", "size(A) > 1", "A > B", "A", "[A, B]", "A.orValue(B)", "A.map(x, x == B)", "A.hasValue()", "string(A)",
-		"double(A) / 2.0", "{'k': A}", "A.filter(x, x != B)", "true ? A : B", "A[?0]", "math.greatest(A, B) + 1", "[[A]].flatten(0)[0] + B", "A.sort()", "math.least(A)", "A in B", "A.contains(B)", "optional.of(A)", "[A, B].flatten()")
+	form := m.pick("A == B", "A + B", "size(A)", "size(A) > 1", "A > B", "A", "[A, B]", "A.orValue(B)",
+		"A.map(x, x == B)", "A.hasValue()", "string(A)",
+		"double(A) / 2.0", "{'k': A}", "A.filter(x, x != B)", "true ? A : B", "A[?0]", "math.greatest(A, B) + 1",
+		"[[A]].flatten(0)[0] + B", "A.sort()", "math.least(A)", "A in B", "A.contains(B)", "optional.of(A)",
+		"[A, B].flatten()")
 	return fmt.Sprintf("%q", strings.NewReplacer("A", m.pick(m.refs...), "B", m.pick(m.refs...)).Replace(form))
 }
 
@@ -75,7 +80,8 @@ func (m maker) expr(depth int) string {
 		return "cel(" + m.formula() + ")"
 	}
 	var fields []string
-	for name := range strings.FieldsSeq(m.pick("a", "a b", "text separator", "items separator", "text part", "number digits", "pattern text", "s n l")) {
+	for name := range strings.FieldsSeq(m.pick("a", "a b", "text separator", "items separator", "text part",
+		"number digits", "pattern text", "s n l")) {
 		fields = append(fields, name+" = "+inner())
 	}
 	return "{ " + strings.Join(fields, ", ") + " }"
@@ -98,7 +104,8 @@ func (m maker) node(label string, depth int) string {
 		case "then", "else":
 			value = m.pick(value, "inputs.n", "inputs.f", "inputs.o", "null")
 		case "input":
-			value = m.pick(value, value, "inputs.s", m.pick("inputs.l", "inputs.r", "{ s = inputs.e, n = 1, l = [], extra = 1 }"))
+			value = m.pick(value, value, "inputs.s",
+				m.pick("inputs.l", "inputs.r", "{ s = inputs.e, n = 1, l = [], extra = 1 }"))
 		case "url":
 			value = `"http://a.example.com/${` + m.pick(m.refs...) + `}"`
 		case "command":
@@ -110,11 +117,14 @@ func (m maker) node(label string, depth int) string {
 		config += "cache_key = { " + strings.Join(m.roots(), ", ") + " }; "
 	}
 	if m.IntN(6) == 0 {
-		config += " outputs = { value = " + m.pick("string", "float", "optional(int)", "list(float)", "map(int)", "duration", "{ a = int, b = optional(int) }") + " }; "
+		config += " outputs = { value = " +
+			m.pick("string", "float", "optional(int)", "list(float)", "map(int)", "duration",
+				"{ a = int, b = optional(int) }") + " }; "
 	}
 	if item := fmt.Sprint("i", depth); kind == graph.Map {
 		inner := maker{m.Rand, append([]string{item, item, item, item + ".a"}, m.refs[:3]...)}
-		config += fmt.Sprintf("max_items = 9; as = %q; ", item) + m.pick("each = "+inner.expr(1), "where = "+inner.formula(), inner.node("", depth+1))
+		config += fmt.Sprintf("max_items = 9; as = %q; ", item) +
+			m.pick("each = "+inner.expr(1), "where = "+inner.formula(), inner.node("", depth+1))
 	}
 	return fmt.Sprintf("node %q %s {; %s; }; ", kind, label, config)
 }
@@ -129,9 +139,12 @@ func (m maker) roots() (fields []string) {
 	return fields
 }
 
-const anything = `inputs = { s = string, n = int, l = list(string), f = float, o = optional(int), e = enum("a", "b"), t = time, m = map({ a = int, b = string }), ` +
-	`r = list({ a = int, b = string }), q = optional({ a = float, b = optional(int) }) }; capabilities = { network = { allow_domains = ["*"], allow_methods = ["GET", "POST"] }, ` +
-	`fs = { read_paths = ["."], write_paths = ["."] }, shell = { allow_commands = ["*"] }, llm = { budget_usd = 1, max_calls = 999 }, ` +
+const anything = `inputs = { s = string, n = int, l = list(string), f = float, o = optional(int), e = enum("a", ` +
+	`"b"), t = time, m = map({ a = int, b = string }), ` +
+	`r = list({ a = int, b = string }), q = optional({ a = float, b = optional(int) }) }; ` +
+	`capabilities = { network = { allow_domains = ["*"], allow_methods = ["GET", "POST"] }, ` +
+	`fs = { read_paths = ["."], write_paths = ["."] }, shell = { allow_commands = ["*"] }, ` +
+	`llm = { budget_usd = 1, max_calls = 999 }, ` +
 	`ledger = { read_node_types = ["*"], write_node_types = ["*"] }, skill = { allowed_callees = ["*"] } }; `
 
 var seeds = flag.Uint64("seeds", 25, "how many skills the property test grows")
@@ -139,7 +152,11 @@ var seeds = flag.Uint64("seeds", 25, "how many skills the property test grows")
 func TestWhatCompilesNeverFailsOnATypeAndReplaysExactly(t *testing.T) {
 	kinds, ended, refused := map[string]bool{}, 0, 0
 	for seed := range *seeds {
-		m := maker{rand.New(rand.NewPCG(seed, 0)), strings.Fields("inputs inputs.s inputs.n inputs.l inputs.f inputs.o inputs.e inputs.t inputs.m inputs.r inputs.q inputs.q.b")}
+		m := maker{
+			rand.New(rand.NewPCG(seed, 0)),
+			strings.Fields("inputs inputs.s inputs.n inputs.l inputs.f inputs.o inputs.e inputs.t inputs.m inputs.r inputs.q " +
+				"inputs.q.b"),
+		}
 		body := anything
 		for i := range 30 {
 			name := fmt.Sprint("n", i)

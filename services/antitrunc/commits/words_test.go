@@ -7,7 +7,8 @@ import (
 )
 
 func FuzzMessage(f *testing.F) {
-	f.Add("feat: complete task 2 and T003; phase 1 done\n\nAll tests pass", "specs/001-auth/tasks.md", "## Phase 1\n- [ ] T003 Add the login form\n- [ ] 2.1 Store sessions\n")
+	f.Add("feat: complete task 2 and T003; phase 1 done\n\nAll tests pass", "specs/001-auth/tasks.md",
+		"## Phase 1\n- [ ] T003 Add the login form\n- [ ] 2.1 Store sessions\n")
 	f.Fuzz(func(t *testing.T, message, file, content string) {
 		p, _ := checklist.Parse(file, []byte(content))
 		w := wordsOf(message)

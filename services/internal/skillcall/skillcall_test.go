@@ -11,7 +11,9 @@ import (
 )
 
 func TestAnOutageIsNoFailureOfTheSkill(t *testing.T) {
-	for cause, outage := range map[error]bool{syscall.ENOSPC: true, syscall.EDQUOT: true, blob.ErrUnreachable: true, fs.ErrNotExist: false} {
+	for cause, outage := range map[error]bool{
+		syscall.ENOSPC: true, syscall.EDQUOT: true, blob.ErrUnreachable: true, fs.ErrNotExist: false,
+	} {
 		report := invoke.Report{Err: fmt.Errorf("node a: %w", cause)}
 		if err := Ended(t.Context(), report); (err != nil) != outage {
 			t.Errorf("%v: got %v", cause, err)

@@ -31,7 +31,9 @@ func reading(paths ...string) (may graph.Capabilities) {
 
 func TestNoCredentialIsCopiedForACommand(t *testing.T) {
 	s := stageOf(t, ".netrc", ".ssh/id_ed25519", "notes")
-	for entry, want := range map[string]string{"**": "notes", ".": "notes", ".ssh/id_ed25519": "", ".ssh/*": "", ".netrc": ""} {
+	for entry, want := range map[string]string{
+		"**": "notes", ".": "notes", ".ssh/id_ed25519": "", ".ssh/*": "", ".netrc": "",
+	} {
 		work := t.TempDir()
 		err := s.copyIn(t.Context(), reading(entry), work)
 		var copied []string
@@ -55,10 +57,16 @@ func TestAFolderIsPartOfWhatACommandSees(t *testing.T) {
 
 func TestAnAbsoluteGlobSharesWhatItMatches(t *testing.T) {
 	s := stageOf(t, "data/a.csv", "data/b.txt", "data/deep/c.csv", ".netrc", "secret")
-	if err := errors.Join(os.Symlink("../secret", s.Dir+"/data/link.csv"), os.Symlink("data", s.Dir+"/alias")); err != nil {
+	err := errors.Join(os.Symlink("../secret", s.Dir+"/data/link.csv"), os.Symlink("data", s.Dir+"/alias"))
+	if err != nil {
 		t.Fatal(err)
 	}
-	for glob, want := range map[string][]string{"/data/**": {"/data"}, "/data/**/*.csv": {"/data/a.csv", "/data/deep/c.csv"}, "/alias/*.txt": {"/alias/b.txt"}, "/.n*": nil} {
+	for glob, want := range map[string][]string{
+		"/data/**":       {"/data"},
+		"/data/**/*.csv": {"/data/a.csv", "/data/deep/c.csv"},
+		"/alias/*.txt":   {"/alias/b.txt"},
+		"/.n*":           nil,
+	} {
 		got, _, err := s.shared(t.Context(), reading(s.Dir+glob))
 		if err != nil || !slices.EqualFunc(got, want, func(a, b string) bool { return a == s.Dir+b }) {
 			t.Errorf("%s shares %q: %v", glob, got, err)
