@@ -6,11 +6,12 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
 	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/r1/r1/libs/clock"
 	"github.com/r1/r1/libs/llm"
@@ -127,9 +128,9 @@ func nameCalls(reply llm.Message, history []llm.Message) {
 	}
 }
 
-// arguments returns a call's arguments in a form that a provider takes back.
+// arguments returns a call's arguments in a form that any provider takes back: an object with no name twice.
 func arguments(call llm.Part) string {
-	if strings.HasPrefix(call.Text, "{") && json.Valid([]byte(call.Text)) {
+	if strings.HasPrefix(call.Text, "{") && jsontext.Value(call.Text).IsValid() {
 		return call.Text
 	}
 	return "{}"
