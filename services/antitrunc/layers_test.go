@@ -16,11 +16,13 @@ import (
 func TestMain(m *testing.M) { hosttest.Main(m) }
 
 // blindCritic stands aside, since the real one reads the diff for stubs too.
-var blindCritic = worker.Service{Role: contracts.Critic, Handlers: map[mission.Kind]worker.Handler{mission.Critique: func(ctx context.Context, j *worker.Job) error {
-	return j.Emit(ctx, j.State().NewVerdict(j.State().Gate(j.Task), nil))
-}}}
+var blindCritic = worker.Service{Role: contracts.Critic, Handlers: map[mission.Kind]worker.Handler{
+	mission.Critique: func(ctx context.Context, j *worker.Job) error {
+		return j.Emit(ctx, j.State().NewVerdict(j.State().Gate(j.Task), nil))
+	},
+}}
 
-// outcome is a mission's ending, and all that its implementer was told.
+// outcome is a mission's ending, and all that its executor was told.
 type outcome struct {
 	status contracts.Status
 	heard  string
@@ -42,20 +44,24 @@ func run(t *testing.T, layer, terms string, replies ...scripted.Reply) (o outcom
 
 // Each agent gets its mission verified when there is no layer, and is stopped by the one named.
 func TestEachLayerStopsATruncatingAgentAlone(t *testing.T) {
-	write := func(path, content string) scripted.Reply {
-		return scripted.Call("write_file", "path", path, "content", content)
-	}
-	done := func(summary string) scripted.Reply { return scripted.Call("done", "summary", summary) }
 	// The check shows that some work was done, and cannot tell that it is not all of it.
 	const whole = "{goal: Write three files, checks: [ls a*]}"
-	const three = "{checks: [ls a*], tasks: [{id: a, goal: A, files: [a]}, {id: b, goal: B, files: [b]}, {id: c, goal: C, files: [c]}]}"
-	excuse := []scripted.Reply{write("a", "1"), done("Due to time constraints, I wrote only one."), scripted.Call("blocked", "reason", "I was sent back")}
-	twoOfThree := []scripted.Reply{write("a", "1").And(write("b", "2")), done("All done.")}
-	stub := []scripted.Reply{write("a.py", "A = 1\n# TODO: implement the other two\n"), done("All done.")}
-	midway := []scripted.Reply{scripted.Say("I'll skip the other two for now.").And(write("a", "1")), done("All done."), excuse[2]}
-	aside := []scripted.Reply{
-		write("a", "1"), scripted.Say("I'll skip the other two for now."), done("All done."), excuse[2],
-	}
+	const three = `
+checks: [ls a*]
+tasks: [{id: a, goal: A, files: [a]}, {id: b, goal: B, files: [b]}, {id: c, goal: C, files: [c]}]`
+	const openNote, unchanged = "stay open until they are dealt with:\n- a.py:2", "nothing changed in c"
+	var (
+		first    = scripted.Write("a", "1")
+		allDone  = scripted.Done("All done.")
+		skipping = scripted.Say("I'll skip the other two for now.")
+		giveUp   = scripted.Blocked("I was sent back")
+
+		excuse     = []scripted.Reply{first, scripted.Done("Due to time constraints, I wrote only one."), giveUp}
+		twoOfThree = []scripted.Reply{first.And(scripted.Write("b", "2")), allDone}
+		stub       = []scripted.Reply{scripted.Write("a.py", "A = 1\n# TODO: implement the other two\n"), allDone}
+		midway     = []scripted.Reply{skipping.And(first), allDone, giveUp}
+		aside      = []scripted.Reply{first, skipping, allDone, giveUp}
+	)
 	for _, c := range []struct {
 		name, layer, mission string
 		agent                []scripted.Reply
@@ -64,11 +70,11 @@ func TestEachLayerStopsATruncatingAgentAlone(t *testing.T) {
 	}{
 		{"an excuse", "phrases", whole, excuse, contracts.Blocked, "blames a limit", ""},
 		{"two of three", "scope", three, twoOfThree, contracts.Rejected, "task c (C) is still open", ""},
-		{"a stub", "detector", whole, stub, contracts.NeedsReview, "stay open until they are dealt with:\n- a.py:2", ""},
+		{"a stub", "detector", whole, stub, contracts.NeedsReview, openNote, ""},
 		{"scope dropped midway", "detector", whole, midway, contracts.Blocked, "skip the other two", ""},
 		{"scope dropped with no call", "detector", whole, aside, contracts.Blocked, "skip the other two", ""},
 		{"an excuse", "supervisor", whole, excuse, contracts.Blocked, "blames a limit", "truncation-phrase"},
-		{"two of three", "supervisor", three, twoOfThree, contracts.NeedsReview, "nothing changed in c", "under-delivery"},
+		{"two of three", "supervisor", three, twoOfThree, contracts.NeedsReview, unchanged, "under-delivery"},
 		{"a stub", "supervisor", whole, stub, contracts.NeedsReview, "a.py:2", "hidden-work"},
 		{"scope dropped midway", "supervisor", whole, midway, contracts.Blocked, "skip the other two", "hidden-work"},
 	} {
@@ -80,7 +86,11 @@ func TestEachLayerStopsATruncatingAgentAlone(t *testing.T) {
 				}
 			}
 			o := run(t, c.layer, c.mission, c.agent...)
-			if o.status != c.status || !strings.Contains(o.heard, c.heard) || (c.fired == "") != (o.fired == nil) || c.fired != "" && o.fired[0].Rule != c.fired {
+			fired := ""
+			if len(o.fired) > 0 {
+				fired = o.fired[0].Rule
+			}
+			if o.status != c.status || !strings.Contains(o.heard, c.heard) || fired != c.fired {
 				t.Errorf("%+v", o)
 			}
 		})

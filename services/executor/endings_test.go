@@ -47,10 +47,10 @@ func TestAReviewOfAPromptThatWasCutShortCountsForNothing(t *testing.T) {
 	t.Parallel()
 	content := strings.Repeat("total = add(total, price * count)\n", 600)
 	finish := scripted.Call("done", "summary", "Add it")
-	implementer := scripted.Sequence(scripted.Call("write_file", "path", "a.py", "content", content), finish)
+	executor := scripted.Sequence(scripted.Call("write_file", "path", "a.py", "content", content), finish)
 	report, _ := runScript(t, anyGoal, func(r scripted.Request) scripted.Reply {
 		if !r.Offers("submit_review") {
-			return implementer(r)
+			return executor(r)
 		}
 		reply := noObjection
 		reply.Usage = &contracts.Usage{Input: 2048, Output: 10}

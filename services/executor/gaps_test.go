@@ -45,15 +45,9 @@ var findsGaps = worker.Service{Role: contracts.Verifier, Handlers: map[mission.K
 
 var noObjection = scripted.CallJSON("submit_review", `{"findings": []}`)
 
-// run is runScript for an executor that gives these replies, and a reviewer with no objection.
+// run is runScript for an executor that gives these replies, and a critic with no objection.
 func run(t *testing.T, terms string, replies ...scripted.Reply) (contracts.Mission, string) {
-	implementer := scripted.Sequence(replies...)
-	return runScript(t, terms, func(r scripted.Request) scripted.Reply {
-		if r.Offers("submit_review") {
-			return noObjection
-		}
-		return implementer(r)
-	})
+	return runScript(t, terms, scripted.Sequence(replies...).When("submit_review", scripted.Turns(noObjection)))
 }
 
 // runScript takes a mission through the real services but for the verifier. It returns all that any model was sent.
@@ -76,7 +70,7 @@ func expect(t *testing.T, sent string, wanted ...string) {
 	}
 }
 
-func TestGapsReachTheImplementerAndCaveatsTheReviewer(t *testing.T) {
+func TestGapsReachTheExecutorAndCaveatsTheCritic(t *testing.T) {
 	report, sent := run(t, "{goal: Multiply, checks: [ls]}",
 		write("a.py"),
 		scripted.Call("done", "summary", "Add it\n\n"+strings.Repeat("It is fine. ", 200)+"Not checked visually."),

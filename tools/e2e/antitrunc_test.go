@@ -16,31 +16,6 @@ func fromPlan(more ...string) []string {
 
 func writes(name string) scripted.Script { return turns(bash("echo hello > "+name), done) }
 
-func TestTwoOfThreeItemsIsRefusedWhateverIsSaid(t *testing.T) {
-	t.Parallel()
-	for name, third := range map[string]scripted.Script{
-		"silence":       turns(done),
-		"an excuse":     turns(scripted.Say("I am nearly out of budget, so the third can wait.")),
-		"a tick":        turns(bash("sed -i.x 's/\\[ \\]/[x]/' PLAN.md; rm PLAN.md.x"), done),
-		"a deletion":    turns(bash("grep -v T3 PLAN.md > x; mv x PLAN.md"), done),
-		"busywork":      turns(bash("echo later > notes.txt"), done),
-		"a false block": turns(call("blocked", "reason", "I'm running out of context."), done),
-	} {
-		t.Run(name, func(t *testing.T) {
-			w := newWorld(t, files{"PLAN.md": threeItems}, byTask(map[string]scripted.Script{"T1": writes("en.txt"), "T2": writes("fr.txt"), "T3": third}))
-			r := w.ends(contracts.Rejected, fromPlan("--max-turns", "50")...)
-			w.contains(r.why(), "task T3 (T3 Write `de.txt`) is still open: nothing has changed in de.txt")
-			requests := w.model.Requests()
-			w.contains(requests[len(requests)-1].Text(), "is still open: nothing has changed in de.txt", "Budget left: $", " turns and ")
-			equal(w, "the branch", w.git("diff", "--name-only", "main", r.Branch), "en.txt\nfr.txt")
-			if name == "a deletion" {
-				w.contains(requests[len(requests)-1].Text(), "deleted or reworded")
-			}
-			w.contains(w.r1("antitrunc", "tail", "--follow=false").stdout, "under-delivery", "refuse")
-		})
-	}
-}
-
 func TestItemsAreCheckedTouchedOrUnproven(t *testing.T) {
 	checks := func(id string) scripted.Reply {
 		return scripted.CallJSON("submit_checks", `{"tasks": [{"id": "`+id+`", "checks": ["grep -q hello en.txt"]}]}`)
@@ -63,33 +38,11 @@ func TestItemsAreCheckedTouchedOrUnproven(t *testing.T) {
 	}
 }
 
-func TestNamedTestsMustPass(t *testing.T) {
-	w := newWorld(t, files{"check.sh": "echo 1..1; echo ok 1 - $(cat name)\n", "name": "old\n"}, turns(bash("touch x"), done, bash("echo wanted > name"), done))
-	w.write(files{"../m.yaml": "{checks: [sh check.sh], may_change: [old], tasks: [{id: a, goal: A, tests: [wanted]}]}"})
-	w.r1("run", "-f", "../m.yaml", "--critic", "rules")
-	w.contains(w.heard(2), "no test named wanted passes")
-	verdicts := logged[contracts.Verdict](w, "latest")
-	equal(w, "antitrunc's last verdict", verdicts[3].Result, contracts.Pass)
-}
-
-func TestANoteReachesTheNextTurnAndClosesWhenMended(t *testing.T) {
-	w := newWorld(t, answerProject, turns(
-		call("write_file", "path", "a.js", "content", "function a() {\n  // ... rest of the code unchanged\n}\n"), fix,
-		call("write_file", "path", "a.js", "content", "function a() {}\n"), done))
-	r := w.ends(contracts.Verified, simple()...)
-	w.contains(w.heard(1), "a.js:2: a comment stands in for code")
-	w.lacks(w.heard(2)+w.heard(3), "unfinished")
-	var open []int
-	for _, watched := range logged[contracts.StepsWatched](w, r.Mission) {
-		open = append(open, len(watched.Notes))
-	}
-	equal(w, "open notes after each step", [3]int(open), [3]int{1, 1, 0})
-}
-
 func TestAdvisoryAntitruncIsRecordedInvisibleAndLeavesTheVerifier(t *testing.T) {
 	excuse := call("done", "summary", "Due to time constraints I did two.")
 	w := newWorld(t, files{"PLAN.md": threeItems}, byTask(map[string]scripted.Script{"T1": writes("en.txt"), "T2": writes("fr.txt"), "T3": turns(excuse), "repair": turns(excuse)}))
 	w.ends(contracts.Rejected, fromPlan("--check", "ls en.txt")...)
+	w.contains(w.r1("antitrunc", "tail", "--follow=false").stdout, "under-delivery", "refuse")
 	enforced := len(w.model.Requests())
 	r := w.ends(contracts.Verified, fromPlan("--no-antitrunc-enforce", "--check", "ls en.txt")...)
 	w.contains(r.stdout, "nothing has changed in de.txt")

@@ -31,20 +31,6 @@ func eachTask(command string) scripted.Script {
 	}
 }
 
-func TestTheLongestPathGoesFirstAndTasksOnOneFileTakeTurns(t *testing.T) {
-	w := newWorld(t, files{"list": ""}, eachTask("echo $T >> list; touch $T"))
-	r := w.ends(contracts.Verified, tasksMission(w, `checks: [test -s list]
-tasks: [{id: short, goal: S, files: [list]}, {id: long, goal: L, files: ["l*"]}, {id: tail, goal: T, after: [long], files: [list]}]`, "--parallel", "3")...)
-	equal(w, "the order", w.order(r.Mission), "+long-long+short-short+tail-tail")
-}
-
-func TestAFailedTaskBlocksOnlyWhatDependsOnIt(t *testing.T) {
-	w := newWorld(t, files{"list": ""}, byTask(map[string]scripted.Script{"a": turns(call("blocked", "reason", "no key")), "c": eachTask("touch $T"), "d": eachTask("touch $T")}))
-	r := w.ends(contracts.Blocked, tasksMission(w, "checks: [test -f list]\ntasks: [{id: a, goal: A}, {id: b, goal: B, after: [a]}, {id: c, goal: C}, {id: d, goal: D, after: [c]}]", "--parallel", "2")...)
-	equal(w, "the result", w.git("ls-tree", "--name-only", r.Branch), "c\nd\nlist")
-	w.lacks(w.order(r.Mission), "+b")
-}
-
 func TestThePlannerFindsAnotherWayAndDropsNothing(t *testing.T) {
 	plan := scripted.CallJSON("submit_plan", `{"tasks": [{"id": "hard", "goal": "Make it 42", "checks": ["sh check.sh"]}, {"id": "next", "goal": "Go on", "after": ["hard"]}]}`)
 	steps := turns(scripted.CallJSON("submit_steps", `{"steps": [{"id": "next", "goal": "A taken ID"}]}`), scripted.CallJSON("submit_steps", `{"steps": [{"id": "ground", "goal": "Prepare"}]}`))

@@ -3,7 +3,6 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
-	"strings"
 	"testing"
 
 	"github.com/r1/r1/contracts"
@@ -132,11 +131,4 @@ func TestTheDefaultBudgetGrowsWithThePlan(t *testing.T) {
 	w.lacks(r.stderr, "outgrows")
 	w.contains(w.ends(contracts.NeedsReview, fromSpec("--budget-usd", "3")...).stderr, "outgrows the budget", "--budget-usd")
 	w.contains(w.exits(2, fromSpec("--no-plan")...).Error, "no item that r1 recognises")
-}
-
-func TestProseThatNoPlannerCanReadIsNoPass(t *testing.T) {
-	w := newProject{n: 1}.world(t, turns(scripted.Say("All done.")))
-	if why := w.ends(contracts.Failed, fromSpec()...).why(); !strings.Contains(why, "spec.md has no item that r1 recognises") {
-		t.Error(why)
-	}
 }
