@@ -26,13 +26,16 @@ func tasksMission(w *world, yaml string, more ...string) []string {
 const twoTasks = "goal: Edit the list\nchecks: [test -f list]\ntasks: [{id: a, goal: Do a}, {id: b, goal: Do b}]\n"
 
 func TestWhatThePlannerDidIsShown(t *testing.T) {
+	t.Parallel()
 	for want, plan := range map[string]scripted.Reply{
 		"the goal is one task": scripted.Say("First we think."),
 		"test -s answer.txt (added by the planner)": submit(
 			`{"tasks": [{"id": "fix", "goal": "Fix it", "checks": ["test -s answer.txt"]}]}`),
 	} {
-		w := newWorld(t, answerProject, withPlanner(turns(plan), turns(fix, done)))
-		r := w.ends(contracts.Verified, "run", "fix it", "--check", "sh check.sh", "--critic", "rules", "--json")
-		w.contains(r.stderr, want)
+		t.Run(want, func(t *testing.T) {
+			w := newWorld(t, answerProject, withPlanner(turns(plan), turns(fix, done)))
+			r := w.ends(contracts.Verified, "run", "fix it", "--check", "sh check.sh", "--critic", "rules", "--json")
+			w.contains(r.stderr, want)
+		})
 	}
 }
