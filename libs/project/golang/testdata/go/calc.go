@@ -1,0 +1,5 @@
+package calc
+
+func Divide(a, b int) int {
+	return a / b
+}

@@ -1,0 +1,15 @@
+const { divide } = require("./calc");
+
+test("passes", () => {
+  expect(divide(6, 2)).toBe(3);
+});
+
+test("differs", () => {
+  expect(divide(6, 2)).toBe(4);
+});
+
+test("crashes", () => {
+  divide(6n, 0n);
+});
+
+test.skip("skipped", () => {});
