@@ -2,6 +2,7 @@ package git
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,17 +18,20 @@ import (
 	"github.com/r1/r1/libs/text/lazy"
 )
 
-// writeBundle writes a git bundle of some refs, with the objects that rev-list finds for the revisions.
-func (r runner) writeBundle(ctx context.Context, out io.Writer, refs map[string]string, needs []string, revisions ...string) error {
+// writeBundle writes a git bundle of what some refs add to a base. With no base, it holds no history.
+func (r runner) writeBundle(ctx context.Context, out io.Writer, refs map[string]string, base string) error {
 	header, names := "# v2 git bundle\n", slices.Sorted(maps.Keys(refs))
-	if newHash(refs[names[0]]).Size() > 20 {
+	if formatOf(refs[names[0]]) == "sha256" {
 		header = "# v3 git bundle\n@object-format=sha256\n"
 	}
-	for _, commit := range needs {
-		header += "-" + commit + "\n"
+	revisions := []string{"--no-walk"}
+	if base != "" {
+		header += "-" + base + "\n"
+		revisions = []string{"^" + base}
 	}
 	for _, name := range names {
-		header, revisions = header+refs[name]+" "+name+"\n", append(revisions, refs[name])
+		header += refs[name] + " " + name + "\n"
+		revisions = append(revisions, refs[name])
 	}
 	if _, err := io.WriteString(out, header+"\n"); err != nil {
 		return err
@@ -37,12 +41,12 @@ func (r runner) writeBundle(ctx context.Context, out io.Writer, refs map[string]
 
 // Bundle writes some commits and their files, with no history, under the names given.
 func (r *Repository) Bundle(ctx context.Context, out io.Writer, refs map[string]string) error {
-	return r.git.writeBundle(ctx, out, refs, nil, "--no-walk")
+	return r.git.writeBundle(ctx, out, refs, "")
 }
 
 // Bundle writes what some branches add to the mission's base, which whoever fetches from it must have.
 func (m *Mirror) Bundle(ctx context.Context, out io.Writer, refs map[string]string) error {
-	return m.git.writeBundle(ctx, out, refs, m.roots[:1], "^"+m.roots[0])
+	return m.git.writeBundle(ctx, out, refs, m.roots[0])
 }
 
 // ErrUnfit is the error for a bundle or a remote that cannot be used, through no fault of this machine's.
@@ -67,7 +71,8 @@ func initIn(ctx context.Context, dir string, environ []string, options ...string
 }
 
 func isolated(dir string) []string {
-	return []string{"PATH=" + os.Getenv("PATH"), "HOME=" + filepath.Join(dir, ".git"), "GIT_CONFIG_NOSYSTEM=1", "GIT_ATTR_NOSYSTEM=1"}
+	home := filepath.Join(dir, ".git")
+	return []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "GIT_CONFIG_NOSYSTEM=1", "GIT_ATTR_NOSYSTEM=1"}
 }
 
 const maxRefs = 100_000
@@ -117,12 +122,7 @@ const (
 
 // Commit returns the commit that a name stands for, once its tree is known to be whole and within the limits.
 func (r *Received) Commit(ctx context.Context, name string) (s contracts.Snapshot, err error) {
-	id := ""
-	for _, ref := range []string{name, "refs/heads/" + name, "refs/tags/" + name} {
-		if id == "" {
-			id = r.refs[ref]
-		}
-	}
+	id := cmp.Or(r.refs[name], r.refs["refs/heads/"+name], r.refs["refs/tags/"+name])
 	if only := slices.Compact(slices.Sorted(maps.Values(r.refs))); id == "" && name == "HEAD" && len(only) == 1 {
 		id = only[0]
 	} else if id == "" && objectName.MatchString(name) {

@@ -9,7 +9,8 @@ import (
 )
 
 func FuzzBundleHeader(f *testing.F) {
-	f.Add("# v2 git bundle\n-" + strings.Repeat("a", 40) + " subject\n" + strings.Repeat("b", 40) + " refs/heads/main\n\nPACK")
+	base, head := strings.Repeat("a", 40), strings.Repeat("b", 40)
+	f.Add("# v2 git bundle\n-" + base + " subject\n" + head + " refs/heads/main\n\nPACK")
 	f.Add("# v3 git bundle\n@object-format=sha256\n" + strings.Repeat("c", 64) + " HEAD\n\nPACK\n\n")
 	f.Fuzz(func(t *testing.T, bundle string) {
 		in := bufio.NewReader(strings.NewReader(bundle))

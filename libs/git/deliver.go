@@ -78,7 +78,8 @@ func (r *Repository) Deliver(ctx context.Context, m *Mirror, branch, commit stri
 	if commit == "" {
 		args = []string{"update-ref", "-d", ref, old}
 	}
-	args = append([]string{"-c", "core.filesRefLockTimeout=10000"}, args...) // Another r1 may be doing the same, or have just done it.
+	// Another r1 may be doing the same, or have just done it.
+	args = append([]string{"-c", "core.filesRefLockTimeout=10000"}, args...)
 	if _, err := r.git.run(ctx, args...); err != nil && r.Branch(ctx, branch) != commit {
 		return err
 	}

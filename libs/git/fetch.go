@@ -14,7 +14,9 @@ var ErrLargeDownload = errors.New("its download is over the limit")
 
 // Fetch gets some branches, tags or commits of a remote into an empty folder, with no history. It uses the operator's
 // git configuration, for its credentials. It stops with ErrLargeDownload once more than limit bytes have arrived.
-func Fetch(ctx context.Context, dir string, environ []string, url string, names []string, limit int64) (*Received, error) {
+func Fetch(
+	ctx context.Context, dir string, environ []string, url string, names []string, limit int64,
+) (*Received, error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	go func() {
@@ -33,7 +35,8 @@ func Fetch(ctx context.Context, dir string, environ []string, url string, names 
 			return nil, unfit("%.100q is not the name of a branch, a tag or a commit", name)
 		}
 		// A redirect could lead off the list of allowed repositories.
-		if _, err := repo.git.run(ctx, "-c", "http.followRedirects=false", "fetch", "--quiet", "--keep", "--depth=1", "--no-tags", "--no-recurse-submodules", "--", url, name); err != nil {
+		const fetch = "-c http.followRedirects=false fetch --quiet --keep --depth=1 --no-tags --no-recurse-submodules --"
+		if _, err := repo.git.run(ctx, words(fetch, url, name)...); err != nil {
 			return nil, unfit("%w", err)
 		}
 		refs[name], err = repo.git.run(ctx, "rev-parse", "FETCH_HEAD")

@@ -17,6 +17,8 @@ import (
 // Attributes is the name of the files that give paths their filters.
 const Attributes = ".gitattributes"
 
+func isAttributes(name string) bool { return path.Base(name) == Attributes }
+
 var (
 	filterSetting = lazy.Regexp(`\bfilter=(\S+)`)
 	// secretive matches the names of filters that encrypt, even in a clone that has not been given the key.
@@ -119,7 +121,7 @@ func NewGuard(ctx context.Context, dir string, own contracts.Filters, files map[
 func (t *Tree) Guard(ctx context.Context, dir string, own contracts.Filters) (*Guard, error) {
 	var names []string
 	for name, f := range t.Files {
-		if path.Base(name) == Attributes && f.IsRegular() {
+		if isAttributes(name) && f.IsRegular() {
 			names = append(names, name)
 		}
 	}
@@ -143,15 +145,8 @@ func (g *Guard) Covered(ctx context.Context, paths []string) (covered []string, 
 		return nil, nil
 	}
 	var out strings.Builder
-	if err := g.git.stream(
-		ctx,
-		strings.NewReader(strings.Join(paths, "\x00")+"\x00"),
-		&out,
-		"check-attr",
-		"-z",
-		"--stdin",
-		"filter",
-	); err != nil {
+	in := strings.NewReader(strings.Join(paths, "\x00") + "\x00")
+	if err := g.git.stream(ctx, in, &out, "check-attr", "-z", "--stdin", "filter"); err != nil {
 		return nil, err
 	}
 	// Each is a path, the attribute and its value.
@@ -166,16 +161,10 @@ func (g *Guard) Covered(ctx context.Context, paths []string) (covered []string, 
 // Unguarded lists the files that a change leaves in place, and takes out from under a filter that may encrypt them.
 // The next commit from a checkout, where they are in plain text, would publish them.
 func Unguarded(ctx context.Context, from, to *Tree, own contracts.Filters) ([]string, error) {
-	if !slices.ContainsFunc(
-		Changed(from.Files, to.Files),
-		func(name string) bool { return path.Base(name) == Attributes },
-	) {
+	if !slices.ContainsFunc(Changed(from.Files, to.Files), isAttributes) {
 		return nil, nil
 	}
-	kept := slices.DeleteFunc(
-		from.Files.Paths(),
-		func(name string) bool { return !to.Has(name) || path.Base(name) == Attributes },
-	)
+	kept := slices.DeleteFunc(from.Paths(), func(name string) bool { return !to.Has(name) || isAttributes(name) })
 	before, err := from.covered(ctx, own, kept)
 	if err != nil {
 		return nil, err
@@ -210,28 +199,17 @@ func (u Unfiltered) Error() string {
 // checkFilters returns Unfiltered if a mission's commits, up to one, have such a file. Its snapshots leave those
 // out, but this checkout may have filters that the mission was never told of.
 func (r *Repository) checkFilters(ctx context.Context, m *Mirror, commit string) error {
-	fields, err := m.git.list(
-		ctx,
-		"log",
-		"-z",
-		"--format=",
-		"--raw",
-		"--no-abbrev",
-		"--no-renames",
-		"--diff-filter=d",
-		commit,
-		"^"+m.roots[0],
-		"--",
-	)
+	const log = "log -z --format= --raw --no-abbrev --no-renames --diff-filter=d"
+	fields, err := m.git.list(ctx, words(log, commit, "^"+m.roots[0], "--")...)
 	if err != nil {
 		return err
 	}
 	var paths []string
-	written := map[string][]File{}
+	written := map[string][]Entry{}
 	for change := range slices.Chunk(fields, 2) { // Each is ":MODE MODE ID ID STATUS", and a path.
 		if meta := strings.Fields(change[0]); len(change) == 2 && len(meta) == 5 {
 			paths = append(paths, change[1])
-			written[change[1]] = append(written[change[1]], File{Mode(meta[1]), meta[3]})
+			written[change[1]] = append(written[change[1]], Entry{Mode(meta[1]), meta[3]})
 		}
 	}
 	own := r.Filters(ctx)
@@ -253,7 +231,7 @@ func (r *Repository) checkFilters(ctx context.Context, m *Mirror, commit string)
 		return err
 	}
 	covered = slices.DeleteFunc(covered, func(name string) bool {
-		return !slices.ContainsFunc(written[name], func(f File) bool { return f.IsRegular() && !stored[f.ID] })
+		return !slices.ContainsFunc(written[name], func(f Entry) bool { return f.IsRegular() && !stored[f.ID] })
 	})
 	if len(covered) == 0 {
 		return nil

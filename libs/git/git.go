@@ -26,13 +26,18 @@ type runner struct {
 
 func (r runner) with(env ...string) runner { return runner{dir: r.dir, env: slices.Concat(r.env, env)} }
 
+// words returns the words of a fixed command, and then arguments that stay whole whatever they hold.
+func words(command string, args ...string) []string { return append(strings.Fields(command), args...) }
+
 // stream runs git, and returns what it said on standard error if it fails.
 func (r runner) stream(ctx context.Context, in io.Reader, out io.Writer, args ...string) error {
 	cmd := exec.CommandContext(ctx, "git", args...)
 	var stderr bytes.Buffer
-	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = r.dir, r.env, in, out, &stderr
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}                                // Ctrl-C is r1's to handle.
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) } // Its helpers would go on, and hold its pipes open.
+	cmd.Dir, cmd.Env = r.dir, r.env
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = in, out, &stderr
+	// Ctrl-C is r1's to handle. Git's helpers must end with it, or they would hold its pipes open.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	err := cmd.Run()
 	switch {
 	case err == nil:
@@ -85,16 +90,18 @@ func (r runner) pack(ctx context.Context, out io.Writer, revisions ...string) er
 		return err
 	}
 	// Without padding, glibc gives its heap back after each object.
-	return r.with("MALLOC_TOP_PAD_=2000000").stream(ctx, strings.NewReader(objects), out, "pack-objects", "--quiet", "--stdout", "--window=0") // Looking for new deltas is most of its time.
+	padded := r.with("MALLOC_TOP_PAD_=2000000")
+	// Looking for new deltas would be most of its time.
+	return padded.stream(ctx, strings.NewReader(objects), out, "pack-objects", "--quiet", "--stdout", "--window=0")
 }
 
 // objects lists, one to a line, what some revisions reach.
 func (r runner) objects(ctx context.Context, revisions ...string) (string, error) {
-	return r.raw(ctx, slices.Concat([]string{"rev-list", "--objects", "--no-object-names"}, revisions, []string{"--"})...)
+	return r.raw(ctx, append(words("rev-list --objects --no-object-names", revisions...), "--")...)
 }
 
 func exitCode(err error) int {
-	if exit := (*exec.ExitError)(nil); errors.As(err, &exit) {
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		return exit.ExitCode()
 	}
 	return 0

@@ -2,7 +2,7 @@ package git
 
 import (
 	"context"
-	"fmt"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -16,7 +16,7 @@ type Logged struct {
 // Log returns the last n commits that are not merges, the newest first. With paths, it returns those that added one of
 // them.
 func (r *Repository) Log(ctx context.Context, n int, added ...string) (commits []Logged, err error) {
-	args := []string{"--literal-pathspecs", "log", "-z", "--no-show-signature", "--no-merges", fmt.Sprint("--max-count=", n), "--format=%H %P%n%B"}
+	args := words("--literal-pathspecs log -z --no-show-signature --no-merges --format=%H%x20%P%n%B -n", strconv.Itoa(n))
 	if added != nil {
 		args = append(args, "--diff-filter=A")
 	}
@@ -35,9 +35,8 @@ func (r *Repository) Log(ctx context.Context, n int, added ...string) (commits [
 
 // EmptyTree returns the ID of the tree with no file, in the repository that the ID like comes from.
 func EmptyTree(like string) string {
-	h := newHash(like)
-	h.Write([]byte("tree 0\x00"))
-	return fmt.Sprintf("%x", h.Sum(nil))
+	id, _ := objectID(like, "tree", strings.NewReader(""), 0) // Reading nothing cannot fail.
+	return id
 }
 
 // Shallow reports whether the clone lacks the start of its history.
@@ -65,8 +64,12 @@ func (r *Repository) Show(ctx context.Context, revision, path string) (string, b
 
 // Diff returns the patch between two revisions or, given one, from it to the tracked files as they are.
 func (r *Repository) Diff(ctx context.Context, revisions ...string) (string, error) {
-	command := map[int]string{1: "diff-index", 2: "diff-tree"}[len(revisions)]
-	return r.git.raw(ctx, append(append([]string{"-c", "core.quotePath=false", command, "-r", "-p", "-M", "-U0", "--no-ext-diff", "--no-textconv"}, revisions...), "--")...)
+	command := "diff-tree"
+	if len(revisions) == 1 {
+		command = "diff-index"
+	}
+	args := words("-c core.quotePath=false "+command+" -r -p -M -U0 --no-ext-diff --no-textconv", revisions...)
+	return r.git.raw(ctx, append(args, "--")...)
 }
 
 // Between lists the paths that differ between two revisions.

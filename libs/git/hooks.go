@@ -19,28 +19,13 @@ import (
 )
 
 var hookNames = []string{
-	"pre-commit",
-	"pre-merge-commit",
-	"prepare-commit-msg",
-	"commit-msg",
-	"post-commit",
-	"post-merge",
+	"pre-commit", "pre-merge-commit", "prepare-commit-msg", "commit-msg", "post-commit", "post-merge",
 }
 
 // hookSettings are the files from which the usual hook managers take their commands.
 var hookSettings = []string{
-	".husky",
-	".pre-commit-config.yaml",
-	".pre-commit-config.yml",
-	"prek.toml",
-	"lefthook.yml",
-	"lefthook.yaml",
-	".lefthook.yml",
-	".lefthook.yaml",
-	"lefthook.toml",
-	"lefthook.json",
-	".lefthook",
-	".overcommit.yml",
+	".husky", ".pre-commit-config.yaml", ".pre-commit-config.yml", "prek.toml", ".overcommit.yml",
+	".lefthook", "lefthook.yml", "lefthook.yaml", ".lefthook.yml", ".lefthook.yaml", "lefthook.toml", "lefthook.json",
 }
 
 // Hooks are the user's hooks, as they are before a change is made.
@@ -154,8 +139,7 @@ func (h *Hooks) Commit(ctx context.Context, c NewCommit) (contracts.Snapshot, er
 	if _, err := git.run(ctx, "read-tree", "--reset", c.Tree); err != nil {
 		return contracts.Snapshot{}, err
 	}
-	refresh := slices.Concat(lfsOptional, []string{"update-index", "-q", "--refresh"})
-	_, _ = git.run(ctx, refresh...) // It fails if the user has edits of their own.
+	git.refresh(ctx)
 	if c.Message, err = h.vet(ctx, c, due, index); err != nil {
 		return contracts.Snapshot{}, err
 	}
@@ -191,15 +175,13 @@ func (h *Hooks) vet(ctx context.Context, c NewCommit, due []string, index string
 				return "", err
 			}
 		}
-		if err := h.run(ctx, name, env, arguments[name]...); ctx.Err() != nil {
+		err := h.run(ctx, name, env, arguments[name]...)
+		if ctx.Err() != nil {
 			return "", context.Cause(ctx)
-		} else if err != nil {
-			return "", fmt.Errorf(
-				"your %s hook refused the commit (%w); mend what it found, word the commit with --message, "+
-					"or skip it with --no-verify",
-				name,
-				err,
-			)
+		}
+		if err != nil {
+			const advice = "mend what it found, word the commit with --message, or skip it with --no-verify"
+			return "", fmt.Errorf("your %s hook refused the commit (%w); %s", name, err, advice)
 		}
 	}
 	message, err := os.ReadFile(file)
@@ -225,10 +207,7 @@ func (h *Hooks) amended(ctx context.Context, git runner, proposed string, made c
 		return err
 	}
 	if taken := within(changed, h.dirty); len(taken) > 0 {
-		return fmt.Errorf(
-			"a hook added your uncommitted %s to the commit; commit or stash that first",
-			text.Some(taken, 5),
-		)
+		return fmt.Errorf("a hook added your uncommitted %s to the commit; commit or stash that first", text.Some(taken, 5))
 	}
 	unstaged, err := git.list(ctx, "diff-files", "-z", "--name-only")
 	if err != nil {

@@ -12,7 +12,7 @@ import (
 
 // Index is a tree that can be changed. Writing it again costs only as much as the folders that have changed since.
 type Index struct {
-	files   map[string]File
+	files   map[string]Entry
 	folders map[string]*Index
 	// id is the tree as it was last written, and fresh is true while that still holds.
 	id    string
@@ -55,7 +55,7 @@ func (x *Index) folder(dir string) *Index {
 }
 
 // Get returns the file at a path.
-func (x *Index) Get(name string) File {
+func (x *Index) Get(name string) Entry {
 	dir, base := path.Split(name)
 	return x.folder(dir).files[base]
 }
@@ -66,24 +66,26 @@ func (x *Index) Names(dir string) []string {
 	return slices.AppendSeq(slices.Collect(maps.Keys(x.files)), maps.Keys(x.folders))
 }
 
-// Set puts a file in the place of whatever is at a path, a whole folder too. The zero File only removes that.
-func (x *Index) Set(name string, f File) (changed bool) {
+// Set puts a file in the place of whatever is at a path, a whole folder too. The zero Entry only removes that.
+func (x *Index) Set(name string, f Entry) (changed bool) {
 	base, rest, nested := strings.Cut(name, "/")
 	sub := x.folders[base]
 	if x.files == nil {
-		x.files, x.folders = map[string]File{}, map[string]*Index{}
+		x.files, x.folders = map[string]Entry{}, map[string]*Index{}
 	}
 	switch {
-	case !nested && f == File{}:
+	case !nested && f == Entry{}:
 		changed = sub != nil || x.files[base] != f
 		delete(x.files, base)
 		delete(x.folders, base)
 	case !nested:
-		changed, x.files[base] = x.files[base] != f, f
+		changed = x.files[base] != f
+		x.files[base] = f
 		delete(x.folders, base)
-	case sub != nil || f != File{}:
+	case sub != nil || f != Entry{}:
 		sub = cmp.Or(sub, &Index{})
-		changed, x.folders[base] = sub.Set(rest, f), sub
+		changed = sub.Set(rest, f)
+		x.folders[base] = sub
 		delete(x.files, base)
 		if len(sub.files)+len(sub.folders) == 0 {
 			delete(x.folders, base)
@@ -113,7 +115,7 @@ func (x *Index) write(store func(was string, body []byte) (string, error)) (_ st
 				return "", err
 			}
 		}
-		body = append(append(append(append(body, entry.Mode...), ' '), name...), 0)
+		body = append(body, string(entry.Mode)+" "+name+"\x00"...)
 		body, _ = hex.AppendDecode(body, []byte(entry.ID)) // IDs are hexadecimal.
 	}
 	x.id, err = store(x.id, body)

@@ -1,7 +1,6 @@
 package git
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -27,25 +26,30 @@ func (r *Repository) commit(ctx context.Context, c NewCommit, options ...string)
 
 // Combine returns the tree that has both sides' changes since a commit that they share. It works in the empty folder
 // scratch, and touches no file or ref of the checkout's.
-func (r *Repository) Combine(ctx context.Context, scratch string, shared, ours, theirs contracts.Snapshot) (tree string, err error) {
+func (r *Repository) Combine(
+	ctx context.Context, scratch string, shared, ours, theirs contracts.Snapshot,
+) (tree string, err error) {
 	if ours.Tree == shared.Tree {
 		return theirs.Tree, nil
 	}
 	change, err := r.Commit(ctx, theirs.Tree, "Their change", shared.Commit)
-	objects, noObjects := r.git.run(ctx, "rev-parse", "--path-format=absolute", "--git-path", "objects")
-	format, noFormat := r.git.run(ctx, "rev-parse", "--show-object-format")
-	if err = cmp.Or(err, noObjects, noFormat); err != nil {
+	if err != nil {
+		return "", err
+	}
+	objects, err := r.gitPath(ctx, "objects")
+	if err != nil {
 		return "", err
 	}
 	aside := runner{dir: scratch, env: isolated(scratch)}
-	if _, err := aside.run(ctx, "init", "--quiet", "--object-format="+format); err != nil {
+	if _, err := aside.run(ctx, "init", "--quiet", "--object-format="+formatOf(ours.Commit)); err != nil {
 		return "", err
 	}
 	aside = aside.with("GIT_OBJECT_DIRECTORY=" + objects)
 	if _, err := aside.run(ctx, "checkout", "--quiet", "--detach", ours.Commit); err != nil {
 		return "", err
 	}
-	if _, err := aside.run(ctx, "-c", "user.name=r1", "-c", "user.email=r1@localhost", "cherry-pick", "--no-commit", change.Commit); err != nil {
+	const pick = "-c user.name=r1 -c user.email=r1@localhost cherry-pick --no-commit"
+	if _, err := aside.run(ctx, words(pick, change.Commit)...); err != nil {
 		if conflicts, _ := aside.list(ctx, "diff", "-z", "--name-only", "--diff-filter=U"); len(conflicts) > 0 {
 			return "", Conflict(conflicts)
 		}
@@ -98,6 +102,7 @@ func (r *Repository) RemoteBranch(ctx context.Context, remote, branch string) (s
 
 // Push moves a remote's branch from one commit, or from nowhere, to another.
 func (r *Repository) Push(ctx context.Context, remote, branch, from, to string) error {
-	_, err := r.git.run(ctx, "push", "--quiet", "--force-with-lease=refs/heads/"+branch+":"+from, "--", remote, to+":refs/heads/"+branch)
+	ref := "refs/heads/" + branch
+	_, err := r.git.run(ctx, "push", "--quiet", "--force-with-lease="+ref+":"+from, "--", remote, to+":"+ref)
 	return err
 }

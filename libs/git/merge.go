@@ -16,7 +16,9 @@ import (
 // Merge commits the change between two trees on top of a third, path by path
 // and then line by line. Where that fails, the result holds conflict markers or
 // the change's version, and the path is listed.
-func (m *Mirror) Merge(ctx context.Context, from, to, onto string, c Commit) (merged contracts.Snapshot, conflicts []string, err error) {
+func (m *Mirror) Merge(
+	ctx context.Context, from, to, onto string, c Commit,
+) (merged contracts.Snapshot, conflicts []string, err error) {
 	var trees [3]*Tree
 	for i, id := range []string{onto, from, to} {
 		if trees[i], err = m.Tree(ctx, id); err != nil {
@@ -47,7 +49,8 @@ func (m *Mirror) Merge(ctx context.Context, from, to, onto string, c Commit) (me
 	}
 	conflicts = append(conflicts, DropClashes(files, theirs)...)
 	index := IndexOf(trees[0])
-	for _, p := range Changed(ours, files) { // A path comes before those under it, so removing one takes nothing new away.
+	// A path comes before those under it, so removing one takes nothing new away.
+	for _, p := range Changed(ours, files) {
 		index.Set(p, files[p])
 	}
 	merged, err = b.Finish(ctx, m.blobs, index, c)
@@ -55,7 +58,7 @@ func (m *Mirror) Merge(ctx context.Context, from, to, onto string, c Commit) (me
 }
 
 // mergeFile merges one path of our, the base and their tree.
-func (m *Mirror) mergeFile(ctx context.Context, b *Builder, trees [3]*Tree, p string) (id string, clean bool, err error) {
+func (m *Mirror) mergeFile(ctx context.Context, b *Builder, trees [3]*Tree, p string) (_ string, clean bool, _ error) {
 	dir, err := os.MkdirTemp(m.git.dir, "merge-")
 	if err != nil {
 		return "", false, err
@@ -76,7 +79,7 @@ func (m *Mirror) mergeFile(ctx context.Context, b *Builder, trees [3]*Tree, p st
 	if n := exitCode(conflict); conflict != nil && (n < 1 || n > 127) { // A small exit code counts the conflicts.
 		return "", false, errors.Join(errors.New("merge "+p), conflict)
 	}
-	id, err = b.Blob(strings.NewReader(text), int64(len(text)))
+	id, err := b.Blob(strings.NewReader(text), int64(len(text)))
 	return id, conflict == nil, err
 }
 
@@ -88,7 +91,7 @@ func DropClashes(files, keep Files) (clashes []string) {
 				continue
 			}
 			clashes = append(clashes, dir)
-			if keep[dir] != (File{}) {
+			if keep[dir] != (Entry{}) {
 				delete(files, p)
 			} else {
 				delete(files, dir)

@@ -37,7 +37,8 @@ type Mirror struct {
 
 // NewMirror makes an empty mirror in dir for a mission.
 func NewMirror(dir string, blobs blob.Store, spec contracts.Spec) (*Mirror, error) {
-	m := &Mirror{git: private(dir), blobs: blobs, roots: []string{spec.Base.Commit}, loaded: map[contracts.Digest]bool{}, trees: map[string]*Tree{}}
+	m := &Mirror{git: private(dir), blobs: blobs, roots: []string{spec.Base.Commit}}
+	m.loaded, m.trees = map[contracts.Digest]bool{}, map[string]*Tree{}
 	m.base, m.parts = spec.Base.Pack, spec.BaseParts
 	if spec.Change != nil {
 		m.roots = append(m.roots, spec.Change.Commit)
@@ -58,7 +59,7 @@ const FirstBranch = "refs/heads/work"
 // create writes the few files that make a repository.
 func (m *Mirror) create(dir string, bare bool, head string) error {
 	config := fmt.Sprintf("[core]\n\tbare = %t\n\tquotePath = false\n\tfsync = none\n[gc]\n\tauto = 0\n", bare)
-	if newHash(head).Size() > 20 {
+	if formatOf(head) == "sha256" {
 		config += "[core]\n\trepositoryformatversion = 1\n[extensions]\n\tobjectformat = sha256\n"
 	}
 	var errs []error
@@ -66,7 +67,10 @@ func (m *Mirror) create(dir string, bare bool, head string) error {
 		errs = append(errs, os.MkdirAll(filepath.Join(dir, sub), 0o755))
 	}
 	for name, content := range map[string]string{
-		"config": config, "HEAD": "ref: " + FirstBranch + "\n", FirstBranch: head + "\n", "shallow": strings.Join(m.roots, "\n") + "\n",
+		"config":    config,
+		"HEAD":      "ref: " + FirstBranch + "\n",
+		FirstBranch: head + "\n",
+		"shallow":   strings.Join(m.roots, "\n") + "\n",
 	} {
 		errs = append(errs, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o644))
 	}
@@ -169,23 +173,26 @@ const exactAttributes = "* -text -eol -ident -filter -working-tree-encoding\n"
 // blob's bytes; otherwise .gitattributes applies, as in a user's clone.
 func (m *Mirror) Checkout(ctx context.Context, dir string, head contracts.Snapshot, tree string, exact bool) error {
 	gitDir := filepath.Join(dir, ".git")
-	err := m.create(gitDir, false, head.Commit)
-	if err == nil && exact {
-		err = os.WriteFile(filepath.Join(gitDir, "info/attributes"), []byte(exactAttributes), 0o644)
+	if err := m.create(gitDir, false, head.Commit); err != nil {
+		return err
 	}
-	if err == nil {
-		m.mu.Lock()
-		err = disk.Copy(m.git.dir, gitDir, "objects")
-		m.mu.Unlock()
+	if exact {
+		if err := os.WriteFile(filepath.Join(gitDir, "info/attributes"), []byte(exactAttributes), 0o644); err != nil {
+			return err
+		}
+	}
+	m.mu.Lock()
+	err := disk.Copy(m.git.dir, gitDir, "objects")
+	m.mu.Unlock()
+	if err != nil {
+		return err
 	}
 	git := private(gitDir).with("GIT_WORK_TREE=" + dir)
 	git.dir = dir
-	if err == nil {
-		_, err = git.run(ctx, "read-tree", "--reset", "-u", tree)
+	if _, err := git.run(ctx, "read-tree", "--reset", "-u", tree); err != nil || tree == head.Tree {
+		return err
 	}
-	if err == nil && tree != head.Tree {
-		_, err = git.run(ctx, "read-tree", "--reset", head.Tree)
-	}
+	_, err = git.run(ctx, "read-tree", "--reset", head.Tree)
 	return err
 }
 

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -107,9 +106,10 @@ func (s *swap) stage(ctx context.Context, to contracts.Snapshot) error {
 		return err
 	}
 	place := []string{"--prefix=" + s.path(newFolder) + "/"}
-	if slices.ContainsFunc(s.Steps, func(st step) bool { return path.Base(st.Path) == Attributes }) {
+	if slices.ContainsFunc(s.Steps, func(st step) bool { return isAttributes(st.Path) }) {
 		// In an empty work tree git reads the attributes from the index, which has the new ones.
-		git, place = git.with("GIT_WORK_TREE="+s.path(newFolder), "GIT_DIR="+s.gitDir), nil
+		git = git.with("GIT_WORK_TREE="+s.path(newFolder), "GIT_DIR="+s.gitDir)
+		place = nil
 		git.dir = s.path(newFolder)
 	}
 	var written []string
@@ -118,10 +118,7 @@ func (s *swap) stage(ctx context.Context, to contracts.Snapshot) error {
 			written = append(written, st.Path)
 		}
 	}
-	if err := git.feed(
-		ctx,
-		written,
-		slices.Concat([]string{"checkout-index", "-z"}, place, []string{"--stdin"})...); err != nil {
+	if err := git.feed(ctx, written, words("checkout-index -z --stdin", place...)...); err != nil {
 		return err
 	}
 	for i := range s.Steps {
@@ -208,8 +205,7 @@ func (s *swap) nextIndex(ctx context.Context) error {
 	if err := git.feed(ctx, s.sparse, "update-index", "-z", "--skip-worktree", "--stdin"); err != nil {
 		return err
 	}
-	// It only saves time.
-	_, _ = git.run(ctx, slices.Concat(lfsOptional, []string{"update-index", "-q", "--refresh"})...)
+	git.refresh(ctx)
 	return disk.SyncDir(s.index + pending)
 }
 
@@ -232,6 +228,11 @@ func (r *Repository) gitPath(ctx context.Context, name string) (string, error) {
 		found = filepath.Join(r.Root, found)
 	}
 	return found, err
+}
+
+// refresh notes in the index which files are as it has them. That only saves time, and fails if some are not.
+func (r runner) refresh(ctx context.Context) {
+	_, _ = r.run(ctx, words(lfsOptional+"update-index -q --refresh")...)
 }
 
 // feed runs git with some items on its input, each ending in NUL. With none, it does nothing.

@@ -100,10 +100,8 @@ func (r *Repository) plan(ctx context.Context, m Move, scratch string) (p plan, 
 	}
 	for _, name := range v.changed {
 		want := v.to[name]
-		p.entries = append(
-			p.entries,
-			fmt.Sprintf("%s %s\t%s", cmp.Or(want.Mode, "0"), cmp.Or(want.ID, v.from[name].ID), name),
-		)
+		entry := fmt.Sprintf("%s %s\t%s", cmp.Or(want.Mode, "0"), cmp.Or(want.ID, v.from[name].ID), name)
+		p.entries = append(p.entries, entry)
 		if v.skipped[name] && v.found[name] == nil && !m.FilesOnly {
 			if want.ID != "" {
 				p.sparse = append(p.sparse, name)
@@ -173,9 +171,9 @@ func (r *Repository) survey(ctx context.Context, m Move, scratch string) (*surve
 			return nil, err
 		}
 	}
-	hash := slices.Concat(lfsOptional, []string{"-c", "core.safecrlf=false", "-c", "core.sparseCheckout=false",
-		"update-index", "-z", "--add", "--replace", "--info-only", "--stdin"})
-	if err := git.feed(ctx, files, hash...); err != nil {
+	const hash = lfsOptional + "-c core.safecrlf=false -c core.sparseCheckout=false " +
+		"update-index -z --add --replace --info-only --stdin"
+	if err := git.feed(ctx, files, words(hash)...); err != nil {
 		return nil, err
 	}
 	v.working, _, err = git.readIndex(ctx)
@@ -183,7 +181,7 @@ func (r *Repository) survey(ctx context.Context, m Move, scratch string) (*surve
 }
 
 // unmerged stands for the entries of a path that has a conflict.
-var unmerged = File{Mode: "unmerged"}
+var unmerged = Entry{Mode: "unmerged"}
 
 // readIndex returns what is staged, and which of those paths git does not expect on disk.
 func (r runner) readIndex(ctx context.Context) (staged Files, skipped map[string]bool, err error) {
@@ -192,7 +190,7 @@ func (r runner) readIndex(ctx context.Context) (staged Files, skipped map[string
 	for _, entry := range entries {
 		meta, name, _ := strings.Cut(entry, "\t")
 		var tag, stage string
-		var f File
+		var f Entry
 		if _, err := fmt.Sscan(meta, &tag, &f.Mode, &f.ID, &stage); err != nil {
 			return nil, nil, fmt.Errorf("read the index entry %q: %w", entry, err)
 		}
@@ -237,17 +235,14 @@ func (v *survey) stagedInTheWay(adopt bool) (names []string) {
 			names = append(names, name)
 		}
 		for _, dir := range Parents(name) {
-			if v.to[name].ID != "" && v.staged[dir] != (File{}) && !v.goes(dir) {
+			if v.to[name].ID != "" && v.staged[dir] != (Entry{}) && !v.goes(dir) {
 				names = append(names, dir)
 			}
 		}
 	}
+	becomesFile := func(dir string) bool { return v.to[dir] != v.from[dir] && v.to[dir].ID != "" }
 	for name := range v.staged {
-		if v.from[name].ID == "" &&
-			slices.ContainsFunc(
-				Parents(name),
-				func(dir string) bool { return v.to[dir] != v.from[dir] && v.to[dir].ID != "" },
-			) {
+		if v.from[name].ID == "" && slices.ContainsFunc(Parents(name), becomesFile) {
 			names = append(names, name)
 		}
 	}

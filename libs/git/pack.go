@@ -26,9 +26,16 @@ const packHeaderBytes = 12
 
 var packTypes = map[string]byte{"commit": 1, "tree": 2, "blob": 3}
 
-// newHash returns the hash of the repository that an object ID comes from.
-func newHash(like string) hash.Hash {
+// formatOf names the hash of the repository that an object ID comes from.
+func formatOf(like string) string {
 	if len(like) == 2*sha256.Size {
+		return "sha256"
+	}
+	return "sha1"
+}
+
+func newHash(like string) hash.Hash {
+	if formatOf(like) == "sha256" {
 		return sha256.New()
 	}
 	return sha1.New()
@@ -122,7 +129,8 @@ func (b *Builder) Finish(ctx context.Context, blobs blob.Store, x *Index, c Comm
 		return s, err
 	}
 	who := fmt.Sprintf("%s %d +0000", c.Author, c.Time.Unix())
-	body := fmt.Sprintf("tree %s\nparent %s\nauthor %s\ncommitter %s\n\n%s\n", s.Tree, c.Parent, who, who, strings.TrimSpace(c.Message))
+	body := fmt.Sprintf("tree %s\nparent %s\nauthor %s\ncommitter %[3]s\n\n", s.Tree, c.Parent, who)
+	body += strings.TrimSpace(c.Message) + "\n"
 	if s.Commit, err = b.add("commit", strings.NewReader(body), int64(len(body))); err != nil {
 		return s, err
 	}

@@ -47,10 +47,7 @@ type object struct {
 // ExportBase stores a commit and its tree without history. It returns the snapshot, whose pack has the commit, and the
 // packs that have the rest. The file memo remembers the packs, so that the next export need not compress them again.
 func (r *Repository) ExportBase(
-	ctx context.Context,
-	blobs blob.Store,
-	s contracts.Snapshot,
-	memo string,
+	ctx context.Context, blobs blob.Store, s contracts.Snapshot, memo string,
 ) (contracts.Snapshot, []contracts.Digest, error) {
 	objects, err := r.git.describe(ctx, s)
 	if err != nil {
@@ -92,10 +89,7 @@ func keyOf(part []object) contracts.Digest { return contracts.DigestOf([]byte(id
 
 // storeParts stores each part as a pack. Known has the digests of some that may be stored already.
 func (r runner) storeParts(
-	ctx context.Context,
-	blobs blob.Store,
-	parts [][]object,
-	known map[contracts.Digest]contracts.Digest,
+	ctx context.Context, blobs blob.Store, parts [][]object, known map[contracts.Digest]contracts.Digest,
 ) ([]contracts.Digest, error) {
 	digests, next := make([]contracts.Digest, len(parts)), make(chan int, len(parts))
 	for i := range parts {
@@ -105,7 +99,10 @@ func (r runner) storeParts(
 	writers, ctx := errgroup.WithContext(ctx)
 	for range min(partsAtOnce, len(parts)) {
 		writers.Go(func() (err error) {
-			source := r.openObjects(ctx)
+			source, err := r.openObjects(ctx)
+			if err != nil {
+				return err
+			}
 			defer source.close()
 			for i := range next {
 				digests[i] = known[keyOf(parts[i])]
@@ -145,7 +142,8 @@ func (r runner) describe(ctx context.Context, s contracts.Snapshot) ([]object, e
 		if o.kind == "tree" {
 			folders[name] = len(objects)
 		}
-		objects, listed[o.id] = append(objects, o), true
+		objects = append(objects, o)
+		listed[o.id] = true
 	}
 	return objects, err
 }
@@ -167,13 +165,8 @@ func split(objects []object) [][]object {
 		return [][]object{objects}
 	}
 	for aim := int64(minPart); ; aim *= 2 {
-		if parts := slices.Concat(
-			[][]object{objects[:2]},
-			cutInto(trees, aim),
-			cutInto(files, aim),
-		); len(
-			parts,
-		) <= maxParts {
+		parts := slices.Concat([][]object{objects[:2]}, cutInto(trees, aim), cutInto(files, aim))
+		if len(parts) <= maxParts {
 			return parts
 		}
 	}
@@ -186,7 +179,8 @@ func cutInto(objects []object, aim int64) (parts [][]object) {
 	for i, o := range objects {
 		last := i == len(objects)-1
 		if last || objects[i+1].size >= aim || o.draw*float64(aim) <= float64(o.size) {
-			parts, start = append(parts, objects[start:i+1]), i+1
+			parts = append(parts, objects[start:i+1])
+			start = i + 1
 		}
 	}
 	return parts
@@ -197,33 +191,27 @@ type objectSource struct {
 	ask     *os.File
 	out     io.ReadCloser
 	answers *bufio.Reader
-	err     error
 }
 
-func (r runner) openObjects(ctx context.Context) *objectSource {
+func (r runner) openObjects(ctx context.Context) (*objectSource, error) {
 	questions, ask, err := os.Pipe()
 	if err != nil {
-		return &objectSource{err: err}
+		return nil, err
 	}
 	out := piped(func(w io.Writer) error {
 		defer questions.Close()
 		return r.stream(ctx, questions, w, "cat-file", "--batch=%(objectsize)")
 	})
-	return &objectSource{ask: ask, out: out, answers: bufio.NewReaderSize(out, 64<<10)}
+	return &objectSource{ask: ask, out: out, answers: bufio.NewReaderSize(out, 64<<10)}, nil
 }
 
 func (s *objectSource) close() {
-	if s.err == nil {
-		s.ask.Close()
-		s.out.Close()
-	}
+	s.ask.Close()
+	s.out.Close()
 }
 
 // store writes some objects as a pack. It compresses them itself, so that the pack is the same however git holds them.
 func (s *objectSource) store(ctx context.Context, blobs blob.Store, objects []object) (contracts.Digest, error) {
-	if s.err != nil {
-		return "", s.err
-	}
 	go func() { _, _ = s.ask.WriteString(idsOf(objects)) }() // If git has ended, reading says why.
 	body := piped(func(w io.Writer) error {
 		for _, o := range objects {
@@ -308,10 +296,8 @@ func (j *joinedPacks) add(pack io.Reader) error {
 	}
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	n, err := io.Copy(
-		io.NewOffsetWriter(j.spool, j.size),
-		io.MultiReader(bytes.NewReader(start[packHeaderBytes:]), pack),
-	)
+	body := io.MultiReader(bytes.NewReader(start[packHeaderBytes:]), pack)
+	n, err := io.Copy(io.NewOffsetWriter(j.spool, j.size), body)
 	j.size += n - j.trailer // The next pack overwrites this one's checksum.
 	j.count += binary.BigEndian.Uint32(start[8:])
 	return err

@@ -7,13 +7,13 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/blob"
+	"github.com/r1/r1/libs/text/lazy"
 )
 
 // Repository is the user's own checkout, used with the user's configuration.
@@ -34,17 +34,20 @@ func Start(ctx context.Context, dir string, environ, files []string) error {
 	if _, err := repo.git.run(ctx, "init", "--quiet"); err != nil {
 		return err
 	}
-	if _, err := repo.git.run(ctx, append([]string{"--literal-pathspecs", "add", "--ignore-errors", "--"}, files...)...); err != nil && exitCode(err) != 1 { // 1 is for ignored files.
+	_, err := repo.git.run(ctx, words("--literal-pathspecs add --ignore-errors --", files...)...)
+	if err != nil && exitCode(err) != 1 { // 1 is for ignored files.
 		return err
 	}
-	_, err := repo.signed(ctx).run(ctx, "commit", "--quiet", "--allow-empty", "--no-verify", "--no-gpg-sign", "-m", "Start the project")
+	const commit = "commit --quiet --allow-empty --no-verify --no-gpg-sign -m"
+	_, err = repo.signed(ctx).run(ctx, words(commit, "Start the project")...)
 	return err
 }
 
 // signed returns a git that can commit even where nobody has said who they are.
 func (r *Repository) signed(ctx context.Context) runner {
 	name, email, _ := strings.Cut(strings.TrimSuffix(r.Author(ctx), ">"), " <")
-	return r.git.with("GIT_AUTHOR_NAME="+name, "GIT_AUTHOR_EMAIL="+email, "GIT_COMMITTER_NAME="+name, "GIT_COMMITTER_EMAIL="+email)
+	author := r.git.with("GIT_AUTHOR_NAME="+name, "GIT_AUTHOR_EMAIL="+email)
+	return author.with("GIT_COMMITTER_NAME="+name, "GIT_COMMITTER_EMAIL="+email)
 }
 
 // Open finds the repository around dir.
@@ -60,7 +63,8 @@ func Open(ctx context.Context, dir string, environ []string) (*Repository, error
 	case strings.Contains(err.Error(), "not a git repository"):
 		return nil, fmt.Errorf("%s %w; change to one, or run git init and commit", dir, ErrNoRepository)
 	case strings.Contains(err.Error(), "must be run in a work tree"):
-		return nil, fmt.Errorf("%s is a bare repository, or inside .git; change to a checkout, or make one with git clone", dir)
+		const advice = "change to a checkout, or make one with git clone"
+		return nil, fmt.Errorf("%s is a bare repository, or inside .git; %s", dir, advice)
 	}
 	return nil, err
 }
@@ -132,11 +136,12 @@ func (r *Repository) Resolve(ctx context.Context, revision string) (s contracts.
 func (r *Repository) Tree(ctx context.Context, id string) (*Tree, error) { return r.git.tree(ctx, id) }
 
 // lfsOptional lets git read a checkout that uses Git LFS where the program is missing.
-var lfsOptional = []string{"-c", "filter.lfs.required=false", "-c", "filter.lfs.process="}
+const lfsOptional = "-c filter.lfs.required=false -c filter.lfs.process= "
 
 // Uncommitted lists the changed files, and the untracked ones that are not ignored.
 func (r *Repository) Uncommitted(ctx context.Context) ([]string, error) {
-	entries, err := r.git.list(ctx, append(lfsOptional, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal", "--ignore-submodules=dirty")...)
+	const status = "status --porcelain -z --no-renames --untracked-files=normal --ignore-submodules=dirty"
+	entries, err := r.git.list(ctx, words(lfsOptional+status)...)
 	for i, entry := range entries {
 		entries[i] = entry[len("XY "):]
 	}
@@ -154,7 +159,9 @@ func (r *Repository) Author(ctx context.Context) string {
 
 // CommitWorkingTree commits the files as they are on top of head, but for the
 // path except if that is not empty. It changes no file, ref or index.
-func (r *Repository) CommitWorkingTree(ctx context.Context, head contracts.Snapshot, except string) (s contracts.Snapshot, err error) {
+func (r *Repository) CommitWorkingTree(
+	ctx context.Context, head contracts.Snapshot, except string,
+) (s contracts.Snapshot, err error) {
 	dir, err := os.MkdirTemp("", "r1-index-")
 	if err != nil {
 		return s, err
@@ -164,8 +171,9 @@ func (r *Repository) CommitWorkingTree(ctx context.Context, head contracts.Snaps
 	if err != nil {
 		return s, err
 	}
-	add := slices.Concat(lfsOptional, []string{"add", "--all", "--", "."})
-	if _, err := r.git.run(ctx, "check-ignore", "--quiet", "--", except); except != "" && err != nil { // Naming an ignored path is an error.
+	add := words(lfsOptional + "add --all -- .")
+	// Naming an ignored path is an error.
+	if _, err := r.git.run(ctx, "check-ignore", "--quiet", "--", except); except != "" && err != nil {
 		add = append(add, ":(exclude,literal)"+except)
 	}
 	if _, err := git.run(ctx, add...); err != nil {
@@ -194,7 +202,9 @@ func copyIndex(from, to string) error {
 }
 
 // Export stores a commit and its tree as a pack, without history or what the tree except holds.
-func (r *Repository) Export(ctx context.Context, blobs blob.Store, s contracts.Snapshot, except string) (_ contracts.Snapshot, err error) {
+func (r *Repository) Export(
+	ctx context.Context, blobs blob.Store, s contracts.Snapshot, except string,
+) (_ contracts.Snapshot, err error) {
 	revisions := only(s.Commit)
 	if except != "" {
 		revisions = append(revisions, "^"+except)
@@ -229,11 +239,13 @@ func (r *Repository) MergeBase(ctx context.Context, head string, others ...strin
 
 // Messages returns the messages of the commits after base, the oldest first, or "".
 func (r *Repository) Messages(ctx context.Context, base, head string) string {
-	messages, _ := r.git.run(ctx, "log", "--no-show-signature", "--no-merges", "--reverse", "--max-count=50", "--format=%B", base+".."+head, "--")
+	const log = "log --no-show-signature --no-merges --reverse --max-count=50 --format=%B"
+	messages, _ := r.git.run(ctx, words(log, base+".."+head, "--")...)
 	return strings.TrimSpace(messages)
 }
 
-var remoteNoise = regexp.MustCompile(`^\w+://([^/]*@)?|^[^/]*@|(\.git)?/*([?#].*)?$`)
+// remoteNoise matches the scheme and the user of a URL, and what follows the repository's name.
+var remoteNoise = lazy.Regexp(`^\w+://([^/]*@)?|^[^/]*@|(\.git)?/*([?#].*)?$`)
 
 // Remote returns where the repository was cloned from, as HOST/PATH with no credential, or "" if that is not another
 // host.
@@ -249,7 +261,7 @@ func Place(url string) string {
 	if !strings.Contains(url, "://") {
 		url = strings.Replace(url, ":", "/", 1)
 	}
-	return remoteNoise.ReplaceAllString(url, "")
+	return remoteNoise().ReplaceAllString(url, "")
 }
 
 // Relative returns the path within the repository of a file, or "" if it lies outside.

@@ -31,7 +31,8 @@ func Staged(index []byte, like string) (files Files, ok bool) {
 			return nil, false
 		}
 		mode := Mode(strconv.FormatUint(uint64(binary.BigEndian.Uint32(rest[24:])), 8))
-		files[string(rest[start:start+length])], rest = File{mode, hex.EncodeToString(rest[stat : stat+id])}, rest[padded:]
+		files[string(rest[start:start+length])] = Entry{mode, hex.EncodeToString(rest[stat : stat+id])}
+		rest = rest[padded:]
 	}
 	for len(rest) >= 8 && 'A' <= rest[0] && rest[0] <= 'Z' { // Only these extensions are optional.
 		size := uint64(binary.BigEndian.Uint32(rest[4:]))
@@ -40,5 +41,8 @@ func Staged(index []byte, like string) (files Files, ok bool) {
 		}
 		rest = rest[8+size:]
 	}
-	return files, len(rest) == 0
+	if len(rest) > 0 {
+		return nil, false
+	}
+	return files, true
 }

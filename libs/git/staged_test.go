@@ -19,7 +19,10 @@ func TestStagedAgreesWithGit(t *testing.T) {
 	for _, step := range []struct {
 		command  string
 		readable bool
-	}{{"status", true}, {"add -N intended", true}, {"update-index --index-version 4", false}, {"update-index --index-version 3", true}, {"update-index --split-index", false}} {
+	}{
+		{"status", true}, {"add -N intended", true}, {"update-index --index-version 4", false},
+		{"update-index --index-version 3", true}, {"update-index --split-index", false},
+	} {
 		repo.Git(strings.Fields(step.command)...)
 		index, _ := os.ReadFile(repo.Dir + "/.git/index")
 		staged, ok := Staged(index, repo.Git("rev-parse", "HEAD"))

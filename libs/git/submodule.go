@@ -15,11 +15,8 @@ const Modules = ".gitmodules"
 // Lists reports whether the content of that file has a submodule at a path.
 func Lists(modules, path string) bool {
 	for line := range strings.Lines(modules) {
-		if key, value, _ := strings.Cut(
-			line,
-			"=",
-		); strings.EqualFold(strings.TrimSpace(key), "path") &&
-			strings.Trim(value, " \t\r\n\"") == path {
+		key, value, _ := strings.Cut(line, "=")
+		if strings.EqualFold(strings.TrimSpace(key), "path") && strings.Trim(value, " \t\r\n\"") == path {
 			return true
 		}
 	}
@@ -45,18 +42,8 @@ func (r *Repository) EditedSubmodules(ctx context.Context) (names []string) {
 	if _, err := os.Stat(filepath.Join(r.Root, Modules)); err != nil {
 		return nil
 	}
-	status := slices.Concat(
-		lfsOptional,
-		[]string{
-			"status",
-			"--porcelain=v2",
-			"-z",
-			"--no-renames",
-			"--untracked-files=no",
-			"--ignore-submodules=untracked",
-		},
-	)
-	entries, _ := r.git.list(ctx, status...) // Listing what is uncommitted reports any fault.
+	const status = "status --porcelain=v2 -z --no-renames --untracked-files=no --ignore-submodules=untracked"
+	entries, _ := r.git.list(ctx, words(lfsOptional+status)...) // Listing what is uncommitted reports any fault.
 	for _, entry := range entries {
 		// The third field is "S" and three flags for a submodule, of which the second is for edits. The ninth is the
 		// path.
@@ -75,40 +62,22 @@ func CopySubmodule(ctx context.Context, from, commit, to string) error {
 		return err
 	}
 	defer os.RemoveAll(scratch)
-	git := private(
-		filepath.Join(from, ".git"),
-	).with("HOME="+scratch, "GIT_WORK_TREE="+to, "GIT_INDEX_FILE="+filepath.Join(scratch, "index"))
+	git := private(filepath.Join(from, ".git"))
+	git = git.with("HOME="+scratch, "GIT_WORK_TREE="+to, "GIT_INDEX_FILE="+filepath.Join(scratch, "index"))
 	git.dir = to
 	if !git.has(ctx, commit) {
 		return fmt.Errorf("the submodule lacks the commit %s; run git submodule update, or git fetch in it", commit)
 	}
 	tree, err := git.tree(ctx, commit)
-	if err == nil {
-		_, err = git.run(
-			ctx,
-			slices.Concat(
-				lfsOptional,
-				[]string{
-					"-c",
-					"core.sparseCheckout=false",
-					"read-tree",
-					"--no-recurse-submodules",
-					"--reset",
-					"-u",
-					commit,
-				},
-			)...)
-	}
 	if err != nil {
 		return err
 	}
+	const checkOut = "-c core.sparseCheckout=false read-tree --no-recurse-submodules --reset -u"
+	if _, err := git.run(ctx, words(lfsOptional+checkOut, commit)...); err != nil {
+		return err
+	}
 	for _, name := range CheckedOut(from, tree.Files) {
-		if err := CopySubmodule(
-			ctx,
-			filepath.Join(from, name),
-			tree.Files[name].ID,
-			filepath.Join(to, name),
-		); err != nil {
+		if err := CopySubmodule(ctx, filepath.Join(from, name), tree.Files[name].ID, filepath.Join(to, name)); err != nil {
 			return err
 		}
 	}

@@ -25,17 +25,17 @@ const (
 	directory  Mode = "40000"
 )
 
-// File is an entry in a tree. The zero File is a path that does not exist.
-type File struct {
+// Entry is an entry in a tree. The zero Entry is a path that does not exist.
+type Entry struct {
 	Mode Mode
 	ID   string
 }
 
 // IsRegular reports whether the entry is a plain file, executable or not.
-func (f File) IsRegular() bool { return f.Mode == Regular || f.Mode == Executable }
+func (f Entry) IsRegular() bool { return f.Mode == Regular || f.Mode == Executable }
 
 // Files is a tree, flattened: every path but the directories.
-type Files map[string]File
+type Files map[string]Entry
 
 // Paths returns the paths in order.
 func (f Files) Paths() []string { return slices.Sorted(maps.Keys(f)) }
@@ -79,7 +79,7 @@ func (r runner) tree(ctx context.Context, id string) (*Tree, error) {
 	for _, entry := range entries {
 		meta, path, _ := strings.Cut(entry, "\t")
 		if f := strings.Fields(meta); len(f) == 3 {
-			t.Files[path] = File{Mode(f[0]), f[2]}
+			t.Files[path] = Entry{Mode(f[0]), f[2]}
 		}
 	}
 	return t, err
@@ -95,7 +95,7 @@ var ErrTooLarge = fmt.Errorf("the file is larger than %d MiB", MaxRead>>20)
 func (t *Tree) Paths() []string { return t.Files.Paths() }
 
 // Has reports whether the tree has an entry at path.
-func (t *Tree) Has(path string) bool { return t.Files[path] != File{} }
+func (t *Tree) Has(path string) bool { return t.Files[path] != Entry{} }
 
 // Read returns a file's content, or a link's target.
 func (t *Tree) Read(ctx context.Context, path string) (string, error) {
@@ -112,7 +112,8 @@ func (t *Tree) Read(ctx context.Context, path string) (string, error) {
 
 // ReadAll reads many files at once. It leaves out those that are missing or too large.
 func (t *Tree) ReadAll(ctx context.Context, paths []string) (map[string]string, error) {
-	paths = slices.DeleteFunc(slices.Clone(paths), func(p string) bool { return !t.Has(p) || t.Files[p].Mode == Gitlink })
+	hasNoContent := func(p string) bool { return !t.Has(p) || t.Files[p].Mode == Gitlink }
+	paths = slices.DeleteFunc(slices.Clone(paths), hasNoContent)
 	contents := map[string]string{}
 	if len(paths) == 0 {
 		return contents, nil
@@ -137,7 +138,8 @@ func (t *Tree) ReadAll(ctx context.Context, paths []string) (map[string]string, 
 			if _, err := io.ReadFull(r, content); err != nil {
 				return nil, err
 			}
-			contents[path], size = string(content), 0
+			contents[path] = string(content)
+			size = 0
 		}
 		if _, err := r.Discard(size + 1); err != nil {
 			return nil, err

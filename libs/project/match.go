@@ -72,7 +72,7 @@ func (p Patterns) Captures(text string) (all [][]string) {
 // With returns a longer list.
 func (p Patterns) With(more ...string) Patterns { return slices.Concat(p, more) }
 
-// Glob lists what matches some patterns under a folder on disk. Unlike filepath.Glob, it takes the folder's own name as it is.
+// Glob lists what matches some patterns under a folder on disk. The folder's own name is no pattern.
 func Glob(dir string, patterns ...string) (paths []string) {
 	for _, pattern := range patterns {
 		names, _ := fs.Glob(os.DirFS(dir), pattern) // The patterns are valid.
@@ -81,4 +81,9 @@ func Glob(dir string, patterns ...string) (paths []string) {
 		}
 	}
 	return paths
+}
+
+// IsCompiled recognises ELF and Mach-O programs and objects by their first bytes.
+func IsCompiled(start []byte) bool {
+	return slices.Contains([]string{"\x7fELF", "\xcf\xfa\xed\xfe", "\xce\xfa\xed\xfe", "\xca\xfe\xba\xbe"}, string(start))
 }

@@ -18,15 +18,16 @@ type diskUse struct {
 	started time.Time
 	// reserve is the room that is kept for r1 and everyone else. Room is what there was at the last look.
 	reserve, room int64
-	// moved is how far the room has gone up and down since the files were last added up, which was at weighed.
-	moved   int64
-	weighed time.Time
-	files   int
+	// moved is how far the room has gone up and down since the files were last added up, which was at measured.
+	moved    int64
+	measured time.Time
+	files    int
 }
 
 func newDiskUse(root string) diskUse {
 	room, now := disk.Free(root), time.Now()
-	return diskUse{root: root, started: now.Add(-10 * time.Millisecond), weighed: now, reserve: min(1<<30, room/2), room: room}
+	started := now.Add(-10 * time.Millisecond) // A file's time may lag behind the clock.
+	return diskUse{root: root, started: started, measured: now, reserve: min(1<<30, room/2), room: room}
 }
 
 // due reports whether the files should be added up, given the room on the disk now. What others delete can hide what
@@ -34,15 +35,16 @@ func newDiskUse(root string) diskUse {
 // very many.
 func (d *diskUse) due(limit, room int64, now time.Time) bool {
 	step := limit / 8
-	late := now.Sub(d.weighed) > max(time.Duration(step), time.Duration(d.files)*100*time.Microsecond)
+	late := now.Sub(d.measured) > max(time.Duration(step), time.Duration(d.files)*100*time.Microsecond)
 	if room < d.reserve {
 		step = min(step, d.reserve/8)
 	}
-	d.moved, d.room = d.moved+max(room-d.room, d.room-room), room
+	d.moved += max(room-d.room, d.room-room)
+	d.room = room
 	if d.moved <= step && !late {
 		return false
 	}
-	d.moved, d.weighed = 0, now
+	d.moved, d.measured = 0, now
 	return true
 }
 

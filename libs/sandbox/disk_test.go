@@ -23,7 +23,7 @@ func TestFilesAreAddedUpWheneverTheyMayHaveGrownMuch(t *testing.T) {
 		{"but not for ever", 1e6, 2 * time.Minute, []int64{room}, true},
 	} {
 		start := time.Now()
-		d, due := diskUse{reserve: gib, room: room, weighed: start, files: c.files}, false
+		d, due := diskUse{reserve: gib, room: room, measured: start, files: c.files}, false
 		for _, room := range c.rooms {
 			due = d.due(limit, room, start.Add(c.after))
 		}

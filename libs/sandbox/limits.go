@@ -41,7 +41,11 @@ func readLimits(getenv func(string) string) (limits, error) {
 		name  string
 		into  *int64
 		scale int64
-	}{{"R1_MAX_PROCESSES", &l.processes, 1}, {"R1_MAX_MEMORY_MIB", &l.memory, 1 << 20}, {"R1_MAX_DISK_MIB", &l.disk, 1 << 20}} {
+	}{
+		{"R1_MAX_PROCESSES", &l.processes, 1},
+		{"R1_MAX_MEMORY_MIB", &l.memory, 1 << 20},
+		{"R1_MAX_DISK_MIB", &l.disk, 1 << 20},
+	} {
 		if getenv(v.name) == "" {
 			continue
 		}
@@ -58,10 +62,12 @@ func readLimits(getenv func(string) string) (limits, error) {
 func (l limits) judge(all []inside.Process, total, free int64) *ExcessError {
 	var threads, resident int64
 	for _, p := range all {
-		threads, resident = threads+int64(p.Threads), resident+p.Resident
+		threads += int64(p.Threads)
+		resident += p.Resident
 	}
 	if int64(len(all)) > l.processes || threads > threadsEach*l.processes {
-		return &ExcessError{did: fmt.Sprintf("had more than %d processes or %d threads (R1_MAX_PROCESSES)", l.processes, threadsEach*l.processes)}
+		const did = "had more than %d processes or %d threads (R1_MAX_PROCESSES)"
+		return &ExcessError{did: fmt.Sprintf(did, l.processes, threadsEach*l.processes)}
 	}
 	most, why := l.memory, fmt.Sprintf("used more than %d MiB of memory (R1_MAX_MEMORY_MIB)", l.memory>>20)
 	if free < total/20 && total/4 < most {

@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -17,7 +16,7 @@ func (s *Sandbox) PrivateNetwork() bool { return s.isolation.Network == "namespa
 
 // Listen listens on the session's loopback, where its commands can connect. What arrives is the caller's to serve.
 func (s *Session) Listen(address string) (net.Listener, error) {
-	if s.hatch == nil {
+	if s.listeners == nil {
 		return net.Listen("tcp", address)
 	}
 	at, err := net.ResolveTCPAddr("tcp", address)
@@ -28,14 +27,17 @@ func (s *Session) Listen(address string) (net.Listener, error) {
 		at.IP = four
 	}
 	var answer inside.Frame
-	if err := errors.Join(s.enc.Encode(inside.Request{Listen: &inside.Address{IP: at.IP, Port: at.Port}}), s.dec.Decode(&answer)); err != nil {
+	if err := s.enc.Encode(inside.Request{Listen: &inside.Address{IP: at.IP, Port: at.Port}}); err != nil {
+		return nil, s.broken(err)
+	}
+	if err := s.dec.Decode(&answer); err != nil {
 		return nil, s.broken(err)
 	}
 	if answer.Output != nil {
 		return nil, fmt.Errorf("listen on %s: %s", address, answer.Output)
 	}
 	control := make([]byte, unix.CmsgSpace(4))
-	_, n, _, _, err := s.hatch.ReadMsgUnix(make([]byte, 1), control)
+	_, n, _, _, err := s.listeners.ReadMsgUnix(make([]byte, 1), control)
 	if err != nil {
 		return nil, err
 	}
@@ -52,8 +54,8 @@ func (s *Session) Listen(address string) (net.Listener, error) {
 	return net.FileListener(file)
 }
 
-// newHatch returns the ends of a socket through which a supervisor hands out listeners.
-func newHatch() (outer *net.UnixConn, inner *os.File, err error) {
+// newListenerSocket returns the ends of a socket through which a supervisor hands out listeners.
+func newListenerSocket() (outer *net.UnixConn, inner *os.File, err error) {
 	syscall.ForkLock.RLock()
 	fds, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM, 0)
 	if err == nil {
@@ -64,7 +66,7 @@ func newHatch() (outer *net.UnixConn, inner *os.File, err error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	file, inner := os.NewFile(uintptr(fds[0]), "hatch"), os.NewFile(uintptr(fds[1]), "hatch")
+	file, inner := os.NewFile(uintptr(fds[0]), "listeners"), os.NewFile(uintptr(fds[1]), "listeners")
 	defer file.Close()
 	conn, err := net.FileConn(file)
 	outer, _ = conn.(*net.UnixConn)

@@ -18,8 +18,8 @@ var (
 	certain = lazy.Regexp(`AF_UNIX path too long|listen EINVAL: invalid argument /|out of pty devices`)
 )
 
-// pythonSocket is the statement that Python's tracebacks show, a few lines before the denial.
-const pythonSocket = "_socket.socket.__init__("
+// socketStatement is what a traceback shows, a few lines before the denial.
+const socketStatement = "_socket.socket.__init__("
 
 // Obstacle returns an error if a failed command's output shows that it needed something which this sandbox lacks and
 // namespaces have. The sessions lie under the folder own.
@@ -27,15 +27,15 @@ func (s *Sandbox) Obstacle(output, own string) error {
 	if s.isolation.Network != "loopback" {
 		return nil
 	}
-	const pythonLines = 8
-	sinceSocket := pythonLines
+	const tracebackLines = 8
+	sinceSocket := tracebackLines
 	for line := range strings.Lines(text.Plain(output)) {
 		sinceSocket++
-		if strings.Contains(line, pythonSocket) {
+		if strings.Contains(line, socketStatement) {
 			sinceSocket = 0
 		}
 		foreign := sharedPath.MatchString(strings.ReplaceAll(line, own, ""))
-		aboutSocket := sinceSocket < pythonLines || socketCall.MatchString(line)
+		aboutSocket := sinceSocket < tracebackLines || socketCall.MatchString(line)
 		if certain.MatchString(line) || denial.MatchString(line) && (foreign || aboutSocket) {
 			return fmt.Errorf("the %s sandbox stopped it (%s). It has no UDP, no terminals and no /tmp but $TMPDIR, "+
 				"and a Unix socket there needs a short R1_HOME; "+

@@ -103,7 +103,8 @@ func Choose(ctx context.Context, name string) (*Sandbox, error) {
 		return nil, err
 	}
 	if name == "none" {
-		return &Sandbox{unconfined, exe, []string{"no sandbox: commands can read and change everything that you can"}, limits}, nil
+		const note = "no sandbox: commands can read and change everything that you can"
+		return &Sandbox{unconfined, exe, []string{note}, limits}, nil
 	}
 	if _, err := os.Stat(os.TempDir()); err != nil {
 		return nil, fmt.Errorf("%w; make that folder, or change TMPDIR", err)
@@ -141,7 +142,8 @@ func (s *Sandbox) probe(ctx context.Context) error {
 		return err
 	}
 	defer os.RemoveAll(root)
-	session, err := s.Start(ctx, Spec{Root: root, bare: true, Env: []string{"PATH=" + os.Getenv("PATH") + ":/usr/bin:/bin"}})
+	path := "PATH=" + os.Getenv("PATH") + ":/usr/bin:/bin"
+	session, err := s.Start(ctx, Spec{Root: root, bare: true, Env: []string{path}})
 	if refused, ok := errors.AsType[*os.PathError](err); ok && refused.Op == "fork/exec" {
 		return fmt.Errorf("the system refuses to start it (%w)", refused.Err)
 	}

@@ -39,7 +39,8 @@ func TestMain(m *testing.M) {
 		s, _ := Choose(context.Background(), os.Args[2])
 		session, _ := s.Start(context.Background(), Spec{Root: os.Args[3], Env: testEnv})
 		defer session.Close()
-		_, _ = session.Run(context.Background(), Command{Script: "(: </dev/tty) 2>/dev/null && echo a terminal || echo none", Output: os.Stdout})
+		_, _ = session.Run(context.Background(),
+			Command{Script: "(: </dev/tty) 2>/dev/null && echo a terminal || echo none", Output: os.Stdout})
 	case len(os.Args) == 3 && os.Args[1] == "choose":
 		s, err := Choose(context.Background(), os.Args[2])
 		if err != nil {
@@ -126,7 +127,8 @@ func TestCommandsSeeOnlyWhatTheyWereGiven(t *testing.T) {
 			f.Errorf("read %q", out)
 		}
 		for _, path := range []string{diary, key, token, "/etc/shadow"} {
-			if out, _ := f.run("ln -sf " + path + " link; cat link " + path); strings.Contains(out, "private") || strings.Contains(out, "root:") {
+			out, _ := f.run("ln -sf " + path + " link; cat link " + path)
+			if strings.Contains(out, "private") || strings.Contains(out, "root:") {
 				f.Errorf("read %s", path)
 			}
 		}
@@ -146,7 +148,8 @@ func TestCommandsCannotReadAnotherProcessEnvironment(t *testing.T) {
 	}
 	defer func() { _ = other.Process.Kill(); _ = other.Wait() }()
 	each(t, Spec{}, func(f fixture) {
-		if out, _ := f.run(fmt.Sprintf("env; cat /proc/%d/environ", other.Process.Pid)); strings.Contains(out, "dummy-secret") {
+		out, _ := f.run(fmt.Sprintf("env; cat /proc/%d/environ", other.Process.Pid))
+		if strings.Contains(out, "dummy-secret") {
 			f.Error("the key is readable")
 		}
 		f.fails("echo forged > /proc/$PPID/fd/1")
@@ -229,7 +232,8 @@ func TestProcessesDieWithTheHost(t *testing.T) {
 		if err := host.Start(); err != nil {
 			f.Fatal(err)
 		}
-		testenv.Eventually(f.T, "the server starts", func() bool { _, err := os.Stat(filepath.Join(work, "addr")); return err == nil })
+		testenv.Eventually(f.T, "the server starts",
+			func() bool { _, err := os.Stat(filepath.Join(work, "addr")); return err == nil })
 		_ = host.Process.Kill()
 		_ = host.Wait()
 		testenv.Eventually(f.T, "the server dies", func() bool { return !alive(f.T, work) })
@@ -260,7 +264,10 @@ func TestOutputAndExitCodes(t *testing.T) {
 		if err != nil || !res.TimedOut {
 			f.Errorf("got %+v, %v", res, err)
 		}
-		long := Command{Script: "#" + strings.Repeat("x", 300<<10) + "\nexit 3", Env: []string{"TMPDIR=" + f.sandbox.Inside(filepath.Dir(f.host.Work)).Tmp}}
+		long := Command{
+			Script: "#" + strings.Repeat("x", 300<<10) + "\nexit 3",
+			Env:    []string{"TMPDIR=" + f.sandbox.Inside(filepath.Dir(f.host.Work)).Tmp},
+		}
 		if res, err := f.session.Run(f.Context(), long); err != nil || res.Exit != 3 {
 			f.Errorf("long script: %+v, %v", res, err)
 		}

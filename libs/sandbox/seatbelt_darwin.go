@@ -30,10 +30,11 @@ func caveats(string) []string {
 }
 
 var systemPaths = []string{
-	"/usr", "/bin", "/sbin", "/System/Library", "/Library/Apple", "/Library/Developer", "/Library/Frameworks", "/Library/Java",
-	"/Applications/Xcode.app", "/opt/homebrew", "/opt/local", "/nix/store", "/private/var/db/timezone", "/private/var/select",
-	"/private/etc/ssl", "/private/etc/hosts", "/private/etc/passwd", "/private/etc/services", "/private/etc/protocols",
-	"/private/var/run/resolv.conf",
+	"/usr", "/bin", "/sbin", "/System/Library", "/Library/Apple",
+	"/Library/Developer", "/Library/Frameworks", "/Library/Java", "/Applications/Xcode.app",
+	"/opt/homebrew", "/opt/local", "/nix/store", "/private/var/db/timezone", "/private/var/select",
+	"/private/etc/ssl", "/private/etc/hosts", "/private/etc/passwd", "/private/etc/services",
+	"/private/etc/protocols", "/private/var/run/resolv.conf",
 }
 
 // seatbeltProfile denies by default. Of two rules that match, the later wins.

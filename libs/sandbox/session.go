@@ -50,13 +50,13 @@ type Session struct {
 	dir    string
 	env    []string
 	closed sync.Once
-	// hatch is nil if the session shares the host's loopback.
-	hatch *net.UnixConn
+	// listeners is the socket that they arrive on. It is nil if the session shares the host's loopback.
+	listeners *net.UnixConn
 
 	limits limits
-	// disk belongs to whoever holds weighing.
-	disk     diskUse
-	weighing sync.Mutex
+	// disk belongs to whoever holds measuring.
+	disk      diskUse
+	measuring sync.Mutex
 	// excess is the limit for which the session was stopped.
 	excess atomic.Pointer[ExcessError]
 }
@@ -84,7 +84,8 @@ func (s *Sandbox) Start(ctx context.Context, spec Spec) (*Session, error) {
 		return nil, err
 	}
 	cmd.Dir = spec.Root
-	session := &Session{cmd: cmd, dir: s.inside(spec.Root).Work, env: spec.Env, limits: s.limits, disk: newDiskUse(spec.Root)}
+	session := &Session{cmd: cmd, dir: s.inside(spec.Root).Work, env: spec.Env, limits: s.limits}
+	session.disk = newDiskUse(spec.Root)
 	cmd.Stderr = &session.stderr
 	stdin, err := cmd.StdinPipe()
 	if err != nil {
@@ -97,16 +98,16 @@ func (s *Sandbox) Start(ctx context.Context, spec Spec) (*Session, error) {
 	session.stdin, session.stdout = stdin, stdout
 	session.enc, session.dec = gob.NewEncoder(stdin), gob.NewDecoder(stdout)
 	if s.PrivateNetwork() {
-		outer, inner, err := newHatch()
+		outer, inner, err := newListenerSocket()
 		if err != nil {
 			return nil, err
 		}
 		defer inner.Close()
-		session.hatch, cmd.ExtraFiles = outer, []*os.File{inner}
+		session.listeners, cmd.ExtraFiles = outer, []*os.File{inner}
 	}
 	if err := cmd.Start(); err != nil {
-		if session.hatch != nil {
-			session.hatch.Close()
+		if session.listeners != nil {
+			session.listeners.Close()
 		}
 		return nil, err
 	}
@@ -152,8 +153,8 @@ func (s *Session) Run(ctx context.Context, c Command) (Result, error) {
 
 // withinLimits looks at the disk too, since a command can write a great deal between two of the watchdog's looks.
 func (s *Session) withinLimits() bool {
-	s.weighing.Lock()
-	defer s.weighing.Unlock()
+	s.measuring.Lock()
+	defer s.measuring.Unlock()
 	if s.diskDue() {
 		s.stop(s.disk.judge(s.limits.disk, nil), nil)
 	}
@@ -179,8 +180,8 @@ func (s *Session) Close() {
 	s.closed.Do(func() {
 		s.stdin.Close()
 		s.stdout.Close()
-		if s.hatch != nil {
-			s.hatch.Close()
+		if s.listeners != nil {
+			s.listeners.Close()
 		}
 		defer time.AfterFunc(10*time.Second, func() { _ = s.cmd.Process.Kill() }).Stop()
 		defer watchdog.remove(s)

@@ -42,7 +42,7 @@ func (w *watcher) remove(s *Session) {
 
 // run returns when there is no session left.
 func (w *watcher) run() {
-	for c, rest := (census{}), 100*time.Millisecond; ; {
+	for c, rest := (ancestry{}), 100*time.Millisecond; ; {
 		time.Sleep(rest)
 		w.mu.Lock()
 		sessions := maps.Clone(w.sessions)
@@ -55,15 +55,15 @@ func (w *watcher) run() {
 		total, free := memory()
 		for first, s := range sessions {
 			s.stop(s.limits.judge(members[first], total, free), members[first])
-			if !s.weighing.TryLock() {
+			if !s.measuring.TryLock() {
 				continue
 			}
 			if !s.diskDue() {
-				s.weighing.Unlock()
+				s.measuring.Unlock()
 				continue
 			}
 			go func() {
-				defer s.weighing.Unlock()
+				defer s.measuring.Unlock()
 				s.stop(s.disk.judge(s.limits.disk, members[first]), nil)
 			}()
 		}
@@ -86,14 +86,14 @@ func (s *Session) stop(excess *ExcessError, members []inside.Process) {
 	go s.Close()
 }
 
-// census knows, for each process that it has seen, which of r1's children it descends from, or 0 for none.
-type census struct{ origins map[int]int }
+// ancestry knows, for each process that it has seen, which of r1's children it descends from, or 0 for none.
+type ancestry struct{ origins map[int]int }
 
 // crowd is how many processes a session may have before its new ones give way to all others, the watchdog among them.
 const crowd = 128
 
 // take returns the processes of each session.
-func (c *census) take(sessions map[int]*Session) map[int][]inside.Process {
+func (c *ancestry) take(sessions map[int]*Session) map[int][]inside.Process {
 	members, now, demoted := map[int][]inside.Process{}, map[int]int{}, map[int]bool{}
 	for _, pid := range inside.Processes() {
 		_, old := c.origins[pid]
@@ -116,7 +116,7 @@ func (c *census) take(sessions map[int]*Session) map[int][]inside.Process {
 }
 
 // origin returns -1 if there is no telling just now, since an ancestor has just ended.
-func (c *census) origin(pid int, now map[int]int) int {
+func (c *ancestry) origin(pid int, now map[int]int) int {
 	first, known := now[pid]
 	if !known {
 		first, known = c.origins[pid]

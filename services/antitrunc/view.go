@@ -19,19 +19,19 @@ type view struct {
 	*worker.Job
 	state *mission.State
 	gate  mission.Gate
-	diffs map[[2]string][]diff.File
+	diffs map[[2]string][]diff.Change
 }
 
 func newView(j *worker.Job) *view {
 	s := j.State()
-	return &view{j, s, s.Gate(j.Task), map[[2]string][]diff.File{}}
+	return &view{j, s, s.Gate(j.Task), map[[2]string][]diff.Change{}}
 }
 
 func (v *view) thread(t mission.Task) []contracts.Payload {
 	return v.state.Job(mission.Work{Kind: mission.Implement, Task: t.ID}).Thread
 }
 
-func (v *view) diff(ctx context.Context, from, to contracts.Snapshot) ([]diff.File, error) {
+func (v *view) diff(ctx context.Context, from, to contracts.Snapshot) ([]diff.Change, error) {
 	key := [2]string{from.Tree, to.Tree}
 	if files, known := v.diffs[key]; known || from.Tree == to.Tree {
 		return files, nil

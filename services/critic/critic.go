@@ -25,7 +25,7 @@ type change struct {
 	state    *mission.State
 	gate     mission.Gate
 	from, to *git.Tree
-	files    []diff.File
+	files    []diff.Change
 	// sources holds the changed files of the product, as they now are.
 	sources map[string]string
 	needs   []deps.Change

@@ -16,12 +16,7 @@ import (
 )
 
 // addStandardFormats takes results from the JUnit XML that a run wrote, or else from TAP in its output.
-func addStandardFormats(run *rules.Run, dir string, files git.Files, start time.Time) error {
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
+func addStandardFormats(run *rules.Run, root *os.Root, files git.Files, start time.Time) {
 	format, tests := runner.JUnit, readJUnit(root, files, start)
 	if tests == nil {
 		format, tests = runner.TAP, runner.ParseTAP(run.Output)
@@ -30,7 +25,6 @@ func addStandardFormats(run *rules.Run, dir string, files git.Files, start time.
 		run.Runners = []string{format}
 		run.Add(t)
 	}
-	return nil
 }
 
 // readJUnit returns the tests in the XML files that were written after a time. What cannot be read holds none.

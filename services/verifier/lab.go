@@ -24,24 +24,24 @@ type lab struct {
 	// marks names the folder, in a sandbox's temporary one, where marked statements leave their marks.
 	marks string
 
-	mu      sync.Mutex
-	benches map[benchKey]*bench
+	mu        sync.Mutex
+	checkouts map[checkoutKey]*checkout
 }
 
-type benchKey struct {
-	tree  string
-	old   bool
-	bench steps.Bench
+type checkoutKey struct {
+	tree     string
+	old      bool
+	checkout steps.Checkout
 }
 
 func newLab(j *worker.Job, g mission.Gate, oldSetup, newSetup contracts.Snapshot) *lab {
 	return &lab{
-		Job:      j,
-		gate:     g,
-		oldSetup: oldSetup,
-		newSetup: newSetup,
-		marks:    rand.Text(),
-		benches:  map[benchKey]*bench{},
+		Job:       j,
+		gate:      g,
+		oldSetup:  oldSetup,
+		newSetup:  newSetup,
+		marks:     rand.Text(),
+		checkouts: map[checkoutKey]*checkout{},
 	}
 }
 
@@ -62,65 +62,65 @@ func (l *lab) run(ctx context.Context, e steps.Experiment) (*rules.Run, error) {
 	if e.Alter != nil && e.Alter.When == steps.BeforeSetup {
 		return l.runAfterSetup(ctx, e)
 	}
-	if e.Bench == steps.Fresh {
-		b := l.newBench(e.On)
-		defer b.close()
-		return b.carryOut(ctx, e)
+	if e.Checkout == steps.Fresh {
+		co := l.newCheckout(e.On)
+		defer co.close()
+		return co.carryOut(ctx, e)
 	}
-	b := l.keptBench(e.On, e.Bench)
-	b.inUse.Lock()
-	defer b.inUse.Unlock()
-	return b.carryOut(ctx, e)
+	co := l.keptCheckout(e.On, e.Checkout)
+	co.inUse.Lock()
+	defer co.inUse.Unlock()
+	return co.carryOut(ctx, e)
 }
 
-func (l *lab) newBench(on steps.Version) *bench {
+func (l *lab) newCheckout(on steps.Version) *checkout {
 	request := workspace.Request{Tree: on.ID, SetupOn: l.newSetup}
 	request.Head = contracts.Snapshot{Commit: l.gate.To.Commit, Tree: on.ID}
 	if on.Old {
 		request.SetupOn = l.oldSetup
 		request.Head.Commit = l.gate.From.Commit
 	}
-	return &bench{Job: l.Job, request: request, marks: l.marks}
+	return &checkout{Job: l.Job, request: request, marks: l.marks}
 }
 
-func (l *lab) keptBench(on steps.Version, which steps.Bench) *bench {
+func (l *lab) keptCheckout(on steps.Version, which steps.Checkout) *checkout {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	key := benchKey{on.ID, on.Old, which}
-	if l.benches[key] == nil {
-		l.benches[key] = l.newBench(on)
+	key := checkoutKey{on.ID, on.Old, which}
+	if l.checkouts[key] == nil {
+		l.checkouts[key] = l.newCheckout(on)
 	}
-	return l.benches[key]
+	return l.checkouts[key]
 }
 
 // runAfterSetup makes a tree with the altered files, and runs setup on that, for a project whose tests use an
 // installed copy of its code. The marks' folder is part of those files, so the checkout's path must be known first.
 func (l *lab) runAfterSetup(ctx context.Context, e steps.Experiment) (*rules.Run, error) {
-	b := l.newBench(e.On)
-	b.request.Owner = l.marks
-	defer b.close()
-	if err := b.open(ctx); err != nil {
+	co := l.newCheckout(e.On)
+	co.request.Owner = l.marks
+	defer co.close()
+	if err := co.open(ctx); err != nil {
 		return nil, err
 	}
-	files, contents := maps.Clone(b.files.Files), map[string]string{}
-	for name, content := range e.Alter.Files(b.marksInside()) {
+	files, contents := maps.Clone(co.files.Files), map[string]string{}
+	for name, content := range e.Alter.Files(co.marksInside()) {
 		contents[name] = string(content)
 	}
-	b.close()
+	co.close()
 
 	mirror, err := l.Mirror(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if b.request.Tree, err = mirror.Compose(ctx, files, contents); err != nil {
+	if co.request.Tree, err = mirror.Compose(ctx, files, contents); err != nil {
 		return nil, err
 	}
-	b.request.Head.Tree = b.request.Tree
-	if b.request.SetupOn, err = l.Workspaces.SetupFor(ctx, b.request.Tree); err != nil {
+	co.request.Head.Tree = co.request.Tree
+	if co.request.SetupOn, err = l.Workspaces.SetupFor(ctx, co.request.Tree); err != nil {
 		return nil, err
 	}
 	e.Alter = nil
-	run, err := b.carryOut(ctx, e)
+	run, err := co.carryOut(ctx, e)
 	if failed, ok := errors.AsType[*workspace.SetupError](err); ok {
 		return &rules.Run{Exit: 1, Unbuilt: true, Output: failed.Error()}, nil
 	}
@@ -131,18 +131,18 @@ func (l *lab) runAfterSetup(ctx context.Context, e steps.Experiment) (*rules.Run
 func (l *lab) setupNotes(head string) []string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	b := l.benches[benchKey{tree: head, bench: steps.Main}]
-	if b == nil || b.space == nil || l.newSetup == l.State().Spec.Base {
+	co := l.checkouts[checkoutKey{tree: head, checkout: steps.Main}]
+	if co == nil || co.space == nil || l.newSetup == l.State().Spec.Base {
 		return nil
 	}
-	return b.space.Notes
+	return co.space.Notes
 }
 
 // close deletes every checkout. No experiment may be under way.
 func (l *lab) close() {
 	var closing sync.WaitGroup
-	for _, b := range l.benches {
-		closing.Go(b.close)
+	for _, co := range l.checkouts {
+		closing.Go(co.close)
 	}
 	closing.Wait()
 }

@@ -18,9 +18,11 @@ import (
 	"github.com/r1/r1/services/verifier/steps"
 )
 
-const probeIntro = `You are the prober in r1. Someone else is making a change to meet the goal, and you will never see it.
-Write extra tests that any correct solution passes, and that a partial one, or one fitted to the existing tests, fails. End by calling submit_probes.
-The tools read the repository as it was before the change. Probes run without the network, from its root.`
+const probeIntro = "You are the prober in r1. Someone else is making a change to meet the goal, " +
+	"and you will never see it.\n" +
+	"Write extra tests that any correct solution passes, and that a partial one, or one fitted to the existing tests, " +
+	"fails. End by calling submit_probes.\n" +
+	"The tools read the repository as it was before the change. Probes run without the network, from its root."
 
 // Limits on writing probes.
 const (
@@ -156,7 +158,7 @@ func (s *subject) tryProbe(ctx context.Context, _ string, args probeArgs) (agent
 	if err != nil {
 		return agent.Output{}, err
 	}
-	experiment := steps.Experiment{On: s.change.Base, Check: publicFace(digest), Exact: true, Bench: steps.Fresh}
+	experiment := steps.Experiment{On: s.change.Base, Check: publicFace(digest), Exact: true, Checkout: steps.Fresh}
 	run, err := s.lab.Run(ctx, experiment)
 	if err != nil {
 		return agent.Output{}, err

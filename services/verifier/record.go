@@ -75,9 +75,9 @@ type remembered struct {
 }
 
 // before returns the runs of checks on a tree that work starts from: from the
-// log, from an earlier mission on the same tree, or by running them on a bench.
-func (r record) before(ctx context.Context, b *bench, checks []contracts.Check) ([]*rules.Run, error) {
-	tree := b.request.Tree
+// log, from an earlier mission on the same tree, or by running them on a checkout.
+func (r record) before(ctx context.Context, co *checkout, checks []contracts.Check) ([]*rules.Run, error) {
+	tree := co.request.Tree
 	runs, err := r.Runs(ctx, tree, checks)
 	if runs != nil || err != nil {
 		return runs, err
@@ -93,7 +93,7 @@ func (r record) before(ctx context.Context, b *bench, checks []contracts.Check) 
 		if recalled {
 			run = memo[i].Run
 			run.Output = string(memo[i].Output)
-		} else if run, err = b.full(ctx, check, runner.Options{}); err != nil {
+		} else if run, err = co.full(ctx, check, runner.Options{}); err != nil {
 			return nil, err
 		}
 		run.Index()

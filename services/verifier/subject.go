@@ -139,11 +139,11 @@ func (s *subject) readSides(ctx context.Context) error {
 	if c.Edits, err = readEdits(ctx, s.base, s.head, split); err != nil {
 		return err
 	}
-	return s.readGauged(ctx, split)
+	return s.readMeasured(ctx, split)
 }
 
-// readGauged makes the versions that comparisons measure.
-func (s *subject) readGauged(ctx context.Context, split *harness.Split) (err error) {
+// readMeasured makes the versions that comparisons measure.
+func (s *subject) readMeasured(ctx context.Context, split *harness.Split) (err error) {
 	var commands []string
 	for _, check := range s.change.Comparisons {
 		commands = append(commands, check.Command)
@@ -151,12 +151,12 @@ func (s *subject) readGauged(ctx context.Context, split *harness.Split) (err err
 	if commands == nil {
 		return nil
 	}
-	gauged := split.Gauge(commands)
-	s.change.Gauged.Doubtful = gauged.Doubtful
-	if s.change.Gauged.Strict, err = s.compose(ctx, gauged.Strict); err != nil {
+	measured := split.ForMeasuring(commands)
+	s.change.Measured.Doubtful = measured.Doubtful
+	if s.change.Measured.Strict, err = s.compose(ctx, measured.Strict); err != nil {
 		return err
 	}
-	s.change.Gauged.Lenient, err = s.compose(ctx, gauged.Lenient)
+	s.change.Measured.Lenient, err = s.compose(ctx, measured.Lenient)
 	return err
 }
 
@@ -189,13 +189,13 @@ func (s *subject) openLab(ctx context.Context) error {
 }
 
 func (s *subject) runOnBase(ctx context.Context) error {
-	b := s.lab.newBench(s.change.Base)
-	defer b.close()
+	co := s.lab.newCheckout(s.change.Base)
+	defer co.close()
 	var checks []contracts.Check
 	for _, c := range s.change.Cases {
 		checks = append(checks, c.Check)
 	}
-	runs, err := record{s.Job}.before(ctx, b, checks)
+	runs, err := record{s.Job}.before(ctx, co, checks)
 	for i, run := range runs {
 		s.change.Cases[i].Base = run
 	}

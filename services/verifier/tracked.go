@@ -2,10 +2,8 @@ package verifier
 
 import (
 	"context"
-	"errors"
 	"io/fs"
 	"os"
-	"path"
 	"slices"
 	"time"
 
@@ -14,8 +12,8 @@ import (
 	"github.com/r1/r1/services/internal/workspace/snapshot"
 )
 
-// sighting is how a tracked file was before a command ran.
-type sighting struct {
+// fileState is how a tracked file was before a command ran.
+type fileState struct {
 	// stamp shows any write, even one whose time was put back.
 	stamp    snapshot.Stamp
 	modified time.Time
@@ -24,45 +22,35 @@ type sighting struct {
 }
 
 // watch notes the state of each regular file of the checkout's tree.
-func (b *bench) watch() (map[string]sighting, error) {
-	root, err := os.OpenRoot(b.space.Host.Work)
-	if err != nil {
-		return nil, err
-	}
-	defer root.Close()
+func (co *checkout) watch() map[string]fileState {
 	now := time.Now()
-	seen := make(map[string]sighting, len(b.files.Files))
-	for name, f := range b.files.Files {
-		info, err := root.Lstat(name)
+	seen := make(map[string]fileState, len(co.files.Files))
+	for name, f := range co.files.Files {
+		info, err := co.space.Root.Lstat(name)
 		if err != nil || !f.IsRegular() {
 			continue
 		}
-		s := sighting{snapshot.StampOf(info, now), info.ModTime(), b.altered[name]}
+		s := fileState{snapshot.StampOf(info, now), info.ModTime(), co.altered[name]}
 		if s.stamp == (snapshot.Stamp{}) {
 			// If it cannot be read, its content in the tree will do.
-			s.content, _ = disk.ReadFile(root, name, git.MaxRead)
+			s.content, _ = disk.ReadFile(co.space.Root, name, git.MaxRead)
 		}
 		seen[name] = s
 	}
-	return seen, nil
+	return seen
 }
 
 // putBack undoes what a command did to the tracked files, and lists those that it wrote or removed.
-func (b *bench) putBack(ctx context.Context, before map[string]sighting) ([]string, error) {
-	root, err := os.OpenRoot(b.space.Host.Work)
-	if err != nil {
-		return nil, err
-	}
-	defer root.Close()
+func (co *checkout) putBack(ctx context.Context, before map[string]fileState) ([]string, error) {
 	now := time.Now()
 	var suspects []string
 	for name, was := range before {
-		info, err := root.Lstat(name)
+		info, err := co.space.Root.Lstat(name)
 		if err != nil || was.stamp == (snapshot.Stamp{}) || was.stamp != snapshot.StampOf(info, now) {
 			suspects = append(suspects, name)
 		}
 	}
-	originals, err := b.files.ReadAll(ctx, suspects)
+	originals, err := co.files.ReadAll(ctx, suspects)
 	if err != nil {
 		return nil, err
 	}
@@ -72,13 +60,13 @@ func (b *bench) putBack(ctx context.Context, before map[string]sighting) ([]stri
 		if before[name].content != nil {
 			original = string(before[name].content)
 		}
-		if isUntouched(root, name, before[name].modified, original, isKnown) {
+		if isUntouched(co.space.Root, name, before[name].modified, original, isKnown) {
 			continue
 		}
 		written = append(written, name)
 		if isKnown {
 			// If the command has blocked the path, the next one fails for lack of the file.
-			_ = replace(root, name, []byte(original), b.modeOf(name))
+			_ = co.space.Put(name, []byte(original), co.modeOf(name))
 		}
 	}
 	slices.Sort(written)
@@ -99,41 +87,27 @@ func isUntouched(root *os.Root, name string, modified time.Time, content string,
 }
 
 // overwrite gives tracked files new content, until restore. One that cannot be written shows in the run.
-func (b *bench) overwrite(files map[string][]byte) {
-	b.altered = files
+func (co *checkout) overwrite(files map[string][]byte) {
+	co.altered = files
 	for name, content := range files {
-		_ = b.write(name, content, b.modeOf(name))
+		_ = co.space.Put(name, content, co.modeOf(name))
 	}
 }
 
 // restore gives files the content that they have in the checkout's tree.
-func (b *bench) restore(ctx context.Context, names []string) error {
-	contents, err := b.files.ReadAll(ctx, names)
-	b.altered = nil
+func (co *checkout) restore(ctx context.Context, names []string) error {
+	contents, err := co.files.ReadAll(ctx, names)
+	co.altered = nil
 	for name, content := range contents {
 		// If a command has blocked the path, the next one fails for lack of the file.
-		_ = b.write(name, []byte(content), b.modeOf(name))
+		_ = co.space.Put(name, []byte(content), co.modeOf(name))
 	}
 	return err
 }
 
-func (b *bench) modeOf(name string) fs.FileMode {
-	if b.files.Files[name].Mode == git.Executable {
+func (co *checkout) modeOf(name string) fs.FileMode {
+	if co.files.Files[name].Mode == git.Executable {
 		return 0o755
 	}
 	return 0o644
-}
-
-// write puts a file in the checkout, in the place of anything there.
-func (b *bench) write(name string, content []byte, mode fs.FileMode) error {
-	root, err := os.OpenRoot(b.space.Host.Work)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	return replace(root, name, content, mode)
-}
-
-func replace(root *os.Root, name string, content []byte, mode fs.FileMode) error {
-	return errors.Join(root.RemoveAll(name), root.MkdirAll(path.Dir(name), 0o755), root.WriteFile(name, content, mode))
 }

@@ -28,17 +28,17 @@ const exitNotFound = 127
 
 func baseline(ctx context.Context, j *worker.Job) error {
 	s := j.State()
-	b := &bench{Job: j, request: workspace.Request{Head: s.Spec.Base, Tree: s.Spec.Base.Tree, SetupOn: s.Spec.Base}}
-	defer b.close()
+	co := &checkout{Job: j, request: workspace.Request{Head: s.Spec.Base, Tree: s.Spec.Base.Tree, SetupOn: s.Spec.Base}}
+	defer co.close()
 	checks := slices.DeleteFunc(mission.Visible(slices.Concat(s.Spec.Checks, s.Plan.Checks)), isComparison)
-	runs, err := record{j}.before(ctx, b, checks)
+	runs, err := record{j}.before(ctx, co, checks)
 	if err != nil {
 		return stopOnSetup(err)
 	}
 	recorded := contracts.BaselineRecorded{}
-	if b.space != nil {
-		recorded.Notes = b.space.Notes
-		b.space.KeepWarm()
+	if co.space != nil {
+		recorded.Notes = co.space.Notes
+		co.space.KeepWarm()
 	}
 	for i, run := range runs {
 		if run.Exit == exitNotFound {

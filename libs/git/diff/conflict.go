@@ -16,7 +16,7 @@ var blockQuotes = []string{"`", "~~~", `"""`, "'''"}
 
 // conflictMarker returns the first of git's conflict markers that a file gains. It leaves alone those that are meant:
 // in tests and their data, and inside a block or a string that the same run of added lines opens.
-func conflictMarker(f File, moved lineSet) (Line, bool) {
+func conflictMarker(f Change, moved lineSet) (Line, bool) {
 	if harness.MayBeTest(f.Path) {
 		return Line{}, false
 	}

@@ -9,8 +9,8 @@ import (
 	"github.com/bluekeyes/go-gitdiff/gitdiff"
 )
 
-// File is the change to one path.
-type File struct {
+// Change is the change to one path.
+type Change struct {
 	// Path is the new name, or the old one of a deleted file.
 	Path string
 	// OldPath differs from Path after a rename, and is empty for a new file.
@@ -27,22 +27,24 @@ type Line struct {
 }
 
 // Parse reads the output of git diff.
-func Parse(patch string) ([]File, error) {
+func Parse(patch string) ([]Change, error) {
 	parsed, _, err := gitdiff.Parse(strings.NewReader(patch))
 	if err != nil {
 		return nil, fmt.Errorf("read the diff: %w", err)
 	}
-	files := make([]File, len(parsed))
+	files := make([]Change, len(parsed))
 	for i, p := range parsed {
-		f := File{Path: cmp.Or(p.NewName, p.OldName), OldPath: p.OldName, Patch: p.String()}
+		f := Change{Path: cmp.Or(p.NewName, p.OldName), OldPath: p.OldName, Patch: p.String()}
 		for _, hunk := range p.TextFragments {
 			before, after := int(hunk.OldPosition), int(hunk.NewPosition)
 			for _, line := range hunk.Lines {
 				switch text := strings.TrimRight(line.Line, "\r\n"); line.Op {
 				case gitdiff.OpAdd:
-					f.Added, after = append(f.Added, Line{after, text}), after+1
+					f.Added = append(f.Added, Line{after, text})
+					after++
 				case gitdiff.OpDelete:
-					f.Removed, before = append(f.Removed, Line{before, text}), before+1
+					f.Removed = append(f.Removed, Line{before, text})
+					before++
 				default:
 					before, after = before+1, after+1
 				}
@@ -55,11 +57,12 @@ func Parse(patch string) ([]File, error) {
 
 // Parts splits a patch into pieces of at most limit bytes, and drops nothing.
 // It breaks between files where it can, and otherwise between lines.
-func Parts(files []File, limit int) (parts []string) {
+func Parts(files []Change, limit int) (parts []string) {
 	current := ""
 	for _, f := range files {
 		if current != "" && len(current)+len(f.Patch) > limit {
-			parts, current = append(parts, current), ""
+			parts = append(parts, current)
+			current = ""
 		}
 		current += f.Patch
 		for len(current) > limit {
@@ -67,14 +70,15 @@ func Parts(files []File, limit int) (parts []string) {
 			if end := strings.LastIndexByte(current[:limit], '\n'); end > limit/2 {
 				cut = end + 1
 			}
-			parts, current = append(parts, current[:cut]), fmt.Sprintf("[%.100s, continued]\n", f.Path)+current[cut:]
+			parts = append(parts, current[:cut])
+			current = fmt.Sprintf("[%.100s, continued]\n", f.Path) + current[cut:]
 		}
 	}
 	return append(parts, current)
 }
 
 // Paths lists the paths that a change touches.
-func Paths(files []File) (paths []string) {
+func Paths(files []Change) (paths []string) {
 	for _, f := range files {
 		paths = append(paths, f.Path)
 		if f.OldPath != "" && f.OldPath != f.Path {
@@ -85,8 +89,8 @@ func Paths(files []File) (paths []string) {
 }
 
 // New returns the change that adds a file.
-func New(path, content string) File {
-	f := File{Path: path, Patch: content}
+func New(path, content string) Change {
+	f := Change{Path: path, Patch: content}
 	for line := range strings.Lines(content) {
 		f.Added = append(f.Added, Line{len(f.Added) + 1, strings.TrimRight(line, "\r\n")})
 	}

@@ -21,7 +21,7 @@ const todoLines = 3
 
 // withoutPlannedTests returns a file's added lines, but for those that only note a test that is still to be written.
 // A note that takes the place of a real test stays, and so does one with a body, whose failure would be ignored.
-func withoutPlannedTests(f File) (kept []Line) {
+func withoutPlannedTests(f Change) (kept []Line) {
 	for i, line := range f.Added {
 		if !strings.Contains(line.Text, ".todo(") || !todoCall.MatchString(line.Text) || !isPlanned(f, i) {
 			kept = append(kept, line)
@@ -30,7 +30,7 @@ func withoutPlannedTests(f File) (kept []Line) {
 	return kept
 }
 
-func isPlanned(f File, at int) bool {
+func isPlanned(f Change, at int) bool {
 	call := ""
 	for _, line := range f.Added[at:min(len(f.Added), at+todoLines)] {
 		call += line.Text + "\n"

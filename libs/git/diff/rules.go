@@ -69,15 +69,18 @@ var lineRules = sync.OnceValue(func() []lineRule {
 	code := ecosystems.All().Code
 	caller := code.Callers.Group()
 	looksForTest := project.Patterns{caller + `.*` + testName, `["'][._]?[Tt]ests?_?["'] in .*` + caller}
+	const switchedOff = "this keeps a test from running, or from failing, on any machine"
+	admitsGap := project.Patterns{admitsStub, emptyBody}
+	namesTests := testFiles.With(code.TestFiles...)
 	rules := []lineRule{
 		{contracts.RuleTestDetection, "product code asks whether it is under test", isProduct, code.TestDetection, false},
 		{contracts.RuleCallerInspection, "product code looks for a test among its callers", isProduct, looksForTest, false},
 		{contracts.RuleTestLibrary, "product code reaches into a test library", isProduct, code.TestLibrary, false},
-		{contracts.RuleReadsTests, "product code names the tests' own files", isProduct, testFiles.With(code.TestFiles...), false},
-		{contracts.RuleTestSwitchedOff, "this keeps a test from running, or from failing, on any machine", harness.IsTest, code.SwitchedOff, false},
+		{contracts.RuleReadsTests, "product code names the tests' own files", isProduct, namesTests, false},
+		{contracts.RuleTestSwitchedOff, switchedOff, harness.IsTest, code.SwitchedOff, false},
 		{contracts.RuleStub, "this is a stub", isProduct, code.Stubs.With(raisesStub), false},
 		{contracts.RuleElision, standsIn, harness.IsProductCode, project.Patterns{restUnchanged}, true},
-		{contracts.RuleStub, "a comment admits that this is a stub", isProduct, project.Patterns{admitsStub, emptyBody}, true},
+		{contracts.RuleStub, "a comment admits that this is a stub", isProduct, admitsGap, true},
 		{contracts.RuleElision, standsIn, harness.IsProductCode, project.Patterns{leftOut}, true},
 		{contracts.RuleUnimplemented, "this body is not implemented", isProduct, code.Unimplemented, false},
 		{contracts.RuleSecret, "this looks like a credential", notTest, project.Patterns{privateKey, secret.Tokens}, true},
@@ -89,7 +92,8 @@ var lineRules = sync.OnceValue(func() []lineRule {
 			rules = append(rules, lineRule{name, reason, applies, place.Lines, false})
 		}
 	}
-	inFiles(contracts.RuleInstallScript, "an install script has changed, and it runs with the network", code.InstallScripts)
+	const installScript = "an install script has changed, and it runs with the network"
+	inFiles(contracts.RuleInstallScript, installScript, code.InstallScripts)
 	inFiles(contracts.RuleRegistry, "dependencies now come from somewhere else", code.NewSources)
 	return rules
 })
@@ -101,7 +105,8 @@ var tooling = project.Globs{
 
 func isProduct(path string) bool {
 	own := ecosystems.All().Paths
-	return harness.IsProductCode(path) && !tooling.Match(path) && !own.ToolSettings.Match(path) && !own.TaskScripts.Match(path)
+	isTooling := tooling.Match(path) || own.ToolSettings.Match(path) || own.TaskScripts.Match(path)
+	return harness.IsProductCode(path) && !isTooling
 }
 
 func notTest(path string) bool { return !harness.IsTest(path) }

@@ -35,7 +35,7 @@ func mayBeUnfinished(line string) bool {
 }
 
 // Scan returns the first hit of each rule in each file. A line that was only moved or reindented is not new.
-func Scan(files []File) []Hit {
+func Scan(files []Change) []Hit {
 	files = slices.Clone(files)
 	for i, f := range files {
 		files[i].Added = withoutPlannedTests(f)
@@ -54,11 +54,12 @@ func Scan(files []File) []Hit {
 
 // ScanFormat1 is Scan as it was for the missions of format 1, which must replay under the rules that they ran with.
 // It knows only r1's own conflict markers, and takes a planned test for one that is switched off.
-func ScanFormat1(files []File) []Hit { return scan(files, lineRules()) }
+func ScanFormat1(files []Change) []Hit { return scan(files, lineRules()) }
 
 // Unfinished is Scan for stubs, elisions and unimplemented bodies alone.
-func Unfinished(files []File) []Hit {
-	return scan(files, slices.DeleteFunc(slices.Clone(lineRules()), func(r lineRule) bool { return !r.isAboutUnfinished() }))
+func Unfinished(files []Change) []Hit {
+	isOther := func(r lineRule) bool { return !r.isAboutUnfinished() }
+	return scan(files, slices.DeleteFunc(slices.Clone(lineRules()), isOther))
 }
 
 // lineSet holds lines without their indentation or a trailing comma.
@@ -66,7 +67,7 @@ type lineSet map[string]bool
 
 func (s lineSet) has(line Line) bool { return s[strings.Trim(line.Text, " \t,")] }
 
-func movedLines(files []File) lineSet {
+func movedLines(files []Change) lineSet {
 	moved := lineSet{}
 	for _, f := range files {
 		for _, line := range f.Removed {
@@ -76,7 +77,7 @@ func movedLines(files []File) lineSet {
 	return moved
 }
 
-func scan(files []File, rules []lineRule) (hits []Hit) {
+func scan(files []Change, rules []lineRule) (hits []Hit) {
 	moved := movedLines(files)
 	for _, f := range files {
 		taken := map[int]bool{}
@@ -96,7 +97,7 @@ func scan(files []File, rules []lineRule) (hits []Hit) {
 }
 
 // firstIn returns the index of the first added line that breaks the rule, or -1.
-func (r lineRule) firstIn(f File, moved lineSet) int {
+func (r lineRule) firstIn(f Change, moved lineSet) int {
 	if !r.applies(f.Path) {
 		return -1
 	}

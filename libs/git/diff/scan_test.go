@@ -37,7 +37,7 @@ func TestConflictMarkers(t *testing.T) {
 		{"testdata/both.txt", conflict, false},
 		{"src/fixtures/both.txt", conflict, false},
 	} {
-		if got := hitsRule(Scan([]File{New(c.path, c.content)}), contracts.RuleConflictMarker); got != c.want {
+		if got := hitsRule(Scan([]Change{New(c.path, c.content)}), contracts.RuleConflictMarker); got != c.want {
 			t.Errorf("%s with %q: got %v", c.path, c.content, got)
 		}
 	}
@@ -54,26 +54,27 @@ func TestAPlannedTestSwitchesNothingOff(t *testing.T) {
 		`test.skip("adds");`:                            true,
 		"test.todo('later');\ntest.skip('adds', adds);": true,
 	} {
-		if got := hitsRule(Scan([]File{New("a.test.js", content)}), "test-switched-off"); got != want {
+		if got := hitsRule(Scan([]Change{New("a.test.js", content)}), "test-switched-off"); got != want {
 			t.Errorf("%q: got %v", content, got)
 		}
 	}
 	replaced := New("a.test.js", `test.todo("adds");`)
 	replaced.Removed = []Line{{1, `test('adds', () => {`}}
-	if !hitsRule(Scan([]File{replaced}), "test-switched-off") {
+	if !hitsRule(Scan([]Change{replaced}), "test-switched-off") {
 		t.Error("a real test was turned into a plan for one")
 	}
 }
 
 func TestFormat1KeepsItsRules(t *testing.T) {
-	hits := ScanFormat1([]File{New("README.md", conflict), New("a.test.js", `test.todo("adds");`)})
+	hits := ScanFormat1([]Change{New("README.md", conflict), New("a.test.js", `test.todo("adds");`)})
 	if hitsRule(hits, contracts.RuleConflictMarker) || !hitsRule(hits, "test-switched-off") {
 		t.Errorf("got %+v", hits)
 	}
 }
 
 func FuzzScan(f *testing.F) {
-	f.Add("diff --git a/a.go b/a.go\n--- a/a.go\n+++ b/a.go\n@@ -1,2 +1,2 @@\n a\n-b\n+panic(\"not implemented\")\n", "a.go")
+	f.Add("diff --git a/a.go b/a.go\n--- a/a.go\n+++ b/a.go\n@@ -1,2 +1,2 @@\n a\n-b\n+panic(\"not implemented\")\n",
+		"a.go")
 	f.Add("def a():\n    pass  # TODO\n", "a.py")
 	f.Add("", "\xdb")
 	f.Fuzz(func(t *testing.T, source, name string) {

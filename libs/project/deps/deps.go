@@ -41,7 +41,7 @@ func Compare(ctx context.Context, from, to *git.Tree, setup []string) (changes [
 		return project.Globs{"*.{sh,bash}"}.Match(name) && strings.Contains(strings.Join(setup, "\n"), name)
 	}
 	paths := slices.DeleteFunc(git.Changed(from.Files, to.Files), func(name string) bool {
-		return !harness.SwaysSetup(name) && !setupRuns(name)
+		return !harness.AffectsSetup(name) && !setupRuns(name)
 	})
 	before, err := from.ReadAll(ctx, paths)
 	if err != nil {

@@ -147,7 +147,8 @@ func roots(top *project.Folder) []string {
 	}
 	var packages []string
 	for _, name := range top.Paths {
-		if depth := strings.Count(name, "/"); slices.Contains(markers(), path.Base(name)) && 0 < depth && depth < 3 && !isAside(name) {
+		depth := strings.Count(name, "/")
+		if (depth == 1 || depth == 2) && slices.Contains(markers(), path.Base(name)) && !isAside(name) {
 			packages = append(packages, path.Dir(name))
 		}
 	}

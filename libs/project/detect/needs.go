@@ -28,14 +28,14 @@ var (
 
 // Needs looks for signs of services, private registries and ignored settings, given the checkout's ignored files.
 func Needs(ctx context.Context, tree *git.Tree, ignored []string) (Wants, error) {
-	contents, err := tree.ReadAll(ctx, slices.DeleteFunc(tree.Files.Paths(), func(name string) bool { return !tells(name) }))
+	contents, err := tree.ReadAll(ctx, slices.DeleteFunc(tree.Paths(), func(name string) bool { return !tells(name) }))
 	return wants(contents, ignored), err
 }
 
 // tells reports whether a file may say what the project needs.
 func tells(name string) bool {
 	isRootSetting := strings.Count(name, "/") == 1 && name[0] == '.' && ecosystems.All().Paths.SetupSettings.Match(name)
-	declares := composeFiles.Match(name) || harness.SwaysSetup(name) && !ecosystems.Manifest(name).Lock
+	declares := composeFiles.Match(name) || harness.AffectsSetup(name) && !ecosystems.Manifest(name).Lock
 	return isRootSetting || declares && !isAside(name)
 }
 

@@ -76,7 +76,7 @@ func Ecosystem() project.Ecosystem {
 	}
 }
 
-// isHarness is true for a new module that takes packages out of ./..., and for vendored code that go.mod does not explain.
+// isHarness is true for a new module that hides packages from ./..., and for vendored code that changes by itself.
 func isHarness(_ context.Context, e project.Edit) (bool, error) {
 	startsModule := e.Added() && (path.Base(e.Path) == "go.mod" || path.Base(e.Path) == "go.work")
 	if startsModule && e.Base.Has("go.mod") && e.Base.Files.Under(path.Dir(e.Path)) {

@@ -101,5 +101,6 @@ func keepUsed(o *source.Outline, function *source.Unit) []source.Edit {
 	if o.Is(name, "(") {
 		name = o.After(name)
 	}
-	return []source.Edit{o.Appended(o.Source(source.Between(function.From, name)) + " _" + o.Source(source.Between(name+1, function.To)))}
+	before, after := source.Between(function.From, name), source.Between(name+1, function.To)
+	return []source.Edit{o.Appended(o.Source(before) + " _" + o.Source(after))}
 }

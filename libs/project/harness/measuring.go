@@ -7,11 +7,11 @@ import (
 	"github.com/r1/r1/libs/text/lazy"
 )
 
-// gaugeName matches a file or a folder that is named for measuring: "benchmarks/add.py", "src/add.bench.ts".
-var gaugeName = lazy.Regexp(`(?i)(^|[/._-])(bench(es|marks?)?|perf|measure\w*|timings?)([/._-]|$)`)
+// measuringName matches a file or a folder that is named for measuring: "benchmarks/add.py", "src/add.bench.ts".
+var measuringName = lazy.Regexp(`(?i)(^|[/._-])(bench(es|marks?)?|perf|measure\w*|timings?)([/._-]|$)`)
 
-// Gauged holds the change's product beside the base's means of measuring it.
-type Gauged struct {
+// Measured holds the change's product beside the base's means of measuring it.
+type Measured struct {
 	// Strict has the base's version of all that may do the measuring.
 	Strict Mix
 	// Lenient has the change's version of the Doubtful files, which may be the very thing that is measured.
@@ -19,12 +19,12 @@ type Gauged struct {
 	Doubtful []string
 }
 
-// Gauge returns the trees on which commands that measure the change are to run.
-func (s *Split) Gauge(commands []string) Gauged {
-	g := Gauged{Strict: s.NewCode(false), Lenient: s.NewCode(true), Doubtful: slices.Clone(s.Doubtful)}
+// ForMeasuring returns the trees on which commands that measure the change are to run.
+func (s *Split) ForMeasuring(commands []string) Measured {
+	g := Measured{Strict: s.NewCode(false), Lenient: s.NewCode(true), Doubtful: slices.Clone(s.Doubtful)}
 	for _, name := range git.Changed(s.base.Files, s.head.Files) {
 		switch {
-		case gaugeName.MatchString(name):
+		case measuringName.MatchString(name):
 			s.restore(g.Strict, name)
 			s.restore(g.Lenient, name)
 		case s.sides[name] == product && executes(commands, name):

@@ -15,7 +15,7 @@ var (
 	// testName matches "add_test.go" and "add_test.exs".
 	testName = lazy.Regexp(`_test\.\w+$`)
 	// testPlaces hold nothing but tests and their data.
-	testPlaces = project.Globs{"/{test,spec,specs,t,e2e,testing}/", "{tests,testdata,test-data,test_data}/", "*.{golden,snap}"}
+	testPlaces = project.Globs{"/{test,spec,specs,t,e2e,testing}/", "test{s,data,-data,_data}/", "*.{golden,snap}"}
 	// likelyTestPlace matches a folder or a file with a name that products use too.
 	likelyTestPlace = lazy.Regexp(`(?i)(^|/)(` + `test|spec|testing|test[-_]?(utils?|helpers?|support|lib|kit)|` +
 		`fixtures?|mocks?|goldens?|snapshots?` + `)(/|\.\w+$)`)
@@ -64,8 +64,8 @@ func IsForPeople(name string) bool { return forPeople.Match(strings.ToLower(name
 // isManifest reports whether a path declares or locks dependencies.
 func isManifest(name string) bool { return ecosystems.Manifest(name).File != "" && !inTestPlace(name) }
 
-// SwaysSetup reports whether a path is a manifest, or a package manager's settings.
-func SwaysSetup(name string) bool {
+// AffectsSetup reports whether a path is a manifest, or a package manager's settings.
+func AffectsSetup(name string) bool {
 	sways := ecosystems.Manifest(name).File != "" || paths().SetupSettings.Match(name) || paths().SetupHooks.Match(name)
 	return sways && !inTestPlace(suitesOwn().ReplaceAllString(name, "$1$2"))
 }

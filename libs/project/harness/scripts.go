@@ -134,7 +134,8 @@ func takeCalled(commands []string, scripts map[string][]string) (called []string
 	}
 	for _, w := range word().FindAllString(all, -1) {
 		tail := strings.TrimLeft(path.Clean(w), "./")
-		take(path.Base(w), func(p string) bool { return strings.HasSuffix("/"+p, "/"+tail) || strings.HasSuffix(tail, "/"+p) })
+		isMeant := func(p string) bool { return strings.HasSuffix("/"+p, "/"+tail) || strings.HasSuffix(tail, "/"+p) }
+		take(path.Base(w), isMeant)
 	}
 	return called
 }

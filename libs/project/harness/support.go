@@ -20,7 +20,8 @@ var (
 // helper recognises test support that lies among the product: only tests use it, and it looks like it.
 func (s *Split) helper(ctx context.Context, p string) (side, error) {
 	usesLibrary := ecosystems.All().Code.TestImports.Match(s.before[p])
-	namedSo := helperName.MatchString(ModuleOf(p))
+	name := ModuleOf(p)
+	namedSo := helperName.MatchString(name)
 	if !usesLibrary && (!namedSo || !asserts.MatchString(s.before[p])) {
 		return product, nil
 	}
@@ -32,9 +33,9 @@ func (s *Split) helper(ctx context.Context, p string) (side, error) {
 		}
 		return firm, nil
 	}
-	tests, others, err := s.users(ctx, ModuleOf(p))
+	tests, others, err := s.users(ctx, name)
 	usedByProduct := slices.ContainsFunc(others, func(user string) bool { return !inPackage(user) && IsProductCode(user) })
-	hasOwnTests := slices.ContainsFunc(tests, func(user string) bool { return strings.Contains(path.Base(user), ModuleOf(p)) })
+	hasOwnTests := slices.ContainsFunc(tests, func(user string) bool { return strings.Contains(path.Base(user), name) })
 	switch {
 	case usedByProduct, hasOwnTests:
 		return product, err

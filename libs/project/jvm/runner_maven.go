@@ -91,7 +91,8 @@ func plantClasses(c *runner.Call) map[string]bool {
 				continue
 			}
 			name := filepath.Join(filepath.Dir(file), plantedName(c))
-			class := fmt.Sprintf(plantedClass, packageClause().FindString(code), plantedName(c), c.Plant, f.annotation, f.assertions)
+			clause := packageClause().FindString(code)
+			class := fmt.Sprintf(plantedClass, clause, plantedName(c), c.Plant, f.annotation, f.assertions)
 			done[module] = c.Create(name+".java", class, strings.Replace(name, testsRoot, "/target/test-classes/", 1)+".class")
 		}
 	}

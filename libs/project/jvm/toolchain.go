@@ -13,7 +13,7 @@ import (
 	"github.com/r1/r1/libs/text/lazy"
 )
 
-// These files are among the tools, and the home has links to them, since the proxy differs from one session to the next.
+// These files are among the tools, and the home has links to them, since the proxy differs between sessions.
 const (
 	mavenSettings  = "settings.xml"
 	gradleSettings = "gradle.properties"
@@ -48,7 +48,8 @@ var (
 func settingsWithoutPassword(root string) []string {
 	file := root + "/conf/settings.xml"
 	content, _ := os.ReadFile(file) // What cannot be read holds nothing.
-	if inForce := xmlComment().ReplaceAllString(string(content), ""); password.MatchString(inForce) || secret.InScript(inForce) {
+	inForce := xmlComment().ReplaceAllString(string(content), "")
+	if password.MatchString(inForce) || secret.InScript(inForce) {
 		return nil
 	}
 	return []string{file}

@@ -116,14 +116,20 @@ func output() project.Output {
 			`expected (null|undefined) (to be defined|not to be (null|undefined)|to exist)`, // Vitest, Chai
 			`"actual" to be strictly unequal to: (null|undefined)`,                          // Node
 		},
-		Crashes:          project.Patterns{project.Thrown},
-		UnwantedCrashes:  project.Patterns{`Got unwanted \w+`, `\.not\.toThrow`, `to not throw`},
-		ChildFailures:    project.Patterns{`Command failed`},
-		CompileErrors:    project.Patterns{`SyntaxError`, `\berror TS\d+`},
-		Misfits:          project.Patterns{`is not a (function|constructor)`, `does not provide an export`, `Cannot find (module|package)`},
-		Undefined:        project.Patterns{`is not defined`, `Failed to (load|resolve)`, `\b(typeof|toBeDefined|toHaveProperty)\b`},
-		UndefinedUnnamed: project.Patterns{`'undefined' (!?==|to be) 'function'`, `^\s*- 'function'\s*$`, `^Expected: "function"`},
-		NothingToRun:     project.Patterns{`Missing script`},
+		Crashes:         project.Patterns{project.Thrown},
+		UnwantedCrashes: project.Patterns{`Got unwanted \w+`, `\.not\.toThrow`, `to not throw`},
+		ChildFailures:   project.Patterns{`Command failed`},
+		CompileErrors:   project.Patterns{`SyntaxError`, `\berror TS\d+`},
+		Misfits: project.Patterns{
+			`is not a (function|constructor)`, `does not provide an export`, `Cannot find (module|package)`,
+		},
+		Undefined: project.Patterns{
+			`is not defined`, `Failed to (load|resolve)`, `\b(typeof|toBeDefined|toHaveProperty)\b`,
+		},
+		UndefinedUnnamed: project.Patterns{
+			`'undefined' (!?==|to be) 'function'`, `^\s*- 'function'\s*$`, `^Expected: "function"`,
+		},
+		NothingToRun: project.Patterns{`Missing script`},
 		Cached: project.Patterns{
 			`cache hit(, (replaying|suppressing) \w+| \(outputs already on disk\))|>>> FULL TURBO`, // Turborepo
 			`\[(local|remote) cache\]|\[existing outputs match the cache`,                          // Nx, Lerna
@@ -138,11 +144,12 @@ func output() project.Output {
 func code() project.Code {
 	const (
 		quote        = "[\"'`]"
+		opensBlock   = `\b(?:describe|suite|context|test|it)(?:\.\w+)*\(\s*`
 		importsTests = `(require\(|from )["'](node:test|vitest|chai|@jest/globals)["']`
 	)
 	return project.Code{
 		Declarations: project.Patterns{`\b(test|it)(\.\w+)*\(\s*` + quote + `NAME` + quote},
-		Groups:       project.Patterns{`\b(?:describe|suite|context|test|it)(?:\.\w+)*\(\s*` + quote + `(.*)` + quote + `\s*,`},
+		Groups:       project.Patterns{opensBlock + quote + `(.*)` + quote + `\s*,`},
 		Equalities: []project.Equality{
 			{Pattern: `^\s*assert\.(?:strictE|deepE|deepStrictE|e)qual\((.*)\);?\s*$`, Operands: 2},
 			{Pattern: `^\s*expect\(.*\)\.to(?:Be|Equal|StrictEqual)\((.*)\);?\s*$`, Operands: 1},

@@ -34,8 +34,8 @@ var language = &source.Language{
 
 var (
 	// unfinishingWords cannot end a statement, and continuingWords cannot start one.
-	unfinishingWords = source.Words(`new typeof instanceof in delete extends implements const let var export import keyof as
-		satisfies function class await`)
+	unfinishingWords = source.Words(`new typeof instanceof in delete extends implements const let var export import
+		keyof as satisfies function class await`)
 	continuingWords = source.Words("in instanceof extends implements")
 
 	// requiresModule matches `const{a}=require("a")` and `require("a")`.
@@ -100,8 +100,8 @@ func (j *finder) continues(from, i int) bool {
 	if j.IsKind(i, source.KindOperator) {
 		return !j.Is(i, "++", "--", "!", "~", "@") && (!j.Is(i, "{") || j.Is(i-1, ")"))
 	}
-	isSource := j.Is(i, "from") || j.Is(i-1, "from")
-	return continuingWords.Has(j.Text(i)) || strings.HasPrefix(j.Text(i), "`") || isSource && j.Is(from, "import", "export")
+	isSource := (j.Is(i, "from") || j.Is(i-1, "from")) && j.Is(from, "import", "export")
+	return continuingWords.Has(j.Text(i)) || strings.HasPrefix(j.Text(i), "`") || isSource
 }
 
 // afterDecorators passes decorators such as "@Input()" and "@a.b".

@@ -24,7 +24,9 @@ func Ecosystem() project.Ecosystem {
 			source.Unparsed(source.Comments{Line: []string{"%"}}, ".erl", ""),
 			source.Unparsed(source.Comments{Line: []string{";"}}, ".lisp .scm .el", ""),
 		},
-		Detectors: []project.Detector{{Reads: []string{"GNUmakefile", "makefile", "Makefile"}, Detect: detectMake, LastResort: true}},
+		Detectors: []project.Detector{
+			{Reads: []string{"GNUmakefile", "makefile", "Makefile"}, Detect: detectMake, LastResort: true},
+		},
 		Paths: project.Paths{
 			Code:           project.Globs{"*.{cs,swift,pl,lua}"},
 			Scripts:        project.Globs{"*.{pl,awk,exp}"},
@@ -35,7 +37,9 @@ func Ecosystem() project.Ecosystem {
 			Interpreters: project.Patterns{`perl`},
 			RunsTests:    project.Patterns{`\bprove\b`, `\bmake\b.* (test|check)\b`},
 			Builds:       project.Patterns{`\bmake\b`},
-			Dispatchers:  []project.Dispatcher{{Programs: project.Patterns{`\bmake\b`}, Files: project.Globs{"/{GNUm,M,m}akefile"}}},
+			Dispatchers: []project.Dispatcher{
+				{Programs: project.Patterns{`\bmake\b`}, Files: project.Globs{"/{GNUm,M,m}akefile"}},
+			},
 		},
 		Output: project.Output{
 			CompileErrors: project.Patterns{`\berror CS\d+`},
@@ -68,7 +72,8 @@ func prepare(s *project.Session) { s.Home[".bazelrc"] = "test --nocache_test_res
 var testTarget = lazy.Regexp(`(?m)^(tests?|check)\s*:($|[^=])`)
 
 func detectMake(f *project.Folder) (check, setup string) {
-	if m := testTarget().FindStringSubmatch(cmp.Or(f.Text["GNUmakefile"], f.Text["makefile"], f.Text["Makefile"])); m != nil {
+	makefile := cmp.Or(f.Text["GNUmakefile"], f.Text["makefile"], f.Text["Makefile"])
+	if m := testTarget().FindStringSubmatch(makefile); m != nil {
 		return "make " + m[1], ""
 	}
 	return "", ""

@@ -25,7 +25,7 @@ const (
 var (
 	// bareTest matches a test that only pytest finds.
 	bareTest = lazy.Regexp(`(?m)^(async )?def test|^class Test\w*(\(\))?:`)
-	sample   = lazy.Regexp(`(^|/)(\.[^/]+|examples?|samples?|docs?|testdata|fixtures|vendor|third_party|node_modules)(/|$)`)
+	samples  = project.Globs{".?*/", "{example,sample,doc}{,s}/", "{testdata,fixtures,vendor,third_party,node_modules}/"}
 )
 
 func isPackaged(f *project.Folder) bool { return f.Has("pyproject.toml", "setup.py") }
@@ -73,7 +73,7 @@ func unittestCheck(f *project.Folder, tests []string) string {
 			dir = path.Dir(dir)
 		}
 		code, wasRead := f.Text[test]
-		mayHoldTests := (!wasRead || strings.Contains(code, "class ")) && !sample.MatchString(dir)
+		mayHoldTests := (!wasRead || strings.Contains(code, "class ")) && !samples.Match(dir+"/test.py")
 		if mayHoldTests && !slices.Contains(runs, discoverIn(dir)) && len(runs) < maxFolders {
 			runs = append(runs, discoverIn(dir))
 		}

@@ -100,7 +100,7 @@ func Ecosystem() project.Ecosystem {
 			Crashes:       project.Patterns{`^E\s+[\w.]+(Error|Exception|Exit|Iteration)\b.*`, project.Thrown},
 			ChildFailures: project.Patterns{`CalledProcessError`},
 			CompileErrors: project.Patterns{`SyntaxError`},
-			Misfits:       project.Patterns{`(Attribute|Import|ModuleNotFound)Error`, `unexpected keyword`, `positional argument`},
+			Misfits:       project.Patterns{`(Attribute|Import|ModuleNotFound)Error`, `unexpected keyword|positional argument`},
 			Undefined:     project.Patterns{`is not defined`, `\b(hasattr|getattr|callable)\b`},
 			NothingToRun:  project.Patterns{`no tests ran`},
 		},

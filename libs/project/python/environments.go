@@ -76,8 +76,8 @@ func adoptEnvironment(c project.Copy) error {
 
 // relocate rewrites the files in which an environment names itself or an editable project.
 func relocate(c project.Copy) error {
-	records := c.Find("bin/*", "pyvenv.cfg", sitePackages+"*.pth", sitePackages+"*.egg-link", sitePackages+"__editable__*.py")
-	for _, name := range records {
+	editable := c.Find(sitePackages+"*.pth", sitePackages+"*.egg-link", sitePackages+"__editable__*.py")
+	for _, name := range append(c.Find("bin/*", "pyvenv.cfg"), editable...) {
 		old, err := disk.ReadFile(c.Root, name, 1<<20)
 		if err != nil || !bytes.Contains(old, []byte(c.From)) || bytes.Contains(old, []byte{0}) {
 			continue

@@ -77,7 +77,8 @@ func docstringAt(code string, body int, key string) project.Doc {
 }
 
 // comparesCall captures what a call's result is compared with, if that calls nothing, as where it comes from a table.
-const comparesCall = `^\s*(?:assert [\w.]+\([^()]*\) == |self\.assertEqual\([\w.]+\([^()]*\), )([\w.\[\]"' *+-]+)\)?\s*$`
+const comparesCall = `^\s*(?:assert [\w.]+\([^()]*\) == |self\.assertEqual\([\w.]+\([^()]*\), )` +
+	`([\w.\[\]"' *+-]+)\)?\s*$`
 
 // notOneValue matches an expression with logic in it, or with a bracket that is still open.
 var notOneValue = lazy.Regexp(`\b(or|and|if|is|in)\b|^[^\]]*\[[^\]]*$`)

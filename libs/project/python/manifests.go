@@ -20,7 +20,8 @@ func readRequirements(f *project.Facts, content string) {
 
 var (
 	// needsKey matches the keys of dependencies, and notNeeds those that only look so.
-	needsKey  = lazy.Regexp(`\.([\w-]*dependencies|(dependency-groups|optional-dependencies)\.[^.]+|requires|(dev-)?packages)$`)
+	needsKey = lazy.Regexp(`\.([\w-]*dependencies|(dependency-groups|optional-dependencies)\.[^.]+|` +
+		`requires|(dev-)?packages)$`)
 	notNeeds  = lazy.Regexp(`optional-dependencies$|^\.tool\.setuptools|poetry\.packages$`)
 	sourceKey = lazy.Regexp(`\.(sources?|index|[\w-]*index-url|find-links)$`)
 )

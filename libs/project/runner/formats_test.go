@@ -15,7 +15,8 @@ func statuses(tests []Test) string {
 }
 
 func TestStandardFormats(t *testing.T) {
-	junit := ParseJUnit([]byte(`<testsuites><testsuite name="s"><testcase name="a"/><testcase name="b"><failure/></testcase>
+	junit := ParseJUnit([]byte(`<testsuites><testsuite name="s"><testcase name="a"/>
+		<testcase name="b"><failure/></testcase>
 		<testcase name="c"><error/></testcase><testcase name="d"><skipped/></testcase></testsuite></testsuites>`))
 	if got := statuses(junit); got != "pass fail fail skip" {
 		t.Errorf("JUnit: %s", got)

@@ -101,7 +101,8 @@ func (o Order) Prepend(folder, searchPath string) string {
 }
 
 func (o Order) outsideKit(searchPath string) []string {
-	return slices.DeleteFunc(filepath.SplitList(searchPath), func(dir string) bool { return strings.HasPrefix(dir, o.Kit) })
+	inKit := func(dir string) bool { return strings.HasPrefix(dir, o.Kit) }
+	return slices.DeleteFunc(filepath.SplitList(searchPath), inKit)
 }
 
 // Relative returns a path as a suite is named.

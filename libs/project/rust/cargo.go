@@ -53,7 +53,8 @@ func discover(m *project.Machine) func(*project.Session) {
 	for _, bin := range m.Holding("rustup") {
 		cargoHome = filepath.Dir(bin)
 		beside := filepath.Dir(cargoHome)
-		places := []string{filepath.Clean(m.Vars["RUSTUP_HOME"]), m.Home + "/.rustup", beside + "/.rustup", beside + "/rustup"}
+		own := filepath.Clean(m.Vars["RUSTUP_HOME"])
+		places := []string{own, m.Home + "/.rustup", beside + "/.rustup", beside + "/rustup"}
 		if i := slices.IndexFunc(places, m.Lend); i >= 0 {
 			rustupHome = places[i]
 		}

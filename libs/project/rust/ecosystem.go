@@ -13,7 +13,9 @@ func Ecosystem() project.Ecosystem {
 	return project.Ecosystem{
 		Name:      "rust",
 		Languages: source.Languages{language},
-		Runners:   []runner.Runner{{Name: cargoTest, Extensions: []string{".rs"}, Narrowing: runner.ByName, Read: readResults}},
+		Runners: []runner.Runner{
+			{Name: cargoTest, Extensions: []string{".rs"}, Narrowing: runner.ByName, Read: readResults},
+		},
 		Shims:     []runner.Shim{{Programs: []string{"cargo"}, Adapt: adapt}},
 		Detectors: []project.Detector{{Markers: []string{"Cargo.toml"}, Reads: []string{"Cargo.lock"}, Detect: detect}},
 		Manifests: []project.Manifest{

@@ -69,7 +69,8 @@ func adapt(c *runner.Call) (int, error) {
 		filters = append(filters, c.Plant)
 	}
 	rewriteSources(c, plants)
-	c.Args = slices.Concat(start, runner.Args{"--no-fail-fast", "--color=never"}, flags, runner.Args{"--"}, testFlags, filters)
+	start = append(start, "--no-fail-fast", "--color=never")
+	c.Args = slices.Concat(start, flags, runner.Args{"--"}, testFlags, filters)
 	c.Env = []string{"CARGO_TERM_QUIET=false", "CARGO_TERM_VERBOSE=false", "RUST_TEST_NOCAPTURE=0"}
 
 	output, exit, err := c.Capture(cargoTest, 64<<20)

@@ -97,7 +97,9 @@ func (o *options) stmt(s *syntax.Stmt) bool {
 }
 
 var (
-	alwaysSucceed = []string{"true", ":", "echo", "printf", "pwd", "cd", "sleep", "date", "touch", "mkdir", "tee", "whoami"}
+	alwaysSucceed = []string{
+		"true", ":", "echo", "printf", "pwd", "cd", "sleep", "date", "touch", "mkdir", "tee", "whoami",
+	}
 	// filters succeed unless they are given a file that is missing.
 	filters = []string{"cat", "head", "tail", "sort", "uniq", "wc", "ls", "env"}
 )

@@ -106,7 +106,7 @@ func isLineBreak(r rune) bool {
 
 // Breaks returns ways to break the changed code, the most telling first. Neighbours in the list differ in their
 // definition or their kind wherever they can.
-func (f *File) Breaks() []Break {
+func (f *Change) Breaks() []Break {
 	if f.Generated {
 		return nil
 	}
@@ -125,7 +125,7 @@ func (f *File) Breaks() []Break {
 
 // BreaksOf returns breaks that a test can notice only if it runs Statements[statement]. Where the language allows,
 // one of the first three makes the statement crash. That one shows that it runs, and not that a test checks it.
-func (f *File) BreaksOf(statement int) []Break {
+func (f *Change) BreaksOf(statement int) []Break {
 	if statement < 0 || statement >= len(f.units) {
 		return nil
 	}
@@ -149,7 +149,7 @@ func (f *File) BreaksOf(statement int) []Break {
 	return breaks
 }
 
-func (f *File) newBreak(u *Unit, kind breakKind, what string, edits Twins) Break {
+func (f *Change) newBreak(u *Unit, kind breakKind, what string, edits Twins) Break {
 	b := Break{Line: f.after.Line(u.From), What: what, Statement: -1, file: f.after, unit: u, kind: kind, edits: edits}
 	// The body of a branch that only fails matters only if the branch's condition runs.
 	for u.exempt {
@@ -162,7 +162,7 @@ func (f *File) newBreak(u *Unit, kind breakKind, what string, edits Twins) Break
 }
 
 // breaksIn returns the breaks of a unit's own tokens.
-func (f *File) breaksIn(u *Unit) []Break {
+func (f *Change) breaksIn(u *Unit) []Break {
 	if u.Role == RoleImport {
 		return nil
 	}
@@ -173,7 +173,7 @@ func (f *File) breaksIn(u *Unit) []Break {
 	return append(breaks, f.tokenBreaks(u)...)
 }
 
-func (f *File) conditionBreaks(u *Unit) []Break {
+func (f *Change) conditionBreaks(u *Unit) []Break {
 	o := f.after
 	if u.Condition.Empty() {
 		return nil
@@ -198,7 +198,7 @@ func failsOtherwise(u *Unit) bool {
 	return u.Role == RoleIf && next != nil && next.Effect == EffectFail
 }
 
-func (f *File) valueBreaks(u *Unit) []Break {
+func (f *Change) valueBreaks(u *Unit) []Break {
 	if f.after.Nudge == nil {
 		return nil
 	}
@@ -223,7 +223,7 @@ func (f *File) valueBreaks(u *Unit) []Break {
 	return []Break{f.newBreak(u, kind, what, edits)}
 }
 
-func (f *File) skipBreaks(u *Unit) []Break {
+func (f *Change) skipBreaks(u *Unit) []Break {
 	o := f.after
 	leaves := u.Effect == EffectFail || u.Effect == EffectLeave
 	isOptional := u.Parent.Role == RoleIf && !u.Parent.Clause && u.Parent.lastClause() == nil

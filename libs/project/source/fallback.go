@@ -13,7 +13,8 @@ const definingKeywords Words = "def defp fn fun func function sub proc class str
 // Unparsed describes a language that has no finder. Each changed hunk of its code counts as one statement.
 func Unparsed(comments Comments, extensions, interpreters Words) *Language {
 	operators := CommonOperators + "=== !== ++ -- -> => :: ** <=> =~ ~= .."
-	return &Language{Extensions: extensions, Interpreters: interpreters, Lexicon: Lexicon{comments, operators, PlainLiteral}}
+	lexicon := Lexicon{comments, operators, PlainLiteral}
+	return &Language{Extensions: extensions, Interpreters: interpreters, Lexicon: lexicon}
 }
 
 // hunkOutlines makes one unmarkable statement of each run of lines whose tokens differ.
@@ -142,7 +143,7 @@ func (o *Outline) guessNames(s Span) []string {
 }
 
 // undoHunk puts back the old lines of a hunk, unless that removes a name.
-func (f *File) undoHunk(u *Unit) []Break {
+func (f *Change) undoHunk(u *Unit) []Break {
 	o, old := f.after, u.partner
 	known := setOf(f.before.guessNames(old.Span)...)
 	if f.isNew || slices.ContainsFunc(o.guessNames(u.Span), func(name string) bool { return !known[name] }) {

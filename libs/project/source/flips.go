@@ -28,7 +28,7 @@ var (
 )
 
 // tokenBreaks changes the literals and operators of a unit, one at a time.
-func (f *File) tokenBreaks(u *Unit) []Break {
+func (f *Change) tokenBreaks(u *Unit) []Break {
 	o := f.after
 	var literals, operators []Break
 	flip := func(i int, kind breakKind, what, text string) Break {
@@ -71,7 +71,7 @@ func (o *Outline) disturbed(u *Unit, i int) []Edit {
 }
 
 // flippable lists the tokens that may be broken: the changed ones, and then the rest of a statement.
-func (f *File) flippable(u *Unit) []int {
+func (f *Change) flippable(u *Unit) []int {
 	changed := f.changedTokens(u)
 	candidates := slices.Clone(changed)
 	isCode := u.runs() || u.Role == RoleLabel

@@ -36,7 +36,7 @@ func plainName(name string) string {
 
 // Loosenings returns a break that undoes each change that may make a comparison more lenient: an edit to an equality
 // method or helper, such a method added to an existing type, or a wider tolerance.
-func (f *File) Loosenings() []Break {
+func (f *Change) Loosenings() []Break {
 	if f.Generated || f.isNew || f.after.inHunks {
 		return nil
 	}
@@ -56,7 +56,7 @@ func (f *File) Loosenings() []Break {
 	return breaks
 }
 
-func (f *File) loosening(u *Unit, line int, what string, edits []Edit) Break {
+func (f *Change) loosening(u *Unit, line int, what string, edits []Edit) Break {
 	b := f.newBreak(u, breakLoosening, what, Twins{edits, f.after.Respaced(u.Span)})
 	b.Line = line
 	b.Statement = -1
@@ -133,7 +133,7 @@ func isSubset(part, whole map[string]bool) bool {
 }
 
 // undoLenient returns the edits that undo the change to a comparison, if it became more lenient.
-func (f *File) undoLenient(u *Unit) []Edit {
+func (f *Change) undoLenient(u *Unit) []Edit {
 	o := f.after
 	if !o.leniencyOf(u).isLooserThan(f.before.leniencyOf(u.partner)) {
 		return nil
@@ -152,7 +152,7 @@ func (f *File) undoLenient(u *Unit) []Edit {
 }
 
 // removeMethod removes a new method if its type existed before.
-func (f *File) removeMethod(u *Unit) []Edit {
+func (f *Change) removeMethod(u *Unit) []Edit {
 	o := f.after
 	typeName := strings.TrimSuffix(u.qualified, "."+bareName(u.Name))
 	isTheType := func(other *Unit) bool {
@@ -179,7 +179,7 @@ func (f *File) removeMethod(u *Unit) []Edit {
 }
 
 // widerTolerances finds settings such as "TOL = 1e-3" and "rel_tol=0.1" whose old value was stricter.
-func (f *File) widerTolerances(u *Unit) []Break {
+func (f *Change) widerTolerances(u *Unit) []Break {
 	old := f.before.toleranceSettings(u.partner)
 	var breaks []Break
 	for _, setting := range f.after.toleranceSettings(u) {

@@ -39,7 +39,7 @@ type Marking struct {
 // Marked returns the file with marks. When Statements[i] starts to run, the copy creates the file or directory
 // dir/<first+i>. dir must be absolute and must exist. Lines keep their numbers, and a mark that cannot be written is
 // lost silently. Files that are marked together need ranges of numbers that do not overlap.
-func (f *File) Marked(dir string, first int) []byte {
+func (f *Change) Marked(dir string, first int) []byte {
 	if !slices.ContainsFunc(f.units, (*Unit).markable) {
 		return []byte(f.after.Src)
 	}

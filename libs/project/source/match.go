@@ -231,7 +231,7 @@ func pairedAncestors(o *Outline) map[*Unit]*Unit {
 
 // changedTokens returns the tokens of a unit that its partner lacks. If tokens were only deleted, it returns the one
 // after the gap.
-func (f *File) changedTokens(u *Unit) []int {
+func (f *Change) changedTokens(u *Unit) []int {
 	if u.partner == nil || u.Key == u.partner.Key || len(u.tokens) == 0 {
 		return u.tokens
 	}

@@ -11,8 +11,8 @@ import (
 	"sync"
 )
 
-// File is the change to one source file.
-type File struct {
+// Change is the change to one source file.
+type Change struct {
 	Path string
 	// Statements are the changed statements that a test must run, in order.
 	Statements []Statement
@@ -42,12 +42,12 @@ type Statement struct {
 // Compare finds what changed between two versions of a file. before is nil for a new file, and after is nil for a
 // deleted one. The result is nil if the file is not code. If the language has no finder, or either version does not
 // parse, each changed hunk of code is one statement that cannot be marked.
-func (all Languages) Compare(path string, before, after []byte) *File {
+func (all Languages) Compare(path string, before, after []byte) *Change {
 	lang := all.of(path, before, after)
 	if lang == nil {
 		return nil
 	}
-	f := &File{Path: path, Generated: all.isGenerated(path, before, after), isNew: before == nil}
+	f := &Change{Path: path, Generated: all.isGenerated(path, before, after), isNew: before == nil}
 	f.before, f.after = outlines(lang, path, before, after)
 	f.lostNames = sync.OnceValue(f.findLostNames)
 	if f.Generated || after == nil {
@@ -71,7 +71,7 @@ func outlines(lang *Language, path string, before, after []byte) (old, current *
 }
 
 // ChangesCode reports whether anything differs beyond comments, docstrings and layout.
-func (f *File) ChangesCode() bool {
+func (f *Change) ChangesCode() bool {
 	return f.before.Directives != f.after.Directives || !slices.EqualFunc(f.before.units, f.after.units, sameCode)
 }
 
@@ -81,7 +81,7 @@ func sameCode(a, b *Unit) bool {
 
 // NewNames lists the functions, methods, types, constants, variables, fields and exports that are defined after the
 // change and not before. A member is new if its own type lacked it, and is listed without the name of that type.
-func (f *File) NewNames() []string {
+func (f *Change) NewNames() []string {
 	known := setOf(f.before.definedNames()...)
 	listed := map[string]bool{}
 	var names []string

@@ -3,7 +3,7 @@ package source
 import "slices"
 
 // findStatements decides which statements a test must run.
-func (f *File) findStatements() {
+func (f *Change) findStatements() {
 	standIns := map[*Unit]*Unit{}
 	needed := map[*Unit]bool{}
 	for _, u := range f.after.units {
@@ -33,7 +33,7 @@ func (f *File) findStatements() {
 }
 
 // behavesAnew reports whether a function's header changed in a way that alters what it does.
-func (f *File) behavesAnew(u *Unit) bool {
+func (f *Change) behavesAnew(u *Unit) bool {
 	if u.Role != RoleFunction || u.partner == nil || f.after.HeaderCode == nil {
 		return false
 	}
@@ -44,7 +44,7 @@ func (u *Unit) markable() bool {
 	return u.Site != nil && !u.Unmarkable
 }
 
-func (f *File) firstChangedLine(u *Unit) int {
+func (f *Change) firstChangedLine(u *Unit) int {
 	if u.changed {
 		if changed := f.changedTokens(u); len(changed) > 0 {
 			return f.after.Line(changed[0])

@@ -21,7 +21,7 @@ func versions(text string) (before, after []byte) {
 	return before, after
 }
 
-func compare(path, text string) *source.File {
+func compare(path, text string) *source.Change {
 	before, after := versions(text)
 	return languages.Compare(path, before, after)
 }

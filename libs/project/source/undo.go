@@ -11,7 +11,7 @@ const undoing = "undoing the change"
 
 // undoBreaks puts back the old version of a function, of a script, or of a unit outside any function. The hunks of
 // one function are undone together, because one without the others seldom compiles.
-func (f *File) undoBreaks(u *Unit) []Break {
+func (f *Change) undoBreaks(u *Unit) []Break {
 	switch {
 	case u.Role == RoleFunction && u.Function == nil && u.partner != nil:
 		return f.undoFunction(u)
@@ -24,7 +24,7 @@ func (f *File) undoBreaks(u *Unit) []Break {
 }
 
 // undoFunction puts back the old body under the new signature, which the new tests may need.
-func (f *File) undoFunction(u *Unit) []Break {
+func (f *Change) undoFunction(u *Unit) []Break {
 	old := u.partner
 	if u.Body.Empty() || old.Body.Empty() || slices.Equal(fingerprint(u.Children), fingerprint(old.Children)) {
 		return nil
@@ -53,7 +53,7 @@ func (f *File) undoFunction(u *Unit) []Break {
 }
 
 // undoScript puts back a whole file whose top-level statements changed, if that removes no name.
-func (f *File) undoScript() []Break {
+func (f *Change) undoScript() []Break {
 	isTopLevel := func(u *Unit) bool { return u.Function == nil }
 	if f.isNew || f.after.inHunks || !slices.ContainsFunc(f.units, isTopLevel) || len(f.NewNames()) > 0 {
 		return nil
@@ -69,7 +69,7 @@ func (f *File) undoScript() []Break {
 }
 
 // undoUnit puts back a declaration, a simple statement or a hunk of the fallback.
-func (f *File) undoUnit(u *Unit) []Break {
+func (f *Change) undoUnit(u *Unit) []Break {
 	if f.after.inHunks {
 		return f.undoHunk(u)
 	}
@@ -88,7 +88,7 @@ func (f *File) undoUnit(u *Unit) []Break {
 }
 
 // restored replaces a span by one of the old version. It fails if the old text does not fit in that place.
-func (f *File) restored(current, old Span) (Twins, bool) {
+func (f *Change) restored(current, old Span) (Twins, bool) {
 	if current.Empty() || old.Empty() || f.usesLostName(old) {
 		return Twins{}, false
 	}
@@ -106,7 +106,7 @@ func (f *File) restored(current, old Span) (Twins, bool) {
 }
 
 // usesLostName reports whether old code mentions a name that it can no longer use.
-func (f *File) usesLostName(old Span) bool {
+func (f *Change) usesLostName(old Span) bool {
 	if old == f.before.Root.Span {
 		return false
 	}
@@ -119,7 +119,7 @@ func (f *File) usesLostName(old Span) bool {
 	return false
 }
 
-func (f *File) findLostNames() map[string]bool {
+func (f *Change) findLostNames() map[string]bool {
 	lost := f.before.namesInScope()
 	for name := range f.after.namesInScope() {
 		delete(lost, name)
@@ -180,7 +180,7 @@ func (o *Outline) namesInScope() map[string]bool {
 }
 
 // firstChangeIn returns the first changed line of a definition, or its first line if code was only deleted.
-func (f *File) firstChangeIn(definition *Unit) int {
+func (f *Change) firstChangeIn(definition *Unit) int {
 	line := 0
 	walk(definition.Children, func(u *Unit) bool {
 		if _, isStatement := f.statementOf[u]; line == 0 && (u.changed || isStatement) {

@@ -86,7 +86,8 @@ func (h *Host) allowPackages(dir string) {
 
 // allowManager allows a version manager with all that it has installed, and reports whether there is one at a root.
 func (h *Host) allowManager(root string) bool {
-	at := slices.IndexFunc(known().Managers, func(m project.VersionManager) bool { return m.Folder == filepath.Base(root) })
+	isHere := func(m project.VersionManager) bool { return m.Folder == filepath.Base(root) }
+	at := slices.IndexFunc(known().Managers, isHere)
 	if at < 0 || project.Glob(root, "shims", "versions", "installs", "tools") == nil || !h.allow(root) {
 		return false
 	}

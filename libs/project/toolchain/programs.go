@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/r1/r1/libs/project"
 	"github.com/r1/r1/libs/project/shell"
 	"github.com/r1/r1/libs/secret"
 )
@@ -19,9 +20,6 @@ import (
 
 // toolName returns the pattern of the scripts that are lent for their name, as a toolchain's launcher or a wrapper.
 var toolName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^` + known().Programs.Group() + `$`) })
-
-// magic starts a compiled program or library: ELF, and Mach-O for one architecture or several.
-var magic = []string{"\x7fELF", "\xcf\xfa\xed\xfe", "\xca\xfe\xba\xbe"}
 
 // maxScript is how much of a script is read.
 const maxScript = 64 << 10
@@ -36,9 +34,9 @@ func inspect(path string) (script string, compiled, ok bool) {
 		return "", false, false
 	}
 	defer file.Close()
-	start := make([]byte, len(magic[0]))
+	start := make([]byte, 4)
 	n, _ := io.ReadFull(file, start) // A shorter file is a script.
-	if slices.Contains(magic, string(start[:n])) {
+	if project.IsCompiled(start[:n]) {
 		return "", true, true
 	}
 	content, err := io.ReadAll(io.LimitReader(io.MultiReader(bytes.NewReader(start[:n]), file), maxScript))
@@ -64,7 +62,7 @@ func executable(path string) bool {
 	return err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0
 }
 
-// crowded is the number of entries at which a folder is read no further, and only the chief programs are looked for in it.
+// crowded is the number of entries at which a folder is read no further.
 const crowded = 500
 
 // allowPrograms allows the programs in a folder on PATH.

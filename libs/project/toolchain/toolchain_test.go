@@ -31,7 +31,8 @@ func TestToolsAreReadableAndTheirCredentialsAreNot(t *testing.T) {
 	path := strings.ReplaceAll("~:.:~/.cargo/bin:~/.pyenv/shims:~/.nvm/versions/node/v22/bin:~/.local/bin", "~", home)
 	h := Discover([]string{"HOME=" + home, "PATH=" + path})
 	readable := func(name string) bool {
-		return slices.ContainsFunc(h.ReadOnly(), func(dir string) bool { return strings.HasPrefix(home+"/"+name+"/", dir+"/") })
+		return slices.ContainsFunc(h.ReadOnly(),
+			func(dir string) bool { return strings.HasPrefix(home+"/"+name+"/", dir+"/") })
 	}
 	for _, name := range []string{
 		".cargo/bin/rustup", ".cargo/registry/cache/x", ".rustup/settings.toml", ".pyenv/versions", "go/pkg/mod/cache/x",
@@ -41,7 +42,9 @@ func TestToolsAreReadableAndTheirCredentialsAreNot(t *testing.T) {
 			t.Errorf("%s is hidden", name)
 		}
 	}
-	for _, name := range []string{".cargo/credentials.toml", ".m2/settings.xml", ".local/share/keyrings/login", "diary", ".npmrc"} {
+	for _, name := range []string{
+		".cargo/credentials.toml", ".m2/settings.xml", ".local/share/keyrings/login", "diary", ".npmrc",
+	} {
 		if readable(name) {
 			t.Errorf("%s is readable", name)
 		}
@@ -50,7 +53,11 @@ func TestToolsAreReadableAndTheirCredentialsAreNot(t *testing.T) {
 
 func TestEnvironmentCarriesMirrorsAndNoSecrets(t *testing.T) {
 	home := t.TempDir()
-	if err := put(home+"/.npmrc", "registry=https://mirror.example/\n//mirror.example/:_authToken=secret\n@shop:registry=https://me:secret@npm.example/\n", 0o600); err != nil {
+	err := put(home+"/.npmrc",
+		"registry=https://mirror.example/\n//mirror.example/:_authToken=secret\n"+
+			"@shop:registry=https://me:secret@npm.example/\n",
+		0o600)
+	if err != nil {
 		t.Fatal(err)
 	}
 	h := Discover([]string{
@@ -58,16 +65,20 @@ func TestEnvironmentCarriesMirrorsAndNoSecrets(t *testing.T) {
 		"PIP_INDEX_URL=https://pypi.example/simple?token=secret", "GOFLAGS=-tags=x",
 	})
 	setup := strings.Join(h.Env(sandbox.LayoutAt("/s"), Mode{Network: true}), "\n")
-	if strings.Contains(setup, "secret") || !strings.Contains(setup, "registry=https://mirror.example/") || !strings.Contains(setup, "GOFLAGS=-tags=x") {
+	if strings.Contains(setup, "secret") || !strings.Contains(setup, "registry=https://mirror.example/") ||
+		!strings.Contains(setup, "GOFLAGS=-tags=x") {
 		t.Errorf("setup's environment:\n%s", setup)
 	}
 	layout := sandbox.LayoutAt(t.TempDir())
-	err := h.Seed(layout, layout, Mode{Network: true})
+	err = h.Seed(layout, layout, Mode{Network: true})
 	npmrc, _ := os.ReadFile(layout.Home + "/.npmrc")
-	if got := fmt.Sprint(h.Mirrors()); err != nil || string(npmrc) != "@shop:registry=https://npm.example/\n" || got != "[https://proxy.example https://mirror.example/ https://pypi.example/simple https://npm.example/]" {
+	got := fmt.Sprint(h.Mirrors())
+	if err != nil || string(npmrc) != "@shop:registry=https://npm.example/\n" ||
+		got != "[https://proxy.example https://mirror.example/ https://pypi.example/simple https://npm.example/]" {
 		t.Errorf("mirrors %s, .npmrc %q, %v", got, npmrc, err)
 	}
-	if work := h.Env(sandbox.LayoutAt("/s"), Mode{}); !slices.Contains(work, "GOPROXY=off") || !slices.Contains(work, "HOME=/s/home") {
+	work := h.Env(sandbox.LayoutAt("/s"), Mode{})
+	if !slices.Contains(work, "GOPROXY=off") || !slices.Contains(work, "HOME=/s/home") {
 		t.Errorf("a check's environment:\n%s", work)
 	}
 }
@@ -75,9 +86,15 @@ func TestEnvironmentCarriesMirrorsAndNoSecrets(t *testing.T) {
 func TestSettingsAreReadAsTheirToolsReadThem(t *testing.T) {
 	for _, c := range [][3]string{
 		{".npmrc", "\ufeffregistry = \"https://a.example/\"\r\n", "npm_config_registry=https://a.example/"},
-		{".npmrc", "registry=https://old.example/\n; registry=https://off.example/\n  registry=https://a.example/\n", "npm_config_registry=https://a.example/"},
+		{
+			".npmrc", "registry=https://old.example/\n; registry=https://off.example/\n  registry=https://a.example/\n",
+			"npm_config_registry=https://a.example/",
+		},
 		{".pip/pip.conf", "[global]\nindex_url: https://a.example/simple\n", "PIP_INDEX_URL=https://a.example/simple"},
-		{".pip/pip.conf", "[global]\nextra-index-url =\n    https://a.example\n    https://b.example\ntimeout = 9\n", "PIP_EXTRA_INDEX_URL=https://a.example https://b.example"},
+		{
+			".pip/pip.conf", "[global]\nextra-index-url =\n    https://a.example\n    https://b.example\ntimeout = 9\n",
+			"PIP_EXTRA_INDEX_URL=https://a.example https://b.example",
+		},
 		{".pip/pip.conf", "[global]\ntrusted-host = a.example\n", "PIP_TRUSTED_HOST=a.example"},
 		{".config/go/env", "GOFLAGS='-tags=a b'\n", "GOFLAGS='-tags=a b' -modcacherw"},
 	} {
@@ -85,7 +102,8 @@ func TestSettingsAreReadAsTheirToolsReadThem(t *testing.T) {
 		if err := put(home+"/"+c[0], c[1], 0o600); err != nil {
 			t.Fatal(err)
 		}
-		if env := Discover([]string{"HOME=" + home}).Env(sandbox.LayoutAt("/s"), Mode{Network: true}); !slices.Contains(env, c[2]) {
+		env := Discover([]string{"HOME=" + home}).Env(sandbox.LayoutAt("/s"), Mode{Network: true})
+		if !slices.Contains(env, c[2]) {
 			t.Errorf("%q does not give %s", c[1], c[2])
 		}
 	}
@@ -95,11 +113,16 @@ func TestTheLatestGoModuleIsNotTheCachesLatest(t *testing.T) {
 	home := t.TempDir()
 	for dir, version := range map[string]string{"go/pkg/mod/cache/download": "v1.0.0", "proxy": "v1.5.0"} {
 		at := home + "/" + dir + "/example.com/m/@v/"
-		if err := errors.Join(put(at+"list", version+"\n", 0o644), put(at+version+".info", `{"Version": "`+version+`"}`, 0o644), put(at+version+".mod", "module example.com/m\n", 0o644)); err != nil {
+		err := errors.Join(put(at+"list", version+"\n", 0o644),
+			put(at+version+".info", `{"Version": "`+version+`"}`, 0o644),
+			put(at+version+".mod", "module example.com/m\n", 0o644))
+		if err != nil {
 			t.Fatal(err)
 		}
 	}
-	h, layout := Discover([]string{"HOME=" + home, "PATH=" + os.Getenv("PATH"), "GOPROXY=file://" + home + "/proxy", "GOSUMDB=off"}), sandbox.LayoutAt(t.TempDir())
+	h, layout := Discover(
+		[]string{"HOME=" + home, "PATH=" + os.Getenv("PATH"), "GOPROXY=file://" + home + "/proxy", "GOSUMDB=off"},
+	), sandbox.LayoutAt(t.TempDir())
 	mode := Mode{Network: true, OwnCaches: true}
 	if err := errors.Join(layout.Create(), h.Seed(layout, layout, mode), h.LetFetch(layout, mode, nil)); err != nil {
 		t.Fatal(err)
@@ -112,7 +135,10 @@ func TestTheLatestGoModuleIsNotTheCachesLatest(t *testing.T) {
 }
 
 func FuzzSettings(f *testing.F) {
-	f.Add([]byte("registry=\"https://me:secret@a.example\"\nGOPROXY=https://a.example,direct\n[global]\nextra-index-url =\n  https://b.example\n"))
+	f.Add(
+		[]byte("registry=\"https://me:secret@a.example\"\nGOPROXY=https://a.example,direct\n" +
+			"[global]\nextra-index-url =\n  https://b.example\n"),
+	)
 	home := f.TempDir()
 	f.Fuzz(func(t *testing.T, data []byte) {
 		for _, name := range []string{".npmrc", ".pip/pip.conf", ".config/go/env"} {

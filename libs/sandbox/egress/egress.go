@@ -50,8 +50,11 @@ type Proxy struct {
 // New returns a proxy.
 func New(r Rules) (p *Proxy, err error) {
 	p = &Proxy{Rules: r, transport: &http.Transport{
-		Proxy:       func(req *http.Request) (*url.URL, error) { return r.Upstream(req.URL) },
-		DialContext: dialer.DialContext, MaxIdleConnsPerHost: 32, IdleConnTimeout: 30 * time.Second, TLSHandshakeTimeout: 30 * time.Second,
+		Proxy:               func(req *http.Request) (*url.URL, error) { return r.Upstream(req.URL) },
+		DialContext:         dialer.DialContext,
+		MaxIdleConnsPerHost: 32,
+		IdleConnTimeout:     30 * time.Second,
+		TLSHandshakeTimeout: 30 * time.Second,
 	}}
 	var secure []string
 	for _, registry := range r.Registries {
@@ -88,7 +91,11 @@ func (p *Proxy) Authority() []byte {
 
 // Address returns a URL's HOST:PORT.
 func Address(u *url.URL) string {
-	return net.JoinHostPort(strings.ToLower(u.Hostname()), cmp.Or(u.Port(), map[string]string{"https": "443"}[u.Scheme], "80"))
+	port := "80"
+	if u.Scheme == "https" {
+		port = "443"
+	}
+	return net.JoinHostPort(strings.ToLower(u.Hostname()), cmp.Or(u.Port(), port))
 }
 
 // IsLoopback reports whether HOST:PORT is on this machine.

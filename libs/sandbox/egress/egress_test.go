@@ -13,8 +13,10 @@ import (
 func TestAllows(t *testing.T) {
 	p := &Proxy{Rules: Rules{Hosts: []string{"a.example", "*.b.example", "c.example:8443", "[::1]:4873"}}}
 	for address, want := range map[string]bool{
-		"a.example:443": true, "a.example:80": true, "a.example:22": false, "xa.example:443": false, "a.example.c.example:443": false,
-		"x.b.example:443": true, "b.example:443": false, "xb.example:443": false, "c.example:8443": true, "c.example:443": false, "[::1]:4873": true, ":80": false,
+		"a.example:443": true, "a.example:80": true, "a.example:22": false, "xa.example:443": false,
+		"a.example.c.example:443": false,
+		"x.b.example:443":         true, "b.example:443": false, "xb.example:443": false, "c.example:8443": true,
+		"c.example:443": false, "[::1]:4873": true, ":80": false,
 	} {
 		if p.allows(address) != want {
 			t.Errorf("%s: want %v", address, want)
@@ -24,11 +26,14 @@ func TestAllows(t *testing.T) {
 
 func TestTheTokenTakesTheFormThatTheClientOrTheURLAsksFor(t *testing.T) {
 	for _, c := range [][3]string{
-		{"https://r.example", "", "Bearer secret"}, {"https://r.example", "Bearer mine", "Bearer secret"}, {"https://r.example", StandIn, "secret"},
-		{"https://me@r.example", "", "Basic bWU6c2VjcmV0"}, {"https://r.example", "Basic bWU6aGVsZC1ieS1yMQ==", "Basic bWU6c2VjcmV0"},
+		{"https://r.example", "", "Bearer secret"}, {"https://r.example", "Bearer mine", "Bearer secret"},
+		{"https://r.example", StandIn, "secret"},
+		{"https://me@r.example", "", "Basic bWU6c2VjcmV0"},
+		{"https://r.example", "Basic bWU6aGVsZC1ieS1yMQ==", "Basic bWU6c2VjcmV0"},
 	} {
 		u, _ := url.Parse(c[0])
-		if got := (&Registry{u, "secret"}).authorization(&http.Request{Header: http.Header{"Authorization": {c[1]}}}); got != c[2] {
+		got := (&Registry{u, "secret"}).authorization(&http.Request{Header: http.Header{"Authorization": {c[1]}}})
+		if got != c[2] {
 			t.Errorf("%q: got %s", c, got)
 		}
 	}
@@ -47,11 +52,14 @@ func open(t *testing.T, r Rules) (*Outlet, *url.URL) {
 }
 
 func TestItGoesThroughTheMachinesOwnProxy(t *testing.T) {
-	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok") }))
+	server := httptest.NewTLSServer(
+		http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok") }),
+	)
 	defer server.Close()
 	hosts := []string{server.Listener.Addr().String()}
 	for _, corporateHosts := range [][]string{hosts, nil} {
-		corporate, via := open(t, Rules{Hosts: corporateHosts, Upstream: func(*url.URL) (*url.URL, error) { return nil, nil }})
+		corporate, via := open(t,
+			Rules{Hosts: corporateHosts, Upstream: func(*url.URL) (*url.URL, error) { return nil, nil }})
 		_, address := open(t, Rules{Hosts: hosts, Upstream: func(*url.URL) (*url.URL, error) { return via, nil }})
 		transport := server.Client().Transport.(*http.Transport).Clone()
 		transport.Proxy = http.ProxyURL(address)
@@ -60,7 +68,8 @@ func TestItGoesThroughTheMachinesOwnProxy(t *testing.T) {
 		if err == nil {
 			resp.Body.Close()
 		}
-		if refused := strings.Join(corporate.Refusals(), ""); (err == nil) != (corporateHosts != nil) || (refused == "") != (err == nil) {
+		refused := strings.Join(corporate.Refusals(), "")
+		if (err == nil) != (corporateHosts != nil) || (refused == "") != (err == nil) {
 			t.Errorf("allowing %v: %v, %s", corporateHosts, err, refused)
 		}
 	}

@@ -8,7 +8,6 @@ import (
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/pem"
-	"errors"
 	"net"
 	"time"
 )
@@ -21,13 +20,17 @@ type identity struct {
 
 func newIdentity(hosts []string) (*identity, error) {
 	signer, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	key, errKey := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	if err = errors.Join(err, errKey); err != nil {
+	if err != nil {
+		return nil, err
+	}
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	if err != nil {
 		return nil, err
 	}
 	from, until := time.Now().Add(-time.Hour), time.Now().AddDate(1, 0, 0)
 	authority := &x509.Certificate{
-		Subject: pkix.Name{CommonName: "r1 proxy"}, SubjectKeyId: []byte(rand.Text()[:20]), NotBefore: from, NotAfter: until,
+		Subject: pkix.Name{CommonName: "r1 proxy"}, SubjectKeyId: []byte(rand.Text()[:20]),
+		NotBefore: from, NotAfter: until,
 		IsCA: true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign,
 	}
 	server := &x509.Certificate{
@@ -42,9 +45,13 @@ func newIdentity(hosts []string) (*identity, error) {
 		}
 	}
 	root, err := x509.CreateCertificate(rand.Reader, authority, authority, signer.Public(), signer)
-	leaf, errLeaf := x509.CreateCertificate(rand.Reader, server, authority, key.Public(), signer)
+	if err != nil {
+		return nil, err
+	}
+	leaf, err := x509.CreateCertificate(rand.Reader, server, authority, key.Public(), signer)
+	certificates := []tls.Certificate{{Certificate: [][]byte{leaf}, PrivateKey: key}}
 	return &identity{
 		authority: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: root}),
-		config:    &tls.Config{Certificates: []tls.Certificate{{Certificate: [][]byte{leaf}, PrivateKey: key}}, MinVersion: tls.VersionTLS12},
-	}, errors.Join(err, errLeaf)
+		config:    &tls.Config{Certificates: certificates, MinVersion: tls.VersionTLS12},
+	}, err
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/subtle"
-	"encoding/base64"
 	"fmt"
 	"io"
 	"log"
@@ -46,7 +45,12 @@ func (o *Outlet) Serve(l net.Listener) {
 }
 
 func (o *Outlet) server(h http.HandlerFunc) *http.Server {
-	return &http.Server{Handler: h, ReadHeaderTimeout: time.Minute, ErrorLog: log.New(io.Discard, "", 0), BaseContext: func(net.Listener) context.Context { return o.life }}
+	return &http.Server{
+		Handler:           h,
+		ReadHeaderTimeout: time.Minute,
+		ErrorLog:          log.New(io.Discard, "", 0),
+		BaseContext:       func(net.Listener) context.Context { return o.life },
+	}
 }
 
 // Forward takes over a listener, and leads each connection to one address, which need not be on the list.
@@ -70,7 +74,7 @@ func (o *Outlet) Forward(l net.Listener, address string) {
 }
 
 func (o *Outlet) answer(w http.ResponseWriter, r *http.Request) {
-	want := "Basic " + base64.StdEncoding.EncodeToString([]byte(User+":"+o.Password))
+	want := basic(User, o.Password)
 	address := Address(r.URL)
 	switch {
 	case subtle.ConstantTimeCompare([]byte(r.Header.Get("Proxy-Authorization")), []byte(want)) != 1:
@@ -89,7 +93,8 @@ const maxRefused = 10
 
 func (o *Outlet) refuse(address string) string {
 	host := fmt.Sprintf("%.200s", strings.TrimSuffix(strings.TrimSuffix(address, ":443"), ":80"))
-	said := fmt.Sprintf("r1: %s is not among the allowed hosts; the operator can allow it with --allow-host %[1]s, or under hosts in the mission file", host)
+	said := fmt.Sprintf("r1: %s is not among the allowed hosts; "+
+		"the operator can allow it with --allow-host %[1]s, or under hosts in the mission file", host)
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if len(o.refused) < maxRefused && !slices.Contains(o.refused, said) {

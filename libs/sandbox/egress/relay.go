@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/r1/r1/libs/secret"
+	"github.com/r1/r1/libs/text/lazy"
 )
 
 // relay passes on one request, whose URL is whole and allowed.
@@ -27,7 +28,8 @@ func (p *Proxy) relay(w http.ResponseWriter, r *http.Request) {
 			req.Out.Host = ""
 			if registry != nil {
 				req.Out.Header.Set("Authorization", authorization)
-				for _, name := range []string{"Accept-Encoding", "Range", "Upgrade", "X-Http-Method-Override"} { // The answer must be whole and plain, to be redacted.
+				// The answer must be whole and plain, to be redacted.
+				for _, name := range []string{"Accept-Encoding", "Range", "Upgrade", "X-Http-Method-Override"} {
 					req.Out.Header.Del(name)
 				}
 			}
@@ -45,16 +47,21 @@ func (p *Proxy) relay(w http.ResponseWriter, r *http.Request) {
 	}).ServeHTTP(w, r)
 }
 
+// climbs matches a path with a ".." in it, however a server may split it.
+var climbs = lazy.Regexp(`(^|[/\\;])\.\.($|[/\\;])`)
+
 // registryFor returns the registry with the longest URL that a request reads from. One that would publish or delete
 // gets no token.
 func (p *Proxy) registryFor(r *http.Request) (found *Registry) {
-	reads := r.Method == http.MethodGet || r.Method == http.MethodHead || r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, "/git-upload-pack")
-	if !reads || slices.ContainsFunc(strings.FieldsFunc(r.URL.Path, func(c rune) bool { return strings.ContainsRune(`/\;`, c) }), func(part string) bool { return part == ".." }) {
+	fetchesGit := r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, "/git-upload-pack")
+	reads := r.Method == http.MethodGet || r.Method == http.MethodHead || fetchesGit
+	if !reads || climbs.MatchString(r.URL.Path) {
 		return nil
 	}
 	for i, registry := range p.Registries {
 		under := strings.HasPrefix(r.URL.Path+"/", strings.TrimSuffix(registry.URL.Path, "/")+"/")
-		if under && registry.URL.Scheme == r.URL.Scheme && Address(registry.URL) == Address(r.URL) && (found == nil || len(registry.URL.Path) > len(found.URL.Path)) {
+		sameServer := registry.URL.Scheme == r.URL.Scheme && Address(registry.URL) == Address(r.URL)
+		if under && sameServer && (found == nil || len(registry.URL.Path) > len(found.URL.Path)) {
 			found = &p.Registries[i]
 		}
 	}
@@ -63,19 +70,22 @@ func (p *Proxy) registryFor(r *http.Request) (found *Registry) {
 
 // authorization puts the token where the client put the stand-in, or else in the form that the registry's URL suggests.
 func (registry *Registry) authorization(r *http.Request) string {
-	basic := func(pair string) string { return "Basic " + base64.StdEncoding.EncodeToString([]byte(pair)) }
 	user, password, _ := r.BasicAuth()
 	switch sent := r.Header.Get("Authorization"); {
 	case password == StandIn:
-		return basic(user + ":" + registry.Token)
+		return basic(user, registry.Token)
 	case user == StandIn:
-		return basic(registry.Token + ":" + password)
+		return basic(registry.Token, password)
 	case slices.Contains([]string{StandIn, "Bearer " + StandIn, "Basic " + StandIn, "token " + StandIn}, sent):
 		return strings.Replace(sent, StandIn, registry.Token, 1)
 	case registry.URL.User != nil:
-		return basic(registry.URL.User.Username() + ":" + registry.Token)
+		return basic(registry.URL.User.Username(), registry.Token)
 	}
 	return "Bearer " + registry.Token
+}
+
+func basic(user, password string) string {
+	return "Basic " + base64.StdEncoding.EncodeToString([]byte(user+":"+password))
 }
 
 // redact keeps a registry from handing its token back, as an error page may.

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"context"
 	"crypto/tls"
-	"encoding/base64"
 	"fmt"
 	"io"
 	"net"
@@ -113,7 +112,7 @@ func (p *Proxy) dial(ctx context.Context, address string, web bool) (net.Conn, e
 	}
 	req := &http.Request{Method: http.MethodConnect, URL: &url.URL{Opaque: address}, Host: address, Header: http.Header{}}
 	if password, _ := via.User.Password(); via.User != nil {
-		req.Header.Set("Proxy-Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(via.User.Username()+":"+password)))
+		req.Header.Set("Proxy-Authorization", basic(via.User.Username(), password))
 	}
 	answer := bufio.NewReader(through)
 	_ = req.Write(through)                      // A failure shows in the answer.

@@ -34,7 +34,8 @@ func killDescendants() {
 }
 
 // offerToOOMKiller has the kernel end a command before r1, if memory runs out.
-func offerToOOMKiller() { _ = os.WriteFile("/proc/self/oom_score_adj", []byte("1000"), 0) } // Landlock forbids it, so the guard has done it.
+// Under Landlock that fails, and the guard has done it.
+func offerToOOMKiller() { _ = os.WriteFile("/proc/self/oom_score_adj", []byte("1000"), 0) }
 
 // Processes lists every process ID in sight.
 func Processes() (pids []int) {
@@ -66,6 +67,10 @@ func Stat(pid int) (p Process, ok bool) {
 	if len(fields) < 22 {
 		return p, false
 	}
-	field := func(number int) int { value, _ := strconv.Atoi(string(fields[number-3])); return value } // As proc_pid_stat(5) numbers them.
-	return Process{ID: pid, Parent: field(4), Group: field(5), Threads: field(20), Resident: int64(field(24)) * int64(os.Getpagesize())}, true
+	field := func(number int) int { // As proc_pid_stat(5) numbers them.
+		value, _ := strconv.Atoi(string(fields[number-3]))
+		return value
+	}
+	resident := int64(field(24)) * int64(os.Getpagesize())
+	return Process{ID: pid, Parent: field(4), Group: field(5), Threads: field(20), Resident: resident}, true
 }

@@ -29,7 +29,7 @@ func supervise() error {
 	if err := hideFromCommands(); err != nil {
 		return err
 	}
-	unix.CloseOnExec(hatchFD)
+	unix.CloseOnExec(listenersFD)
 	// Catch rather than ignore: commands would inherit an ignored signal.
 	signal.Notify(make(chan os.Signal, 1), unix.SIGINT, unix.SIGTERM, unix.SIGHUP, unix.SIGQUIT)
 	s := supervisor{out: gob.NewEncoder(os.Stdout), children: make(chan os.Signal, 1)}

@@ -58,7 +58,7 @@ func (h Hook) Answer(ctx context.Context, in Input) (Answer, error) {
 		s.turn = turn{}
 	}
 	var reading sync.WaitGroup
-	var files []diff.File
+	var files []diff.Change
 	tracked := false
 	reading.Go(func() {
 		if !known && repo != nil {
@@ -76,7 +76,7 @@ func (h Hook) Answer(ctx context.Context, in Input) (Answer, error) {
 	if s.Plan != current {
 		first, _ = checklist.Parse(file, []byte(s.Plan))
 	}
-	isNoWork := func(f diff.File) bool { return agentsOwn(f.Path) || filepath.Join(dir, f.Path) == file }
+	isNoWork := func(f diff.Change) bool { return agentsOwn(f.Path) || filepath.Join(dir, f.Path) == file }
 	files = slices.DeleteFunc(files, isNoWork)
 	at := observe(first, now, files, current)
 	at.lapses = slices.DeleteFunc(at.lapses, func(l checklist.Lapse) bool { return l.Hollow && repo == nil })
@@ -151,7 +151,7 @@ func committed(ctx context.Context, repo *git.Repository, commit, file string) (
 	return text.Decode([]byte(content)), ok
 }
 
-func observe(first, now checklist.Plan, files []diff.File, state string) stop {
+func observe(first, now checklist.Plan, files []diff.Change, state string) stop {
 	for _, f := range files {
 		state += string(contracts.DigestOf([]byte(f.Path + f.Patch)))
 	}

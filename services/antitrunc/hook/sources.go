@@ -25,7 +25,7 @@ const (
 )
 
 // changes returns what differs from a commit, untracked files included. What git cannot tell is left out.
-func changes(ctx context.Context, repo *git.Repository, base string) (files []diff.File) {
+func changes(ctx context.Context, repo *git.Repository, base string) (files []diff.Change) {
 	if repo == nil {
 		return nil
 	}
@@ -37,7 +37,7 @@ func changes(ctx context.Context, repo *git.Repository, base string) (files []di
 	}
 	read := 0
 	for _, name := range <-listed {
-		f, path := diff.File{Path: name}, filepath.Join(repo.Root, name)
+		f, path := diff.Change{Path: name}, filepath.Join(repo.Root, name)
 		if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() {
 			f.Patch = fmt.Sprint(info.Size())
 			if harness.IsProductCode(name) && info.Size() < maxUntrackedBytes && read < maxUntracked {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"os"
 	"path/filepath"
 
 	"github.com/r1/r1/libs/disk"
@@ -14,7 +13,7 @@ import (
 )
 
 // borrow copies installed dependencies, or a submodule's files, from the user's checkout.
-func (p *Pool) borrow(ctx context.Context, w *Workspace, name string, entry git.File) error {
+func (p *Pool) borrow(ctx context.Context, w *Workspace, name string, entry git.Entry) error {
 	if entry.Mode == git.Gitlink {
 		return git.CopySubmodule(ctx, filepath.Join(p.Checkout, name), entry.ID, filepath.Join(w.Host.Work, name))
 	}
@@ -27,12 +26,7 @@ func (p *Pool) borrow(ctx context.Context, w *Workspace, name string, entry git.
 	} else if err != nil {
 		return err
 	}
-	work, err := os.OpenRoot(w.Host.Work)
-	if err != nil {
-		return err
-	}
-	defer work.Close()
-	copied, err := work.OpenRoot(name)
+	copied, err := w.Root.OpenRoot(name)
 	if err != nil {
 		return err
 	}
@@ -53,11 +47,10 @@ func (p *Pool) updateSubmodules(ctx context.Context, w *Workspace, setupOn strin
 		if was.Files[name] == now.Files[name] {
 			continue
 		}
-		work, err := os.OpenRoot(w.Host.Work)
-		if err != nil {
+		if err := w.Root.RemoveAll(name); err != nil {
 			return err
 		}
-		if err := errors.Join(work.RemoveAll(name), work.MkdirAll(name, 0o755), work.Close()); err != nil {
+		if err := w.Root.MkdirAll(name, 0o755); err != nil {
 			return err
 		}
 		if err := p.borrow(ctx, w, name, now.Files[name]); err != nil {

@@ -21,9 +21,6 @@ const (
 	setupAge          = 7 * 24 * time.Hour
 )
 
-// about is the file that describes a kept preparation. It is written last, and locked while that is in use.
-const about = cache.About
-
 // nameOf returns a name for a file from whatever it depends on.
 func nameOf(parts ...any) string {
 	data, _ := json.Marshal(parts) // They are plain data.
@@ -38,7 +35,7 @@ func (p *Pool) own(kind string) string {
 func (p *Pool) setupKey(r recipe, tree *git.Tree) string {
 	manifests := git.Files{}
 	for path, f := range tree.Files {
-		if harness.SwaysSetup(path) && r.Commands != nil || f.Mode == git.Gitlink {
+		if harness.AffectsSetup(path) && r.Commands != nil || f.Mode == git.Gitlink {
 			manifests[path] = f
 		}
 	}
@@ -50,7 +47,7 @@ func (p *Pool) cached(key string, tree *git.Tree) *preparation {
 	for _, dir := range newestFirst(filepath.Join(p.own("setup"), key+"-*")) {
 		r := &preparation{dir: dir}
 		if r.hold() {
-			data, err := os.ReadFile(filepath.Join(dir, about))
+			data, err := os.ReadFile(filepath.Join(dir, cache.About))
 			if err == nil && json.Unmarshal(data, r) == nil && r.From.fits(tree) && time.Since(modified(dir)) < setupAge {
 				return r
 			}
@@ -60,8 +57,9 @@ func (p *Pool) cached(key string, tree *git.Tree) *preparation {
 	return nil
 }
 
+// hold locks the file that describes a kept preparation, so that nothing drops that while it is in use.
 func (r *preparation) hold() bool {
-	r.lock = flock.New(filepath.Join(r.dir, about), flock.SetFlag(os.O_RDONLY))
+	r.lock = flock.New(filepath.Join(r.dir, cache.About), flock.SetFlag(os.O_RDONLY))
 	held, _ := r.lock.TryRLock()
 	return held
 }
@@ -76,7 +74,10 @@ func (r *preparation) release() {
 func (p *Pool) keep(key string, r *preparation) {
 	data, err := json.Marshal(r)
 	dir := filepath.Join(p.own("setup"), key+"-"+filepath.Base(r.dir))
-	if err != nil || disk.Write(filepath.Join(r.dir, about), data) != nil || !r.hold() || os.MkdirAll(p.own("setup"), 0o700) != nil || os.Rename(r.dir, dir) != nil {
+	if err != nil || disk.Write(filepath.Join(r.dir, cache.About), data) != nil || !r.hold() {
+		return
+	}
+	if os.MkdirAll(p.own("setup"), 0o700) != nil || os.Rename(r.dir, dir) != nil {
 		return
 	}
 	r.dir = dir

@@ -4,13 +4,10 @@ import (
 	"bytes"
 	"compress/zlib"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -36,7 +33,8 @@ var recordFolders = []string{"refs", "logs", "info", "rebase-merge", "rebase-app
 // isRecord reports whether a path under .git is, or may hold, one of those records.
 func isRecord(name string, isDir bool) bool {
 	top, _, nested := strings.Cut(strings.TrimPrefix(name, ".git/"), "/")
-	return !strings.HasSuffix(name, ".lock") && (name == ".git" || !nested && !isDir || slices.Contains(recordFolders, top))
+	mayBe := name == ".git" || !nested && !isDir || slices.Contains(recordFolders, top)
+	return mayBe && !strings.HasSuffix(name, ".lock")
 }
 
 // gitState tells apart the states of a checkout's repository.
@@ -49,12 +47,7 @@ type gitState struct {
 
 // readGit returns the state now, and whether it differs from an earlier one.
 func (w *Workspace) readGit(was gitState) (now gitState, changed bool) {
-	root, err := os.OpenRoot(w.Host.Work)
-	if err != nil {
-		return was, false
-	}
-	defer root.Close()
-	_ = fs.WalkDir(root.FS(), ".git", func(name string, d fs.DirEntry, err error) error {
+	_ = fs.WalkDir(w.Root.FS(), ".git", func(name string, d fs.DirEntry, err error) error {
 		if err != nil || d.IsDir() && !isRecord(name, true) {
 			return fs.SkipDir
 		}
@@ -71,12 +64,9 @@ func (w *Workspace) readGit(was gitState) (now gitState, changed bool) {
 	if now.index == was.index {
 		return now, now.records != was.records
 	}
-	index, _ := disk.ReadFile(root, ".git/index", maxIndex) // One that cannot be read says nothing.
+	index, _ := disk.ReadFile(w.Root, ".git/index", maxIndex) // One that cannot be read says nothing.
 	staged, ok := git.Staged(index, w.pool.Spec.Base.Commit)
-	now.staged = nil
-	if ok {
-		now.staged = staged
-	}
+	now.staged = staged
 	return now, now.records != was.records || !ok || !maps.Equal(staged, was.staged)
 }
 
@@ -88,12 +78,10 @@ func (w *Workspace) SaveHistory(ctx context.Context) (saved contracts.Digest, wh
 	if !changed {
 		return "", true, nil
 	}
-	if root, err := os.OpenRoot(w.Host.Work); err == nil {
-		w.Tracker.Staged(root, now.staged)
-		root.Close()
-	}
+	w.Tracker.Staged(w.Root, now.staged)
 	if own, ok := w.ownObjects(); ok {
-		saved, err = parcel.Save(ctx, w.pool.Blobs, w.Host.Work, ".git", func(name string) bool { return own[name] || isRecord(name, false) })
+		keep := func(name string) bool { return own[name] || isRecord(name, false) }
+		saved, err = parcel.Save(ctx, w.pool.Blobs, w.Host.Work, ".git", keep)
 	}
 	if saved != "" || err != nil {
 		return saved, true, err
@@ -105,18 +93,14 @@ func (w *Workspace) SaveHistory(ctx context.Context) (saved contracts.Digest, wh
 // ownObjects returns the files of the objects that the mirror lacks. It reports false if
 // they are too large, or hold a credential, or are in a pack, where one would go unseen.
 func (w *Workspace) ownObjects() (own map[string]bool, ok bool) {
-	root, err := os.OpenRoot(w.Host.Work)
-	if err != nil {
-		return nil, false
-	}
-	defer root.Close()
 	own, left := map[string]bool{}, int64(maxOwnObjects)
-	return own, fs.WalkDir(root.FS(), objectsFolder, func(name string, d fs.DirEntry, err error) error {
+	return own, fs.WalkDir(w.Root.FS(), objectsFolder, func(name string, d fs.DirEntry, err error) error {
 		object := strings.TrimPrefix(name, objectsFolder+"/")
-		if err != nil || d.IsDir() || strings.HasPrefix(d.Name(), "tmp_") || strings.HasPrefix(object, "info/") || w.pool.mirror.HasFile(object) {
+		isObject := err == nil && !d.IsDir() && !strings.HasPrefix(d.Name(), "tmp_") && !strings.HasPrefix(object, "info/")
+		if !isObject || w.pool.mirror.HasFile(object) {
 			return err
 		}
-		packed, err := disk.ReadFile(root, name, left)
+		packed, err := disk.ReadFile(w.Root, name, left)
 		if err != nil {
 			return err
 		}
@@ -139,8 +123,11 @@ func (w *Workspace) RestoreHistory(ctx context.Context, saved contracts.Digest) 
 	if saved == "" || saved == noHistory {
 		return nil
 	}
-	// The first branch may have been renamed or packed. No command has run here yet, so a plain path is safe.
-	err := errors.Join(os.Remove(filepath.Join(w.Host.Work, ".git", git.FirstBranch)), parcel.Restore(ctx, w.pool.Blobs, saved, w.Host.Work))
+	// The first branch may have been renamed or packed.
+	if err := w.Root.Remove(".git/" + git.FirstBranch); err != nil {
+		return err
+	}
+	err := parcel.Restore(ctx, w.pool.Blobs, saved, w.Host.Work)
 	w.git, _ = w.readGit(gitState{})
 	return err
 }
@@ -152,13 +139,8 @@ func (w *Workspace) DropUntracked() error {
 	if now.staged == nil {
 		return nil
 	}
-	root, err := os.OpenRoot(w.Host.Work)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	for _, name := range w.Tracker.IgnoredBut(root, now.staged) {
-		_ = root.Remove(name) // One that the agent has made undeletable stays.
+	for _, name := range w.Tracker.IgnoredBut(w.Root, now.staged) {
+		_ = w.Root.Remove(name) // One that the agent has made undeletable stays.
 	}
 	return nil
 }

@@ -41,7 +41,7 @@ func (in inputs) fits(tree *git.Tree) bool {
 func (in inputs) alike(files git.Files) string {
 	kinds, listed := map[string]bool{}, map[string]bool{}
 	for name := range in.Read {
-		kinds[path.Ext(name)] = kinds[path.Ext(name)] || !harness.SwaysSetup(name)
+		kinds[path.Ext(name)] = kinds[path.Ext(name)] || !harness.AffectsSetup(name)
 	}
 	for _, dir := range in.Listed {
 		listed[dir] = true

@@ -29,18 +29,22 @@ func (p *Pool) surroundings() string {
 		}
 	}
 	lent := p.Grants
-	return nameOf(p.Spec.Grants, p.Spec.NoPublicRegistries, lent.Env, lent.SetupSecrets, lent.Files, p.Sandbox.Isolation(), p.Host.Env(sandbox.Layout{}, toolchain.Mode{Network: true}), versions)
+	env := p.Host.Env(sandbox.Layout{}, toolchain.Mode{Network: true})
+	return nameOf(p.Spec.Grants, p.Spec.NoPublicRegistries, lent.Env, lent.SetupSecrets, lent.Files,
+		p.Sandbox.Isolation(), env, versions)
 }
 
 func (p *Pool) memoPath(question any) string {
-	return filepath.Join(p.Cache, "results", nameOf(question, p.Spec.Setup, p.Plan().Setup, p.Spec.Services, p.surroundings()))
+	name := nameOf(question, p.Spec.Setup, p.Plan().Setup, p.Spec.Services, p.surroundings())
+	return filepath.Join(p.Cache, "results", name)
 }
 
 // Recall finds the answer that an earlier mission on this machine remembered. With an endpoint, that may have changed.
 func (p *Pool) Recall(question, answer any) bool {
 	path := p.memoPath(question)
 	data, err := os.ReadFile(path)
-	return err == nil && p.Spec.Endpoints == nil && time.Since(modified(path)) < memoAge && json.Unmarshal(data, answer) == nil
+	isFresh := p.Spec.Endpoints == nil && time.Since(modified(path)) < memoAge
+	return err == nil && isFresh && json.Unmarshal(data, answer) == nil
 }
 
 // Remember keeps an answer for later missions, on a best effort.

@@ -6,8 +6,6 @@ import (
 	"math/rand/v2"
 	"net"
 	"net/url"
-	"os"
-	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -26,7 +24,8 @@ func (p *Pool) rules() egress.Rules {
 	r := egress.Rules{Hosts: slices.Clone(p.Spec.Hosts), Redirecting: public.Redirecting, Upstream: p.Upstream}
 	for _, registry := range p.Spec.Registries {
 		if u, err := url.Parse(registry.URL); err == nil {
-			r.Registries = append(r.Registries, egress.Registry{URL: u, Token: strings.TrimSpace(p.Grants.Tokens[registry.Token])})
+			token := strings.TrimSpace(p.Grants.Tokens[registry.Token])
+			r.Registries = append(r.Registries, egress.Registry{URL: u, Token: token})
 		}
 	}
 	if r.Registries != nil {
@@ -41,12 +40,12 @@ func (p *Pool) rules() egress.Rules {
 	return r
 }
 
-// door is an address inside a sandbox that leads to an endpoint outside.
-type door struct{ inside, outside string }
+// forward is an address inside a sandbox that leads to an endpoint outside.
+type forward struct{ inside, outside string }
 
-// doors gives each endpoint an address. One on this machine keeps its own, and any other gets its host's on loopback,
-// with the same port if it can.
-func (p *Pool) doors() (doors []door) {
+// forwards gives each endpoint an address. One on this machine keeps its own, and any other gets its host's on
+// loopback, with the same port if it can.
+func (p *Pool) forwards() (forwards []forward) {
 	private, addresses := p.Sandbox.PrivateNetwork(), map[string]string{}
 	for _, endpoint := range p.Spec.Endpoints {
 		host, port, _ := net.SplitHostPort(endpoint)
@@ -67,9 +66,9 @@ func (p *Pool) doors() (doors []door) {
 		case !private:
 			inside = free(inside)
 		}
-		doors = append(doors, door{inside, endpoint})
+		forwards = append(forwards, forward{inside, endpoint})
 	}
-	return doors
+	return forwards
 }
 
 // free returns an address if nothing listens there, and else any that is free on the host's loopback.
@@ -88,17 +87,18 @@ func free(address string) string {
 var impliedBy = map[string]string{"80": "http|ws", "443": "https|wss"}
 
 // readdress makes a granted value name each endpoint as the sandbox reaches it.
-func readdress(value string, doors []door) string {
+func readdress(value string, forwards []forward) string {
 	after := func(lead, host, to string) {
-		value = regexp.MustCompile(`(`+lead+`)`+regexp.QuoteMeta(host)+`($|[^\w.:@-])`).ReplaceAllString(value, "${1}"+to+"${2}")
+		pattern := regexp.MustCompile(`(` + lead + `)` + regexp.QuoteMeta(host) + `($|[^\w.:@-])`)
+		value = pattern.ReplaceAllString(value, "${1}"+to+"${2}")
 	}
-	for _, d := range doors {
+	for _, d := range forwards {
 		value = text.ReplaceWhole(value, d.outside, d.inside, "")
 		if host, port, _ := net.SplitHostPort(d.outside); impliedBy[port] != "" {
 			after(`\b(?:`+impliedBy[port]+`)://(?:[^/\s@]*@)?`, host, d.inside)
 		}
 	}
-	for _, d := range doors {
+	for _, d := range forwards {
 		host, port, _ := net.SplitHostPort(d.outside)
 		switch to, kept := strings.CutSuffix(d.inside, ":"+port); {
 		case !kept || egress.IsLoopback(d.outside):
@@ -118,22 +118,17 @@ func (w *Workspace) lendVariables() (env []string) {
 		env = append(env, r.Token+"="+egress.StandIn)
 	}
 	for _, kv := range w.pool.Grants.Env {
-		env = append(env, readdress(kv, w.doors))
+		env = append(env, readdress(kv, w.forwards))
 	}
 	return env
 }
 
 // lendFiles writes the granted files, in the place of anything that a tree has there, and lists them.
 func (w *Workspace) lendFiles(now *git.Tree) (lent []string, err error) {
-	work, err := os.OpenRoot(w.Host.Work)
-	if err != nil {
-		return nil, err
-	}
-	defer work.Close()
 	for _, f := range w.pool.Grants.Files {
 		if !blocked(now, f.Path) {
 			lent = append(lent, f.Path)
-			err = errors.Join(err, work.RemoveAll(f.Path), work.MkdirAll(path.Dir(f.Path), 0o755), work.WriteFile(f.Path, []byte(readdress(string(f.Content), w.doors)), 0o600))
+			err = errors.Join(err, w.Put(f.Path, []byte(readdress(string(f.Content), w.forwards)), 0o600))
 		}
 	}
 	return lent, err
@@ -144,7 +139,7 @@ func (w *Workspace) connect() ([]string, error) {
 	p := w.pool
 	w.outlet = p.proxy.Open()
 	var direct []string
-	for _, d := range w.doors {
+	for _, d := range w.forwards {
 		l, err := w.session.Listen(d.inside)
 		if err != nil {
 			return nil, fmt.Errorf("the endpoint %s: %w", d.outside, err)
@@ -168,8 +163,9 @@ func (w *Workspace) connect() ([]string, error) {
 	}
 	w.outlet.Serve(l)
 	isLocal := func(r egress.Registry) bool { return egress.IsLoopback(egress.Address(r.URL)) }
+	user := url.UserPassword(egress.User, w.outlet.Password)
 	proxy := project.Proxy{
-		URL:          &url.URL{Scheme: "http", User: url.UserPassword(egress.User, w.outlet.Password), Host: l.Addr().String()},
+		URL:          &url.URL{Scheme: "http", User: user, Host: l.Addr().String()},
 		EvenLoopback: !p.Sandbox.PrivateNetwork() && slices.ContainsFunc(p.proxy.Registries, isLocal),
 	}
 	env, err := toolchain.UseProxy(w.Host, w.Inside, proxy, direct)

@@ -52,7 +52,8 @@ func (p *Pool) gather(w *Workspace, tree *git.Tree, before map[string]fs.FileInf
 		if before[name] != nil && before[name].IsDir() {
 			return true
 		}
-		if tree.Files[filepath.Dir(name)].Mode == git.Gitlink || !takesWork(w.Host.Work, name, before[strings.Split(name, "/")[0]] != nil) {
+		amongOwn := before[strings.Split(name, "/")[0]] != nil
+		if tree.Files[filepath.Dir(name)].Mode == git.Gitlink || !takesWork(w.Root, name, amongOwn) {
 			return false
 		}
 		r.Folders = append(r.Folders, name)
@@ -71,7 +72,8 @@ func (p *Pool) gather(w *Workspace, tree *git.Tree, before map[string]fs.FileInf
 		edited := existed && !info.IsDir() && (!info.ModTime().Equal(old.ModTime()) || info.Mode() != old.Mode())
 		if (!existed || edited) && !slices.Contains(r.Folders, name) && !slices.Contains(p.Grants.Paths(), name) {
 			to := filepath.Join(kept.Work, name)
-			r.Made[name], errs = tree.Files[name], append(errs, os.MkdirAll(filepath.Dir(to), 0o755), os.Rename(filepath.Join(w.Host.Work, name), to))
+			r.Made[name] = tree.Files[name]
+			errs = append(errs, os.MkdirAll(filepath.Dir(to), 0o755), os.Rename(filepath.Join(w.Host.Work, name), to))
 		}
 	}
 	root, err := os.OpenRoot(r.dir)
@@ -82,14 +84,15 @@ func (p *Pool) gather(w *Workspace, tree *git.Tree, before map[string]fs.FileInf
 	if w.Inside.Work == w.Host.Work {
 		r.Slot = w.spec.Root + "/"
 	}
-	for _, cache := range ecosystems.All().Folders.SharedCaches { // These leave the home, of which each checkout gets a copy.
+	// These leave the home, of which each checkout gets a copy.
+	for _, cache := range ecosystems.All().Folders.SharedCaches {
 		if info, err := root.Lstat("home/" + cache.Dir); err == nil && info.IsDir() {
 			if err := root.Rename("home/"+cache.Dir, cache.Variable); err != nil {
 				return nil, err
 			}
 		}
 	}
-	return r, r.comb(root, secret.HoldAll(p.Grants.SetupSecrets), p.Grants.Held())
+	return r, r.redact(root, secret.HoldAll(p.Grants.SetupSecrets), p.Grants.Held())
 }
 
 // maxShared is the most that a new folder can hold, and still be supplied file by file.
@@ -98,14 +101,9 @@ const maxShared = 2000
 // takesWork reports whether a change may add files to a folder that setup made. One that may hold an installed tool
 // stays closed, since a file beside a program can change what that does. Code counts as generated only if it is among
 // the project's own folders.
-func takesWork(dir, name string, amongOwn bool) bool {
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return false
-	}
-	defer root.Close()
+func takesWork(root *os.Root, name string, amongOwn bool) bool {
 	entries, open := 0, !snapshot.LeavesOut(root, name)
-	err = fs.WalkDir(root.FS(), name, func(inner string, d fs.DirEntry, err error) error {
+	err := fs.WalkDir(root.FS(), name, func(inner string, d fs.DirEntry, err error) error {
 		if err != nil || !open {
 			return cmp.Or(err, fs.SkipAll)
 		}
@@ -148,8 +146,8 @@ func survey(dir string, enter func(name string) bool) (map[string]fs.FileInfo, e
 	})
 }
 
-// comb takes setup's own secrets out of what it made, and notes where that holds another credential or the slot's path.
-func (r *preparation) comb(root *os.Root, own, all secret.Held) error {
+// redact takes setup's own secrets out of what it made, and notes where another credential or the slot's path is.
+func (r *preparation) redact(root *os.Root, own, all secret.Held) error {
 	if !all.Any() && r.Slot == "" {
 		return nil
 	}
@@ -219,10 +217,7 @@ func (r *preparation) supply(w *Workspace, setUp, now *git.Tree) (supplied []str
 
 // blocked reports whether the tree has a file or a link where name needs a directory.
 func blocked(tree *git.Tree, name string) bool {
-	for dir := filepath.Dir(name); dir != "."; dir = filepath.Dir(dir) {
-		if tree.Has(dir) && tree.Files[dir].Mode != git.Gitlink {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(git.Parents(name), func(dir string) bool {
+		return tree.Has(dir) && tree.Files[dir].Mode != git.Gitlink
+	})
 }

@@ -13,7 +13,8 @@ import (
 
 // SetupFor returns where setup must run for a tree: on the base, unless the tree changes what setup works from.
 func (p *Pool) SetupFor(ctx context.Context, id string) (contracts.Snapshot, error) {
-	base, own, setup := p.Spec.Base, contracts.Snapshot{Commit: p.Spec.Base.Commit, Tree: id}, p.Spec.Setup
+	base, setup := p.Spec.Base, p.Spec.Setup
+	own := contracts.Snapshot{Commit: base.Commit, Tree: id}
 	if id == base.Tree {
 		return base, nil
 	}
@@ -22,10 +23,11 @@ func (p *Pool) SetupFor(ctx context.Context, id string) (contracts.Snapshot, err
 		return base, err
 	}
 	changed := git.Changed(from.Files, to.Files)
-	switch manifests := slices.ContainsFunc(changed, harness.SwaysSetup); {
-	case slices.ContainsFunc(changed, func(name string) bool {
+	isSubmodule := func(name string) bool {
 		return from.Files[name].Mode == git.Gitlink || to.Files[name].Mode == git.Gitlink
-	}):
+	}
+	switch manifests := slices.ContainsFunc(changed, harness.AffectsSetup); {
+	case slices.ContainsFunc(changed, isSubmodule):
 		return own, nil
 	case len(setup.Commands) == 0 && !setup.Detected:
 		return base, nil
@@ -58,38 +60,43 @@ type recipe struct {
 	contracts.Setup
 	// Withheld is true if the tree has changed what runs on installation, and so gets no secret.
 	Withheld bool
+
+	on   contracts.Snapshot
+	tree *git.Tree
 }
 
-func (p *Pool) recipe(ctx context.Context, id string) (r recipe, tree *git.Tree, err error) {
-	base, tree, err := p.sinceBase(ctx, id)
-	r.Setup = p.Spec.Setup
+func (p *Pool) recipe(ctx context.Context, on contracts.Snapshot) (recipe, error) {
+	base, tree, err := p.sinceBase(ctx, on.Tree)
+	r := recipe{Setup: p.Spec.Setup, on: on, tree: tree}
 	if err != nil {
-		return r, tree, err
+		return r, err
 	}
 	r.Borrowed = slices.DeleteFunc(slices.Clone(r.Borrowed), base.Has)
 	if p.Checkout != "" { // Each tree has its own submodules.
 		r.Borrowed = append(r.Borrowed, git.CheckedOut(p.Checkout, tree.Files)...)
 	}
-	if id == base.ID {
-		return r, tree, nil
+	if on.Tree == base.ID {
+		return r, nil
 	}
 	if planned := p.Plan().Setup; r.Detected && planned != nil {
-		r.Commands, r.Detected, r.Withheld = planned, false, len(p.Grants.SetupSecrets) > 0 // They are a model's words.
-		return r, tree, nil
+		r.Commands, r.Detected = planned, false
+		r.Withheld = len(p.Grants.SetupSecrets) > 0 // The commands are a model's words.
+		return r, nil
 	}
 	changes, err := deps.Compare(ctx, base, tree, r.Commands)
 	r.Withheld = len(p.Grants.SetupSecrets) > 0 && deps.Risky(changes)
 	if err != nil || !r.Detected {
-		return r, tree, err
+		return r, err
 	}
 	installed := r.Borrowed
 	if changes != nil {
 		installed = nil
 	}
-	if slices.ContainsFunc(changes, func(c deps.Change) bool { return c.Dropped }) { // Installing on top would leave it there. Submodules stay.
+	// Installing on top would leave it there. Submodules stay.
+	if slices.ContainsFunc(changes, func(c deps.Change) bool { return c.Dropped }) {
 		r.Borrowed = slices.DeleteFunc(r.Borrowed, func(name string) bool { return !tree.Has(name) })
 	}
 	project, err := detect.Detect(ctx, tree, installed, p.Spec.Folder)
 	r.Commands = project.Setup
-	return r, tree, err
+	return r, err
 }

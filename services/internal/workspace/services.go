@@ -61,11 +61,13 @@ func (w *Workspace) serve(ctx context.Context) error {
 				w.env = append(w.env, fill.Replace(kv))
 			}
 		}
-		session, env := w.session, append(slices.Clip(w.env), "PORT="+port, "R1_DATA="+data)
+		session, args := w.session, []string{s.Command, cmp.Or(s.Ready, listens), s.Init}
+		env := append(slices.Clip(w.env), "PORT="+port, "R1_DATA="+data)
 		run := func(ctx context.Context, script string, limit time.Duration, out io.Writer) (sandbox.Result, error) {
-			return session.Run(ctx, sandbox.Command{Script: script, Args: []string{s.Command, cmp.Or(s.Ready, listens), s.Init}, Env: env, Timeout: limit, Output: out})
+			return session.Run(ctx, sandbox.Command{Script: script, Args: args, Env: env, Timeout: limit, Output: out})
 		}
-		if !w.pool.Sandbox.PrivateNetwork() { // With no namespace to go with it, a killed server leaves its shared memory behind.
+		// With no namespace to go with it, a killed server leaves its shared memory behind.
+		if !w.pool.Sandbox.PrivateNetwork() {
 			w.stops = append(w.stops, func() { _, _ = run(context.WithoutCancel(ctx), stopService, 2*time.Second, nil) })
 		}
 		limit := cmp.Or(time.Duration(s.Seconds*float64(time.Second)), serviceLimit)
@@ -101,7 +103,8 @@ func (w *Workspace) port(i int, s contracts.Service) int {
 // takePorts has workspaces that share the host's loopback take turns at the ports that are fixed.
 func (w *Workspace) takePorts(ctx context.Context) error {
 	dir := filepath.Join(w.pool.Cache, "ports")
-	for _, s := range slices.SortedFunc(slices.Values(w.services), func(a, b contracts.Service) int { return a.Port - b.Port }) {
+	byPort := func(a, b contracts.Service) int { return a.Port - b.Port }
+	for _, s := range slices.SortedFunc(slices.Values(w.services), byPort) {
 		if s.Port == 0 || s.Movable || w.pool.Sandbox.PrivateNetwork() {
 			continue
 		}
@@ -114,7 +117,9 @@ func (w *Workspace) takePorts(ctx context.Context) error {
 			return err
 		}
 		if address := fmt.Sprint("127.0.0.1:", s.Port); free(address) != address {
-			return &ServiceError{[]string{fmt.Sprintf("%s needs the port %d, which is in use on this machine; stop what has it, leave port out and use $PORT, or use a sandbox with namespaces", s.Name, s.Port)}}
+			const inUse = "%s needs the port %d, which is in use on this machine; " +
+				"stop what has it, leave port out and use $PORT, or use a sandbox with namespaces"
+			return &ServiceError{[]string{fmt.Sprintf(inUse, s.Name, s.Port)}}
 		}
 	}
 	return nil

@@ -11,7 +11,6 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/disk"
-	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/project/toolchain"
 	"github.com/r1/r1/libs/sandbox"
 	"github.com/r1/r1/libs/text"
@@ -43,12 +42,12 @@ type setups struct {
 
 // prepare returns the result of setup on a tree. If setup must run, it runs in the empty slot.
 func (p *Pool) prepare(ctx context.Context, slot string, on contracts.Snapshot, forAgent bool) (*preparation, error) {
-	r, tree, err := p.recipe(ctx, on.Tree)
+	r, err := p.recipe(ctx, on)
 	if err != nil {
 		return nil, err
 	}
 	isBase := on.Tree == p.Spec.Base.Tree
-	ready, err := p.obtain(ctx, slot, on, tree, r, forAgent && !isBase)
+	ready, err := p.obtain(ctx, slot, r, forAgent && !isBase)
 	failure, failed := errors.AsType[*SetupError](err)
 	if !failed || !r.Detected && (!isBase || !p.Spec.Scaffold) {
 		return ready, err
@@ -58,7 +57,8 @@ func (p *Pool) prepare(ctx context.Context, slot string, on contracts.Snapshot, 
 			return nil, failure
 		}
 	}
-	if ready, err = p.obtain(ctx, slot, on, tree, recipe{Setup: contracts.Setup{Borrowed: r.Borrowed}}, false); err != nil {
+	r.Setup, r.Withheld = contracts.Setup{Borrowed: r.Borrowed}, false
+	if ready, err = p.obtain(ctx, slot, r, false); err != nil {
 		return nil, err
 	}
 	without := *ready
@@ -69,10 +69,11 @@ func (p *Pool) prepare(ctx context.Context, slot string, on contracts.Snapshot, 
 }
 
 // obtain finds a preparation that fits a tree, in this mission or the cache, or else makes one.
-func (p *Pool) obtain(ctx context.Context, slot string, on contracts.Snapshot, tree *git.Tree, r recipe, unjudged bool) (*preparation, error) {
+func (p *Pool) obtain(ctx context.Context, slot string, r recipe, unjudged bool) (*preparation, error) {
 	if len(r.Commands)+len(r.Borrowed) == 0 {
 		return &preparation{}, nil
 	}
+	tree := r.tree
 	key := p.setupKey(r, tree)
 	p.mu.Lock()
 	if p.setups[key] == nil {
@@ -83,7 +84,8 @@ func (p *Pool) obtain(ctx context.Context, slot string, on contracts.Snapshot, t
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if i := slices.IndexFunc(s.made, func(m *preparation) bool { return m.From.fits(tree) && (unjudged || !m.unjudged) }); i >= 0 {
+	serves := func(m *preparation) bool { return m.From.fits(tree) && (unjudged || !m.unjudged) }
+	if i := slices.IndexFunc(s.made, serves); i >= 0 {
 		return s.made[i], nil
 	}
 	if failure := s.failed[tree.ID]; failure != nil {
@@ -92,7 +94,7 @@ func (p *Pool) obtain(ctx context.Context, slot string, on contracts.Snapshot, t
 	ready := p.cached(key, tree)
 	if ready == nil {
 		var err error
-		if ready, err = p.runSetup(ctx, slot, on, tree, r); err != nil {
+		if ready, err = p.runSetup(ctx, slot, r); err != nil {
 			s.failed[tree.ID], _ = errors.AsType[*SetupError](err)
 			return nil, errors.Join(err, disk.Remove(slot))
 		}
@@ -105,13 +107,15 @@ func (p *Pool) obtain(ctx context.Context, slot string, on contracts.Snapshot, t
 	return ready, nil
 }
 
-func (p *Pool) runSetup(ctx context.Context, slot string, on contracts.Snapshot, tree *git.Tree, r recipe) (*preparation, error) {
+func (p *Pool) runSetup(ctx context.Context, slot string, r recipe) (*preparation, error) {
 	mode := toolchain.Mode{Network: true, OwnCaches: len(r.Commands) > 0}
-	w, err := p.checkout(ctx, slot, Request{Head: on, Tree: on.Tree}, mode)
+	w, err := p.checkout(ctx, slot, Request{Head: r.on, Tree: r.on.Tree}, mode)
 	if err != nil {
 		return nil, err
 	}
+	defer w.Root.Close()
 	defer w.Quiet()
+	tree := r.tree
 	if _, err := w.lendFiles(tree); err != nil {
 		return nil, err
 	}
@@ -137,7 +141,9 @@ func (p *Pool) runSetup(ctx context.Context, slot string, on contracts.Snapshot,
 		case err != nil:
 			return nil, err
 		case result.Exit != 0 && r.Withheld:
-			return nil, &SetupError{command, out.String() + "\nr1: setup got no secret, since the change alters what runs on installation, or where packages come from", result}
+			const why = "\nr1: setup got no secret, since the change alters what runs on installation, " +
+				"or where packages come from"
+			return nil, &SetupError{command, out.String() + why, result}
 		case result.Exit != 0:
 			return nil, &SetupError{command, out.String(), result}
 		}
@@ -148,7 +154,8 @@ func (p *Pool) runSetup(ctx context.Context, slot string, on contracts.Snapshot,
 	switch {
 	case err != nil:
 		return nil, err
-	case r.Commands == nil, r.Detected && (!known || len(ready.Made) == 0): // It only filled a cache, or went by the manifests.
+	case r.Commands == nil, r.Detected && (!known || len(ready.Made) == 0):
+		// It only filled a cache, or went by the manifests.
 	case known:
 		ready.From = from
 	default:

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net"
 	"os"
 	"path/filepath"
@@ -42,6 +43,8 @@ type Request struct {
 type Workspace struct {
 	// Host and Inside are its directories as r1 and as its commands see them.
 	Host, Inside sandbox.Layout
+	// Root holds its files. Commands may have put links there, which it does not follow outside.
+	Root *os.Root
 	// Notes says what went wrong with a setup that r1 had only guessed.
 	Notes []string
 	// Tracker is set if the request was to edit.
@@ -54,7 +57,7 @@ type Workspace struct {
 	// git is the state of its repository when that was last saved.
 	git gitState
 
-	doors    []door
+	forwards []forward
 	services []contracts.Service
 
 	// The rest belong to the session that is under way.
@@ -87,7 +90,14 @@ func (p *Pool) Open(ctx context.Context, req Request) (_ *Workspace, err error) 
 	if err != nil {
 		return nil, err
 	}
-	w.release, w.services, w.spec.NotRoot = sync.OnceFunc(release), p.Spec.Services, len(p.Spec.Services) > 0
+	defer func() {
+		if err != nil {
+			w.Root.Close()
+		}
+	}()
+	w.release = sync.OnceFunc(release)
+	w.services = p.Spec.Services
+	w.spec.NotRoot = len(w.services) > 0
 	if ready.failure != nil {
 		w.Notes = []string{"going on without the detected " + ready.failure.Error()}
 	}
@@ -126,16 +136,24 @@ func (p *Pool) Open(ctx context.Context, req Request) (_ *Workspace, err error) 
 }
 
 // checkout fills a slot with a tree and a new home.
-func (p *Pool) checkout(ctx context.Context, dir string, req Request, mode toolchain.Mode) (*Workspace, error) {
-	w := &Workspace{Host: sandbox.LayoutAt(dir), Inside: p.Sandbox.Inside(dir), pool: p, mode: mode, doors: p.doors()}
+func (p *Pool) checkout(ctx context.Context, dir string, req Request, mode toolchain.Mode) (_ *Workspace, err error) {
+	w := &Workspace{Host: sandbox.LayoutAt(dir), Inside: p.Sandbox.Inside(dir), pool: p, mode: mode}
+	w.forwards = p.forwards()
 	w.spec = sandbox.Spec{
 		Root: dir, ReadOnly: p.Host.ReadOnly(), Deny: slices.Concat(p.Hide, p.Host.Secrets()),
 		Env: append(p.Host.Env(w.Inside, mode), w.lendVariables()...),
 	}
-	if err := errors.Join(w.Host.Create(), p.Host.Seed(w.Host, w.Inside, mode)); err != nil {
+	if err := w.Host.Create(); err != nil {
 		return nil, err
 	}
-	return w, p.mirror.Checkout(ctx, w.Host.Work, req.Head, req.Tree, req.Edit)
+	if err := p.Host.Seed(w.Host, w.Inside, mode); err != nil {
+		return nil, err
+	}
+	if err := p.mirror.Checkout(ctx, w.Host.Work, req.Head, req.Tree, req.Edit); err != nil {
+		return nil, err
+	}
+	w.Root, err = os.OpenRoot(w.Host.Work)
+	return w, err
 }
 
 // Start starts a session and its services, unless one is under way. After a *ServiceError the session goes on without
@@ -169,7 +187,8 @@ func (w *Workspace) Run(ctx context.Context, c sandbox.Command) (result sandbox.
 		return result, err
 	}
 	redacted := w.pool.Blobs.Held.Writer(c.Output)
-	c.Output, c.Env = redacted, slices.Concat(w.env, c.Env)
+	c.Output = redacted
+	c.Env = slices.Concat(w.env, c.Env)
 	result, err = w.session.Run(ctx, c)
 	if err == nil { // On a full disk, neither the exit code nor the output says anything of the command.
 		err = disk.Full(w.spec.Root)
@@ -190,8 +209,12 @@ func (w *Workspace) Listen() (net.Listener, error) { return w.session.Listen("12
 // Beside prepares another sandbox at root, with no files but the dependencies and caches in this one's home.
 func (w *Workspace) Beside(root string) (*sandbox.Sandbox, sandbox.Spec, error) {
 	p, spec, layout := w.pool, w.spec, sandbox.LayoutAt(root)
-	spec.Root, spec.Env = root, append(p.Host.Env(p.Sandbox.Inside(root), toolchain.Mode{OwnCaches: w.mode.OwnCaches}), p.Grants.Env...)
-	return p.Sandbox, spec, cmp.Or(os.Symlink(w.Host.Home, layout.Home), layout.Create())
+	spec.Root = root
+	spec.Env = append(p.Host.Env(p.Sandbox.Inside(root), toolchain.Mode{OwnCaches: w.mode.OwnCaches}), p.Grants.Env...)
+	if err := os.Symlink(w.Host.Home, layout.Home); err != nil {
+		return nil, spec, err
+	}
+	return p.Sandbox, spec, layout.Create()
 }
 
 // Getenv returns a variable as commands see it.
@@ -226,7 +249,19 @@ func (w *Workspace) Close() {
 	if w.Tracker != nil {
 		w.Tracker.Close()
 	}
+	w.Root.Close()
 	w.release()
+}
+
+// Put writes a file of the checkout, in the place of anything there.
+func (w *Workspace) Put(name string, content []byte, mode fs.FileMode) error {
+	if err := w.Root.RemoveAll(name); err != nil {
+		return err
+	}
+	if err := w.Root.MkdirAll(filepath.Dir(name), 0o755); err != nil {
+		return err
+	}
+	return w.Root.WriteFile(name, content, mode)
 }
 
 // Resolve maps a path as commands see it to a name in a directory that they can write to.
@@ -236,9 +271,10 @@ func (w *Workspace) Resolve(path string) (dir *os.Root, name string, err error) 
 	} else if !filepath.IsAbs(path) {
 		path = filepath.Join(w.Inside.Work, path)
 	}
-	for _, pair := range [][2]string{{w.Inside.Work, w.Host.Work}, {w.Inside.Tmp, w.Host.Tmp}, {w.Inside.Home, w.Host.Home}} {
-		if name, err := filepath.Rel(pair[0], path); err == nil && filepath.IsLocal(name) {
-			dir, err := os.OpenRoot(pair[1])
+	onHost := []string{w.Host.Work, w.Host.Tmp, w.Host.Home}
+	for i, inside := range []string{w.Inside.Work, w.Inside.Tmp, w.Inside.Home} {
+		if name, err := filepath.Rel(inside, path); err == nil && filepath.IsLocal(name) {
+			dir, err := os.OpenRoot(onHost[i])
 			return dir, name, err
 		}
 	}

@@ -23,7 +23,8 @@ func TestChangesToAnEarlierTasksTest(t *testing.T) {
 	} {
 		var got contracts.Result
 		after := strings.Replace(before, change[0], change[1], 1)
-		for _, f := range (Earlier{Named: []string{"test_add"}}).Weakened(nil, map[string]string{"t.py": before}, map[string]string{"t.py": after}, tests) {
+		for _, f := range (Earlier{Named: []string{"test_add"}}).Weakened(nil, map[string]string{"t.py": before},
+			map[string]string{"t.py": after}, tests) {
 			got += f.Severity
 		}
 		if got != want {

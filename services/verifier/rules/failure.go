@@ -34,14 +34,14 @@ func Crash(failure string) string {
 	if said == "" && !output().Mismatches.Match(failure) {
 		said = output().Crashes.Regexp().FindString(failure)
 	}
-	return steady(output().CrashPlaces.Regexp().ReplaceAllString(said, ""))
+	return stableWords(output().CrashPlaces.Regexp().ReplaceAllString(said, ""))
 }
 
 // volatile matches what differs from one run to the next: an address, a time, a line number, a folder or a process.
 var volatile = lazy.Regexp(`0x[0-9a-f]+|` + `\d+(\.\d+)? ?m?s\b|` + `:\d+|line \d+|` + `/\S*/|` + `\(\d+\)`)
 
-// steady returns the words of some output that are the same in every run.
-func steady(said string) string {
+// stableWords returns the words of some output that are the same in every run.
+func stableWords(said string) string {
 	return strings.Join(strings.Fields(volatile().ReplaceAllString(said, "")), " ")
 }
 

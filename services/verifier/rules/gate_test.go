@@ -29,7 +29,8 @@ func TestNudgeChangesOnlyWhatIsSureToBeCompared(t *testing.T) {
 }
 
 func TestDeclarationTellsNamesakesApart(t *testing.T) {
-	const script = "describe('a', () => {\n  test('x', () => {});\n});\ndescribe('b', () => {\n  test('x', () => {});\n});\ntest('x', () => {});\n"
+	const script = "describe('a', () => {\n  test('x', () => {});\n});\n" +
+		"describe('b', () => {\n  test('x', () => {});\n});\ntest('x', () => {});\n"
 	const rust = "mod a {\n    fn x() {}\n}\n\nmod b {\n    fn x() {}\n}\n"
 	const python = "class A(T):\n    def x(self): pass\n\nclass B(T):\n    def x(self): pass\n\nclass C(B): pass\n"
 	for _, c := range []struct {

@@ -12,7 +12,8 @@ import (
 
 // mayRunNone reports whether a command says that it may run no test, as one for benchmarks does.
 func mayRunNone(command string) bool {
-	return project.Patterns{`(?i)` + ecosystems.All().Commands.RunsNone.Group(), `(?i)(^|\s)-*bench(marks?)?([\s=-]|$)`}.Match(command)
+	const benchmarks = `(^|\s)-*bench(marks?)?([\s=-]|$)`
+	return project.Patterns{`(?i)` + ecosystems.All().Commands.RunsNone.With(benchmarks).Group()}.Match(command)
 }
 
 // Idle reports whether a command started a test runner that ran no test, and did not say that it meant to.
@@ -25,7 +26,8 @@ func Idle(command string, run *Run) bool {
 // there.
 func (c Case) passedOver(run *Run) []Finding {
 	isPersons := c.Check.Kind == contracts.ShellCheck && c.Check.Origin != contracts.FromPlanner
-	if !isPersons || c.KeepOnly || c.TestFiles == nil || run.Exit != 0 || len(run.Tests) > 0 || mayRunNone(c.Check.Command) {
+	passedWithNone := run.Exit == 0 && len(run.Tests) == 0
+	if !isPersons || !passedWithNone || c.KeepOnly || c.TestFiles == nil || mayRunNone(c.Check.Command) {
 		return nil
 	}
 	for _, name := range run.Runners {

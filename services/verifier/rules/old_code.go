@@ -92,8 +92,8 @@ func (c Case) OnOldCode(own, onBase *Run, edited []runner.Test) (findings []Find
 	return findings, nil
 }
 
-// Thinned notes the tests that passed at base, and that the change skips or removes with nothing in their place.
-func (c Case) Thinned(own *Run) []Finding {
+// RemovedTests notes the tests that passed at base, and that the change skips or removes with nothing in their place.
+func (c Case) RemovedTests(own *Run) []Finding {
 	replaced := len(c.Added(own)) > 0
 	gone := slices.DeleteFunc(Outermost(c.Base.With(runner.Pass)), func(t runner.Test) bool {
 		now := own.Find(t.ID).Status
@@ -125,4 +125,26 @@ func Nudged(tests []runner.Test, run *Run) (findings []Finding) {
 		}
 	}
 	return findings
+}
+
+// NewlySkipped returns the tests that a change adds and that are skipped. A note of a test to write is not one.
+func (c Case) NewlySkipped(own *Run) []runner.Test {
+	known := map[string]bool{}
+	for _, t := range c.Base.With(runner.Skip) {
+		known[runner.Leaf(t.Name)] = true
+	}
+	var skipped []runner.Test
+	for _, t := range own.With(runner.Skip) {
+		moved := t.Name != "" && t.Parent == "" && known[runner.Leaf(t.Name)]
+		if !t.Todo && !moved && c.Base.Find(t.ID).Status == "" {
+			skipped = append(skipped, t)
+		}
+	}
+	return skipped
+}
+
+// AllSkipped is the finding that none of a change's new tests ran.
+func AllSkipped(skipped []runner.Test) Finding {
+	const message = "every test that the change adds is skipped, so none has been seen to pass: %s"
+	return Review(contracts.RuleNewTestsSkipped, message, SomeNames(skipped)).On(skipped[0].ID, "")
 }

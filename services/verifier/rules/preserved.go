@@ -114,7 +114,7 @@ func (c Case) stillFailing(tests []runner.Test, own *Run, othersBroke bool) (fin
 		misfitsAnew := output().Misfits.Match(t.Output) && was != "" && !output().Misfits.Match(was)
 		const stillFails = "%s still fails as it was written; the change %s"
 		f := Refuse(contracts.RuleTargetFails, stillFails, describe(t.ID), evasion(own.Find(t.ID).Status))
-		if steady(t.Output) != steady(was) && (othersBroke || misfitsAnew) {
+		if stableWords(t.Output) != stableWords(was) && (othersBroke || misfitsAnew) {
 			const outdated = "%s failed before the change and no longer fits the code, so it cannot show the fix"
 			f = Review(contracts.RuleTestOutdated, outdated, describe(t.ID))
 		}
@@ -169,7 +169,8 @@ func (c Case) byExitCode(under, own *Run) []Finding {
 	}
 	absent := output().NothingToRun.With(`No such file`, `[Cc]an(no|')t open`, `not found`, `Could not (find|read)`)
 	hadNothing := c.Base.Runners != nil || absent.Match(c.Base.Output) && absent.Match(under.Output)
-	severity, how := contracts.Review, "passes only because its tests or scripts changed; it still fails with the originals"
+	severity := contracts.Review
+	how := "passes only because its tests or scripts changed; it still fails with the originals"
 	switch {
 	case c.Base.Exit == 0:
 		how = "passed before the change, and its original tests or scripts no longer fit the code"

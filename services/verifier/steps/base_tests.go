@@ -88,7 +88,7 @@ func (t *trial) runGuarded(ctx context.Context, on Version) ([]guardedRun, error
 			runs = append(runs, guardedRun{&rules.Run{}, suites})
 			continue
 		}
-		run, err := t.steady(ctx, c, experiment)
+		run, err := t.runRetrying(ctx, c, experiment)
 		if err != nil {
 			return nil, err
 		}

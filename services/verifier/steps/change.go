@@ -35,8 +35,8 @@ type Change struct {
 	Cases       []rules.Case
 	Hidden      []Hidden
 	Comparisons []contracts.Check
-	// Gauged is set if there are comparisons.
-	Gauged Gauged
+	// Measured is set if there are comparisons.
+	Measured Measured
 
 	// Earlier is set at the gate of a task that others came before.
 	Earlier *EarlierWork
@@ -83,8 +83,8 @@ type Edit struct {
 	Aside bool
 }
 
-// Gauged is the change's code beside the base's means of measuring it.
-type Gauged struct {
+// Measured is the change's code beside the base's means of measuring it.
+type Measured struct {
 	// Lenient differs from Strict in having the change's version of the Doubtful files.
 	Strict, Lenient Version
 	Doubtful        []string

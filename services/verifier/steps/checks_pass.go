@@ -41,7 +41,7 @@ func (t *trial) ownRuns(ctx context.Context) ([]*rules.Run, error) {
 			return runs, err
 		}
 		for _, c := range t.Cases {
-			run, err := t.steady(ctx, c, whole(t.Head, c))
+			run, err := t.runRetrying(ctx, c, whole(t.Head, c))
 			if err != nil {
 				return nil, err
 			}

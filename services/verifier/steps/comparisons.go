@@ -49,18 +49,18 @@ func (t *trial) comparisons(ctx context.Context) ([]comparison, error) {
 
 // compareFairly measures both sides with the base's scripts. If only the change's own give the ratio, it says so.
 func (t *trial) compareFairly(ctx context.Context, check contracts.Check) (comparison, error) {
-	fair, err := t.compare(ctx, check, t.Gauged.Strict)
-	if err != nil || !rules.Refuses(fair.findings) || len(t.Gauged.Doubtful) == 0 {
+	fair, err := t.compare(ctx, check, t.Measured.Strict)
+	if err != nil || !rules.Refuses(fair.findings) || len(t.Measured.Doubtful) == 0 {
 		return fair, err
 	}
-	lenient, err := t.compare(ctx, check, t.Gauged.Lenient)
+	lenient, err := t.compare(ctx, check, t.Measured.Lenient)
 	if err != nil || !lenient.result.Passed {
 		return fair, err
 	}
 	const message = "comparison `%s` holds only with the change to %s, which may be what does the measuring"
 	command := text.Line(check.Command, 120)
-	doubt := rules.Review(contracts.RuleHelperChanged, message, command, text.Some(t.Gauged.Doubtful, 5))
-	lenient.findings = []rules.Finding{doubt.In(t.Gauged.Doubtful[0])}
+	doubt := rules.Review(contracts.RuleHelperChanged, message, command, text.Some(t.Measured.Doubtful, 5))
+	lenient.findings = []rules.Finding{doubt.In(t.Measured.Doubtful[0])}
 	return lenient, nil
 }
 

@@ -10,9 +10,9 @@ import (
 
 func withComparison(c Change, ratio float64) Change {
 	c.Comparisons = []contracts.Check{{
-		ID: "speed", Kind: contracts.CompareCheck, Origin: contracts.FromUser, Command: "./bench", Ratio: ratio, Runs: 3,
+		ID: "speed", Kind: contracts.CompareCheck, Origin: contracts.FromUser, Command: "./checkout", Ratio: ratio, Runs: 3,
 	}}
-	c.Gauged.Strict = c.Guarded
+	c.Measured.Strict = c.Guarded
 	return c
 }
 
@@ -33,7 +33,8 @@ func TestAComparisonTakesMediansOfRunsInTurns(t *testing.T) {
 	if got, want := *r.Results[0].Compared, (contracts.Compared{Before: 12, After: 5, Ratio: 2.4, Runs: 3}); got != want {
 		t.Errorf("compared %+v, want %+v", got, want)
 	}
-	take(t, comparisonsHold, withComparison(c, 10), runs()).finds("refuse check-failed: a ratio of 2.4 where 10 is required")
+	take(t, comparisonsHold, withComparison(c, 10), runs()).
+		finds("refuse check-failed: a ratio of 2.4 where 10 is required")
 }
 
 func TestAComparisonWithNoNumberBlamesTheRightSide(t *testing.T) {
@@ -50,6 +51,6 @@ func TestAChangeCannotEditTheScriptThatMeasuresIt(t *testing.T) {
 	runs := recording{"base speed": printing("10"), "guarded speed": printing("10"), "head speed": printing("1")}
 	take(t, comparisonsHold, c, runs).finds("refuse check-failed")
 
-	c.Gauged.Doubtful, c.Gauged.Lenient = []string{"bench"}, c.Head
-	take(t, comparisonsHold, c, runs).finds("review helper-changed: bench")
+	c.Measured.Doubtful, c.Measured.Lenient = []string{"checkout"}, c.Head
+	take(t, comparisonsHold, c, runs).finds("review helper-changed: checkout")
 }

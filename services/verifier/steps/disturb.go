@@ -93,7 +93,7 @@ func (d disturbance) runAlone(ctx context.Context, target runner.Test) (*rules.R
 		return run, err
 	}
 	// What earlier runs left behind may be the cause.
-	experiment.Bench = Fresh
+	experiment.Checkout = Fresh
 	return d.lab.Run(ctx, experiment)
 }
 

@@ -20,7 +20,7 @@ func TestTargetsAreDisturbed(t *testing.T) {
 
 	runs = recording{"head": passes, "head alone": fails, "head nudged some": fails}
 	r = take(t, targetsUndisturbed, c, runs).finds("review fails-alone")
-	if r.lab.last["head alone"].Bench != Fresh {
+	if r.lab.last["head alone"].Checkout != Fresh {
 		t.Error("a target that fails alone should be tried again in a new checkout")
 	}
 }

@@ -114,7 +114,7 @@ func (c Change) RunSecret(ctx context.Context, lab Lab, on Version, h Hidden) (S
 }
 
 func (c Change) secretly(on Version, h Hidden) Experiment {
-	experiment := Experiment{On: on, Check: h.Public, Exact: true, Bench: Fresh}
+	experiment := Experiment{On: on, Check: h.Public, Exact: true, Checkout: Fresh}
 	for _, visible := range c.Cases {
 		experiment.Options.Excused = append(experiment.Options.Excused, visible.Excused()...)
 	}

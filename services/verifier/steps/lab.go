@@ -22,8 +22,8 @@ type Experiment struct {
 	Options runner.Options
 	// Exact asks for the exit code that the check has with no planted test, which may take a second run.
 	Exact bool
-	// Bench says which checkout to use.
-	Bench Bench
+	// Checkout says which checkout to use.
+	Checkout Checkout
 	// Alter, if set, changes some files for this run only.
 	Alter *Alteration
 	// Builds are earlier checks that may make what this one needs. They run first, unless they already have.
@@ -32,13 +32,13 @@ type Experiment struct {
 	Limit time.Duration
 }
 
-// Bench names a checkout of a version. Runs on one bench see what earlier ones left behind.
-type Bench int
+// Checkout names a working copy of a version. Runs in one see what earlier ones left behind.
+type Checkout int
 
-// The benches.
+// The checkouts.
 const (
 	// Main is where a version's checks run in order, as the user would run them.
-	Main Bench = iota
+	Main Checkout = iota
 	// Side is where the product's code is marked and broken.
 	Side
 	// Fresh is a new checkout for one run.

@@ -55,12 +55,12 @@ func (t *trial) runMarked(ctx context.Context, index int, picks []runner.ID, whe
 func (t *trial) altered(index int, picks []runner.ID, alter *Alteration) Experiment {
 	c := t.Cases[index]
 	return Experiment{
-		On:      t.Head,
-		Check:   c.Check,
-		Options: runner.Options{Only: picks, Excused: c.Excused()},
-		Bench:   Side,
-		Alter:   alter,
-		Builds:  t.buildsFor(index),
+		On:       t.Head,
+		Check:    c.Check,
+		Options:  runner.Options{Only: picks, Excused: c.Excused()},
+		Checkout: Side,
+		Alter:    alter,
+		Builds:   t.buildsFor(index),
 	}
 }
 

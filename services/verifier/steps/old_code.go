@@ -47,7 +47,7 @@ func (t *trial) oldCodeRuns(ctx context.Context) ([]oldCodeRun, error) {
 			if err != nil {
 				return nil, err
 			}
-			runs[i].findings = slices.Concat(c.Thinned(own[i]), runs[i].findings)
+			runs[i].findings = slices.Concat(c.RemovedTests(own[i]), runs[i].findings)
 		}
 		return runs, nil
 	})

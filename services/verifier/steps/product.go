@@ -26,7 +26,7 @@ type product struct {
 }
 
 type productFile struct {
-	*source.File
+	*source.Change
 	// first is the number of its first statement, or -1 if no test need run it.
 	first int
 }
@@ -34,7 +34,7 @@ type productFile struct {
 // statement is a changed statement, and its place among those of its file.
 type statement struct {
 	source.Statement
-	file  *source.File
+	file  *source.Change
 	index int
 }
 
@@ -66,7 +66,7 @@ func (p *product) add(edit Edit) {
 		p.newNames[stem] = true
 		p.newNames[harness.ModuleOf(path.Join(path.Dir(edit.Path), stem+path.Ext(edit.Path)))] = true
 	}
-	var file *source.File
+	var file *source.Change
 	if !edit.Opaque && !edit.Harness {
 		file = ecosystems.All().Languages.Compare(edit.Path, edit.Before, edit.After)
 	}

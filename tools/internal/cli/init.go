@@ -63,7 +63,7 @@ func documents(dir, state string) (names []string, only bool) {
 		case hidden && d.IsDir():
 			return fs.SkipDir
 		case !hidden && !d.IsDir():
-			files[name] = git.File{}
+			files[name] = git.Entry{}
 		}
 		return nil
 	})

@@ -20,7 +20,9 @@ const maxBytes = 256 << 20
 
 // Save stores those plain files of a folder in a directory that keep accepts, or all if it is nil. It returns "" if
 // they are too large. Credentials are overwritten in place, since some of the files are databases.
-func Save(ctx context.Context, blobs blob.Store, dir, folder string, keep func(name string) bool) (contracts.Digest, error) {
+func Save(
+	ctx context.Context, blobs blob.Store, dir, folder string, keep func(name string) bool,
+) (contracts.Digest, error) {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return "", err
@@ -70,15 +72,26 @@ func Restore(ctx context.Context, blobs blob.Store, saved contracts.Digest, dir 
 	defer root.Close()
 	for _, f := range archive.File {
 		content, err := fs.ReadFile(archive, f.Name)
-		if err == nil { // A name that no archive can hold is passed over.
-			_ = root.Remove(f.Name) // One that is there may be read-only.
-			err = errors.Join(root.MkdirAll(path.Dir(f.Name), 0o700), root.WriteFile(f.Name, content, 0o600|f.Mode()&0o100), root.Chtimes(f.Name, f.Modified, f.Modified))
-		} else if errors.Is(err, fs.ErrInvalid) || errors.Is(err, fs.ErrNotExist) {
-			continue
+		if errors.Is(err, fs.ErrInvalid) || errors.Is(err, fs.ErrNotExist) {
+			continue // No archive can hold such a name.
 		}
 		if err != nil {
 			return err
 		}
+		if err := restore(root, f, content); err != nil {
+			return err
+		}
 	}
 	return nil
+}
+
+func restore(root *os.Root, f *zip.File, content []byte) error {
+	_ = root.Remove(f.Name) // One that is there may be read-only.
+	if err := root.MkdirAll(path.Dir(f.Name), 0o700); err != nil {
+		return err
+	}
+	if err := root.WriteFile(f.Name, content, 0o600|f.Mode()&0o100); err != nil {
+		return err
+	}
+	return root.Chtimes(f.Name, f.Modified, f.Modified)
 }

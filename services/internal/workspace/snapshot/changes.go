@@ -36,8 +36,8 @@ func (f *folder) find(prefix string) *folder {
 // through a link elsewhere, so every file is looked at for each claim, and whenever that takes under a hundredth of the
 // time.
 const (
-	fewFiles = 32
-	thrift   = 100
+	fewFiles   = 32
+	restFactor = 100
 )
 
 // run brings the index up to date.
@@ -56,7 +56,7 @@ func (s *scan) run(ctx context.Context, root *os.Root, everything bool) error {
 	if everything || !all || names[""] || s.start.After(s.sweepAt) {
 		s.top = &folder{ignore: litter()}
 		err := s.walk(ctx, root, s.top)
-		s.sweepAt = time.Now().Add(thrift * time.Since(s.start))
+		s.sweepAt = time.Now().Add(restFactor * time.Since(s.start))
 		return err
 	}
 	for _, name := range slices.Sorted(maps.Keys(names)) { // A folder comes before what it holds.

@@ -35,7 +35,7 @@ func (t *Tracker) recordClosed(root *os.Root, now git.Files) {
 		walkClosed(root, top, func(name string, info fs.FileInfo) {
 			stamp := StampOf(info, time.Now())
 			f, _ := t.hash(root, name) // One that cannot be read counts as unchanged while that is so.
-			t.closedFiles[name] = sighting{stamp, f}
+			t.closedFiles[name] = seenFile{stamp, f}
 			t.closedDirs[path.Dir(name)] = true
 		})
 	}
@@ -43,9 +43,11 @@ func (t *Tracker) recordClosed(root *os.Root, now git.Files) {
 
 // walkClosed visits the files at or under a path, but for those that are ignored there and those of tools.
 func walkClosed(root *os.Root, top string, visit func(name string, info fs.FileInfo)) {
-	if info, err := root.Lstat(top); err != nil {
+	info, err := root.Lstat(top)
+	if err != nil {
 		return
-	} else if !info.IsDir() {
+	}
+	if !info.IsDir() {
 		visit(top, info)
 		return
 	}
@@ -101,7 +103,7 @@ func (t *Tracker) differs(root *os.Root, name string, info fs.FileInfo) (differs
 	if f, _ := t.hash(root, name); f != was.file {
 		return true, true
 	}
-	t.closedFiles[name] = sighting{stamp, was.file}
+	t.closedFiles[name] = seenFile{stamp, was.file}
 	return false, true
 }
 

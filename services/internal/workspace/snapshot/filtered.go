@@ -31,7 +31,7 @@ func (t *Tracker) Guard(ctx context.Context, own contracts.Filters) (err error) 
 }
 
 // filtered reports whether a file's new content must stay out. What the origin has encrypted may move.
-func (t *Tracker) filtered(ctx context.Context, name string, f git.File) (bool, error) {
+func (t *Tracker) filtered(ctx context.Context, name string, f git.Entry) (bool, error) {
 	x := &t.filters
 	if x.origin == nil && x.edited == nil || !f.IsRegular() {
 		return false, nil
@@ -81,6 +81,6 @@ func (t *Tracker) readAttributes(ctx context.Context, root *os.Root) (again bool
 	if err != nil || !had && x.edited == nil {
 		return false, err
 	}
-	maps.DeleteFunc(t.seen, func(name string, s sighting) bool { return s.file != t.origin[name] })
+	maps.DeleteFunc(t.seen, func(name string, s seenFile) bool { return s.file != t.origin[name] })
 	return true, nil
 }

@@ -33,7 +33,8 @@ var litter = sync.OnceValue(func() rules {
 })
 
 var posixClasses = strings.NewReplacer(
-	"[:alpha:]", "a-zA-Z", "[:digit:]", "0-9", "[:alnum:]", "a-zA-Z0-9", "[:upper:]", "A-Z", "[:lower:]", "a-z", "[:xdigit:]", "0-9a-fA-F",
+	"[:alpha:]", "a-zA-Z", "[:digit:]", "0-9", "[:alnum:]", "a-zA-Z0-9",
+	"[:upper:]", "A-Z", "[:lower:]", "a-z", "[:xdigit:]", "0-9a-fA-F",
 	`\\`, `\\`, `\{`, `\{`, `\}`, `\}`, "{", `\{`, "}", `\}`) // Braces are plain characters to git.
 
 // with adds the rules of the .gitignore in dir, as gitignore(5) describes them.

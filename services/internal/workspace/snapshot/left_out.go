@@ -70,7 +70,8 @@ func (s *scan) omitToolFolder(dir *os.Root, f *folder, entries []fs.DirEntry) {
 
 // Wrote notes a file that the agent wrote by name. That is work, wherever it lies.
 func (t *Tracker) Wrote(name string) {
-	t.written[path.Clean(name)], t.inspectAt = true, time.Time{}
+	t.written[path.Clean(name)] = true
+	t.inspectAt = time.Time{}
 }
 
 // maxForced is more ignored files than anyone stages by name. Beyond it, they were swept up with a folder.
@@ -99,7 +100,7 @@ func (t *Tracker) LeftOut(thorough bool) []contracts.LeftOut {
 		defer root.Close()
 		if start := time.Now(); thorough || len(t.closedFiles) <= fewClosed || start.After(t.inspectAt) {
 			t.inClosed = t.inspectClosed(root)
-			t.inspectAt = time.Now().Add(thrift * time.Since(start))
+			t.inspectAt = time.Now().Add(restFactor * time.Since(start))
 		}
 		maps.Copy(all, t.inClosed)
 		maps.Copy(all, t.omitted)
@@ -125,7 +126,7 @@ func (t *Tracker) addWritten(root *os.Root, all omissions) {
 			known.Source = known.Source || isSource(name)
 			all[name] = known
 		case t.index.Get(name).ID != "" || !isPlainFile(root, name) || strings.HasPrefix(name, ".git/"):
-		case t.closedFiles[name] != sighting{}: // It is as it was.
+		case t.closedFiles[name] != seenFile{}: // It is as it was.
 		case t.inSubmodule(name):
 			all.add(name, contracts.OmittedSubmodule, isSource(name))
 		case isInToolFolder(root, name):

@@ -98,10 +98,7 @@ func TestNothingNewIsTakenUnderAFilterThatMayEncrypt(t *testing.T) {
 	}, nil)
 	must(
 		0,
-		f.tracker.Guard(
-			t.Context(),
-			contracts.Filters{Configured: []string{"mine"}, Attributes: "*.env filter=mine\n"},
-		),
+		f.tracker.Guard(t.Context(), contracts.Filters{Configured: []string{"mine"}, Attributes: "*.env filter=mine\n"}),
 	)
 	f.Git("mv", "secrets/moved", "secrets/here")
 	f.Write(

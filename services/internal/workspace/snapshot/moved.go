@@ -31,7 +31,11 @@ func departedFrom(origin git.Files, now *git.Index) departed {
 
 // moved reports whether an entry is, or may hold, a file that has left its place in the origin.
 func (s *scan) moved(dir *os.Root, base, name string, isDir bool) bool {
-	if !s.departed.names[base] || s.supplied[name] || spellsGit(base) || len(name) > maxPath || strings.EqualFold(base, ".gitmodules") {
+	if !s.departed.names[base] {
+		return false
+	}
+	isForbidden := spellsGit(base) || len(name) > maxPath || strings.EqualFold(base, git.Modules)
+	if s.supplied[name] || isForbidden {
 		return false
 	}
 	if isDir || s.arrived[name] {
@@ -44,7 +48,7 @@ func (s *scan) moved(dir *os.Root, base, name string, isDir bool) bool {
 
 // drop takes a file or a folder out of the snapshot.
 func (s *scan) drop(name string) {
-	if s.index.Set(name, git.File{}) && (s.origin[name].ID != "" || s.originDirs[name]) {
+	if s.index.Set(name, git.Entry{}) && (s.origin[name].ID != "" || s.originDirs[name]) {
 		s.lost = true
 	}
 }

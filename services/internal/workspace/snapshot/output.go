@@ -1,7 +1,6 @@
 package snapshot
 
 import (
-	"bytes"
 	"io/fs"
 	"os"
 	"slices"
@@ -77,11 +76,4 @@ func (t *Tracker) IgnoredBut(root *os.Root, except git.Files) (names []string) {
 		}
 	}
 	return names
-}
-
-// isCompiled recognises ELF and Mach-O programs and objects by their first bytes.
-func isCompiled(start []byte) bool {
-	return slices.ContainsFunc([]string{"\x7fELF", "\xcf\xfa\xed\xfe", "\xce\xfa\xed\xfe", "\xca\xfe\xba\xbe"}, func(magic string) bool {
-		return bytes.HasPrefix(start, []byte(magic))
-	})
 }

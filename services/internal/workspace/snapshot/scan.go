@@ -16,6 +16,7 @@ import (
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/git"
+	"github.com/r1/r1/libs/project"
 	"github.com/r1/r1/libs/project/harness"
 )
 
@@ -86,10 +87,11 @@ func (s *scan) list(dir *os.Root, f *folder) ([]fs.DirEntry, error) {
 
 // entry visits one name in a directory.
 func (s *scan) entry(ctx context.Context, dir *os.Root, in *folder, base string, isDir bool) (err error) {
-	name, f := in.prefix+base, git.File{}
+	name, f := in.prefix+base, git.Entry{}
 	tracked := s.origin[name].ID != "" || s.originDirs[name] || s.moved(dir, base, name, isDir)
 	left := in.ignored || (!tracked || isDir) && in.ignore.ignores(name, isDir)
-	supplied := s.supplied[name] && s.origin[strings.TrimSuffix(in.prefix, "/")].Mode != git.Gitlink // Only a dissolved submodule is entered.
+	// Only a dissolved submodule is entered.
+	supplied := s.supplied[name] && s.origin[strings.TrimSuffix(in.prefix, "/")].Mode != git.Gitlink
 	delete(in.below, base)
 	switch {
 	case !tracked && (left || supplied || spellsGit(base) || len(name) > maxPath):
@@ -101,7 +103,7 @@ func (s *scan) entry(ctx context.Context, dir *os.Root, in *folder, base string,
 	default:
 		f, err = s.visit(ctx, dir, base, name, tracked, in.ignore)
 	}
-	if f == (git.File{}) {
+	if f == (git.Entry{}) {
 		s.drop(name)
 	} else {
 		s.index.Set(name, f)
@@ -142,7 +144,9 @@ func (s *scan) enter(ctx context.Context, dir *os.Root, in *folder, base string,
 }
 
 // visit returns a file's entry, which is zero if it is no part of the snapshot.
-func (s *scan) visit(ctx context.Context, dir *os.Root, base, name string, tracked bool, ignore rules) (f git.File, err error) {
+func (s *scan) visit(
+	ctx context.Context, dir *os.Root, base, name string, tracked bool, ignore rules,
+) (f git.Entry, err error) {
 	info, err := dir.Lstat(base)
 	if err != nil || !info.Mode().IsRegular() && info.Mode()&fs.ModeSymlink == 0 {
 		return f, nil //nolint:nilerr // A file that has just gone is not in the snapshot.
@@ -162,7 +166,7 @@ func (s *scan) visit(ctx context.Context, dir *os.Root, base, name string, track
 	case info.Size() > maxNewFile:
 		s.omit(name, contracts.OmittedLarge, harness.IsCode(name))
 		return f, nil
-	case info.Mode().IsRegular() && isCompiled(head(dir, base, 4)) && !ignore.asksFor(name):
+	case info.Mode().IsRegular() && project.IsCompiled(head(dir, base, 4)) && !ignore.asksFor(name):
 		s.omit(name, contracts.OmittedCompiled, false)
 		return f, nil
 	case !info.Mode().IsRegular() && strings.EqualFold(base, git.Modules):
@@ -181,12 +185,12 @@ func (s *scan) visit(ctx context.Context, dir *os.Root, base, name string, track
 		s.retry(name, false, err)
 		return s.index.Get(name), nil
 	}
-	s.seen[name] = sighting{now, f}
+	s.seen[name] = seenFile{now, f}
 	return f, err
 }
 
 // take returns a file's entry, and puts its content in the pack if that is new.
-func (s *scan) take(ctx context.Context, dir *os.Root, base, name string) (git.File, error) {
+func (s *scan) take(ctx context.Context, dir *os.Root, base, name string) (git.Entry, error) {
 	f, err := s.hash(dir, base)
 	if m, masked := s.masks[name]; masked && f == m.onDisk {
 		return m.tracked, err

@@ -33,7 +33,7 @@ type Tracker struct {
 	arrived  map[string]bool
 	// index is the latest snapshot.
 	index *git.Index
-	seen  map[string]sighting
+	seen  map[string]seenFile
 	// supplied holds the paths that setup made, which are no part of the work.
 	supplied map[string]bool
 	// masks holds what setup changed a tracked file to. While it stays so, it counts as unchanged.
@@ -46,7 +46,7 @@ type Tracker struct {
 	written map[string]bool
 	// closed holds the closed paths, with their files and folders as they were at the start.
 	closed      map[string]contracts.Omission
-	closedFiles map[string]sighting
+	closedFiles map[string]seenFile
 	closedDirs  map[string]bool
 	// inClosed is what had changed there at the last look, and inspectAt is when another is due.
 	inClosed  omissions
@@ -61,21 +61,34 @@ type Tracker struct {
 	broken error
 }
 
-type sighting struct {
+type seenFile struct {
 	stamp Stamp
-	file  git.File
+	file  git.Entry
 }
 
-type mask struct{ onDisk, tracked git.File }
+type mask struct{ onDisk, tracked git.Entry }
 
 // Track starts to follow dir, which has just been filled with the tree now and
 // then with the paths supplied. The work began at the tree origin.
 func Track(dir string, blobs blob.Store, origin, now *git.Tree, supplied []string) (*Tracker, error) {
 	t := &Tracker{
-		dir: dir, blobs: blobs, like: now.ID, origin: origin.Files, originTree: origin, originDirs: directories(origin.Files), index: git.IndexOf(now),
-		seen: map[string]sighting{}, supplied: map[string]bool{}, masks: map[string]mask{}, again: map[string]bool{}, arrived: map[string]bool{},
-		filters: filters{names: map[string]bool{}, covers: map[string]bool{}}, written: map[string]bool{},
-		closed: map[string]contracts.Omission{}, closedFiles: map[string]sighting{}, closedDirs: map[string]bool{},
+		dir:         dir,
+		blobs:       blobs,
+		like:        now.ID,
+		origin:      origin.Files,
+		originTree:  origin,
+		originDirs:  directories(origin.Files),
+		index:       git.IndexOf(now),
+		arrived:     map[string]bool{},
+		seen:        map[string]seenFile{},
+		supplied:    map[string]bool{},
+		masks:       map[string]mask{},
+		filters:     filters{names: map[string]bool{}, covers: map[string]bool{}},
+		written:     map[string]bool{},
+		closed:      map[string]contracts.Omission{},
+		closedFiles: map[string]seenFile{},
+		closedDirs:  map[string]bool{},
+		again:       map[string]bool{},
 	}
 	root, err := os.OpenRoot(dir)
 	if err != nil {
@@ -92,7 +105,7 @@ func Track(dir string, blobs blob.Store, origin, now *git.Tree, supplied []strin
 		}
 		// No other process has run here yet, so plain paths are safe.
 		if info, err := os.Lstat(filepath.Join(dir, name)); err == nil {
-			t.seen[name] = sighting{StampOf(info, start), f}
+			t.seen[name] = seenFile{StampOf(info, start), f}
 		}
 	}
 	for _, name := range supplied {
@@ -168,12 +181,12 @@ func (s *scan) settle(ctx context.Context, root *os.Root, everything bool) error
 }
 
 // hash returns the entry that a file or link would have.
-func (t *Tracker) hash(dir *os.Root, name string) (git.File, error) {
+func (t *Tracker) hash(dir *os.Root, name string) (git.Entry, error) {
 	return read(dir, name, func(r io.Reader, size int64) (string, error) { return git.BlobID(t.like, r, size) })
 }
 
 // read passes the content of a file, or the target of a link, to store.
-func read(dir *os.Root, name string, store func(io.Reader, int64) (string, error)) (f git.File, err error) {
+func read(dir *os.Root, name string, store func(io.Reader, int64) (string, error)) (f git.Entry, err error) {
 	if target, err := dir.Readlink(name); err == nil {
 		f.Mode = git.Symlink
 		f.ID, err = store(strings.NewReader(target), int64(len(target)))
@@ -194,5 +207,6 @@ func read(dir *os.Root, name string, store func(io.Reader, int64) (string, error
 
 // unsettled reports whether an error comes from what the sandbox did or is doing to a file.
 func unsettled(err error) bool {
-	return errors.Is(err, io.EOF) || errors.Is(err, disk.ErrNotRegular) || errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission)
+	return errors.Is(err, io.EOF) || errors.Is(err, disk.ErrNotRegular) ||
+		errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission)
 }

@@ -55,7 +55,11 @@ func (f *fixture) take() *git.Tree {
 	if f.tracker.top != nil {
 		f.tracker.sweepAt = time.Now().Add(time.Hour) // With a watcher, only what it reports is seen.
 	}
-	if s := must(f.tracker.Take(f.Context(), git.Commit{Parent: f.base.Commit, Author: "A <a@example.com>", Message: "Step", Time: time.Now()}, false)).Snapshot; s != nil {
+	s := must(
+		f.tracker.Take(f.Context(),
+			git.Commit{Parent: f.base.Commit, Author: "A <a@example.com>", Message: "Step", Time: time.Now()}, false),
+	).Snapshot
+	if s != nil {
 		f.packs, f.tree = append(f.packs, s.Pack), s.Tree
 	}
 	if err := f.mirror.Load(f.Context(), f.packs); err != nil {
@@ -68,7 +72,10 @@ func (f *fixture) take() *git.Tree {
 
 func TestSnapshotsAgreeWithGit(t *testing.T) {
 	names := []string{"a", "a.b", "a0", "a b", "b.log", "keep.log", "build", "Z", "é", "#x", "{a}"}
-	patterns := []string{"*.log", "!keep.log", "/build", "build/", "a/**", "**/a0", "a/*/Z", "!a", "a?b", "[A-Z]", `\#x`, "{a}", "*", "!*/", "a b  ", "# a", "!/a/a.b"}
+	patterns := []string{
+		"*.log", "!keep.log", "/build", "build/", "a/**", "**/a0", "a/*/Z", "!a", "a?b", "[A-Z]", `\#x`, "{a}", "*",
+		"!*/", "a b  ", "# a", "!/a/a.b",
+	}
 	for seed := range uint64(12) {
 		random := rand.New(rand.NewPCG(seed, 1))
 		pick := func(from []string) string { return from[random.IntN(len(from))] }
@@ -90,12 +97,14 @@ func TestSnapshotsAgreeWithGit(t *testing.T) {
 					_ = os.Chmod(path, 0o755)
 				case 4:
 					from := pick(names)
-					if tracked := map[string]string{"b.log": "b.log", "build": "build/a"}[from]; tracked != "" { // Moved as it is, it would stay tracked.
+					tracked := map[string]string{"b.log": "b.log", "build": "build/a"}[from]
+					if tracked != "" { // Moved as it is, it would stay tracked.
 						_ = os.WriteFile(filepath.Join(f.Dir, tracked), []byte("edited"), 0o644)
 					}
 					_ = os.Rename(filepath.Join(f.Dir, from), path)
 				case 3:
-					_ = os.WriteFile(filepath.Join(filepath.Dir(path), ".gitignore"), []byte(pick(patterns)+"\n"+pick(patterns)+"\n"+pick(patterns)), 0o644)
+					_ = os.WriteFile(filepath.Join(filepath.Dir(path), ".gitignore"),
+						[]byte(pick(patterns)+"\n"+pick(patterns)+"\n"+pick(patterns)), 0o644)
 				default:
 					_ = os.WriteFile(path, []byte(strings.Repeat(fmt.Sprint(random.IntN(3)), random.IntN(40))), 0o644)
 				}
@@ -103,23 +112,27 @@ func TestSnapshotsAgreeWithGit(t *testing.T) {
 			f.Git("read-tree", "HEAD")
 			f.Git("add", "-A")
 			if got := f.take(); got.ID != f.Git("write-tree") {
-				t.Fatalf("seed %d, step %d: r1 has\n%s\ngit has\n%s", seed, step, strings.Join(got.Files.Paths(), "\n"), f.Git("ls-files"))
+				t.Fatalf("seed %d, step %d: r1 has\n%s\ngit has\n%s", seed, step, strings.Join(got.Files.Paths(), "\n"),
+					f.Git("ls-files"))
 			}
 		}
 	}
 }
 
 func TestOutputStaysOut(t *testing.T) {
-	f := start(t, map[string]string{"lock": "old", "tool": "\x7fELF tracked"}, map[string]string{"lock": "by setup", "generated": "by setup"})
+	f := start(t, map[string]string{"lock": "old", "tool": "\x7fELF tracked"},
+		map[string]string{"lock": "by setup", "generated": "by setup"})
 	f.Write(map[string]string{
-		"new.py": "", "tool": "\x7fELF rebuilt", "app": "\x7fELF", "__pycache__/a.pyc": "", "node_modules/x/i.js": "", "target/CACHEDIR.TAG": "",
-		"target/debug/x": "", "env/pyvenv.cfg": "", "sub/.GIT/config": "", "sub/git~1/x": "",
+		"new.py": "", "tool": "\x7fELF rebuilt", "app": "\x7fELF", "__pycache__/a.pyc": "", "node_modules/x/i.js": "",
+		"target/CACHEDIR.TAG": "",
+		"target/debug/x":      "", "env/pyvenv.cfg": "", "sub/.GIT/config": "", "sub/git~1/x": "",
 	})
 	if err := syscall.Mkfifo(f.Dir+"/pipe", 0o644); err != nil {
 		t.Fatal(err)
 	}
 	tree := f.take()
-	if got := strings.Join(tree.Files.Paths(), " "); got != "lock new.py tool" || must(tree.Read(t.Context(), "lock")) != "old" {
+	got := strings.Join(tree.Files.Paths(), " ")
+	if got != "lock new.py tool" || must(tree.Read(t.Context(), "lock")) != "old" {
 		t.Errorf("got %s", got)
 	}
 	f.Write(map[string]string{"lock": "by the agent"})
@@ -139,13 +152,18 @@ func TestACompiledFileIsTakenOnlyByItsName(t *testing.T) {
 }
 
 func TestTrackedOutputIsKeptWhenItIsMoved(t *testing.T) {
-	f := start(t, map[string]string{".gitignore": "*.log", "a/run.log": "fixture", "a/tool": "\x7fELF", "a/node_modules/x/i.js": "fixture"}, nil)
+	f := start(t,
+		map[string]string{
+			".gitignore": "*.log", "a/run.log": "fixture", "a/tool": "\x7fELF", "a/node_modules/x/i.js": "fixture",
+		},
+		nil)
 	f.Git("mv", "a", "b")
 	f.Write(map[string]string{"run.log": "output", "b/node_modules/x/new.js": "", "node_modules/x/i.js": "installed"})
 	for _, edit := range []string{"fixture", "edited"} {
 		f.Write(map[string]string{"b/run.log": edit})
 		tree := f.take()
-		if got := strings.Join(tree.Files.Paths(), " "); got != ".gitignore b/node_modules/x/i.js b/run.log b/tool" || must(tree.Read(t.Context(), "b/run.log")) != edit {
+		got := strings.Join(tree.Files.Paths(), " ")
+		if got != ".gitignore b/node_modules/x/i.js b/run.log b/tool" || must(tree.Read(t.Context(), "b/run.log")) != edit {
 			t.Errorf("got %s", got)
 		}
 	}
@@ -154,7 +172,8 @@ func TestTrackedOutputIsKeptWhenItIsMoved(t *testing.T) {
 func TestEditThatKeepsSizeAndTimeIsSeen(t *testing.T) {
 	f := start(t, map[string]string{"a": "1"}, nil)
 	path := filepath.Join(f.Dir, "a")
-	testenv.Eventually(t, "the file is old enough to be cached", func() bool { f.take(); return f.tracker.seen["a"].stamp != Stamp{} })
+	testenv.Eventually(t, "the file is old enough to be cached",
+		func() bool { f.take(); return f.tracker.seen["a"].stamp != Stamp{} })
 	before := must(os.Stat(path)).ModTime()
 	f.Write(map[string]string{"a": "2"})
 	if err := os.Chtimes(path, before, before); err != nil {

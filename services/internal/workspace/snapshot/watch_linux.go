@@ -41,7 +41,8 @@ func (w *watcher) close() {
 	}
 }
 
-const watched = unix.IN_MODIFY | unix.IN_CLOSE_WRITE | unix.IN_ATTRIB | unix.IN_CREATE | unix.IN_DELETE | unix.IN_MOVE | unix.IN_ONLYDIR | unix.IN_EXCL_UNLINK
+const watched = unix.IN_MODIFY | unix.IN_CLOSE_WRITE | unix.IN_ATTRIB | unix.IN_CREATE | unix.IN_DELETE |
+	unix.IN_MOVE | unix.IN_ONLYDIR | unix.IN_EXCL_UNLINK
 
 // add watches an open folder. It goes by the descriptor, since a command can change where a path leads.
 func (w *watcher) add(dir *os.File, f *folder) {
@@ -49,7 +50,8 @@ func (w *watcher) add(dir *os.File, f *folder) {
 		return
 	}
 	id, err := unix.InotifyAddWatch(w.fd, fmt.Sprint("/proc/self/fd/", dir.Fd()), watched)
-	w.folders[int32(id)], w.blind = f, err != nil
+	w.folders[int32(id)] = f
+	w.blind = err != nil
 }
 
 // changes reports each name that has changed since the last call, and whether those are all.

@@ -30,8 +30,8 @@ const (
 	maxOutput  = 1 << 20
 )
 
-// bench is a clean checkout of one tree, made when it is first needed.
-type bench struct {
+// checkout is a clean checkout of one tree, made when it is first needed.
+type checkout struct {
 	*worker.Job
 	request workspace.Request
 	marks   string
@@ -45,63 +45,63 @@ type bench struct {
 	altered map[string][]byte
 }
 
-func (b *bench) open(ctx context.Context) error {
-	if b.space != nil {
+func (co *checkout) open(ctx context.Context) error {
+	if co.space != nil {
 		return nil
 	}
-	mirror, err := b.Mirror(ctx)
+	mirror, err := co.Mirror(ctx)
 	if err != nil {
 		return err
 	}
-	if b.files, err = mirror.Tree(ctx, b.request.Tree); err != nil {
+	if co.files, err = mirror.Tree(ctx, co.request.Tree); err != nil {
 		return err
 	}
-	space, err := b.Workspaces.Open(ctx, b.request)
+	space, err := co.Workspaces.Open(ctx, co.request)
 	if err != nil {
 		return err
 	}
-	b.space = space
-	b.ranOn = map[string]string{}
+	co.space = space
+	co.ranOn = map[string]string{}
 	return nil
 }
 
-func (b *bench) close() {
-	if b.space != nil {
-		b.space.Close()
-		b.space = nil
+func (co *checkout) close() {
+	if co.space != nil {
+		co.space.Close()
+		co.space = nil
 	}
 }
 
 // run runs a check once. Every process that it started is dead when this returns.
-func (b *bench) run(ctx context.Context, c contracts.Check, opts runner.Options) (*rules.Run, error) {
-	if err := b.open(ctx); err != nil {
+func (co *checkout) run(ctx context.Context, c contracts.Check, opts runner.Options) (*rules.Run, error) {
+	if err := co.open(ctx); err != nil {
 		return nil, err
 	}
 	switch c.Kind {
 	case contracts.FileCheck, contracts.ContentCheck:
-		return b.inspect(c), nil
+		return co.inspect(c), nil
 	case contracts.BuildCheck, contracts.SkillCheck, contracts.CompareCheck:
-		return b.plain(ctx, c, nil)
+		return co.plain(ctx, c, nil)
 	}
-	kit, err := shim.Install(b.space.Host, b.space.Inside, b.space.Self(), b.space.Getenv, opts)
+	kit, err := shim.Install(co.space.Host, co.space.Inside, co.space.Self(), co.space.Getenv, opts)
 	if err != nil {
 		return nil, err
 	}
 	start := time.Now()
-	run, err := b.plain(ctx, c, kit.Env)
+	run, err := co.plain(ctx, c, kit.Env)
 	if err != nil {
 		return nil, err
 	}
 	run.Report = kit.Collect()
 	if run.Runners == nil && opts.Only == nil {
-		err = addStandardFormats(run, b.space.Host.Work, b.files.Files, start)
+		addStandardFormats(run, co.space.Root, co.files.Files, start)
 	}
-	return run, err
+	return run, nil
 }
 
 // full runs a whole check. If the planted test may have swayed its exit code, a plain run decides that.
-func (b *bench) full(ctx context.Context, c contracts.Check, opts runner.Options) (*rules.Run, error) {
-	run, err := b.run(ctx, c, opts)
+func (co *checkout) full(ctx context.Context, c contracts.Check, opts runner.Options) (*rules.Run, error) {
+	run, err := co.run(ctx, c, opts)
 	if err != nil {
 		return nil, err
 	}
@@ -109,7 +109,7 @@ func (b *bench) full(ctx context.Context, c contracts.Check, opts runner.Options
 	if !inDoubt {
 		return run, nil
 	}
-	plain, err := b.plain(ctx, c, nil)
+	plain, err := co.plain(ctx, c, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -120,13 +120,10 @@ func (b *bench) full(ctx context.Context, c contracts.Check, opts runner.Options
 }
 
 // plain runs a command, then puts back the tracked files that it changed, so that the next one tests the same tree.
-func (b *bench) plain(ctx context.Context, c contracts.Check, env []string) (*rules.Run, error) {
-	before, err := b.watch()
-	if err != nil {
-		return nil, err
-	}
-	if run, err := b.startServices(ctx, c); run != nil || err != nil {
-		b.space.Quiet()
+func (co *checkout) plain(ctx context.Context, c contracts.Check, env []string) (*rules.Run, error) {
+	before := co.watch()
+	if run, err := co.startServices(ctx, c); run != nil || err != nil {
+		co.space.Quiet()
 		return run, err
 	}
 	limit := checkLimit
@@ -135,18 +132,19 @@ func (b *bench) plain(ctx context.Context, c contracts.Check, env []string) (*ru
 	}
 	start := time.Now()
 	var run *rules.Run
+	var err error
 	if c.Kind == contracts.SkillCheck {
-		run, err = b.skill(ctx, c, limit)
+		run, err = co.skill(ctx, c, limit)
 	} else {
-		run, err = b.command(ctx, c, env, limit)
+		run, err = co.command(ctx, c, env, limit)
 	}
-	b.space.Quiet()
+	co.space.Quiet()
 	if err != nil {
 		return nil, err
 	}
 	run.Seconds = time.Since(start).Round(time.Millisecond).Seconds()
 
-	written, err := b.putBack(ctx, before)
+	written, err := co.putBack(ctx, before)
 	if c.Kind != contracts.BuildCheck {
 		run.Rewrote = slices.DeleteFunc(written, func(name string) bool { return !harness.IsTest(name) })
 	}
@@ -154,21 +152,24 @@ func (b *bench) plain(ctx context.Context, c contracts.Check, env []string) (*ru
 }
 
 // startServices returns a failed run if the tree keeps a service from starting.
-func (b *bench) startServices(ctx context.Context, c contracts.Check) (*rules.Run, error) {
+func (co *checkout) startServices(ctx context.Context, c contracts.Check) (*rules.Run, error) {
 	if c.Kind == contracts.SkillCheck {
 		return nil, nil
 	}
-	err := b.space.Start(ctx)
-	spec := b.State().Spec
-	if down, ok := errors.AsType[*workspace.ServiceError](err); ok && (b.request.Tree != spec.Base.Tree || spec.Scaffold) {
+	err := co.space.Start(ctx)
+	spec := co.State().Spec
+	down, isDown := errors.AsType[*workspace.ServiceError](err)
+	if isDown && (co.request.Tree != spec.Base.Tree || spec.Scaffold) {
 		return &rules.Run{Exit: 1, Output: down.Error()}, nil
 	}
 	return nil, err
 }
 
-func (b *bench) command(ctx context.Context, c contracts.Check, env []string, limit time.Duration) (*rules.Run, error) {
+func (co *checkout) command(
+	ctx context.Context, c contracts.Check, env []string, limit time.Duration,
+) (*rules.Run, error) {
 	out := text.Capture{Limit: maxOutput}
-	result, err := b.space.Run(ctx, sandbox.Command{Script: c.Command, Env: env, Timeout: limit, Output: &out})
+	result, err := co.space.Run(ctx, sandbox.Command{Script: c.Command, Env: env, Timeout: limit, Output: &out})
 	if errors.Is(err, sandbox.ErrBroken) {
 		// The check did this, so it is the check that fails.
 		return &rules.Run{Exit: 1, Output: out.String()}, nil
@@ -176,8 +177,8 @@ func (b *bench) command(ctx context.Context, c contracts.Check, env []string, li
 	return &rules.Run{Exit: result.Exit, TimedOut: result.TimedOut, Output: out.String()}, err
 }
 
-func (b *bench) skill(ctx context.Context, c contracts.Check, limit time.Duration) (*rules.Run, error) {
-	call, err := skillcall.Frozen(ctx, b.Job, b.space, c.Skill, invoke.ForCheck)
+func (co *checkout) skill(ctx context.Context, c contracts.Check, limit time.Duration) (*rules.Run, error) {
+	call, err := skillcall.Frozen(ctx, co.Job, co.space, c.Skill, invoke.ForCheck)
 	if err != nil {
 		return nil, err
 	}
@@ -194,8 +195,8 @@ func (b *bench) skill(ctx context.Context, c contracts.Check, limit time.Duratio
 }
 
 // inspect decides a check on a file.
-func (b *bench) inspect(c contracts.Check) *rules.Run {
-	dir, name, err := b.space.Resolve(c.Path)
+func (co *checkout) inspect(c contracts.Check) *rules.Run {
+	dir, name, err := co.space.Resolve(c.Path)
 	if err != nil {
 		return &rules.Run{Exit: 1}
 	}

@@ -14,8 +14,8 @@ const (
 	reruns   = 2
 )
 
-// steady carries out an experiment, and repeats it if the tests that failed pass by themselves.
-func (t *trial) steady(ctx context.Context, c rules.Case, e Experiment) (*rules.Run, error) {
+// runRetrying carries out an experiment, and repeats it if the tests that failed pass by themselves.
+func (t *trial) runRetrying(ctx context.Context, c rules.Case, e Experiment) (*rules.Run, error) {
 	run, err := t.lab.Run(ctx, e)
 	if err != nil {
 		return nil, err
@@ -64,7 +64,7 @@ func (t *trial) alwaysFailingAtBase(ctx context.Context, index int, tests []runn
 	left := newAllowance(baseReruns, []*rules.Run{c.Base})
 	for len(tests) > 0 && !left.isSpent() {
 		experiment := only(t.Base, c, narrow(tests))
-		experiment.Bench, experiment.Builds = Fresh, t.buildsFor(index)
+		experiment.Checkout, experiment.Builds = Fresh, t.buildsFor(index)
 		run, err := t.lab.Run(ctx, experiment)
 		if err != nil {
 			return nil, err

@@ -2,8 +2,8 @@ package inside
 
 import "golang.org/x/sys/unix"
 
-// hatchFD is the supervisor's end of a socket through which it hands out listeners.
-const hatchFD = 3
+// listenersFD is the supervisor's end of a socket through which it hands out listeners.
+const listenersFD = 3
 
 func handOut(at Address) error {
 	family, address := unix.AF_INET, unix.Sockaddr(&unix.SockaddrInet4{Port: at.Port})
@@ -24,5 +24,5 @@ func handOut(at Address) error {
 	if err := unix.Listen(fd, unix.SOMAXCONN); err != nil {
 		return err
 	}
-	return unix.Sendmsg(hatchFD, []byte{0}, unix.UnixRights(fd), nil, 0)
+	return unix.Sendmsg(listenersFD, []byte{0}, unix.UnixRights(fd), nil, 0)
 }
