@@ -25,7 +25,7 @@ func TestADownloadIsStoppedAtItsLimit(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	_, err := Fetch(t.Context(), t.TempDir(), append(r.Env, "GIT_CONFIG_GLOBAL="+config), r.Dir, []string{"HEAD"}, 1<<20)
+	_, err = Fetch(t.Context(), t.TempDir(), append(r.Env, "GIT_CONFIG_GLOBAL="+config), r.Dir, []string{"HEAD"}, 1<<20)
 	if !errors.Is(err, ErrUnfit) || !errors.Is(err, ErrLargeDownload) ||
 		!strings.Contains(err.Error(), "over the limit of 1 MiB") {
 		t.Error(err)
