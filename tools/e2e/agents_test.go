@@ -62,7 +62,7 @@ func TestAnotherAgentMeetsTheSameGate(t *testing.T) {
 		equal(w, "left running", running(marker), false)
 		w.nowhere(r, scripted.Key, "granted-4-the-tests")
 		w.contains(w.exits(0, "receipt", "show", r.Receipt).stdout, "agent    small")
-		w.contains(w.exits(2, "replay", r.Mission).stderr, "only r1's own implementer")
+		w.contains(w.exits(2, "replay", r.Mission).stderr, "only r1's own agent")
 	})
 }
 

@@ -132,7 +132,7 @@ func TestAServerRunsAMissionAndAnotherPersonApprovesIt(t *testing.T) {
 	}
 	_, _, events := o.request(http.MethodGet, "/v1/events?follow=false&project=Shop", adminToken, "")
 	o.contains(events, r.Mission)
-	o.contains(o.as(o.token("stranger", "approve", "other")).exits(2, "status", r.Mission).stderr, "none of your projects")
+	o.contains(o.as(o.token("stranger", "approve", "other")).exits(2, "status", r.Mission).stderr, "no mission that you can see")
 	dev.exits(0, "receipt", "export", "latest", "-o", "../evidence.tar.gz")
 	dev.exits(0, "receipt", "verify", "../evidence.tar.gz", "--trust", "../trust.json")
 	o.contains(dev.exits(0, "verify", "--head", r.Branch, "--check", "sh check.sh").stdout, "verified")

@@ -39,7 +39,7 @@ func TestAWordReachesTheAgentBeforeItsClaimIsTaken(t *testing.T) {
 	<-reached
 	w.contains(w.exits(0, "steer", id, "add \x1b[2Jnotes").stdout, "on its next turn")
 	w.contains(w.exits(1, "steer", id, "x", "--task", "absent").stderr, "no open task")
-	w.exits(1, "steer", id, " ")
+	w.exits(2, "steer", id, " ")
 	release()
 	r := w.ends(contracts.Verified, "attach", id, "--json")
 	w.contains(w.heard(2), "Not submitted yet", "The operator says:\nadd notes")
@@ -165,7 +165,9 @@ func TestAServerTellsOfEndingsAcrossARestart(t *testing.T) {
 	env, notices := webhook(w)
 	o := newOffice(w, "", env...)
 	id := o.ends(contracts.Blocked, simple()...).Mission
-	testenv.Eventually(w, "the question is told", func() bool { return notices() != "" })
+	testenv.Eventually(w, "the question is told", func() bool {
+		return o.host.exits(0, "ledger", "query", "--type", "notice.settled").stdout != ""
+	})
 	o.restart(syscall.SIGTERM)
 	o.ends(contracts.Verified, "resume", id, "--json")
 	testenv.Eventually(w, "the ending is told", func() bool { return strings.Contains(notices(), "verified") })

@@ -106,6 +106,12 @@ func Start(script Script) *Server {
 	return s
 }
 
+// Close stops the server, and ends any request that its script is holding back.
+func (s *Server) Close() {
+	s.CloseClientConnections()
+	s.Server.Close()
+}
+
 // Env returns the variables that point both providers at the server.
 func (s *Server) Env() []string {
 	return []string{

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"reflect"
@@ -14,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/r1/r1/contracts"
+	"github.com/r1/r1/libs/blob"
 	"github.com/r1/r1/libs/disk/folder"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/journal"
@@ -114,19 +114,22 @@ func (c Composer) library(
 	return library, nil
 }
 
-// choose stores the skills that a mission gets from a library: those for prompts one by one, and the rest as one blob.
-func (c Composer) choose(
-	ctx context.Context, l *skill.Library, spec contracts.Spec, base *git.Tree,
-) (chosen contracts.SkillsChanged, err error) {
+// selection is the skills that a mission gets from a library: those for prompts one by one, and the rest as one blob.
+type selection struct {
+	contracts.SkillsChanged
+	prompted []*skill.Skill
+	frozen   []byte
+}
+
+func (c Composer) choose(ctx context.Context, l *skill.Library, spec contracts.Spec, base *git.Tree) (selection, error) {
+	var s selection
 	goal, err := c.Blobs.GetText(ctx, spec.Goal)
 	if err != nil {
-		return chosen, err
+		return s, err
 	}
 	model := spec.Models.Implementer
 	budget := min(skill.DefaultBudget, cmp.Or(model, &contracts.Model{}).Window/8)
 	var onDemand []*skill.Skill
-	var writes errgroup.Group
-	writes.SetLimit(8)
 	for _, choice := range l.Select(goal, skill.Stack(base.Files.Paths()), budget) {
 		if choice.Use == skill.Suggested {
 			l.Suggested = append(l.Suggested, choice.Name)
@@ -135,21 +138,40 @@ func (c Composer) choose(
 			onDemand = append(onDemand, choice.Skill)
 		}
 		if choice.Use == skill.InPrompt {
-			chosen.Skills = append(chosen.Skills, choice.Pin())
-			writes.Go(func() error { return choice.Store(ctx, c.Blobs) })
+			s.Skills = append(s.Skills, choice.Pin())
+			s.prompted = append(s.prompted, choice.Skill)
 		}
 	}
 	if model != nil {
-		chosen.Library, err = c.Blobs.Write(ctx, bytes.NewReader(l.Freeze(onDemand)))
+		s.frozen = l.Freeze(onDemand)
+		s.Library = contracts.DigestOf(s.frozen)
 	}
-	return chosen, errors.Join(err, writes.Wait())
+	return s, nil
+}
+
+func (s selection) store(ctx context.Context, blobs blob.Store) error {
+	var writes errgroup.Group
+	writes.SetLimit(8)
+	if s.frozen != nil {
+		writes.Go(func() error {
+			_, err := blobs.Write(ctx, bytes.NewReader(s.frozen))
+			return err
+		})
+	}
+	for _, prompted := range s.prompted {
+		writes.Go(func() error { return prompted.Store(ctx, blobs) })
+	}
+	return writes.Wait()
 }
 
 func (b *builder) pinSkills(ctx context.Context, l *skill.Library) error {
 	chosen, err := b.choose(ctx, l, b.Spec, b.base)
+	if err != nil {
+		return err
+	}
 	b.Skills, b.Library = chosen.Skills, chosen.Library
 	b.Warnings = append(b.Warnings, l.Problems()...)
-	return err
+	return chosen.store(ctx, b.Blobs)
 }
 
 // pinOwnJudges replaces the skills of the critic and the verifier with those that no submitter could have written.
@@ -177,7 +199,7 @@ func (b *builder) pinOwnJudges(ctx context.Context) error {
 		}
 	}
 	b.Skills = pins
-	return nil
+	return own.store(ctx, b.Blobs)
 }
 
 // freezeCalls proves each skill that a check or a task names, and binds the contract to it. It reports whether any asks
@@ -269,7 +291,10 @@ func (w *SkillWatcher) Refresh(ctx context.Context, j *journal.Journal) error {
 	}
 	if chosen.Library != s.Library || !reflect.DeepEqual(chosen.Skills, s.Skills) {
 		chosen.By = w.Env.Operator()
-		if err := w.Record(ctx, chosen); err != nil {
+		if err := chosen.store(ctx, w.Blobs); err != nil {
+			return err
+		}
+		if err := w.Record(ctx, chosen.SkillsChanged); err != nil {
 			return err
 		}
 	}
