@@ -9,7 +9,14 @@ func TestSentences(t *testing.T) {
 	var got []string
 	for _, s := range Sentences("# Title\n\nIt must parse\nv1.2, e.g. From `a. B`. Is it fast? Yes.\n\n---\n" +
 		"1. First. Second.\n- Third\n| a | b |\n|---|---|\n```\nx. You must\n\n```\n名前を返す。次へ。<!-- no -->") {
-		got = append(got, map[bool]string{true: "!"}[s.Demands]+map[bool]string{true: "H"}[s.Heading]+s.Text)
+		marks := ""
+		if s.Demands {
+			marks += "!"
+		}
+		if s.Heading {
+			marks += "H"
+		}
+		got = append(got, marks+s.Text)
 	}
 	want := "H# Title~!It must parse v1.2, e.g. From `a. B`.~Is it fast?~Yes.~1. First.~Second.~- Third~| a | b |~```\n" +
 		"x. You must\n\n```~名前を返す。~次へ。"
