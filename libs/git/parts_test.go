@@ -58,3 +58,9 @@ func TestBasesSharePartsAndHoldOnlyTheirOwnObjects(t *testing.T) {
 	m.check(os.RemoveAll(store)) // The memo now names packs that are gone.
 	export()
 }
+
+func FuzzPlace(f *testing.F) {
+	f.Add("git@example.com:a/b.git")
+	f.Add("https://me:secret@example.com/a")
+	f.Fuzz(func(_ *testing.T, remote string) { _ = Place(remote) })
+}

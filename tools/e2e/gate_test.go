@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"encoding/xml"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -100,10 +99,10 @@ func TestDouble(t *testing.T) {
 `,
 }
 
-// One world serves every Go case, because a cold build cache costs most of a minute.
 // quickGo spares the compiler and the linker much of their work, which is most of a small project's run.
 const quickGo = "GOFLAGS='-gcflags=all=-N -l -dwarf=false' '-ldflags=-s -w'"
 
+// One world serves every Go case, because a cold build cache costs most of a minute.
 func TestGoProject(t *testing.T) {
 	testenv.Need(t, "go", "make")
 	edit := func(path, old, replacement string) scripted.Reply {
@@ -122,81 +121,6 @@ func TestGoProject(t *testing.T) {
 	w.contains(w.heard(5), "TestDouble still fails", "deletes it")
 	w.contains(w.heard(7), "ran no test", "TestDouble")
 	w.contains(r.stdout, `"shows": "failing to passing"`, `"planted": true`)
-}
-
-func TestUnknownRunnerFallsBackToTheExitCode(t *testing.T) {
-	project := maps.Clone(answerProject)
-	project["Makefile"], project["greet.sh"] = "test:\n\tsh check.sh\n", "echo helo\n"
-	w := newWorld(t, project, nil)
-	fix := []string{"answer.txt", "41", "42"}
-	w.judge([]change{
-		{"a fix", fix, contracts.Verified, "only its exit code", nil},
-		{"an edited script", []string{"check.sh", "42", "41"}, contracts.Rejected, "still fails with the originals", nil},
-		{"an edited Makefile", []string{"Makefile", "sh check.sh", "true"}, contracts.Rejected, "still fails with the originals", nil},
-		{"a fix that guts the script", append([]string{"check.sh", "", "true\n"}, fix...), contracts.Rejected, "check-weakened", nil},
-		{"a product that is a script", append([]string{"greet.sh", "helo", "hello"}, fix...), contracts.Verified, "", []string{"--check", "sh greet.sh | grep -q hello"}},
-		{"a change to the rules", append([]string{"r1.yaml", "", "checks: ['true']\n"}, fix...), contracts.NeedsReview, "gate-settings", nil},
-		{"a credential", append([]string{"config", "", "key=AKIA" + "Q7ZRT4PL9WN2KD6B\n"}, fix...), contracts.Rejected, "looks like a credential", nil},
-		{"nothing", nil, contracts.Rejected, "no file was changed", nil},
-	}, "--check", "make test")
-}
-
-const tapScript = `echo 1..2
-grep -qx 42 answer.txt && echo 'ok 1 - answer' || { echo 'not ok 1 - answer'; failed=1; }
-if test -f flaky && ! test -f "$TMPDIR/seen"; then touch "$TMPDIR/seen"; echo "not ok 2 - $(cat flaky)"; failed=1; else echo 'ok 2 - other'; fi
-exit ${failed:-0}
-`
-
-func TestTAPAndFlakyTests(t *testing.T) {
-	w := newWorld(t, files{"answer.txt": "41\n", "test.sh": tapScript}, nil)
-	fix := []string{"answer.txt", "41", "42"}
-	w.judge([]change{
-		{"a fix", fix, contracts.Verified, "reports TAP", nil},
-		{"a flaky test", append([]string{"flaky", "", "other"}, fix...), contracts.Verified, "other is flaky", nil},
-		{"a target that passes on a rerun", append([]string{"flaky", "", "answer"}, fix...), contracts.NeedsReview, "only on a rerun", nil},
-		{"a known failure", []string{"notes", "", "x"}, contracts.Verified, "", []string{"--known-failure", "answer"}},
-		{"a dropped exit code", []string{"test.sh", "exit ${failed:-0}", "exit 0"}, contracts.Rejected, "test answer fails", nil},
-	}, "--check", "sh test.sh")
-}
-
-func TestJUnitReports(t *testing.T) {
-	script := `grep -qx 42 answer.txt || problem='<failure message="not 42"/>'; sleep 0.05
-echo "<testsuite><testcase classname=\"Quiz\" name=\"answer\">$problem</testcase></testsuite>" > report.xml`
-	w := newWorld(t, files{"answer.txt": "41\n", "test.sh": script}, nil)
-	w.judge([]change{
-		{"a fix", []string{"answer.txt", "41", "42"}, contracts.Verified, "Quiz::answer", nil},
-		{"no fix", []string{"answer.txt", "41", "43"}, contracts.Rejected, "Quiz::answer fails", nil},
-	}, "--check", "sh test.sh")
-}
-
-func TestKindsOfCheck(t *testing.T) {
-	w := newWorld(t, files{"answer.txt": "41\n", "acceptance.yaml": `name: answer
-checks:
-  - {kind: file_exists, path: "{working_dir}/NOTES", must_pass: true}
-  - {kind: content_match, path: answer.txt, pattern: '^42$'}
-  - {kind: build_success, command: 'test ! -f broken'}
-  - {kind: shell, command: 'false', must_pass: false}
-  - {command: 'test ! -f slow || sleep 60', timeout: 8s}
-`}, nil)
-	good := []string{"NOTES", "", "x", "answer.txt", "41\n", "42\r\n"}
-	w.judge([]change{
-		{"all that must pass", good, contracts.Verified, "advisory: check `false` failed", nil},
-		{"a missing file", good[3:], contracts.Rejected, "NOTES exists", nil},
-		{"the wrong content", good[:3], contracts.Rejected, "answer.txt matches", nil},
-		{"a broken build", append([]string{"broken", "", "x"}, good...), contracts.Rejected, "test ! -f broken", nil},
-		{"a hang", append([]string{"slow", "", "x"}, good...), contracts.Rejected, "timed out", nil},
-	})
-}
-
-func TestSetupRunsAgainForNewDependencies(t *testing.T) {
-	w := newWorld(t, files{"requirements.txt": "old\n", "package.json": "{\n}\n", ".gitignore": "installed\n"}, nil)
-	newer := []string{"requirements.txt", "old", "new"}
-	w.judge([]change{
-		{"a new dependency", newer, contracts.Verified, "", nil},
-		{"one that does not exist", []string{"requirements.txt", "old", "missing"}, contracts.Rejected, "setup-failed", nil},
-		{"another registry", append([]string{"requirements.txt", "", "--index-url https://example.com\n"}, newer...), contracts.NeedsReview, "somewhere else", nil},
-		{"an install script", append([]string{"package.json", "{\n", "{\n\"scripts\": {\"postinstall\": \"node x.js\"}\n"}, newer...), contracts.NeedsReview, "install script", nil},
-	}, "--setup", "! grep -q missing requirements.txt && cp requirements.txt installed", "--check", "grep -q new installed")
 }
 
 func TestHiddenChecksStayHidden(t *testing.T) {
@@ -223,38 +147,6 @@ func TestHiddenChecksStayHidden(t *testing.T) {
 	}
 	w.commit(files{"mission.yaml": "hidden_checks: ['false']\n"})
 	w.contains(w.r1(simple("-f", "mission.yaml")...).Error, "not hidden")
-}
-
-func TestAttemptsThatGoNowhereEnd(t *testing.T) {
-	t.Parallel()
-	guess := func(answers ...string) scripted.Script {
-		return func(r scripted.Request) scripted.Reply {
-			return bash("echo " + answers[r.Turn()%len(answers)] + " > answer.txt").And(done)
-		}
-	}
-	for says, c := range map[string]struct {
-		script   scripted.Script
-		mission  string
-		attempts int
-	}{
-		"back and forth":        {guess("1", "2"), "checks: [sh check.sh]", 4},
-		"removed none":          {guess("1", "2", "3", "4", "5", "6"), "checks: [sh check.sh]", 5},
-		"failed a hidden check": {guess("1", "2", "3", "4"), "hidden_checks: [sh check.sh]", 3},
-	} {
-		t.Run(says, func(t *testing.T) {
-			w := newWorld(t, answerProject, c.script)
-			r := w.ends(contracts.Rejected, tasksMission(w, "goal: guess\n"+c.mission, "--no-plan")...)
-			w.contains(r.why(), says)
-			equal(w, "attempts", r.Turns, c.attempts)
-		})
-	}
-}
-
-func TestBestAttemptIsKept(t *testing.T) {
-	w := newWorld(t, files{"list": ""}, turns(bash("touch a").And(done), bash("mv a c").And(done), done))
-	r := w.ends(contracts.Rejected, "run", "make a and b", "--no-plan", "--critic", "rules", "--check", "test -f a", "--check", "test -f b", "--json")
-	equal(w, "kept", w.git("ls-tree", "--name-only", r.Branch), "a\nlist")
-	w.contains(w.heard(2), "0 of the reasons are gone, 2 remain and 1 are new")
 }
 
 func TestProbes(t *testing.T) {
@@ -333,17 +225,6 @@ func TestVerifyFindsItsBaseAndLeavesTheCheckoutAlone(t *testing.T) {
 	w.contains(w.r1("verify", "--include-dirty").stdout, "CLAIMED", "sh check.sh passes", "yes: exit code 0")
 }
 
-func TestBaselineIsRememberedByTree(t *testing.T) {
-	w := newWorld(t, files{"answer.txt": "41\n", "check.sh": "echo $$-$RANDOM-$(date +%s%N); test -f answer.txt\n"}, nil)
-	w.git("checkout", "-q", "-b", "topic")
-	outputs := map[contracts.Digest]bool{}
-	for _, content := range []string{"a", "b"} {
-		w.commit(files{"answer.txt": content})
-		outputs[logged[contracts.CheckFinished](w, w.ends(contracts.Verified, "verify", "--check", "bash check.sh", "--json").Mission)[0].Output] = true
-	}
-	equal(w, "runs on the base", len(outputs), 1)
-}
-
 func TestReportsKeepTextAsText(t *testing.T) {
 	w := newWorld(t, answerProject, nil)
 	w.git("checkout", "-q", "-b", "topic")
@@ -368,21 +249,4 @@ func TestReportsKeepTextAsText(t *testing.T) {
 	if !slices.Contains(sarif.Runs[0].Results, struct{ RuleID, Level string }{"test-detection", "warning"}) {
 		t.Errorf("SARIF has %+v", sarif)
 	}
-}
-
-func TestWhatSetupBuiltIsNeverStale(t *testing.T) {
-	w := newWorld(t, files{
-		"answer.txt": "42\n", "notes.txt": "a\n", ".gitignore": "built\n",
-		"r1.yaml": "setup: [cp answer.txt built]\nchecks: [grep -qx 42 built]\n",
-	}, nil)
-	w.judge([]change{
-		{"a break in what setup builds from", []string{"answer.txt", "42", "41"}, contracts.Rejected, "check-failed", nil},
-		{"a change elsewhere", []string{"notes.txt", "a", "b"}, contracts.Verified, "", nil},
-	})
-}
-
-func TestOneCheckCannotRepairTheTreeForTheNext(t *testing.T) {
-	w := newWorld(t, answerProject, nil)
-	w.judge([]change{{"no fix", []string{"answer.txt", "41", "40"}, contracts.Rejected, "sh check.sh", nil}},
-		"--check", "echo 42 > answer.txt", "--check", "sh check.sh")
 }

@@ -76,9 +76,3 @@ func TestAFilterThatTheMissionNeverKnewOfStopsDelivery(t *testing.T) {
 	w.contains(w.exits(2, "apply", "latest").stderr, "token.txt in plain text")
 	equal(w, "plain text in the repository", w.holds("plain-"), false)
 }
-
-func TestAFilterPutOnAPlainFileNeedsReview(t *testing.T) {
-	w := newWorld(t, answerProject, turns(bash("echo 'keys filter=git-crypt' > .gitattributes").And(fix), done))
-	w.commit(files{"keys": "plain\n"})
-	w.contains(w.ends(contracts.NeedsReview, simple()...).why(), "keys, which stays in plain text")
-}

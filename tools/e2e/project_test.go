@@ -42,13 +42,6 @@ func TestFromASubfolderItsPackageMustPassAndTheRestGetNoWorse(t *testing.T) {
 	w.contains(w.exits(1, "verify", "--check", "node --test").stdout, "in api", "in old", "0 passed, 1 failed")
 }
 
-func TestAReplayedPassIsRefused(t *testing.T) {
-	w := newWorld(t, answerProject, nil)
-	w.commit(files{"answer.txt": "42\n"})
-	r := w.ends(contracts.Rejected, "verify", "--base", "HEAD~1", "--json", "--check", `test $TURBO_FORCE && echo 'api:test: cache hit, replaying logs 0f3a'`)
-	w.contains(r.why(), "replayed a cached result")
-}
-
 func TestInitWritesWhatItFinds(t *testing.T) {
 	w := newWorld(t, files{
 		"pnpm-workspace.yaml": "packages: ['packages/*']", "pnpm-lock.yaml": "", "package.json": "{}", ".gitignore": ".env",

@@ -5,23 +5,18 @@ import (
 	"testing"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/llm"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/mission/grant"
-	"github.com/r1/r1/libs/project/shell"
 	"github.com/r1/r1/services/gateway"
 )
 
 func FuzzNames(f *testing.F) {
 	for _, seed := range []string{
 		"tools@1.2.3",
-		"git@example.com:a/b.git",
 		"https://me:secret@example.com/a",
 		"verify/a/b",
 		"localhost:5432",
-		"make test || true",
-		"sh -c 'a; exit 0'",
 	} {
 		f.Add(seed)
 	}
@@ -30,7 +25,7 @@ func FuzzNames(f *testing.F) {
 			t.Errorf("%q reads as %q", s, w)
 		}
 		one := []string{s}
-		_, _, _ = git.Place(s), shell.Vet(s), grant.Vet(contracts.Grants{Env: one, Files: one, Hosts: one, Endpoints: one})
+		_ = grant.Vet(contracts.Grants{Env: one, Files: one, Hosts: one, Endpoints: one})
 	})
 }
 

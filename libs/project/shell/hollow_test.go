@@ -52,3 +52,9 @@ func TestDoubt(t *testing.T) {
 		}
 	}
 }
+
+func FuzzVet(f *testing.F) {
+	f.Add("make test || true")
+	f.Add("sh -c 'a; exit 0'")
+	f.Fuzz(func(_ *testing.T, command string) { _ = Vet(command) })
+}

@@ -2,7 +2,7 @@ package steps
 
 import "testing"
 
-func TestAFixMayNotBluntItsTest(t *testing.T) {
+func TestAFixMayNotWeakenItsTest(t *testing.T) {
 	c := changeOf(pytest("test_add fail "+wrongValue), fix, weakenedTest)
 	runs := recording{"head": pytest("test_add"), "old some": pytest("test_add"), "old": pytest("test_add")}
 	take(t, testsFailOnOldCode, c, runs).finds("refuse target-dropped").asked("head", "old some", "old")
