@@ -37,7 +37,8 @@ func TestSchemasMatchTheTypes(t *testing.T) {
 		types[kind.Data.EventType()] = reflect.TypeOf(kind.Data)
 	}
 	for _, body := range []any{
-		Submission{}, Limits{}, Decision{}, TokenRequest{}, Mission{}, MissionPage{}, ReceiptPage{}, ServerInfo{}, Token{}, Failure{},
+		Submission{}, Limits{}, Decision{}, TokenRequest{}, Mission{}, MissionPage{}, ReceiptPage{},
+		ServerInfo{}, Token{}, Failure{},
 		Resumption{}, Steering{}, PlanRequest{}, Notice{},
 	} {
 		types["api."+reflect.TypeOf(body).Name()] = reflect.TypeOf(body)
@@ -51,7 +52,8 @@ func TestSchemasMatchTheTypes(t *testing.T) {
 	}}
 	api := &jsonschema.ForOptions{TypeSchemas: maps.Clone(options.TypeSchemas)}
 	api.TypeSchemas[reflect.TypeFor[json.RawMessage]()] = &jsonschema.Schema{Description: "Any JSON value."}
-	api.TypeSchemas[reflect.TypeFor[[]byte]()] = &jsonschema.Schema{Types: []string{"string", "null"}, ContentEncoding: "base64"}
+	base64 := &jsonschema.Schema{Types: []string{"string", "null"}, ContentEncoding: "base64"}
+	api.TypeSchemas[reflect.TypeFor[[]byte]()] = base64
 	check, _ := jsonschema.For[CheckRequest](api)
 	check.Type, check.Types = "", []string{"string", "object"}
 	api.TypeSchemas[reflect.TypeFor[CheckRequest]()] = check

@@ -38,7 +38,8 @@ type Client struct {
 // New returns a client of the server at a URL, which sends a bearer token.
 func New(server, token string) (*Client, error) {
 	u, err := url.Parse(server)
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil || u.RawQuery != "" || u.Fragment != "" {
+	isWeb := err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Host != ""
+	if !isWeb || u.User != nil || u.RawQuery != "" || u.Fragment != "" {
 		return nil, errors.New("a server is an http or https URL such as https://r1.example.com, with the token apart")
 	}
 	return &Client{
@@ -96,7 +97,8 @@ func (c *Client) send(ctx context.Context, r request) (*http.Response, error) {
 	var failure contracts.Failure
 	_ = json.NewDecoder(io.LimitReader(resp.Body, 1<<20)).Decode(&failure) // A proxy's answer has no message.
 	seconds, _ := strconv.Atoi(resp.Header.Get("Retry-After"))
-	return nil, &Error{resp.StatusCode, cmp.Or(failure.Error, fmt.Sprintf("%s answered %s; check that it is an r1 server", c.url, resp.Status)), time.Duration(seconds) * time.Second}
+	message := cmp.Or(failure.Error, fmt.Sprintf("%s answered %s; check that it is an r1 server", c.url, resp.Status))
+	return nil, &Error{resp.StatusCode, message, time.Duration(seconds) * time.Second}
 }
 
 // final is an error that trying again would not mend.
@@ -162,7 +164,8 @@ func exchange[T any](ctx context.Context, c *Client, method, path string, value 
 	if err != nil {
 		return answer, err
 	}
-	return fetch[T](ctx, c, request{method, path, http.Header{"Content-Type": {"application/json"}}, func() (io.Reader, error) { return bytes.NewReader(data), nil }})
+	body := func() (io.Reader, error) { return bytes.NewReader(data), nil }
+	return fetch[T](ctx, c, request{method, path, http.Header{"Content-Type": {"application/json"}}, body})
 }
 
 // open returns a body, which the caller closes.
@@ -200,5 +203,6 @@ func (c *Client) Tokens(ctx context.Context) ([]contracts.Token, error) {
 
 // RevokeTokens ends the token with an ID, or all of a person's, and returns them.
 func (c *Client) RevokeTokens(ctx context.Context, idOrPerson string) ([]contracts.Token, error) {
-	return fetch[[]contracts.Token](ctx, c, request{method: http.MethodDelete, path: "/v1/tokens/" + url.PathEscape(idOrPerson)})
+	path := "/v1/tokens/" + url.PathEscape(idOrPerson)
+	return fetch[[]contracts.Token](ctx, c, request{method: http.MethodDelete, path: path})
 }

@@ -48,7 +48,8 @@ func (c *Client) Events(ctx context.Context, s Subscription, visit func(Event) e
 		path = missionPath(s.Mission) + "/events"
 	}
 	return c.retry(ctx, func(progress func()) error {
-		query := url.Values{"type": s.Types, "follow": {strconv.FormatBool(s.Follow)}, "after": {strconv.FormatUint(s.After, 10)}}
+		query := url.Values{"type": s.Types, "follow": {strconv.FormatBool(s.Follow)}}
+		query.Set("after", strconv.FormatUint(s.After, 10))
 		if s.FromNow {
 			query.Set("after", "now")
 		}

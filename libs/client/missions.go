@@ -60,7 +60,10 @@ type Filter struct {
 
 func (f Filter) query() string {
 	q := url.Values{}
-	for key, value := range map[string]string{"prefix": f.Prefix, "project": f.Project, "by": f.By, "repository": f.Repository, "status": string(f.Status), "after": f.After} {
+	for key, value := range map[string]string{
+		"prefix": f.Prefix, "project": f.Project, "by": f.By, "repository": f.Repository,
+		"status": string(f.Status), "after": f.After,
+	} {
 		if value != "" {
 			q.Set(key, value)
 		}

@@ -29,7 +29,9 @@ type Lease struct {
 }
 
 // NewEvent returns a signed event. It names the current span if that is in the log's trace, and else that trace's root.
-func NewEvent(ctx context.Context, signer attest.Signer, id, root string, lease Lease, p contracts.Payload) (contracts.Event, error) {
+func NewEvent(
+	ctx context.Context, signer attest.Signer, id, root string, lease Lease, p contracts.Payload,
+) (contracts.Event, error) {
 	data, err := json.Marshal(p)
 	if err != nil {
 		return contracts.Event{}, err
@@ -42,7 +44,8 @@ func NewEvent(ctx context.Context, signer attest.Signer, id, root string, lease 
 	}
 	e := contracts.Event{
 		SpecVersion: "1.0", ID: RandomID(16), Type: p.EventType(), Mission: id, Time: time.Now().UTC(),
-		ContentType: "application/json", TraceParent: span, Data: data, Work: lease.Work, Epoch: lease.Epoch, Slept: int(min(lease.slept.Milliseconds(), math.MaxInt32)),
+		ContentType: "application/json", TraceParent: span, Data: data,
+		Work: lease.Work, Epoch: lease.Epoch, Slept: int(min(lease.slept.Milliseconds(), math.MaxInt32)),
 	}
 	return e, signer.SignEvent(&e)
 }
@@ -100,7 +103,9 @@ func Post(ctx context.Context, ledger Ledger, signer attest.Signer, log string, 
 	return err
 }
 
-func ask(ctx context.Context, ledger Ledger, signer attest.Signer, log, traceParent string, lease Lease, p contracts.Payload) (bus.Answer, error) {
+func ask(
+	ctx context.Context, ledger Ledger, signer attest.Signer, log, traceParent string, lease Lease, p contracts.Payload,
+) (bus.Answer, error) {
 	e, err := NewEvent(ctx, signer, log, traceParent, lease, p)
 	if err != nil {
 		return bus.Answer{}, err

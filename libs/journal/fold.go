@@ -53,10 +53,12 @@ func (f *Fold) Add(r bus.Record) error {
 // AddEntry is Add for a record that has been decoded.
 func (f *Fold) AddEntry(entry Entry) error {
 	if e := entry.Event; e.Seq != f.State.Seq+1 || e.Prev != f.Digest || e.Mission != f.Mission {
-		return fmt.Errorf("the log of mission %s is damaged after event %d; r1 ledger verify says where", f.Mission, f.State.Seq)
+		const format = "the log of mission %s is damaged after event %d; r1 ledger verify says where"
+		return fmt.Errorf(format, f.Mission, f.State.Seq)
 	}
 	f.State.Apply(entry.Event, entry.Payload)
-	f.Position, f.Digest, f.Last = entry.Position, contracts.DigestOf(entry.Data), entry.Event
+	f.Last = entry.Event
+	f.Position, f.Digest = entry.Position, contracts.DigestOf(entry.Data)
 	if f.Saw != nil {
 		f.Saw(entry)
 	}
@@ -81,7 +83,8 @@ func (f *Fold) Skip(ctx context.Context, log bus.Log) error {
 // Authentic returns nil if the ledger signed the last record, whose chain covers the others.
 func (f *Fold) Authentic(trust attest.Trust) error {
 	if f.State.Seq > 0 && trust.VerifyEntry(f.Last) != nil {
-		return fmt.Errorf("the log of %s does not bear the ledger's signature; r1 ledger verify says where it is damaged", f.Mission)
+		const format = "the log of %s does not bear the ledger's signature; r1 ledger verify says where it is damaged"
+		return fmt.Errorf(format, f.Mission)
 	}
 	return nil
 }

@@ -39,7 +39,8 @@ func Open(ctx context.Context, source Source, id string, saw Observer) (*Journal
 	j.ledger, _ = source.(Ledger)
 	j.fold.Saw = func(e Entry) {
 		close(j.changed)
-		j.copy, j.changed, j.positions = nil, make(chan struct{}), append(j.positions, e.Position)
+		j.copy, j.changed = nil, make(chan struct{})
+		j.positions = append(j.positions, e.Position)
 		if saw != nil {
 			saw(e, &j.fold.State)
 		}

@@ -1,7 +1,6 @@
 package mission
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
@@ -57,7 +56,8 @@ func (s *State) AdmitNamed(e contracts.Event, payload contracts.Payload) error {
 
 // Kept returns an error if the mission's blobs have been collected.
 func (s *State) Kept() error {
-	return require(!s.Collected, "r1 gc has dropped the files and replies of mission "+s.ID+"; only its log and receipts remain, so start a new mission")
+	return require(!s.Collected, "r1 gc has dropped the files and replies of mission "+s.ID+
+		"; only its log and receipts remain, so start a new mission")
 }
 
 // MayEmit returns nil if an event's role can ever produce it, in the log that it names.
@@ -116,8 +116,7 @@ func (s *State) admitWork(w Work, payload contracts.Payload) error {
 	}
 	switch p := payload.(type) {
 	case contracts.WorkStopped:
-		return require(slices.Contains([]contracts.Status{contracts.Blocked, contracts.OverBudget, contracts.Rejected, contracts.Failed}, p.Status),
-			"work cannot stop as "+string(p.Status))
+		return require(slices.Contains(stops, p.Status), "work cannot stop as "+string(p.Status))
 	case contracts.ModelRequested:
 		return s.afford(w, p)
 	case contracts.ModelReplied:
@@ -129,12 +128,14 @@ func (s *State) admitWork(w Work, payload contracts.Payload) error {
 	case contracts.PlanFrozen:
 		return CheckPlan(s.Spec, p.Plan)
 	case contracts.TaskOpened:
-		return require(ValidID(p.Task.ID) && s.Task(p.Task.ID) == nil && p.Task.After == nil && p.Task.Checks == nil && p.Task.Skill.Name == "",
+		bare := p.Task.After == nil && p.Task.Checks == nil && p.Task.Skill.Name == ""
+		return require(ValidID(p.Task.ID) && s.Task(p.Task.ID) == nil && bare,
 			"a repair needs a new ID, and brings no dependencies, checks or skill")
 	case contracts.PlanRevised:
 		return s.CheckSteps(p.Steps)
 	case contracts.StepsWatched:
-		return require(p.Entries >= 0 && p.Entries <= len(s.Job(Work{Kind: Implement, Task: w.Task}).Thread), "the detector cannot have read more than there is")
+		thread := s.Job(Work{Kind: Implement, Task: w.Task}).Thread
+		return require(p.Entries >= 0 && p.Entries <= len(thread), "the detector cannot have read more than there is")
 	case contracts.RuleFired:
 		return require(len(p.Findings) > 0, "a rule fires with its evidence")
 	case contracts.ProbesWritten:
@@ -144,8 +145,11 @@ func (s *State) admitWork(w Work, payload contracts.Payload) error {
 	case contracts.TaskRebased:
 		return s.onHead(p.Onto)
 	case contracts.TaskAccepted:
+		if err := s.onHead(p.Onto); err != nil {
+			return err
+		}
 		t := s.Task(w.Task)
-		return cmp.Or(s.onHead(p.Onto), require(t.Start != s.Head || p.Head.Tree == t.Latest.Tree, "the accepted tree is not the one that was judged"))
+		return require(t.Start != s.Head || p.Head.Tree == t.Latest.Tree, "the accepted tree is not the one that was judged")
 	case contracts.Verdict:
 		return s.admitVerdict(w, p)
 	}
@@ -180,7 +184,8 @@ func (s *State) onHead(commit string) error {
 func (s *State) admitOrder(payload contracts.Payload) error {
 	status := s.Status()
 	refusal := fmt.Sprintf("mission %s is %s", s.ID, status)
-	final := status == contracts.Verified || status == contracts.Cancelled || s.halt != nil && s.halt.Status == contracts.Cancelled
+	cancelled := status == contracts.Cancelled || s.halt != nil && s.halt.Status == contracts.Cancelled
+	final := status == contracts.Verified || cancelled
 	switch p := payload.(type) {
 	case contracts.MissionSealed:
 		end, over := s.Outcome()
@@ -192,22 +197,32 @@ func (s *State) admitOrder(payload contracts.Payload) error {
 	case contracts.MissionPaused, contracts.SkillsChanged:
 		return require(status == contracts.Running && !final, refusal)
 	case contracts.MissionResumed:
+		errs := []error{require(!final, refusal), checkBudget(p.Budget)}
 		if p.Answer != "" {
-			return errors.Join(require(!final, refusal), checkBudget(p.Budget), s.admitSteer(contracts.AgentSteered{Text: p.Answer}))
+			errs = append(errs, s.admitSteer(contracts.AgentSteered{Text: p.Answer}))
 		}
-		return errors.Join(require(!final, refusal), checkBudget(p.Budget))
+		return errors.Join(errs...)
 	case contracts.AgentSteered:
-		listening := require(s.Sealed == nil || s.AwaitsPlan(), refusal+"; "+howToSpeak(status))
-		return cmp.Or(require(!final, refusal), listening, s.admitSteer(p))
+		if final {
+			return errors.New(refusal)
+		}
+		if s.Sealed != nil && !s.AwaitsPlan() {
+			return errors.New(refusal + "; " + howToSpeak(status))
+		}
+		return s.admitSteer(p)
 	case contracts.PlanEdited:
-		return cmp.Or(require(!final, refusal), s.admitEdit(p))
+		if final {
+			return errors.New(refusal)
+		}
+		return s.admitEdit(p)
 	case contracts.MissionCancelled:
 		return require(!final, refusal)
 	case contracts.ReviewDecided:
 		if status != contracts.NeedsReview {
 			return errors.New(refusal + ", and only one that needs review can be approved or rejected")
 		}
-		return require(p.By != "" && p == s.Decision(p.By, p.Approved, p.Reason), "a decision names its author, and the tree and contract under review")
+		return require(p.By != "" && p == s.Decision(p.By, p.Approved, p.Reason),
+			"a decision names its author, and the tree and contract under review")
 	}
 	return fmt.Errorf("%s must name its work", payload.EventType())
 }

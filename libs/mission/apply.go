@@ -74,7 +74,8 @@ func (s *State) applyOrder(e contracts.Event, payload contracts.Payload) {
 		if s.Status() != contracts.Running || p.Isolation.Sandbox != "" {
 			s.eachJob(s.forfeit)
 		}
-		s.Paused, s.Sealed, s.halt, s.Budget = false, nil, nil, p.Budget
+		s.Paused, s.Budget = false, p.Budget
+		s.Sealed, s.halt = nil, nil
 		clear(s.Windows) // The server may have been given a larger one.
 		clear(s.down)
 		s.say(contracts.AgentSteered{By: p.By, Text: p.Answer})
@@ -90,7 +91,9 @@ func (s *State) applyOrder(e contracts.Event, payload contracts.Payload) {
 		s.halt = &contracts.WorkStopped{Status: contracts.Cancelled, Reason: "cancelled by " + p.By}
 		s.eachJob(s.forfeit)
 	case contracts.ReviewDecided:
-		s.Sealed, s.reviews[p.Tree], s.planApproved = nil, p, s.planApproved || p.Approved && p.Tree == ""
+		s.Sealed = nil
+		s.reviews[p.Tree] = p
+		s.planApproved = s.planApproved || p.Approved && p.Tree == ""
 		s.noteDecision(p)
 		if !p.Approved {
 			s.halt = &contracts.WorkStopped{Status: contracts.Rejected, Reason: rejection(p).Message}
@@ -104,16 +107,20 @@ func (s *State) applyOrder(e contracts.Event, payload contracts.Payload) {
 }
 
 func (s *State) submit(e contracts.Event, p contracts.MissionSubmitted) {
-	s.ID, s.By, s.Started, s.TraceParent, s.packed = e.Mission, p.By, e.Time, e.TraceParent, map[contracts.Digest]bool{}
-	s.Spec, s.Budget, s.Checkout, s.SkillDirs = p.Spec, p.Spec.Budget, p.Checkout, p.SkillDirs
-	s.Request, s.Used.Isolation = p.Request, []contracts.Isolation{}
+	s.ID, s.Started, s.TraceParent = e.Mission, e.Time, e.TraceParent
+	s.By, s.Request = p.By, p.Request
+	s.Spec, s.Budget = p.Spec, p.Spec.Budget
+	s.Checkout, s.SkillDirs = p.Checkout, p.SkillDirs
+	s.Used.Isolation = []contracts.Isolation{}
+	s.packed = map[contracts.Digest]bool{}
 	s.chose(p.By, p.Isolation)
 	s.useSkills(p.Skills, p.Library)
 	s.Head = s.keep(p.Spec.Base)
 	if p.Spec.Change != nil {
 		s.Head = s.keep(*p.Spec.Change)
 	}
-	s.LastCall, s.Windows, s.Probed = map[string]float64{}, map[string]int{}, map[string]contracts.ProbesRun{}
+	s.LastCall, s.Windows = map[string]float64{}, map[string]int{}
+	s.Probed = map[string]contracts.ProbesRun{}
 	s.down = map[string]time.Time{}
 	s.jobs, s.verdicts = map[string]Job{}, map[verdictKey]Signed{}
 	s.evidence, s.reviews = map[evidenceKey]contracts.CheckResult{}, map[string]contracts.ReviewDecided{}
@@ -172,7 +179,10 @@ func (s *State) applyConversation(job *Job, w Work, e contracts.Event, payload c
 		}
 		if p.Fallback != "" {
 			s.down[p.Model] = e.Time
-			s.fallbacks = appendNew(s.fallbacks, contracts.WhyNot{Kind: contracts.Downgraded, By: s.By, What: "the model " + p.Model, Why: "it was down, so " + p.Fallback + " took over"})
+			s.fallbacks = appendNew(s.fallbacks, contracts.WhyNot{
+				Kind: contracts.Downgraded, By: s.By,
+				What: "the model " + p.Model, Why: "it was down, so " + p.Fallback + " took over",
+			})
 		}
 	case contracts.ModelConsulted:
 		s.charge(e.Time, w, contracts.Spend{Model: p.Model, Cost: p.Cost})
@@ -245,7 +255,8 @@ func (s *State) applyProgress(job *Job, w Work, e contracts.Event, payload contr
 	case contracts.ProbesRun:
 		s.Probed[w.Tree] = p
 	case contracts.TaskClaimed:
-		t.Claim, t.Latest, t.Summary = &Claim{TaskClaimed: p}, s.keep(p.Snapshot), p.Summary
+		t.Claim, t.Summary = &Claim{TaskClaimed: p}, p.Summary
+		t.Latest = s.keep(p.Snapshot)
 		t.noteCaveats(p)
 		t.LeftOut = p.LeftOut
 		if t.Skill.Name == "" { // Another agent program may get to a claim with no call through r1.
@@ -267,12 +278,16 @@ func (s *State) applyProgress(job *Job, w Work, e contracts.Event, payload contr
 		implementer := s.jobs[name]
 		implementer.Thread = append(implementer.Thread, answer(t.Claim, p.Message))
 		s.jobs[name] = implementer
-		t.Start, t.Latest, t.Claim, t.Refused, t.Rebased, t.History = s.Head, s.keep(p.Snapshot), nil, nil, true, ""
+		t.Start, t.Latest = s.Head, s.keep(p.Snapshot)
+		t.Claim, t.Refused, t.History = nil, nil, ""
+		t.Rebased = true
 	case contracts.TaskAccepted:
 		s.answered = append(s.answered, s.account(t, "accepted"))
-		t.Accepted, t.Claim, s.Head = true, nil, s.keep(p.Head)
+		t.Accepted, t.Claim = true, nil
+		s.Head = s.keep(p.Head)
 		if first := s.Task(t.Redoes); first != nil {
-			first.Accepted, first.Start, first.Latest, first.Summary = true, t.Start, t.Latest, t.Summary
+			first.Accepted, first.Summary = true, t.Summary
+			first.Start, first.Latest = t.Start, t.Latest
 		}
 	}
 }
@@ -329,7 +344,8 @@ func (s *State) useSkills(skills []contracts.Skill, library contracts.Digest) {
 }
 
 func (s *State) used(skill contracts.Skill) {
-	if !slices.ContainsFunc(s.Used.Skills, func(used contracts.Skill) bool { return used.Name == skill.Name && used.Digest == skill.Digest }) {
+	same := func(used contracts.Skill) bool { return used.Name == skill.Name && used.Digest == skill.Digest }
+	if !slices.ContainsFunc(s.Used.Skills, same) {
 		s.Used.Skills = append(s.Used.Skills, skill)
 	}
 }

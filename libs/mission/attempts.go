@@ -57,7 +57,8 @@ func (a Attempt) faults() (weight int) {
 			weight += 2 * maxFindings
 		}
 	}
-	if slices.ContainsFunc(a.Findings, func(f contracts.Finding) bool { return f.Rule == "reviewer" }) { // It got past the checks.
+	pastTheChecks := slices.ContainsFunc(a.Findings, func(f contracts.Finding) bool { return f.Rule == "reviewer" })
+	if pastTheChecks {
 		return len(reasons(a.Findings, contracts.Refuse))
 	}
 	return weight
@@ -72,7 +73,8 @@ func (t Task) hopeless() string {
 		if a.Snapshot.Tree == t.Latest.Tree {
 			same++
 		}
-		if slices.ContainsFunc(a.Findings, func(f contracts.Finding) bool { return f.Rule == HiddenFailed && f.Severity == contracts.Refuse }) {
+		refusesHidden := func(f contracts.Finding) bool { return f.Rule == HiddenFailed && f.Severity == contracts.Refuse }
+		if slices.ContainsFunc(a.Findings, refusesHidden) {
 			hidden[a.Snapshot.Tree] = true
 		}
 		if gone, _, _ := Compare(t.Refused[max(0, i-1)].Findings, a.Findings); gone > 0 || i == 0 {

@@ -100,7 +100,8 @@ func (s *State) Outgrown() string {
 		return ""
 	}
 	var flags []string
-	if usd := s.Cost.USD + float64(n)*(leastInput*model.Price.Input+leastOutput*model.Price.Output)/1e6; usd > s.Budget.USD {
+	perTask := model.Price.Cost(contracts.Usage{Input: leastInput, Output: leastOutput})
+	if usd := s.Cost.USD + float64(n)*perTask; usd > s.Budget.USD {
 		flags = append(flags, fmt.Sprintf("--budget-usd %.4g", math.Ceil(usd*100)/100))
 	}
 	if turns := s.Turns + n*leastTurns; turns > s.Budget.Turns {
@@ -112,5 +113,6 @@ func (s *State) Outgrown() string {
 	if flags == nil {
 		return ""
 	}
-	return fmt.Sprintf("the plan outgrows the budget: %d tasks are likely to need at least %s; if it runs out, you get the accepted tasks, and r1 resume carries on", n, strings.Join(flags, " "))
+	return fmt.Sprintf("the plan outgrows the budget: %d tasks are likely to need at least %s; "+
+		"if it runs out, you get the accepted tasks, and r1 resume carries on", n, strings.Join(flags, " "))
 }

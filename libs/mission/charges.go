@@ -27,7 +27,8 @@ func addCost(a, b contracts.Cost) contracts.Cost {
 // forfeit counts a call whose reply will never be recorded at its reservation.
 func (s *State) forfeit(job *Job) {
 	if job.Call != nil {
-		s.charge(job.called, job.work, contracts.Spend{Model: job.Call.Model, Lost: 1, Cost: contracts.Cost{USD: job.Call.ReserveUSD}})
+		reserved := contracts.Cost{USD: job.Call.ReserveUSD}
+		s.charge(job.called, job.work, contracts.Spend{Model: job.Call.Model, Lost: 1, Cost: reserved})
 		job.Call = nil
 	}
 }
@@ -51,7 +52,10 @@ func Sum(charges []Charge, key func(contracts.Spend) contracts.Spend) []contract
 			index[k], lines = len(lines), append(lines, k)
 		}
 		line := &lines[index[k]]
-		line.Calls, line.Failed, line.Lost, line.Cost = line.Calls+c.Calls, line.Failed+c.Failed, line.Lost+c.Lost, addCost(line.Cost, c.Cost)
+		line.Calls += c.Calls
+		line.Failed += c.Failed
+		line.Lost += c.Lost
+		line.Cost = addCost(line.Cost, c.Cost)
 	}
 	return lines
 }

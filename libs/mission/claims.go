@@ -1,6 +1,7 @@
 package mission
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -11,7 +12,8 @@ import (
 // account describes a task's claim, and what the gate has made of it.
 func (s *State) account(t *Task, answer string) contracts.Claim {
 	gate := s.Gate(t.ID)
-	c := contracts.Claim{Task: t.ID, Said: t.Claim.Summary.Preview, Tree: t.Claim.Snapshot.Tree, Answer: answer, Verified: s.verified(gate)}
+	c := contracts.Claim{Task: t.ID, Said: t.Claim.Summary.Preview, Tree: t.Claim.Snapshot.Tree, Answer: answer}
+	c.Verified = s.verified(gate)
 	j := s.Judge(gate)
 	c.Reasons = reasons(j.Findings, contracts.Refuse)
 	if j.Challenge {
@@ -34,7 +36,11 @@ func (s *State) verified(g Gate) (lines []string) {
 		if i < 0 {
 			continue
 		}
-		line := text.Line(DescribeCheck(checks[i]), 200) + map[bool]string{true: " passed", false: " failed"}[r.Passed]
+		outcome := " failed"
+		if r.Passed {
+			outcome = " passed"
+		}
+		line := text.Line(DescribeCheck(checks[i]), 200) + outcome
 		if r.Runners != nil {
 			line += fmt.Sprintf(" (%s)", r.Tests)
 		}
@@ -58,8 +64,11 @@ func (s *State) claims() []contracts.Claim {
 	}
 	if gate := s.Gate(""); s.Spec.Change != nil {
 		j := s.Judge(gate)
-		answer := map[contracts.Result]string{"": "not judged", contracts.Refuse: "refused", contracts.Review: "accepted", contracts.Pass: "accepted"}[j.Result]
-		all = append(all, contracts.Claim{Said: s.Spec.Goal.Preview, Tree: gate.To.Tree, Answer: answer, Verified: s.verified(gate), Reasons: reasons(j.Findings, contracts.Refuse)})
+		answers := map[contracts.Result]string{"": "not judged", contracts.Refuse: "refused"}
+		all = append(all, contracts.Claim{
+			Said: s.Spec.Goal.Preview, Tree: gate.To.Tree, Answer: cmp.Or(answers[j.Result], "accepted"),
+			Verified: s.verified(gate), Reasons: reasons(j.Findings, contracts.Refuse),
+		})
 	}
 	return all
 }

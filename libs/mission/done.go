@@ -32,7 +32,8 @@ func Done(id string, c contracts.Contract, tree string, events []contracts.Event
 		switch p := payload.(type) {
 		case contracts.Verdict:
 			_, seen := verdicts[e.Role()]
-			if !seen && p.Scope == contracts.MissionScope && p.Contract == digest && p.Base == c.Spec.Base.Commit && p.Tree == tree {
+			onThis := p.Contract == digest && p.Base == c.Spec.Base.Commit && p.Tree == tree
+			if !seen && p.Scope == contracts.MissionScope && onThis {
 				verdicts[e.Role()] = p
 			}
 		case contracts.ReviewDecided:
@@ -52,7 +53,9 @@ func Done(id string, c contracts.Contract, tree string, events []contracts.Event
 	return decide(c, verdicts, approved, planApproved)
 }
 
-func decide(c contracts.Contract, verdicts map[contracts.Role]contracts.Verdict, approved, planApproved bool) (contracts.Status, []string) {
+func decide(
+	c contracts.Contract, verdicts map[contracts.Role]contracts.Verdict, approved, planApproved bool,
+) (contracts.Status, []string) {
 	var refusals, missing, doubts []string
 	for _, role := range Judges {
 		switch v, ok := verdicts[role]; {
@@ -94,5 +97,6 @@ func explain(role contracts.Role, v contracts.Verdict) []string {
 
 // showsGoal reports whether a check is the operator's measure of the goal.
 func showsGoal(c contracts.Check, planApproved bool) bool {
-	return (c.Origin == contracts.FromUser || c.Origin == contracts.FromR1 || c.Origin == contracts.FromPlanner && planApproved) && !c.Advisory && !c.NoWorse
+	approved := c.Origin == contracts.FromPlanner && planApproved
+	return (c.Origin == contracts.FromUser || c.Origin == contracts.FromR1 || approved) && !c.Advisory && !c.NoWorse
 }

@@ -22,18 +22,21 @@ func (s *State) admitEdit(p contracts.PlanEdited) error {
 		return errors.New("the plan has changed since it was read; read it again")
 	}
 	errs := []error{
-		require(len(p.Plan.Tasks) > 0, "the plan has no tasks; to drop them all, cancel the mission"), CheckTasks(p.Plan.Tasks),
+		require(len(p.Plan.Tasks) > 0, "the plan has no tasks; to drop them all, cancel the mission"),
+		CheckTasks(p.Plan.Tasks),
 		checkSetup(s.Spec, p.Plan),
 	}
 	for _, t := range s.Plan.Tasks {
 		kept := slices.ContainsFunc(p.Plan.Tasks, func(now contracts.Task) bool { return reflect.DeepEqual(now, t) })
-		errs = append(errs, require(kept || !s.Task(t.ID).Accepted, "task "+t.ID+" has been accepted, so it must stay as it is"))
+		stays := kept || !s.Task(t.ID).Accepted
+		errs = append(errs, require(stays, "task "+t.ID+" has been accepted, so it must stay as it is"))
 	}
 	seen := map[string]bool{}
 	for _, t := range p.Plan.Tasks {
 		was := s.Task(t.ID)
 		errs = append(errs, require(was == nil || s.planned(t.ID), "the ID "+t.ID+" is taken"),
-			require(t.Skill.Name == "" && s.Spec.Models.Implementer != nil || was != nil && was.Skill == t.Skill, "task "+t.ID+" must keep the skill, or the model, that does it"))
+			require(t.Skill.Name == "" && s.Spec.Models.Implementer != nil || was != nil && was.Skill == t.Skill,
+				"task "+t.ID+" must keep the skill, or the model, that does it"))
 	}
 	for _, c := range AllChecks(contracts.Contract{Spec: s.Spec, Plan: p.Plan}) {
 		errs, seen[c.ID] = append(errs, require(!seen[c.ID], "two checks have the ID "+c.ID)), true
@@ -47,14 +50,16 @@ func (s *State) planned(id string) bool {
 
 // edit puts a new plan in force. A task that stays keeps its work, and one that changed is judged anew.
 func (s *State) edit(p contracts.PlanEdited) {
-	s.edits = append(s.edits, contracts.WhyNot{Kind: contracts.Overridden, By: p.By, What: "the plan", Why: describeEdit(s.Plan, p.Plan)})
+	how := describeEdit(s.Plan, p.Plan)
+	s.edits = append(s.edits, contracts.WhyNot{Kind: contracts.Overridden, By: p.By, What: "the plan", Why: how})
 	now := AllChecks(contracts.Contract{Spec: s.Spec, Plan: p.Plan})
 	for _, c := range AllChecks(s.Contract) {
 		if !slices.Contains(now, c) {
 			maps.DeleteFunc(s.evidence, func(key evidenceKey, _ contracts.CheckResult) bool { return key.check == c.ID })
 		}
 	}
-	maps.DeleteFunc(s.verdicts, func(key verdictKey, _ Signed) bool { return key.task == "" || !s.Task(key.task).Accepted })
+	outdated := func(key verdictKey, _ Signed) bool { return key.task == "" || !s.Task(key.task).Accepted }
+	maps.DeleteFunc(s.verdicts, outdated)
 	clear(s.reviews)
 	var tasks []Task
 	for _, planned := range p.Plan.Tasks {
@@ -64,7 +69,9 @@ func (s *State) edit(p contracts.PlanEdited) {
 		}
 		t.Task = planned
 		if !t.Accepted {
-			t.Whole, t.Retry, t.replanned = len(p.Plan.Tasks) == 1, "", t.replanned || t.Retry != ""
+			t.Whole = len(p.Plan.Tasks) == 1
+			t.replanned = t.replanned || t.Retry != ""
+			t.Retry = ""
 		}
 		tasks = append(tasks, t)
 	}
@@ -81,14 +88,16 @@ func (s *State) edit(p contracts.PlanEdited) {
 	}
 	s.Digest = contractDigest(s.Contract)
 	s.measure()
-	s.Sealed, s.halt, s.Paused = nil, nil, !s.AwaitsPlan() // One that awaits approval is sealed again, on the new contract.
+	s.Sealed, s.halt = nil, nil
+	s.Paused = !s.AwaitsPlan() // One that awaits approval is sealed again, on the new contract.
 }
 
 func describeEdit(from, to contracts.Plan) string {
 	changes := map[string][]string{}
 	for _, t := range from.Tasks {
 		if i := slices.IndexFunc(to.Tasks, func(now contracts.Task) bool { return now.ID == t.ID }); i < 0 {
-			changes["dropped"] = append(changes["dropped"], fmt.Sprintf("%s (%s)", t.ID, text.Line(text.FirstLine(t.Goal.Preview), 60)))
+			title := text.Line(text.FirstLine(t.Goal.Preview), 60)
+			changes["dropped"] = append(changes["dropped"], fmt.Sprintf("%s (%s)", t.ID, title))
 		} else if !reflect.DeepEqual(t, to.Tasks[i]) {
 			changes["changed"] = append(changes["changed"], t.ID)
 		}

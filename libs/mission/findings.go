@@ -33,7 +33,8 @@ func shorten(findings []contracts.Finding) []contracts.Finding {
 		return slices.Index(severities, a.Severity) - slices.Index(severities, b.Severity)
 	})
 	if rest := len(findings) - maxFindings; rest > 0 {
-		more := contracts.Finding{Rule: "more", Severity: findings[maxFindings].Severity, Message: fmt.Sprintf("and %d more findings", rest)}
+		message := fmt.Sprintf("and %d more findings", rest)
+		more := contracts.Finding{Rule: "more", Severity: findings[maxFindings].Severity, Message: message}
 		findings = append(findings[:maxFindings], more)
 	}
 	for i, f := range findings {
@@ -92,6 +93,7 @@ const (
 // newNotes returns the notes that were not open before.
 func newNotes(before, now []contracts.Finding) []contracts.Finding {
 	return slices.DeleteFunc(slices.Clone(now), func(f contracts.Finding) bool {
-		return slices.ContainsFunc(before, func(old contracts.Finding) bool { return old.File == f.File && old.Message == f.Message })
+		same := func(old contracts.Finding) bool { return old.File == f.File && old.Message == f.Message }
+		return slices.ContainsFunc(before, same)
 	})
 }

@@ -11,7 +11,8 @@ import (
 func (s *State) Fork() contracts.Spec {
 	spec := s.Spec
 	spec.Aim = cmp.Or(spec.Aim, contracts.AimGoal) // A fork is a new mission, even if this one is of format 1.
-	spec.Tasks, spec.Checks, spec.Budget, spec.Models.Planner = s.Plan.Tasks, slices.Concat(spec.Checks, s.Plan.Checks), s.Budget, nil
+	spec.Tasks, spec.Checks = s.Plan.Tasks, slices.Concat(spec.Checks, s.Plan.Checks)
+	spec.Budget, spec.Models.Planner = s.Budget, nil
 	spec.ConfirmPlan, spec.Growth = false, (contracts.Growth{})
 	if s.Plan.Setup != nil {
 		spec.Setup = contracts.Setup{Commands: s.Plan.Setup}
@@ -24,7 +25,10 @@ func (s *State) Fork() contracts.Spec {
 	}
 	spec.Fork = &contracts.Fork{Mission: s.ID, Head: bare(s.Head), Words: s.Words}
 	for i, t := range s.Tasks {
-		forked := contracts.ForkedTask{ID: t.ID, Start: bare(t.Start), Latest: bare(t.Latest), Accepted: t.Accepted, Summary: t.Summary, Conversation: t.Inherited}
+		forked := contracts.ForkedTask{
+			ID: t.ID, Start: bare(t.Start), Latest: bare(t.Latest),
+			Accepted: t.Accepted, Summary: t.Summary, Conversation: t.Inherited,
+		}
 		forked.Caveats, forked.LeftOut = t.Caveats, t.LeftOut
 		if t.Dropped {
 			continue
@@ -48,7 +52,8 @@ func (s *State) Doubts(t Task) []contracts.Finding {
 	if !judged || t.Whole {
 		return t.doubts
 	}
-	return slices.DeleteFunc(slices.Clone(v.Findings), func(f contracts.Finding) bool { return f.Severity != contracts.Review })
+	noDoubt := func(f contracts.Finding) bool { return f.Severity != contracts.Review }
+	return slices.DeleteFunc(slices.Clone(v.Findings), noDoubt)
 }
 
 // inheritWords gives a fork what operators had said, the rejections that it must answer, and then its hint.
@@ -81,8 +86,11 @@ func (s *State) inherit(fork *contracts.Fork) {
 			s.Tasks = append(s.Tasks, Task{Task: contracts.Task{ID: f.ID, Goal: *f.Repair}, Whole: true})
 		}
 		if t := s.Task(f.ID); t != nil {
-			t.Start, t.Latest, t.Accepted, t.Summary, t.doubts, t.Inherited = f.Start, f.Latest, f.Accepted, f.Summary, f.Doubts, f.Conversation
-			t.Caveats, t.caveatsOn, t.LeftOut = f.Caveats, f.Latest.Tree, f.LeftOut
+			t.Start, t.Latest = f.Start, f.Latest
+			t.Accepted, t.Summary = f.Accepted, f.Summary
+			t.Caveats, t.caveatsOn = f.Caveats, f.Latest.Tree
+			t.doubts, t.LeftOut = f.Doubts, f.LeftOut
+			t.Inherited = f.Conversation
 		}
 	}
 }

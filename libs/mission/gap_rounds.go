@@ -171,14 +171,17 @@ func (s *State) goBack(t *Task, why string) {
 	}
 	if before == nil {
 		t.Accepted, t.Dropped = true, true
-		t.Latest, t.Claim, t.Summary, t.Caveats = t.Start, nil, contracts.Text{}, nil
+		t.Latest, t.Claim = t.Start, nil
+		t.Summary, t.Caveats = contracts.Text{}, nil
 		t.Watched.Notes = nil
 		return
 	}
 	claim := *before.Claim
 	claim.Call, claim.Restored = openCall, true // The call that made the claim has had its answer.
-	t.Claim, t.Latest, t.History, t.Refused = &claim, before.Latest, before.History, before.Refused
-	t.Summary, t.Caveats, t.caveatsOn = before.Summary, before.Caveats, before.caveatsOn
+	t.Claim, t.Summary = &claim, before.Summary
+	t.Latest, t.History = before.Latest, before.History
+	t.Caveats, t.caveatsOn = before.Caveats, before.caveatsOn
+	t.Refused = before.Refused
 	t.LeftOut = before.LeftOut
 	t.Watched.Tree, t.Watched.Notes = before.Watched.Tree, before.Watched.Notes
 }

@@ -110,7 +110,8 @@ func (s *State) Judge(g Gate) Judgment {
 		if g.Task.Claim.Screened == nil {
 			return Judgment{Next: Screen}
 		}
-		phrases = slices.DeleteFunc(slices.Clone(g.Task.Claim.Screened.Findings), func(f contracts.Finding) bool { return f.Severity != contracts.Refuse })
+		harmless := func(f contracts.Finding) bool { return f.Severity != contracts.Refuse }
+		phrases = slices.DeleteFunc(slices.Clone(g.Task.Claim.Screened.Findings), harmless)
 	}
 	if d, ok := s.reviews[g.To.Tree]; ok && !d.Approved {
 		findings = append(findings, rejection(d))
@@ -128,7 +129,8 @@ func (s *State) Judge(g Gate) Judgment {
 		if stage == Critique && s.handsBackGaps(g) {
 			return Judgment{Result: contracts.Refuse, Findings: Gaps(findings), Gaps: true}
 		}
-		if _, probed := s.Probed[g.To.Tree]; stage == Critique && !probed && g.Scope == contracts.MissionScope && s.Spec.Models.Critic != nil {
+		_, probed := s.Probed[g.To.Tree]
+		if stage == Critique && !probed && g.Scope == contracts.MissionScope && s.Spec.Models.Critic != nil {
 			return Judgment{Next: Probe}
 		}
 		v, ok := s.Verdict(stage.Role(), g)

@@ -20,7 +20,8 @@ const (
 type whyNots []contracts.WhyNot
 
 func (list *whyNots) add(kind contracts.Shortfall, by, what, why string) {
-	*list = appendNew(*list, contracts.WhyNot{Kind: kind, What: text.Line(what, maxMessage), Why: text.Line(why, maxMessage), By: by})
+	what, why = text.Line(what, maxMessage), text.Line(why, maxMessage)
+	*list = appendNew(*list, contracts.WhyNot{Kind: kind, What: what, Why: why, By: by})
 }
 
 // Honesty accounts for a mission that ends, or now stands, at a tree.
@@ -39,7 +40,8 @@ func (s *State) Honesty(result contracts.Snapshot) contracts.Honesty {
 
 // Overrides returns what operators have overridden so far.
 func (s *State) Overrides() []contracts.WhyNot {
-	return slices.DeleteFunc(s.Honesty(s.Head).WhyNot, func(w contracts.WhyNot) bool { return w.Kind != contracts.Overridden })
+	other := func(w contracts.WhyNot) bool { return w.Kind != contracts.Overridden }
+	return slices.DeleteFunc(s.Honesty(s.Head).WhyNot, other)
 }
 
 // undone lists the work and the checks that did not happen.
@@ -54,7 +56,8 @@ func (s *State) undone(list *whyNots, gate Gate) {
 	for _, c := range AllChecks(s.Contract) {
 		i := slices.IndexFunc(verdict.Checks, func(r contracts.CheckResult) bool { return r.Check == c.ID })
 		if i < 0 {
-			list.add(contracts.Skipped, byNobody, "check "+DescribeCheck(c), "the result was refused, or the mission stopped, before it ran")
+			const why = "the result was refused, or the mission stopped, before it ran"
+			list.add(contracts.Skipped, byNobody, "check "+DescribeCheck(c), why)
 		} else if n := verdict.Checks[i].Tests.Skipped; n > 0 {
 			list.add(contracts.Skipped, byRule, text.Count(n, "test")+" of check "+DescribeCheck(c), "the suite skips them")
 		}
@@ -129,7 +132,8 @@ func (s *State) waived(list *whyNots) {
 		list.add(contracts.Overridden, s.By, "anti-truncation", "--no-antitrunc-enforce made its findings advisory")
 	}
 	if f := spec.PlanFile; f != nil && f.Ticked+f.Optional > 0 {
-		list.add(contracts.Skipped, s.By, text.Count(f.Ticked+f.Optional, "item")+" of "+f.Name, fmt.Sprintf("%d were already ticked, and %d are optional", f.Ticked, f.Optional))
+		why := fmt.Sprintf("%d were already ticked, and %d are optional", f.Ticked, f.Optional)
+		list.add(contracts.Skipped, s.By, text.Count(f.Ticked+f.Optional, "item")+" of "+f.Name, why)
 	}
 	for _, name := range spec.KnownFailures {
 		list.add(contracts.Overridden, s.By, "test "+name, "known_failures lets it go on failing")
@@ -146,16 +150,19 @@ func (s *State) waived(list *whyNots) {
 	}
 	for _, g := range grant.List(spec.Grants) {
 		if g.Kind == grant.Endpoint {
-			list.add(contracts.Downgraded, s.By, "shared state", "every command could reach "+g.String()+", so runs may have swayed each other")
+			why := "every command could reach " + g.String() + ", so runs may have swayed each other"
+			list.add(contracts.Downgraded, s.By, "shared state", why)
 		} else {
 			list.add(contracts.Downgraded, s.By, "the sandbox", "it was given "+g.String())
 		}
 	}
 	if FromProse(spec) && s.Digest != "" && !spec.ConfirmPlan {
-		list.add(contracts.Skipped, s.By, "approval of the plan", "a model drew its items from "+spec.PlanFile.Name+", and nobody confirmed them")
+		why := "a model drew its items from " + spec.PlanFile.Name + ", and nobody confirmed them"
+		list.add(contracts.Skipped, s.By, "approval of the plan", why)
 	}
 	if f := spec.Fork; f != nil {
-		list.add(contracts.Skipped, s.By, fmt.Sprintf("the first %s", text.Count(f.Step, "step")), "they were taken over from mission "+f.Mission+", which holds their cost and claims")
+		why := "they were taken over from mission " + f.Mission + ", which holds their cost and claims"
+		list.add(contracts.Skipped, s.By, "the first "+text.Count(f.Step, "step"), why)
 		if f.Hint != "" {
 			s.passedOn(list, s.By, "it was given the hint: ", f.Hint)
 		}

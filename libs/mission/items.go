@@ -17,7 +17,10 @@ const (
 
 // taskState says how far a task has got, and what shows it.
 func (s *State) taskState(t Task) contracts.TaskState {
-	state := contracts.TaskState{ID: t.ID, Goal: t.Goal.Preview, State: "waiting", Evidence: "open", Claim: t.Summary.Preview, After: t.After, Tests: t.Tests}
+	state := contracts.TaskState{
+		ID: t.ID, Goal: t.Goal.Preview, After: t.After, Tests: t.Tests,
+		State: "waiting", Evidence: "open", Claim: t.Summary.Preview,
+	}
 	if !t.Accepted {
 		_, state.Why = s.whyOpen(t)
 		if t.Start.Commit != "" {
@@ -49,7 +52,8 @@ func (s *State) whyOpen(t Task) (by, why string) {
 	case s.AwaitsPlan():
 		return byNobody, "the plan has not been approved"
 	case !s.ready(t):
-		return byNobody, "it waits for " + strings.Join(slices.DeleteFunc(slices.Clone(t.After), func(id string) bool { return s.Task(id).Accepted }), ", ")
+		open := slices.DeleteFunc(slices.Clone(t.After), func(id string) bool { return s.Task(id).Accepted })
+		return byNobody, "it waits for " + strings.Join(open, ", ")
 	}
 	return byNobody, "it has not been finished"
 }

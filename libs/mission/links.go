@@ -83,7 +83,8 @@ func (l *Links) Note(e contracts.Event, payload contracts.Payload, address contr
 	w := ParseWork(e.Work)
 	keys, tree := []string{"any", e.Work, e.Type + "/" + e.Work, e.Type + "/" + w.Task}, ""
 	switch p := payload.(type) {
-	case contracts.MissionSubmitted, contracts.PlanFrozen, contracts.PlanEdited, contracts.PlanRevised, contracts.TaskAccepted, contracts.TaskOpened:
+	case contracts.MissionSubmitted, contracts.PlanFrozen, contracts.PlanEdited, contracts.PlanRevised,
+		contracts.TaskAccepted, contracts.TaskOpened:
 		keys = append(keys, "advance")
 	case contracts.MissionPaused, contracts.MissionSealed:
 		keys = append(keys, "halt")

@@ -26,7 +26,9 @@ var (
 func (s *story) event(role contracts.Role, w Work, epoch int, p contracts.Payload) contracts.Event {
 	data, _ := json.Marshal(p)
 	s.now = s.now.Add(time.Second)
-	return contracts.Event{Mission: "m", Source: role.Source(), Type: p.EventType(), Data: data, Work: w.String(), Epoch: epoch, Time: s.now}
+	return contracts.Event{
+		Mission: "m", Source: role.Source(), Type: p.EventType(), Data: data, Work: w.String(), Epoch: epoch, Time: s.now,
+	}
 }
 
 func (s *story) try(role contracts.Role, w Work, epoch int, p contracts.Payload) error {
@@ -64,7 +66,8 @@ func begin(t *testing.T) *story {
 	s.order(contracts.MissionSubmitted{Spec: contracts.Spec{
 		Goal: goal, Base: contracts.Snapshot{Commit: "c0", Tree: "t0"}, Tasks: OneTask(goal), Parallel: 1,
 		Checks: []contracts.Check{{ID: "1", Origin: contracts.FromUser}},
-		Budget: contracts.Budget{USD: 1, Minutes: 1, Turns: 5}, Models: contracts.Models{Implementer: &contracts.Model{}, Critic: &contracts.Model{}},
+		Budget: contracts.Budget{USD: 1, Minutes: 1, Turns: 5},
+		Models: contracts.Models{Implementer: &contracts.Model{}, Critic: &contracts.Model{}},
 	}})
 	s.do(Work{Kind: Plan}, contracts.PlanFrozen{Plan: contracts.Plan{Tasks: s.Spec.Tasks}})
 	s.do(Work{Kind: Baseline}, contracts.BaselineRecorded{})
@@ -121,7 +124,9 @@ func TestDoneNeedsEachVerdictOnThisTree(t *testing.T) {
 		"another mission":  func() (contracts.Status, []string) { return Done("n", s.Contract, "t1", proof) },
 		"another contract": func() (contracts.Status, []string) { return Done("m", other, "t1", proof) },
 		"a missing judge":  func() (contracts.Status, []string) { return Done("m", s.Contract, "t1", proof[1:]) },
-		"the wrong signer": func() (contracts.Status, []string) { return Done("m", s.Contract, "t1", append(proof[1:], forged)) },
+		"the wrong signer": func() (contracts.Status, []string) {
+			return Done("m", s.Contract, "t1", append(proof[1:], forged))
+		},
 	} {
 		if status, _ := done(); status != contracts.Rejected {
 			t.Errorf("%s: %s", name, status)
@@ -146,7 +151,9 @@ func TestOnlyAReviewCanBeApproved(t *testing.T) {
 func TestRolesCannotSpeakForEachOther(t *testing.T) {
 	s := begin(t)
 	s.do(implement)
-	for _, p := range []contracts.Payload{s.verdict(contracts.Pass), contracts.TaskAccepted{}, contracts.CheckFinished{}, contracts.MissionSealed{}} {
+	for _, p := range []contracts.Payload{
+		s.verdict(contracts.Pass), contracts.TaskAccepted{}, contracts.CheckFinished{}, contracts.MissionSealed{},
+	} {
 		for _, w := range []Work{implement, {Verify, "main", "t0"}, {}} {
 			if s.try(contracts.Executor, w, 1, p) == nil {
 				t.Errorf("the executor emitted %s for %q", p.EventType(), w)
@@ -158,11 +165,14 @@ func TestRolesCannotSpeakForEachOther(t *testing.T) {
 	s.do(Work{Screen, "main", "t1"}, contracts.ClaimScreened{})
 	s.do(Work{Verify, "main", "t1"})
 	for _, role := range contracts.Roles() {
-		if err := s.Admit(s.event(role, Work{Verify, "main", "t1"}, 1, s.verdict(contracts.Pass)), s.verdict(contracts.Pass)); (err == nil) != (role == contracts.Verifier) {
+		pass := s.verdict(contracts.Pass)
+		err := s.Admit(s.event(role, Work{Verify, "main", "t1"}, 1, pass), pass)
+		if (err == nil) != (role == contracts.Verifier) {
 			t.Errorf("the verifier's verdict from the %s: %v", role, err)
 		}
 	}
-	if s.try(contracts.Ledger, Work{}, 0, contracts.MissionSealed{Ending: contracts.Ending{Status: contracts.Verified}}) == nil {
+	verified := contracts.MissionSealed{Ending: contracts.Ending{Status: contracts.Verified}}
+	if s.try(contracts.Ledger, Work{}, 0, verified) == nil {
 		t.Error("the ledger sealed an ending that the rules do not give")
 	}
 }
@@ -171,10 +181,12 @@ func TestLaterLeaseFencesTheEarlierAndForfeitsItsCall(t *testing.T) {
 	s := begin(t)
 	s.do(implement, contracts.ModelRequested{ReserveUSD: 0.5})
 	s.do(implement)
-	if err := s.try(contracts.Executor, implement, 1, contracts.TaskClaimed{Snapshot: claimed}); !errors.Is(err, ErrStale) {
+	err := s.try(contracts.Executor, implement, 1, contracts.TaskClaimed{Snapshot: claimed})
+	if !errors.Is(err, ErrStale) {
 		t.Errorf("a fenced worker got %v", err)
 	}
-	if err := s.try(contracts.Executor, implement, 2, contracts.ModelRequested{ReserveUSD: 0.45}); !errors.Is(err, ErrBudget) {
+	err = s.try(contracts.Executor, implement, 2, contracts.ModelRequested{ReserveUSD: 0.45})
+	if !errors.Is(err, ErrBudget) {
 		t.Errorf("a call that needs the review's share got %v, with $%v spent", err, s.Cost.USD)
 	}
 }
@@ -231,14 +243,16 @@ func TestPlanOnlyAdds(t *testing.T) {
 		t.Error("a plan replaced the operator's tasks")
 	}
 	spec.Tasks = nil
-	if CheckPlan(spec, contracts.Plan{Tasks: OneTask(spec.Goal), Checks: []contracts.Check{{ID: "2", Origin: contracts.FromUser}}}) == nil {
+	asUser := []contracts.Check{{ID: "2", Origin: contracts.FromUser}}
+	if CheckPlan(spec, contracts.Plan{Tasks: OneTask(spec.Goal), Checks: asUser}) == nil {
 		t.Error("a plan passed its check off as the user's")
 	}
 }
 
 func TestCovers(t *testing.T) {
 	for glob, want := range map[string]bool{
-		".github/**": true, ".github": true, ".github/": true, "*.yml": true, "./.github/workflows/ci.yml": true, "/workflows": false, "ci": false, ".github/*.yml": false,
+		".github/**": true, ".github": true, ".github/": true, "*.yml": true, "./.github/workflows/ci.yml": true,
+		"/workflows": false, "ci": false, ".github/*.yml": false,
 	} {
 		if Covers([]string{glob}, ".github/workflows/ci.yml") != want {
 			t.Errorf("%s: want %v", glob, want)

@@ -10,7 +10,10 @@ import (
 
 // Endings are the statuses that have a receipt, and Statuses are all of them.
 var (
-	Endings  = []contracts.Status{contracts.Verified, contracts.NeedsReview, contracts.Rejected, contracts.Blocked, contracts.OverBudget, contracts.Failed, contracts.Cancelled}
+	Endings = []contracts.Status{
+		contracts.Verified, contracts.NeedsReview, contracts.Rejected, contracts.Blocked,
+		contracts.OverBudget, contracts.Failed, contracts.Cancelled,
+	}
 	Statuses = append([]contracts.Status{contracts.Running, contracts.Paused}, Endings...)
 )
 

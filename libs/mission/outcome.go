@@ -13,10 +13,10 @@ func (s *State) Outcome() (contracts.Ending, bool) {
 		return contracts.Ending{}, false
 	}
 	end := s.delivery()
-	var stops []contracts.WorkStopped
+	var stopped []contracts.WorkStopped
 	for _, w := range s.wanted() {
 		if stop := s.Job(w).stop; stop != nil {
-			stops = append(stops, *stop)
+			stopped = append(stopped, *stop)
 		}
 	}
 	switch {
@@ -24,8 +24,8 @@ func (s *State) Outcome() (contracts.Ending, bool) {
 		end.Status, end.Reasons = s.halt.Status, []string{s.halt.Reason}
 	case s.AwaitsPlan():
 		end.Status, end.Reasons = contracts.NeedsReview, []string{"the plan awaits approval, and no work has begun"}
-	case stops != nil:
-		end.Status, end.Reasons = gravest(stops)
+	case stopped != nil:
+		end.Status, end.Reasons = gravest(stopped)
 		end.Reasons = append(end.Reasons, s.unfinished()...)
 	default:
 		end.Status, end.Reasons = Done(s.ID, s.Contract, s.Head.Tree, s.Proof(s.Head.Tree))
@@ -45,10 +45,13 @@ func (s *State) Proof(tree string) (events []contracts.Event) {
 	return append(events, s.Decisions...)
 }
 
+// stops are the statuses with which work can be given up. Those that most need a person come first.
+var stops = []contracts.Status{contracts.Failed, contracts.Blocked, contracts.OverBudget, contracts.Rejected}
+
 // gravest returns the status that most needs a person, and every distinct reason.
-func gravest(stops []contracts.WorkStopped) (status contracts.Status, why []string) {
-	for _, candidate := range []contracts.Status{contracts.Failed, contracts.Blocked, contracts.OverBudget, contracts.Rejected} {
-		for _, stop := range stops {
+func gravest(stopped []contracts.WorkStopped) (status contracts.Status, why []string) {
+	for _, candidate := range stops {
+		for _, stop := range stopped {
 			if stop.Status == candidate && !slices.Contains(why, stop.Reason) {
 				why = append(why, stop.Reason)
 				if status == "" {

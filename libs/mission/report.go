@@ -11,20 +11,23 @@ import (
 // Summary returns the mission as a list shows it.
 func (s *State) Summary() contracts.MissionSummary {
 	return contracts.MissionSummary{
-		Mission: s.ID, Status: s.Status(), Cost: s.Cost, Goal: s.Spec.Goal.Preview, Repository: s.Spec.Repository, Project: s.Spec.Project, By: s.By, Started: s.Started,
+		Mission: s.ID, Status: s.Status(), Cost: s.Cost, By: s.By, Started: s.Started,
+		Goal: s.Spec.Goal.Preview, Repository: s.Spec.Repository, Project: s.Spec.Project,
 	}
 }
 
 // Report returns where the mission stands, but for where its receipt and its trace can be found.
 func (s *State) Report() contracts.Mission {
 	r := contracts.Mission{
-		MissionSummary: s.Summary(), Reasons: []string{}, Base: s.Spec.Base.Commit, Contract: s.Digest, Uncommitted: s.Spec.Uncommitted,
-		Seconds: s.Elapsed.Round(time.Millisecond).Seconds(), Turns: s.Turns, Budget: s.Budget, TraceID: contracts.TraceID(s.TraceParent),
-		Tasks: []contracts.TaskState{}, Checks: []contracts.CheckState{}, Findings: []contracts.Finding{}, AwaitsPlan: s.AwaitsPlan(),
+		MissionSummary: s.Summary(), TraceID: contracts.TraceID(s.TraceParent),
+		Base: s.Spec.Base.Commit, Uncommitted: s.Spec.Uncommitted, Contract: s.Digest, AwaitsPlan: s.AwaitsPlan(),
+		Seconds: s.Elapsed.Round(time.Millisecond).Seconds(), Turns: s.Turns, Budget: s.Budget,
+		Reasons: []string{}, Findings: []contracts.Finding{}, Tasks: []contracts.TaskState{}, Checks: []contracts.CheckState{},
 	}
 	r.Isolation = s.isolation
 	if end := s.Sealed; end != nil {
-		r.Reasons, r.Commit, r.Tree = append(r.Reasons, end.Reasons...), end.Result.Commit, end.Result.Tree
+		r.Reasons = append(r.Reasons, end.Reasons...)
+		r.Commit, r.Tree = end.Result.Commit, end.Result.Tree
 		r.Branch, r.AttemptBranches = s.Branches()
 		for _, v := range s.Verdicts(Gate{Scope: contracts.MissionScope, To: end.Result}) {
 			r.Findings = append(r.Findings, v.Findings...)
@@ -44,7 +47,7 @@ func (s *State) Report() contracts.Mission {
 	judged, _ := s.Verdict(contracts.Verifier, Gate{Scope: contracts.MissionScope, To: contracts.Snapshot{Tree: r.Tree}})
 	for _, c := range AllChecks(s.Contract) {
 		r.Checks = append(r.Checks, contracts.CheckState{Check: c})
-		if i := slices.IndexFunc(judged.Checks, func(result contracts.CheckResult) bool { return result.Check == c.ID }); i >= 0 {
+		if i := slices.IndexFunc(judged.Checks, func(r contracts.CheckResult) bool { return r.Check == c.ID }); i >= 0 {
 			r.Checks[len(r.Checks)-1].Result = &judged.Checks[i]
 		}
 	}
@@ -55,7 +58,10 @@ func (s *State) Report() contracts.Mission {
 // unfinished task.
 func (s *State) Branches() (result string, attempts []string) {
 	end := s.Sealed
-	if end == nil || s.Spec.Change != nil || s.AwaitsPlan() || end.Result == s.Spec.Base && (end.Status == contracts.Failed || end.Status == contracts.Cancelled) {
+	if end == nil || s.Spec.Change != nil || s.AwaitsPlan() {
+		return "", nil
+	}
+	if end.Result == s.Spec.Base && (end.Status == contracts.Failed || end.Status == contracts.Cancelled) {
 		return "", nil
 	}
 	for i := range end.Attempts {

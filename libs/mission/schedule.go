@@ -1,6 +1,7 @@
 package mission
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -12,7 +13,9 @@ func (s *State) startable(busy []Task, free int) (chosen []Task) {
 	if free <= 0 {
 		return nil
 	}
-	waiting := slices.DeleteFunc(slices.Clone(s.Tasks), func(t Task) bool { return t.Start.Commit != "" || t.Accepted || t.Retry != "" || !s.ready(t) })
+	waiting := slices.DeleteFunc(slices.Clone(s.Tasks), func(t Task) bool {
+		return t.Start.Commit != "" || t.Accepted || t.Retry != "" || !s.ready(t)
+	})
 	if s.Spec.Parallel > 1 { // With one slot no order is faster, so theirs is kept.
 		slices.SortStableFunc(waiting, func(a, b Task) int { return b.height - a.height })
 	}
@@ -53,7 +56,8 @@ func overlap(a, b []string) bool {
 	for _, x := range a {
 		for _, y := range b {
 			globs := strings.ContainsAny(x, "*?[{") && strings.ContainsAny(y, "*?[{")
-			if Covers([]string{x}, fixed(y)) || Covers([]string{y}, fixed(x)) || globs && (strings.HasPrefix(fixed(x), fixed(y)) || strings.HasPrefix(fixed(y), fixed(x))) {
+			nested := strings.HasPrefix(fixed(x), fixed(y)) || strings.HasPrefix(fixed(y), fixed(x))
+			if Covers([]string{x}, fixed(y)) || Covers([]string{y}, fixed(x)) || globs && nested {
 				return true
 			}
 		}
@@ -65,7 +69,8 @@ func overlap(a, b []string) bool {
 // hidden check.
 func (s *State) mayReplan(t Task) bool {
 	stop := s.Job(Work{Kind: Implement, Task: t.ID}).stop
-	return s.Spec.Models.Planner != nil && stop != nil && stop.Status == contracts.Rejected && !t.replanned && len(t.Refused) > 0 && !slices.ContainsFunc(t.Refused, func(a Attempt) bool {
+	givenUp := stop != nil && stop.Status == contracts.Rejected && len(t.Refused) > 0
+	return s.Spec.Models.Planner != nil && givenUp && !t.replanned && !slices.ContainsFunc(t.Refused, func(a Attempt) bool {
 		return slices.ContainsFunc(a.Findings, func(f contracts.Finding) bool { return f.Rule == HiddenFailed })
 	})
 }
@@ -81,7 +86,8 @@ func (s *State) revise(id string, p contracts.PlanRevised) {
 		return
 	}
 	again := Task{Task: t.Task, Whole: t.Whole, Redoes: id, replanned: true}
-	again.ID, again.After, t.Retry = retryID(id), nil, retryID(id)
+	t.Retry = retryID(id)
+	again.ID, again.After = t.Retry, nil
 	for _, step := range p.Steps {
 		s.Tasks, again.After = append(s.Tasks, Task{Task: step, Step: true, replanned: true}), append(again.After, step.ID)
 	}
@@ -102,8 +108,8 @@ func (s *State) CheckSteps(steps []contracts.Task) error {
 			plannersOwn := c.Origin == contracts.FromPlanner && c.Kind != contracts.CompareCheck
 			return ids[c.ID] || !strings.HasPrefix(c.ID, t.ID+":") || !plannersOwn
 		})
-		if err := require(s.Task(t.ID) == nil && fresh && t.Skill.Name == "", "the step "+t.ID+" needs a new ID, and checks of the planner's own"); err != nil {
-			return err
+		if s.Task(t.ID) != nil || !fresh || t.Skill.Name != "" {
+			return errors.New("the step " + t.ID + " needs a new ID, and checks of the planner's own")
 		}
 	}
 	return CheckTasks(steps)

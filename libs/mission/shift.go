@@ -19,7 +19,8 @@ func (j *Job) trackShift(e contracts.Event, payload contracts.Payload) {
 	case contracts.WorkStarted:
 		j.Relieved, j.Open = j.Open.TraceParent, Shift{TraceParent: e.TraceParent, Started: e.Time}
 		j.Starts++
-	case contracts.WorkFailed, contracts.WorkStopped, contracts.PlanFrozen, contracts.PlanRevised, contracts.TaskClaimed, contracts.BaselineRecorded, contracts.ProbesRun, contracts.Verdict:
+	case contracts.WorkFailed, contracts.WorkStopped, contracts.PlanFrozen, contracts.PlanRevised,
+		contracts.TaskClaimed, contracts.BaselineRecorded, contracts.ProbesRun, contracts.Verdict:
 		j.Open, j.Starts = Shift{}, 0
 	case contracts.ModelReplied, contracts.ToolFinished:
 		j.Starts = 0

@@ -206,9 +206,10 @@ type evidenceKey struct{ check, tree string }
 func (s *State) Clone() *State {
 	c := *s
 	c.Tasks = slices.Clone(s.Tasks)
-	c.LastCall, c.Windows, c.Probed = maps.Clone(s.LastCall), maps.Clone(s.Windows), maps.Clone(s.Probed)
-	c.down = maps.Clone(s.down)
-	c.jobs, c.verdicts, c.evidence, c.reviews = maps.Clone(s.jobs), maps.Clone(s.verdicts), maps.Clone(s.evidence), maps.Clone(s.reviews)
+	c.LastCall, c.Windows = maps.Clone(s.LastCall), maps.Clone(s.Windows)
+	c.Probed, c.down = maps.Clone(s.Probed), maps.Clone(s.down)
+	c.jobs, c.verdicts = maps.Clone(s.jobs), maps.Clone(s.verdicts)
+	c.evidence, c.reviews = maps.Clone(s.evidence), maps.Clone(s.reviews)
 	return &c
 }
 

@@ -35,7 +35,8 @@ func howToSpeak(status contracts.Status) string {
 
 // CheckWords returns an error unless an operator may say this to an agent.
 func CheckWords(said string) error {
-	return require(strings.TrimSpace(said) != "" && len(said) <= maxSteer, fmt.Sprintf("a word to the agent needs some text, and at most %d KiB", maxSteer>>10))
+	return require(strings.TrimSpace(said) != "" && len(said) <= maxSteer,
+		fmt.Sprintf("a word to the agent needs some text, and at most %d KiB", maxSteer>>10))
 }
 
 // CheckResumption returns an error if no mission could be resumed like this.

@@ -19,8 +19,8 @@ const MaxTasks = 500
 // ValidID reports whether a task may have an ID.
 func ValidID(id string) bool {
 	plain := func(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) }
-	n := utf8.RuneCountInString(id)
-	return n <= 64 && strings.IndexFunc(id, plain) == 0 && !strings.ContainsFunc(id, func(r rune) bool { return !plain(r) && !strings.ContainsRune("._-", r) })
+	odd := func(r rune) bool { return !plain(r) && !strings.ContainsRune("._-", r) }
+	return utf8.RuneCountInString(id) <= 64 && strings.IndexFunc(id, plain) == 0 && !strings.ContainsFunc(id, odd)
 }
 
 // CheckSpec says what is wrong with a submission.
@@ -30,7 +30,8 @@ func CheckSpec(spec contracts.Spec) error {
 		require(spec.Base.Commit != "" && spec.Base.Tree != "", "the base is missing"),
 		require(spec.Parallel >= 1, "at least one task must be allowed to run"),
 		require(spec.Change == nil || spec.Models.Implementer == nil, "a mission that judges a change has no implementer"),
-		require(spec.Models.Implementer != nil || !NeedsImplementer(spec), "a mission needs an implementer, a change to judge, or a skill for every task"),
+		require(spec.Models.Implementer != nil || !NeedsImplementer(spec),
+			"a mission needs a model to do the work, a change to judge, or a skill for every task"),
 		require(spec.Change != nil || spec.Tasks != nil || spec.Models.Planner != nil, "a mission needs tasks or a planner"),
 		require(spec.Agent == nil || spec.Models.Implementer != nil, "an agent needs a model"),
 		checkAim(spec),
@@ -52,7 +53,8 @@ func checkAim(spec contracts.Spec) error {
 
 // NeedsImplementer reports whether some of a mission's work is for a model.
 func NeedsImplementer(spec contracts.Spec) bool {
-	return spec.Change == nil && (spec.Tasks == nil || slices.ContainsFunc(spec.Tasks, func(t contracts.Task) bool { return t.Skill.Name == "" }))
+	hasNoSkill := func(t contracts.Task) bool { return t.Skill.Name == "" }
+	return spec.Change == nil && (spec.Tasks == nil || slices.ContainsFunc(spec.Tasks, hasNoSkill))
 }
 
 func checkBudget(b contracts.Budget) error {
@@ -85,7 +87,8 @@ func checkSetup(spec contracts.Spec, plan contracts.Plan) error {
 // as they are, and cannot pass off its checks as anyone else's.
 func CheckPlan(spec contracts.Spec, plan contracts.Plan) error {
 	if !Planned(spec) {
-		return require(reflect.DeepEqual(plan, contracts.Plan{Tasks: spec.Tasks}), "the plan differs from the operator's tasks")
+		same := reflect.DeepEqual(plan, contracts.Plan{Tasks: spec.Tasks})
+		return require(same, "the plan differs from the operator's tasks")
 	}
 	errs := []error{require(len(plan.Tasks) > 0, "the plan has no tasks"), CheckTasks(plan.Tasks),
 		checkSetup(spec, plan)}
@@ -98,7 +101,8 @@ func CheckPlan(spec contracts.Spec, plan contracts.Plan) error {
 	seen := map[string]bool{}
 	for i, c := range AllChecks(contracts.Contract{Spec: spec, Plan: plan}) {
 		errs = append(errs,
-			require(i < len(spec.Checks) || c.Origin == contracts.FromPlanner, "check "+c.ID+" does not name the planner as its origin"),
+			require(i < len(spec.Checks) || c.Origin == contracts.FromPlanner,
+				"check "+c.ID+" does not name the planner as its origin"),
 			require(i < len(spec.Checks) || c.Kind != contracts.CompareCheck, "only an operator adds a comparison"),
 			require(!seen[c.ID], "two checks have the ID "+c.ID))
 		seen[c.ID] = true
@@ -193,5 +197,6 @@ func EachModel(m *contracts.Models) (all []*contracts.Model) {
 	for i := range m.Fallbacks {
 		all = append(all, &m.Fallbacks[i])
 	}
-	return slices.DeleteFunc(append([]*contracts.Model{m.Implementer, m.Planner, m.Critic}, all...), func(m *contracts.Model) bool { return m == nil })
+	all = append([]*contracts.Model{m.Implementer, m.Planner, m.Critic}, all...)
+	return slices.DeleteFunc(all, func(m *contracts.Model) bool { return m == nil })
 }

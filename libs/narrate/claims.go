@@ -15,12 +15,16 @@ import (
 // Claims sets what a change claims, in words or just by being offered, beside what was verified.
 func Claims(r contracts.Mission) (rows [][2]string) {
 	for _, t := range r.Tasks {
-		claim, verified := t.ID+": nothing", map[bool]string{true: "accepted", false: "not accepted"}[t.State == "accepted"]
+		claim, verified := t.ID+": nothing", "not accepted"
+		if t.State == "accepted" {
+			verified = "accepted"
+		}
 		if t.Claim != "" {
 			claim = t.ID + `: "` + text.FirstLine(t.Claim) + `"`
 		}
 		if len(r.Tasks) > 1 {
-			rows = append(rows, [2]string{claim, strings.TrimSuffix(verified+", "+t.Evidence+": "+cmp.Or(t.Why, text.Some(t.Tests, 3)), ": ")})
+			evidence := strings.TrimSuffix(t.Evidence+": "+cmp.Or(t.Why, text.Some(t.Tests, 3)), ": ")
+			rows = append(rows, [2]string{claim, verified + ", " + evidence})
 		} else if t.Claim != "" {
 			rows = append(rows, [2]string{claim, verified})
 		}
@@ -47,7 +51,11 @@ func Claims(r contracts.Mission) (rows [][2]string) {
 	shows := "no regression: nothing failed before the change"
 	fixed = slices.Compact(slices.Sorted(slices.Values(fixed)))
 	if count > 0 {
-		shows = fmt.Sprintf("failing to passing: %s (%s)", text.Count(max(count, len(fixed)), "test"), strings.Join(fixed[:min(3, len(fixed))], ", ")+map[bool]string{true: ", …"}[count > 3])
+		names := strings.Join(fixed[:min(3, len(fixed))], ", ")
+		if count > 3 {
+			names += ", …"
+		}
+		shows = fmt.Sprintf("failing to passing: %s (%s)", text.Count(max(count, len(fixed)), "test"), names)
 	} else if fixes {
 		shows = "failing to passing"
 	}
@@ -75,8 +83,10 @@ func Verified(c contracts.CheckState) string {
 		evidence = append(evidence, mission.DescribeCompared(c.Check, *result.Compared))
 	case result.Runners != nil:
 		evidence = append(evidence, result.Tests.String())
+	case c.Command != "" && result.TimedOut:
+		evidence = append(evidence, "timed out")
 	case c.Command != "":
-		evidence = append(evidence, cmp.Or(map[bool]string{true: "timed out"}[result.TimedOut], fmt.Sprint("exit code ", result.Exit)))
+		evidence = append(evidence, fmt.Sprint("exit code ", result.Exit))
 	}
 	seemsToPass := result.Exit == 0 && result.Tests.Failed == 0 && result.Compared == nil
 	if !result.Passed && seemsToPass && evidence != nil {
@@ -84,7 +94,10 @@ func Verified(c contracts.CheckState) string {
 	} else if result.Planted {
 		evidence = append(evidence, "and a planted test failed as it must")
 	}
-	answer := map[bool]string{true: "yes", false: "no"}[result.Passed]
+	answer := "no"
+	if result.Passed {
+		answer = "yes"
+	}
 	if c.Advisory {
 		answer += " (advisory)"
 	}
@@ -124,5 +137,12 @@ func Seconds(s float64) time.Duration {
 
 // Decision says who decided what.
 func Decision(d contracts.ReviewDecided) string {
-	return map[bool]string{true: "the plan was "}[d.Tree == ""] + strings.TrimSuffix(map[bool]string{true: "approved", false: "rejected"}[d.Approved]+" by "+d.By+": "+d.Reason, ": ")
+	said := "rejected"
+	if d.Approved {
+		said = "approved"
+	}
+	if d.Tree == "" {
+		said = "the plan was " + said
+	}
+	return strings.TrimSuffix(said+" by "+d.By+": "+d.Reason, ": ")
 }

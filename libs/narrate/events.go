@@ -179,7 +179,8 @@ func Order(payload contracts.Payload) []Line {
 	case contracts.ReviewDecided:
 		return []Line{{"review", Decision(p), Plain}}
 	case contracts.MissionSealed:
-		return []Line{{"ledger", "sealed as " + string(p.Status), cmp.Or(map[contracts.Status]Tone{contracts.Verified: Good, contracts.NeedsReview: Warn}[p.Status], Bad)}}
+		tones := map[contracts.Status]Tone{contracts.Verified: Good, contracts.NeedsReview: Warn}
+		return []Line{{"ledger", "sealed as " + string(p.Status), cmp.Or(tones[p.Status], Bad)}}
 	}
 	return nil
 }

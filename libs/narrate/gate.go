@@ -59,6 +59,11 @@ func verdictLines(who string, v contracts.Verdict) (lines []Line) {
 }
 
 var activities = map[mission.Kind]string{
-	mission.Plan: "planning", mission.Baseline: "trying the checks on the base", mission.Implement: "preparing a workspace",
-	mission.Verify: "running the checks", mission.Probe: "probing", mission.Critique: "reviewing", mission.Replan: "looking for another way",
+	mission.Plan:      "planning",
+	mission.Replan:    "looking for another way",
+	mission.Baseline:  "trying the checks on the base",
+	mission.Implement: "preparing a workspace",
+	mission.Verify:    "running the checks",
+	mission.Probe:     "probing",
+	mission.Critique:  "reviewing",
 }

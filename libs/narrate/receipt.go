@@ -18,7 +18,10 @@ import (
 func Receipt(r envelope.Receipt) [][2]string {
 	p := r.Predicate
 	spec := p.Contract.Spec
-	rows := [][2]string{{"goal", p.Goal}, {"project", strings.TrimSpace(spec.Repository + " " + spec.Remote)}, {"base", spec.Base.Commit}, {"commit", r.Commit()}, {"tree", r.Tree()}}
+	project := strings.TrimSpace(spec.Repository + " " + spec.Remote)
+	rows := [][2]string{
+		{"goal", p.Goal}, {"project", project}, {"base", spec.Base.Commit}, {"commit", r.Commit()}, {"tree", r.Tree()},
+	}
 	if proof := p.RestsOn; proof != nil {
 		restsOn := [][2]string{{"rests on", proof.Summary}}
 		rows = slices.Insert(rows, 1, slices.Concat(restsOn, Caveats(proof), LeftOut(proof))...)
@@ -30,7 +33,11 @@ func Receipt(r envelope.Receipt) [][2]string {
 		rows = append(rows, [2]string{"service", service.Name + ", fresh for each run"})
 	}
 	for _, g := range grant.List(spec.Grants) {
-		rows = append(rows, [2]string{"grant", g.String() + map[bool]string{true: ", which is shared state"}[g.Kind == grant.Endpoint]})
+		lent := g.String()
+		if g.Kind == grant.Endpoint {
+			lent += ", which is shared state"
+		}
+		rows = append(rows, [2]string{"grant", lent})
 	}
 	verdict := r.Verdict(contracts.Verifier)
 	for _, c := range mission.AllChecks(p.Contract) {
@@ -59,13 +66,17 @@ func Receipt(r envelope.Receipt) [][2]string {
 // ReceiptDetails lists the rest.
 func ReceiptDetails(r envelope.Receipt) [][2]string {
 	p := r.Predicate
-	rows := [][2]string{{"asked by", p.By}, {"ran", p.Started.UTC().Format(time.RFC3339) + " to " + p.Ended.UTC().Format(time.RFC3339)}}
+	ran := p.Started.UTC().Format(time.RFC3339) + " to " + p.Ended.UTC().Format(time.RFC3339)
+	rows := [][2]string{{"asked by", p.By}, {"ran", ran}}
+	add := func(label, format string, args ...any) {
+		rows = append(rows, [2]string{label, fmt.Sprintf(format, args...)})
+	}
 	for _, judge := range mission.Judges {
 		if result := r.Verdict(judge).Result; result != "" {
 			rows = append(rows, [2]string{"verdict", fmt.Sprintf("%s: %s", judge, result)})
 		}
 	}
-	rows = append(rows, [2]string{"cost", fmt.Sprintf("%s, for %d tokens in and %d out", text.Dollars(p.Cost.USD), p.Cost.Prompt(), p.Cost.Output)})
+	add("cost", "%s, for %d tokens in and %d out", text.Dollars(p.Cost.USD), p.Cost.Prompt(), p.Cost.Output)
 	if agent := p.Contract.Spec.Agent; agent != nil {
 		rows = append(rows, [2]string{"agent", agent.Name})
 	}
@@ -73,10 +84,11 @@ func ReceiptDetails(r envelope.Receipt) [][2]string {
 		rows = append(rows, [2]string{"issue", issue})
 	}
 	for _, line := range p.Spend {
-		rows = append(rows, [2]string{"model", fmt.Sprintf("%s as %s: %s, %s", line.Model, strings.TrimSpace(string(line.Role)+" "+line.Task), text.Count(line.Calls, "call"), text.Dollars(line.USD))})
+		as := strings.TrimSpace(string(line.Role) + " " + line.Task)
+		add("model", "%s as %s: %s, %s", line.Model, as, text.Count(line.Calls, "call"), text.Dollars(line.USD))
 	}
 	for _, skill := range p.Skills {
-		rows = append(rows, [2]string{"skill", fmt.Sprintf("%s (%s) %.19s", skill.Name, cmp.Or(skill.Pack, skill.Origin), skill.Digest)})
+		add("skill", "%s (%s) %.19s", skill.Name, cmp.Or(skill.Pack, skill.Origin), skill.Digest)
 	}
 	for _, pin := range p.Contract.Spec.Packs {
 		rows = append(rows, [2]string{"pack", fmt.Sprintf("%s, %s, %.19s", pin, SignedBy(pin), pin.Digest)})
@@ -85,7 +97,7 @@ func ReceiptDetails(r envelope.Receipt) [][2]string {
 		rows = append(rows, [2]string{"mcp", name + ", outside the sandbox"})
 	}
 	for _, i := range p.Isolation {
-		rows = append(rows, [2]string{"sandbox", fmt.Sprintf("%s; files: %s, network: %s, keys: %s", i.Sandbox, i.Files, i.Network, p.KeyCustody)})
+		add("sandbox", "%s; files: %s, network: %s, keys: %s", i.Sandbox, i.Files, i.Network, p.KeyCustody)
 	}
 	for _, d := range p.Lost {
 		rows = append(rows, [2]string{"lost", string(d) + " was missing or damaged at the seal, so it is not quoted"})

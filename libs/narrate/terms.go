@@ -26,7 +26,11 @@ func terms(s *mission.State, isolation contracts.Isolation) []Line {
 		add("claim", "no regression, since no goal is given")
 	}
 	for _, c := range spec.Checks {
-		add("check", mission.DescribeCheck(c)+detected(c.Origin == contracts.FromR1)+map[bool]string{true: ", must not get worse"}[c.NoWorse])
+		check := mission.DescribeCheck(c) + detected(c.Origin == contracts.FromR1)
+		if c.NoWorse {
+			check += ", must not get worse"
+		}
+		add("check", check)
 	}
 	for _, command := range spec.Setup.Commands {
 		add("setup", command+detected(spec.Setup.Detected))
@@ -46,7 +50,11 @@ func terms(s *mission.State, isolation contracts.Isolation) []Line {
 		for _, next := range spec.Models.Fallbacks {
 			add("fallback", next.Name)
 		}
-		add("limits", Limits(s)+map[bool]string{true: ", which a large plan raises"}[s.Digest == "" && mission.Grow(s.Budget, spec.Growth, mission.MaxTasks) != s.Budget])
+		limits := Limits(s)
+		if s.Digest == "" && mission.Grow(s.Budget, spec.Growth, mission.MaxTasks) != s.Budget {
+			limits += ", which a large plan raises"
+		}
+		add("limits", limits)
 	}
 	for _, service := range spec.Services {
 		add("service", service.Name)

@@ -76,11 +76,13 @@ func (f Files) Deliver(ctx context.Context, s *mission.State, checkout string) e
 	}
 	switch {
 	case errors.Is(err, git.ErrNoHistory):
-		return fmt.Errorf("the result is safe, but was not delivered to %s: %w; fetch %s and run r1 fetch %s, or take the patch from r1 diff %[4]s", checkout, git.ErrNoHistory, s.Spec.Base.Commit, s.ID)
+		return fmt.Errorf("the result is safe, but was not delivered to %s: %w; fetch %s and run r1 fetch %s, "+
+			"or take the patch from r1 diff %[4]s", checkout, git.ErrNoHistory, s.Spec.Base.Commit, s.ID)
 	case errors.As(err, new(git.Unfiltered)):
 		return fmt.Errorf("the result is safe, but was not delivered to %s: %w", checkout, err)
 	case err != nil:
-		return fmt.Errorf("the result is safe, but was not delivered to %s: %w; r1 apply %s takes it into any clone", checkout, err, s.ID)
+		const format = "the result is safe, but was not delivered to %s: %w; r1 apply %s takes it into any clone"
+		return fmt.Errorf(format, checkout, err, s.ID)
 	}
 	return nil
 }
@@ -124,9 +126,11 @@ func (f Files) Bundle(ctx context.Context, out io.Writer, s *mission.State) erro
 }
 
 // Export writes a mission's receipt, log and blobs for an auditor, without what is hidden.
-func (f Files) Export(ctx context.Context, out io.Writer, log []journal.Entry, s *mission.State, operator attest.Signer) error {
+func (f Files) Export(
+	ctx context.Context, out io.Writer, log []journal.Entry, s *mission.State, by attest.Signer,
+) error {
 	return bundle.Write(ctx, out, bundle.Contents{
 		Receipt: s.Receipt, Log: log, Blobs: f.Blobs,
 		MayLack: func(d contracts.Digest) bool { return s.Collected || f.Hidden.Blobs.Check(ctx, d) == nil },
-	}, operator)
+	}, by)
 }

@@ -21,10 +21,11 @@ type Listener struct {
 // no restart.
 func Listen(address, certFile, keyFile string) (l Listener, err error) {
 	if certFile != "" || keyFile != "" {
-		l.tls = &tls.Config{MinVersion: tls.VersionTLS12, GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) {
+		l.tls = &tls.Config{MinVersion: tls.VersionTLS12}
+		l.tls.GetCertificate = func(*tls.ClientHelloInfo) (*tls.Certificate, error) {
 			pair, err := tls.LoadX509KeyPair(certFile, keyFile)
 			return &pair, err
-		}}
+		}
 		if _, err := l.tls.GetCertificate(nil); err != nil {
 			return l, fmt.Errorf("--tls-cert and --tls-key need a certificate and its key, as PEM: %w", err)
 		}

@@ -65,7 +65,8 @@ func observe(next http.Handler) http.Handler {
 			}
 			telemetry.Requests.WithLabelValues(method, route, strconv.Itoa(status)).Inc()
 			telemetry.RequestSeconds.WithLabelValues(method, route).Observe(time.Since(start).Seconds())
-			slog.InfoContext(r.Context(), "request", "method", r.Method, "path", r.URL.Path, "status", status, "person", person, "seconds", time.Since(start).Seconds())
+			slog.InfoContext(r.Context(), "request",
+				"method", r.Method, "path", r.URL.Path, "status", status, "person", person, "seconds", time.Since(start).Seconds())
 		}()
 		next.ServeHTTP(out, r.WithContext(context.WithValue(r.Context(), nameKey{}, &person)))
 	})

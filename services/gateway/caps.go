@@ -140,7 +140,8 @@ func (g *Gateway) allowances(ctx context.Context, c contracts.Caller) ([]contrac
 	g.funds.mu.Lock()
 	defer g.funds.mu.Unlock()
 	all, err := g.uses(ctx)
-	projects := slices.DeleteFunc(slices.Clone(c.Projects), func(name string) bool { return access.CheckProject(name) != nil })
+	isGlob := func(name string) bool { return access.CheckProject(name) != nil }
+	projects := slices.DeleteFunc(slices.Clone(c.Projects), isGlob)
 	for _, u := range all {
 		if u.usd > 0 && access.Sees(c, u.project) {
 			projects = append(projects, u.project)
@@ -169,8 +170,10 @@ func (g *Gateway) hold(ctx context.Context, want contracts.FundsHeld, mayCut boo
 			if mayCut && left > 0 {
 				h.USD = min(h.USD, left)
 			} else if h.USD-before > max(0, left)+1e-9 {
-				return 0, web.Errorf(http.StatusPaymentRequired, "%s may spend %s a month, of which %s is spent or held for missions under way, and this one could cost %s; "+
-					"lower --budget-usd, cancel a mission, or have the cap raised", a.Of, text.Dollars(a.CapUSD), text.Dollars(a.UsedUSD), text.Dollars(h.USD-before))
+				const format = "%s may spend %s a month, of which %s is spent or held for missions under way, " +
+					"and this one could cost %s; lower --budget-usd, cancel a mission, or have the cap raised"
+				return 0, web.Errorf(http.StatusPaymentRequired, format,
+					a.Of, text.Dollars(a.CapUSD), text.Dollars(a.UsedUSD), text.Dollars(h.USD-before))
 			}
 		}
 		h.After = g.funds.seq
@@ -187,7 +190,8 @@ func (g *Gateway) allowsAnother(ctx context.Context, person string) error {
 		return nil
 	}
 	all, err := g.catalog.All(ctx)
-	all = slices.DeleteFunc(all, func(m catalog.Entry) bool { return m.Status != contracts.Running || !strings.EqualFold(m.By, person) })
+	others := func(m catalog.Entry) bool { return m.Status != contracts.Running || !strings.EqualFold(m.By, person) }
+	all = slices.DeleteFunc(all, others)
 	if len(all) >= most {
 		return forbid("lets one person run %s at once; wait for one to end, or cancel it", text.Count(most, "mission"))
 	}

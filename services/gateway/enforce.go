@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -71,7 +72,8 @@ func (p *Policy) allowsSelfApproval(spec contracts.Spec) bool {
 // ceiling returns the largest budget that the policy allows, where b sets no lower limit.
 func (p *Policy) ceiling(b contracts.Budget) contracts.Budget {
 	most := p.Budget.Over(b)
-	return contracts.Budget{USD: min(b.USD, most.USD), Minutes: min(b.Minutes, most.Minutes), Turns: min(b.Turns, most.Turns)}
+	b.USD, b.Minutes, b.Turns = min(b.USD, most.USD), min(b.Minutes, most.Minutes), min(b.Turns, most.Turns)
+	return b
 }
 
 // overCeiling names the limits of a budget that are more than the policy allows.
@@ -104,9 +106,11 @@ func (p *Policy) allowsTerms(spec contracts.Spec) error {
 	case p.Gate.NoWaivers && len(spec.KnownFailures)+len(spec.MayChange) > 0:
 		return forbid("allows no known_failures or may_change; remove them, from r1.yaml too")
 	case p.fixesSetup() && (!spec.Setup.Detected && len(spec.Setup.Commands) > 0 || len(spec.Services) > 0):
-		return forbid("has checks, which a setup of your own could sway; leave setup and services out, from r1.yaml too, or have gate.own_setup set")
+		return forbid("has checks, which a setup of your own could sway; " +
+			"leave setup and services out, from r1.yaml too, or have gate.own_setup set")
 	case len(p.checks)+len(p.Gate.Protected) > 0 && spec.Uncommitted == "included" && spec.Change == nil:
-		return forbid("judges every change, and uncommitted ones would go round it; commit them, and check them with r1 verify")
+		return forbid("judges every change, and uncommitted ones would go round it; " +
+			"commit them, and check them with r1 verify")
 	}
 	return nil
 }
@@ -115,14 +119,15 @@ func (p *Policy) allowsTerms(spec contracts.Spec) error {
 // much, and a default is lowered.
 func (p *Policy) tighten(spec *contracts.Spec, asked contracts.Submission) (notes []string, err error) {
 	most := p.ceiling(spec.Budget)
-	if err := cmp.Or(p.overCeiling(asked.Budget.Over(most)), p.allowsTerms(*spec)); err != nil {
+	if err := errors.Join(p.overCeiling(asked.Budget.Over(most)), p.allowsTerms(*spec)); err != nil {
 		return nil, err
 	}
 	switch {
 	case p.Parallel > 0 && asked.Parallel > p.Parallel:
 		return nil, forbid("allows at most %s at once; lower --parallel", text.Count(p.Parallel, "task"))
 	case most != spec.Budget:
-		notes = append(notes, fmt.Sprintf("the server's policy lowers the budget to %s, %v minutes and %s", text.Dollars(most.USD), most.Minutes, text.Count(most.Turns, "turn")))
+		notes = append(notes, fmt.Sprintf("the server's policy lowers the budget to %s, %v minutes and %s",
+			text.Dollars(most.USD), most.Minutes, text.Count(most.Turns, "turn")))
 	}
 	spec.Budget, spec.Parallel = most, min(spec.Parallel, cmp.Or(p.Parallel, spec.Parallel))
 	spec.NoPublicRegistries = spec.NoPublicRegistries || !*cmp.Or(p.PublicRegistries, new(true))
@@ -132,7 +137,8 @@ func (p *Policy) tighten(spec *contracts.Spec, asked contracts.Submission) (note
 	}
 	spec.Setup.Fixed = p.fixesSetup()
 	spec.Checks, spec.Protected = append(spec.Checks, p.checks...), append(spec.Protected, p.Gate.Protected...)
-	if own, _, _ := p.prices.Lookup(p.Gate.Critic); p.Gate.Critic != "" { // Even where skills do all the work, and with no less effort.
+	if p.Gate.Critic != "" { // It reviews even where skills do all the work, and with no less effort.
+		own, _, _ := p.prices.Lookup(p.Gate.Critic)
 		critic := *cmp.Or(spec.Models.Critic, &own)
 		critic.MaxOutput, critic.Effort = own.MaxOutput, own.Effort
 		spec.Models.Critic = &critic
@@ -167,8 +173,10 @@ func (p *Policy) allowsResuming(s *mission.State, budget contracts.Budget) error
 		p.Gate.Critic != "" && cmp.Or(spec.Models.Critic, &contracts.Model{}).Name != p.Gate.Critic {
 		return forbid("has tightened the gate since this mission began; start a new one, from its branch if you like")
 	}
-	if p.Parallel > 0 && spec.Parallel > p.Parallel || !spec.NoPublicRegistries && !*cmp.Or(p.PublicRegistries, new(true)) {
-		return forbid("has lowered parallel or closed the public registries since this mission began; start a new one, from its branch if you like")
+	registriesClosed := !spec.NoPublicRegistries && !*cmp.Or(p.PublicRegistries, new(true))
+	if p.Parallel > 0 && spec.Parallel > p.Parallel || registriesClosed {
+		return forbid("has lowered parallel or closed the public registries since this mission began; " +
+			"start a new one, from its branch if you like")
 	}
-	return cmp.Or(p.overCeiling(budget), p.allowsTerms(spec), p.allowsGrants(spec.Project, spec.Grants))
+	return errors.Join(p.overCeiling(budget), p.allowsTerms(spec), p.allowsGrants(spec.Project, spec.Grants))
 }

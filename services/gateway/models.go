@@ -85,7 +85,8 @@ func (p *Policy) atLeastListPrice(m *contracts.Model) {
 	if !priced {
 		return
 	}
-	if m.Price.Input < own.Price.Input || m.Price.Output < own.Price.Output || m.Price.CacheRead < own.Price.CacheRead || m.Price.CacheWrite < own.Price.CacheWrite {
+	if m.Price.Input < own.Price.Input || m.Price.Output < own.Price.Output ||
+		m.Price.CacheRead < own.Price.CacheRead || m.Price.CacheWrite < own.Price.CacheWrite {
 		m.Price, m.PriceSource = own.Price, own.PriceSource
 	}
 	m.Window = min(m.Window, own.Window)

@@ -192,7 +192,7 @@ func (g *Gateway) noticeOf(ctx context.Context, logged contracts.ReceiptLogged) 
 			err = j.Sync(ctx)
 		}
 	}
-	if err != nil && !errors.Is(err, bus.ErrUnreachable) && ctx.Err() == nil { // One damaged mission must not hold up the others.
+	if err != nil && !errors.Is(err, bus.ErrUnreachable) && ctx.Err() == nil { // A damaged mission holds up no other.
 		slog.WarnContext(ctx, "a notice was lost", "mission", logged.Mission, "error", err)
 		return nil, nil
 	}

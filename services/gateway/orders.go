@@ -153,7 +153,9 @@ func (s Session) steer(state *mission.State, order missions.Steer) (contracts.Pa
 	return steering(state, contracts.AgentSteered{By: s.caller.Person, Text: words, Task: order.Task}), nil
 }
 
-func (s Session) editPlan(ctx context.Context, state *mission.State, plan missions.EditPlan) (contracts.Payload, error) {
+func (s Session) editPlan(
+	ctx context.Context, state *mission.State, plan missions.EditPlan,
+) (contracts.Payload, error) {
 	if err := s.owns(state); err != nil {
 		return nil, err
 	}

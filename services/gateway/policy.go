@@ -112,7 +112,8 @@ func (c *gateCheck) UnmarshalJSON(data []byte) error {
 	if c.CheckRequest.UnmarshalJSON(data) == nil {
 		return nil
 	}
-	plan, err := missionfile.ParsePlan("a check under gate.checks", fmt.Appendf(nil, "checks: [%s]", bytes.TrimSpace(data)))
+	asPlan := fmt.Appendf(nil, "checks: [%s]", bytes.TrimSpace(data))
+	plan, err := missionfile.ParsePlan("a check under gate.checks", asPlan)
 	if err == nil {
 		c.CheckRequest = plan.Checks[0]
 	}
@@ -128,7 +129,8 @@ type allowedModel struct {
 
 // ParsePolicy reads a policy, which may be empty, over the server's prices and default model.
 func ParsePolicy(data []byte, prices llm.Table, defaultModel string) (p Policy, err error) {
-	if err := yaml.UnmarshalWithOptions([]byte(text.Decode(data)), &p, yaml.Strict(), yaml.UseJSONUnmarshaler()); err != nil {
+	err = yaml.UnmarshalWithOptions([]byte(text.Decode(data)), &p, yaml.Strict(), yaml.UseJSONUnmarshaler())
+	if err != nil {
 		return p, errors.New(yaml.FormatError(err, false, false))
 	}
 	p.Limits.Requests = cmp.Or(p.Limits.Requests, 3000)
@@ -151,16 +153,20 @@ func ParsePolicy(data []byte, prices llm.Table, defaultModel string) (p Policy, 
 	case !p.allows(p.Models.Default):
 		errs = append(errs, fmt.Errorf("models.default: %s is not among models.allowed", p.Models.Default))
 	}
+	_, priced, _ := p.prices.Lookup(p.Gate.Critic)
 	if p.Gate.Critic == llm.ByRule {
 		errs = append(errs, errors.New("gate.critic: the rules review every mission already; name a model, or leave it out"))
-	} else if _, priced, _ := p.prices.Lookup(p.Gate.Critic); p.Gate.Critic != "" && (!priced || !p.allows(p.Gate.Critic)) {
+	} else if p.Gate.Critic != "" && (!priced || !p.allows(p.Gate.Critic)) {
 		errs = append(errs, fmt.Errorf("gate.critic: list %s, with its price, under models.allowed", p.Gate.Critic))
 	}
 	for i, asked := range p.Gate.Checks {
 		c, err := missionfile.Check(asked.CheckRequest)
 		c.ID, c.Origin = fmt.Sprint("policy-", i+1), contracts.FromPolicy
-		if err != nil || c.Kind == contracts.SkillCheck {
-			errs = append(errs, fmt.Errorf("gate.checks: %w", cmp.Or(err, errors.New("a repository could replace a skill, so give a command"))))
+		if err == nil && c.Kind == contracts.SkillCheck {
+			err = errors.New("a repository could replace a skill, so give a command")
+		}
+		if err != nil {
+			errs = append(errs, fmt.Errorf("gate.checks: %w", err))
 		}
 		p.checks = append(p.checks, c)
 	}
@@ -174,14 +180,18 @@ func ParsePolicy(data []byte, prices llm.Table, defaultModel string) (p Policy, 
 }
 
 func (p *Policy) vetNumbers() error {
-	numbers := []float64{p.Budget.Minutes, float64(min(p.Budget.Turns, p.Parallel, p.Limits.Requests, p.Limits.Submissions, p.Limits.Streams, p.Limits.BundleMiB, p.Limits.Running))}
-	numbers = slices.Concat(numbers, slices.Collect(maps.Values(p.Caps.People)), slices.Collect(maps.Values(p.Caps.Projects)))
+	l := p.Limits
+	leastCount := min(p.Budget.Turns, p.Parallel, l.Requests, l.Submissions, l.Streams, l.BundleMiB, l.Running)
+	numbers := []float64{p.Budget.Minutes, float64(leastCount)}
+	numbers = slices.AppendSeq(numbers, maps.Values(p.Caps.People))
+	numbers = slices.AppendSeq(numbers, maps.Values(p.Caps.Projects))
 	for _, usd := range []*float64{p.Budget.USD, p.Caps.Total, p.Caps.Person, p.Caps.Project} {
 		numbers = append(numbers, *cmp.Or(usd, new(0.0)))
 	}
 	for _, m := range p.Models.Allowed {
 		price := cmp.Or(m.Price, &contracts.Price{})
-		numbers = append(numbers, price.Input, price.Output, price.CacheRead, price.CacheWrite, float64(min(m.Window, m.MaxOutput)))
+		leastSize := float64(min(m.Window, m.MaxOutput))
+		numbers = append(numbers, price.Input, price.Output, price.CacheRead, price.CacheWrite, leastSize)
 	}
 	if slices.ContainsFunc(numbers, func(n float64) bool { return !(n >= 0) || math.IsInf(n, 0) }) {
 		return errors.New("every price, cap and limit must be a finite number that is not negative")
@@ -199,7 +209,8 @@ func (p *Policy) allow(a allowedModel) error {
 	}
 	if a.Price != nil {
 		flat := llm.FlatPrice(a.Name, a.Price.Input, a.Price.Output)
-		flat.CacheRead, flat.CacheWrite = cmp.Or(a.Price.CacheRead, flat.CacheRead), cmp.Or(a.Price.CacheWrite, flat.CacheWrite)
+		flat.CacheRead = cmp.Or(a.Price.CacheRead, flat.CacheRead)
+		flat.CacheWrite = cmp.Or(a.Price.CacheWrite, flat.CacheWrite)
 		m.Price, m.PriceSource = flat, "the server's policy"
 	}
 	m.Window, m.MaxOutput = cmp.Or(a.Window, m.Window), cmp.Or(a.MaxOutput, m.MaxOutput)
@@ -208,7 +219,8 @@ func (p *Policy) allow(a allowedModel) error {
 }
 
 func (p *Policy) allows(model string) bool {
-	return len(p.Models.Allowed) == 0 || slices.ContainsFunc(p.Models.Allowed, func(a allowedModel) bool { return a.Name == model })
+	listed := slices.ContainsFunc(p.Models.Allowed, func(a allowedModel) bool { return a.Name == model })
+	return listed || len(p.Models.Allowed) == 0
 }
 
 func (p *Policy) allowedModels() []contracts.Model {

@@ -21,8 +21,9 @@ func policy(t *testing.T, yaml string) *Policy {
 }
 
 func TestAMissionIsResumedOnlyOnTermsThatThePolicyWouldGiveNow(t *testing.T) {
-	policies := []string{"parallel: 2", "public_registries: false", "gate: {protected: [ci]}", "gate: {checks: [make lint]}"}
-	for _, yaml := range policies {
+	for _, yaml := range []string{
+		"parallel: 2", "public_registries: false", "gate: {protected: [ci]}", "gate: {checks: [make lint]}",
+	} {
 		p, s := policy(t, yaml), &mission.State{}
 		s.Spec = contracts.Spec{Project: "shop", Parallel: 4}
 		if p.allowsResuming(s, s.Budget) == nil {
@@ -41,7 +42,8 @@ func TestCapsCountOneCalendarMonth(t *testing.T) {
 		return catalog.Ending{ReceiptSummary: contracts.ReceiptSummary{Sealed: now.Add(-ago)}, USD: usd}
 	}
 	entry := func(id, by, project string, cost, budget float64, endings ...catalog.Ending) catalog.Entry {
-		return catalog.Entry{MissionSummary: contracts.MissionSummary{Mission: id, By: by, Project: project, Cost: contracts.Cost{USD: cost}}, Budget: budget, Endings: endings}
+		summary := contracts.MissionSummary{Mission: id, By: by, Project: project, Cost: contracts.Cost{USD: cost}}
+		return catalog.Entry{MissionSummary: summary, Budget: budget, Endings: endings}
 	}
 	all := uses([]catalog.Entry{
 		entry("ended in February", "dev", "shop", 1000, 0, ending(time.Hour, 1000)),
@@ -54,7 +56,8 @@ func TestCapsCountOneCalendarMonth(t *testing.T) {
 		{contracts.FundsHeld{Mission: "never started", By: "dev", Project: "shop", USD: 7000}, now.Add(-2 * holdLife)},
 		{contracts.FundsHeld{Mission: "elsewhere", By: "lead", Project: "site", USD: 9000}, now.Add(-2 * time.Minute)},
 	}, now)
-	got := fmt.Sprint(policy(t, "caps: {person: 5, project: 20, total: 200, projects: {shop: 30}}").Caps.binding(all, "dev", "shop", "site"))
+	caps := policy(t, "caps: {person: 5, project: 20, total: 200, projects: {shop: 30}}").Caps
+	got := fmt.Sprint(caps.binding(all, "dev", "shop", "site"))
 	if want := fmt.Sprint([]contracts.Allowance{
 		{Of: "person dev", CapUSD: 5, UsedUSD: 1.5}, {Of: "project shop", CapUSD: 30, UsedUSD: 11},
 		{Of: "project site", CapUSD: 20, UsedUSD: 100.5}, {Of: "the server", CapUSD: 200, UsedUSD: 111.5},

@@ -69,7 +69,8 @@ type ledger struct {
 // Start serves the ledger until stop is called. If the stream has lost records, it refuses every event and says why.
 // Any number of replicas may run, since each append names the record that it expects to follow.
 func Start(c Config) (stop func(), err error) {
-	l := &ledger{stream: &stream{Config: c}, current: c.Trust.Current(), catalog: catalog.New(c.Bus, c.Catalog), books: map[string]*book{}}
+	l := &ledger{stream: &stream{Config: c}, current: c.Trust.Current(), books: map[string]*book{}}
+	l.catalog = catalog.New(c.Bus, c.Catalog)
 	ctx := telemetry.As(context.Background(), string(contracts.Ledger))
 	if err := l.check(ctx); err != nil {
 		return nil, err
@@ -79,7 +80,8 @@ func Start(c Config) (stop func(), err error) {
 		return nil, err
 	}
 	life, end := context.WithCancel(ctx)
-	stopDispatches, err := c.Bus.Answer(bus.DispatchSubject, func(id []byte) bus.Answer { return l.dispatch(ctx, life, string(id)) })
+	dispatch := func(id []byte) bus.Answer { return l.dispatch(ctx, life, string(id)) }
+	stopDispatches, err := c.Bus.Answer(bus.DispatchSubject, dispatch)
 	if err != nil {
 		end()
 		stopAppends()
@@ -108,7 +110,8 @@ func (l *ledger) append(ctx context.Context, data []byte) bus.Answer {
 	if err != nil {
 		outcome = cmp.Or(a.Code, "refused")
 		if a.Code == "" {
-			slog.WarnContext(ctx, "an event was refused", "type", text.Line(e.Type, 100), "source", text.Line(e.Source, 100), "error", text.Line(a.Error, 500))
+			slog.WarnContext(ctx, "an event was refused",
+				"type", text.Line(e.Type, 100), "source", text.Line(e.Source, 100), "error", text.Line(a.Error, 500))
 		}
 	}
 	telemetry.Appends.WithLabelValues(outcome).Inc()
@@ -215,7 +218,8 @@ func answer(r bus.Record, err error) bus.Answer {
 		a.Code = bus.CodeStale
 	case errors.Is(err, mission.ErrBudget):
 		a.Code = bus.CodeBudget
-	case errors.As(err, &storageError{}), errors.Is(err, bus.ErrUnreachable), errors.Is(err, blob.ErrUnreachable), errors.Is(err, context.Canceled):
+	case errors.As(err, &storageError{}), errors.Is(err, context.Canceled),
+		errors.Is(err, bus.ErrUnreachable), errors.Is(err, blob.ErrUnreachable):
 		a.Code = bus.CodeRetry
 	}
 	return a

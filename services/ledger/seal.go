@@ -31,7 +31,8 @@ func (l *ledger) seal(ctx context.Context, b *book, ending contracts.Ending) (er
 		return err
 	}
 	entry := contracts.ReceiptLogged{
-		MissionSummary: b.State.Summary(), Checkout: mission.CheckoutID(b.State.Checkout), Commit: ending.Result.Commit, Tree: ending.Result.Tree,
+		MissionSummary: b.State.Summary(), Checkout: mission.CheckoutID(b.State.Checkout),
+		Commit: ending.Result.Commit, Tree: ending.Result.Tree,
 		Events: b.State.Seq, Root: b.tree.Root(), Leaf: file.Leaf(),
 	}
 	entry.Status = ending.Status

@@ -68,7 +68,8 @@ func (l *ledger) quoteTests(
 ) error {
 	verdict, _ := s.Verdict(contracts.Verifier, mission.Gate{Scope: contracts.MissionScope, To: on})
 	for _, c := range mission.Visible(mission.AllChecks(s.Contract)) {
-		i := slices.IndexFunc(verdict.Checks, func(r contracts.CheckResult) bool { return r.Check == c.ID && r.Runners != nil })
+		ranTests := func(r contracts.CheckResult) bool { return r.Check == c.ID && r.Runners != nil }
+		i := slices.IndexFunc(verdict.Checks, ranTests)
 		if i < 0 {
 			continue
 		}

@@ -48,7 +48,8 @@ func (s *stream) whole() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.loss != nil {
-		return fmt.Errorf("%w; r1 writes nothing more until you restore a back-up, or run r1 ledger accept-loss (r1 ledger verify shows the damage)", s.loss)
+		return fmt.Errorf("%w; r1 writes nothing more until you restore a back-up, "+
+			"or run r1 ledger accept-loss (r1 ledger verify shows the damage)", s.loss)
 	}
 	return nil
 }
@@ -77,7 +78,9 @@ func (s *stream) store(ctx context.Context, log string, data []byte, last uint64
 		if err != nil {
 			return record, err
 		}
-		s.head.Accepted, s.head.Lost, s.head.Era, s.loss = record.Position, extent.Last-extent.Records, uint64(time.Now().UnixNano()), nil
+		s.head.Accepted, s.head.Lost = record.Position, extent.Last-extent.Records
+		s.head.Era = uint64(time.Now().UnixNano())
+		s.loss = nil
 	}
 	if accepts || record.Position > s.head.Position {
 		s.head.Position, s.head.Digest = record.Position, contracts.DigestOf(data)

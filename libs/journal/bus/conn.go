@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -39,7 +40,8 @@ func connect(url string, options ...nats.Option) (*Conn, error) {
 	c.relink()
 	options = append([]nats.Option{
 		nats.MaxReconnects(-1), nats.CustomReconnectDelay(func(int) time.Duration { return 10 * time.Millisecond }),
-		nats.DisconnectErrHandler(func(*nats.Conn, error) { c.relink() }), nats.ReconnectHandler(func(*nats.Conn) { c.relink() }),
+		nats.DisconnectErrHandler(func(*nats.Conn, error) { c.relink() }),
+		nats.ReconnectHandler(func(*nats.Conn) { c.relink() }),
 		nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}), // A dropped nudge is made up for by polling.
 	}, options...)
 	var err error
@@ -100,7 +102,8 @@ func (c *Conn) retry(ctx context.Context, request func(context.Context) error) e
 		err := request(attempt)
 		cancel()
 		unlink()
-		waited += min(time.Since(began), c.attemptLimit) + min(time.Since(start)/8, 250*time.Millisecond) // Any more was the machine's sleep.
+		// Any time beyond the attempt's limit and the pause was the machine's sleep.
+		waited += min(time.Since(began), c.attemptLimit) + min(time.Since(start)/8, 250*time.Millisecond)
 		switch {
 		case !unanswered(err):
 			return err
@@ -114,12 +117,19 @@ func (c *Conn) retry(ctx context.Context, request func(context.Context) error) e
 	}
 }
 
+// silences are the errors for a request that nobody answered.
+var silences = []error{
+	context.Canceled, context.DeadlineExceeded, jetstream.ErrNoStreamResponse,
+	nats.ErrTimeout, nats.ErrNoResponders, nats.ErrConnectionReconnecting, nats.ErrDisconnected,
+	nats.ErrReconnectBufExceeded,
+}
+
 func unanswered(err error) bool {
-	var api *jetstream.APIError
-	return errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) || errors.Is(err, nats.ErrTimeout) ||
-		errors.Is(err, nats.ErrNoResponders) || errors.Is(err, jetstream.ErrNoStreamResponse) || errors.Is(err, nats.ErrConnectionReconnecting) ||
-		errors.Is(err, nats.ErrDisconnected) || errors.Is(err, nats.ErrReconnectBufExceeded) ||
-		errors.As(err, &api) && (api.Code == 503 || api.Code == 429 || api.ErrorCode == notLeader || api.ErrorCode == streamOffline)
+	if slices.ContainsFunc(silences, func(silence error) bool { return errors.Is(err, silence) }) {
+		return true
+	}
+	api, ok := errors.AsType[*jetstream.APIError](err)
+	return ok && (api.Code == 503 || api.Code == 429 || api.ErrorCode == notLeader || api.ErrorCode == streamOffline)
 }
 
 // JetStream's codes for an election, and for a write that another has overtaken in a cluster.

@@ -15,7 +15,7 @@ import (
 // eventStream is the subscribers' copy of the missions' events. It lives in an account of its own, since whoever may
 // make a consumer can have its messages sent to any subject there, and its subjects have the type, which the log's
 // cannot.
-var eventStream = jetstream.StreamConfig{Name: contracts.EventStream, Subjects: []string{"r1.events.>"}, Storage: jetstream.FileStorage}
+var eventStream = jetstream.StreamConfig{Name: contracts.EventStream, Subjects: []string{"r1.events.>"}}
 
 const positionHeader = "R1-Position"
 
@@ -65,7 +65,10 @@ func (c *Conn) fed(ctx context.Context) (copied, position uint64, err error) {
 	state := stream.CachedInfo().State
 	for seq := state.LastSeq; seq >= max(1, state.FirstSeq); seq-- {
 		var msg *jetstream.RawStreamMsg
-		if err := c.retry(ctx, func(ctx context.Context) (err error) { msg, err = stream.GetMsg(ctx, seq); return err }); err != nil {
+		if err := c.retry(ctx, func(ctx context.Context) (err error) {
+			msg, err = stream.GetMsg(ctx, seq)
+			return err
+		}); err != nil {
 			return 0, 0, err
 		}
 		position, _ = strconv.ParseUint(msg.Header.Get(positionHeader), 10, 64) // Without it, nothing is found.

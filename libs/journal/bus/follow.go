@@ -58,7 +58,7 @@ func (c *Conn) Follow(ctx context.Context, mission string, at func() uint64, vis
 				if soon == nil {
 					soon = time.After(50 * time.Millisecond)
 				}
-			case n.follows == from && n.Position != 0 && !c.Shared && mission != "*": // In a cluster, only the stream is taken at its word.
+			case n.follows == from && n.Position != 0 && !c.Shared && mission != "*": // A cluster's nudge is not trusted.
 				err = visit(n.Record)
 			default:
 				err = c.Read(ctx, mission, from, visit)

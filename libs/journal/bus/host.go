@@ -66,7 +66,8 @@ func startHost(dir, token string, hosted Hosted) (_ *host, err error) {
 		return nil, err
 	}
 	h.conn, h.undo = conn, append(h.undo, conn.Close)
-	if err := errors.Join(conn.ensure(context.Background(), logStream), conn.ensureQueueStream(context.Background())); err != nil {
+	ctx := context.Background()
+	if err := errors.Join(conn.ensure(ctx, logStream), conn.ensureQueueStream(ctx)); err != nil {
 		return nil, fmt.Errorf("open the log: %w", err)
 	}
 	stop, err := hosted(conn)

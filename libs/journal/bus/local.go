@@ -37,7 +37,8 @@ func Local(dir string, hosted Hosted) (*Conn, error) {
 	d := &dialer{dir: dir, token: string(token), hosted: hosted, lock: flock.New(filepath.Join(dir, "lock"))}
 	dialers.Store(d, nil)
 	for start := time.Now(); ; time.Sleep(10 * time.Millisecond) {
-		conn, err := connect("nats://local", nats.Token(d.token), nats.SetCustomDialer(d), nats.SkipHostLookup(), nats.Timeout(5*time.Second))
+		conn, err := connect("nats://local",
+			nats.Token(d.token), nats.SetCustomDialer(d), nats.SkipHostLookup(), nats.Timeout(5*time.Second))
 		switch {
 		case err == nil:
 			conn.onClose, conn.host = d.close, d.hostConn
@@ -47,7 +48,8 @@ func Local(dir string, hosted Hosted) (*Conn, error) {
 			return nil, fmt.Errorf("start the bus in %s: %w", dir, d.failed)
 		case time.Since(start) > patience:
 			d.close()
-			return nil, fmt.Errorf("another r1 holds %s but does not answer (%w); resume or end it if it is suspended", d.lock.Path(), err)
+			const format = "another r1 holds %s but does not answer (%w); resume or end it if it is suspended"
+			return nil, fmt.Errorf(format, d.lock.Path(), err)
 		}
 	}
 }

@@ -30,9 +30,13 @@ type Log interface {
 
 var logStream = jetstream.StreamConfig{
 	Name: contracts.LogStream, Subjects: []string{contracts.LogSubject("*"), contracts.LogSubject("@*")},
-	Storage: jetstream.FileStorage, Discard: jetstream.DiscardNew, DenyDelete: true, DenyPurge: true, AllowAtomicPublish: true,
-	Duplicates: 100 * time.Millisecond, // No record has a message ID, and a server reads as far back as this when it starts.
-	RePublish:  &jetstream.RePublish{Source: contracts.LogSubject("*"), Destination: contracts.LiveSubject("{{wildcard(1)}}")},
+	Storage: jetstream.FileStorage, Discard: jetstream.DiscardNew,
+	DenyDelete: true, DenyPurge: true, AllowAtomicPublish: true,
+	// No record has a message ID, and a server reads as far back as this when it starts.
+	Duplicates: 100 * time.Millisecond,
+	RePublish: &jetstream.RePublish{
+		Source: contracts.LogSubject("*"), Destination: contracts.LiveSubject("{{wildcard(1)}}"),
+	},
 }
 
 // ensure creates a stream if it does not exist.
@@ -101,7 +105,9 @@ func (c *Conn) Read(ctx context.Context, log string, after uint64, visit func(Re
 	}
 }
 
-func (c *Conn) get(ctx context.Context, fetch func(context.Context, jetstream.Stream) (*jetstream.RawStreamMsg, error)) (r Record, found bool, err error) {
+type fetcher func(context.Context, jetstream.Stream) (*jetstream.RawStreamMsg, error)
+
+func (c *Conn) get(ctx context.Context, fetch fetcher) (r Record, found bool, err error) {
 	err = c.withLog(ctx, func(ctx context.Context, log jetstream.Stream) error {
 		msg, err := fetch(ctx, log)
 		found = err == nil

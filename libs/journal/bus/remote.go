@@ -27,7 +27,8 @@ type Cluster struct {
 // Connect waits for a cluster to answer.
 func (c Cluster) Connect(ctx context.Context) (*Conn, error) {
 	options := []nats.Option{
-		nats.Name("r1-" + c.User), nats.UserInfo(c.User, c.Password), nats.IgnoreAuthErrorAbort(), nats.PingInterval(2 * time.Second),
+		nats.Name("r1-" + c.User), nats.UserInfo(c.User, c.Password), nats.IgnoreAuthErrorAbort(),
+		nats.PingInterval(2 * time.Second),
 		nats.CustomReconnectDelay(func(int) time.Duration { return 250 * time.Millisecond }),
 		nats.ReconnectBufSize(-1), // A request that waited in a buffer would arrive after its repeat.
 	}
@@ -38,14 +39,16 @@ func (c Cluster) Connect(ctx context.Context) (*Conn, error) {
 		conn, err := connect(c.URL, options...)
 		if err == nil {
 			// In an election a request is dropped without a word, so it is soon made again.
-			conn.Shared, conn.replicas, conn.attemptLimit = true, c.Replicas, 3*time.Second
+			conn.attemptLimit = 3 * time.Second
+			conn.Shared, conn.replicas = true, c.Replicas
 			if c.Replicas == 0 && conn.nc.ConnectedClusterName() != "" {
 				conn.replicas = 3
 			}
 			return conn, nil
 		}
 		if errors.Is(err, nats.ErrAuthorization) || time.Since(start) > startLimit {
-			return nil, fmt.Errorf("connect to NATS as %s: %w; check R1_NATS_URL, and that the server has r1's accounts", c.User, err)
+			const format = "connect to NATS as %s: %w; check R1_NATS_URL, and that the server has r1's accounts"
+			return nil, fmt.Errorf(format, c.User, err)
 		}
 		slog.WarnContext(ctx, "waiting for NATS", "error", err)
 		if err := clock.Pause(ctx, time.Second); err != nil {

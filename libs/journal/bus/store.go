@@ -67,7 +67,8 @@ func (c *Conn) Store(ctx context.Context, log string, data []byte, last uint64) 
 func (w *writer) join(next write) (first bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	first, w.busy, w.waiting = !w.busy, true, append(w.waiting, next)
+	w.waiting = append(w.waiting, next)
+	first, w.busy = !w.busy, true
 	return first
 }
 
@@ -107,7 +108,7 @@ func (c *Conn) storeOne(ctx context.Context, w write) {
 	ack, err := c.js.Publish(ctx, contracts.LogSubject(w.log), w.data, jetstream.WithExpectLastSequencePerSubject(w.last))
 	if api, ok := errors.AsType[*jetstream.APIError](err); ok && isConflict(err) {
 		conflict := &Conflict{}
-		_, _ = fmt.Sscanf(api.Description, "wrong last sequence: %d", &conflict.Last) // Without it, it is a conflict all the same.
+		_, _ = fmt.Sscanf(api.Description, "wrong last sequence: %d", &conflict.Last) // It is a conflict all the same.
 		w.done <- stored{err: conflict}
 	} else if err != nil {
 		w.done <- stored{err: err}
@@ -122,7 +123,9 @@ func (c *Conn) storeBatch(writes []write) (err error) {
 	var ack *jetstream.PubAck
 	for i, w := range writes {
 		msg := &nats.Msg{Subject: contracts.LogSubject(w.log), Data: w.data, Header: nats.Header{
-			batchHeader: {id}, "Nats-Batch-Sequence": {strconv.Itoa(i + 1)}, jetstream.ExpectedLastSubjSeqHeader: {strconv.FormatUint(w.last, 10)},
+			batchHeader:                         {id},
+			"Nats-Batch-Sequence":               {strconv.Itoa(i + 1)},
+			jetstream.ExpectedLastSubjSeqHeader: {strconv.FormatUint(w.last, 10)},
 		}}
 		if i < len(writes)-1 {
 			err = c.nc.PublishMsg(msg)

@@ -32,10 +32,10 @@ type Entry struct {
 
 // Ending is one of a mission's receipts, and what the mission had cost by then.
 type Ending struct {
-	contracts.ReceiptSummary
 	USD float64
 	// Events counts those that it covers.
 	Events int
+	contracts.ReceiptSummary
 }
 
 // Catalog is safe for concurrent use.
@@ -149,13 +149,16 @@ func (c *Catalog) note(r bus.Record) {
 	}
 	entry := c.entry(logged.Mission)
 	// A crash before the seal has the receipt logged again, and the seal names the later entry.
-	entry.Endings = slices.DeleteFunc(slices.Clone(entry.Endings), func(earlier Ending) bool { return earlier.Events == logged.Events })
-	entry.Endings = append(entry.Endings, Ending{USD: logged.Cost.USD, Events: logged.Events, ReceiptSummary: contracts.ReceiptSummary{
-		Mission: logged.Mission, Status: logged.Status, Sealed: e.Event.Time, Repository: logged.Repository, Commit: logged.Commit, Tree: logged.Tree, Digest: logged.Receipt,
+	repeated := func(earlier Ending) bool { return earlier.Events == logged.Events }
+	entry.Endings = slices.DeleteFunc(slices.Clone(entry.Endings), repeated)
+	entry.Endings = append(entry.Endings, Ending{logged.Cost.USD, logged.Events, contracts.ReceiptSummary{
+		Mission: logged.Mission, Status: logged.Status, Sealed: e.Event.Time,
+		Repository: logged.Repository, Commit: logged.Commit, Tree: logged.Tree, Digest: logged.Receipt,
 	}})
 	entry.Checkout = logged.Checkout
 	// The seal follows the entry. Until it is known to be stored, the mission is read.
-	entry.MissionSummary, entry.Budget, entry.Length = logged.MissionSummary, 0, logged.Events+1
+	entry.MissionSummary, entry.Budget = logged.MissionSummary, 0
+	entry.Length = logged.Events + 1
 	if entry.Stored < entry.Length {
 		entry.Stored, entry.Length = max(entry.Stored, logged.Events), 0
 	}
@@ -185,7 +188,8 @@ func (c *Catalog) read(ctx context.Context, entry *Entry) error {
 		return nil
 	}
 	entry.Checkout = mission.CheckoutID(s.Checkout)
-	entry.MissionSummary, entry.Budget, entry.Length = s.Summary(), 0, max(length, s.Seq)
+	entry.MissionSummary, entry.Budget = s.Summary(), 0
+	entry.Length = max(length, s.Seq)
 	if s.Sealed == nil {
 		entry.Budget = s.Budget.USD
 	}

@@ -11,7 +11,9 @@ import (
 func TestAReceiptThatWasLoggedTwiceIsListedOnce(t *testing.T) {
 	c := New(nil, "")
 	c.restore(saved{})
-	for _, logged := range []contracts.ReceiptLogged{{Events: 5, Receipt: "first"}, {Events: 9, Receipt: "unsealed"}, {Events: 9, Receipt: "second"}} {
+	for _, logged := range []contracts.ReceiptLogged{
+		{Events: 5, Receipt: "first"}, {Events: 9, Receipt: "unsealed"}, {Events: 9, Receipt: "second"},
+	} {
 		logged.Mission = "m"
 		data, _ := json.Marshal(logged)
 		event, _ := json.Marshal(contracts.Event{Type: logged.EventType(), Data: data})

@@ -30,7 +30,8 @@ func (c *Catalog) load(ctx context.Context) {
 	var s saved
 	data, _ := os.ReadFile(c.file)
 	sum, content := data[:min(len(data), crc32.Size)], data[min(len(data), crc32.Size):]
-	if !bytes.Equal(sum, checksum(content)) || gob.NewDecoder(bytes.NewReader(content)).Decode(&s) != nil || s.Anchor == 0 {
+	whole := bytes.Equal(sum, checksum(content)) && gob.NewDecoder(bytes.NewReader(content)).Decode(&s) == nil
+	if !whole || s.Anchor == 0 {
 		s = saved{}
 	} else if r, _, _ := c.log.At(ctx, s.Anchor); contracts.DigestOf(r.Data) != s.Digest {
 		s = saved{}
@@ -40,7 +41,8 @@ func (c *Catalog) load(ctx context.Context) {
 
 func (c *Catalog) restore(s saved) {
 	clear(c.running)
-	c.counted, c.position, c.sorted, c.entries = s.Counted, s.Position, s.Entries, make(map[string]*Entry, len(s.Entries))
+	c.counted, c.position = s.Counted, s.Position
+	c.sorted, c.entries = s.Entries, make(map[string]*Entry, len(s.Entries))
 	for _, e := range s.Entries {
 		c.entries[e.Mission] = e
 	}
@@ -61,7 +63,8 @@ func (c *Catalog) save(ctx context.Context) {
 	}
 	var content bytes.Buffer
 	last, found, _ := c.log.At(ctx, extent.Last)
-	if found && gob.NewEncoder(&content).Encode(saved{extent.Last, contracts.DigestOf(last.Data), c.counted, c.position, c.sorted}) == nil {
-		_ = disk.Write(c.file, append(checksum(content.Bytes()), content.Bytes()...)) // The next process would only read more.
+	state := saved{extent.Last, contracts.DigestOf(last.Data), c.counted, c.position, c.sorted}
+	if found && gob.NewEncoder(&content).Encode(state) == nil {
+		_ = disk.Write(c.file, append(checksum(content.Bytes()), content.Bytes()...)) // Without it, more is read.
 	}
 }

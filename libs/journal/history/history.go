@@ -125,7 +125,8 @@ func (s *Steps) add(e journal.Entry, step Step, snapshot *contracts.Snapshot) *S
 	} else if len(earlier) > 0 {
 		step.Tree = s.List[earlier[len(earlier)-1]].Tree
 	}
-	step.Number, step.Event, step.Settled = len(s.List)+1, e.Event.Seq, e.Event.Seq
+	step.Number = len(s.List) + 1
+	step.Event, step.Settled = e.Event.Seq, e.Event.Seq
 	s.byTask[step.Task], s.List = append(earlier, len(s.List)), append(s.List, step)
 	return &s.List[len(s.List)-1]
 }
@@ -143,7 +144,8 @@ func At(log []journal.Entry, step int) (*mission.State, journal.Entry, error) {
 	through := steps.Start
 	switch {
 	case step < 0 || step > len(steps.List):
-		return nil, journal.Entry{}, fmt.Errorf("the mission has steps 0 to %d; r1 diff %s --steps lists them", len(steps.List), log[0].Event.Mission)
+		const format = "the mission has steps 0 to %d; r1 diff %s --steps lists them"
+		return nil, journal.Entry{}, fmt.Errorf(format, len(steps.List), log[0].Event.Mission)
 	case through == 0:
 		return nil, journal.Entry{}, errors.New("the mission never got as far as a plan; start it again with r1 run")
 	case step > 0:

@@ -29,12 +29,18 @@ type Kind struct {
 
 // The kinds. A registry is named URL=VARIABLE.
 var (
-	Variable = &Kind{"env", "env", "variable", "`name` of a variable to pass into the sandbox", VetVariable, func(g *contracts.Grants) *[]string { return &g.Env }}
-	Secret   = &Kind{"setup_secrets", "setup-secret", "setup secret", "`name` of a variable that only setup gets", VetVariable, func(g *contracts.Grants) *[]string { return &g.SetupSecrets }}
-	File     = &Kind{"files", "grant-file", "file", "`path` of an ignored file, such as .env, to copy into the sandbox", vetFile, func(g *contracts.Grants) *[]string { return &g.Files }}
-	Host     = &Kind{"hosts", "allow-host", "host", "`HOST[:PORT]` or *.DOMAIN that setup and the agent may reach", vetHost, func(g *contracts.Grants) *[]string { return &g.Hosts }}
-	Registry = &Kind{"registries", "registry-token", "registry", "`URL=VARIABLE` of a private registry, and of its token, which stays outside the sandbox", vetRegistry, nil}
-	Endpoint = &Kind{"endpoints", "endpoint", "endpoint", "`HOST:PORT` of a running server that every command may reach", vetEndpoint, func(g *contracts.Grants) *[]string { return &g.Endpoints }}
+	Variable = &Kind{"env", "env", "variable", "`name` of a variable to pass into the sandbox",
+		VetVariable, func(g *contracts.Grants) *[]string { return &g.Env }}
+	Secret = &Kind{"setup_secrets", "setup-secret", "setup secret", "`name` of a variable that only setup gets",
+		VetVariable, func(g *contracts.Grants) *[]string { return &g.SetupSecrets }}
+	File = &Kind{"files", "grant-file", "file", "`path` of an ignored file, such as .env, to copy into the sandbox",
+		vetFile, func(g *contracts.Grants) *[]string { return &g.Files }}
+	Host = &Kind{"hosts", "allow-host", "host", "`HOST[:PORT]` or *.DOMAIN that setup and the agent may reach",
+		vetHost, func(g *contracts.Grants) *[]string { return &g.Hosts }}
+	Registry = &Kind{"registries", "registry-token", "registry",
+		"`URL=VARIABLE` of a private registry, and of its token, which stays outside the sandbox", vetRegistry, nil}
+	Endpoint = &Kind{"endpoints", "endpoint", "endpoint", "`HOST:PORT` of a running server that every command may reach",
+		vetEndpoint, func(g *contracts.Grants) *[]string { return &g.Endpoints }}
 
 	Kinds = []*Kind{Variable, Secret, File, Host, Registry, Endpoint}
 )
@@ -73,7 +79,8 @@ func List(all contracts.Grants) (list []Grant) {
 
 // Of undoes List. It sorts the grants, and drops repeats.
 func Of(list ...Grant) (all contracts.Grants) {
-	list = slices.SortedFunc(slices.Values(list), func(a, b Grant) int { return strings.Compare(a.Key+a.Name, b.Key+b.Name) })
+	byName := func(a, b Grant) int { return strings.Compare(a.Key+a.Name, b.Key+b.Name) }
+	list = slices.SortedFunc(slices.Values(list), byName)
 	for _, g := range slices.Compact(list) {
 		if g.Kind == Registry {
 			all.Registries = append(all.Registries, registry(g.Name))
@@ -109,8 +116,10 @@ func Vet(all contracts.Grants) error {
 		}
 	}
 	for _, name := range all.Env {
-		if slices.Contains(all.SetupSecrets, name) || slices.ContainsFunc(all.Registries, func(r contracts.Registry) bool { return r.Token == name }) {
-			errs = append(errs, fmt.Errorf("env: %s is to be kept from the agent, so it cannot be passed to every command too", name))
+		isToken := slices.ContainsFunc(all.Registries, func(r contracts.Registry) bool { return r.Token == name })
+		if isToken || slices.Contains(all.SetupSecrets, name) {
+			const format = "env: %s is to be kept from the agent, so it cannot be passed to every command too"
+			errs = append(errs, fmt.Errorf(format, name))
 		}
 	}
 	return errors.Join(errs...)
@@ -130,7 +139,8 @@ func VetVariable(name string) error {
 }
 
 func vetFile(name string) error {
-	if !filepath.IsLocal(name) || path.Clean(name) != name || name == "." || slices.Contains(strings.Split(strings.ToLower(name), "/"), ".git") {
+	inGit := slices.Contains(strings.Split(strings.ToLower(name), "/"), ".git")
+	if !filepath.IsLocal(name) || path.Clean(name) != name || name == "." || inGit {
 		return fmt.Errorf("%.200q is not a file's plain path from the repository's root, such as api/.env", name)
 	}
 	return nil
@@ -142,7 +152,8 @@ func vetHost(name string) error {
 		host, port = name, "443"
 	}
 	if n, _ := strconv.Atoi(port); n < 1 || n > 65535 || !hostName.MatchString(host) && net.ParseIP(host) == nil {
-		return fmt.Errorf("%.200q is not a host; write it in small letters with no scheme or path, as in example.com, example.com:8443 or *.example.com", name)
+		return fmt.Errorf("%.200q is not a host; write it in small letters with no scheme or path, "+
+			"as in example.com, example.com:8443 or *.example.com", name)
 	}
 	return nil
 }
@@ -162,8 +173,10 @@ func registry(name string) contracts.Registry {
 func vetRegistry(name string) error {
 	r := registry(name)
 	u, err := url.Parse(r.URL)
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || vetHost(strings.ToLower(u.Host)) != nil || u.Host[0] == '*' || u.RawQuery != "" || VetVariable(r.Token) != nil {
-		return errors.New("a registry needs an http or https URL, and the name of the variable that holds its token, such as https://npm.example.com/ and NPM_TOKEN")
+	isWeb := err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.RawQuery == ""
+	if !isWeb || vetHost(strings.ToLower(u.Host)) != nil || u.Host[0] == '*' || VetVariable(r.Token) != nil {
+		return errors.New("a registry needs an http or https URL, and the name of the variable that holds its token, " +
+			"such as https://npm.example.com/ and NPM_TOKEN")
 	}
 	if _, has := u.User.Password(); has {
 		return errors.New("a registry's URL cannot hold a password, which the receipt would show; put it in the variable")

@@ -21,18 +21,26 @@ func Administrator(person string) contracts.Caller {
 	return contracts.Caller{Person: person, Projects: []string{"*"}, Roles: []contracts.Right{contracts.MayAdminister}}
 }
 
-var rights = []contracts.Right{contracts.MayRead, contracts.MaySubmit, contracts.MayApprove, contracts.MayPublish, contracts.MayAdminister}
+var rights = []contracts.Right{
+	contracts.MayRead, contracts.MaySubmit, contracts.MayApprove, contracts.MayPublish, contracts.MayAdminister,
+}
+
+func isUnknown(r contracts.Right) bool { return !slices.Contains(rights, r) }
 
 // Has reports whether a caller has a right, or one that includes it.
 func Has(c contracts.Caller, right contracts.Right) bool {
 	return slices.ContainsFunc(c.Roles, func(held contracts.Right) bool {
-		return held == right || held == contracts.MayAdminister || right == contracts.MayRead && (held == contracts.MaySubmit || held == contracts.MayApprove)
+		includesReading := held == contracts.MaySubmit || held == contracts.MayApprove
+		return held == right || held == contracts.MayAdminister || right == contracts.MayRead && includesReading
 	})
 }
 
 // Sees reports whether a project is one of a caller's. An administrator has them all.
 func Sees(c contracts.Caller, project string) bool {
-	return Has(c, contracts.MayAdminister) || slices.ContainsFunc(c.Projects, func(glob string) bool { matched, _ := path.Match(Fold(glob), Fold(project)); return matched })
+	return Has(c, contracts.MayAdminister) || slices.ContainsFunc(c.Projects, func(glob string) bool {
+		matched, _ := path.Match(Fold(glob), Fold(project)) // A malformed glob matches nothing.
+		return matched
+	})
 }
 
 // Fold returns a key for the name of a person or a project. Two names share it just when strings.EqualFold holds.
@@ -69,10 +77,11 @@ func Check(c contracts.Caller) error {
 		return fmt.Errorf("%.100q cannot name a person; use a name or an e-mail address of up to 100 characters", c.Person)
 	case Is(c, adminName):
 		return errors.New("the name admin is kept for R1_TOKEN; choose another")
-	case len(c.Roles) == 0 || slices.ContainsFunc(c.Roles, func(r contracts.Right) bool { return !slices.Contains(rights, r) }):
+	case len(c.Roles) == 0 || slices.ContainsFunc(c.Roles, isUnknown):
 		return fmt.Errorf("a token needs roles from among %v", rights)
 	case Has(c, contracts.MayAdminister) && len(c.Projects) > 0 && !slices.Contains(c.Projects, "*"):
-		return errors.New("the role admin covers every project, so it cannot be limited to some; leave them out, or choose other roles")
+		return errors.New("the role admin covers every project, so it cannot be limited to some; " +
+			"leave them out, or choose other roles")
 	case Has(c, contracts.MayRead) && !Has(c, contracts.MayAdminister) && len(c.Projects) == 0:
 		return errors.New("a token for missions needs its projects; name them, or give * for all")
 	}

@@ -81,7 +81,8 @@ func Lacks(c contracts.Caller, rights ...contracts.Right) error {
 	for _, right := range rights {
 		names = append(names, string(right))
 	}
-	return web.Errorf(http.StatusForbidden, "this needs the role %s, and the token of %s has %v; ask an administrator for another", strings.Join(names, " or "), c.Person, c.Roles)
+	const format = "this needs the role %s, and the token of %s has %v; ask an administrator for another"
+	return web.Errorf(http.StatusForbidden, format, strings.Join(names, " or "), c.Person, c.Roles)
 }
 
 // Limiter allows each person so many of something in a minute, at one replica.
@@ -111,5 +112,6 @@ func (l *Limiter) Take(c contracts.Caller) error {
 		return nil
 	}
 	wait := (time.Minute / time.Duration(l.PerMinute)).Truncate(time.Second) + time.Second
-	return web.Error{Status: http.StatusTooManyRequests, RetryAfter: wait, Err: fmt.Errorf("%s is over the limit of %d %s a minute; try again in %v", c.Person, l.PerMinute, l.What, wait)}
+	err := fmt.Errorf("%s is over the limit of %d %s a minute; try again in %v", c.Person, l.PerMinute, l.What, wait)
+	return web.Error{Status: http.StatusTooManyRequests, RetryAfter: wait, Err: err}
 }

@@ -98,7 +98,8 @@ func (t *Tokens) add(r bus.Record) error {
 	switch p := e.Payload.(type) {
 	case contracts.TokenIssued:
 		if t.issued[p.ID] == nil {
-			t.issued[p.ID] = &issued{contracts.Token{ID: p.ID, TokenRequest: p.TokenRequest, Issued: e.Event.Time, IssuedBy: p.By}, p.Hash}
+			token := contracts.Token{ID: p.ID, TokenRequest: p.TokenRequest, Issued: e.Event.Time, IssuedBy: p.By}
+			t.issued[p.ID] = &issued{token, p.Hash}
 		}
 	case contracts.TokenRevoked:
 		if token := t.issued[p.ID]; token != nil && token.RevokedBy == "" {
@@ -160,7 +161,8 @@ func (t *Tokens) List(ctx context.Context) ([]contracts.Token, error) {
 func (t *Tokens) Issue(ctx context.Context, by string, req contracts.TokenRequest) (contracts.Token, error) {
 	token := contracts.Token{ID: journal.RandomID(6), TokenRequest: req, Issued: time.Now().UTC(), IssuedBy: by}
 	token.Secret = prefix + token.ID + "_" + rand.Text()
-	return token, journal.Post(ctx, t.Bus, t.Signer, contracts.TokenLog, contracts.TokenIssued{By: by, ID: token.ID, TokenRequest: req, Hash: contracts.DigestOf([]byte(token.Secret))})
+	event := contracts.TokenIssued{By: by, ID: token.ID, TokenRequest: req, Hash: contracts.DigestOf([]byte(token.Secret))}
+	return token, journal.Post(ctx, t.Bus, t.Signer, contracts.TokenLog, event)
 }
 
 // Revoke ends the token with an ID, or all of a person's, and returns them.
@@ -172,7 +174,8 @@ func (t *Tokens) Revoke(ctx context.Context, by, name string) ([]contracts.Token
 	}
 	for i := range all {
 		if err == nil && all[i].RevokedBy == "" {
-			all[i].RevokedBy, err = by, journal.Post(ctx, t.Bus, t.Signer, contracts.TokenLog, contracts.TokenRevoked{By: by, ID: all[i].ID})
+			all[i].RevokedBy = by
+			err = journal.Post(ctx, t.Bus, t.Signer, contracts.TokenLog, contracts.TokenRevoked{By: by, ID: all[i].ID})
 		}
 	}
 	return all, err

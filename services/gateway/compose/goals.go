@@ -58,7 +58,8 @@ func (b *builder) setGoals(ctx context.Context) (err error) {
 }
 
 // CredentialInGoal is the warning that goes with a goal from which a credential was taken.
-const CredentialInGoal = "the goal holds what looks like a credential, so that part is hidden from the model and the record; " +
+const CredentialInGoal = "the goal holds what looks like a credential, " +
+	"so that part is hidden from the model and the record; " +
 	"if the work needs it, put it in a variable and grant that with --env"
 
 // scrub makes a goal fit for the receipt, which shows it whole.

@@ -121,8 +121,9 @@ type selection struct {
 	frozen   []byte
 }
 
-func (c Composer) choose(ctx context.Context, l *skill.Library, spec contracts.Spec, base *git.Tree) (selection, error) {
-	var s selection
+func (c Composer) choose(
+	ctx context.Context, l *skill.Library, spec contracts.Spec, base *git.Tree,
+) (s selection, err error) {
 	goal, err := c.Blobs.GetText(ctx, spec.Goal)
 	if err != nil {
 		return s, err

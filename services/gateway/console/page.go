@@ -52,7 +52,8 @@ func render(report []byte) []byte {
 		sum := sha256.Sum256(content)
 		return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
 	}
-	policy := "default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; require-trusted-types-for 'script'; script-src " + digest(script) + "; style-src " + digest(style)
+	policy := "default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; " +
+		"require-trusted-types-for 'script'; script-src " + digest(script) + "; style-src " + digest(style)
 	if report == nil {
 		policy += "; connect-src 'self'"
 	}

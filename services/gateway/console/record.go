@@ -70,7 +70,8 @@ func (m *Mission) saw(e journal.Entry, s *mission.State) {
 	w := mission.ParseWork(e.Event.Work)
 	entry := heard{narrate.Speaker(w), e.Event.Time, w.Task, e.Payload}
 	switch m.step = cmp.Or(narrate.Step(e, s), m.step); p := e.Payload.(type) {
-	case contracts.ModelReplied, contracts.ToolFinished, contracts.AgentAdvised, contracts.ClaimRefused, contracts.TaskRebased:
+	case contracts.ModelReplied, contracts.ToolFinished, contracts.AgentAdvised,
+		contracts.ClaimRefused, contracts.TaskRebased:
 		if w.Kind == mission.Merge {
 			entry.who = w.Task
 		}
@@ -136,7 +137,11 @@ func (m *Mission) View(ctx context.Context, n int, report func(*mission.State) c
 		v.Speakers[entry.who]++
 	}
 	v.Versions = map[string]string{
-		"diff": version(changes(s)), "tests": version(m.results, s.Receipt), "findings": version(len(m.verdicts), s.Receipt), "receipt": version(s.Receipt), "plan": version(s.Digest),
+		"diff":     version(changes(s)),
+		"tests":    version(m.results, s.Receipt),
+		"findings": version(len(m.verdicts), s.Receipt),
+		"receipt":  version(s.Receipt),
+		"plan":     version(s.Digest),
 	}
 	return v
 }
@@ -178,7 +183,8 @@ const maxPoints = 400
 
 func spending(s *mission.State) []spent {
 	points, total := []spent{{s.Started, 0}}, 0.0
-	charges := slices.SortedStableFunc(slices.Values(s.Charges), func(a, b mission.Charge) int { return a.At.Compare(b.At) })
+	byTime := func(a, b mission.Charge) int { return a.At.Compare(b.At) }
+	charges := slices.SortedStableFunc(slices.Values(s.Charges), byTime)
 	for i, c := range charges {
 		total += c.USD
 		if i%(1+len(charges)/maxPoints) == 0 {

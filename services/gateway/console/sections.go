@@ -130,7 +130,8 @@ func (m *Mission) tests(ctx context.Context, s *mission.State) (all []checked) {
 		if !ran {
 			continue
 		}
-		one := checked{Check: mission.DescribeCheck(c), Passed: r.Passed, Says: narrate.Verified(contracts.CheckState{Check: c, Result: &r})}
+		says := narrate.Verified(contracts.CheckState{Check: c, Result: &r})
+		one := checked{Check: mission.DescribeCheck(c), Passed: r.Passed, Says: says}
 		one.Says = strings.TrimPrefix(strings.TrimPrefix(one.Says, "yes: "), "no: ")
 		if r.Tree == s.Spec.Base.Tree {
 			one.Says = "before the change, " + one.Says
@@ -216,7 +217,8 @@ func (m *Mission) receipt(ctx context.Context, s *mission.State) (*receipt, erro
 	if r, err := envelope.Open(data, m.trust); err != nil {
 		shown.Fault = err.Error()
 	} else {
-		shown.Status, shown.Rows, shown.Honesty = r.Predicate.Status, append(narrate.Receipt(r), narrate.ReceiptDetails(r)...), r.Predicate.Honesty
+		shown.Status, shown.Honesty = r.Predicate.Status, r.Predicate.Honesty
+		shown.Rows = append(narrate.Receipt(r), narrate.ReceiptDetails(r)...)
 	}
 	return shown, nil
 }

@@ -76,7 +76,9 @@ func arguments(call string) string {
 		return call
 	}
 	var lines []string
-	for _, key := range slices.SortedStableFunc(slices.Values(slices.Sorted(maps.Keys(args))), func(a, b string) int { return len(args[a]) - len(args[b]) }) {
+	keys := slices.Sorted(maps.Keys(args))
+	slices.SortStableFunc(keys, func(a, b string) int { return len(args[a]) - len(args[b]) })
+	for _, key := range keys {
 		value := string(args[key])
 		_ = json.Unmarshal(args[key], &value) // What is no string stays as it is.
 		if len(args) == 1 {

@@ -51,8 +51,9 @@ func Run(ctx context.Context, command string, environ []string, n contracts.Noti
 		summary += " (" + text.Line(m.Reasons[0], 300) + ")"
 	}
 	cmd := exec.CommandContext(ctx, "sh", "-c", command)
-	cmd.Env = slices.Concat(environ, []string{"R1_MISSION=" + m.Mission, "R1_STATUS=" + string(m.Status), "R1_SUMMARY=" + secret.Mask(summary)})
-	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = bytes.NewReader(encode(n)), &said, &said, time.Second
+	told := []string{"R1_MISSION=" + m.Mission, "R1_STATUS=" + string(m.Status), "R1_SUMMARY=" + secret.Mask(summary)}
+	cmd.Env, cmd.WaitDelay = slices.Concat(environ, told), time.Second
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(encode(n)), &said, &said
 	if err := cmd.Run(); err != nil && !errors.Is(err, exec.ErrWaitDelay) { // It may leave something running.
 		return fmt.Errorf("the notify command failed (%w): %s", err, said.String())
 	}
@@ -79,13 +80,16 @@ func NewWebhook(getenv func(string) string) (_ *Webhook, err error) {
 		w.key, err = base64.StdEncoding.DecodeString(encoded)
 	}
 	if err != nil || len(w.key) == 0 {
-		return nil, errors.New("a webhook is signed, so it needs R1_WEBHOOK_SECRET; make one with echo whsec_$(openssl rand -base64 32)")
+		return nil, errors.New("a webhook is signed, so it needs R1_WEBHOOK_SECRET; " +
+			"make one with echo whsec_$(openssl rand -base64 32)")
 	}
 	return w, nil
 }
 
 // Send posts the notice of a receipt, and tries again for as long as its patience lasts. Every try has the same ID.
-func (w *Webhook) Send(ctx context.Context, receipt contracts.Digest, n contracts.Notice, patience time.Duration) error {
+func (w *Webhook) Send(
+	ctx context.Context, receipt contracts.Digest, n contracts.Notice, patience time.Duration,
+) error {
 	id, body := "msg_"+strings.TrimPrefix(string(receipt), "sha256:"), encode(n)
 	for began, wait := time.Now(), 250*time.Millisecond; ; wait *= 2 {
 		again, err := w.post(ctx, id, body)
@@ -98,7 +102,10 @@ func (w *Webhook) Send(ctx context.Context, receipt contracts.Digest, n contract
 	}
 }
 
-var sender = http.Client{Timeout: 15 * time.Second, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+var sender = http.Client{
+	Timeout:       15 * time.Second,
+	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+}
 
 func (w *Webhook) post(ctx context.Context, id string, body []byte) (again bool, _ error) {
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, w.url, bytes.NewReader(body))
@@ -108,15 +115,18 @@ func (w *Webhook) post(ctx context.Context, id string, body []byte) (again bool,
 	now, mac := strconv.FormatInt(time.Now().Unix(), 10), hmac.New(sha256.New, w.key)
 	fmt.Fprintf(mac, "%s.%s.%s", id, now, body)
 	req.Header = http.Header{
-		"Content-Type": {"application/json"}, "Webhook-Id": {id}, "Webhook-Timestamp": {now}, "Webhook-Signature": {"v1," + base64.StdEncoding.EncodeToString(mac.Sum(nil))},
+		"Content-Type": {"application/json"}, "Webhook-Id": {id}, "Webhook-Timestamp": {now},
+		"Webhook-Signature": {"v1," + base64.StdEncoding.EncodeToString(mac.Sum(nil))},
 	}
 	resp, err := sender.Do(req)
 	if err != nil {
-		return true, fmt.Errorf("the webhook was not delivered: %w", errors.Unwrap(err)) // The rest is the address, which may be a secret.
+		cause := errors.Unwrap(err) // The rest of the error is the address, which may be a secret.
+		return true, fmt.Errorf("the webhook was not delivered: %w", cause)
 	}
 	resp.Body.Close()
 	if resp.StatusCode/100 == 2 {
 		return false, nil
 	}
-	return resp.StatusCode >= 500 || resp.StatusCode == http.StatusTooManyRequests, errors.New("the webhook answered " + resp.Status)
+	mayPass := resp.StatusCode >= 500 || resp.StatusCode == http.StatusTooManyRequests
+	return mayPass, errors.New("the webhook answered " + resp.Status)
 }

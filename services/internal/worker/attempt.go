@@ -49,7 +49,8 @@ func (j *Job) run(parent context.Context, handler Handler) error {
 // IsOutage reports whether an error comes of a full disk, or of the bus or the object store being away. It says nothing
 // of the work that met it.
 func IsOutage(err error) bool {
-	return errors.Is(err, bus.ErrUnreachable) || errors.Is(err, blob.ErrUnreachable) || errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
+	diskFull := errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
+	return diskFull || errors.Is(err, bus.ErrUnreachable) || errors.Is(err, blob.ErrUnreachable)
 }
 
 // lease takes the work, if it needs a lease. Around is the context outside the attempt's span.
@@ -94,7 +95,8 @@ func (j *Job) attempt(ctx context.Context, handler Handler) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	if j.State().Job(j.Work).Starts > maxStarts {
-		return Stopf(contracts.Failed, "%d workers in a row were lost during %s; see their logs, and whether they run out of memory or disk space", maxStarts, j.spanName())
+		return Stopf(contracts.Failed, "%d workers in a row were lost during %s; "+
+			"see their logs, and whether they run out of memory or disk space", maxStarts, j.spanName())
 	}
 	if j.leased {
 		go j.watch(ctx, cancel)

@@ -87,7 +87,8 @@ func (j *Job) Edit(ctx context.Context, head contracts.Snapshot, tree string) (w
 	}
 	var notes []string
 	for _, on := range slices.Compact([]string{tree, head.Tree, j.State().Spec.Base.Tree}) {
-		req := workspace.Request{Head: head, Tree: tree, Edit: true, Owner: j.Task} // A conversation, and another program's session, remember the path.
+		// A conversation, and another program's session, remember the path, so the task owns it.
+		req := workspace.Request{Head: head, Tree: tree, Edit: true, Owner: j.Task}
 		req.SetupOn, err = j.Workspaces.SetupFor(ctx, on)
 		if err == nil {
 			w, err = j.Workspaces.Open(ctx, req)

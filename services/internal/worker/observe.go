@@ -29,8 +29,9 @@ func (j *Job) observe(ctx context.Context) (_ context.Context, end func(error)) 
 	return ctx, func(err error) {
 		outcome := "done"
 		s := j.State()
+		keptLease := j.leased && s.Job(j.Work).Epoch == j.epoch && !s.Paused && s.Status() != contracts.Cancelled
 		switch _, stopped := errors.AsType[*Stop](err); {
-		case errors.Is(err, mission.ErrStale) && j.leased && s.Job(j.Work).Epoch == j.epoch && !s.Paused && s.Status() != contracts.Cancelled:
+		case errors.Is(err, mission.ErrStale) && keptLease:
 			err = nil // Its own last event ended it.
 		case stopped:
 			outcome = "stopped"
@@ -49,7 +50,8 @@ func (j *Job) observe(ctx context.Context) (_ context.Context, end func(error)) 
 		} else {
 			slog.InfoContext(ctx, "work ended", "work", j.String(), "outcome", outcome)
 		}
-		if job := s.Job(j.Work); !j.leased || job.Open.TraceParent != telemetry.Parent(ctx) && job.Relieved != telemetry.Parent(ctx) {
+		job, own := s.Job(j.Work), telemetry.Parent(ctx)
+		if !j.leased || job.Open.TraceParent != own && job.Relieved != own {
 			telemetry.End(span, err)
 		}
 	}

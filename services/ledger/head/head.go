@@ -59,7 +59,8 @@ func Read(ctx context.Context, from Place, trust attest.Trust) (h Head, err erro
 		}
 		note, err = trust.OpenNote(string(data))
 		if err == nil {
-			_, err = fmt.Sscanf(note, strings.ReplaceAll(format, "%020d", "%d"), &h.Position, &h.Accepted, &h.Lost, &h.Era, &h.Digest)
+			unpadded := strings.ReplaceAll(format, "%020d", "%d")
+			_, err = fmt.Sscanf(note, unpadded, &h.Position, &h.Accepted, &h.Lost, &h.Era, &h.Digest)
 			return h, err
 		}
 	}
@@ -94,7 +95,8 @@ func Check(ctx context.Context, place Place, conn bus.Log, trust attest.Trust) (
 	case h.Digest == "" && extent.Last > 0:
 		return h, lost("the signed head %s is missing, so there is no telling whether the log is whole", place)
 	case extent.Last < h.Position:
-		return h, lost("the log has lost its tail: it ends at record %d, and the ledger had written %d", extent.Last, h.Position)
+		const why = "the log has lost its tail: it ends at record %d, and the ledger had written %d"
+		return h, lost(why, extent.Last, h.Position)
 	case missing > h.Lost:
 		return h, lost("the log has lost %s", text.Count(int(missing-h.Lost), "record"))
 	case h.Position == 0:
