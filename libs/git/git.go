@@ -12,7 +12,6 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
-	"sync"
 	"syscall"
 )
 
@@ -20,8 +19,6 @@ import (
 type runner struct {
 	dir string
 	env []string
-	// answers, if set, holds what each query gave the first time.
-	answers *sync.Map
 }
 
 func (r runner) with(env ...string) runner { return runner{dir: r.dir, env: slices.Concat(r.env, env)} }
@@ -55,16 +52,9 @@ func (r runner) stream(ctx context.Context, in io.Reader, out io.Writer, args ..
 
 // raw returns git's output unchanged.
 func (r runner) raw(ctx context.Context, args ...string) (string, error) {
-	ask := func() (string, error) {
-		var out strings.Builder
-		err := r.stream(ctx, nil, &out, args...)
-		return out.String(), err
-	}
-	if r.answers != nil {
-		first, _ := r.answers.LoadOrStore(strings.Join(args, "\x00"), sync.OnceValues(ask))
-		ask = first.(func() (string, error))
-	}
-	return ask()
+	var out strings.Builder
+	err := r.stream(ctx, nil, &out, args...)
+	return out.String(), err
 }
 
 // run returns git's output without its last newline.

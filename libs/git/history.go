@@ -13,8 +13,8 @@ type Logged struct {
 	Root                bool
 }
 
-// Log returns the last n commits that are not merges, the newest first. With paths, it returns those that added one of
-// them.
+// Log returns the last n commits that are not merges, the newest first.
+// Given paths, it returns only the commits that added one of them.
 func (r *Repository) Log(ctx context.Context, n int, added ...string) (commits []Logged, err error) {
 	args := words("--literal-pathspecs log -z --no-show-signature --no-merges --format=%H%x20%P%n%B -n", strconv.Itoa(n))
 	if added != nil {

@@ -139,7 +139,7 @@ func (s *swap) noteStaged(st *step) error {
 	if err != nil {
 		return err
 	}
-	st.New = stampOf(info)
+	st.New = StatOf(info)
 	if old := st.Old.Mode; st.Replaces && old.IsRegular() && info.Mode().IsRegular() && old&0o077 == 0 {
 		return os.Chmod(staged, info.Mode().Perm()&0o700)
 	}

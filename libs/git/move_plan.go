@@ -30,24 +30,25 @@ type step struct {
 	Path string
 	// Replaces is true if something is there, as Old describes it, and Writes if something will be, as New does.
 	Replaces, Writes bool
-	Old, New         stamp
+	Old, New         Stat
 }
 
-// stamp tells whether a file has been changed. A rename leaves it the same.
-type stamp struct {
+// Stat tells whether a file has been changed. A rename leaves it the same.
+type Stat struct {
 	Mode       fs.FileMode
 	Size, Time int64
 }
 
-func stampOf(info fs.FileInfo) stamp {
+// StatOf returns the Stat of a file. All folders have the same one.
+func StatOf(info fs.FileInfo) Stat {
 	if info.IsDir() {
-		return stamp{Mode: fs.ModeDir}
+		return Stat{Mode: fs.ModeDir}
 	}
-	return stamp{info.Mode(), info.Size(), info.ModTime().UnixNano()}
+	return Stat{info.Mode(), info.Size(), info.ModTime().UnixNano()}
 }
 
-func (s stamp) matches(info fs.FileInfo) bool {
-	now := stampOf(info)
+func (s Stat) matches(info fs.FileInfo) bool {
+	now := StatOf(info)
 	return now.Mode.Type() == s.Mode.Type() && now.Size == s.Size && now.Time == s.Time
 }
 
@@ -268,7 +269,7 @@ func (v *survey) step(name string, adopt bool) (st step, obstacles []string) {
 	case was.ID == "" || v.working[name] != was:
 		obstacles = []string{name}
 	}
-	st.Replaces, st.Old = true, stampOf(info)
+	st.Replaces, st.Old = true, StatOf(info)
 	return st, obstacles
 }
 

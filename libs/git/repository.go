@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/blob"
@@ -88,27 +87,6 @@ func Around(dir string, environ []string) *Repository {
 		}
 	}
 	return nil
-}
-
-// ReadAhead returns the repository as it is just now: it asks git nothing twice, and starts at once on what every new
-// mission asks.
-func (r *Repository) ReadAhead(ctx context.Context) *Repository {
-	now := &Repository{r.Root, runner{r.Root, r.git.env, &sync.Map{}}}
-	go func() {
-		if head, err := now.Resolve(ctx, "HEAD"); err == nil {
-			go func() { _, _ = now.git.describe(ctx, head); now.Filters(ctx) }()
-			_, _ = now.Tree(ctx, head.Tree)
-			_, _ = now.git.objects(ctx, only(head.Commit)...)
-		}
-		now.Author(ctx)
-		now.Remote(ctx)
-	}()
-	go func() { // Whoever needs these is told of any error.
-		now.BlocksResults(ctx)
-		_, _ = now.Uncommitted(ctx)
-		_, _, _ = now.Ignored(ctx)
-	}()
-	return now
 }
 
 // Resolve returns the commit that a revision names.
@@ -247,8 +225,7 @@ func (r *Repository) Messages(ctx context.Context, base, head string) string {
 // remoteNoise matches the scheme and the user of a URL, and what follows the repository's name.
 var remoteNoise = lazy.Regexp(`^\w+://([^/]*@)?|^[^/]*@|(\.git)?/*([?#].*)?$`)
 
-// Remote returns where the repository was cloned from, as HOST/PATH with no credential, or "" if that is not another
-// host.
+// Remote returns the Place of the remote named origin.
 func (r *Repository) Remote(ctx context.Context) string {
 	return Place(r.RemoteURL(ctx, "origin"))
 }

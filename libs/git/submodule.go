@@ -45,8 +45,7 @@ func (r *Repository) EditedSubmodules(ctx context.Context) (names []string) {
 	const status = "status --porcelain=v2 -z --no-renames --untracked-files=no --ignore-submodules=untracked"
 	entries, _ := r.git.list(ctx, words(lfsOptional+status)...) // Listing what is uncommitted reports any fault.
 	for _, entry := range entries {
-		// The third field is "S" and three flags for a submodule, of which the second is for edits. The ninth is the
-		// path.
+		// For a submodule, the third field is "S" and three flags; the second flag is for edits. The ninth is the path.
 		if fields := strings.SplitN(entry, " ", 9); len(fields) == 9 && fields[2][0] == 'S' && fields[2][2] == 'M' {
 			names = append(names, fields[8])
 		}

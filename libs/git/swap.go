@@ -206,8 +206,7 @@ func (s *swap) abandon(cause error) error {
 	return unchanged(s.repo.Root, cause)
 }
 
-// takeBack undoes the steps that were taken. It passes to edited each new file that has been changed since it was
-// placed.
+// takeBack undoes the steps that were taken. It calls edited for each file that has changed since r1 placed it.
 func (s *swap) takeBack(rescue *rescue, edited func(name string) error) error {
 	for i, st := range slices.Backward(s.Steps) {
 		staged, _ := s.places(i)

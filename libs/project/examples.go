@@ -16,8 +16,8 @@ type Doc struct {
 	Examples []string
 }
 
-// BlendExamples gives each declaration of code its documentation in harness, unless it has those examples and at most
-// adds more.
+// BlendExamples gives each declaration of code the documentation that it has in harness.
+// A declaration that still has all those examples keeps its own.
 func BlendExamples(code, harness string, docs func(source string) []Doc) string {
 	if !strings.Contains(harness, ">>> ") && !strings.Contains(harness, "```") {
 		return code

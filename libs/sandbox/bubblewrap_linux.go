@@ -6,9 +6,8 @@ import (
 	"os/exec"
 	"strconv"
 
-	"github.com/r1/r1/libs/sandbox/inside"
-
 	"github.com/r1/r1/contracts"
+	"github.com/r1/r1/libs/sandbox/inside"
 )
 
 // bubblewrap has the program bwrap make the namespaces. Some systems allow that to it and not to r1.

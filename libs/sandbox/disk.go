@@ -30,9 +30,9 @@ func newDiskUse(root string) diskUse {
 	return diskUse{root: root, started: started, measured: now, reserve: min(1<<30, room/2), room: room}
 }
 
-// due reports whether the files should be added up, given the room on the disk now. What others delete can hide what
-// the session writes, so they also are once it has had time to write a step at a byte a nanosecond, unless they are
-// very many.
+// due reports whether to add up the session's files, given the room on the disk now. That is so once the room has moved
+// by a step. What others delete can hide the session's writes, so it is also so once there has been time to write a
+// step at 1 GB a second. That wait is longer if there are very many files.
 func (d *diskUse) due(limit, room int64, now time.Time) bool {
 	step := limit / 8
 	late := now.Sub(d.measured) > max(time.Duration(step), time.Duration(d.files)*100*time.Microsecond)
@@ -48,8 +48,7 @@ func (d *diskUse) due(limit, room int64, now time.Time) bool {
 	return true
 }
 
-// judge returns the limit that the session's files are over, if any. Those that its processes hold open count even when
-// deleted.
+// judge returns the limit that the session's files are over, if any. Deleted files count while they are open.
 func (d *diskUse) judge(limit int64, all []inside.Process) *ExcessError {
 	var written int64
 	seen := map[uint64]bool{}

@@ -6,9 +6,8 @@ import (
 	"os"
 	"os/exec"
 
-	"github.com/r1/r1/libs/sandbox/inside"
-
 	"github.com/r1/r1/contracts"
+	"github.com/r1/r1/libs/sandbox/inside"
 )
 
 var landlock = backend{

@@ -22,8 +22,7 @@ func sizes(path string, names ...string) (sum int64, ok bool) {
 	return sum, ok
 }
 
-// memory returns the bytes that the machine, or r1's container, has in all and to spare. Both are 0 where Linux's files
-// are missing.
+// memory returns the total and the free bytes of the machine, or of r1's container. Both are 0 except on Linux.
 func memory() (total, free int64) {
 	total, _ = sizes("/proc/meminfo", "MemTotal:")
 	free, _ = sizes("/proc/meminfo", "MemAvailable:")

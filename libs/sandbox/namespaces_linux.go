@@ -10,9 +10,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/r1/r1/libs/sandbox/inside"
-
 	"github.com/r1/r1/contracts"
+	"github.com/r1/r1/libs/sandbox/inside"
 )
 
 // namespaces has r1 make the same namespaces as bubblewrap does, with no other program.

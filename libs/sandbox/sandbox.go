@@ -16,9 +16,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/r1/r1/libs/sandbox/inside"
-
 	"github.com/r1/r1/contracts"
+	"github.com/r1/r1/libs/sandbox/inside"
 )
 
 // Spec describes a session.
@@ -31,8 +30,7 @@ type Spec struct {
 	Deny []string
 	// Env is the whole environment of every command.
 	Env []string
-	// NotRoot has commands see themselves as nobody if r1 runs as root, where the sandbox can do that. Databases insist
-	// on it.
+	// NotRoot has commands run as nobody if r1 runs as root and the sandbox can do so. Databases refuse to run as root.
 	NotRoot bool
 
 	// bare leaves out the system's settings, since each mount takes time and a probe needs none of them.

@@ -5,9 +5,8 @@ import (
 	"os/exec"
 	"strings"
 
-	"github.com/r1/r1/libs/sandbox/inside"
-
 	"github.com/r1/r1/contracts"
+	"github.com/r1/r1/libs/sandbox/inside"
 )
 
 func remedy(string) string {

@@ -27,9 +27,7 @@ func (a *assignment) commit(summary string) git.Commit {
 // claim submits the workspace to the gate. Background processes die first, so that the tree holds still.
 func (a *assignment) claim(ctx context.Context, call, summary string, caveats ...string) error {
 	a.space.Quiet()
-	if err := a.space.DropUntracked(); err != nil {
-		return err
-	}
+	a.space.DropUntracked()
 	summary = strings.TrimSpace(text.Plain(summary))
 	taken, err := a.space.Tracker.Take(ctx, a.commit(summary), true)
 	if err != nil {

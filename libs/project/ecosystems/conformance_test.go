@@ -275,7 +275,7 @@ func (s sample) getsAPlantedTest(t *testing.T) {
 		t.Fatal(err)
 	}
 	check := exec.Command("/bin/sh", "-c", s.command+"; git status --porcelain >&2")
-	check.Dir, check.Env = layout.Work, append(kit.Env, "ROOT="+root)
+	check.Dir, check.Env = layout.Work, slices.Concat(kit.Env, []string{"ROOT=" + root})
 	var left strings.Builder
 	check.Stderr = &left
 	if err := check.Run(); err != nil || left.Len() > 0 {

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/r1/r1/libs/project/source"
-
 	"github.com/r1/r1/libs/text/lazy"
 )
 

@@ -9,8 +9,7 @@ import (
 	"github.com/r1/r1/libs/project/source"
 )
 
-// markHelper takes the first number, the count of marks and the directory. The first function is small enough to
-// be inlined.
+// markHelper takes the first number, the count of marks and the directory. Its first function can be inlined.
 //
 //go:embed helpers/mark.go.txt
 var markHelper string

@@ -66,8 +66,8 @@ func isManifest(name string) bool { return ecosystems.Manifest(name).File != "" 
 
 // AffectsSetup reports whether a path is a manifest, or a package manager's settings.
 func AffectsSetup(name string) bool {
-	sways := ecosystems.Manifest(name).File != "" || paths().SetupSettings.Match(name) || paths().SetupHooks.Match(name)
-	return sways && !inTestPlace(suitesOwn().ReplaceAllString(name, "$1$2"))
+	affects := ecosystems.Manifest(name).File != "" || paths().SetupSettings.Match(name) || paths().SetupHooks.Match(name)
+	return affects && !inTestPlace(suitesOwn().ReplaceAllString(name, "$1$2"))
 }
 
 // SuiteOf returns the suite that a file's tests are reported under, unless its language has them inline.

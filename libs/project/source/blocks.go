@@ -256,4 +256,4 @@ func (b *BlockFinder) SimpleStatement(u *Unit) {
 }
 
 // SkipInBraces keeps an else after the statement from joining the new if.
-var SkipInBraces = wrapTwins{Wrap{"{ if (false) { ", " } }"}, Wrap{"{ if (true) { ", " } }"}}
+var SkipInBraces = WrapTwins{Wrap{"{ if (false) { ", " } }"}, Wrap{"{ if (true) { ", " } }"}}

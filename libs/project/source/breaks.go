@@ -238,7 +238,7 @@ func (f *Change) skipBreaks(u *Unit) []Break {
 		kind = breakMessage
 	}
 	edits := o.WrappedTwins(u.Span, o.Skip)
-	if o.Skip == (wrapTwins{}) {
+	if o.Skip == (WrapTwins{}) {
 		edits = Twins{[]Edit{o.replaced(u.Span, o.NoStatement)}, o.Respaced(u.Span)}
 	}
 	return []Break{f.newBreak(u, kind, what, edits)}
@@ -304,4 +304,14 @@ func (o *Outline) canSpace(i int) bool {
 	}
 	// Tokens that touch may be parts of one, as in a shell's "a=1" and Java's "1.f" and "non-sealed".
 	return !o.JoinsWords && !o.Is(i-1, ".", "non") && !o.Is(i, ".", "sealed")
+}
+
+// Touches reports whether the code that a break alters, or a definition or branch around it, has one of some names.
+func (b Break) Touches(names map[string]bool) bool {
+	for u := b.unit; u != nil; u = u.Parent {
+		if slices.ContainsFunc(u.tokens, func(index int) bool { return names[b.file.Tokens[index].Text] }) {
+			return true
+		}
+	}
+	return false
 }

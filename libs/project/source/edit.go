@@ -23,11 +23,11 @@ type Wrap struct{ Open, Close string }
 // Twins holds the edits that break some code, and those that only disturb its text.
 type Twins struct{ Broken, Harmless []Edit }
 
-// wrapTwins holds a wrap that breaks some code, and a similar one that does not.
-type wrapTwins struct{ broken, harmless Wrap }
+// WrapTwins holds a wrap that breaks some code, and a similar one that does not.
+type WrapTwins struct{ broken, harmless Wrap }
 
 // Wrapping makes twins from two texts, in each of which "…" stands for the code.
-func Wrapping(broken, harmless string) (w wrapTwins) {
+func Wrapping(broken, harmless string) (w WrapTwins) {
 	w.broken.Open, w.broken.Close, _ = strings.Cut(broken, "…")
 	w.harmless.Open, w.harmless.Close, _ = strings.Cut(harmless, "…")
 	return w
@@ -35,9 +35,9 @@ func Wrapping(broken, harmless string) (w wrapTwins) {
 
 // These serve the languages whose operators and comments come from C.
 var (
-	NegateWithBang = wrapTwins{Wrap{" !(", ")"}, Wrap{" !!(", ")"}}
-	FalseWithAnd   = wrapTwins{Wrap{" (", ") && false"}, Wrap{" (", ") && true"}}
-	TrueWithOr     = wrapTwins{Wrap{" (", ") || true"}, Wrap{" (", ") || false"}}
+	NegateWithBang = WrapTwins{Wrap{" !(", ")"}, Wrap{" !!(", ")"}}
+	FalseWithAnd   = WrapTwins{Wrap{" (", ") && false"}, Wrap{" (", ") && true"}}
+	TrueWithOr     = WrapTwins{Wrap{" (", ") || true"}, Wrap{" (", ") || false"}}
 )
 
 // CommentSpacer is a spacer for the languages with comments as in C.
@@ -49,7 +49,7 @@ func (o *Outline) Wrapped(s Span, w Wrap) []Edit {
 }
 
 // WrappedTwins puts each of two texts around a span.
-func (o *Outline) WrappedTwins(s Span, w wrapTwins) Twins {
+func (o *Outline) WrappedTwins(s Span, w WrapTwins) Twins {
 	return Twins{o.Wrapped(s, w.broken), o.Wrapped(s, w.harmless)}
 }
 

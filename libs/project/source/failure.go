@@ -34,7 +34,7 @@ var (
 )
 
 // EffectOf classifies a simple statement, given without its semicolon.
-func (o *Outline) EffectOf(s Span) effect {
+func (o *Outline) EffectOf(s Span) Effect {
 	text := o.Opening(s)
 	switch {
 	case failingStatement.MatchString(text):

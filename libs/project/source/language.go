@@ -37,9 +37,9 @@ type Language struct {
 	IsAnchored func(o *Outline, s Span) bool
 
 	// These rewrite a condition.
-	Negate, ForceFalse, ForceTrue wrapTwins
+	Negate, ForceFalse, ForceTrue WrapTwins
 	// Skip keeps a statement from running. Without it, the statement is replaced by noStatement.
-	Skip        wrapTwins
+	Skip        WrapTwins
 	NoStatement string
 	// Crash is a call that stops the program, and NoCrash is a similar one that does nothing.
 	Crash, NoCrash string

@@ -2,8 +2,8 @@ package source
 
 import "slices"
 
-// site is a place for a mark. The text Open, the mark and the text Joint go at Start, and Close goes at the end.
-type site struct {
+// Site is a place for a mark. The text Open, the mark and the text Joint go at Start, and Close goes at the end.
+type Site struct {
 	Start, end int
 	SiteForm
 }
@@ -12,19 +12,20 @@ type site struct {
 type SiteForm struct{ Open, Joint, Close string }
 
 var (
-	// BeforeStatement suits a statement in a block, and inBraces suits one that stands in place of a block.
+	// BeforeStatement suits a statement in a block.
 	BeforeStatement = SiteForm{Joint: "; "}
-	InBraces        = SiteForm{Open: "{ ", Joint: "; ", Close: " }"}
+	// InBraces suits a statement that stands in place of a block.
+	InBraces = SiteForm{Open: "{ ", Joint: "; ", Close: " }"}
 )
 
 // SiteAround puts a mark before a span.
-func (o *Outline) SiteAround(s Span, form SiteForm) *site {
-	return &site{o.Start(s), o.End(s), form}
+func (o *Outline) SiteAround(s Span, form SiteForm) *Site {
+	return &Site{o.Start(s), o.End(s), form}
 }
 
 // SiteAfter puts a mark after a token, such as the brace that opens a function.
-func (o *Outline) SiteAfter(i int, form SiteForm) *site {
-	return &site{o.Tokens[i].End, o.Tokens[i].End, form}
+func (o *Outline) SiteAfter(i int, form SiteForm) *Site {
+	return &Site{o.Tokens[i].End, o.Tokens[i].End, form}
 }
 
 // Marking is a request to mark statements.

@@ -22,12 +22,12 @@ const (
 	RoleLabel
 )
 
-// effect says what a simple statement does.
-type effect uint8
+// Effect says what a simple statement does.
+type Effect uint8
 
 // The effects.
 const (
-	EffectOther effect = iota
+	EffectOther Effect = iota
 	// EffectReturn gives a value back to the caller.
 	EffectReturn
 	// EffectLeave is a break, a continue, or a return without a value.
@@ -76,10 +76,10 @@ type Unit struct {
 	Extends, Derivable bool
 	// HandlesError is true for a branch that is taken only after an error.
 	HandlesError bool
-	Effect       effect
+	Effect       Effect
 
 	// Site is where a mark goes. A statement without one runs whenever its parent does, unless it is unmarkable.
-	Site       *site
+	Site       *Site
 	Unmarkable bool
 
 	// Condition can be negated. Value is what a statement returns or assigns, or a declaration's initial value.

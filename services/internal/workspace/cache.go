@@ -45,42 +45,42 @@ func (p *Pool) setupKey(r recipe, tree *git.Tree) string {
 // cached returns a preparation that an earlier mission kept, or nil.
 func (p *Pool) cached(key string, tree *git.Tree) *preparation {
 	for _, dir := range newestFirst(filepath.Join(p.own("setup"), key+"-*")) {
-		r := &preparation{dir: dir}
-		if r.hold() {
+		prep := &preparation{dir: dir}
+		if prep.hold() {
 			data, err := os.ReadFile(filepath.Join(dir, cache.About))
-			if err == nil && json.Unmarshal(data, r) == nil && r.From.fits(tree) && time.Since(modified(dir)) < setupAge {
-				return r
+			if err == nil && json.Unmarshal(data, prep) == nil && prep.From.fits(tree) && time.Since(modified(dir)) < setupAge {
+				return prep
 			}
 		}
-		r.release()
+		prep.release()
 	}
 	return nil
 }
 
 // hold locks the file that describes a kept preparation, so that nothing drops that while it is in use.
-func (r *preparation) hold() bool {
-	r.lock = flock.New(filepath.Join(r.dir, cache.About), flock.SetFlag(os.O_RDONLY))
-	held, _ := r.lock.TryRLock()
+func (prep *preparation) hold() bool {
+	prep.lock = flock.New(filepath.Join(prep.dir, cache.About), flock.SetFlag(os.O_RDONLY))
+	held, _ := prep.lock.TryRLock()
 	return held
 }
 
-func (r *preparation) release() {
-	if r.lock != nil {
-		r.lock.Close()
+func (prep *preparation) release() {
+	if prep.lock != nil {
+		prep.lock.Close()
 	}
 }
 
 // keep moves a preparation into the cache, on a best effort, and drops old ones that nothing is using.
-func (p *Pool) keep(key string, r *preparation) {
-	data, err := json.Marshal(r)
-	dir := filepath.Join(p.own("setup"), key+"-"+filepath.Base(r.dir))
-	if err != nil || disk.Write(filepath.Join(r.dir, cache.About), data) != nil || !r.hold() {
+func (p *Pool) keep(key string, prep *preparation) {
+	data, err := json.Marshal(prep)
+	dir := filepath.Join(p.own("setup"), key+"-"+filepath.Base(prep.dir))
+	if err != nil || disk.Write(filepath.Join(prep.dir, cache.About), data) != nil || !prep.hold() {
 		return
 	}
-	if os.MkdirAll(p.own("setup"), 0o700) != nil || os.Rename(r.dir, dir) != nil {
+	if os.MkdirAll(p.own("setup"), 0o700) != nil || os.Rename(prep.dir, dir) != nil {
 		return
 	}
-	r.dir = dir
+	prep.dir = dir
 	for _, old := range p.stale("setup", setupsPerCheckout, setupAge) {
 		cache.Drop(old)
 	}

@@ -52,7 +52,7 @@ func (w *Workspace) readGit(was gitState) (now gitState, changed bool) {
 			return fs.SkipDir
 		}
 		if info, err := d.Info(); err == nil && !d.IsDir() && isRecord(name, false) {
-			if stamp := fmt.Sprintln(name, info.Size(), info.ModTime().UnixNano()); name == ".git/index" {
+			if stamp := fmt.Sprintln(name, git.StatOf(info)); name == ".git/index" {
 				now.index = stamp
 			} else {
 				now.records += stamp
@@ -134,13 +134,12 @@ func (w *Workspace) RestoreHistory(ctx context.Context, saved contracts.Digest) 
 
 // DropUntracked deletes the files that the agent has taken out of git's index and has git ignore. A snapshot keeps any
 // tracked file that is on disk.
-func (w *Workspace) DropUntracked() error {
+func (w *Workspace) DropUntracked() {
 	now, _ := w.readGit(w.git)
 	if now.staged == nil {
-		return nil
+		return
 	}
 	for _, name := range w.Tracker.IgnoredBut(w.Root, now.staged) {
 		_ = w.Root.Remove(name) // One that the agent has made undeletable stays.
 	}
-	return nil
 }

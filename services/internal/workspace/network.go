@@ -111,8 +111,7 @@ func readdress(value string, forwards []forward) string {
 	return value
 }
 
-// lendVariables returns the granted variables, and a stand-in for each token, since a project's settings may insist on
-// one.
+// lendVariables returns the granted variables, and a stand-in for each token, which a project's settings may need.
 func (w *Workspace) lendVariables() (env []string) {
 	for _, r := range w.pool.Spec.Registries {
 		env = append(env, r.Token+"="+egress.StandIn)

@@ -77,8 +77,8 @@ func (p *Pool) Close() error {
 		p.proxy.Close()
 	}
 	for _, s := range p.setups {
-		for _, r := range s.made {
-			r.release()
+		for _, prep := range s.made {
+			prep.release()
 		}
 	}
 	if p.Sandbox != nil { // Otherwise it has added nothing.

@@ -46,8 +46,8 @@ type preparation struct {
 }
 
 // gather moves what setup made out of its slot.
-func (p *Pool) gather(w *Workspace, tree *git.Tree, before map[string]fs.FileInfo) (r *preparation, err error) {
-	r = &preparation{Made: git.Files{}, OwnCaches: w.mode.OwnCaches}
+func (p *Pool) gather(w *Workspace, tree *git.Tree, before map[string]fs.FileInfo) (prep *preparation, err error) {
+	prep = &preparation{Made: git.Files{}, OwnCaches: w.mode.OwnCaches}
 	after, err := survey(w.Host.Work, func(name string) bool {
 		if before[name] != nil && before[name].IsDir() {
 			return true
@@ -56,33 +56,33 @@ func (p *Pool) gather(w *Workspace, tree *git.Tree, before map[string]fs.FileInf
 		if tree.Files[filepath.Dir(name)].Mode == git.Gitlink || !takesWork(w.Root, name, amongOwn) {
 			return false
 		}
-		r.Folders = append(r.Folders, name)
+		prep.Folders = append(prep.Folders, name)
 		return true
 	})
 	if err != nil {
 		return nil, err
 	}
-	if r.dir, err = os.MkdirTemp(p.Dir, "setup-"); err != nil {
+	if prep.dir, err = os.MkdirTemp(p.Dir, "setup-"); err != nil {
 		return nil, err
 	}
-	kept := sandbox.LayoutAt(r.dir)
+	kept := sandbox.LayoutAt(prep.dir)
 	errs := []error{os.Rename(w.Host.Home, kept.Home)}
 	for name, info := range after {
 		old, existed := before[name]
-		edited := existed && !info.IsDir() && (!info.ModTime().Equal(old.ModTime()) || info.Mode() != old.Mode())
-		if (!existed || edited) && !slices.Contains(r.Folders, name) && !slices.Contains(p.Grants.Paths(), name) {
+		edited := existed && !info.IsDir() && git.StatOf(info) != git.StatOf(old)
+		if (!existed || edited) && !slices.Contains(prep.Folders, name) && !slices.Contains(p.Grants.Paths(), name) {
 			to := filepath.Join(kept.Work, name)
-			r.Made[name] = tree.Files[name]
+			prep.Made[name] = tree.Files[name]
 			errs = append(errs, os.MkdirAll(filepath.Dir(to), 0o755), os.Rename(filepath.Join(w.Host.Work, name), to))
 		}
 	}
-	root, err := os.OpenRoot(r.dir)
+	root, err := os.OpenRoot(prep.dir)
 	if err = errors.Join(append(errs, err)...); err != nil {
 		return nil, err
 	}
 	defer root.Close()
 	if w.Inside.Work == w.Host.Work {
-		r.Slot = w.spec.Root + "/"
+		prep.Slot = w.spec.Root + "/"
 	}
 	// These leave the home, of which each checkout gets a copy.
 	for _, cache := range ecosystems.All().Folders.SharedCaches {
@@ -92,7 +92,7 @@ func (p *Pool) gather(w *Workspace, tree *git.Tree, before map[string]fs.FileInf
 			}
 		}
 	}
-	return r, r.redact(root, secret.HoldAll(p.Grants.SetupSecrets), p.Grants.Held())
+	return prep, prep.redact(root, secret.HoldAll(p.Grants.SetupSecrets), p.Grants.Held())
 }
 
 // maxShared is the most that a new folder can hold, and still be supplied file by file.
@@ -147,8 +147,8 @@ func survey(dir string, enter func(name string) bool) (map[string]fs.FileInfo, e
 }
 
 // redact takes setup's own secrets out of what it made, and notes where another credential or the slot's path is.
-func (r *preparation) redact(root *os.Root, own, all secret.Held) error {
-	if !all.Any() && r.Slot == "" {
+func (prep *preparation) redact(root *os.Root, own, all secret.Held) error {
+	if !all.Any() && prep.Slot == "" {
 		return nil
 	}
 	return fs.WalkDir(root.FS(), ".", func(name string, d fs.DirEntry, err error) error {
@@ -160,9 +160,9 @@ func (r *preparation) redact(root *os.Root, own, all secret.Held) error {
 			content = own.Redact(content)
 			err = project.Rewrite(root, name, func(string) string { return string(content) })
 		}
-		r.private = r.private || all.Added(nil, content)
-		if r.Slot != "" && bytes.Contains(content, []byte(r.Slot)) && !bytes.Contains(content, []byte{0}) {
-			r.Bound = append(r.Bound, name)
+		prep.private = prep.private || all.Added(nil, content)
+		if prep.Slot != "" && bytes.Contains(content, []byte(prep.Slot)) && !bytes.Contains(content, []byte{0}) {
+			prep.Bound = append(prep.Bound, name)
 		}
 		return err
 	})
@@ -171,17 +171,17 @@ func (r *preparation) redact(root *os.Root, own, all secret.Held) error {
 // supply copies what setup made into a checkout of a tree, and lists it. What
 // setup added replaces anything that the tree has there, so a change cannot
 // swap out an installed test runner. A tracked file that both changed stays the tree's.
-func (r *preparation) supply(w *Workspace, setUp, now *git.Tree) (supplied []string, err error) {
-	if r.dir == "" {
+func (prep *preparation) supply(w *Workspace, setUp, now *git.Tree) (supplied []string, err error) {
+	if prep.dir == "" {
 		return nil, nil
 	}
-	from := sandbox.LayoutAt(r.dir)
+	from := sandbox.LayoutAt(prep.dir)
 	slot, err := os.OpenRoot(w.spec.Root)
 	if err != nil {
 		return nil, err
 	}
 	defer slot.Close()
-	for _, name := range r.Folders { // The outer ones come first.
+	for _, name := range prep.Folders { // The outer ones come first.
 		if blocked(now, name) {
 			continue
 		}
@@ -192,9 +192,9 @@ func (r *preparation) supply(w *Workspace, setUp, now *git.Tree) (supplied []str
 		}
 		err = errors.Join(err, slot.MkdirAll("work/"+name, 0o755))
 	}
-	for _, name := range r.Made.Paths() {
+	for _, name := range prep.Made.Paths() {
 		dissolved := setUp.Files[filepath.Dir(name)].Mode == git.Gitlink && now.Files[filepath.Dir(name)].Mode != git.Gitlink
-		if tracked := r.Made[name]; tracked.ID != "" && tracked != now.Files[name] || dissolved || blocked(now, name) {
+		if tracked := prep.Made[name]; tracked.ID != "" && tracked != now.Files[name] || dissolved || blocked(now, name) {
 			continue
 		}
 		if err := errors.Join(slot.RemoveAll("work/"+name), disk.Copy(from.Work, w.Host.Work, name)); err != nil {
@@ -203,14 +203,14 @@ func (r *preparation) supply(w *Workspace, setUp, now *git.Tree) (supplied []str
 		supplied = append(supplied, name)
 	}
 	for _, cache := range ecosystems.All().Folders.SharedCaches {
-		for _, dir := range project.Glob(r.dir, cache.Variable) {
+		for _, dir := range project.Glob(prep.dir, cache.Variable) {
 			w.spec.ReadOnly = append(slices.Clip(w.spec.ReadOnly), dir)
 			w.spec.Env = append(w.spec.Env, cache.Variable+"="+dir)
 		}
 	}
 	errs := []error{err, disk.Copy(from.Home, w.Host.Home, ".")}
-	for _, name := range r.Bound {
-		errs = append(errs, project.Rewrite(slot, name, strings.NewReplacer(r.Slot, w.spec.Root+"/").Replace))
+	for _, name := range prep.Bound {
+		errs = append(errs, project.Rewrite(slot, name, strings.NewReplacer(prep.Slot, w.spec.Root+"/").Replace))
 	}
 	return supplied, errors.Join(errs...)
 }

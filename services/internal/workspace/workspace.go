@@ -156,8 +156,8 @@ func (p *Pool) checkout(ctx context.Context, dir string, req Request, mode toolc
 	return w, err
 }
 
-// Start starts a session and its services, unless one is under way. After a *ServiceError the session goes on without
-// them.
+// Start starts a session and its services, unless one is under way.
+// After a *ServiceError the session goes on without the services.
 func (w *Workspace) Start(ctx context.Context) (err error) {
 	if w.session != nil {
 		return nil

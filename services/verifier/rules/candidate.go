@@ -127,8 +127,7 @@ func (c Case) planted(suite runner.ID, fate runner.Plant) []Finding {
 	return []Finding{f}
 }
 
-// cached objects to a pass that a task runner only replayed. r1 turns such caches off, so the check has turned one back
-// on.
+// cached objects to a pass that a task runner only replayed. r1 turns such caches off, so the check turned it on.
 func (c Case) cached(run *Run) []Finding {
 	line := project.Patterns{`^.*` + output().Cached.Group() + `.*$`}.Regexp().FindString(text.Plain(run.Output))
 	if line == "" || run.Exit != 0 {

@@ -123,8 +123,7 @@ func (e Earlier) Weakened(base, start, now map[string]string, tests []runner.Tes
 	return findings
 }
 
-// diverted looks at what a test does on its way to its last assertion, since a new step there can make that pass or
-// never run.
+// diverted objects to new steps before a test's last assertion, since they can make it pass or keep it from running.
 func (e Earlier) diverted(t runner.Test, last claim, file, before, after string) []Finding {
 	was, _ := leadUp(before, t, last)
 	now, ok := leadUp(after, t, last)

@@ -121,7 +121,7 @@ type Case struct {
 	TestFiles func() []string
 }
 
-// HasHarness reports whether tests or scripts can sway the check.
+// HasHarness reports whether tests or scripts can affect the check's result.
 func (c Case) HasHarness() bool {
 	return c.Check.Kind == contracts.ShellCheck || c.Check.Kind == contracts.TestsCheck
 }

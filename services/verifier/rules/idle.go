@@ -22,8 +22,7 @@ func Idle(command string, run *Run) bool {
 	return run.Runners != nil && !ran && !mayRunNone(command)
 }
 
-// passedOver questions a person's plain command that starts a runner, which then finds none of the tests that are
-// there.
+// passedOver questions a user's command that starts a runner, if the runner finds none of the project's tests.
 func (c Case) passedOver(run *Run) []Finding {
 	isPersons := c.Check.Kind == contracts.ShellCheck && c.Check.Origin != contracts.FromPlanner
 	passedWithNone := run.Exit == 0 && len(run.Tests) == 0

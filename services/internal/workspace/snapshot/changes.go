@@ -32,9 +32,8 @@ func (f *folder) find(prefix string) *folder {
 	return f
 }
 
-// Limits on when only the changed names are looked at. The kernel does not report a write through a mapping or
-// through a link elsewhere, so every file is looked at for each claim, and whenever that takes under a hundredth of the
-// time.
+// Limits on scans that look only at the names that the kernel reported. It misses writes through a mapping or through
+// a link elsewhere. So every file is looked at for each claim, and as often as costs under 1% of the time.
 const (
 	fewFiles   = 32
 	restFactor = 100

@@ -64,8 +64,7 @@ func isIgnored(root *os.Root, path string, isDir bool) bool {
 	return false
 }
 
-// IgnoredBut returns the files that the work started with, and that would now be ignored if they were new, except for
-// some.
+// IgnoredBut returns the files that the work started with and that the ignore rules now match, but for some.
 func (t *Tracker) IgnoredBut(root *os.Root, except git.Files) (names []string) {
 	for name := range t.origin {
 		if _, excepted := except[name]; excepted {
