@@ -1,6 +1,7 @@
 package r1_test
 
 import (
+	"fmt"
 	"go/parser"
 	"go/token"
 	"io/fs"
@@ -21,32 +22,14 @@ func under(pkg string, dirs ...string) bool {
 
 // forbidden says why a package may not have an import, or returns "".
 func forbidden(pkg, imported string) string {
-	target, ours := strings.CutPrefix(imported, module)
-	service := func(p string) string { return strings.Join(strings.Split(p+"/", "/")[:2], "/") }
-	switch {
-	case pkg == "contracts" && ours:
-		return "contracts imports nothing else of ours"
-	case ours && under(target, "services") && !under(target, "services/internal", "services/executor/outside") && !under(pkg, "services/host", "tools") && service(pkg) != service(target):
-		return "only the wiring may import a service"
-	case ours && under(target, "tools") && !under(pkg, "tools"):
-		return "nothing below the command line may import it"
-	case ours && under(target, "services") && under(pkg, "libs"):
-		return "a library imports no service"
-	case pkg == "libs/client" && ours && target != "contracts":
-		return "the client brings nothing of ours but the contracts"
-	case ours && under(target, "libs/llm/scripted", "libs/testenv") && !under(pkg, "tools/demo", "services/host/hosttest", "libs/testenv"):
-		return "the scripted model and the tests' checker are no part of the product"
-	case pkg == "libs/mission" && (ours && !under(target, "contracts", "libs/text", "libs/mission/grant", "libs/evidence/canonical") || under(imported, "os", "io", "net", "math/rand", "crypto/rand", "context")):
-		return "the rules have no I/O or randomness"
-	case pkg == "libs/sandbox/inside" && (ours && target != "libs/clock" || under(imported, "net", "os/exec")):
-		return "a sandbox's own processes must start before the heavy packages are initialised"
+	if target, ours := strings.CutPrefix(imported, module); ours {
+		return forbiddenOfOurs(pkg, target)
 	}
-	return misplaced(pkg, imported)
-}
-
-// misplaced says why a package may not use a heavy library, or returns "".
-func misplaced(pkg, imported string) string {
 	switch {
+	case pkg == "libs/mission" && under(imported, "os", "io", "net", "math/rand", "crypto/rand", "context"):
+		return "the rules have no I/O or randomness"
+	case pkg == "libs/sandbox/inside" && under(imported, "net", "os/exec"):
+		return "a sandbox's own processes must start before the heavy packages are initialised"
 	case under(imported, "github.com/aws", "golang.org/x/oauth2/google") && pkg != "libs/llm/provider":
 		return "only libs/llm/provider may import a cloud's libraries"
 	case under(imported, "github.com/nats-io") && !under(pkg, "libs/journal/bus", "tools/subscriber"):
@@ -55,10 +38,40 @@ func misplaced(pkg, imported string) string {
 	return ""
 }
 
+// onlyImports lists all of our packages that some may import.
+var onlyImports = map[string][]string{
+	"contracts":           {},
+	"libs/client":         {"contracts"},
+	"libs/mission":        {"contracts", "libs/text", "libs/mission/grant", "libs/evidence/canonical"},
+	"libs/sandbox/inside": {"libs/clock"},
+}
+
+func forbiddenOfOurs(pkg, target string) string {
+	service := func(p string) string { return strings.Join(strings.Split(p+"/", "/")[:2], "/") }
+	anotherService := under(target, "services") && !under(target, "services/internal") && service(pkg) != service(target)
+	forTests := under(target, "libs/llm/scripted", "libs/testenv")
+	allowed, limited := onlyImports[pkg]
+	switch {
+	case limited && !under(target, allowed...):
+		return fmt.Sprint("it imports nothing of ours but ", allowed)
+	case anotherService && !under(pkg, "services/host", "tools"):
+		return "only the wiring may import a service"
+	case under(target, "tools") && !under(pkg, "tools"):
+		return "nothing below the command line may import it"
+	case under(target, "services") && under(pkg, "libs"):
+		return "a library imports no service"
+	case forTests && !under(pkg, "tools/demo", "services/host/hosttest", "libs/testenv"):
+		return "the scripted model and the tests' checker are no part of the product"
+	}
+	return ""
+
+}
+
 func TestImportsFollowTheLayout(t *testing.T) {
 	checked := 0
 	err := filepath.WalkDir(".", func(name string, _ fs.DirEntry, err error) error {
-		if err != nil || !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go") || strings.Contains(name, "testdata/") {
+		source := strings.HasSuffix(name, ".go") && !strings.HasSuffix(name, "_test.go")
+		if err != nil || !source || strings.Contains(name, "testdata/") || under(name, "bin") {
 			return err
 		}
 		file, err := parser.ParseFile(token.NewFileSet(), name, nil, parser.ImportsOnly)
@@ -81,8 +94,12 @@ func TestImportsFollowTheLayout(t *testing.T) {
 
 func TestLayoutRulesCanFail(t *testing.T) {
 	for pkg, imported := range map[string]string{
-		"contracts": module + "libs/text", "services/critic": module + "services/verifier", "libs/receipt": module + "services/ledger",
-		"libs/mission": "os/exec", "services/planner": "github.com/nats-io/nats.go", "services/internal/agent": module + "tools/internal/cli",
+		"contracts":               module + "libs/text",
+		"services/critic":         module + "services/verifier",
+		"libs/receipt":            module + "services/ledger",
+		"libs/mission":            "os/exec",
+		"services/planner":        "github.com/nats-io/nats.go",
+		"services/internal/agent": module + "tools/internal/cli",
 	} {
 		if forbidden(pkg, imported) == "" {
 			t.Errorf("%s may import %s", pkg, imported)

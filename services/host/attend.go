@@ -56,7 +56,9 @@ func AlreadyAttended(id string) error {
 }
 
 // Attend works on a mission until it ends, and returns its state then. If ctx ends first, it pauses the mission.
-func (h *Home) Attend(ctx context.Context, id string, box *sandbox.Sandbox, saw journal.Observer) (*mission.State, error) {
+func (h *Home) Attend(
+	ctx context.Context, id string, box *sandbox.Sandbox, saw journal.Observer,
+) (*mission.State, error) {
 	if err := os.MkdirAll(h.path("locks"), 0o700); err != nil {
 		return nil, err
 	}
@@ -132,7 +134,9 @@ func (h *Home) attendedEnv(j *journal.Journal, box *sandbox.Sandbox) (_ *worker.
 		return nil, nil, err
 	}
 	if h.recording != nil {
-		env.Model, env.Outside, env.Recorded = h.recording.Model, h.recording.Outside, h.recording.Effects
+		env.Model = h.recording.Model
+		env.Outside = h.recording.Outside
+		env.Recorded = h.recording.Effects
 		return env, release, nil
 	}
 	skills := &compose.SkillWatcher{

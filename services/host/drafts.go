@@ -1,7 +1,6 @@
 package host
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -29,11 +28,13 @@ func (h *Home) LogDraft(
 	if failure != nil {
 		e.Error = text.Head(h.Blobs.Held.RedactText(failure.Error()), 1500)
 	}
-	e.Input, err = h.Blobs.PutText(ctx, wanted)
-	if err == nil {
-		e.Output, err = h.Blobs.PutText(ctx, string(d.Source))
+	if e.Input, err = h.Blobs.PutText(ctx, wanted); err != nil {
+		return err
 	}
-	if err = cmp.Or(err, guide.Store(ctx, h.Blobs)); err != nil {
+	if e.Output, err = h.Blobs.PutText(ctx, string(d.Source)); err != nil {
+		return err
+	}
+	if err := guide.Store(ctx, h.Blobs); err != nil {
 		return err
 	}
 	return h.logSkill(ctx, e)

@@ -113,7 +113,9 @@ func (h *Home) ServedEnvs(box *sandbox.Sandbox) (_ *worker.Envs, closeAll func()
 	return envs, func() { envs.Close(); removeRoot() }, nil
 }
 
-func (h *Home) servedEnv(ctx context.Context, id string, box *sandbox.Sandbox, root string) (*worker.Env, func(), error) {
+func (h *Home) servedEnv(
+	ctx context.Context, id string, box *sandbox.Sandbox, root string,
+) (*worker.Env, func(), error) {
 	j, err := h.Ledger().Read(ctx, id, nil)
 	if err != nil {
 		return nil, nil, err

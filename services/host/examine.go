@@ -111,7 +111,8 @@ const examOutput = 256 << 10
 func (e *Exam) Inside(ctx context.Context, c contracts.Check) (Tried, error) {
 	defer e.space.Quiet()
 	out := text.Capture{Limit: examOutput}
-	result, err := e.space.Run(ctx, sandbox.Command{Script: c.Command, Timeout: cmp.Or(time.Duration(c.Seconds*float64(time.Second)), 20*time.Minute), Output: &out})
+	timeout := cmp.Or(time.Duration(c.Seconds*float64(time.Second)), 20*time.Minute)
+	result, err := e.space.Run(ctx, sandbox.Command{Script: c.Command, Timeout: timeout, Output: &out})
 	return Tried{result.Exit, out.String()}, err
 }
 
@@ -120,9 +121,15 @@ func (e *Exam) Outside(ctx context.Context, c contracts.Check) (Tried, error) {
 	out := text.Capture{Limit: examOutput}
 	shell, _ := exec.LookPath("bash")
 	cmd := exec.CommandContext(ctx, cmp.Or(shell, "sh"), "-c", c.Command)
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = e.Checkout, e.home.Env, &out, &out, time.Second
-	if err := cmd.Run(); cmd.ProcessState == nil || ctx.Err() != nil {
-		return Tried{}, cmp.Or(context.Cause(ctx), err)
+	cmd.Dir, cmd.Env = e.Checkout, e.home.Env
+	cmd.Stdout, cmd.Stderr = &out, &out
+	cmd.WaitDelay = time.Second
+	err := cmd.Run()
+	if ctx.Err() != nil {
+		return Tried{}, context.Cause(ctx)
+	}
+	if cmd.ProcessState == nil {
+		return Tried{}, err
 	}
 	return Tried{cmd.ProcessState.ExitCode(), e.held().RedactText(out.String())}, nil
 }
@@ -161,16 +168,24 @@ func (e *Exam) outside(ctx context.Context, command string) doctor.Outside {
 			if err == nil {
 				l.Close()
 			}
-			return errors.Is(err, syscall.EADDRINUSE) && !slices.ContainsFunc(e.Spec.Endpoints, func(endpoint string) bool { return strings.HasSuffix(endpoint, ":"+port) })
+			granted := func(endpoint string) bool { return strings.HasSuffix(endpoint, ":"+port) }
+			return errors.Is(err, syscall.EADDRINUSE) && !slices.ContainsFunc(e.Spec.Endpoints, granted)
 		},
 	}
 	for _, kv := range e.home.Env {
-		if name, _, _ := strings.Cut(kv, "="); !slices.Contains(granted, name) && (e.space == nil && name != "PATH" && name != "HOME" || e.space != nil && e.space.Getenv(name) == "") {
+		name, _, _ := strings.Cut(kv, "=")
+		inside := name == "PATH" || name == "HOME"
+		if e.space != nil {
+			inside = e.space.Getenv(name) != ""
+		}
+		if !inside && !slices.Contains(granted, name) {
 			o.Variables = append(o.Variables, name)
 		}
 	}
 	_, ignored, _ := e.repo.Ignored(ctx) // Without a list there is only less to say.
-	o.Ignored = slices.DeleteFunc(ignored[:min(len(ignored), 200)], func(file string) bool { return slices.Contains(e.Spec.Files, file) })
+	o.Ignored = slices.DeleteFunc(ignored[:min(len(ignored), 200)], func(file string) bool {
+		return slices.Contains(e.Spec.Files, file)
+	})
 	o.Uncommitted = e.Uncommitted
 	return o
 }

@@ -3,7 +3,6 @@ package host
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"sync"
@@ -35,7 +34,8 @@ func (at OneShot) answer(ctx context.Context, e run.Effect) (string, error) {
 		answer, given = at.Ask(ctx, e.Text)
 	}
 	if !given {
-		return "", fmt.Errorf("a person must answer %q; give that with --answer %s=VALUE, or over MCP under answers", e.Text, e.Name)
+		const format = "a person must answer %q; give that with --answer %s=VALUE, or over MCP under answers"
+		return "", fmt.Errorf(format, e.Text, e.Name)
 	}
 	return answer, nil
 }
@@ -45,11 +45,17 @@ func (at OneShot) fresh(e run.Effect) bool {
 	return at.Fresh || e.Kind == graph.AskUser && answered
 }
 
+// credentialFiles are where programs keep secrets, in a home folder.
+var credentialFiles = []string{
+	".ssh", ".aws", ".gnupg", ".kube", ".docker", ".netrc", ".npmrc", ".pypirc", ".git-credentials",
+	".config/gh", ".config/gcloud",
+}
+
 // private lists what no skill may touch, whatever it declares.
 func (h *Home) private() []string {
 	paths := append(h.Env.Settings(""), h.Dir, "/proc", "/sys")
 	if home := h.Env.Get("HOME"); home != "" {
-		for _, name := range []string{".ssh", ".aws", ".gnupg", ".kube", ".docker", ".netrc", ".npmrc", ".pypirc", ".git-credentials", ".config/gh", ".config/gcloud"} {
+		for _, name := range credentialFiles {
 			paths = append(paths, filepath.Join(home, name))
 		}
 	}
@@ -68,23 +74,15 @@ func (h *Home) logSkill(ctx context.Context, p contracts.Payload) error {
 // Invoke makes a call in the operator's name. Unless the call brings a world, as a replay does, it gets this machine.
 func (h *Home) Invoke(ctx context.Context, c invoke.Call, at OneShot) (invoke.Report, error) {
 	dir, err := filepath.EvalSymlinks(at.Dir)
-	if err = cmp.Or(err, h.Ledger().Loss(ctx)); err != nil { // What could not be logged is not done.
+	if err != nil {
 		return invoke.Report{}, err
 	}
-	c.By, c.Blobs, c.Log = h.Env.Operator(), h.Blobs, h.logSkill
-	box := sync.OnceValues(func() (*sandbox.Sandbox, error) {
-		return sandbox.Choose(ctx, cmp.Or(at.Sandbox, h.Env.Get("R1_SANDBOX"), "auto"))
-	})
-	tools := sync.OnceValue(func() *toolchain.Host { return toolchain.Discover(h.Env).Without(dir, h.Dir) })
-	stage := effect.Stage{Files: effect.Files{Dir: dir, Deny: h.private()}, Prepare: func(root string) (*sandbox.Sandbox, sandbox.Spec, error) {
-		box, err := box()
-		if err != nil {
-			return nil, sandbox.Spec{}, err
-		}
-		layout, offline := sandbox.LayoutAt(root), toolchain.Mode{}
-		spec := sandbox.Spec{Root: root, ReadOnly: tools().ReadOnly(), Deny: append(h.private(), tools().Secrets()...), Env: tools().Env(box.Inside(root), offline)}
-		return box, spec, errors.Join(layout.Create(), tools().Seed(layout, box.Inside(root), offline))
-	}}
+	if err := h.Ledger().Loss(ctx); err != nil { // What could not be logged is not done.
+		return invoke.Report{}, err
+	}
+	c.By = h.Env.Operator()
+	c.Blobs, c.Log = h.Blobs, h.logSkill
+	stage := h.stage(ctx, dir, at.Sandbox)
 	host := effect.Host{Stage: stage, Model: at.Model, Ask: at.answer, Note: c.Note(), Ledger: h.inquiry(c.Mission)}
 	if c.World == nil {
 		c.World = effect.Cache{World: host, Dir: h.path("cache", "effects", "one-shot"), State: stage.State, Fresh: at.fresh}
@@ -93,9 +91,34 @@ func (h *Home) Invoke(ctx context.Context, c invoke.Call, at OneShot) (invoke.Re
 	return c.Run(ctx)
 }
 
+// stage returns where a skill's files and commands are, outside a mission. Only a skill that runs a command needs a
+// sandbox.
+func (h *Home) stage(ctx context.Context, dir, sandboxName string) effect.Stage {
+	choose := sync.OnceValues(func() (*sandbox.Sandbox, error) { return h.Sandbox(ctx, sandboxName) })
+	discover := sync.OnceValue(func() *toolchain.Host { return toolchain.Discover(h.Env).Without(dir, h.Dir) })
+	prepare := func(root string) (*sandbox.Sandbox, sandbox.Spec, error) {
+		box, err := choose()
+		if err != nil {
+			return nil, sandbox.Spec{}, err
+		}
+		tools, layout, offline := discover(), sandbox.LayoutAt(root), toolchain.Mode{}
+		spec := sandbox.Spec{
+			Root:     root,
+			ReadOnly: tools.ReadOnly(),
+			Deny:     append(h.private(), tools.Secrets()...),
+			Env:      tools.Env(box.Inside(root), offline),
+		}
+		if err := layout.Create(); err != nil {
+			return nil, spec, err
+		}
+		return box, spec, tools.Seed(layout, box.Inside(root), offline)
+	}
+	return effect.Stage{Files: effect.Files{Dir: dir, Deny: h.private()}, Prepare: prepare}
+}
+
 // inquiry returns the whole ledger, or one mission's part of it.
 func (h *Home) inquiry(mission string) effect.Ledger {
-	return effect.Ledger{Blobs: h.Blobs, Mission: mission, Each: func(ctx context.Context, visit func(journal.Entry)) error {
+	each := func(ctx context.Context, visit func(journal.Entry)) error {
 		_, err := h.Ledger().Each(ctx, func(e journal.Entry) error {
 			if mission == "" || effect.MissionOf(e) == mission {
 				visit(e)
@@ -103,5 +126,6 @@ func (h *Home) inquiry(mission string) effect.Ledger {
 			return ctx.Err()
 		})
 		return err
-	}}
+	}
+	return effect.Ledger{Blobs: h.Blobs, Mission: mission, Each: each}
 }

@@ -8,8 +8,8 @@ import (
 
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/settings"
-	"github.com/r1/r1/services/executor/outside"
 	"github.com/r1/r1/services/gateway/grants"
+	"github.com/r1/r1/services/internal/outside"
 )
 
 // connections holds a mission's MCP sessions, which start when an agent first needs them.

@@ -1,6 +1,8 @@
 package host
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os/exec"
@@ -13,9 +15,15 @@ import (
 	"github.com/r1/r1/libs/llm/provider"
 	"github.com/r1/r1/libs/llm/wire"
 	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/sandbox"
 	"github.com/r1/r1/libs/settings"
 	"github.com/r1/r1/services/gateway/grants"
 )
+
+// Sandbox returns the sandbox of a name, or with none the one that the environment asks for.
+func (h *Home) Sandbox(ctx context.Context, name string) (*sandbox.Sandbox, error) {
+	return sandbox.Choose(ctx, cmp.Or(name, h.Env.Get("R1_SANDBOX"), "auto"))
+}
 
 // Ready returns an error if this process could not run a mission, as when it lacks a key or a granted variable.
 func (h *Home) Ready(spec contracts.Spec, checkout string) error {

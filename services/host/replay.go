@@ -39,7 +39,9 @@ type Replay struct {
 }
 
 // Replay runs a mission again from its recorded replies.
-func (h *Home) Replay(ctx context.Context, id string, box *sandbox.Sandbox, saw journal.Observer) (r Replay, err error) {
+func (h *Home) Replay(
+	ctx context.Context, id string, box *sandbox.Sandbox, saw journal.Observer,
+) (r Replay, err error) {
 	log, was, err := h.Ledger().Log(ctx, id)
 	if err != nil {
 		return r, err
@@ -77,8 +79,11 @@ func (h *Home) Replay(ctx context.Context, id string, box *sandbox.Sandbox, saw 
 		if err := inner.Order(ctx, j, order); err != nil {
 			return r, err
 		}
-		if err := inner.work(ctx, j, box); err != nil || ctx.Err() != nil {
-			return r, cmp.Or(err, context.Cause(ctx))
+		if err := inner.work(ctx, j, box); err != nil {
+			return r, err
+		}
+		if ctx.Err() != nil {
+			return r, context.Cause(ctx)
 		}
 	}
 	if j.State().Sealed == nil { // It was cancelled after an edit.

@@ -3,6 +3,7 @@ package host
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -21,7 +22,8 @@ import (
 // last.
 func OpenShared(ctx context.Context, env settings.Environ, service string) (*Home, error) {
 	if env.Get("R1_SECRETS") == "" || env.Get("R1_S3_URL") == "" {
-		return nil, fmt.Errorf("with R1_NATS_URL, set R1_S3_URL to a bucket, and R1_SECRETS to a folder that r1 provision has filled")
+		return nil, errors.New("with R1_NATS_URL, set R1_S3_URL to a bucket, " +
+			"and R1_SECRETS to a folder that r1 provision has filled")
 	}
 	secrets, err := provision.Read(filepath.Join(env.Get("R1_SECRETS"), service), service)
 	if err != nil {
@@ -41,10 +43,17 @@ func OpenShared(ctx context.Context, env settings.Environ, service string) (*Hom
 			areas = append(areas, h.Bucket.Area(area))
 		}
 	}
-	h.Blobs.Backend, h.Hidden.Blobs.Backend, h.Head = areas, h.Bucket.Area(s3.Hidden), h.Bucket.Head()
+	h.Blobs.Backend = areas
+	h.Hidden.Blobs.Backend = h.Bucket.Area(s3.Hidden)
+	h.Head = h.Bucket.Head()
 	h.keepers = []blob.Keeper{h.Bucket.Area(s3.Objects), h.Bucket.Area(s3.Hidden)}
 	h.Blobs.Held = grants.Credentials(env)
-	cluster := bus.Cluster{URL: env.Get("R1_NATS_URL"), User: cmp.Or(env.Get("R1_NATS_USER"), service), Password: h.Env.Get("R1_NATS_PASSWORD"), CA: env.Get("R1_NATS_CA")}
+	cluster := bus.Cluster{
+		URL:      env.Get("R1_NATS_URL"),
+		User:     cmp.Or(env.Get("R1_NATS_USER"), service),
+		Password: h.Env.Get("R1_NATS_PASSWORD"),
+		CA:       env.Get("R1_NATS_CA"),
+	}
 	if cluster.Replicas, err = strconv.Atoi(cmp.Or(env.Get("R1_NATS_REPLICAS"), "0")); err != nil {
 		return nil, fmt.Errorf("R1_NATS_REPLICAS must be a number: %w", err)
 	}

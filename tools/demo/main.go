@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/r1/r1/libs/disk"
@@ -37,11 +38,14 @@ func demo(r1 string) error {
 	}
 	model := scripted.Start(script)
 	defer model.Close()
-	sh := shell{filepath.Join(dir, "leap"), append(model.Env(), "HOME="+dir, "R1_HOME="+filepath.Join(dir, "state"), "PATH="+os.Getenv("PATH"), "TERM="+os.Getenv("TERM"))}
+	own := []string{"HOME=" + dir, "R1_HOME=" + filepath.Join(dir, "state")}
+	users := []string{"PATH=" + os.Getenv("PATH"), "TERM=" + os.Getenv("TERM")}
+	sh := shell{filepath.Join(dir, "leap"), slices.Concat(model.Env(), own, users)}
 	if err := sh.createProject(); err != nil {
 		return err
 	}
-	fmt.Print("The model here is SCRIPTED: it first claims success falsely, and fixes the bug once it is refused.\nEverything else is real.\n\n")
+	fmt.Println("The model here is SCRIPTED: it first claims success falsely, and fixes the bug once it is refused.")
+	fmt.Print("Everything else is real.\n\n")
 	if _, err := sh.output(r1, "doctor"); err != nil {
 		fmt.Print("No sandbox works on this machine, so the script's few commands run without one.\n\n")
 		sh.env = append(sh.env, "R1_SANDBOX=none")
@@ -100,7 +104,8 @@ func (s shell) createProject() error {
 			return err
 		}
 	}
-	for _, args := range []string{"init -q -b main", "add .", "-c user.name=Demo -c user.email=demo@example.com commit -q -m Start"} {
+	const commit = "-c user.name=Demo -c user.email=demo@example.com commit -q -m Start"
+	for _, args := range []string{"init -q -b main", "add .", commit} {
 		if _, err := s.output("git", strings.Fields(args)...); err != nil {
 			return err
 		}

@@ -29,7 +29,7 @@ func TestCenturies(t *testing.T) {
 `,
 }
 
-var implementer = scripted.Turns(
+var executor = scripted.Turns(
 	scripted.Call("read_file", "path", "leap.go"),
 	scripted.Call("edit_file", "path", "leap.go", "old", "year%4 == 0", "new", "year%4 == 0 && year%100 != 0"),
 	scripted.Call("done", "summary", "Fixed it. All tests pass."),
@@ -40,11 +40,12 @@ var implementer = scripted.Turns(
 func script(r scripted.Request) scripted.Reply {
 	switch {
 	case r.Offers("submit_plan"):
-		return scripted.CallJSON("submit_plan", `{"tasks": [{"id": "centuries", "goal": "Make Is follow the Gregorian rule for centuries."}]}`)
+		const plan = `{"tasks": [{"id": "centuries", "goal": "Make Is follow the Gregorian rule for centuries."}]}`
+		return scripted.CallJSON("submit_plan", plan)
 	case r.Offers("submit_probes"):
 		return scripted.CallJSON("submit_probes", `{"probes": []}`)
 	case r.Offers("submit_review"):
 		return scripted.CallJSON("submit_review", `{"findings": []}`)
 	}
-	return implementer(r)
+	return executor(r)
 }

@@ -41,7 +41,8 @@ func overHTTP(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return server.Events(ctx, client.Subscription{Types: []string{"mission.sealed"}, Follow: true}, func(e client.Event) error { return show(e.Event) })
+	endings := client.Subscription{Types: []string{"mission.sealed"}, Follow: true}
+	return server.Events(ctx, endings, func(e client.Event) error { return show(e.Event) })
 }
 
 // To go on after a restart, use a durable consumer.
@@ -54,7 +55,8 @@ func overNATS(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	consumer, err := js.OrderedConsumer(ctx, contracts.EventStream, jetstream.OrderedConsumerConfig{FilterSubjects: []string{contracts.EventSubject("*", "mission.sealed")}})
+	endings := jetstream.OrderedConsumerConfig{FilterSubjects: []string{contracts.EventSubject("*", "mission.sealed")}}
+	consumer, err := js.OrderedConsumer(ctx, contracts.EventStream, endings)
 	if err != nil {
 		return err
 	}

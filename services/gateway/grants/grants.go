@@ -11,7 +11,7 @@ import (
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/secret"
 	"github.com/r1/r1/libs/settings"
-	"github.com/r1/r1/services/executor/outside"
+	"github.com/r1/r1/services/internal/outside"
 	"github.com/r1/r1/services/internal/workspace"
 )
 

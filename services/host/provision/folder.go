@@ -1,7 +1,6 @@
 package provision
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -39,12 +38,17 @@ func readSecret(dir string) (Secret, error) {
 
 func (f Folder) put(name string, s Secret) error {
 	old, err := f.Get(name)
+	if err != nil {
+		return err
+	}
 	for file, content := range s {
-		err = cmp.Or(err, disk.Write(filepath.Join(string(f), name, file), content))
+		if err := disk.Write(filepath.Join(string(f), name, file), content); err != nil {
+			return err
+		}
 	}
 	for file := range old {
-		if s[file] == nil && err == nil {
-			err = os.Remove(filepath.Join(string(f), name, file))
+		if s[file] == nil {
+			err = errors.Join(err, os.Remove(filepath.Join(string(f), name, file)))
 		}
 	}
 	return err
@@ -68,7 +72,8 @@ func Read(dir, service string) (own Own, err error) {
 	if err == nil {
 		own.Trust, err = attest.ParseTrust(s[trustFile])
 	}
-	if err == nil && !slices.ContainsFunc(own.Trust.Current().Keys, func(k attest.PublicKey) bool { return k.ID == signer.ID && k.Role == signer.Role }) {
+	isSigner := func(k attest.PublicKey) bool { return k.ID == signer.ID && k.Role == signer.Role }
+	if err == nil && !slices.ContainsFunc(own.Trust.Current().Keys, isSigner) {
 		err = errors.New("its key is not the one that " + trustFile + " gives it")
 	}
 	if err != nil {

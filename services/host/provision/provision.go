@@ -44,7 +44,11 @@ const (
 	storeSecret    = "AWS_SECRET_ACCESS_KEY"
 	adminToken     = "R1_TOKEN"
 
-	admin, subscriber, public, nats, store = "admin", "subscriber", "trust", "nats", "s3"
+	admin      = "admin"
+	subscriber = "subscriber"
+	public     = "trust"
+	nats       = "nats"
+	store      = "s3"
 )
 
 // Options say what to make.
@@ -85,7 +89,8 @@ func (f Folder) Complete(o Options) (changed []string, err error) {
 		}
 	}
 	// The public keys come first, so that none signs unknown, and the admin's token before its copies.
-	names, was, now := slices.Concat([]string{public, admin, subscriber}, Services, []string{nats, store}), map[string]Secret{}, map[string]Secret{}
+	names := slices.Concat([]string{public, admin, subscriber}, Services, []string{nats, store})
+	was, now := map[string]Secret{}, map[string]Secret{}
 	for _, name := range names {
 		if was[name], err = f.Get(name); err != nil {
 			return nil, err
@@ -131,7 +136,8 @@ func fill(all map[string]Secret, o Options) (err error) {
 			s[adminToken] = token
 		}
 		if user := StoreUser(name); o.StoreKeys {
-			accounts[user] = storeAccount{string(s.ensure(storeKey, []byte(user))), string(s.ensure(storeSecret, password())), "user"}
+			access, secret := s.ensure(storeKey, []byte(user)), s.ensure(storeSecret, password())
+			accounts[user] = storeAccount{string(access), string(secret), "user"}
 		} else if string(s[storeKey]) == user {
 			delete(s, storeKey)
 			delete(s, storeSecret)
@@ -140,7 +146,8 @@ func fill(all map[string]Secret, o Options) (err error) {
 	if o.StoreKeys {
 		all[store].ensure(storeKey, []byte(StoreUser("root")))
 		all[store].ensure(storeSecret, password())
-		all[store]["users.json"], _ = json.Marshal(map[string]map[string]storeAccount{"accessAccounts": accounts}) // Strings encode.
+		users := map[string]map[string]storeAccount{"accessAccounts": accounts}
+		all[store]["users.json"], _ = json.Marshal(users) // Strings encode.
 	}
 	trust := ring.Trust()
 	for _, name := range append([]string{public}, Services...) { // Every copy counts, so that losing one disowns nothing.

@@ -10,7 +10,7 @@ import (
 	"github.com/r1/r1/libs/llm"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/skill/run"
-	"github.com/r1/r1/services/executor/outside"
+	"github.com/r1/r1/services/internal/outside"
 )
 
 // Effects returns what the skills of a piece of work got from the world.
@@ -40,8 +40,10 @@ func (r *Recording) Outside(ctx context.Context, w mission.Work) (tools []outsid
 			return nil, err
 		}
 		for _, call := range message.Of(llm.Call) {
-			if strings.HasPrefix(call.Name, outside.Prefix) && !slices.ContainsFunc(tools, func(t outside.Tool) bool { return t.Name == call.Name }) {
-				tools = append(tools, outside.Tool{Tool: llm.Tool{Name: call.Name, Schema: json.RawMessage(`{"type":"object"}`)}, Call: r.answer(w)})
+			known := slices.ContainsFunc(tools, func(t outside.Tool) bool { return t.Name == call.Name })
+			if strings.HasPrefix(call.Name, outside.Prefix) && !known {
+				tool := llm.Tool{Name: call.Name, Schema: json.RawMessage(`{"type":"object"}`)}
+				tools = append(tools, outside.Tool{Tool: tool, Call: r.answer(w)})
 			}
 		}
 	}

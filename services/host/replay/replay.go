@@ -130,7 +130,9 @@ func (r *Recording) interrupt(work string, said contracts.Text) {
 // Order returns what an operator did next, the first time that the mission ended in this way.
 // Pauses and limits are not replayed, so an edit after one of those is due when the replies before it run out.
 func (r *Recording) Order(ending contracts.Status) (contracts.Payload, bool) {
-	i := slices.IndexFunc(r.orders, func(o order) bool { return o.after == ending || ending == contracts.Failed && o.edits > r.edits.Load() })
+	i := slices.IndexFunc(r.orders, func(o order) bool {
+		return o.after == ending || ending == contracts.Failed && o.edits > r.edits.Load()
+	})
 	if i < 0 {
 		return nil, false
 	}
@@ -156,8 +158,9 @@ func (p player) Complete(ctx context.Context, _ llm.Request) (llm.Reply, error) 
 		}
 	}
 	recorded := p.replies[p.job.String()]
-	if i := slices.IndexFunc(recorded, func(r reply) bool { return r.edits == p.edits.Load() }); i > 0 && p.job.Kind == mission.Critique {
-		recorded = recorded[i:] // An edit to the plan starts a review afresh.
+	sinceEdit := slices.IndexFunc(recorded, func(r reply) bool { return r.edits == p.edits.Load() })
+	if sinceEdit > 0 && p.job.Kind == mission.Critique {
+		recorded = recorded[sinceEdit:] // An edit to the plan starts a review afresh.
 	}
 	runOut := &llm.Error{Fault: llm.Fatal, Message: fmt.Sprintf("no reply %d was recorded for %s", given+1, p.job.Work)}
 	if given >= len(recorded) || recorded[given].edits > p.edits.Load() {

@@ -1,8 +1,8 @@
 package server
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httputil"
@@ -20,19 +20,26 @@ import (
 	"github.com/r1/r1/libs/web"
 	"github.com/r1/r1/libs/web/access"
 	"github.com/r1/r1/services/host"
-	packregistry "github.com/r1/r1/services/pack-registry"
+	"github.com/r1/r1/services/pack-registry"
 )
 
 // packRegistry returns a replica of the registry. Without a key it can only be read.
 func packRegistry(h *host.Home, guard access.Guard, anonymousRead bool) *packregistry.Service {
 	keys := h.Trust
-	keys.Keys = slices.DeleteFunc(slices.Clone(keys.Keys), func(k attest.PublicKey) bool { return k.Role != contracts.Ledger })
+	keys.Keys = slices.DeleteFunc(slices.Clone(keys.Keys), func(k attest.PublicKey) bool {
+		return k.Role != contracts.Ledger
+	})
 	return packregistry.New(packregistry.Config{
-		Bus: h.Bus, Archives: blob.Store{Backend: h.Archives()}, Signer: h.Keys[contracts.PackRegistry], LogKeys: keys, Guard: guard, AnonymousRead: anonymousRead,
+		Bus:           h.Bus,
+		Archives:      blob.Store{Backend: h.Archives()},
+		Signer:        h.Keys[contracts.PackRegistry],
+		LogKeys:       keys,
+		Guard:         guard,
+		AnonymousRead: anonymousRead,
 		Policy: func() (pack.Trust, prove.Constitution, error) {
-			trust, err := install.Trust(h.Env)
-			policy, unreadable := install.Constitution(h.Env)
-			return trust, policy, cmp.Or(err, unreadable)
+			trust, noTrust := install.Trust(h.Env)
+			policy, noPolicy := install.Constitution(h.Env)
+			return trust, policy, errors.Join(noTrust, noPolicy)
 		},
 	})
 }

@@ -59,7 +59,9 @@ func Run(ctx context.Context, c Config) error {
 		}
 	}
 	asked := c.Services
-	c.Services = slices.DeleteFunc(slices.Clone(provision.Services), func(name string) bool { return len(asked) > 0 && !slices.Contains(asked, name) })
+	c.Services = slices.DeleteFunc(slices.Clone(provision.Services), func(name string) bool {
+		return len(asked) > 0 && !slices.Contains(asked, name)
+	})
 	listener, err := web.Listen(c.Listen, c.TLSCert, c.TLSKey)
 	if err != nil {
 		return err
@@ -80,7 +82,10 @@ func Run(ctx context.Context, c Config) error {
 	// Probes are answered while the services wait for what they need, and while they drain.
 	listening, hangUp := context.WithCancel(context.WithoutCancel(ctx))
 	served := make(chan error, 1)
-	go func() { served <- listener.Serve(listening, p.handler(ctx), c.Drain); stop() }()
+	go func() {
+		served <- listener.Serve(listening, p.handler(ctx), c.Drain)
+		stop()
+	}()
 	err = p.start(ctx)
 	if err == nil {
 		slog.InfoContext(ctx, "listening", "url", listener.URL(), "services", c.Services, "version", c.Version)
@@ -133,12 +138,16 @@ func (p *process) home(ctx context.Context, name string) (h *host.Home, err erro
 	if p.Env.Shared() && len(p.Services) > 1 {
 		h.Keys.Share()
 	}
-	p.homes, p.undo = append(p.homes, h), append(p.undo, h.Close)
+	p.homes = append(p.homes, h)
+	p.undo = append(p.undo, h.Close)
 	p.warn(ctx, h.Warnings...)
-	if p.Env.Shared() {
-		err = cmp.Or(h.Bus.AwaitLog(ctx, name == string(contracts.Ledger)), h.Bucket.Await(ctx))
+	if !p.Env.Shared() {
+		return h, nil
 	}
-	return h, err
+	if err := h.Bus.AwaitLog(ctx, name == string(contracts.Ledger)); err != nil {
+		return nil, err
+	}
+	return h, h.Bucket.Await(ctx)
 }
 
 // start sets each service going, and then opens the routes.

@@ -42,7 +42,7 @@ func (p *process) sandbox(ctx context.Context, h *host.Home) (*sandbox.Sandbox, 
 	if !p.runs(contracts.Executor) && !p.runs(contracts.Verifier) {
 		return nil, nil
 	}
-	box, err := sandbox.Choose(ctx, cmp.Or(p.Sandbox, h.Env.Get("R1_SANDBOX"), "auto"))
+	box, err := h.Sandbox(ctx, p.Sandbox)
 	if err == nil {
 		p.warn(ctx, box.Notes()...)
 	}

@@ -124,7 +124,8 @@ func (p *process) Answer(subject string, handle func([]byte) bus.Answer) (func()
 	p.locked(func() { p.ledgers[subject] = append(p.ledgers[subject], ledger{p, handle}) })
 	return func() {
 		p.locked(func() {
-			p.ledgers[subject] = slices.DeleteFunc(slices.Clone(p.ledgers[subject]), func(l ledger) bool { return l.process == p })
+			own := func(l ledger) bool { return l.process == p }
+			p.ledgers[subject] = slices.DeleteFunc(slices.Clone(p.ledgers[subject]), own)
 		})
 	}, nil
 }

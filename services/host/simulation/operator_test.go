@@ -13,9 +13,14 @@ import (
 func (w *world) spec(id string) contracts.Spec {
 	dice, goal := w.dice("spec", id), contracts.Text{Preview: "a goal"}
 	spec := contracts.Spec{
-		Goal: goal, Repository: "simulation", Base: contracts.Snapshot{Commit: "commit-of-base", Tree: "verifier-refuse-base"},
-		Checks: []contracts.Check{{ID: "1", Origin: contracts.FromUser}}, Parallel: 1 + dice.IntN(3), ConfirmPlan: dice.IntN(10) == 0,
-		Budget: contracts.Budget{USD: 0.05 + dice.Float64(), Minutes: 0.5 + 20*dice.Float64(), Turns: 2 + dice.IntN(15)}, Models: contracts.Models{Implementer: &model},
+		Goal:        goal,
+		Repository:  "simulation",
+		Base:        contracts.Snapshot{Commit: "commit-of-base", Tree: "verifier-refuse-base"},
+		Checks:      []contracts.Check{{ID: "1", Origin: contracts.FromUser}},
+		Parallel:    1 + dice.IntN(3),
+		ConfirmPlan: dice.IntN(10) == 0,
+		Budget:      contracts.Budget{USD: 0.05 + dice.Float64(), Minutes: 0.5 + 20*dice.Float64(), Turns: 2 + dice.IntN(15)},
+		Models:      contracts.Models{Implementer: &model},
 	}
 	spec.Aim = contracts.AimGoal
 	if w.served {
@@ -70,7 +75,8 @@ func (p *process) whim(s *mission.State) contracts.Payload {
 	case status == contracts.Running && roll < 14:
 		return contracts.MissionCancelled{By: p.name}
 	case s.Sealed != nil && status != contracts.Verified && status != contracts.Cancelled && roll < 30:
-		return contracts.MissionResumed{By: p.name, Budget: contracts.Budget{USD: s.Budget.USD + 0.2, Minutes: s.Budget.Minutes + 5, Turns: s.Budget.Turns + 3}}
+		more := contracts.Budget{USD: s.Budget.USD + 0.2, Minutes: s.Budget.Minutes + 5, Turns: s.Budget.Turns + 3}
+		return contracts.MissionResumed{By: p.name, Budget: more}
 	}
 	return nil
 }

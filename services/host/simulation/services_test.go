@@ -22,7 +22,15 @@ import (
 )
 
 func runLedger(p *process) {
-	stop, err := ledgers.Start(ledgers.Config{Bus: p, Shared: true, Blobs: blob.Store{Backend: objects{p}}, Head: objects{p}, Signer: keys[contracts.Ledger], Trust: trust, Alone: true})
+	stop, err := ledgers.Start(ledgers.Config{
+		Bus:    p,
+		Shared: true,
+		Blobs:  blob.Store{Backend: objects{p}},
+		Head:   objects{p},
+		Signer: keys[contracts.Ledger],
+		Trust:  trust,
+		Alone:  true,
+	})
 	if err == nil {
 		<-p.alive.Done()
 		stop()
@@ -65,9 +73,12 @@ func (p *process) joiner() func(context.Context, string) (*worker.Env, func(), e
 			p.follow(j)
 		}
 		return &worker.Env{
-			Blobs: blob.Store{Backend: objects{p}}, Keys: keys, Journal: journals[id], BeforeTurn: func(context.Context) error { return nil },
-			Outage: func() error { return nil },
-			Model:  func(j *worker.Job, _ string) (llm.Client, error) { return provider{p, j}, nil },
+			Blobs:      blob.Store{Backend: objects{p}},
+			Keys:       keys,
+			Journal:    journals[id],
+			BeforeTurn: func(context.Context) error { return nil },
+			Outage:     func() error { return nil },
+			Model:      func(j *worker.Job, _ string) (llm.Client, error) { return provider{p, j}, nil },
 		}, func() {}, nil
 	}
 }
@@ -100,8 +111,10 @@ func (p *process) services() []worker.Service {
 		{Role: contracts.Executor, Handlers: handlers{mission.Implement: p.implement}},
 		{Role: contracts.Critic, Handlers: handlers{mission.Critique: p.critique}},
 		{Role: contracts.Verifier, Handlers: handlers{
-			mission.Baseline: p.slowly(func(*worker.Job, *mission.State) contracts.Payload { return contracts.BaselineRecorded{} }),
-			mission.Verify:   p.slowly(judge),
+			mission.Baseline: p.slowly(func(*worker.Job, *mission.State) contracts.Payload {
+				return contracts.BaselineRecorded{}
+			}),
+			mission.Verify: p.slowly(judge),
 			mission.Probe: func(ctx context.Context, j *worker.Job) (err error) {
 				if j.State().Probes == nil {
 					err = j.Emit(ctx, contracts.ProbesWritten{})
@@ -170,7 +183,8 @@ func judge(j *worker.Job, s *mission.State) contracts.Payload {
 }
 
 func ending(name string, j *worker.Job, last func(call string) contracts.Payload) agent.Tool {
-	return agent.Ending(agent.RawTool(llm.Tool{Name: name}, func(ctx context.Context, call llm.Part) (agent.Output, error) {
+	tool := llm.Tool{Name: name}
+	return agent.Ending(agent.RawTool(tool, func(ctx context.Context, call llm.Part) (agent.Output, error) {
 		return agent.Output{}, cmp.Or(j.Emit(ctx, last(call.ID)), agent.ErrEnded)
 	}))
 }
@@ -189,10 +203,12 @@ func (p *process) implement(ctx context.Context, j *worker.Job) error {
 		return contracts.TaskClaimed{Call: call, Snapshot: j.State().Task(j.Task).Latest}
 	})
 	notes := func(ctx context.Context) (string, error) {
-		_, err := j.Journal.Wait(ctx, func(s *mission.State) bool { return !s.IsDue(mission.Work{Kind: mission.Watch, Task: j.Task}) })
+		watch := mission.Work{Kind: mission.Watch, Task: j.Task}
+		_, err := j.Journal.Wait(ctx, func(s *mission.State) bool { return !s.IsDue(watch) })
 		return "", err
 	}
-	return (&agent.Agent{Job: j, Model: *j.State().Spec.Models.Implementer, Tools: []agent.Tool{edit, done}, Notes: notes}).Run(ctx)
+	a := agent.Agent{Job: j, Model: *j.State().Spec.Models.Implementer, Tools: []agent.Tool{edit, done}, Notes: notes}
+	return a.Run(ctx)
 }
 
 func (p *process) critique(ctx context.Context, j *worker.Job) error {
@@ -200,7 +216,8 @@ func (p *process) critique(ctx context.Context, j *worker.Job) error {
 	if model == nil {
 		return p.slowly(judge)(ctx, j)
 	}
-	return (&agent.Agent{Job: j, Model: *model, Tools: []agent.Tool{ending("verdict", j, func(string) contracts.Payload { return judge(j, j.State()) })}}).Run(ctx)
+	verdict := ending("verdict", j, func(string) contracts.Payload { return judge(j, j.State()) })
+	return (&agent.Agent{Job: j, Model: *model, Tools: []agent.Tool{verdict}}).Run(ctx)
 }
 
 // provider bills for every call that it gets, whether or not anyone hears the reply.
@@ -209,7 +226,12 @@ type provider struct {
 	job *worker.Job
 }
 
-var model = contracts.Model{Name: "simulated/model", Window: 100_000, MaxOutput: 2000, Price: contracts.Price{Input: 10, Output: 50}}
+var model = contracts.Model{
+	Name:      "simulated/model",
+	Window:    100_000,
+	MaxOutput: 2000,
+	Price:     contracts.Price{Input: 10, Output: 50},
+}
 
 func (p provider) Complete(ctx context.Context, req llm.Request) (llm.Reply, error) {
 	if err := cmp.Or(p.alive.Err(), context.Cause(ctx)); err != nil {
@@ -226,7 +248,8 @@ func (p provider) Complete(ctx context.Context, req llm.Request) (llm.Reply, err
 		return llm.Reply{}, &llm.Error{Fault: llm.Transient, Message: "overloaded", Usage: used}
 	}
 	tool := req.Tools[len(req.Tools)-1] // It tends to claim an edit, and to edit after anything else.
-	if edited := len(req.Messages) > 1 && req.Messages[len(req.Messages)-2].Parts[0].Name == "edit"; edited == (dice.IntN(8) == 0) {
+	edited := len(req.Messages) > 1 && req.Messages[len(req.Messages)-2].Parts[0].Name == "edit"
+	if edited == (dice.IntN(8) == 0) {
 		tool = req.Tools[0]
 	}
 	call := llm.Part{Kind: llm.Call, ID: fmt.Sprint(dice.Uint64()), Name: tool.Name, Text: "{}"}

@@ -60,8 +60,15 @@ func simulate(t *testing.T, seed uint64) (h invariant.History) {
 	synctest.Test(t, func(t *testing.T) {
 		life, end := context.WithCancel(t.Context())
 		w := &world{
-			seed: seed, life: life, history: invariant.History{Bills: map[string]invariant.Bill{}}, logs: map[string][]bus.Record{}, followers: map[chan struct{}]string{},
-			ledgers: map[string][]ledger{}, tickets: map[bus.Ticket]*int{}, queues: map[bus.Queue]chan bus.Ticket{}, blobs: map[contracts.Digest][]byte{},
+			seed:      seed,
+			life:      life,
+			history:   invariant.History{Bills: map[string]invariant.Bill{}},
+			logs:      map[string][]bus.Record{},
+			followers: map[chan struct{}]string{},
+			ledgers:   map[string][]ledger{},
+			tickets:   map[bus.Ticket]*int{},
+			queues:    map[bus.Queue]chan bus.Ticket{},
+			blobs:     map[contracts.Digest][]byte{},
 		}
 		w.harshness, w.calm = w.dice("harshness").Float64(), time.Now().Add(w.upTo(4*time.Minute, "calm"))
 		for _, role := range contracts.Workers() {
@@ -148,13 +155,15 @@ func TestEachInvariantCanFail(t *testing.T) {
 	}
 	for complaint, harm := range map[string]func(*invariant.History){
 		"without the critic's verdict": without(func(e contracts.Event) bool { return e.Role() == contracts.Critic }),
-		"has not ended":                without(func(e contracts.Event) bool { return e.Type == contracts.MissionSealed{}.EventType() }),
-		"acknowledged event is lost":   func(h *invariant.History) { h.Log = h.Log[:3] },
-		"repeats an event":             func(h *invariant.History) { h.Log = append(h.Log, h.Log[1]) },
-		"lost its lease":               func(h *invariant.History) { h.Log[2].Event.Epoch++ },
-		"exceeded its budget":          billed(invariant.Bill{USD: 100}),
-		"with no reservation":          billed(invariant.Bill{Calls: 1000}),
-		"a reply to no call":           billed(invariant.Bill{}),
+		"has not ended": without(func(e contracts.Event) bool {
+			return e.Type == contracts.MissionSealed{}.EventType()
+		}),
+		"acknowledged event is lost": func(h *invariant.History) { h.Log = h.Log[:3] },
+		"repeats an event":           func(h *invariant.History) { h.Log = append(h.Log, h.Log[1]) },
+		"lost its lease":             func(h *invariant.History) { h.Log[2].Event.Epoch++ },
+		"exceeded its budget":        billed(invariant.Bill{USD: 100}),
+		"with no reservation":        billed(invariant.Bill{Calls: 1000}),
+		"a reply to no call":         billed(invariant.Bill{}),
 	} {
 		harmed := h
 		harmed.Log = slices.Clone(h.Log)

@@ -17,7 +17,7 @@ import (
 	"github.com/r1/r1/libs/llm/wire"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/skill/run"
-	"github.com/r1/r1/services/executor/outside"
+	"github.com/r1/r1/services/internal/outside"
 	"github.com/r1/r1/services/internal/workspace"
 )
 

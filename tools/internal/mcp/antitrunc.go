@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 
-	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
-
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/phrase"
 	"github.com/r1/r1/services/antitrunc/commits"
@@ -28,20 +26,19 @@ type scanned struct {
 }
 
 func (s *Server) addAntitrunc(env []string) {
-	sdk.AddTool(s.sdk, &sdk.Tool{
-		Name: "r1_antitrunc_verify", Annotations: readOnly,
-		Description: "Check what the latest commits claim to have completed against their diffs, the plan and the specs. ok is false if a claim is false.",
-	}, func(ctx context.Context, _ *sdk.CallToolRequest, args verifyClaimsArgs) (*sdk.CallToolResult, commits.Report, error) {
-		repo, err := git.Open(ctx, cmp.Or(args.Repository, "."), env)
-		if err != nil {
-			return nil, commits.Report{}, err
-		}
-		report, err := commits.Verify(ctx, repo, commits.Options{Commits: cmp.Or(args.Commits, commits.DefaultCommits), Plan: args.Plan, Specs: args.Specs})
-		return nil, report, err
-	})
-	sdk.AddTool(s.sdk, &sdk.Tool{Name: "r1_antitrunc_scan", Annotations: readOnly, Description: "Say whether a message shows that its author stopped short of the work."},
-		func(_ context.Context, _ *sdk.CallToolRequest, args scanArgs) (*sdk.CallToolResult, scanned, error) {
+	addQuery(s, "r1_antitrunc_verify", "Check what the latest commits claim to have completed against their diffs, "+
+		"the plan and the specs. ok is false if a claim is false.",
+		func(ctx context.Context, args verifyClaimsArgs) (commits.Report, error) {
+			repo, err := git.Open(ctx, cmp.Or(args.Repository, "."), env)
+			if err != nil {
+				return commits.Report{}, err
+			}
+			count := cmp.Or(args.Commits, commits.DefaultCommits)
+			return commits.Verify(ctx, repo, commits.Options{Commits: count, Plan: args.Plan, Specs: args.Specs})
+		})
+	addQuery(s, "r1_antitrunc_scan", "Say whether a message shows that its author stopped short of the work.",
+		func(_ context.Context, args scanArgs) (scanned, error) {
 			found := append(phrase.Matches{}, phrase.Scan(args.Text).Flagged()...)
-			return nil, scanned{len(found) > 0, found}, nil
+			return scanned{len(found) > 0, found}, nil
 		})
 }

@@ -47,7 +47,8 @@ const refreshEvery = 2 * time.Second
 
 // New returns a server, which watches the library until ctx ends.
 func New(ctx context.Context, version string, env []string, backend Backend) *Server {
-	s := &Server{backend: backend, sdk: sdk.NewServer(&sdk.Implementation{Name: "r1", Version: version}, &sdk.ServerOptions{HasPrompts: true})}
+	self := &sdk.Implementation{Name: "r1", Version: version}
+	s := &Server{backend: backend, sdk: sdk.NewServer(self, &sdk.ServerOptions{HasPrompts: true})}
 	s.addInvoke()
 	s.addMissions()
 	s.addAntitrunc(env)
@@ -71,12 +72,23 @@ func (s *Server) Stdio(ctx context.Context) error { return s.sdk.Run(ctx, &sdk.S
 
 // HTTP answers callers that bear the token, until ctx ends.
 func (s *Server) HTTP(ctx context.Context, listener net.Listener, token string) error {
-	handler := sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return s.sdk }, &sdk.StreamableHTTPOptions{SessionTimeout: time.Hour})
-	return web.Listener{Listener: listener}.Serve(ctx, access.Guard{Tokens: &access.Tokens{Admin: token}}.Require(contracts.MayAdminister)(handler), time.Second)
+	options := &sdk.StreamableHTTPOptions{SessionTimeout: time.Hour}
+	handler := sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return s.sdk }, options)
+	guard := access.Guard{Tokens: &access.Tokens{Admin: token}}
+	return web.Listener{Listener: listener}.Serve(ctx, guard.Require(contracts.MayAdminister)(handler), time.Second)
 }
 
+// addQuery offers a function that changes nothing as a tool.
+func addQuery[In, Out any](s *Server, name, description string, call func(context.Context, In) (Out, error)) {
+	tool := &sdk.Tool{Name: name, Description: description, Annotations: readOnly}
+	sdk.AddTool(s.sdk, tool, func(ctx context.Context, _ *sdk.CallToolRequest, in In) (*sdk.CallToolResult, Out, error) {
+		out, err := call(ctx, in)
+		return nil, out, err
+	})
+}
 func answer(text []byte, structured any, failed bool) *sdk.CallToolResult {
-	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: string(text)}}, StructuredContent: structured, IsError: failed}
+	content := []sdk.Content{&sdk.TextContent{Text: string(text)}}
+	return &sdk.CallToolResult{Content: content, StructuredContent: structured, IsError: failed}
 }
 
 func failure(err error) (*sdk.CallToolResult, error) {

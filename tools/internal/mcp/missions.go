@@ -17,26 +17,26 @@ import (
 type startArgs struct {
 	Goal       string   `json:"goal"`
 	Repository string   `json:"repo_root,omitempty" jsonschema:"a folder in the repository; by default the server's own"`
-	Checks     []string `json:"checks,omitempty" jsonschema:"commands that must pass; by default the detected test command"`
+	Checks     []string `json:"checks,omitempty" jsonschema:"commands that must pass; by default the detected ones"`
 	NoPlan     bool     `json:"no_plan,omitempty" jsonschema:"make the goal one task"`
 	Refactor   bool     `json:"refactor,omitempty" jsonschema:"only if the user said that behaviour should not change"`
 	Model      string   `json:"model,omitempty" jsonschema:"PROVIDER/NAME"`
 	Critic     string   `json:"critic,omitempty" jsonschema:"PROVIDER/NAME, or rules"`
-	Price      string   `json:"price,omitempty" jsonschema:"dollars per million tokens as IN,OUT, for a model with no known price"`
+	Price      string   `json:"price,omitempty" jsonschema:"dollars per million tokens as IN,OUT, if r1 knows no price"`
 	USD        *float64 `json:"budget_usd,omitempty"`
 }
 
 type missionArgs struct {
 	Mission    string `json:"mission_id" jsonschema:"an ID, the start of one, or latest"`
-	Repository string `json:"repo_root,omitempty" jsonschema:"a folder in its repository; by default that of the last mission started here"`
+	Repository string `json:"repo_root,omitempty" jsonschema:"a folder in its repository; by default the last one used"`
 }
 
 type verifyArgs struct {
 	Repository string   `json:"repo_root,omitempty" jsonschema:"a folder in the repository; by default the server's own"`
-	Base       string   `json:"base,omitempty" jsonschema:"the revision that the change is headed for; by default the main branch"`
+	Base       string   `json:"base,omitempty" jsonschema:"the revision it would merge into; by default the main branch"`
 	Head       string   `json:"head,omitempty" jsonschema:"the revision that holds the change; by default HEAD"`
 	Dirty      bool     `json:"include_dirty,omitempty" jsonschema:"judge the files as they are, committed or not"`
-	Checks     []string `json:"checks,omitempty" jsonschema:"commands that must pass; by default the detected test command"`
+	Checks     []string `json:"checks,omitempty" jsonschema:"commands that must pass; by default the detected ones"`
 	Goal       string   `json:"goal,omitempty" jsonschema:"what a test must show; without it, only no regression"`
 	Refactor   bool     `json:"refactor,omitempty" jsonschema:"only if the user said that behaviour should not change"`
 }

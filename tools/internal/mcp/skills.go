@@ -1,7 +1,6 @@
 package mcp
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
@@ -27,7 +26,7 @@ type invokeArgs struct {
 }
 
 const invokeSchema = `{"type":"object","required":["capability"],"properties":{
-"capability":{"type":"string","description":"a skill's name, or a runtime function such as r1:metrics_collection_runtime"},
+"capability":{"type":"string","description":"a skill's name, or a function such as r1:metrics_collection_runtime"},
 "input":{"type":"object","description":"the skill's input; for a Markdown skill, nothing or {\"file\": NAME}"},
 "mission_id":{"type":"string","description":"file the call under this mission, and read the ledger of no other"},
 "answers":{"type":"object","additionalProperties":{"type":"string"},"description":"a person's answers, by question ID"},
@@ -54,37 +53,41 @@ const (
 )
 
 func (s *Server) addInvoke() {
-	for name, description := range map[string]string{
-		"r1_invoke":    "Run a deterministic skill, or read a Markdown one. Returns the output, with the real cost and duration.",
-		"stoke_invoke": "The older name of r1_invoke.",
-	} {
-		s.sdk.AddTool(&sdk.Tool{Name: name, Description: description, InputSchema: json.RawMessage(invokeSchema)}, func(ctx context.Context, req *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
-			var args invokeArgs
-			if err := json.Unmarshal(req.Params.Arguments, &args); err != nil {
-				return failure(err)
-			}
-			report, err := s.invoke(ctx, args)
-			if err != nil {
-				return failure(err)
-			}
-			encoded := masked(report)
-			return answer(encoded, encoded, report.Err != nil), nil
-		})
+	add := func(name, description string) {
+		tool := &sdk.Tool{Name: name, Description: description, InputSchema: json.RawMessage(invokeSchema)}
+		s.sdk.AddTool(tool, s.invokeByName)
 	}
-	sdk.AddTool(s.sdk, &sdk.Tool{Name: "r1_skills_search", Annotations: readOnly, Description: "Find skills for r1_invoke, the best match first."},
-		func(ctx context.Context, _ *sdk.CallToolRequest, args searchArgs) (*sdk.CallToolResult, searched, error) {
-			all := searched{[]found{}}
-			library, err := s.backend.Library(ctx, false)
-			if err != nil {
-				return nil, all, err
-			}
-			for _, r := range skill.Rank(library.Usable(), args.Query, nil) {
-				if len(all.Skills) < maxFound && (r.Score > 0 || args.Query == "") {
-					all.Skills = append(all.Skills, found{r.Name, r.Description, r.Deterministic()})
-				}
-			}
-			return nil, all, nil
-		})
+	add("r1_invoke", "Run a deterministic skill, or read a Markdown one. "+
+		"Returns the output, with the real cost and duration.")
+	add("stoke_invoke", "The older name of r1_invoke.")
+	addQuery(s, "r1_skills_search", "Find skills for r1_invoke, the best match first.", s.search)
+}
+
+func (s *Server) invokeByName(ctx context.Context, req *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+	var args invokeArgs
+	if err := json.Unmarshal(req.Params.Arguments, &args); err != nil {
+		return failure(err)
+	}
+	report, err := s.invoke(ctx, args)
+	if err != nil {
+		return failure(err)
+	}
+	encoded := masked(report)
+	return answer(encoded, encoded, report.Err != nil), nil
+}
+
+func (s *Server) search(ctx context.Context, args searchArgs) (searched, error) {
+	all := searched{[]found{}}
+	library, err := s.backend.Library(ctx, false)
+	if err != nil {
+		return all, err
+	}
+	for _, r := range skill.Rank(library.Usable(), args.Query, nil) {
+		if len(all.Skills) < maxFound && (r.Score > 0 || args.Query == "") {
+			all.Skills = append(all.Skills, found{r.Name, r.Description, r.Deterministic()})
+		}
+	}
+	return all, nil
 }
 
 func masked(v graph.Value) json.RawMessage {
@@ -127,19 +130,28 @@ func (s *Server) refresh(ctx context.Context) {
 				prompts = append(prompts, sk.Name)
 				s.sdk.AddPrompt(&sdk.Prompt{Name: sk.Name, Description: sk.Description}, s.prompt)
 			}
-			if len(tools) < maxSkillTools && !slices.Contains(tools, name) && (deterministic || sk.Origin != skill.BuiltIn) && s.addSkill(context.WithoutCancel(ctx), library, sk, name) {
+			wanted := (deterministic || sk.Origin != skill.BuiltIn) && !slices.Contains(tools, name)
+			if wanted && len(tools) < maxSkillTools && s.addSkill(context.WithoutCancel(ctx), library, sk, name) {
 				tools = append(tools, name)
 			}
 		}
 	}
 	s.sdk.RemoveTools(slices.DeleteFunc(s.tools, func(name string) bool { return slices.Contains(tools, name) })...)
-	s.sdk.RemovePrompts(slices.DeleteFunc(s.prompts, func(name string) bool { _, err := library.Find(name); return err == nil })...)
-	s.library, s.tools, s.prompts = library, tools, prompts
+	s.sdk.RemovePrompts(slices.DeleteFunc(s.prompts, func(name string) bool {
+		_, err := library.Find(name)
+		return err == nil
+	})...)
+	s.library = library
+	s.tools, s.prompts = tools, prompts
 }
 
 func (s *Server) prompt(ctx context.Context, req *sdk.GetPromptRequest) (*sdk.GetPromptResult, error) {
 	report, err := s.invoke(ctx, invokeArgs{Capability: req.Params.Name})
-	return &sdk.GetPromptResult{Messages: []*sdk.PromptMessage{{Role: "user", Content: &sdk.TextContent{Text: report.Shown()}}}}, cmp.Or(err, report.Err)
+	if err != nil {
+		return nil, err
+	}
+	message := &sdk.PromptMessage{Role: "user", Content: &sdk.TextContent{Text: report.Shown()}}
+	return &sdk.GetPromptResult{Messages: []*sdk.PromptMessage{message}}, report.Err
 }
 
 // asObject returns a type's schema. MCP's arguments and results are objects, so any other value goes in the field
@@ -152,7 +164,11 @@ func asObject(t *graph.Type) (schema *jsonschema.Schema, wrapped bool) {
 }
 
 // reading is the type of a Markdown skill.
-var reading = &run.Program{Skill: &graph.Skill{}, Inputs: graph.RecordOf(graph.Fields{"file": graph.OptionalOf(graph.String)}), Outputs: graph.String}
+var reading = &run.Program{
+	Skill:   &graph.Skill{},
+	Inputs:  graph.RecordOf(graph.Fields{"file": graph.OptionalOf(graph.String)}),
+	Outputs: graph.String,
+}
 
 // addSkill offers a skill as a typed tool, if it can run.
 func (s *Server) addSkill(ctx context.Context, library *skill.Library, sk *skill.Skill, name string) bool {
@@ -164,9 +180,9 @@ func (s *Server) addSkill(ctx context.Context, library *skill.Library, sk *skill
 	}
 	input, inWrapped := asObject(program.Inputs)
 	output, outWrapped := asObject(program.Outputs)
-	tool := &sdk.Tool{Name: name, Description: sk.Description, InputSchema: input, OutputSchema: output, Annotations: &sdk.ToolAnnotations{
-		ReadOnlyHint: !skill.Mutates(program), OpenWorldHint: new(skill.Networked(program)),
-	}}
+	hints := &sdk.ToolAnnotations{ReadOnlyHint: !skill.Mutates(program), OpenWorldHint: new(skill.Networked(program))}
+	tool := &sdk.Tool{Name: name, Description: sk.Description, Annotations: hints}
+	tool.InputSchema, tool.OutputSchema = input, output
 	s.sdk.AddTool(tool, func(ctx context.Context, req *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
 		given := struct{ Value json.RawMessage }{req.Params.Arguments}
 		if inWrapped {

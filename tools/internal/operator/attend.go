@@ -31,7 +31,9 @@ func (o *Operator) Sandbox(ctx context.Context, name string) (*sandbox.Sandbox, 
 }
 
 // Prepare finds out, before anything is spent, whether a mission can run here.
-func (o *Operator) Prepare(ctx context.Context, spec contracts.Spec, checkout, sandboxName string) (*sandbox.Sandbox, error) {
+func (o *Operator) Prepare(
+	ctx context.Context, spec contracts.Spec, checkout, sandboxName string,
+) (*sandbox.Sandbox, error) {
 	if err := o.Home.Ready(spec, checkout); err != nil {
 		return nil, err
 	}

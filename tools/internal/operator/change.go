@@ -41,7 +41,9 @@ func (o *Operator) findStart(ctx context.Context, repo *git.Repository, req *Req
 
 // findChange names the last commit of a change in the request's source, and returns the commit before its first. The
 // rules come from that base, so the change cannot edit them.
-func (o *Operator) findChange(ctx context.Context, repo *git.Repository, req *Request) (base contracts.Snapshot, _ error) {
+func (o *Operator) findChange(
+	ctx context.Context, repo *git.Repository, req *Request,
+) (base contracts.Snapshot, _ error) {
 	if req.Change.Head != "" && req.IncludeDirty {
 		return base, errors.New("--include-dirty judges your files as they are, so it cannot go with --head")
 	}
@@ -62,7 +64,9 @@ func (o *Operator) findChange(ctx context.Context, repo *git.Repository, req *Re
 }
 
 // forkPoint returns where head left the named revision, or the main branch.
-func forkPoint(ctx context.Context, repo *git.Repository, name string, head contracts.Snapshot) (contracts.Snapshot, error) {
+func forkPoint(
+	ctx context.Context, repo *git.Repository, name string, head contracts.Snapshot,
+) (contracts.Snapshot, error) {
 	if name != "" {
 		target, err := repo.Resolve(ctx, name)
 		if err != nil {
@@ -100,7 +104,7 @@ func refuseOwnRefactor(ctx context.Context, repo *git.Repository, base, head con
 	return fmt.Errorf("the change edits %s, so its refactor key does not count; for a refactor, pass --refactor", path)
 }
 
-// withUncommitted returns head with the operator's uncommitted changes if they are to be included, and says which it is.
+// withUncommitted returns head with the operator's uncommitted changes, if those are wanted, and says which it is.
 func (o *Operator) withUncommitted(
 	ctx context.Context, repo *git.Repository, head contracts.Snapshot, req *Request,
 ) (contracts.Snapshot, error) {

@@ -208,7 +208,9 @@ func (req *Request) isFile(repo *git.Repository, name string) bool {
 
 // heedUncommittedDefaults keeps a mission off the paths that the operator protects in an r1.yaml that is not yet
 // committed. The rest of that file could loosen the gate, so it waits for a commit.
-func (o *Operator) heedUncommittedDefaults(ctx context.Context, repo *git.Repository, base *git.Tree, req *Request) error {
+func (o *Operator) heedUncommittedDefaults(
+	ctx context.Context, repo *git.Repository, base *git.Tree, req *Request,
+) error {
 	current, uncommitted, err := compose.CurrentDefaults(ctx, repo.Root, base)
 	if err != nil || !uncommitted || req.isFile(repo, current.Path) {
 		return err

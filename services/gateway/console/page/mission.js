@@ -79,7 +79,7 @@ function drawHeading(view) {
     h("header", { class: "title" }, h("h1", {}, firstLine(m.goal)), badge(m.status)),
     byline(m),
     view.rests_on && proof("Rests on", view.rests_on),
-    m.proof?.caveats?.map((caveat) => proof("The implementer's caveat", caveat)),
+    m.proof?.caveats?.map((caveat) => proof("The executor's caveat", caveat)),
     m.proof?.left_out?.map(({ path, why }) => proof("Left out", `${path} (${why.replaceAll("_", " ")})`)),
     reasons(m),
     view.remedy && h("p", { class: "next" }, view.remedy),
