@@ -19,12 +19,13 @@ import (
 	"github.com/r1/r1/libs/text"
 	"github.com/r1/r1/services/antitrunc/commits"
 	"github.com/r1/r1/services/antitrunc/hook"
+	"github.com/r1/r1/tools/internal/terminal"
 )
 
 func (a *app) antitruncCommand() *cobra.Command {
 	return group("antitrunc", "Catch an agent that stops short, with or without a mission",
 		a.installCommand(), a.verifyClaimsCommand(), a.scanCommand(),
-		leaf("list-patterns", "List the phrase catalog; --json gives every form and example", 0, a.listPatterns),
+		leaf("list-patterns", 0, "List the phrase catalog; --json gives every form and example", a.listPatterns),
 		a.tailCommand(), a.hookCommand())
 }
 
@@ -49,10 +50,13 @@ func (a *app) scanCommand() *cobra.Command {
 					fmt.Fprintln(out, text.JSONLine(result))
 				}
 			}
-			if err := out.Flush(); !errors.Is(lines.Err(), bufio.ErrTooLong) {
-				return cmp.Or(err, lines.Err())
+			if err := out.Flush(); err != nil {
+				return err
 			}
-			return fmt.Errorf("a line is over the limit of %d MiB; give each message a line of its own", disk.MaxInput>>20)
+			if errors.Is(lines.Err(), bufio.ErrTooLong) {
+				return fmt.Errorf("a line is over the limit of %d MiB; give each message a line of its own", disk.MaxInput>>20)
+			}
+			return lines.Err()
 		},
 	}
 }
@@ -87,8 +91,8 @@ func (a *app) verifyClaimsCommand() *cobra.Command {
 	var opts commits.Options
 	var dir string
 	var asHook bool
-	const short = "Check what commits claim to complete against plans, specs and diffs; exit 1 on a false claim"
-	cmd := &cobra.Command{Use: "verify", Short: short, Args: exactly(0)}
+	cmd := command("verify", 0, "Check what commits claim to complete against plans, specs and diffs; "+
+		"exit 1 on a false claim")
 	flags := cmd.Flags()
 	flags.StringVar(&dir, "repo", ".", "`folder` in the repository")
 	flags.IntVarP(&opts.Commits, "commits", "n", commits.DefaultCommits, "how many of the latest commits to check")
@@ -112,9 +116,9 @@ func (a *app) verifyClaimsCommand() *cobra.Command {
 			return a.printJSON(r)
 		}
 		for _, c := range r.FalseClaims {
-			fmt.Fprintf(a.stdout, "%s %.8s %s\n", paint(a.stdout, a.env, red, "r1: false claim in"), c.Commit, c.Subject)
+			a.printf("%s %.8s %s\n", a.paint(terminal.Red, "r1: false claim in"), c.Commit, c.Subject)
 			for _, reason := range c.Reasons {
-				fmt.Fprintf(a.stdout, "  - %s\n", text.Line(reason, 600))
+				a.printf("  - %s\n", text.Line(reason, 600))
 			}
 			if asHook {
 				a.record(hook.Entry{Source: "post-commit", Subject: c.Commit, Decision: "false claim", Reasons: c.Reasons})
@@ -123,7 +127,7 @@ func (a *app) verifyClaimsCommand() *cobra.Command {
 		if !asHook {
 			a.warn(r.Notes...)
 			plans := cmp.Or(text.Some(r.Plans, 5), "none was found, so only the diffs were checked")
-			fmt.Fprintf(a.stdout, "Of %s, %d claim completion and %d falsely. Plans: %s.\n",
+			a.printf("Of %s, %d claim completion and %d falsely. Plans: %s.\n",
 				text.Count(r.Commits, "commit"), r.Claims, len(r.FalseClaims), text.Line(plans, 600))
 		}
 		return nil

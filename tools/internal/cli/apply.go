@@ -24,49 +24,11 @@ type applyFlags struct {
 
 func (a *app) applyCommand() *cobra.Command {
 	var f applyFlags
-	cmd := a.missionCommand(
-		"apply",
-		"Bring a verified mission's result into your current branch",
-		func(ctx context.Context, id string) error {
-			id = a.operator.Files(id).Subject(id)
-			s, err := a.operator.State(ctx, id)
-			if err != nil {
-				return err
-			}
-			repo, err := a.repository(ctx)
-			if err != nil {
-				return err
-			}
-			recovered, err := repo.Recover(context.WithoutCancel(ctx))
-			if err != nil {
-				return err
-			}
-			if recovered != "" {
-				a.warn(recovered)
-			}
-			how := ""
-			if f.undo {
-				how, err = a.operator.Files(id).Undo(context.WithoutCancel(ctx), id, repo)
-			} else if err = takeable(s, f.force); err == nil {
-				how, err = a.apply(ctx, s, repo, f)
-			}
-			switch {
-			case errors.Is(err, result.ErrApplied):
-				how = err.Error()
-			case disk.IsFull(err):
-				return fmt.Errorf("%w; free some space, and try again", err)
-			case err != nil:
-				return err
-			}
-			if r, err := a.report(ctx, s); a.json && err == nil {
-				r.Applied = how
-				return a.printJSON(r)
-			}
-			_, err = fmt.Fprintf(a.stdout, "Mission %s: %s.\n", id, how)
-			return err
-		},
-	)
-	cmd.Long = "Bring a verified mission's result into your current branch. If that has moved since the mission began,\n" +
+	const short = "Bring a verified mission's result into your current branch"
+	cmd := a.missionCommand("apply", short, func(ctx context.Context, id string) error {
+		return a.applyOrUndo(ctx, a.operator.Files(id).Subject(id), f)
+	})
+	cmd.Long = short + ". If that has moved since the mission began,\n" +
 		"the merged tree goes through the gate first, and your branch changes only if it is verified."
 	cmd.Flags().BoolVar(&f.Squash, "squash", false, "make one commit, in the place of a merge")
 	cmd.Flags().StringVarP(&f.Message, "message", "m", "", "the `text` of the squashed or the merge commit")
@@ -78,19 +40,60 @@ func (a *app) applyCommand() *cobra.Command {
 	return cmd
 }
 
+func (a *app) applyOrUndo(ctx context.Context, id string, f applyFlags) error {
+	s, err := a.operator.State(ctx, id)
+	if err != nil {
+		return err
+	}
+	repo, err := a.repository(ctx)
+	if err != nil {
+		return err
+	}
+	recovered, err := repo.Recover(context.WithoutCancel(ctx))
+	if err != nil {
+		return err
+	}
+	if recovered != "" {
+		a.warn(recovered)
+	}
+	var how string
+	if f.undo {
+		how, err = a.operator.Files(id).Undo(context.WithoutCancel(ctx), id, repo)
+	} else {
+		how, err = a.apply(ctx, s, repo, f)
+	}
+	switch {
+	case errors.Is(err, result.ErrApplied):
+		how = err.Error()
+	case disk.IsFull(err):
+		return fmt.Errorf("%w; free some space, and try again", err)
+	case err != nil:
+		return err
+	}
+	if r, err := a.report(ctx, s); a.json && err == nil {
+		r.Applied = how
+		return a.printJSON(r)
+	}
+	a.printf("Mission %s: %s.\n", id, how)
+	return nil
+}
+
+// takeable returns why a mission's work cannot be applied or proposed, if it cannot.
 func takeable(s *mission.State, force bool) error {
 	if s.Sealed == nil {
 		return refusal{fmt.Errorf("mission %s has not ended; resume it, wait for it or cancel it", s.ID)}
 	}
 	if s.Status() != contracts.Verified && !force {
-		return refusal{
-			fmt.Errorf("mission %s is %s, not verified; pass --force to take its work anyway", s.ID, s.Status()),
-		}
+		const format = "mission %s is %s, not verified; pass --force to take its work anyway"
+		return refusal{fmt.Errorf(format, s.ID, s.Status())}
 	}
 	return nil
 }
 
 func (a *app) apply(ctx context.Context, s *mission.State, repo *git.Repository, f applyFlags) (string, error) {
+	if err := takeable(s, f.force); err != nil {
+		return "", err
+	}
 	f.Output = a.stderr
 	step, err := a.operator.Files(s.ID).Propose(ctx, s, repo, f.Manner)
 	if err != nil {
@@ -155,11 +158,7 @@ func (a *app) gateAgain(ctx context.Context, s *mission.State, step *result.Appl
 	case step.Amended:
 		fmt.Fprintln(a.stderr, "Your hooks have changed the files, so those go through the gate.")
 	case step.Own != "":
-		fmt.Fprintf(
-			a.stderr,
-			"You have commits of your own on r1/%s, so the tree with them goes through the gate.\n",
-			s.ID,
-		)
+		fmt.Fprintf(a.stderr, "You have commits of your own on r1/%s, so the tree with them goes through the gate.\n", s.ID)
 	default:
 		fmt.Fprintln(a.stderr, "Your branch has moved, so the merged tree goes through the gate.")
 	}
@@ -178,10 +177,8 @@ func (a *app) gateAgain(ctx context.Context, s *mission.State, step *result.Appl
 		return nil, undecided{fmt.Errorf("the merged tree needs review (%s), so nothing was changed; "+
 			"run r1 approve %s, and then this again", why, gate.ID)}
 	case contracts.Failed:
-		return nil, fmt.Errorf(
-			"the gate could not judge the merged tree (%s), so nothing was changed; mend that, and try again",
-			why,
-		)
+		return nil, fmt.Errorf("the gate could not judge the merged tree (%s), so nothing was changed; "+
+			"mend that, and try again", why)
 	}
 	return nil, refusal{fmt.Errorf("the merged tree is %s (%s), so nothing was changed; see r1 status %s, "+
 		"and run the mission again from here or pass --force", gate.Status(), why, gate.ID)}

@@ -59,10 +59,12 @@ func (a *app) newSkillCommand() *cobra.Command {
 		}
 		order.Wanted = strings.Join(args, "")
 		if from != "" {
-			err = startFrom(&order, library, from)
+			if err := startFrom(&order, library, from); err != nil {
+				return err
+			}
 		}
-		if err != nil || strings.TrimSpace(order.Wanted) == "" {
-			return cmp.Or(err, errors.New("say what the skill should do, or name one to start from with --from"))
+		if strings.TrimSpace(order.Wanted) == "" {
+			return errors.New("say what the skill should do, or name one to start from with --from")
 		}
 		if order.Model, err = a.opener(models)(ctx, effect.DefaultModel); err != nil {
 			return err
@@ -130,15 +132,8 @@ func (a *app) draft(ctx context.Context, order author.Order, guide *skill.Skill)
 	if answer, _ := a.askPerson(ctx, "Add it to your skills? [y/N]"); isYes(answer) {
 		return a.accept(ctx, report, false)
 	}
-	if a.json {
-		return a.printJSON(report)
-	}
 	const next = "The draft is in %s, and is not in use. Once you have read it, run r1 skills accept %s"
-	return a.say(fmt.Sprintf(next, path, report.Skill))
-}
-
-func isYes(answer string) bool {
-	return strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes")
+	return a.tell(report, next, path, report.Skill)
 }
 
 func describeCapabilities(c graph.Capabilities) []string {
@@ -151,7 +146,7 @@ func describeCapabilities(c graph.Capabilities) []string {
 
 func (a *app) acceptCommand() *cobra.Command {
 	var replace bool
-	cmd := &cobra.Command{Use: "accept NAME", Short: "Add a draft that you have read to your skills", Args: exactly(1)}
+	cmd := command("accept NAME", 1, "Add a draft that you have read to your skills")
 	cmd.Flags().BoolVar(&replace, "replace", false, "let it take the place of a skill with the same name")
 	cmd.RunE = a.withHome(func(ctx context.Context, args []string) error {
 		return a.accept(ctx, drafted{Skill: args[0], Path: filepath.Join(a.home.DraftDir(args[0]), author.File)}, replace)
@@ -180,8 +175,5 @@ func (a *app) accept(ctx context.Context, d drafted, replace bool) error {
 		return err
 	}
 	d.Registered, d.Capabilities = true, describeCapabilities(program.Capabilities)
-	if a.json {
-		return a.printJSON(d)
-	}
-	return a.say(fmt.Sprintf("%s is now one of your skills, in %s", d.Skill, d.Path))
+	return a.tell(d, "%s is now one of your skills, in %s", d.Skill, d.Path)
 }

@@ -77,7 +77,7 @@ func Main() int {
 	if err == nil {
 		return a.exit
 	}
-	fmt.Fprintln(a.stderr, "r1:", displayed(err.Error()))
+	fmt.Fprintln(a.stderr, "r1:", terminal.Displayed(err.Error()))
 	if (a.json || slices.Contains(os.Args, "--json")) && !a.printed {
 		_ = a.printJSON(contracts.Failure{Error: err.Error()}) // Standard error has it too.
 	}
@@ -121,22 +121,4 @@ func buildVersion() string {
 		return info.Main.Version
 	}
 	return version
-}
-
-func (a *app) printJSON(value any) error {
-	a.printed = true
-	return terminal.WriteJSON(a.stdout, value)
-}
-
-func (a *app) warn(warnings ...string) { terminal.Warn(a.stderr, a.env, warnings...) }
-
-// say prints what a command has done.
-func (a *app) say(result string) error {
-	if a.json {
-		return a.printJSON(struct {
-			Result string `json:"result"`
-		}{result})
-	}
-	_, err := fmt.Fprintln(a.stdout, result)
-	return err
 }

@@ -96,6 +96,26 @@ func (a *app) root() *cobra.Command {
 	return root
 }
 
+// anyNumber is the count of arguments for a command that checks them itself.
+const anyNumber = -1
+
+// command returns a command that takes some number of arguments, and has no action yet.
+func command(use string, arguments int, short string) *cobra.Command {
+	return &cobra.Command{Use: use, Short: short, Args: exactly(arguments)}
+}
+
+// leaf is command with an action.
+func leaf(use string, arguments int, short string, run func(context.Context, []string) error) *cobra.Command {
+	cmd := command(use, arguments, short)
+	cmd.RunE = action(run)
+	return cmd
+}
+
+// action adapts a function that needs only the context and the arguments.
+func action(run func(context.Context, []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error { return run(cmd.Context(), args) }
+}
+
 // group returns a command that only holds others.
 func group(name, short string, commands ...*cobra.Command) *cobra.Command {
 	cmd := &cobra.Command{Use: name, Short: short, RunE: func(cmd *cobra.Command, args []string) error {

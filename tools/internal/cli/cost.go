@@ -41,12 +41,12 @@ type missionSpend struct {
 func (a *app) costCommand() *cobra.Command {
 	var when period
 	var prices bool
-	cmd := &cobra.Command{
-		Use: "cost [ID]", Short: "Show tokens and dollars for a mission, or for all over a period", ValidArgsFunction: a.completeID,
-		Example: "  r1 cost latest\n  r1 cost --since 2026-03 --until 2026-04",
-	}
+	cmd := command("cost [ID]", anyNumber, "Show tokens and dollars for a mission, or for all over a period")
+	cmd.Example = "  r1 cost latest\n  r1 cost --since 2026-03 --until 2026-04"
+	cmd.ValidArgsFunction = a.completeID
 	when.register(cmd.Flags())
-	cmd.Flags().BoolVar(&prices, "prices", false, "print the price table in force; rows in ~/.config/r1/prices.tsv override it")
+	cmd.Flags().BoolVar(&prices, "prices", false,
+		"print the price table in force; rows in ~/.config/r1/prices.tsv override it")
 	cmd.RunE = a.withMissions(func(ctx context.Context, ids []string) (err error) {
 		switch {
 		case prices:
@@ -80,10 +80,11 @@ func (a *app) showPrices() error {
 		return err
 	}
 	if a.json {
-		return a.printJSON(slices.SortedFunc(maps.Values(table), func(x, y contracts.Model) int { return cmp.Compare(x.Name, y.Name) }))
+		byName := func(x, y contracts.Model) int { return cmp.Compare(x.Name, y.Name) }
+		return a.printJSON(slices.SortedFunc(maps.Values(table), byName))
 	}
-	_, err = fmt.Fprint(a.stdout, text.Plain(table.String()))
-	return err
+	a.printf("%s", text.Plain(table.String()))
+	return nil
 }
 
 func (a *app) bill(ctx context.Context, ids []string, when *period) (b bill, err error) {
@@ -134,7 +135,8 @@ func (a *app) bill(ctx context.Context, ids []string, when *period) (b bill, err
 		all = append(all, charges...)
 	}
 	for _, sum := range mission.Sum(all, together) {
-		b.Cost, b.Calls, b.Failed, b.Lost = sum.Cost, sum.Calls, sum.Failed, sum.Lost
+		b.Cost, b.Calls = sum.Cost, sum.Calls
+		b.Failed, b.Lost = sum.Failed, sum.Lost
 	}
 	if b.Mission != "" {
 		b.ByTask = mission.Sum(all, func(k key) key { return key{Task: k.Task} })
@@ -148,10 +150,13 @@ func (a *app) bill(ctx context.Context, ids []string, when *period) (b bill, err
 func (a *app) skillCharges(ctx context.Context, when *period) (charges []mission.Charge, err error) {
 	seen := map[string]bool{} // That log may hold an event twice.
 	err = a.eachEvent(ctx, contracts.SkillLog, func(e journal.Entry) error {
-		if p, ok := e.Payload.(contracts.SkillInvoked); ok && p.Cost != (contracts.Cost{}) && when.holds(e.Event.Time) && !seen[e.Event.ID] {
-			seen[e.Event.ID] = true
-			charges = append(charges, mission.Charge{At: e.Event.Time, Spend: contracts.Spend{Role: contracts.Operator, Model: "(skills)", Calls: 1, Cost: p.Cost}})
+		run, ok := e.Payload.(contracts.SkillInvoked)
+		if !ok || run.Cost == (contracts.Cost{}) || !when.holds(e.Event.Time) || seen[e.Event.ID] {
+			return nil
 		}
+		seen[e.Event.ID] = true
+		spend := contracts.Spend{Role: contracts.Operator, Model: "(skills)", Calls: 1, Cost: run.Cost}
+		charges = append(charges, mission.Charge{At: e.Event.Time, Spend: spend})
 		return nil
 	})
 	return charges, err
@@ -160,7 +165,8 @@ func (a *app) skillCharges(ctx context.Context, when *period) (charges []mission
 func (a *app) showBill(b bill) error {
 	table := a.table()
 	row := func(kind, name string, s contracts.Spend) {
-		fmt.Fprintf(table, "%s\t%s\t%d\t%d\t%d\t%d\t%d\t%s\n", kind, text.Line(name, 60), s.Calls, s.Input, s.CacheRead, s.CacheWrite, s.Output, text.Dollars(s.USD))
+		fmt.Fprintf(table, "%s\t%s\t%d\t%d\t%d\t%d\t%d\t%s\n",
+			kind, text.Line(name, 60), s.Calls, s.Input, s.CacheRead, s.CacheWrite, s.Output, text.Dollars(s.USD))
 	}
 	fmt.Fprintln(table, "\t\tCALLS\tINPUT\tCACHE READ\tCACHE WRITE\tOUTPUT\tCOST")
 	for _, s := range b.ByMission {
@@ -178,11 +184,12 @@ func (a *app) showBill(b bill) error {
 	row("total", "", contracts.Spend{Calls: b.Calls, Cost: b.Cost})
 	table.Flush()
 	if b.Failed+b.Lost > 0 {
-		fmt.Fprintf(a.stdout, "\nOf the calls, %d failed, and %d were cut off and count at their reservation.", b.Failed, b.Lost)
+		a.printf("\nOf the calls, %d failed, and %d were cut off and count at their reservation.", b.Failed, b.Lost)
 	}
 	for _, m := range b.Prices {
-		fmt.Fprintf(a.stdout, "\n%s: $%v in and $%v out per million tokens (%s)", text.Line(m.Name, 60), m.Price.Input, m.Price.Output, text.Line(m.PriceSource, 200))
+		a.printf("\n%s: $%v in and $%v out per million tokens (%s)",
+			text.Line(m.Name, 60), m.Price.Input, m.Price.Output, text.Line(m.PriceSource, 200))
 	}
-	_, err := fmt.Fprintln(a.stdout)
-	return err
+	a.printf("\n")
+	return nil
 }

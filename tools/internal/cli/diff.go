@@ -1,40 +1,33 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
+	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/journal/history"
+	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/tools/internal/terminal"
 )
 
 func (a *app) diffCommand() *cobra.Command {
 	var step int
 	var list, raw bool
-	cmd := a.missionCommand("diff", "Show a mission's change, or its workspace at any step", func(ctx context.Context, id string) error {
+	const short = "Show a mission's change, or its workspace at any step"
+	cmd := a.missionCommand("diff", short, func(ctx context.Context, id string) error {
 		log, s, err := a.operator.Log(ctx, id)
 		if err != nil {
 			return err
 		}
-		steps := history.StepsOf(log).List
 		if list {
-			return a.showSteps(steps)
+			return a.showSteps(history.StepsOf(log).List)
 		}
-		tree := s.Head.Tree
-		if step < 0 && s.Sealed != nil {
-			tree = s.Sealed.Result.Tree
-		} else if at := cmp.Or(step+1, len(steps)+1) - 1; step >= 0 || at > 0 { // A mission under way is shown at its last step.
-			then, _, err := history.At(log, at)
-			if err != nil {
-				return err
-			}
-			tree = then.Head.Tree
-			if at > 0 {
-				tree = then.Task(steps[at-1].Task).Latest.Tree
-			}
+		tree, err := treeAfter(log, s, step)
+		if err != nil {
+			return err
 		}
 		patch, err := a.operator.Files(id).Diff(ctx, s, s.Spec.Base.Tree, tree)
 		switch {
@@ -59,6 +52,27 @@ func (a *app) diffCommand() *cobra.Command {
 	return cmd
 }
 
+// treeAfter returns the workspace's tree after a step. With no step it is the result, or else the last step's.
+func treeAfter(log []journal.Entry, s *mission.State, step int) (string, error) {
+	steps := history.StepsOf(log).List
+	switch {
+	case step >= 0:
+	case s.Sealed != nil:
+		return s.Sealed.Result.Tree, nil
+	case len(steps) == 0:
+		return s.Head.Tree, nil
+	default:
+		step = len(steps)
+	}
+	then, _, err := history.At(log, step)
+	if err != nil {
+		return "", err
+	}
+	if step == 0 {
+		return then.Head.Tree, nil
+	}
+	return then.Task(steps[step-1].Task).Latest.Tree, nil
+}
 func (a *app) showSteps(steps []history.Step) error {
 	if a.json {
 		return a.printJSON(append([]history.Step{}, steps...))
@@ -66,13 +80,17 @@ func (a *app) showSteps(steps []history.Step) error {
 	trees := map[string]string{}
 	for _, s := range steps {
 		notes := ""
-		for _, note := range []string{map[bool]string{true: "changed files"}[s.Tree != trees[s.Task] && s.Answer == ""], map[bool]string{true: "failed"}[s.Failed], s.Answer} {
-			if note != "" {
-				notes += " [" + note + "]"
-			}
+		if s.Tree != trees[s.Task] && s.Answer == "" {
+			notes += " [changed files]"
+		}
+		if s.Failed {
+			notes += " [failed]"
+		}
+		if s.Answer != "" {
+			notes += " [" + s.Answer + "]"
 		}
 		trees[s.Task] = s.Tree
-		fmt.Fprintf(a.stdout, "%4d  %s  %s%s\n", s.Number, s.Task, text.Line(s.Did, 100), paint(a.stdout, a.env, dim, notes))
+		a.printf("%4d  %s  %s%s\n", s.Number, s.Task, text.Line(s.Did, 100), a.paint(terminal.Dim, notes))
 	}
 	return nil
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/r1/r1/libs/sandbox"
 	"github.com/r1/r1/libs/text"
 	"github.com/r1/r1/tools/internal/operator"
+	"github.com/r1/r1/tools/internal/terminal"
 )
 
 // diagnosis is one line of r1 doctor.
@@ -39,30 +40,31 @@ type checkup struct {
 
 func (a *app) doctorCommand() *cobra.Command {
 	d := &checkup{app: a}
-	cmd := &cobra.Command{Use: "doctor", Short: "Check this machine, and run the project's setup and checks in the sandbox", Args: exactly(0), RunE: func(cmd *cobra.Command, _ []string) (err error) {
-		if d.asked, err = a.request(&d.flags, ""); err != nil {
-			return err
-		}
-		for _, exam := range []struct {
-			name, failure string
-			run           func(context.Context) (string, error)
-		}{
-			{"git", "error", examineGit}, {"state", "error", a.examineHome}, {"sandbox", "error", d.examineSandbox}, {"model", "warning", a.examineModel},
-		} {
-			detail, err := exam.run(cmd.Context())
-			d.note(exam.name, exam.failure, detail, err)
-		}
-		d.examineProject(cmd.Context())
-		if a.json {
-			return a.printJSON(d.all)
-		}
-		return context.Cause(cmd.Context())
-	}}
+	cmd := leaf("doctor", 0, "Check this machine, and run the project's setup and checks in the sandbox", d.run)
 	cmd.Flags().BoolVar(&d.quick, "quick", false, "run no setup or check")
 	cmd.Flags().BoolVar(&d.outside, "outside", false, "also run the checks in your checkout, with no sandbox, and compare")
 	d.flags.registerProject(cmd)
 	sandboxFlag(cmd, &a.attend.sandbox)
 	return cmd
+}
+
+func (d *checkup) run(ctx context.Context, _ []string) (err error) {
+	if d.asked, err = d.request(&d.flags, ""); err != nil {
+		return err
+	}
+	examine := func(name, failure string, exam func(context.Context) (string, error)) {
+		detail, err := exam(ctx)
+		d.note(name, failure, detail, err)
+	}
+	examine("git", "error", examineGit)
+	examine("state", "error", d.examineHome)
+	examine("sandbox", "error", d.examineSandbox)
+	examine("model", "warning", d.examineModel)
+	d.examineProject(ctx)
+	if d.json {
+		return d.printJSON(d.all)
+	}
+	return context.Cause(ctx)
 }
 
 // note adds what an exam found. Failure is the status that an error gives it.
@@ -83,10 +85,11 @@ func (d *checkup) add(found diagnosis) {
 	if d.json {
 		return
 	}
-	c := map[string]colour{"ok": green, "warning": yellow, "error": red}[found.Status]
-	fmt.Fprintf(d.stdout, "%s %-8s %s\n", paint(d.stdout, d.env, c, fmt.Sprintf("%-7s", found.Status)), found.Name, text.Line(found.Detail, 2000))
+	colours := map[string]terminal.Colour{"ok": terminal.Green, "warning": terminal.Yellow, "error": terminal.Red}
+	status := d.paint(colours[found.Status], fmt.Sprintf("%-7s", found.Status))
+	d.printf("%s %-8s %s\n", status, found.Name, text.Line(found.Detail, 2000))
 	for _, cause := range found.Causes {
-		fmt.Fprintf(d.stdout, "%17s- %s\n", "", text.Line(cause, 2000))
+		d.printf("%17s- %s\n", "", text.Line(cause, 2000))
 	}
 }
 

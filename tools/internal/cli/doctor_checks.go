@@ -32,8 +32,12 @@ func (d *checkup) examineProject(ctx context.Context) {
 	for _, c := range exam.Spec.Checks {
 		commands = append(commands, cmp.Or(c.Command, string(c.Kind)))
 	}
-	if setup := exam.Spec.Setup.Commands; commands != nil {
-		d.note("project", "", strings.TrimSuffix("check: "+strings.Join(commands, ", ")+"; setup: "+strings.Join(setup, ", "), "; setup: "), nil)
+	if commands != nil {
+		detail := "check: " + strings.Join(commands, ", ")
+		if setup := exam.Spec.Setup.Commands; len(setup) > 0 {
+			detail += "; setup: " + strings.Join(setup, ", ")
+		}
+		d.note("project", "", detail, nil)
 	}
 	for _, warning := range exam.Warnings {
 		d.note("project", "warning", "", errors.New(warning))
@@ -42,22 +46,19 @@ func (d *checkup) examineProject(ctx context.Context) {
 		return
 	}
 	notes, err := exam.Prepare(ctx, d.box)
-	if failure := cmp.Or(err, errorOf(notes)); failure != nil {
-		status := map[bool]string{true: "warning", false: "error"}[err == nil] // A mission goes on without a setup that was only detected.
-		d.add(diagnosis{"setup", status, failure.Error(), exam.ExplainSetup(ctx, failure.Error())})
+	if err != nil {
+		d.add(diagnosis{"setup", "error", err.Error(), exam.ExplainSetup(ctx, err.Error())})
+		return
+	}
+	if notes != nil { // A mission goes on without a setup that was only detected.
+		failure := strings.Join(notes, "; ")
+		d.add(diagnosis{"setup", "warning", failure, exam.ExplainSetup(ctx, failure)})
 	}
 	for _, c := range exam.Spec.Checks {
-		if c.Command != "" && err == nil {
+		if c.Command != "" {
 			d.add(d.examineCheck(ctx, exam, c))
 		}
 	}
-}
-
-func errorOf(notes []string) error {
-	if notes == nil {
-		return nil
-	}
-	return errors.New(strings.Join(notes, "; "))
 }
 
 func (d *checkup) exam(ctx context.Context) (*host.Exam, error) {
@@ -69,8 +70,8 @@ func (d *checkup) exam(ctx context.Context) (*host.Exam, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := errorOf(shelves.Library().Problems()); err != nil {
-		d.note("skills", "warning", "", err)
+	if problems := shelves.Library().Problems(); problems != nil {
+		d.note("skills", "warning", "", errors.New(strings.Join(problems, "; ")))
 	}
 	home, err := d.open(ctx)
 	if err != nil {
@@ -84,33 +85,38 @@ func (d *checkup) examineCheck(ctx context.Context, exam *host.Exam, c contracts
 	name := "`" + text.Line(c.Command, 100) + "` "
 	inside, err := exam.Inside(ctx, c)
 	if err != nil {
-		result.Status, result.Detail, result.Causes = "error", name+"cannot run: "+err.Error(), exam.Explain(ctx, c.Command, err.Error())
-		return result
+		return diagnosis{"check", "error", name + "cannot run: " + err.Error(), exam.Explain(ctx, c.Command, err.Error())}
 	}
 	result.Detail = name + outcome(inside) + " in the sandbox"
-	if !d.outside && (inside.Exit == 0 || !d.confirm(ctx, "Run "+name+"outside the sandbox too, in your checkout, to compare?", false)) {
-		if inside.Exit == 0 {
-			result.Status = "ok"
-		} else {
-			result.Causes = append(exam.Explain(ctx, c.Command, inside.Output), "it ends: "+lastLines(inside.Output), "r1 doctor --outside runs it in your checkout too, to compare")
-		}
+	if !d.outside && inside.Exit == 0 {
+		result.Status = "ok"
+		return result
+	}
+	ends := "it ends: " + lastLines(inside.Output)
+	if !d.outside && !d.confirm(ctx, "Run "+name+"outside the sandbox too, in your checkout, to compare?", false) {
+		const hint = "r1 doctor --outside runs it in your checkout too, to compare"
+		result.Causes = append(exam.Explain(ctx, c.Command, inside.Output), ends, hint)
 		return result
 	}
 	outside, err := exam.Outside(ctx, c)
+	same := outcome(outside) == outcome(inside)
+	endsOutside := "outside it ends: " + lastLines(outside.Output)
 	switch {
 	case err != nil:
 		result.Detail += ", and cannot run outside: " + err.Error()
-	case outcome(outside) == outcome(inside) && inside.Exit != 0 && doctor.Counts(inside.Output) == "": // Nothing shows that any test ran.
+	case same && inside.Exit != 0 && doctor.Counts(inside.Output) == "": // Nothing shows that any test ran.
 		result.Detail += ", as it does outside"
-		result.Causes = []string{"it ends: " + lastLines(inside.Output), "outside it ends: " + lastLines(outside.Output)}
-	case outcome(outside) == outcome(inside):
-		result.Status, result.Detail = "ok", result.Detail+", as it does outside"
+		result.Causes = []string{ends, endsOutside}
+	case same:
+		result.Status = "ok"
+		result.Detail += ", as it does outside"
 	case inside.Exit == 0 && outside.Exit != 0:
+		const hint = "the sandbox has fresh dependencies and services, and your checkout may not"
 		result.Detail += ", but " + outcome(outside) + " outside"
-		result.Causes = append(exam.Explain(ctx, c.Command, ""), "the sandbox has fresh dependencies and services, and your checkout may not", "outside it ends: "+lastLines(outside.Output))
+		result.Causes = append(exam.Explain(ctx, c.Command, ""), hint, endsOutside)
 	default:
 		result.Detail += ", but " + outcome(outside) + " outside"
-		result.Causes = append(exam.Explain(ctx, c.Command, inside.Output), "it ends: "+lastLines(inside.Output))
+		result.Causes = append(exam.Explain(ctx, c.Command, inside.Output), ends)
 	}
 	return result
 }

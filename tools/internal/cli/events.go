@@ -16,7 +16,8 @@ import (
 func (a *app) eventsCommand() *cobra.Command {
 	var s client.Subscription
 	var all bool
-	cmd := &cobra.Command{Use: "events ID", Short: "Print a mission's log, or every mission's, one CloudEvent per line", ValidArgsFunction: a.completeID}
+	cmd := command("events ID", anyNumber, "Print a mission's log, or every mission's, one CloudEvent per line")
+	cmd.ValidArgsFunction = a.completeID
 	cmd.Example = "  r1 events latest --follow\n  r1 events --all --type mission.sealed --from-now --follow"
 	flags := cmd.Flags()
 	flags.BoolVar(&s.Follow, "follow", false, "keep printing until the mission ends")

@@ -32,17 +32,22 @@ func (e *exportFlags) register(flags *pflag.FlagSet) {
 
 func (e *exportFlags) write(r report) error {
 	var errs []error
-	for _, export := range []struct {
-		path   string
-		render func() ([]byte, error)
-	}{{e.markdown, r.markdown}, {e.junit, r.junit}, {e.sarif, r.sarif}} {
-		if export.path != "" {
-			data, err := export.render()
-			if err = cmp.Or(err, os.WriteFile(export.path, []byte(secret.Mask(string(data))), 0o644)); err != nil {
-				errs = append(errs, fmt.Errorf("mission %s is %s, but its report was not written (%w); r1 status %[1]s can write it again", r.Mission.Mission, r.Status, err))
-			}
+	export := func(path string, render func() ([]byte, error)) {
+		if path == "" {
+			return
+		}
+		data, err := render()
+		if err == nil {
+			err = os.WriteFile(path, []byte(secret.Mask(string(data))), 0o644)
+		}
+		if err != nil {
+			const format = "mission %s is %s, but its report was not written (%w); r1 status %[1]s can write it again"
+			errs = append(errs, fmt.Errorf(format, r.Mission.Mission, r.Status, err))
 		}
 	}
+	export(e.markdown, r.markdown)
+	export(e.junit, r.junit)
+	export(e.sarif, r.sarif)
 	return errors.Join(errs...)
 }
 
@@ -58,12 +63,13 @@ func literal(s string) string {
 }
 
 func (r report) markdown() ([]byte, error) {
-	out := fmt.Appendf(nil, "### r1: %s\n\n%s\n", strings.ReplaceAll(string(r.Status), "_", " "), literal(text.FirstLine(r.Goal)))
+	status := strings.ReplaceAll(string(r.Status), "_", " ")
+	out := fmt.Appendf(nil, "### r1: %s\n\n%s\n", status, literal(text.FirstLine(r.Goal)))
 	if proof := narrate.RestsOn(r.Mission); proof != "" {
 		out = fmt.Appendf(out, "\n**Rests on:** %s\n", literal(proof))
 	}
 	for _, caveat := range narrate.Caveats(r.Proof) {
-		out = fmt.Appendf(out, "\n**The implementer's caveat:** %s\n", literal(caveat[1]))
+		out = fmt.Appendf(out, "\n**The executor's caveat:** %s\n", literal(caveat[1]))
 	}
 	for _, left := range narrate.LeftOut(r.Proof) {
 		out = fmt.Appendf(out, "\n**Left out:** %s\n", literal(left[1]))
@@ -90,7 +96,8 @@ func (r report) markdown() ([]byte, error) {
 			out = fmt.Appendf(out, "- %s: %s\n", row[0], literal(row[1]))
 		}
 	}
-	return fmt.Appendf(out, "- judged `%.12s` against `%.12s`, as mission `%s`\n", r.Commit, r.Base, r.Mission.Mission), nil
+	out = fmt.Appendf(out, "- judged `%.12s` against `%.12s`, as mission `%s`\n", r.Commit, r.Base, r.Mission.Mission)
+	return out, nil
 }
 
 func (r report) junit() ([]byte, error) {
@@ -115,20 +122,25 @@ func (r report) junit() ([]byte, error) {
 	add := func(c testcase, failed bool, message, kind string) {
 		suite.Tests++
 		if failed {
-			c.Failure, suite.Failures = &failure{message, kind}, suite.Failures+1
+			c.Failure = &failure{message, kind}
+			suite.Failures++
 		}
 		suite.Cases = append(suite.Cases, c)
 	}
 	suite.Name = "r1"
-	add(testcase{Name: "the change is verified", Class: "r1", Time: r.Seconds}, r.Status != contracts.Verified, strings.Join(r.Reasons, "\n"), string(r.Status))
+	unverified := r.Status != contracts.Verified
+	whole := testcase{Name: "the change is verified", Class: "r1", Time: r.Seconds}
+	add(whole, unverified, strings.Join(r.Reasons, "\n"), string(r.Status))
 	for _, c := range r.Checks {
 		if c.Result != nil {
-			add(testcase{Name: mission.DescribeCheck(c.Check), Class: "r1.check", Time: c.Result.Seconds}, !c.Result.Passed && !c.Advisory, narrate.Verified(c), "check")
+			check := testcase{Name: mission.DescribeCheck(c.Check), Class: "r1.check", Time: c.Result.Seconds}
+			add(check, !c.Result.Passed && !c.Advisory, narrate.Verified(c), "check")
 		}
 	}
 	for _, f := range r.Findings {
 		if f.Severity != contracts.Pass {
-			add(testcase{Name: text.Line(f.Message, 200), Class: "r1." + f.Rule, File: f.File}, r.Status != contracts.Verified, mission.Describe(f), string(f.Severity))
+			finding := testcase{Name: text.Line(f.Message, 200), Class: "r1." + f.Rule, File: f.File}
+			add(finding, unverified, mission.Describe(f), string(f.Severity))
 		}
 	}
 	data, err := xml.MarshalIndent(suite, "  ", "  ")
@@ -185,15 +197,22 @@ func (r report) sarif() ([]byte, error) {
 		} `json:"tool"`
 		Results []sarifResult `json:"results"`
 	}
-	run.Tool.Driver.Name, run.Tool.Driver.URI, run.Results = "r1", "https://github.com/r1/r1", []sarifResult{}
+	run.Tool.Driver.Name = "r1"
+	run.Tool.Driver.URI = "https://github.com/r1/r1"
+	run.Results = []sarifResult{}
 	levels := map[contracts.Result]string{contracts.Refuse: "error", contracts.Review: "warning", contracts.Pass: "note"}
+	noLinks := strings.NewReplacer("[", `\[`, "]", `\]`)
 	for _, f := range r.findingsByLine() {
 		result := sarifResult{RuleID: f.Rule, Level: levels[f.Severity]}
-		result.Message.Text = strings.NewReplacer("[", `\[`, "]", `\]`).Replace(f.Message) // Brackets would make a link.
-		place := &result.Locations[0].Physical                                             // GitHub drops a result that has none.
-		place.Artifact.URI, place.Region.StartLine = (&url.URL{Path: cmp.Or(f.File, ".")}).String(), max(1, f.Line)
+		result.Message.Text = noLinks.Replace(f.Message)
+		place := &result.Locations[0].Physical // GitHub drops a result that has none.
+		place.Artifact.URI = (&url.URL{Path: cmp.Or(f.File, ".")}).String()
+		place.Region.StartLine = max(1, f.Line)
 		run.Results = append(run.Results, result)
 	}
-	runs, err := json.MarshalIndent(run, "  ", "  ")
-	return fmt.Appendf(nil, "{\n  \"$schema\": \"https://json.schemastore.org/sarif-2.1.0.json\",\n  \"version\": \"2.1.0\",\n  \"runs\": [%s]\n}\n", runs), err
+	return json.MarshalIndent(struct {
+		Schema  string `json:"$schema"`
+		Version string `json:"version"`
+		Runs    []any  `json:"runs"`
+	}{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []any{run}}, "", "  ")
 }

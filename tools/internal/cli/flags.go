@@ -18,7 +18,7 @@ import (
 // exactly is cobra.ExactArgs with an error that shows the usage.
 func exactly(n int) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
-		if len(args) != n {
+		if n != anyNumber && len(args) != n {
 			return fmt.Errorf("usage: %s", cmd.UseLine())
 		}
 		return nil
@@ -76,14 +76,18 @@ type modelFlags struct {
 }
 
 func (m *modelFlags) register(flags *pflag.FlagSet, criticDefault string) {
-	flags.StringVar(&m.Critic, "critic", "", "`model` that reviews the change, or rules to review without one (default: "+criticDefault+")")
-	flags.StringVar(&m.Price, "price", "", "dollars per million input and output tokens, as `IN,OUT[,CACHED]`, for a model with no known price")
+	flags.StringVar(&m.Critic, "critic", "",
+		"`model` that reviews the change, or rules to review without one (default: "+criticDefault+")")
+	flags.StringVar(&m.Price, "price", "",
+		"dollars per million input and output tokens, as `IN,OUT[,CACHED]`, for a model with no known price")
 	flags.IntVar(&m.Window, "context-window", 0, "the model's context window in `tokens`, if r1 does not know it")
-	flags.IntVar(&m.MaxOutput, "max-output", 0, "most `tokens` in one reply, thinking included, up to a quarter of the window (default: as listed, or 8192)")
-	flags.StringVar(&m.Effort, "effort", "", "how hard the model thinks, as a `level`: "+strings.Join(llm.Efforts, ", ")+" (default: its provider's)")
+	flags.IntVar(&m.MaxOutput, "max-output", 0,
+		"most `tokens` in one reply, thinking included, up to a quarter of the window (default: as listed, or 8192)")
+	flags.StringVar(&m.Effort, "effort", "",
+		"how hard the model thinks, as a `level`: "+strings.Join(llm.Efforts, ", ")+" (default: its provider's)")
 }
 
-// over replaces the models that the flags name. A critic that was the implementer follows it.
+// over replaces the models that the flags name. A critic that had the executor's model follows it.
 func (m *modelFlags) over(was contracts.Models) (models contracts.Models, err error) {
 	models = was
 	if _, known := m.table[was.Implementer.Name]; !known {

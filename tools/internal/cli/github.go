@@ -66,10 +66,7 @@ func (a *app) prCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if a.json {
-			return a.printJSON(r)
-		}
-		return a.say(r.PullRequest)
+		return a.tell(r, "%s", r.PullRequest)
 	})
 	cmd.Long = cmd.Short + ".\nThe token is $GH_TOKEN, $GITHUB_TOKEN or that of gh. Run again, it renews the pull request."
 	flags := cmd.Flags()

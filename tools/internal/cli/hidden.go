@@ -13,6 +13,7 @@ import (
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/blob/hidden"
 	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/tools/internal/terminal"
 )
 
 // hiddenItem is a hidden check or a probe, as the operator may read it.
@@ -51,7 +52,8 @@ func (a *app) showHidden(ctx context.Context, s *mission.State) error {
 			fmt.Fprintf(&out, "--- %s\n%s\n", path, item.Files[path])
 		}
 	}
-	_, err := fmt.Fprint(a.stdout, displayed(cmp.Or(out.String(), "This mission has no hidden check or probe.\n")))
+	shown := cmp.Or(out.String(), "This mission has no hidden check or probe.\n")
+	_, err := fmt.Fprint(a.stdout, terminal.Displayed(shown))
 	return err
 }
 

@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -18,6 +17,7 @@ import (
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/text"
 	"github.com/r1/r1/services/antitrunc/hook"
+	"github.com/r1/r1/tools/internal/terminal"
 )
 
 // record adds to the hooks' audit trail, on a best effort.
@@ -35,11 +35,10 @@ func (a *app) hookCommand() *cobra.Command {
 	const short = "Answer a Stop hook of Claude Code or Codex, whose JSON is on standard input"
 	cmd := &cobra.Command{Use: "hook", Short: short}
 	cmd.Flags().StringVar(&planPath, "plan", "", "also hold the agent to this plan's `file`")
-	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return refusal{flagError(cmd, err)} })
+	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return refusal{terminal.FlagError(cmd, err)} })
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		var in hook.Input
 		a.printed = true
-		debug.SetGCPercent(1000) // It is over in a moment, and an agent is waiting.
 		if err := json.NewDecoder(io.LimitReader(cmd.InOrStdin(), 64<<20)).Decode(&in); err != nil || len(args) > 0 {
 			return refusal{errors.New("the hook takes no argument, and the agent's JSON on standard input; " +
 				"r1 antitrunc install sets it up")}
@@ -71,7 +70,7 @@ func (a *app) installCommand() *cobra.Command {
 	var planPath string
 	var remove bool
 	const short = "Add a post-commit hook, and Stop hooks for Claude Code and Codex, to this repository"
-	cmd := &cobra.Command{Use: "install", Short: short, Args: exactly(0)}
+	cmd := command("install", 0, short)
 	cmd.Flags().StringVar(&planPath, "plan", "", "hold agents and commits to this plan's `file`")
 	cmd.Flags().BoolVar(&remove, "uninstall", false, "take the hooks out again")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/r1/r1/contracts"
+	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/mission/grant"
 	"github.com/r1/r1/libs/missionfile"
@@ -58,8 +59,10 @@ func documents(dir, state string) (names []string, only bool) {
 		name, _ := filepath.Rel(dir, path)
 		hidden := name != "." && strings.HasPrefix(filepath.Base(name), ".") && name != ".gitignore" || path == state
 		switch {
-		case err != nil || len(files) > maxDocuments:
-			return cmp.Or(err, fs.ErrInvalid)
+		case err != nil:
+			return err
+		case len(files) > maxDocuments:
+			return fs.ErrInvalid
 		case hidden && d.IsDir():
 			return fs.SkipDir
 		case !hidden && !d.IsDir():
@@ -72,46 +75,56 @@ func documents(dir, state string) (names []string, only bool) {
 
 func (a *app) initCommand() *cobra.Command {
 	var force, yes bool
-	cmd := &cobra.Command{Use: "init", Short: "Write a commented r1.yaml for this repository", Args: exactly(0), RunE: func(cmd *cobra.Command, _ []string) error {
-		ctx := cmd.Context()
+	cmd := leaf("init", 0, "Write a commented r1.yaml for this repository", func(ctx context.Context, _ []string) error {
 		if err := a.offerRepository(ctx, yes); err != nil {
 			return err
 		}
-		repo, tree, err := a.head(ctx)
-		if err != nil {
-			return err
-		}
-		there, err := compose.CheckedOutDefaults(repo.Root)
-		if err != nil && !force {
-			return err
-		}
-		path := filepath.Join(repo.Root, cmp.Or(there.Path, missionfile.DefaultsName))
-		if _, err := os.Lstat(path); err == nil && !force {
-			return fmt.Errorf("%s is there already; pass --force to replace it", path)
-		}
-		dirs, files, err := repo.Ignored(ctx)
-		if err != nil {
-			return err
-		}
-		project, err := detect.Detect(ctx, tree, nil, "")
-		needs, unread := detect.Needs(ctx, tree, files)
-		if err = cmp.Or(err, unread); err != nil {
-			return err
-		}
-		borrowing, _ := detect.Detect(ctx, tree, dirs, "")
-		project.Borrowed = borrowing.Borrowed
-		if err := errors.Join(os.RemoveAll(path), os.WriteFile(path, []byte(missionfile.Starter(project, needs)), 0o644)); err != nil {
-			return err
-		}
-		return a.say("Wrote " + path + ". Read it and commit it, then run " + map[bool]string{true: "r1 allow and "}[grant.List(needs.Grants) != nil] + "r1 doctor.")
-	}}
+		return a.writeDefaults(ctx, force)
+	})
 	cmd.Flags().BoolVar(&force, "force", false, "replace an r1.yaml that is there")
 	gitInitFlag(cmd, &yes)
 	return cmd
 }
 
+func (a *app) writeDefaults(ctx context.Context, force bool) error {
+	repo, tree, err := a.head(ctx)
+	if err != nil {
+		return err
+	}
+	there, err := compose.CheckedOutDefaults(repo.Root)
+	if err != nil && !force {
+		return err
+	}
+	path := filepath.Join(repo.Root, cmp.Or(there.Path, missionfile.DefaultsName))
+	if _, err := os.Lstat(path); err == nil && !force {
+		return fmt.Errorf("%s is there already; pass --force to replace it", path)
+	}
+	dirs, files, err := repo.Ignored(ctx)
+	if err != nil {
+		return err
+	}
+	project, err := detect.Detect(ctx, tree, nil, "")
+	if err != nil {
+		return err
+	}
+	needs, err := detect.Needs(ctx, tree, files)
+	if err != nil {
+		return err
+	}
+	borrowing, _ := detect.Detect(ctx, tree, dirs, "")
+	project.Borrowed = borrowing.Borrowed
+	if err := disk.WriteMode(path, []byte(missionfile.Starter(project, needs)), 0o644); err != nil {
+		return err
+	}
+	next := "r1 doctor"
+	if grant.List(needs.Grants) != nil {
+		next = "r1 allow and r1 doctor"
+	}
+	return a.say("Wrote " + path + ". Read it and commit it, then run " + next + ".")
+}
 func gitInitFlag(cmd *cobra.Command, yes *bool) {
-	cmd.Flags().BoolVar(yes, "git-init", false, "in a folder with nothing but documents, start a git repository without asking")
+	cmd.Flags().BoolVar(yes, "git-init", false,
+		"in a folder with nothing but documents, start a git repository without asking")
 }
 
 func (a *app) head(ctx context.Context) (*git.Repository, *git.Tree, error) {
@@ -136,45 +149,40 @@ func (a *app) revoke(repo *git.Repository) error {
 
 func (a *app) allowCommand() *cobra.Command {
 	var revoke, yes bool
-	cmd := &cobra.Command{
-		Use: "allow", Short: "Grant this checkout what its committed r1.yaml asks for now", Args: exactly(0),
-		Long: "Grant this checkout what its committed r1.yaml asks for now, for every later mission.\nWhatever a later r1.yaml adds needs allowing again.",
-		RunE: a.withHome(func(ctx context.Context, _ []string) error {
-			repo, tree, err := a.head(ctx)
-			if err != nil {
-				return err
-			}
-			if revoke {
-				return a.revoke(repo)
-			}
-			defaults, err := compose.CommittedDefaults(ctx, tree)
-			if err != nil {
-				return err
-			}
-			if defaults.Path == "" {
-				return errors.New("HEAD has no r1.yaml; commit one, or write one with r1 init")
-			}
-			f, err := defaults.Parse()
-			if err != nil {
-				return err
-			}
-			var list string
-			for _, g := range grant.List(f.Grants) {
-				list += "\n  " + text.Line(g.String(), 400)
-			}
-			if list != "" && !yes && a.interactive() && !a.confirm(ctx, "r1.yaml asks for:"+list+"\nGrant that?", false) {
-				return refusal{errors.New("nothing was granted")}
-			}
-			if err := grants.Allow(a.env, repo.Root, f.Grants); err != nil {
-				return err
-			}
-			if a.json {
-				return a.printJSON(f.Grants)
-			}
-			_, err = fmt.Fprintln(a.stdout, "r1.yaml is granted:"+cmp.Or(list, " nothing, which is all that it asks for"))
+	const short = "Grant this checkout what its committed r1.yaml asks for now"
+	cmd := command("allow", 0, short)
+	cmd.Long = short + ", for every later mission.\nWhatever a later r1.yaml adds needs allowing again."
+	cmd.RunE = a.withHome(func(ctx context.Context, _ []string) error {
+		repo, tree, err := a.head(ctx)
+		if err != nil {
 			return err
-		}),
-	}
+		}
+		if revoke {
+			return a.revoke(repo)
+		}
+		defaults, err := compose.CommittedDefaults(ctx, tree)
+		if err != nil {
+			return err
+		}
+		if defaults.Path == "" {
+			return errors.New("HEAD has no r1.yaml; commit one, or write one with r1 init")
+		}
+		f, err := defaults.Parse()
+		if err != nil {
+			return err
+		}
+		var list string
+		for _, g := range grant.List(f.Grants) {
+			list += "\n  " + text.Line(g.String(), 400)
+		}
+		if list != "" && !yes && a.interactive() && !a.confirm(ctx, "r1.yaml asks for:"+list+"\nGrant that?", false) {
+			return refusal{errors.New("nothing was granted")}
+		}
+		if err := grants.Allow(a.env, repo.Root, f.Grants); err != nil {
+			return err
+		}
+		return a.tell(f.Grants, "r1.yaml is granted:%s", cmp.Or(list, " nothing, which is all that it asks for"))
+	})
 	cmd.Flags().BoolVar(&revoke, "revoke", false, "take every grant back")
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask")
 	return cmd

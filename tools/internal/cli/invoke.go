@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -13,7 +12,6 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-	"golang.org/x/term"
 
 	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/llm"
@@ -188,29 +186,16 @@ func (a *app) prepareRun(f *runFlags) (err error) {
 			return fmt.Errorf("--answer %q: write ID=VALUE", pair)
 		}
 	}
-	f.at.Model = a.opener(f.models)
-	f.at.Answers, f.at.Fresh, f.at.Ask = answers, f.fresh, a.askPerson
-	f.at.Dir, err = os.Getwd()
+	dir, err := os.Getwd()
+	f.at = host.OneShot{
+		Dir:     dir,
+		Sandbox: f.at.Sandbox,
+		Model:   a.opener(f.models),
+		Answers: answers,
+		Fresh:   f.fresh,
+		Ask:     a.askPerson,
+	}
 	return err
-}
-
-// askPerson puts a question on the terminal, and returns false if there is none.
-func (a *app) askPerson(ctx context.Context, question string) (string, bool) {
-	if !term.IsTerminal(int(os.Stdin.Fd())) {
-		return "", false
-	}
-	fmt.Fprint(a.stderr, text.Plain(question), " ")
-	typed := make(chan string, 1)
-	go func() {
-		line, _ := bufio.NewReader(os.Stdin).ReadString('\n')
-		typed <- line
-	}()
-	select {
-	case line := <-typed:
-		return strings.TrimSpace(line), line != ""
-	case <-ctx.Done():
-		return "", false
-	}
 }
 
 func (a *app) keepRun(f runFlags, report invoke.Report) error {

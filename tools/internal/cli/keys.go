@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -15,10 +16,15 @@ import (
 )
 
 func (a *app) keysCommand() *cobra.Command {
+	return group("keys", "Work with this installation's signing keys, and make keys for packs",
+		a.exportKeysCommand(), a.rotateCommand(), a.generateCommand())
+}
+
+func (a *app) exportKeysCommand() *cobra.Command {
 	var pem string
-	export := &cobra.Command{Use: "export", Short: "Print the public keys, as a trust file for r1 receipt verify", Args: exactly(0)}
-	export.Flags().StringVar(&pem, "pem", "", "print one key as PEM, for cosign: a `role` such as ledger, or a key's ID")
-	export.RunE = a.withMissions(func(ctx context.Context, _ []string) error {
+	cmd := command("export", 0, "Print the public keys, as a trust file for r1 receipt verify")
+	cmd.Flags().StringVar(&pem, "pem", "", "print one key as PEM, for cosign: a `role` such as ledger, or a key's ID")
+	cmd.RunE = a.withMissions(func(ctx context.Context, _ []string) error {
 		trust, err := a.operator.Missions.Trust(ctx)
 		if err != nil {
 			return err
@@ -28,26 +34,29 @@ func (a *app) keysCommand() *cobra.Command {
 		}
 		for _, key := range trust.Keys { // The keys in use come first.
 			if key.ID == pem || string(key.Role) == pem {
-				return a.say(key.PEM[:len(key.PEM)-1])
+				return a.say(strings.TrimSpace(key.PEM))
 			}
 		}
 		return fmt.Errorf("no key has the role or ID %q; receipts are signed by ledger", pem)
 	})
-	rotate := &cobra.Command{
-		Use: "rotate [ROLE...]", Short: "Replace the signing keys; old receipts still verify",
-		RunE: a.withHome(func(ctx context.Context, args []string) error {
-			var roles []contracts.Role
-			for _, arg := range args {
-				roles = append(roles, contracts.Role(arg))
-			}
-			keys, err := a.home.Rotate(ctx, roles)
-			if err != nil {
-				return err
-			}
-			return a.say(fmt.Sprintf("New keys sign for %v. Give those who check receipts the output of r1 keys export.", slices.Sorted(maps.Keys(keys))))
-		}),
-	}
-	return group("keys", "Work with this installation's signing keys, and make keys for packs", export, rotate, a.generateCommand())
+	return cmd
+}
+
+func (a *app) rotateCommand() *cobra.Command {
+	cmd := command("rotate [ROLE...]", anyNumber, "Replace the signing keys; old receipts still verify")
+	cmd.RunE = a.withHome(func(ctx context.Context, args []string) error {
+		var roles []contracts.Role
+		for _, arg := range args {
+			roles = append(roles, contracts.Role(arg))
+		}
+		keys, err := a.home.Rotate(ctx, roles)
+		if err != nil {
+			return err
+		}
+		const format = "New keys sign for %v. Give those who check receipts the output of r1 keys export."
+		return a.say(fmt.Sprintf(format, slices.Sorted(maps.Keys(keys))))
+	})
+	return cmd
 }
 
 func trustFlag(cmd *cobra.Command, path *string) {

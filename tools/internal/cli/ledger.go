@@ -15,6 +15,7 @@ import (
 	"github.com/r1/r1/libs/receipt/envelope"
 	"github.com/r1/r1/libs/text"
 	"github.com/r1/r1/services/ledger"
+	"github.com/r1/r1/tools/internal/terminal"
 )
 
 func (a *app) ledgerCommand() *cobra.Command {
@@ -26,7 +27,7 @@ const maxDamage = 20
 
 func (a *app) auditCommand() *cobra.Command {
 	var since string
-	cmd := &cobra.Command{Use: "verify", Short: "Check every event, blob, receipt and checkpoint; exit 1 if one is damaged", Args: exactly(0)}
+	cmd := command("verify", 0, "Check every event, blob, receipt and checkpoint; exit 1 if one is damaged")
 	cmd.Flags().StringVar(&since, "since", "", "an earlier `checkpoint` or receipt, whose history the log must still hold")
 	cmd.PreRunE = notEmpty("since")
 	cmd.RunE = a.withHome(func(ctx context.Context, _ []string) error {
@@ -57,26 +58,28 @@ func (a *app) auditCommand() *cobra.Command {
 }
 
 func (a *app) showAudit(r audit.Report) {
-	counts := fmt.Sprintf("%s in %s, %s and %s", text.Count(r.Events, "event"), text.Count(r.Missions, "mission"), text.Count(r.Receipts, "receipt"), text.Count(r.Blobs, "blob"))
+	counts := fmt.Sprintf("%s in %s, %s and %s", text.Count(r.Events, "event"), text.Count(r.Missions, "mission"),
+		text.Count(r.Receipts, "receipt"), text.Count(r.Blobs, "blob"))
 	if r.Absent > 0 {
 		counts += fmt.Sprintf("; %d more were dropped by r1 gc", r.Absent)
 	}
 	if len(r.Damage) == 0 {
-		verdict := paint(a.stdout, a.env, green, "intact")
+		verdict := a.paint(terminal.Green, "intact")
 		if len(r.Accepted) > 0 {
-			verdict = paint(a.stdout, a.env, yellow, "intact but for "+text.Count(len(r.Accepted), "accepted fault"))
+			verdict = a.paint(terminal.Yellow, "intact but for "+text.Count(len(r.Accepted), "accepted fault"))
 		}
-		fmt.Fprintf(a.stdout, "%s: %s\n", verdict, counts)
+		a.printf("%s: %s\n", verdict, counts)
 		for _, d := range r.Accepted[:min(len(r.Accepted), maxDamage)] {
-			fmt.Fprintf(a.stdout, "  %s\n", text.Line(d.String(), 1000))
+			a.printf("  %s\n", text.Line(d.String(), 1000))
 		}
 		return
 	}
-	fmt.Fprintf(a.stdout, "%s: %s\n", paint(a.stdout, a.env, red, "damaged"), text.Line(r.Damage[0].String(), 1000))
+	a.printf("%s: %s\n", a.paint(terminal.Red, "damaged"), text.Line(r.Damage[0].String(), 1000))
 	for _, d := range r.Damage[1:min(len(r.Damage), maxDamage)] {
-		fmt.Fprintf(a.stdout, "  also %s\n", text.Line(d.String(), 1000))
+		a.printf("  also %s\n", text.Line(d.String(), 1000))
 	}
-	fmt.Fprintf(a.stdout, "Found %s among %s. Restore %s from a back-up, or run r1 ledger accept-loss.\n", text.Count(len(r.Damage), "fault"), counts, a.home.Dir)
+	a.printf("Found %s among %s. Restore %s from a back-up, or run r1 ledger accept-loss.\n",
+		text.Count(len(r.Damage), "fault"), counts, a.home.Dir)
 }
 
 // readCheckpoint takes a checkpoint from a file that holds one, a proof or a receipt. The text itself will do too.
@@ -122,7 +125,7 @@ func (a *app) prove(ctx context.Context, path string) (proof string, err error) 
 
 func (a *app) checkpointCommand() *cobra.Command {
 	var since string
-	cmd := &cobra.Command{Use: "checkpoint", Short: "Print the transparency log's signed checkpoint, to keep somewhere else", Args: exactly(0)}
+	cmd := command("checkpoint", 0, "Print the transparency log's signed checkpoint, to keep somewhere else")
 	cmd.Flags().StringVar(&since, "since", "", "put before it the proof that it extends this earlier `checkpoint`")
 	cmd.RunE = a.withHome(func(ctx context.Context, _ []string) error {
 		now, _, err := a.home.Ledger().Checkpoint(ctx)
@@ -132,21 +135,17 @@ func (a *app) checkpointCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if a.json {
-			return a.printJSON(struct {
-				Size       int64  `json:"size"`
-				Checkpoint string `json:"checkpoint"`
-			}{now.N, now.Signed})
-		}
-		_, err = fmt.Fprint(a.stdout, now.Signed)
-		return err
+		return a.tell(struct {
+			Size       int64  `json:"size"`
+			Checkpoint string `json:"checkpoint"`
+		}{now.N, now.Signed}, "%s", strings.TrimSuffix(now.Signed, "\n"))
 	})
 	return cmd
 }
 
 func (a *app) extendsCommand() *cobra.Command {
 	var trustPath string
-	cmd := &cobra.Command{Use: "extends CHECKPOINT PROOF --trust FILE", Short: "Check offline a proof from r1 ledger checkpoint --since", Args: exactly(2)}
+	cmd := command("extends CHECKPOINT PROOF --trust FILE", 2, "Check offline a proof from r1 ledger checkpoint --since")
 	trustFlag(cmd, &trustPath)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		trust, err := readTrust(trustPath)
@@ -172,7 +171,7 @@ func (a *app) extendsCommand() *cobra.Command {
 
 func (a *app) acceptLossCommand() *cobra.Command {
 	var reason string
-	cmd := &cobra.Command{Use: "accept-loss --reason TEXT", Short: "Go on after records were lost, and put that on the record", Args: exactly(0)}
+	cmd := command("accept-loss --reason TEXT", 0, "Go on after records were lost, and put that on the record")
 	cmd.Flags().StringVar(&reason, "reason", "", "what happened, and why there is no back-up to restore")
 	cmd.RunE = a.withHome(func(ctx context.Context, _ []string) error {
 		if strings.TrimSpace(reason) == "" {

@@ -15,7 +15,7 @@ import (
 
 func (a *app) listCommand() *cobra.Command {
 	var f missions.Filter
-	cmd := &cobra.Command{Use: "list", Short: "List the missions, newest first", Args: exactly(0)}
+	cmd := command("list", 0, "List the missions, newest first")
 	cmd.Flags().StringVar((*string)(&f.Status), "status", "", "only those with this `status`, such as needs_review")
 	cmd.Flags().StringVar(&f.Project, "project", "", "only those of the project with this `name`")
 	cmd.Flags().StringVar(&f.By, "by", "", "only those that the person with this `name` submitted")

@@ -25,13 +25,15 @@ import (
 func (a *app) mcpCommand() *cobra.Command {
 	b := &mcpBackend{app: a}
 	var listen string
-	cmd := &cobra.Command{Use: "mcp", Short: "Serve skills, missions and the gate over MCP", Args: exactly(0), PreRunE: notEmpty("listen")}
-	cmd.Flags().StringVar(&listen, "listen", "", "serve HTTP on this `address`, to callers that have $R1_TOKEN (default: standard input and output)")
+	cmd := command("mcp", 0, "Serve skills, missions and the gate over MCP")
+	cmd.PreRunE = notEmpty("listen")
+	cmd.Flags().StringVar(&listen, "listen", "",
+		"serve HTTP on this `address`, to callers that have $R1_TOKEN (default: standard input and output)")
 	b.models.registerOne(cmd.Flags())
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
-		ctx, token := cmd.Context(), a.env.Token()
+		ctx := cmd.Context()
 		a.printed = true
-		if err := access.CheckAdmin(token); err != nil && listen != "" {
+		if err := access.CheckAdmin(a.env.Token()); err != nil && listen != "" {
 			return err
 		}
 		if b.dir, err = os.Getwd(); err != nil {
@@ -41,11 +43,8 @@ func (a *app) mcpCommand() *cobra.Command {
 		server := mcp.New(ctx, buildVersion(), a.env, b)
 		if listen == "" {
 			err = server.Stdio(ctx)
-		} else if listener, failed := net.Listen("tcp", listen); failed != nil {
-			return failed
 		} else {
-			fmt.Fprintf(a.stderr, "MCP is at http://%s/mcp\n", listener.Addr())
-			err = server.HTTP(ctx, listener, token)
+			err = a.serveMCP(ctx, server, listen)
 		}
 		if ctx.Err() != nil || errors.Is(err, io.EOF) {
 			err = nil
@@ -53,6 +52,15 @@ func (a *app) mcpCommand() *cobra.Command {
 		return err
 	}
 	return cmd
+}
+
+func (a *app) serveMCP(ctx context.Context, server *mcp.Server, address string) error {
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(a.stderr, "MCP is at http://%s/mcp\n", listener.Addr())
+	return server.HTTP(ctx, listener, a.env.Token())
 }
 
 // mcpBackend is this machine, as the MCP server sees it.
@@ -88,7 +96,9 @@ func (b *mcpBackend) Library(ctx context.Context, fresh bool) (*skill.Library, e
 	return b.skills, nil
 }
 
-func (b *mcpBackend) Invoke(ctx context.Context, call invoke.Call, answers map[string]string, fresh bool) (invoke.Report, error) {
+func (b *mcpBackend) Invoke(
+	ctx context.Context, call invoke.Call, answers map[string]string, fresh bool,
+) (invoke.Report, error) {
 	b.mu.Lock()
 	home, err := b.open(ctx)
 	b.mu.Unlock()

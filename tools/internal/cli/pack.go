@@ -11,7 +11,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/disk/folder"
 	"github.com/r1/r1/libs/narrate"
@@ -33,15 +32,15 @@ type packApp struct {
 func (a *app) packCommand() *cobra.Command {
 	p := &packApp{app: a}
 	cmd := group("pack", "Make, sign, publish and install packs of skills",
-		leaf("init DIR", "Make a pack, named after its folder", 1, p.init),
+		leaf("init DIR", 1, "Make a pack, named after its folder", p.init),
 		p.signCommand(), p.verifyCommand(), p.archiveCommand(),
-		p.withPack("publish DIR|FILE", "Publish a signed pack to a registry", 1, p.publish),
-		p.withPack("push DIR|FILE oci://HOST/NAME[:TAG]",
-			"Push a signed pack to an OCI registry, after the checks of verify", 2, p.push),
+		p.withPack("publish DIR|FILE", 1, "Publish a signed pack to a registry", p.publish),
+		p.withPack("push DIR|FILE oci://HOST/NAME[:TAG]", 2,
+			"Push a signed pack to an OCI registry, after the checks of verify", p.push),
 		p.revokeCommand(), p.searchCommand(),
-		leaf("info NAME[@VERSION]|DIR|FILE|oci://REF",
-			"Show a pack's publisher, skills and capabilities, without installing it", 1, p.info),
-		leaf("list", "List the installed packs, or with --registry the published ones", 0, p.list),
+		leaf("info NAME[@VERSION]|DIR|FILE|oci://REF", 1,
+			"Show a pack's publisher, skills and capabilities, without installing it", p.info),
+		leaf("list", 0, "List the installed packs, or with --registry the published ones", p.list),
 		p.changing("install [NAME[@VERSION] | ./DIR | FILE.tar.gz | oci://REF]...",
 			"Install packs with their dependencies, or with no argument all that the lock file pins", p.in.Install),
 		p.changing("update [NAME]...", "Move installed packs to their latest versions", p.in.Update),
@@ -72,17 +71,9 @@ func (p *packApp) client() (*registry.Client, error) {
 	return install.Registry(p.env, cmp.Or(p.in.Registry, p.env.Get("R1_REGISTRY")))
 }
 
-// tell prints a pin, or a sentence about it.
-func (p *packApp) tell(pin contracts.Pack, format string, args ...any) error {
-	if p.json {
-		return p.printJSON(pin)
-	}
-	return p.say(fmt.Sprintf(format, args...))
-}
-
 // withPack returns a command whose first argument is a pack's folder or archive.
-func (p *packApp) withPack(use, short string, n int, run packAction) *cobra.Command {
-	return leaf(use, short, n, func(ctx context.Context, args []string) error {
+func (p *packApp) withPack(use string, n int, short string, run packAction) *cobra.Command {
+	return leaf(use, n, short, func(ctx context.Context, args []string) error {
 		found, err := install.ReadPack(args[0])
 		if err != nil {
 			return err
@@ -116,7 +107,7 @@ func (p *packApp) init(_ context.Context, args []string) error {
 }
 
 func (p *packApp) signCommand() *cobra.Command {
-	cmd := p.withPack("sign DIR", "Sign every file of a pack", 1, p.sign)
+	cmd := p.withPack("sign DIR", 1, "Sign every file of a pack", p.sign)
 	cmd.Flags().StringVar(&p.keyFile, "key", "", "the private key's `file`, from r1 keys generate or cosign")
 	return cmd
 }
@@ -151,7 +142,7 @@ func (p *packApp) sign(ctx context.Context, found *pack.Pack, args []string) err
 
 func (p *packApp) verifyCommand() *cobra.Command {
 	const short = "Check a pack's signature against your publishers, and make the release checks"
-	cmd := p.withPack("verify DIR|FILE", short, 1, p.verify)
+	cmd := p.withPack("verify DIR|FILE", 1, short, p.verify)
 	cmd.Flags().StringVar(&p.keyFile, "key", "", "trust only this public key's `file`")
 	cmd.Flags().BoolVar(&p.in.AllowUnsigned, "allow-unsigned", false,
 		"make the release checks of a pack that is not signed yet")
@@ -183,7 +174,7 @@ func (p *packApp) verify(ctx context.Context, found *pack.Pack, _ []string) erro
 }
 
 func (p *packApp) archiveCommand() *cobra.Command {
-	cmd := leaf("archive DIR|NAME|oci://REF FILE", "Write a pack as a tar.gz, to install offline", 2, p.archive)
+	cmd := leaf("archive DIR|NAME|oci://REF FILE", 2, "Write a pack as a tar.gz, to install offline", p.archive)
 	cmd.Aliases = []string{"pull"}
 	return cmd
 }
@@ -245,12 +236,15 @@ func (p *packApp) push(ctx context.Context, found *pack.Pack, args []string) err
 func (p *packApp) revokeCommand() *cobra.Command {
 	var reason string
 	const short = "Withdraw a version for good; installations stop loading it"
-	cmd := &cobra.Command{Use: "revoke NAME@VERSION", Short: short, Args: exactly(1)}
+	cmd := command("revoke NAME@VERSION", 1, short)
 	cmd.Flags().StringVar(&reason, "reason", "", "why, for those who have it")
 	cmd.RunE = action(func(ctx context.Context, args []string) error {
 		need, err := pack.ParseNeed(args[0])
-		if err != nil || !need.Exact {
-			return cmp.Or(err, errors.New("name one version, as NAME@VERSION"))
+		if err != nil {
+			return err
+		}
+		if !need.Exact {
+			return errors.New("name one version, as NAME@VERSION")
 		}
 		c, err := p.client()
 		if err != nil {

@@ -81,8 +81,11 @@ func (p *packApp) describe(ctx context.Context, target string) (info packInfo, e
 		}
 	}
 	found, err := p.in.Fetch(ctx, target)
-	trust, unreadable := install.Trust(p.env)
-	if err = cmp.Or(err, unreadable); err != nil {
+	if err != nil {
+		return info, err
+	}
+	trust, err := install.Trust(p.env)
+	if err != nil {
 		return info, err
 	}
 	item := install.Item{Name: found.Name, Pack: found}
@@ -154,7 +157,7 @@ func (p *packApp) info(ctx context.Context, args []string) error {
 	}
 	row := func(label, value string) {
 		if value != "" {
-			fmt.Fprintf(p.stdout, "%-8s %s\n", label, text.Line(value, 2000))
+			p.printf("%-8s %s\n", label, text.Line(value, 2000))
 		}
 	}
 	row("pack", info.String())

@@ -58,7 +58,7 @@ func (p *packApp) changing(
 		}
 		for _, put := range done {
 			signed := text.Line(narrate.SignedBy(put.Pack), 100)
-			fmt.Fprintf(p.stdout, "Installed %s, %s, in %s\n", put.Pack, signed, text.Line(put.Path, 500))
+			p.printf("Installed %s, %s, in %s\n", put.Pack, signed, text.Line(put.Path, 500))
 			if put.Saved != "" {
 				fmt.Fprintln(p.stdout, "  Its files had been changed, and a copy of them is in", text.Line(put.Saved, 500))
 			}
@@ -96,10 +96,7 @@ func (p *packApp) seedCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if p.json {
-			return p.printJSON(seeded)
-		}
-		return p.say(fmt.Sprintf("Copied %s into %s", text.Count(len(seeded), "pack"), p.in.Shelf.Path()))
+		return p.tell(seeded, "Copied %s into %s", text.Count(len(seeded), "pack"), p.in.Shelf.Path())
 	})
 	cmd.Args = exactly(0)
 	return cmd

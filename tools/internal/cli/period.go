@@ -36,7 +36,8 @@ func (m *moment) Set(value string) error {
 
 // parseSpan reads a duration that is not negative, and may be in days.
 func parseSpan(value string) (time.Duration, error) {
-	if days, err := strconv.ParseUint(strings.TrimSuffix(value, "d"), 10, 64); err == nil && strings.HasSuffix(value, "d") && days < 100_000 {
+	count, inDays := strings.CutSuffix(value, "d")
+	if days, err := strconv.ParseUint(count, 10, 64); err == nil && inDays && days < 100_000 {
 		return time.Duration(days) * 24 * time.Hour, nil
 	}
 	if strings.HasPrefix(value, "-") {

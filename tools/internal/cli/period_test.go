@@ -12,7 +12,8 @@ func FuzzMoment(f *testing.F) {
 	f.Fuzz(func(t *testing.T, value string) {
 		var m moment
 		err := m.Set(value)
-		if span, notOne := parseSpan(value); notOne == nil && (span < 0 || value[0] == '-' || err != nil || m.After(time.Now())) {
+		span, notOne := parseSpan(value)
+		if notOne == nil && (span < 0 || value[0] == '-' || err != nil || m.After(time.Now())) {
 			t.Errorf("%q ago is %v, or %v: %v", value, span, m.Time, err)
 		}
 	})

@@ -79,7 +79,8 @@ func (a *app) editPlan(ctx context.Context, s *mission.State, written string) er
 	program := cmp.Or(a.env.Get("VISUAL"), a.env.Get("EDITOR"), "vi")
 	editor := exec.CommandContext(ctx, "sh", "-c", program+` "$1"`, "r1", file)
 	editor.Env = a.env
-	editor.Stdin, editor.Stdout, editor.Stderr = os.Stdin, a.stderr, a.stderr
+	editor.Stdin = os.Stdin
+	editor.Stdout, editor.Stderr = a.stderr, a.stderr
 	if err := editor.Run(); err != nil {
 		return fmt.Errorf("the editor failed (%w), so the plan stays as it was; set EDITOR, or pass --file", err)
 	}

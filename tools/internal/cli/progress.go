@@ -15,6 +15,7 @@ import (
 	"github.com/r1/r1/libs/narrate"
 	"github.com/r1/r1/libs/settings"
 	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/tools/internal/terminal"
 )
 
 // progress prints a line for each event worth one. On a terminal it also keeps
@@ -67,11 +68,14 @@ func (p *progress) saw(e journal.Entry, s *mission.State) {
 		return
 	}
 	p.origin = s.Last.Add(-s.Elapsed)
-	p.spend = fmt.Sprintf("%s of %s · turn %d of %d", text.Dollars(s.Cost.USD), text.Dollars(s.Budget.USD), s.Turns, s.Budget.Turns)
+	p.spend = fmt.Sprintf("%s of %s · turn %d of %d",
+		text.Dollars(s.Cost.USD), text.Dollars(s.Budget.USD), s.Turns, s.Budget.Turns)
 	lines := narrate.Event(e, s)
 	if p.replaying {
 		p.spend = fmt.Sprint("replaying turn ", s.Turns)
-		lines = slices.DeleteFunc(lines, func(l narrate.Line) bool { return e.Event.Work == "" && (l.Who == "model" || l.Who == "limits") })
+		lines = slices.DeleteFunc(lines, func(l narrate.Line) bool {
+			return e.Event.Work == "" && (l.Who == "model" || l.Who == "limits")
+		})
 	}
 	if step := narrate.Step(e, s); step != "" {
 		p.step = step
@@ -81,20 +85,27 @@ func (p *progress) saw(e journal.Entry, s *mission.State) {
 
 // draw prints lines above the last line.
 func (p *progress) draw(lines []narrate.Line) {
-	width, screen := columns(p.out, p.env), ""
+	paint := func(c terminal.Colour, s string) string { return terminal.Paint(p.out, p.env, c, s) }
+	width, screen := terminal.Columns(p.out, p.env), ""
 	if width > 0 {
 		screen = "\r\x1b[K"
 	}
 	for _, l := range lines {
-		screen += fmt.Sprintf("%s %s\n", paint(p.out, p.env, dim, fmt.Sprintf("%-9s", text.Line(l.Who, 64))), paint(p.out, p.env, tones[l.Tone], text.Line(l.Text, 1000)))
+		who := paint(terminal.Dim, fmt.Sprintf("%-9s", text.Line(l.Who, 64)))
+		screen += who + " " + paint(tones[l.Tone], text.Line(l.Text, 1000)) + "\n"
 	}
 	if width > 0 && p.spend != "" {
 		last := fmt.Sprintf("%v · %s · %s", time.Since(p.origin).Round(time.Second), p.spend, p.step)
-		screen += paint(p.out, p.env, dim, text.Line(last, width-1)) // No character is narrower in bytes than in columns.
+		screen += paint(terminal.Dim, text.Line(last, width-1)) // No character is narrower in bytes than in columns.
 	}
 	if screen != "" {
 		fmt.Fprint(p.out, screen)
 	}
 }
 
-var tones = map[narrate.Tone]colour{narrate.Quiet: dim, narrate.Good: green, narrate.Warn: yellow, narrate.Bad: red}
+var tones = map[narrate.Tone]terminal.Colour{
+	narrate.Quiet: terminal.Dim,
+	narrate.Good:  terminal.Green,
+	narrate.Warn:  terminal.Yellow,
+	narrate.Bad:   terminal.Red,
+}

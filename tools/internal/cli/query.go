@@ -49,8 +49,10 @@ func (a *app) queryCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&q.log, "mission", "", "a mission's `ID`, or @receipts, @audit, @skills, @tokens or @funds")
-	flags.StringSliceVar(&q.types, "type", nil, "event `type`, or its start, such as model or r1.verdict.signed; repeatable")
-	flags.StringSliceVar(&q.services, "service", nil, "`role` that signed the event, such as verifier or operator; repeatable")
+	flags.StringSliceVar(&q.types, "type", nil,
+		"event `type`, or its start, such as model or r1.verdict.signed; repeatable")
+	flags.StringSliceVar(&q.services, "service", nil,
+		"`role` that signed the event, such as verifier or operator; repeatable")
 	flags.StringVar(&q.address, "event", "", "an event's `digest`, or its start, as in a link")
 	q.register(flags)
 	cmd.RunE = a.withHome(func(ctx context.Context, _ []string) (err error) {
@@ -82,7 +84,9 @@ func (a *app) eachEvent(ctx context.Context, log string, visit func(journal.Entr
 			a.warn(text.Count(unreadable, "record") + " could not be read; see r1 ledger verify")
 		}
 		return err
-	case contracts.ReceiptLog, contracts.AuditLog, contracts.SkillLog, contracts.TokenLog, contracts.FundsLog, contracts.NoticeLog: // These go on after a loss, so they are not read as a chain.
+	case contracts.ReceiptLog, contracts.AuditLog, contracts.SkillLog,
+		contracts.TokenLog, contracts.FundsLog, contracts.NoticeLog:
+		// These go on after a loss, so they are not read as a chain.
 		return a.eachEvent(ctx, "", func(e journal.Entry) error {
 			if e.Event.Mission != log {
 				return ctx.Err()
@@ -94,6 +98,8 @@ func (a *app) eachEvent(ctx context.Context, log string, visit func(journal.Entr
 			return err
 		}
 	}
-	_, err = a.home.Ledger().Read(ctx, log, func(e journal.Entry, _ *mission.State) { _ = visit(e) }) // Reading ends with ctx too.
+	_, err = a.home.Ledger().Read(ctx, log, func(e journal.Entry, _ *mission.State) {
+		_ = visit(e) // Reading ends with ctx too.
+	})
 	return err
 }

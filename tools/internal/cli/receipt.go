@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,7 +24,8 @@ import (
 )
 
 func (a *app) receiptCommand() *cobra.Command {
-	return group("receipt", "Check, read, find and export receipts", a.verifyReceiptCommand(), a.showReceiptCommand(), a.listReceiptsCommand(), a.exportCommand())
+	return group("receipt", "Check, read, find and export receipts",
+		a.verifyReceiptCommand(), a.showReceiptCommand(), a.listReceiptsCommand(), a.exportCommand())
 }
 
 const maxReceipt = 256 << 20
@@ -56,7 +58,7 @@ func (a *app) sealedBy(ctx context.Context, s *mission.State) ([]byte, error) {
 }
 
 func (a *app) showReceiptCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "show FILE|ID", Short: "Print a receipt for a person to read, without checking it", Args: exactly(1)}
+	cmd := command("show FILE|ID", 1, "Print a receipt for a person to read, without checking it")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx := cmd.Context()
 		data, _, err := readReceipt(args[0])
@@ -89,9 +91,10 @@ func (a *app) showReceiptCommand() *cobra.Command {
 // showReceipt prints what a receipt says, with any more rows after it.
 func (a *app) showReceipt(standing string, r envelope.Receipt, more [][2]string) {
 	p := r.Predicate
-	fmt.Fprintf(a.stdout, "%s: mission %s is %s\n", standing, text.Line(p.Mission, 64), paint(a.stdout, a.env, statusColour(p.Status), text.Line(string(p.Status), 20)))
+	status := a.paint(statusColour(p.Status), text.Line(string(p.Status), 20))
+	a.printf("%s: mission %s is %s\n", standing, text.Line(p.Mission, 64), status)
 	for _, row := range append(narrate.Receipt(r), more...) {
-		fmt.Fprintf(a.stdout, "  %-8s %s\n", row[0], text.Line(row[1], 1000))
+		a.printf("  %-8s %s\n", row[0], text.Line(row[1], 1000))
 	}
 }
 
@@ -100,10 +103,15 @@ type listedReceipt struct {
 	Receipt string `json:"receipt"`
 }
 
+func (r listedReceipt) cells() []string {
+	sealed := r.Sealed.Local().Format(minuteLayout)
+	commit := fmt.Sprintf("%.8s", r.Commit)
+	return []string{r.Mission, string(r.Status), sealed, text.Line(r.Repository, 30), commit, r.Receipt}
+}
 func (a *app) listReceiptsCommand() *cobra.Command {
 	var id, status, commit string
 	var when period
-	cmd := &cobra.Command{Use: "list", Short: "List the receipts in the transparency log, newest first", Args: exactly(0)}
+	cmd := command("list", 0, "List the receipts in the transparency log, newest first")
 	cmd.Flags().StringVar(&id, "mission", "", "only those of this mission's `ID`")
 	cmd.Flags().StringVar(&status, "status", "", "only those with this `ending`")
 	cmd.Flags().StringVar(&commit, "commit", "", "only those for this `revision`, or for another commit with its tree")
@@ -126,63 +134,50 @@ func (a *app) listReceiptsCommand() *cobra.Command {
 		listed := []listedReceipt{}
 		a.operator.WarnOfLoss(ctx)
 		all, err := missions.AllReceipts(ctx, a.operator.Missions)
-		for _, r := range all {
-			if strings.HasPrefix(r.Mission, id) && strings.HasPrefix(string(r.Status), status) && when.holds(r.Sealed) && (strings.HasPrefix(r.Commit, commit) || strings.HasPrefix(r.Tree, tree)) {
-				path, fault := a.operator.Files(r.Mission).ReceiptFile(ctx, r.Mission, r.Digest)
-				listed = append(listed, listedReceipt{r, path})
-				if fault != nil {
-					a.warn(fault.Error())
-				}
-			}
-		}
 		if err != nil {
 			return err
 		}
-		if a.json {
-			return a.printJSON(listed)
+		for _, r := range all {
+			ofCommit := strings.HasPrefix(r.Commit, commit) || strings.HasPrefix(r.Tree, tree)
+			ofMission := strings.HasPrefix(r.Mission, id) && strings.HasPrefix(string(r.Status), status)
+			if !ofCommit || !ofMission || !when.holds(r.Sealed) {
+				continue
+			}
+			path, fault := a.operator.Files(r.Mission).ReceiptFile(ctx, r.Mission, r.Digest)
+			listed = append(listed, listedReceipt{r, path})
+			if fault != nil {
+				a.warn(fault.Error())
+			}
 		}
-		table := a.table()
-		fmt.Fprintln(table, "MISSION\tSTATUS\tSEALED\tREPOSITORY\tCOMMIT\tRECEIPT")
-		for _, r := range listed {
-			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%.8s\t%s\n", r.Mission, r.Status, r.Sealed.Local().Format("2006-01-02 15:04"), text.Line(r.Repository, 30), r.Commit, r.Receipt)
-		}
-		return table.Flush()
+		return printRows(a, listed, "MISSION\tSTATUS\tSEALED\tREPOSITORY\tCOMMIT\tRECEIPT", listedReceipt.cells)
 	})
 	return cmd
 }
 
 func (a *app) exportCommand() *cobra.Command {
 	var path string
-	cmd := a.missionCommand("export", "Write a bundle with a mission's receipt, its whole log and its blobs", func(ctx context.Context, id string) error {
-		s, err := a.operator.State(ctx, id)
-		if err == nil {
-			_, err = a.sealedBy(ctx, s)
-		}
-		if err != nil {
+	const short = "Write a bundle with a mission's receipt, its whole log and its blobs"
+	cmd := a.stateCommand("export", short, func(ctx context.Context, s *mission.State) error {
+		if _, err := a.sealedBy(ctx, s); err != nil {
 			return err
 		}
-		if path == "" {
-			path = "r1-" + id + ".tar.gz"
-		}
+		path = cmp.Or(path, "r1-"+s.ID+".tar.gz")
 		f, err := os.CreateTemp(filepath.Dir(path), ".r1-bundle-*")
 		if err != nil {
 			return fmt.Errorf("cannot write the bundle: %w", err)
 		}
 		defer os.Remove(f.Name())
-		err = errors.Join(a.operator.Missions.Export(ctx, id, f), f.Close())
+		err = errors.Join(a.operator.Missions.Export(ctx, s.ID, f), f.Close())
 		if err == nil {
 			err = os.Rename(f.Name(), path)
 		}
 		if err != nil {
 			return fmt.Errorf("cannot write the bundle: %w", err)
 		}
-		if a.json {
-			return a.printJSON(struct {
-				Mission string `json:"mission"`
-				Bundle  string `json:"bundle"`
-			}{id, path})
-		}
-		return a.say("Wrote " + path + ". It holds the source and the model's replies; r1 receipt verify checks it.")
+		return a.tell(struct {
+			Mission string `json:"mission"`
+			Bundle  string `json:"bundle"`
+		}{s.ID, path}, "Wrote %s. It holds the source and the model's replies; r1 receipt verify checks it.", path)
 	})
 	cmd.Flags().StringVarP(&path, "output", "o", "", "`file` to write (default: r1-ID.tar.gz)")
 	return cmd

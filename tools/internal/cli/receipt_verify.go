@@ -19,6 +19,7 @@ import (
 	"github.com/r1/r1/libs/text"
 	"github.com/r1/r1/services/host"
 	"github.com/r1/r1/tools/internal/operator"
+	"github.com/r1/r1/tools/internal/terminal"
 )
 
 // receiptCheck is one run of r1 receipt verify.
@@ -37,12 +38,11 @@ type receiptCheck struct {
 
 func (a *app) verifyReceiptCommand() *cobra.Command {
 	c := &receiptCheck{app: a, checked: []string{}, unmet: []string{}}
-	cmd := &cobra.Command{
-		Use: "verify FILE --trust FILE", Short: "Check a receipt or a bundle offline; exit 0 only if it is authentic and says verified", Args: exactly(1),
-		Example: "  r1 receipt verify receipt.json --trust trust.json --commit HEAD --policy policy.yaml",
-		RunE:    func(cmd *cobra.Command, args []string) error { return c.run(cmd.Context(), args[0]) },
-		PreRunE: notEmpty("policy", "commit"),
-	}
+	cmd := command("verify FILE --trust FILE", 1,
+		"Check a receipt or a bundle offline; exit 0 only if it is authentic and says verified")
+	cmd.Example = "  r1 receipt verify receipt.json --trust trust.json --commit HEAD --policy policy.yaml"
+	cmd.PreRunE = notEmpty("policy", "commit")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error { return c.run(cmd.Context(), args[0]) }
 	trustFlag(cmd, &c.trust)
 	cmd.Flags().StringVar(&c.policy, "policy", "", "YAML `file` of further demands")
 	cmd.Flags().StringVar(&c.commit, "commit", "", "`revision` that must have the receipt's tree")
@@ -92,7 +92,7 @@ func (c *receiptCheck) run(ctx context.Context, path string) error {
 	}
 	c.showReceipt("authentic", c.Receipt, rows)
 	for _, line := range c.unmet {
-		fmt.Fprintf(c.stdout, "%s %s\n", paint(c.stdout, c.env, red, "not accepted:"), text.Line(line, 1000))
+		c.printf("%s %s\n", c.paint(terminal.Red, "not accepted:"), text.Line(line, 1000))
 	}
 	return nil
 }
@@ -115,7 +115,8 @@ func (c *receiptCheck) open(ctx context.Context, path string) error {
 		if err != nil {
 			return refusal{fmt.Errorf("%s is not an authentic bundle: %w", path, err)}
 		}
-		c.checked = append(c.checked, fmt.Sprintf("%s and %s; %d hidden or collected blobs were withheld", text.Count(report.Events, "event"), text.Count(report.Blobs, "blob"), report.Absent))
+		c.checked = append(c.checked, fmt.Sprintf("%s and %s; %d hidden or collected blobs were withheld",
+			text.Count(report.Events, "event"), text.Count(report.Blobs, "blob"), report.Absent))
 	}
 	return nil
 }
@@ -164,7 +165,8 @@ func (c *receiptCheck) applyPolicy(ctx context.Context) error {
 			return err
 		}
 	}
-	c.unmet, c.checked = append(c.unmet, p.Unmet(c.Receipt)...), append(c.checked, "the policy "+c.policy)
+	c.unmet = append(c.unmet, p.Unmet(c.Receipt)...)
+	c.checked = append(c.checked, "the policy "+c.policy)
 	return nil
 }
 
@@ -212,12 +214,13 @@ func (c *receiptCheck) compareRerun(s *mission.State) error {
 	}
 	// A hidden check may have supplied the evidence that a rerun, which has none, finds missing.
 	lacksChecks := len(s.Spec.Checks) < len(mission.AllChecks(c.Predicate.Contract))
+	passedBefore := c.Verdict(contracts.Verifier).Result == contracts.Pass
 	for _, f := range verdict.Findings {
 		if lacksChecks && mission.IsGap(f) {
 			c.warn("without the hidden checks, " + mission.Describe(f))
 			continue
 		}
-		if f.Severity == contracts.Refuse || f.Severity == contracts.Review && c.Verdict(contracts.Verifier).Result == contracts.Pass {
+		if f.Severity == contracts.Refuse || f.Severity == contracts.Review && passedBefore {
 			c.unmet = append(c.unmet, "run again, "+mission.Describe(f))
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/r1/r1/contracts"
+	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/secret"
 	"github.com/r1/r1/libs/text"
 	"github.com/r1/r1/services/host"
@@ -28,14 +29,11 @@ type replayReport struct {
 
 func (a *app) replayCommand() *cobra.Command {
 	var sandboxName string
-	cmd := a.missionCommand("replay", "Run a mission again from its recorded replies; exit 1 if it comes out differently", func(ctx context.Context, id string) error {
-		s, err := a.operator.State(ctx, id)
-		if err != nil {
-			return err
-		}
+	const short = "Run a mission again from its recorded replies; exit 1 if it comes out differently"
+	cmd := a.stateCommand("replay", short, func(ctx context.Context, s *mission.State) error {
 		was := s.Sealed
 		if was == nil {
-			return fmt.Errorf("mission %s has not ended; resume it, wait for it or cancel it", id)
+			return fmt.Errorf("mission %s has not ended; resume it, wait for it or cancel it", s.ID)
 		}
 		box, err := a.operator.Prepare(ctx, contracts.Spec{Grants: s.Spec.Grants}, s.Checkout, sandboxName)
 		if err != nil {
@@ -43,12 +41,21 @@ func (a *app) replayCommand() *cobra.Command {
 		}
 		view := a.startProgress(0)
 		view.replaying = true
-		r, err := a.home.Replay(ctx, id, box, view.saw)
+		r, err := a.home.Replay(ctx, s.ID, box, view.saw)
 		view.stop()
 		if err != nil {
 			return err
 		}
-		report := replayReport{id, r.Ending.Result.Tree == was.Result.Tree, r.Ending.Result.Tree, was.Result.Tree, r.Ending.Status, was.Status, r.Comparison, r.Diff}
+		report := replayReport{
+			Mission:        s.ID,
+			Same:           r.Ending.Result.Tree == was.Result.Tree,
+			Tree:           r.Ending.Result.Tree,
+			RecordedTree:   was.Result.Tree,
+			Status:         r.Ending.Status,
+			RecordedStatus: was.Status,
+			Comparison:     r.Comparison,
+			Diff:           r.Diff,
+		}
 		// Limits, cancellations and outages are not replayed: the replies just run out.
 		judged := was.Status == contracts.Verified || was.Status == contracts.NeedsReview || was.Status == contracts.Rejected
 		if !judged && r.Ending.Status == contracts.Failed {
@@ -70,22 +77,25 @@ func (a *app) replayCommand() *cobra.Command {
 
 func (a *app) showReplay(report replayReport, r host.Replay) {
 	if d := r.First; d != nil {
-		fmt.Fprintf(a.stdout, "The first divergence is at step %d of task %s (%s): %s.\n", d.Recorded.Number, d.Recorded.Task, text.Line(d.Recorded.Did, 200), d.What)
+		a.printf("The first divergence is at step %d of task %s (%s): %s.\n",
+			d.Recorded.Number, d.Recorded.Task, text.Line(d.Recorded.Did, 200), d.What)
 		if r.Outputs[0] != r.Outputs[1] {
-			fmt.Fprintf(a.stdout, "  recorded  %s\n  replayed  %s\n", text.Line(r.Outputs[0], 400), text.Line(r.Outputs[1], 400))
+			a.printf("  recorded  %s\n  replayed  %s\n", text.Line(r.Outputs[0], 400), text.Line(r.Outputs[1], 400))
 		}
 		fmt.Fprintln(a.stdout, displayedCode(text.Ends(r.Diff, 4000)))
 	}
 	if n := len(r.OtherOutput); n > 0 {
-		fmt.Fprintf(a.stdout, "%s printed something else and left the same files, first step %d.\n", text.Count(n, "step"), r.OtherOutput[0])
+		a.printf("%s printed something else and left the same files, first step %d.\n",
+			text.Count(n, "step"), r.OtherOutput[0])
 	}
 	if report.Status != report.RecordedStatus {
-		fmt.Fprintf(a.stdout, "The replay is %s, and the mission was %s. %s\n", report.Status, report.RecordedStatus, text.Line(strings.Join(r.Ending.Reasons, "; "), 600))
+		reasons := text.Line(strings.Join(r.Ending.Reasons, "; "), 600)
+		a.printf("The replay is %s, and the mission was %s. %s\n", report.Status, report.RecordedStatus, reasons)
 	}
 	if report.Same {
-		fmt.Fprintf(a.stdout, "After %s, the final tree is the same: %s\n", text.Count(r.Steps, "step"), report.Tree)
+		a.printf("After %s, the final tree is the same: %s\n", text.Count(r.Steps, "step"), report.Tree)
 	} else {
-		fmt.Fprintf(a.stdout, "The final tree differs: it is %s, and was %s\n", report.Tree, report.RecordedTree)
+		a.printf("The final tree differs: it is %s, and was %s\n", report.Tree, report.RecordedTree)
 	}
 }
 

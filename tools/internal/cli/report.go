@@ -36,10 +36,7 @@ func (a *app) writePage(ctx context.Context, id, path string) error {
 	if err := os.WriteFile(path, page, 0o644); err != nil {
 		return err
 	}
-	if a.json {
-		return a.printJSON(struct {
-			Report string `json:"report"`
-		}{path})
-	}
-	return a.say("Wrote " + path)
+	return a.tell(struct {
+		Report string `json:"report"`
+	}{path}, "Wrote %s", path)
 }

@@ -41,11 +41,14 @@ func (f *requestFlags) registerProject(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.StringVarP(&f.file, "file", "f", "", "read the mission from a YAML `file`")
-	flags.StringArrayVar(&f.checks, "check", nil, "shell `command` that must pass; repeatable (default: the detected test command)")
+	flags.StringArrayVar(&f.checks, "check", nil,
+		"shell `command` that must pass; repeatable (default: the detected test command)")
 	flags.StringArrayVar(&f.setup, "setup", nil, "`command` that installs dependencies; repeatable (default: detected)")
-	flags.StringArrayVar(&f.services, "service", nil, "`postgres` or redis, to start afresh for each workspace and check; repeatable")
+	flags.StringArrayVar(&f.services, "service", nil,
+		"`postgres` or redis, to start afresh for each workspace and check; repeatable")
 	f.grants.register(flags)
-	flags.BoolVar(&f.private, "no-public-registries", false, "let setup and the agent reach only the hosts and registries that you grant")
+	flags.BoolVar(&f.private, "no-public-registries", false,
+		"let setup and the agent reach only the hosts and registries that you grant")
 }
 
 // grantFlags holds the names given for each kind of grant.
@@ -90,16 +93,21 @@ func (f *requestFlags) register(cmd *cobra.Command) {
 		"behaviour should not change, so no test need show the goal; tests must still run the changed code")
 	flags.StringArrayVar(&f.skillDirs, "skills", nil, "`folder` of skills to add or override; repeatable")
 	flags.StringArrayVar(&f.packs, "pack", nil, "a pack that the mission needs, as `NAME[@VERSION]`; repeatable")
-	flags.StringVar(&f.registry, "registry", "", "`URL` of the registry for packs that are not installed (default: $R1_REGISTRY)")
-	flags.StringArrayVar(&f.knownFailures, "known-failure", nil, "`test` that fails before the change and may go on failing; repeatable")
-	flags.StringArrayVar(&f.mayChange, "may-change", nil, "`test` or file whose expectations may change without review; repeatable")
-	flags.StringVar(&f.project, "project", "", "the project's `name` (default: $R1_PROJECT, the token's only one, or the repository's name)")
+	flags.StringVar(&f.registry, "registry", "",
+		"`URL` of the registry for packs that are not installed (default: $R1_REGISTRY)")
+	flags.StringArrayVar(&f.knownFailures, "known-failure", nil,
+		"`test` that fails before the change and may go on failing; repeatable")
+	flags.StringArrayVar(&f.mayChange, "may-change", nil,
+		"`test` or file whose expectations may change without review; repeatable")
+	flags.StringVar(&f.project, "project", "",
+		"the project's `name` (default: $R1_PROJECT, the token's only one, or the repository's name)")
 	flags.StringVar(&f.key, "idempotency-key", "", "any `text`; the same again gets the same mission")
 }
 
 func sandboxFlag(cmd *cobra.Command, name *string) {
-	cmd.Flags().StringVar(name, "sandbox", "", "auto, bubblewrap, namespaces, landlock, seatbelt or none (default: $R1_SANDBOX, or auto)")
-	choices := cobra.FixedCompletions([]string{"auto", "bubblewrap", "namespaces", "landlock", "seatbelt", "none"}, cobra.ShellCompDirectiveNoFileComp)
+	names := []string{"auto", "bubblewrap", "namespaces", "landlock", "seatbelt", "none"}
+	cmd.Flags().StringVar(name, "sandbox", "", "one of "+strings.Join(names, ", ")+" (default: $R1_SANDBOX, or auto)")
+	choices := cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp)
 	_ = cmd.RegisterFlagCompletionFunc("sandbox", choices) // The flag exists.
 }
 

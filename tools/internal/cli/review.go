@@ -15,6 +15,7 @@ import (
 	"github.com/r1/r1/libs/missions"
 	"github.com/r1/r1/libs/narrate"
 	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/tools/internal/terminal"
 )
 
 func (a *app) approveCommand() *cobra.Command {
@@ -117,9 +118,10 @@ func (a *app) describePlan(ctx context.Context, s *mission.State) string {
 		for _, c := range t.Checks {
 			evidence = append(evidence, "`"+mission.DescribeCheck(c)+"`")
 		}
-		fmt.Fprintf(&out, "\n  %s\n", paint(a.stdout, a.env, yellow, text.Line(t.ID, 100)))
+		fmt.Fprintf(&out, "\n  %s\n", a.paint(terminal.Yellow, text.Line(t.ID, 100)))
 		whole(t.Goal, "    ")
-		fmt.Fprintf(&out, "    shown by: %s\n", text.Line(cmp.Or(strings.Join(evidence, ", "), "nothing of its own, so it may end unproven"), 2000))
+		shownBy := cmp.Or(strings.Join(evidence, ", "), "nothing of its own, so it may end unproven")
+		fmt.Fprintf(&out, "    shown by: %s\n", text.Line(shownBy, 2000))
 	}
 	if s.Plan.Background.Preview != "" {
 		out.WriteString("\n  Taken to ask for nothing:\n")
@@ -132,5 +134,6 @@ func (a *app) describePlan(ctx context.Context, s *mission.State) string {
 	for _, command := range s.Plan.Setup {
 		rows = append(rows, [2]string{"setup", text.Visible(command)})
 	}
-	return out.String() + "\n" + formatRows(append(rows, [2]string{"limits", narrate.Limits(s)}, [2]string{"warning", s.Outgrown()}))
+	rows = append(rows, [2]string{"limits", narrate.Limits(s)}, [2]string{"warning", s.Outgrown()})
+	return out.String() + "\n" + formatRows(rows)
 }

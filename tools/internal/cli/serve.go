@@ -23,7 +23,8 @@ func (a *app) serveCommand() *cobra.Command {
 	cmd.Long = "Run the services for a team. They are " + strings.Join(provision.Services, ", ") + ".\n" +
 		"They keep their state in R1_HOME, or with R1_NATS_URL in NATS and a bucket. R1_TOKEN is the administrator's token."
 	cmd.ValidArgs = provision.Services
-	cmd.Flags().IntVar(&c.Slots, "slots", 0, "how many pieces of work each service takes at once (default: 16 for the executor, one a processor for the verifier, else 64)")
+	cmd.Flags().IntVar(&c.Slots, "slots", 0, "how many pieces of work each service takes at once "+
+		"(default: 16 for the executor, one a processor for the verifier, else 64)")
 	sandboxFlag(cmd, &c.Sandbox)
 	return cmd
 }
@@ -40,8 +41,10 @@ func (a *app) serving(c *server.Config, use, short string) *cobra.Command {
 	flags.StringVar(&c.Listen, "listen", "127.0.0.1:7070", "the `address` to listen on")
 	flags.StringVar(&c.TLSCert, "tls-cert", "", "serve HTTPS with the certificate in this `file`")
 	flags.StringVar(&c.TLSKey, "tls-key", "", "the `file` of the certificate's key")
-	flags.StringVar(&c.Policy, "policy", "", "the server's policy `file` (default: server.yaml in ~/.config/r1 or R1_HOME)")
-	flags.BoolVar(&c.AnonymousRead, "anonymous-read", false, "let anyone search and install packs; publishing still needs a token")
+	flags.StringVar(&c.Policy, "policy", "",
+		"the server's policy `file` (default: server.yaml in ~/.config/r1 or R1_HOME)")
+	flags.BoolVar(&c.AnonymousRead, "anonymous-read", false,
+		"let anyone search and install packs; publishing still needs a token")
 	flags.DurationVar(&c.Drain, "drain", time.Minute, "how long work gets to reach a resting point after SIGTERM")
 	cmd.RunE = func(cmd *cobra.Command, services []string) error {
 		var level slog.Level
@@ -53,7 +56,8 @@ func (a *app) serving(c *server.Config, use, short string) *cobra.Command {
 		}
 		slog.SetDefault(telemetry.Logger(a.stderr, level, grants.Credentials(a.env)))
 		a.printed = true
-		c.Env, c.Version, c.Services = a.env, buildVersion(), append(c.Services, services...)
+		c.Env, c.Version = a.env, buildVersion()
+		c.Services = append(c.Services, services...)
 		return server.Run(cmd.Context(), *c)
 	}
 	return cmd

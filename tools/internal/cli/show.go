@@ -6,12 +6,14 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"text/tabwriter"
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/narrate"
 	"github.com/r1/r1/libs/text"
 	"github.com/r1/r1/tools/internal/operator"
+	"github.com/r1/r1/tools/internal/terminal"
 )
 
 // report is a mission as the command line shows it.
@@ -40,7 +42,8 @@ func (a *app) showReport(ctx context.Context, s *mission.State, r report) error 
 		return a.printJSON(r)
 	}
 	var out strings.Builder
-	fmt.Fprintf(&out, "%s  %s\n", paint(a.stdout, a.env, statusColour(r.Status), string(r.Status)), text.Line(text.FirstLine(r.Goal), 100))
+	status := a.paint(statusColour(r.Status), string(r.Status))
+	fmt.Fprintf(&out, "%s  %s\n", status, text.Line(text.FirstLine(r.Goal), 100))
 	if proof := narrate.RestsOn(r.Mission); proof != "" {
 		fmt.Fprintf(&out, "  %s\n", text.Line(proof, maxProofLine))
 	}
@@ -50,13 +53,13 @@ func (a *app) showReport(ctx context.Context, s *mission.State, r report) error 
 		i := slices.IndexFunc(r.Findings, func(f contracts.Finding) bool { return mission.Describe(f) == reason })
 		if i >= 0 && !shown[r.Findings[i].Detail] && len(shown) <= maxExcerpts {
 			shown[r.Findings[i].Detail] = true
-			out.WriteString(paint(a.stdout, a.env, dim, a.excerpt(ctx, s.ID, r.Findings[i].Detail)))
+			out.WriteString(a.paint(terminal.Dim, a.excerpt(ctx, s.ID, r.Findings[i].Detail)))
 		}
 	}
 	if r.AwaitsPlan {
 		out.WriteString(a.describePlan(ctx, s))
 	} else if claims := narrate.Claims(r.Mission); len(claims) > 0 {
-		table := &table{out: &out, gap: 3}
+		table := tabwriter.NewWriter(&out, 0, 0, 3, ' ', 0)
 		fmt.Fprint(table, "\n  CLAIMED\tVERIFIED\n")
 		for _, claim := range claims {
 			fmt.Fprintf(table, "  %s\t%s\n", text.Line(claim[0], 60), text.Line(claim[1], 300))
@@ -124,46 +127,48 @@ func (r report) rows() [][2]string {
 	for _, d := range r.Decisions {
 		rows = append(rows, [2]string{"review", narrate.Decision(d)})
 	}
-	spent := fmt.Sprintf("%s of %s, %d of %s, %v", text.Dollars(r.Cost.USD), text.Dollars(r.Budget.USD), r.Turns, text.Count(r.Budget.Turns, "turn"), narrate.Seconds(r.Seconds))
+	spent := fmt.Sprintf("%s of %s, %d of %s, %v", text.Dollars(r.Cost.USD), text.Dollars(r.Budget.USD),
+		r.Turns, text.Count(r.Budget.Turns, "turn"), narrate.Seconds(r.Seconds))
 	if r.JudgedOnly {
 		spent = fmt.Sprintf("%s, %v", text.Dollars(r.Cost.USD), narrate.Seconds(r.Seconds))
 	}
-	return append(rows, [][2]string{{"spent", spent}, {"branch", r.Branch}, {"attempt", strings.Join(r.AttemptBranches, ", ")}, {"receipt", r.Receipt}, {"trace", r.TraceURL}}...)
+	return append(rows, [][2]string{
+		{"spent", spent},
+		{"branch", r.Branch},
+		{"attempt", strings.Join(r.AttemptBranches, ", ")},
+		{"receipt", r.Receipt},
+		{"trace", r.TraceURL},
+	}...)
 }
 
 // next says what the reader can do now.
 func (r report) next() string {
-	if r.Collected {
-		return "r1 gc has dropped its files and replies."
-	}
+	id := r.Mission.Mission
 	read := fmt.Sprintf("Read it with git diff %.8s %s", r.Base, cmp.Or(r.Branch, fmt.Sprintf("%.8s", r.Commit)))
 	if r.Undelivered {
-		read = fmt.Sprintf("Read it with r1 diff %s or r1 fetch %[1]s", r.Mission.Mission)
+		read = fmt.Sprintf("Read it with r1 diff %s or r1 fetch %[1]s", id)
 	}
-	switch r.Status {
-	case contracts.Verified:
-		if r.Branch != "" {
-			return read + ", and take it with r1 apply " + r.Mission.Mission + " or r1 pr " + r.Mission.Mission
-		}
-	case contracts.NeedsReview:
-		if r.AwaitsPlan {
-			return fmt.Sprintf("Start the work with r1 approve %s, change the plan with r1 plan %[1]s --edit, or turn it down with r1 reject %[1]s", r.Mission.Mission)
-		}
-		if r.Project != "" {
-			return fmt.Sprintf("%s. Then someone other than %s runs r1 approve %s, or r1 reject %[3]s --reason TEXT", read, text.Line(r.By, 100), r.Mission.Mission)
-		}
-		return fmt.Sprintf("%s, then run r1 approve %s or r1 reject %[2]s --reason TEXT", read, r.Mission.Mission)
-	case contracts.OverBudget:
-		return fmt.Sprintf("Continue with r1 resume %s and a higher --budget-usd, --max-turns or --timeout", r.Mission.Mission)
-	case contracts.Blocked:
-		return "Continue with r1 resume " + r.Mission.Mission + ", and give the agent what it needs with --answer TEXT"
-	case contracts.Paused, contracts.Failed, contracts.Rejected:
-		if r.Status == contracts.Failed && !r.JudgedOnly && r.Project == "" && len(r.Tasks) > 0 {
-			return fmt.Sprintf("Continue with r1 resume %s, or under another model or window with r1 fork %[1]s --at STEP", r.Mission.Mission)
-		}
-		if !r.JudgedOnly || r.Status != contracts.Rejected {
-			return "Continue with r1 resume " + r.Mission.Mission
-		}
+	switch status := r.Status; {
+	case r.Collected:
+		return "r1 gc has dropped its files and replies."
+	case status == contracts.Verified && r.Branch != "":
+		return fmt.Sprintf("%s, and take it with r1 apply %s or r1 pr %[2]s", read, id)
+	case status == contracts.NeedsReview && r.AwaitsPlan:
+		return fmt.Sprintf("Start the work with r1 approve %s, change the plan with r1 plan %[1]s --edit, "+
+			"or turn it down with r1 reject %[1]s", id)
+	case status == contracts.NeedsReview && r.Project != "":
+		const format = "%s. Then someone other than %s runs r1 approve %s, or r1 reject %[3]s --reason TEXT"
+		return fmt.Sprintf(format, read, text.Line(r.By, 100), id)
+	case status == contracts.NeedsReview:
+		return fmt.Sprintf("%s, then run r1 approve %s or r1 reject %[2]s --reason TEXT", read, id)
+	case status == contracts.OverBudget:
+		return "Continue with r1 resume " + id + " and a higher --budget-usd, --max-turns or --timeout"
+	case status == contracts.Blocked:
+		return "Continue with r1 resume " + id + ", and give the agent what it needs with --answer TEXT"
+	case status == contracts.Failed && !r.JudgedOnly && r.Project == "" && len(r.Tasks) > 0:
+		return fmt.Sprintf("Continue with r1 resume %s, or under another model or window with r1 fork %[1]s --at STEP", id)
+	case status == contracts.Paused, status == contracts.Failed, status == contracts.Rejected && !r.JudgedOnly:
+		return "Continue with r1 resume " + id
 	}
 	return ""
 }
@@ -180,12 +185,12 @@ func exitCode(s contracts.Status) int {
 	return exitNo
 }
 
-func statusColour(s contracts.Status) colour {
+func statusColour(s contracts.Status) terminal.Colour {
 	switch s {
 	case contracts.Verified:
-		return green
+		return terminal.Green
 	case contracts.Running, contracts.Paused, contracts.NeedsReview:
-		return yellow
+		return terminal.Yellow
 	}
-	return red
+	return terminal.Red
 }

@@ -26,7 +26,8 @@ func (a *app) skillsCommand() *cobra.Command {
 }
 
 func (a *app) compile(ctx context.Context, c compile.Compiler, files []string) error {
-	c.Env, c.Stdout, c.Stderr, c.JSON = a.env, a.stdout, a.stderr, a.json
+	c.Env, c.JSON = a.env, a.json
+	c.Stdout, c.Stderr = a.stdout, a.stderr
 	proved, err := c.Prove(ctx, files)
 	if !proved {
 		a.exit = exitNo
@@ -54,22 +55,6 @@ func (a *app) freshShelves(ctx context.Context) (install.Shelves, error) {
 	return shelves, err
 }
 
-// printRows prints some rows as JSON, or as a table with a header, whose cells are parted by tabs.
-func printRows[T any](a *app, rows []T, header string, cells func(T) []string) error {
-	if a.json {
-		return a.printJSON(append([]T{}, rows...))
-	}
-	table := a.table()
-	fmt.Fprintln(table, header)
-	for _, row := range rows {
-		fmt.Fprintln(table, strings.Join(cells(row), "\t"))
-	}
-	return table.Flush()
-}
-
-// cell returns a name or a version as a table shows it.
-func cell(s string) string { return text.Line(s, 64) }
-
 type listedSkill struct {
 	Name        string   `json:"name"`
 	Path        string   `json:"path"`
@@ -83,7 +68,7 @@ type listedSkill struct {
 
 func (a *app) listSkillsCommand() *cobra.Command {
 	var dir string
-	cmd := leaf("list", "List the skills, with anything that is wrong with each", 0,
+	cmd := leaf("list", 0, "List the skills, with anything that is wrong with each",
 		func(ctx context.Context, _ []string) error { return a.listSkills(ctx, dir) })
 	cmd.PreRunE = notEmpty("dir")
 	cmd.Flags().StringVar(&dir, "dir", "", "list only those under this `folder`")
@@ -139,7 +124,7 @@ type selectedSkill struct {
 
 func (a *app) selectCommand() *cobra.Command {
 	var budget int
-	cmd := leaf("select GOAL", "Show which skills a mission with this goal would get, and why", 1,
+	cmd := leaf("select GOAL", 1, "Show which skills a mission with this goal would get, and why",
 		func(ctx context.Context, args []string) error { return a.selectSkills(ctx, args[0], budget) })
 	cmd.Flags().IntVar(&budget, "budget", skill.DefaultBudget, "most `tokens` of selected skills in the prompt")
 	return cmd

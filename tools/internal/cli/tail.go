@@ -14,6 +14,7 @@ import (
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/text"
 	"github.com/r1/r1/services/antitrunc/hook"
+	"github.com/r1/r1/tools/internal/terminal"
 )
 
 // tailReach is how far back in the stream tail looks for the first entries.
@@ -23,7 +24,7 @@ func (a *app) tailCommand() *cobra.Command {
 	var lines int
 	var follow bool
 	const short = "Follow what the hooks and the missions find; with --json, one object per line"
-	cmd := &cobra.Command{Use: "tail", Short: short, Args: exactly(0)}
+	cmd := command("tail", 0, short)
 	cmd.Flags().IntVarP(&lines, "lines", "n", 20, "how many past entries to start with")
 	cmd.Flags().BoolVarP(&follow, "follow", "f", true, "keep printing; --follow=false stops at the end")
 	cmd.RunE = a.withHome(func(ctx context.Context, _ []string) error {
@@ -35,7 +36,8 @@ func (a *app) tailCommand() *cobra.Command {
 			if err != nil && ctx.Err() == nil {
 				return err
 			}
-			entries, offset, position = append(entries, logged...), next, last
+			entries = append(entries, logged...)
+			offset, position = next, last
 			slices.SortStableFunc(entries, func(x, y hook.Entry) int { return x.Time.Compare(y.Time) })
 			for _, e := range entries[max(0, len(entries)-keep):] {
 				a.showEntry(e)
@@ -86,9 +88,9 @@ func (a *app) showEntry(e hook.Entry) {
 		fmt.Fprintln(a.stdout, text.JSONLine(line))
 		return
 	}
-	when := paint(a.stdout, a.env, dim, e.Time.Local().Format(time.DateTime))
-	fmt.Fprintf(a.stdout, "%s %s %.12s: %s\n", when, text.Line(e.Source, 20), cell(e.Subject), text.Line(e.Decision, 40))
+	when := a.paint(terminal.Dim, e.Time.Local().Format(time.DateTime))
+	a.printf("%s %s %.12s: %s\n", when, text.Line(e.Source, 20), cell(e.Subject), text.Line(e.Decision, 40))
 	for _, reason := range e.Reasons {
-		fmt.Fprintf(a.stdout, "  - %s\n", text.Line(reason, 600))
+		a.printf("  - %s\n", text.Line(reason, 600))
 	}
 }

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/pack"
@@ -19,30 +18,8 @@ import (
 	"github.com/r1/r1/libs/text"
 )
 
-// action adapts a function that needs only the context and the arguments.
-func action(run func(context.Context, []string) error) func(*cobra.Command, []string) error {
-	return func(cmd *cobra.Command, args []string) error { return run(cmd.Context(), args) }
-}
-
-// leaf returns a command that takes exactly n arguments.
-func leaf(use, short string, n int, run func(context.Context, []string) error) *cobra.Command {
-	return &cobra.Command{Use: use, Short: short, Args: exactly(n), RunE: action(run)}
-}
-
-// password returns COSIGN_PASSWORD, or else what is typed, or else nothing.
-func (a *app) password(prompt string) string {
-	password, set := a.env.Lookup("COSIGN_PASSWORD")
-	if !set && term.IsTerminal(int(os.Stdin.Fd())) {
-		fmt.Fprint(a.stderr, prompt)
-		typed, _ := term.ReadPassword(int(os.Stdin.Fd()))
-		password = string(typed)
-		fmt.Fprintln(a.stderr)
-	}
-	return password
-}
-
 func (a *app) generateCommand() *cobra.Command {
-	cmd := leaf("generate PREFIX", "Make a key pair for signing packs: PREFIX.key and PREFIX.pub", 1, a.generateKey)
+	cmd := leaf("generate PREFIX", 1, "Make a key pair for signing packs: PREFIX.key and PREFIX.pub", a.generateKey)
 	cmd.Long = "Make a key pair as cosign does. The password comes from COSIGN_PASSWORD, or from the terminal."
 	return cmd
 }
@@ -76,16 +53,16 @@ func (a *app) generateKey(_ context.Context, args []string) error {
 
 func (a *app) trustCommand() *cobra.Command {
 	var globs []string
-	add := leaf("add NAME FILE.pub", "Accept the packs that a key signs", 2,
+	add := leaf("add NAME FILE.pub", 2, "Accept the packs that a key signs",
 		func(_ context.Context, args []string) error { return a.addPublisher(args[0], args[1], globs) })
 	add.Flags().StringSliceVar(&globs, "packs", nil,
 		"the names that it may publish, as `globs` such as acme-* (default: as before, or any)")
 	return group("trust", "Say whose packs this installation accepts", add,
-		leaf("list", "List the publishers", 0, a.listPublishers),
-		leaf("remove NAME", "Stop accepting a publisher's keys, or one key by its ID; its installed packs stop loading",
-			1, a.removePublisher),
-		leaf("forget URL", "Forget a registry's log and key, after its operator has restored or re-keyed it",
-			1, a.forgetRegistry))
+		leaf("list", 0, "List the publishers", a.listPublishers),
+		leaf("remove NAME", 1, "Stop accepting a publisher's keys, or one key by its ID; its installed packs stop loading",
+			a.removePublisher),
+		leaf("forget URL", 1, "Forget a registry's log and key, after its operator has restored or re-keyed it",
+			a.forgetRegistry))
 }
 
 func (a *app) removePublisher(_ context.Context, args []string) error {

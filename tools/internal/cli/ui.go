@@ -55,12 +55,9 @@ func (a *app) serveUI(ctx context.Context, address string) error {
 }
 
 func (a *app) sayLink(link, words string) error {
-	if a.json {
-		return a.printJSON(struct {
-			URL string `json:"url"`
-		}{link})
-	}
-	return a.say(words + " " + link)
+	return a.tell(struct {
+		URL string `json:"url"`
+	}{link}, "%s %s", words, link)
 }
 
 func (a *app) installedPacks(ctx context.Context) ([]registry.Version, error) {
