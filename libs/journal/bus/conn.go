@@ -30,13 +30,12 @@ type Conn struct {
 	endLink context.CancelFunc
 	log     jetstream.Stream
 	onClose func()
-	// host returns the connection of the server that this process runs, or nil. Desks are what that answers.
-	host  func() *Conn
-	desks sync.Map
+	// Hosting reports whether this process runs the server.
+	Hosting func() bool
 }
 
 func connect(url string, options ...nats.Option) (*Conn, error) {
-	c := &Conn{attemptLimit: 15 * time.Second, host: func() *Conn { return nil }}
+	c := &Conn{attemptLimit: 15 * time.Second, Hosting: func() bool { return false }}
 	c.relink()
 	options = append([]nats.Option{
 		nats.MaxReconnects(-1), nats.CustomReconnectDelay(func(int) time.Duration { return 10 * time.Millisecond }),
@@ -75,9 +74,6 @@ func (c *Conn) linked(ctx context.Context) (context.Context, context.CancelFunc)
 	stop := context.AfterFunc(c.current(), cancel)
 	return ctx, func() { stop(); cancel() }
 }
-
-// Hosting reports whether this process runs the server.
-func (c *Conn) Hosting() bool { return c.host() != nil }
 
 // Close ends the connection and, if this process hosts the bus, hands it over.
 func (c *Conn) Close() {

@@ -41,7 +41,7 @@ func Local(dir string, hosted Hosted) (*Conn, error) {
 			nats.Token(d.token), nats.SetCustomDialer(d), nats.SkipHostLookup(), nats.Timeout(5*time.Second))
 		switch {
 		case err == nil:
-			conn.onClose, conn.host = d.close, d.hostConn
+			conn.onClose, conn.Hosting = d.close, d.hosting
 			return conn, nil
 		case d.failed != nil:
 			d.close()
@@ -97,13 +97,10 @@ func (d *dialer) Dial(_, _ string) (net.Conn, error) {
 	return watchHost(d.dir, conn), nil
 }
 
-func (d *dialer) hostConn() *Conn {
+func (d *dialer) hosting() bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.host == nil {
-		return nil
-	}
-	return d.host.conn
+	return d.host != nil
 }
 
 func (d *dialer) close() {

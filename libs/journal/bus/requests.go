@@ -50,10 +50,6 @@ func (c *Conn) request(ctx context.Context, subject string, data []byte) (a Answ
 	if limit := c.nc.MaxPayload(); int64(len(data)) > limit {
 		return a, fmt.Errorf("an event of %d bytes is over the limit of %d; split the mission", len(data), limit)
 	}
-	if d := c.desk(subject); d != nil && ctx.Err() == nil && d.open.TryRLock() {
-		defer d.open.RUnlock()
-		return d.handle(data), nil
-	}
 	msg, err := c.nc.RequestWithContext(ctx, subject, data)
 	if err != nil {
 		return a, err
@@ -64,40 +60,26 @@ func (c *Conn) request(ctx context.Context, subject string, data []byte) (a Answ
 	return a, err
 }
 
-// desk answers one subject. It is open until a writer has its lock.
-type desk struct {
-	handle func(data []byte) Answer
-	open   sync.RWMutex
-}
-
-// desk returns the ledger's if that runs in this process, which saves a request eight changes of goroutine.
-func (c *Conn) desk(subject string) *desk {
-	host := c.host()
-	if host == nil {
-		return nil
-	}
-	found, _ := host.desks.Load(subject)
-	d, _ := found.(*desk)
-	return d
-}
-
 // Answer serves a subject, with as many requests at once as come. Stop waits for those under way.
 func (c *Conn) Answer(subject string, handle func(data []byte) Answer) (stop func(), err error) {
-	d := &desk{handle: handle}
+	var answering sync.RWMutex
 	sub, err := c.nc.QueueSubscribe(subject, "ledger", func(msg *nats.Msg) {
-		if !d.open.TryRLock() {
-			return // Stopping: the caller asks again.
+		if !answering.TryRLock() {
+			return // This is stopping, and the caller asks again.
 		}
 		go func() {
-			defer d.open.RUnlock()
+			defer answering.RUnlock()
 			c.reply(msg, handle(msg.Data))
 		}()
 	})
 	if err != nil {
 		return nil, err
 	}
-	c.desks.Store(subject, d)
-	return func() { _ = sub.Unsubscribe(); d.open.Lock() }, c.nc.Flush()
+	stop = func() {
+		_ = sub.Unsubscribe()
+		answering.Lock()
+	}
+	return stop, c.nc.Flush()
 }
 
 func (c *Conn) reply(to *nats.Msg, a Answer) {
