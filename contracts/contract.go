@@ -201,4 +201,6 @@ type Models struct {
 	Critic      *Model `json:"critic,omitempty"`
 	// Fallbacks take over, in order, from a model that is down.
 	Fallbacks []Model `json:"fallbacks,omitempty"`
+	// FixedCritic is true if a policy has named the critic's model, so that none may take over from it.
+	FixedCritic bool `json:"fixed_critic,omitempty"`
 }

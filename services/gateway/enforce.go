@@ -142,6 +142,7 @@ func (p *Policy) tighten(spec *contracts.Spec, asked contracts.Submission) (note
 		critic := *cmp.Or(spec.Models.Critic, &own)
 		critic.MaxOutput, critic.Effort = own.MaxOutput, own.Effort
 		spec.Models.Critic = &critic
+		spec.Models.FixedCritic = true
 	}
 	return notes, nil
 }

@@ -15,13 +15,13 @@ const (
 	waitBeforeFallback  = 30 * time.Second
 )
 
-// chain lists the models that may answer in the place of one, that one first. A server's critic has no stand-in,
-// since its policy may have named it.
+// chain lists the models that may answer in the place of one, that one first. A critic that was chosen by name
+// has no stand-in.
 func (a *Agent) chain(first contracts.Model) []contracts.Model {
 	spec := a.State().Spec
 	judges := a.Kind == mission.Critique || a.Kind == mission.Probe
 	named := spec.Models.Implementer == nil || spec.Models.Implementer.Name != first.Name
-	if judges && (spec.Served() || named) {
+	if judges && (spec.Models.FixedCritic || named) {
 		return []contracts.Model{first}
 	}
 	isFirst := func(m contracts.Model) bool { return m.Name == first.Name }
