@@ -1,6 +1,9 @@
 package scripted
 
-import "strings"
+import (
+	"strings"
+	"sync/atomic"
+)
 
 // Bash has the executor run a command.
 func Bash(command string) Reply { return Call("bash", "command", command) }
@@ -52,4 +55,22 @@ func (s *Server) Heard(n int) string {
 		}
 	}
 	return ""
+}
+
+// Hold returns a script that keeps back its answer to the first request that offers a tool, until release is called or
+// the client hangs up. The channel closes when that request arrives.
+func (s Script) Hold(tool string) (held Script, reached <-chan struct{}, release func()) {
+	arrived, released := make(chan struct{}), make(chan struct{})
+	var taken atomic.Bool
+	held = func(r Request) Reply {
+		if r.Offers(tool) && !taken.Swap(true) {
+			close(arrived)
+			select {
+			case <-released:
+			case <-r.Gone:
+			}
+		}
+		return s(r)
+	}
+	return held, arrived, func() { close(released) }
 }

@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"os"
 	"slices"
-	"strings"
 	"sync"
 	"testing"
 
@@ -41,6 +40,9 @@ type Host struct {
 	// Missions acts as an administrator named Operator.
 	Missions missions.Missions
 	Model    *scripted.Server
+
+	// startWorkers is set if the missions are a server's.
+	startWorkers func()
 }
 
 // Operator is the person who gives a Host's orders.
@@ -89,7 +91,10 @@ func Planned(s *contracts.Submission) { s.NoPlan = false }
 func Reviewed(s *contracts.Submission) { s.Critic = "" }
 
 // LastCommit makes a mission that only judges the repository's last commit, as r1 verify does.
-func LastCommit(s *contracts.Submission) { s.Source.Base, s.Source.Change = "HEAD~1", "HEAD" }
+func LastCommit(s *contracts.Submission) {
+	s.Source.Base, s.Source.Change = "HEAD~1", "HEAD"
+	s.NoPlan = false
+}
 
 // TrySubmit submits a mission file, with the scripted model, on HEAD.
 func (h *Host) TrySubmit(missionFile string, options ...Option) (contracts.Mission, error) {
@@ -102,6 +107,10 @@ func (h *Host) TrySubmit(missionFile string, options ...Option) (contracts.Missi
 	s.ModelChoice = contracts.ModelChoice{Model: llm.Usual["anthropic"], Critic: llm.ByRule}
 	for _, option := range options {
 		option(&s)
+	}
+	s.Source.Base = h.Git("rev-parse", s.Source.Base)
+	if s.Source.Change != "" {
+		s.Source.Change = h.Git("rev-parse", s.Source.Change)
 	}
 	repo, err := git.Open(h.Context(), h.Dir, h.Home.Env)
 	h.Must(err)
@@ -128,12 +137,41 @@ func (h *Host) sandbox() *sandbox.Sandbox {
 	return box
 }
 
-// Attend works on a mission until it ends or is paused.
+// TryAttend works on a mission until it ends or is paused, or until a fault holds it up.
+func (h *Host) TryAttend(id string) (*mission.State, error) {
+	if h.startWorkers == nil {
+		return h.Home.Attend(h.Context(), id, h.sandbox(), nil)
+	}
+	h.startWorkers()
+	j, err := h.Home.Ledger().Read(h.Context(), id, nil)
+	if err != nil {
+		return nil, err
+	}
+	err = j.Await(h.Context(), func(s *mission.State) bool { return s.Status() != contracts.Running })
+	return j.State(), err
+}
+
+// Attend is TryAttend where there must be no fault.
 func (h *Host) Attend(id string) contracts.Mission {
 	h.Helper()
-	s, err := h.Home.Attend(h.Context(), id, h.sandbox(), nil)
+	s, err := h.TryAttend(id)
 	h.Must(err)
 	return s.Report()
+}
+
+// Start attends a mission in the background. The function that it returns waits for the end, and requires a status.
+func (h *Host) Start(id string) (ends func(contracts.Status) contracts.Mission) {
+	var s *mission.State
+	var err error
+	var attending sync.WaitGroup
+	attending.Go(func() { s, err = h.TryAttend(id) })
+	h.Cleanup(attending.Wait)
+	return func(status contracts.Status) contracts.Mission {
+		h.Helper()
+		attending.Wait()
+		h.Must(err)
+		return h.require(status, s.Report())
+	}
 }
 
 // Ends submits a mission, works on it, and requires a status.
@@ -145,9 +183,16 @@ func (h *Host) Ends(status contracts.Status, missionFile string, options ...Opti
 // EndsAfter gives a mission an order, works on it if that sets it going, and requires a status.
 func (h *Host) EndsAfter(status contracts.Status, id string, order missions.Order) contracts.Mission {
 	h.Helper()
-	_, err := h.Missions.Order(h.Context(), id, order)
-	h.Must(err)
+	h.Order(id, order)
 	return h.require(status, h.Attend(id))
+}
+
+// Order gives a mission an order that must be accepted.
+func (h *Host) Order(id string, order missions.Order) contracts.Mission {
+	h.Helper()
+	m, err := h.Missions.Order(h.Context(), id, order)
+	h.Must(err)
+	return m
 }
 
 func (h *Host) require(status contracts.Status, m contracts.Mission) contracts.Mission {
@@ -156,60 +201,4 @@ func (h *Host) require(status contracts.Status, m contracts.Mission) contracts.M
 		h.Fatalf("the mission is %s, want %s: %q", m.Status, status, m.Reasons)
 	}
 	return m
-}
-
-// State returns a mission's log, folded.
-func (h *Host) State(id string) *mission.State {
-	h.Helper()
-	_, s, err := h.Home.Ledger().Log(h.Context(), id)
-	h.Must(err)
-	return s
-}
-
-// Logged returns the payloads of one type in a mission's log.
-func Logged[P contracts.Payload](h *Host, id string) (found []P) {
-	h.Helper()
-	log, _, err := h.Home.Ledger().Log(h.Context(), id)
-	h.Must(err)
-	for _, e := range log {
-		if p, ok := e.Payload.(P); ok {
-			found = append(found, p)
-		}
-	}
-	return found
-}
-
-// Deliver makes an ended mission's branches in the repository, where Git can read them.
-func (h *Host) Deliver(m contracts.Mission) {
-	h.Helper()
-	h.Must(h.Home.Files().Deliver(h.Context(), h.State(m.Mission), h.Dir))
-}
-
-// Told returns every system prompt that the model was sent, each with the last message of its request.
-func (h *Host) Told() string {
-	var told strings.Builder
-	for _, r := range h.Model.Requests() {
-		told.WriteString(r.System + "\n" + r.Last() + "\n")
-	}
-	return told.String()
-}
-
-// Contains requires a text to hold some others.
-func (h *Host) Contains(got string, wanted ...string) {
-	h.Helper()
-	for _, want := range wanted {
-		if !strings.Contains(got, want) {
-			h.Errorf("missing %q in:\n%.3000s", want, got)
-		}
-	}
-}
-
-// Lacks requires a text to hold none of some others.
-func (h *Host) Lacks(got string, unwanted ...string) {
-	h.Helper()
-	for _, bad := range unwanted {
-		if strings.Contains(got, bad) {
-			h.Errorf("unexpected %q in:\n%.3000s", bad, got)
-		}
-	}
 }
