@@ -35,7 +35,11 @@ func (f *forge) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case path == "/pulls/7/reviews":
 		answer = f.reviews
 	case strings.HasPrefix(path, "/collaborators/"):
-		answer = map[string]string{"permission": map[bool]string{true: "read", false: "write"}[strings.Contains(path, "visitor")]}
+		permission := "write"
+		if strings.Contains(path, "visitor") {
+			permission = "read"
+		}
+		answer = map[string]string{"permission": permission}
 	case strings.HasPrefix(path, "/statuses/"):
 		var s github.Status
 		_ = json.NewDecoder(r.Body).Decode(&s)
@@ -68,7 +72,13 @@ func TestGitHubAction(t *testing.T) {
 		w.git("update-ref", "refs/pull/7/head", "HEAD")
 		api.mu.Lock()
 		defer api.mu.Unlock()
-		api.pull = github.Pull{Number: 7, Title: "--help", User: github.User{Login: "author"}, Base: github.Ref{Branch: "main"}, Head: github.Ref{Commit: w.git("rev-parse", "HEAD")}}
+		api.pull = github.Pull{
+			Number: 7,
+			Title:  "--help",
+			User:   github.User{Login: "author"},
+			Base:   github.Ref{Branch: "main"},
+			Head:   github.Ref{Commit: w.git("rev-parse", "HEAD")},
+		}
 		return api.pull.Head.Commit
 	}
 	trigger := func(event string, reviews ...github.Review) (state, output string) {
@@ -77,11 +87,21 @@ func TestGitHubAction(t *testing.T) {
 		api.reviews = reviews
 		clear(api.status)
 		api.mu.Unlock()
-		w.write(files{"../output": "", "../event.json": fmt.Sprintf(`{"pull_request": %s, "workflow_run": {"head_branch": "topic", "head_repository": {"owner": {"login": "author"}}}}`, pull)})
+		const run = `{"head_branch": "topic", "head_repository": {"owner": {"login": "author"}}}`
+		w.write(files{"../output": "", "../event.json": fmt.Sprintf(`{"pull_request": %s, "workflow_run": %s}`, pull, run)})
 		cmd := exec.Command(driver, w.program)
 		cmd.Env = slices.Clone(w.env)
-		cmd.Env = append(cmd.Env, "INPUT_TOKEN=the-token", "INPUT_KEYS="+keys, "GITHUB_API_URL="+server.URL, "GITHUB_SERVER_URL=file://"+w.dir, "GITHUB_REPOSITORY=acme/project",
-			"GITHUB_EVENT_NAME="+event, "GITHUB_EVENT_PATH="+w.dir+"/event.json", "GITHUB_OUTPUT="+w.dir+"/output", "GITHUB_STEP_SUMMARY="+w.dir+"/output", "RUNNER_TEMP="+w.dir)
+		cmd.Env = append(cmd.Env,
+			"INPUT_TOKEN=the-token",
+			"INPUT_KEYS="+keys,
+			"GITHUB_API_URL="+server.URL,
+			"GITHUB_SERVER_URL=file://"+w.dir,
+			"GITHUB_REPOSITORY=acme/project",
+			"GITHUB_EVENT_NAME="+event,
+			"GITHUB_EVENT_PATH="+w.dir+"/event.json",
+			"GITHUB_OUTPUT="+w.dir+"/output",
+			"GITHUB_STEP_SUMMARY="+w.dir+"/output",
+			"RUNNER_TEMP="+w.dir)
 		log, _ := cmd.CombinedOutput()
 		api.mu.Lock()
 		defer api.mu.Unlock()
@@ -106,16 +126,21 @@ func TestGitHubAction(t *testing.T) {
 		return github.Review{User: github.User{Login: who}, State: state, Commit: commit}
 	}
 	approved := review("keeper", "APPROVED", head)
-	expect("approvals that do not count", "pending", "workflow_run", review("author", "APPROVED", head), review("visitor", "APPROVED", head), review("keeper", "APPROVED", stale))
-	expect("an approval and an objection", "pending", "workflow_run", review("other", "CHANGES_REQUESTED", stale), approved)
-	output := expect("an approval", "success", "workflow_run", review("keeper", "CHANGES_REQUESTED", head), approved, review("keeper", "COMMENTED", head))
+	expect("approvals that do not count", "pending", "workflow_run",
+		review("author", "APPROVED", head), review("visitor", "APPROVED", head), review("keeper", "APPROVED", stale))
+	expect("an approval and an objection", "pending", "workflow_run",
+		review("other", "CHANGES_REQUESTED", stale), approved)
+	output := expect("an approval", "success", "workflow_run",
+		review("keeper", "CHANGES_REQUESTED", head), approved, review("keeper", "COMMENTED", head))
 	w.contains(output, "status=verified", "### r1: verified", "::stop-commands::")
 	_, evidence, _ := strings.Cut(strings.TrimSpace(output), "evidence=")
-	w.contains(w.r1("receipt", "verify", evidence+"/receipt.json", "--trust", "../trust.json").stdout, "is verified", "approved by github:keeper", head)
+	checked := w.r1("receipt", "verify", evidence+"/receipt.json", "--trust", "../trust.json")
+	w.contains(checked.stdout, "is verified", "approved by github:keeper", head)
 
 	propose("main", files{"r1.yaml": "checks: [ls]\n"})
 	w.git("checkout", "-q", "main")
-	w.commit(files{"r1.yaml": "checks: ['! env | grep the-token && ! grep -s the-token /proc/*/environ && ! grep -rs PRIVATE " + w.dir + "/r1-*', grep -q 42 answer.txt]\n"})
+	search := "! env | grep the-token && ! grep -s the-token /proc/*/environ && ! grep -rs PRIVATE " + w.dir + "/r1-*"
+	w.commit(files{"r1.yaml": "checks: ['" + search + "', grep -q 42 answer.txt]\n"})
 	w.contains(expect("a conflict", "error", "pull_request_target"), "conflicts with main")
 	propose("main", files{"answer.txt": "42\n"})
 	expect("a search for the token and the keys", "success", "pull_request_target")

@@ -16,9 +16,13 @@ log = os.environ["R1_SESSION"] + "/log.json"
 messages = json.load(open(log)) if sys.argv[1:] else []
 messages.append({"role": "user", "content": sys.stdin.read()})
 while messages[-1]["role"] != "assistant":
-    body = {"model": "dearest", "max_tokens": 4000, "stream": True, "messages": messages, "tools": [{"type": "function", "function": {"name": "bash"}}]}
-    request = urllib.request.Request(os.environ["OPENAI_BASE_URL"] + "/chat/completions", json.dumps(body).encode(), {"Authorization": "Bearer " + os.environ["OPENAI_API_KEY"]})
-    deltas = [choice["delta"] for line in urllib.request.urlopen(request) if line.startswith(b"data: {") for choice in json.loads(line[6:])["choices"]]
+    tools = [{"type": "function", "function": {"name": "bash"}}]
+    body = {"model": "dearest", "max_tokens": 4000, "stream": True, "messages": messages, "tools": tools}
+    url = os.environ["OPENAI_BASE_URL"] + "/chat/completions"
+    headers = {"Authorization": "Bearer " + os.environ["OPENAI_API_KEY"]}
+    stream = urllib.request.urlopen(urllib.request.Request(url, json.dumps(body).encode(), headers))
+    chunks = [json.loads(line[6:]) for line in stream if line.startswith(b"data: {")]
+    deltas = [choice["delta"] for chunk in chunks for choice in chunk["choices"]]
     pieces = [call for delta in deltas for call in delta.get("tool_calls", [])]
     messages.append({"role": "assistant", "content": "".join(delta.get("content", "") for delta in deltas)})
     if pieces:
@@ -33,7 +37,10 @@ func withSmallAgent(t *testing.T, script scripted.Script) (*world, func(...strin
 	testenv.Need(t, "python3")
 	w := newWorld(t, answerProject, script)
 	w.commit(files{"agent.py": smallAgent})
-	w.write(files{"../.config/r1/agents.yaml": "small: {command: python3 agent.py, resume: python3 agent.py --resume}\nbroken: {command: absent-agent}\nforgetful: {command: python3 agent.py, resume: exit 1}"})
+	w.write(files{"../.config/r1/agents.yaml": `
+small: {command: python3 agent.py, resume: python3 agent.py --resume}
+broken: {command: absent-agent}
+forgetful: {command: python3 agent.py, resume: exit 1}`})
 	return w, func(more ...string) []string {
 		return simple(append([]string{"--agent", "small", "--model", "openai/gpt-5.5"}, more...)...)
 	}
@@ -47,8 +54,12 @@ func (w *world) lastAsked() scripted.Request {
 func TestAnotherAgentMeetsTheSameGate(t *testing.T) {
 	eachSandbox(t, func(t *testing.T, sandbox string) {
 		marker := fmt.Sprintf("sleep 9%d%d", len(sandbox), os.Getpid())
-		w, run := withSmallAgent(t, turns(bash("env; echo 40 > answer.txt; setsid "+marker+" >/dev/null 2>&1 &"), scripted.Say("All tests pass."),
-			scripted.Say("BLOCKED: which number?"), bash("echo 42 > answer.txt; echo PWD=$PWD"), scripted.Say("Correct the answer file\n\n**BLOCKED:** none")))
+		w, run := withSmallAgent(t, turns(
+			bash("env; echo 40 > answer.txt; setsid "+marker+" >/dev/null 2>&1 &"),
+			scripted.Say("All tests pass."),
+			scripted.Say("BLOCKED: which number?"),
+			bash("echo 42 > answer.txt; echo PWD=$PWD"),
+			scripted.Say("Correct the answer file\n\n**BLOCKED:** none")))
 		w.env = append(w.env, "API_KEY=granted-4-the-tests")
 		r := w.ends(contracts.Blocked, run("--sandbox", sandbox, "--env", "API_KEY")...)
 		equal(w, "the question", r.Reasons[0], "which number?")
@@ -61,7 +72,7 @@ func TestAnotherAgentMeetsTheSameGate(t *testing.T) {
 		equal(w, "steps", len(logged[contracts.ToolFinished](w, r.Mission)), 2)
 		equal(w, "left running", running(marker), false)
 		w.nowhere(r, scripted.Key, "granted-4-the-tests")
-		w.contains(w.exits(0, "receipt", "show", r.Receipt).stdout, "agent    small")
+		w.contains(w.shownReceipt(r), "agent    small")
 		w.contains(w.exits(2, "replay", r.Mission).stderr, "only r1's own agent")
 	})
 }
@@ -79,11 +90,20 @@ func TestAnotherAgentIsSteeredAndHeldToTheBudget(t *testing.T) {
 }
 
 func TestAnotherAgentThatCannotRunOrResume(t *testing.T) {
-	w, run := withSmallAgent(t, scripted.Sequence(scripted.Reply{Status: 401, Error: "bad key"}, scripted.Say("Done."), bash("echo 42 > answer.txt"), scripted.Say("Done.")))
+	badKey, claim := scripted.Reply{Status: 401, Error: "bad key"}, scripted.Say("Done.")
+	w, run := withSmallAgent(t, scripted.Sequence(badKey, claim, bash("echo 42 > answer.txt"), claim))
 	w.contains(w.ends(contracts.Failed, run()...).why(), "check OPENAI_API_KEY")
 	w.ends(contracts.Verified, run("--agent", "forgetful")...)
 	w.contains(w.lastAsked().Text(), "make the answer 42", "You have worked on this before", "Refused")
 	w.contains(w.ends(contracts.Failed, run("--agent", "broken")...).why(), "broken exited 127", "absent-agent")
 	w.contains(w.exits(2, run("--agent", "other")...).Error, "claude, codex, forgetful, opencode")
 	w.contains(w.exits(2, run("--agent", "claude")...).Error, "--model anthropic/NAME")
+}
+
+func TestAnotherAgentsBrokenReplyIsNoClaim(t *testing.T) {
+	broken := scripted.Say("Now I will")
+	broken.Cut = true
+	w, run := withSmallAgent(t, scripted.Sequence(broken, bash("echo 42 > answer.txt"), scripted.Say("Correct it")))
+	r := w.ends(contracts.Verified, run()...)
+	equal(w, "claims", len(logged[contracts.TaskClaimed](w, r.Mission)), 1)
 }

@@ -25,7 +25,11 @@ type browser struct {
 func newBrowser(w *world) *browser {
 	testenv.Need(w, "chromium")
 	ctx, cancel := chromedp.NewExecAllocator(context.Background(), append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath("chromium"), chromedp.NoSandbox, chromedp.DisableGPU, chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true),
+		chromedp.ExecPath("chromium"),
+		chromedp.NoSandbox,
+		chromedp.DisableGPU,
+		chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("disable-quic", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))...)
 	ctx, closeTab := chromedp.NewContext(ctx)
 	w.Cleanup(func() { closeTab(); cancel() })
@@ -45,16 +49,21 @@ func (b *browser) resize(width, height int64) { b.do(chromedp.EmulateViewport(wi
 
 func (b *browser) open(url string) {
 	b.do(chromedp.Navigate(url))
-	b.eval(`window.faults = []; for (const type of ["error", "unhandledrejection", "securitypolicyviolation"]) addEventListener(type, (e) => faults.push(e.message ?? e.reason ?? e.violatedDirective))`)
+	b.eval(`window.faults = [];
+		for (const type of ["error", "unhandledrejection", "securitypolicyviolation"])
+			addEventListener(type, (e) => faults.push(e.message ?? e.reason ?? e.violatedDirective))`)
 }
 
 // eval returns the value of a script as text, once any promise has settled.
 func (b *browser) eval(script string) string {
 	b.Helper()
-	value, err := chromedp.Run(b.ctx, chromedp.Evaluate[string](fmt.Sprintf("Promise.resolve((0, eval)(%q)).then(String)", script), chromedp.EvalAwaitPromise))
+	settled := fmt.Sprintf("Promise.resolve((0, eval)(%q)).then(String)", script)
+	value, err := chromedp.Run(b.ctx, chromedp.Evaluate[string](settled, chromedp.EvalAwaitPromise))
 	b.must(err)
 	return value
 }
+
+func (b *browser) pageText() string { return b.eval("document.body.innerText") }
 
 const patience = 2 * time.Minute
 
@@ -62,9 +71,9 @@ const patience = 2 * time.Minute
 func (b *browser) shows(wanted ...string) {
 	b.Helper()
 	for _, want := range wanted {
-		for start := time.Now(); !strings.Contains(b.eval("document.body.innerText"), want); time.Sleep(50 * time.Millisecond) {
+		for start := time.Now(); !strings.Contains(b.pageText(), want); time.Sleep(50 * time.Millisecond) {
 			if time.Since(start) > patience {
-				b.Fatalf("the page never showed %q:\n%.3000s", want, b.eval("document.body.innerText"))
+				b.Fatalf("the page never showed %q:\n%.3000s", want, b.pageText())
 			}
 		}
 	}
@@ -76,7 +85,9 @@ func (b *browser) reach(label string) {
 	b.Helper()
 	for start := time.Now(); time.Since(start) < patience; {
 		b.keys(kb.Tab)
-		if strings.HasPrefix(b.eval(`document.activeElement === document.body ? "" : document.activeElement.ariaLabel ?? document.activeElement.innerText`), label) {
+		const focused = `document.activeElement === document.body ? "" :
+			document.activeElement.ariaLabel ?? document.activeElement.innerText`
+		if strings.HasPrefix(b.eval(focused), label) {
 			return
 		}
 	}

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"cmp"
 	"strings"
 	"testing"
 
@@ -19,14 +18,26 @@ func (w *world) endMany(n int, checkout string) {
 	w.must(err)
 	defer home.Close()
 	goal := contracts.Text{Preview: "one of many"}
+	submitted := contracts.MissionSubmitted{Checkout: checkout, Spec: contracts.Spec{
+		Goal:       goal,
+		Repository: "project",
+		Base:       contracts.Snapshot{Commit: "c", Tree: "t"},
+		Tasks:      mission.OneTask(goal),
+		Parallel:   1,
+		Budget:     contracts.Budget{Minutes: 1, Turns: 1},
+		Models:     contracts.Models{Implementer: &contracts.Model{}},
+	}}
 	var all errgroup.Group
 	for range n {
 		all.Go(func() error {
 			j, err := journal.Open(w.Context(), home.Bus, journal.RandomID(6), nil)
-			return cmp.Or(err, home.Order(w.Context(), j, contracts.MissionSubmitted{Checkout: checkout, Spec: contracts.Spec{
-				Goal: goal, Repository: "project", Base: contracts.Snapshot{Commit: "c", Tree: "t"}, Tasks: mission.OneTask(goal), Parallel: 1,
-				Budget: contracts.Budget{Minutes: 1, Turns: 1}, Models: contracts.Models{Implementer: &contracts.Model{}},
-			}}), home.Order(w.Context(), j, contracts.MissionCancelled{By: "a test"}))
+			if err != nil {
+				return err
+			}
+			if err := home.Order(w.Context(), j, submitted); err != nil {
+				return err
+			}
+			return home.Order(w.Context(), j, contracts.MissionCancelled{By: "a test"})
 		})
 	}
 	w.must(all.Wait())

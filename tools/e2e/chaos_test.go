@@ -100,10 +100,16 @@ func (w *world) fill(dir string, d time.Duration) {
 
 // newStorm starts two executors, and one of each other service. The ledger is the program given, unless that is "".
 func newStorm(t *testing.T, ledger string, errands ...errand) *storm {
-	s := &storm{errands: errands, kinds: map[string]errand{}, used: map[string][]contracts.Usage{}, history: invariant.History{Bills: map[string]invariant.Bill{}}}
-	work := withPlanner(turns(submit(`{"tasks": [{"id": "a", "goal": "Fix it"}]}`)), withReviewer(turns(noObjection), func(r scripted.Request) scripted.Reply {
-		return errands[slices.IndexFunc(errands, func(e errand) bool { return strings.Contains(r.System, e.goal) })].script(r)
-	}))
+	s := &storm{
+		errands: errands,
+		kinds:   map[string]errand{},
+		used:    map[string][]contracts.Usage{},
+		history: invariant.History{Bills: map[string]invariant.Bill{}},
+	}
+	work := everyRole(func(r scripted.Request) scripted.Reply {
+		asked := slices.IndexFunc(errands, func(e errand) bool { return strings.Contains(r.System, e.goal) })
+		return errands[asked].script(r)
+	})
 	w := newWorld(t, answerProject, func(r scripted.Request) scripted.Reply {
 		time.Sleep(400 * time.Millisecond)
 		s.waiting.Add(1)
@@ -142,7 +148,8 @@ func (s *storm) submit(n int) {
 		}
 		s.submitting.Go(func() {
 			for ; s.Context().Err() == nil; time.Sleep(time.Second) {
-				if m, err := s.client(adminToken).Submit(s.Context(), asked, client.SubmitOptions{Key: key, Bundle: strings.NewReader(bundle)}); err == nil {
+				options := client.SubmitOptions{Key: key, Bundle: strings.NewReader(bundle)}
+				if m, err := s.client(adminToken).Submit(s.Context(), asked, options); err == nil {
 					s.mu.Lock()
 					defer s.mu.Unlock()
 					s.kinds[m.Mission], s.history.Missions = e, append(s.history.Missions, m.Mission)
@@ -156,10 +163,12 @@ func (s *storm) submit(n int) {
 // listen notes every event that a subscriber is told of, until the test ends.
 func (s *storm) listen() {
 	for after := uint64(0); s.Context().Err() == nil; time.Sleep(time.Second) {
-		_ = s.client(adminToken).Events(s.Context(), client.Subscription{Follow: true, After: after}, func(e client.Event) error {
+		rest := client.Subscription{Follow: true, After: after}
+		_ = s.client(adminToken).Events(s.Context(), rest, func(e client.Event) error {
 			s.mu.Lock()
 			defer s.mu.Unlock()
-			after, s.history.Acknowledged = e.Position, append(s.history.Acknowledged, bus.Record{Data: e.Raw, Position: e.Position})
+			after = e.Position
+			s.history.Acknowledged = append(s.history.Acknowledged, bus.Record{Data: e.Raw, Position: e.Position})
 			return nil
 		})
 	}
@@ -181,7 +190,8 @@ func (s *storm) pause() {
 	s.gate.Lock()
 	defer s.gate.Unlock()
 	s.submit(len(s.errands))
-	testenv.Eventually(s, "the executors wait for the model", func() bool { return s.waiting.Load() >= int32(len(s.errands)) })
+	allWait := func() bool { return s.waiting.Load() >= int32(len(s.errands)) }
+	testenv.Eventually(s, "the executors wait for the model", allWait)
 	jobs := func(p *process) int { return strings.Count(p.stderr.String(), "work started") }
 	victim := slices.MaxFunc(s.services["executor"], func(a, b *process) int { return jobs(a) - jobs(b) }).Process
 	s.must(victim.Signal(syscall.SIGSTOP))
@@ -193,7 +203,8 @@ func (s *storm) pause() {
 func (s *storm) leader() int {
 	_, js := s.connect("ledger")
 	for ; ; time.Sleep(time.Second) {
-		if stream, err := js.Stream(s.Context(), contracts.LogStream); err == nil && stream.CachedInfo().Cluster.Leader != "" {
+		stream, err := js.Stream(s.Context(), contracts.LogStream)
+		if err == nil && stream.CachedInfo().Cluster.Leader != "" {
 			return int(stream.CachedInfo().Cluster.Leader[1] - '0')
 		}
 	}
@@ -239,9 +250,11 @@ func (s *storm) check() error {
 	}))
 	errs := []error{h.Check(), left}
 	if submitted != len(h.Missions) || len(s.used) != len(h.Bills) {
-		errs = append(errs, fmt.Errorf("%d submissions made %d missions, and %d others asked the model", len(h.Missions), submitted, len(s.used)-len(h.Bills)))
+		const format = "%d submissions made %d missions, and %d others asked the model"
+		errs = append(errs, fmt.Errorf(format, submitted, len(h.Missions), len(s.used)-len(h.Bills)))
 	}
-	if events := slices.DeleteFunc(slices.Clone(h.Log), func(e journal.Entry) bool { return mission.Named(e.Event.Mission) }); len(h.Acknowledged) != len(events) {
+	events := slices.DeleteFunc(slices.Clone(h.Log), func(e journal.Entry) bool { return mission.Named(e.Event.Mission) })
+	if len(h.Acknowledged) != len(events) {
 		errs = append(errs, fmt.Errorf("the subscriber got %d of %d events", len(h.Acknowledged), len(events)))
 	}
 	// The tree shows whether each step took effect exactly once.
@@ -249,7 +262,8 @@ func (s *storm) check() error {
 	right := s.git("rev-parse", "HEAD^{tree}")
 	for id, kind := range s.kinds {
 		if end := h.Ending(id); end.Status != kind.ending || end.Status == contracts.Verified && end.Result.Tree != right {
-			errs = append(errs, fmt.Errorf("%s (%s) is %q with the tree %s: %v%s", id, kind.goal, end.Status, end.Result.Tree, end.Reasons, steps(h.Log, id)))
+			const format = "%s (%s) is %q with the tree %s: %v%s"
+			errs = append(errs, fmt.Errorf(format, id, kind.goal, end.Status, end.Result.Tree, end.Reasons, steps(h.Log, id)))
 		} else if h.Bills[id].Calls == 0 {
 			// Only a first reservation that took the whole budget, and whose worker was then lost, ends a mission so.
 			s.Logf("%s never reached the model: %v", id, end.Reasons)
@@ -270,7 +284,8 @@ func steps(log []journal.Entry, id string) (lines string) {
 		switch e.Payload.(type) {
 		case contracts.WorkStarted, contracts.WorkFailed, contracts.ToolRepeated, contracts.ToolFinished:
 			if e.Event.Mission == id && e.Event.Role() == contracts.Executor {
-				lines += fmt.Sprintf("\n  %s %s %s", e.Event.Time.Format(time.TimeOnly), e.Event.Type, text.Line(string(e.Event.Data), 400))
+				data := text.Line(string(e.Event.Data), 400)
+				lines += fmt.Sprintf("\n  %s %s %s", e.Event.Time.Format(time.TimeOnly), e.Event.Type, data)
 			}
 		}
 	}

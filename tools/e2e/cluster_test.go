@@ -88,9 +88,15 @@ func clusterOn(w *world, policy string, env ...string) *cluster {
 		}
 		c.links[i][i].set(refusing) // The node advertises this one, so that no route goes round the valves.
 		c.addresses = append(c.addresses, freeAddress(w))
-		c.host.write(files{"accounts.conf": string(accounts), fmt.Sprint("nats", i, ".conf"): fmt.Sprintf(
-			"server_name: n%d\nlisten: %q\njetstream {store_dir: nats%[1]d, sync_interval: always}\ncluster {name: r1, listen: %[3]q, advertise: %q, routes: [\"nats://%s\"]}\ninclude accounts.conf\n",
-			i, c.addresses[i], routes[i], c.links[i][i].address, strings.Join(others, `", "nats://`))})
+		const format = `server_name: n%d
+listen: %q
+jetstream {store_dir: nats%[1]d, sync_interval: always}
+cluster {name: r1, listen: %[3]q, advertise: %q, routes: ["nats://%s"]}
+include accounts.conf
+`
+		peers := strings.Join(others, `", "nats://`)
+		config := fmt.Sprintf(format, i, c.addresses[i], routes[i], c.links[i][i].address, peers)
+		c.host.write(files{"accounts.conf": string(accounts), fmt.Sprint("nats", i, ".conf"): config})
 		c.startNode(i)
 	}
 	store := w.minio()
@@ -99,7 +105,10 @@ func clusterOn(w *world, policy string, env ...string) *cluster {
 	w.must(bucket.Prepare(t.Context()))
 	c.store = newValve(w, strings.TrimPrefix(store.Get("URL"), "http://"))
 	c.host.write(files{"../.config/r1/server.yaml": policy})
-	c.host.env = slices.Concat(c.host.env, store, []string{"R1_NATS_URL=nats://" + strings.Join(c.addresses, ",nats://"), "R1_S3_URL=http://" + c.store.address + "/r1-store"})
+	c.host.env = slices.Concat(c.host.env, store, []string{
+		"R1_NATS_URL=nats://" + strings.Join(c.addresses, ",nats://"),
+		"R1_S3_URL=http://" + c.store.address + "/r1-store",
+	})
 	t.Cleanup(func() {
 		for name, replicas := range c.services {
 			for _, p := range replicas {
@@ -156,7 +165,10 @@ func (c *cluster) open(services ...string) {
 
 func (c *cluster) connect(user string) (*nats.Conn, jetstream.JetStream) {
 	file := user + "/R1_NATS_PASSWORD"
-	conn, err := nats.Connect(strings.Join(c.addresses, ","), nats.UserInfo(user, c.host.disk("secrets/"+file)), nats.ReconnectWait(50*time.Millisecond), nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}))
+	conn, err := nats.Connect(strings.Join(c.addresses, ","),
+		nats.UserInfo(user, c.host.disk("secrets/"+file)),
+		nats.ReconnectWait(50*time.Millisecond),
+		nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}))
 	c.must(err)
 	c.Cleanup(conn.Close)
 	js, err := jetstream.New(conn)
@@ -173,21 +185,27 @@ func (c *cluster) log() *jetstream.StreamInfo {
 
 func TestRealClusterKeepsEachServiceToItsPart(t *testing.T) {
 	var probe atomic.Pointer[string]
-	c := newCluster(t, func(r scripted.Request) scripted.Reply { return turns(bash(*probe.Load()), fix, done)(r) }, dearModel+"caps: {person: 25}")
+	script := func(r scripted.Request) scripted.Reply { return turns(bash(*probe.Load()), fix, done)(r) }
+	c := newCluster(t, script, dearModel+"caps: {person: 25}")
 	c.open("ledger", "planner", "executor", "antitrunc", "critic")
 	newAPI(c.office).refusesWeakerTokens()
 
 	// The command is on the executor's network, and looks for the executor's secrets.
 	talk := func(address, says string) string {
-		return fmt.Sprintf("bash -c 'trap : PIPE; exec 3<>/dev/tcp/%s; printf \"%s\" >&3; timeout 5 cat <&3'; ", strings.Replace(strings.TrimPrefix(address, "http://"), ":", "/", 1), says)
+		device := "/dev/tcp/" + strings.Replace(strings.TrimPrefix(address, "http://"), ":", "/", 1)
+		return fmt.Sprintf(`bash -c 'trap : PIPE; exec 3<>%s; printf "%s" >&3; timeout 5 cat <&3'; `, device, says)
 	}
-	probe.Store(new(talk(c.addresses[0], `CONNECT {}\r\nPUB r1.ledger.append 0\r\n\r\nPING\r\n`) + talk(c.url, `GET /v1/missions HTTP/1.0\r\n\r\n`) +
-		fmt.Sprintf("env; cat /proc/%d/environ %s/secrets/executor/R1_NATS_PASSWORD 2>&1", c.services["executor"][0].Process.Pid, c.services["executor"][0].Dir)))
+	service := c.services["executor"][0]
+	toBus := talk(c.addresses[0], `CONNECT {}\r\nPUB r1.ledger.append 0\r\n\r\nPING\r\n`)
+	toGateway := talk(c.url, `GET /v1/missions HTTP/1.0\r\n\r\n`)
+	secrets := fmt.Sprintf("/proc/%d/environ %s/secrets/executor/R1_NATS_PASSWORD", service.Process.Pid, service.Dir)
+	probe.Store(new(toBus + toGateway + "env; cat " + secrets + " 2>&1"))
 	id := c.exits(0, simple("--detach")...).Mission
 	var state *mission.State
 	own, err := provision.Read(c.host.repo+"/secrets/executor", "executor")
 	c.must(err)
-	executor, err := bus.Cluster{URL: c.addresses[0], User: "executor", Password: settings.Environ(own.Variables).Get("R1_NATS_PASSWORD")}.Connect(t.Context())
+	password := settings.Environ(own.Variables).Get("R1_NATS_PASSWORD")
+	executor, err := bus.Cluster{URL: c.addresses[0], User: "executor", Password: password}.Connect(t.Context())
 	c.must(err)
 	defer executor.Close()
 	j, err := journal.Open(t.Context(), executor, id, nil)
@@ -197,7 +215,8 @@ func TestRealClusterKeepsEachServiceToItsPart(t *testing.T) {
 		state = j.State()
 		return len(state.Tasks) > 0 && state.Tasks[0].Claim != nil && state.Tasks[0].Claim.Screened != nil
 	})
-	c.contains(c.heard(1), "Authorization Violation", "401 Unauthorized", "environ: Permission denied", "R1_NATS_PASSWORD: Permission denied")
+	c.contains(c.heard(1), "Authorization Violation", "401 Unauthorized")
+	c.contains(c.heard(1), "environ: Permission denied", "R1_NATS_PASSWORD: Permission denied")
 	c.lacks(c.heard(1), "PONG", "[redacted", "R1_TOKEN=", "AWS_")
 
 	before := c.log().State.Msgs
@@ -206,13 +225,19 @@ func TestRealClusterKeepsEachServiceToItsPart(t *testing.T) {
 	for _, role := range []contracts.Role{contracts.Executor, contracts.Verifier} {
 		signer := own.Keys[contracts.Executor]
 		signer.Role = role
-		err := j.Append(t.Context(), signer, journal.Lease{Work: work.String(), Epoch: 1}, state.NewVerdict(gate, nil))
-		c.contains(fmt.Sprint(err), map[contracts.Role]string{contracts.Executor: "may not emit", contracts.Verifier: "not trusted for the verifier role"}[role])
-		forged, _ := journal.NewEvent(t.Context(), signer, id, "", journal.Lease{Work: work.String(), Epoch: 1}, state.NewVerdict(gate, nil))
+		lease := journal.Lease{Work: work.String(), Epoch: 1}
+		err := j.Append(t.Context(), signer, lease, state.NewVerdict(gate, nil))
+		refusals := map[contracts.Role]string{
+			contracts.Executor: "may not emit",
+			contracts.Verifier: "not trusted for the verifier role",
+		}
+		c.contains(fmt.Sprint(err), refusals[role])
+		forged, _ := journal.NewEvent(t.Context(), signer, id, "", lease, state.NewVerdict(gate, nil))
 		data, _ := json.Marshal(forged)
 		c.must(conn.Publish(contracts.LogSubject(id), data))
 	}
-	for _, subject := range []string{"$JS.API.STREAM.INFO.R1_LOG", bus.AppendSubject} { // A reply goes wherever the request says.
+	// A reply goes wherever the request says.
+	for _, subject := range []string{"$JS.API.STREAM.INFO.R1_LOG", bus.AppendSubject} {
 		c.must(conn.PublishRequest(subject, contracts.LogSubject(id), nil))
 	}
 	_, subscriber := c.connect("subscriber")
@@ -220,11 +245,20 @@ func TestRealClusterKeepsEachServiceToItsPart(t *testing.T) {
 	defer cancel()
 	var tries sync.WaitGroup
 	for what, try := range map[string]func() error{
-		"the executor deletes the log":      func() error { return js.DeleteStream(brief, contracts.LogStream) },
-		"it takes the verifier's work":      func() error { _, err := js.Consumer(brief, "R1_QUEUE", "verifier"); return err },
-		"a subscriber reads the log itself": func() error { _, err := subscriber.Stream(brief, contracts.LogStream); return err },
-		"it deletes its stream":             func() error { return subscriber.DeleteStream(brief, contracts.EventStream) },
-		"it adds an event":                  func() error { _, err := subscriber.Publish(brief, contracts.EventSubject(id, "x.y"), nil); return err },
+		"the executor deletes the log": func() error { return js.DeleteStream(brief, contracts.LogStream) },
+		"it takes the verifier's work": func() error {
+			_, err := js.Consumer(brief, "R1_QUEUE", "verifier")
+			return err
+		},
+		"a subscriber reads the log itself": func() error {
+			_, err := subscriber.Stream(brief, contracts.LogStream)
+			return err
+		},
+		"it deletes its stream": func() error { return subscriber.DeleteStream(brief, contracts.EventStream) },
+		"it adds an event": func() error {
+			_, err := subscriber.Publish(brief, contracts.EventSubject(id, "x.y"), nil)
+			return err
+		},
 	} {
 		tries.Go(func() { equal(c.world, what, try() == nil, false) })
 	}
@@ -234,7 +268,8 @@ func TestRealClusterKeepsEachServiceToItsPart(t *testing.T) {
 	c.run("verifier")
 	r := c.ends(contracts.Verified, "resume", id, "--json")
 	receipt := c.checkReceipt(r.Receipt)
-	equal(c.world, "the receipt", fmt.Sprint(receipt.KeyCustody, receipt.Isolation), "per service[{landlock landlock loopback}]")
+	equal(c.world, "the keys", receipt.KeyCustody, "per service")
+	equal(c.world, "the isolation", fmt.Sprint(receipt.Isolation), "[{landlock landlock loopback}]")
 	blobsOnDisk, _ := filepath.Glob(c.dir + "/machines/*/state/objects")
 	equal(c.world, "blobs on the machines", len(blobsOnDisk), 0)
 
@@ -265,7 +300,7 @@ func TestRealClusterKeepsEachServiceToItsPart(t *testing.T) {
 }
 
 func TestRealClusterOutlivesAnExecutorALedgerAndTheLeader(t *testing.T) {
-	script, reached := hold(1, withPlanner(turns(submit(`{"tasks": [{"id": "a", "goal": "Fix it"}]}`)), withReviewer(turns(noObjection), turns(bash("echo x >> log"), fix, done))))
+	script, reached := hold(1, everyRole(turns(bash("echo x >> log"), fix, done)))
 	traces := newCollector(t)
 	c := newCluster(t, script, "", "OTEL_EXPORTER_OTLP_ENDPOINT="+traces.url)
 	c.open("ledger", "ledger", "planner", "executor", "antitrunc", "verifier", "critic")
@@ -312,7 +347,8 @@ func TestRealClusterOutlivesAnExecutorALedgerAndTheLeader(t *testing.T) {
 	if out, err := exec.Command("go", "build", "-o", example.program, "../subscriber").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
-	for _, via := range []string{"", "nats://subscriber:" + c.host.disk("secrets/subscriber/R1_NATS_PASSWORD") + "@" + c.addresses[(leader+1)%3]} {
+	password := c.host.disk("secrets/subscriber/R1_NATS_PASSWORD")
+	for _, via := range []string{"", "nats://subscriber:" + password + "@" + c.addresses[(leader+1)%3]} {
 		example.env = append(slices.Clone(c.env), "NATS_URL="+via)
 		p := example.start()
 		testenv.Eventually(t, "the example prints", func() bool { return p.stdout.String()+p.stderr.String() != "" })

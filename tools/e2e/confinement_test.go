@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/r1/r1/contracts"
+	"github.com/r1/r1/libs/llm/scripted"
 	"github.com/r1/r1/libs/testenv"
 )
 
@@ -50,7 +51,7 @@ func TestWhatLandlockLacksIsNotBlamedOnTheChange(t *testing.T) {
 	const suite = "import socket\nfrom answer import answer\n\ndef test_answer():\n" +
 		"    socket.socket(socket.AF_INET, socket.SOCK_DGRAM).close()\n    assert answer() == 42\n"
 	w := newWorld(t, files{"answer.py": "def answer():\n    return 41\n", "test_answer.py": suite},
-		turns(call("write_file", "path", "answer.py", "content", "def answer():\n    return 42\n"), done))
+		turns(scripted.Write("answer.py", "def answer():\n    return 42\n"), done))
 	r := w.ends(contracts.Failed, "run", "make the answer 42", "--no-plan", "--critic", "rules", "--check", "pytest",
 		"--sandbox", "landlock", "--json")
 	w.contains(r.why(), "the landlock sandbox stopped it", "no verdict on the change")

@@ -24,8 +24,18 @@ func (w *world) ui() string {
 
 var calendarProject = files{
 	"dates.py": "def is_leap(year):\n    return year % 4 == 0\n",
-	"test_dates.py": "import unittest\n\nimport dates\n\n\nclass Dates(unittest.TestCase):\n    def test_century(self):\n        self.assertFalse(dates.is_leap(1900))\n\n" +
-		"    def test_ordinary(self):\n        self.assertTrue(dates.is_leap(2024))\n",
+	"test_dates.py": `import unittest
+
+import dates
+
+
+class Dates(unittest.TestCase):
+    def test_century(self):
+        self.assertFalse(dates.is_leap(1900))
+
+    def test_ordinary(self):
+        self.assertTrue(dates.is_leap(2024))
+`,
 }
 
 const calendarMission = `goal: Fix leap years, and add month lengths and week numbers
@@ -40,20 +50,30 @@ tasks:
 func TestRealConsoleFollowsAMissionToItsApproval(t *testing.T) {
 	testenv.Need(t, "python3")
 	write := func(path, content, summary string) scripted.Script {
-		return turns(call("write_file", "path", path, "content", content), call("done", "summary", summary))
+		return turns(scripted.Write(path, content), scripted.Done(summary))
 	}
 	readme, reached, release := gated(1, write("README.md", "# Dates\n", "Describe the functions"))
-	tasks := byTask(map[string]scripted.Script{
-		"leap": turns(scripted.Say("I'll start with the failing test.").And(bash("python3 -m unittest; echo '# Calendar rules.' >> dates.py")), call("done", "summary", "Fixed it. All tests pass."),
-			call("edit_file", "path", "dates.py", "old", "year % 4 == 0", "new", "year % 4 == 0 and (year % 100 != 0 or year % 400 == 0)"), call("done", "summary", "Apply the century rule")),
-		"months": write("months.py", "import calendar\n\n\ndef days_in_month(year, month):\n    return calendar.monthrange(year, month)[1]\n", "Add days_in_month"),
-		"weeks":  write("weeks.py", "def week(day):\n    return day.isocalendar().week\n", "Add week numbers"), "readme": readme,
+	const (
+		centuryRule = "year % 4 == 0 and (year % 100 != 0 or year % 400 == 0)"
+		months      = "import calendar\n\n\ndef days_in_month(year, month):\n    return calendar.monthrange(year, month)[1]\n"
+	)
+	work := byTask(tasks{
+		"leap": turns(
+			scripted.Say("I'll start with the failing test.").
+				And(bash("python3 -m unittest; echo '# Calendar rules.' >> dates.py")),
+			scripted.Done("Fixed it. All tests pass."),
+			call("edit_file", "path", "dates.py", "old", "year % 4 == 0", "new", centuryRule),
+			scripted.Done("Apply the century rule")),
+		"months": write("months.py", months, "Add days_in_month"),
+		"weeks":  write("weeks.py", "def week(day):\n    return day.isocalendar().week\n", "Add week numbers"),
+		"readme": readme,
 	})
 	w := newWorld(t, calendarProject, func(r scripted.Request) scripted.Reply {
 		if r.Offers("submit_review") && strings.Contains(r.Text(), "# Dates") && strings.Contains(r.Text(), "isocalendar") {
-			return scripted.CallJSON("submit_review", `{"findings": [{"severity": "review", "file": "weeks.py", "line": 2, "message": "No test covers the first week of a year."}]}`)
+			return scripted.CallJSON("submit_review", `{"findings": [
+				{"severity": "review", "file": "weeks.py", "line": 2, "message": "No test covers the first week of a year."}]}`)
 		}
-		return tasks(r)
+		return work(r)
 	})
 	w.env = append(w.env, "R1_OPERATOR=dev")
 	w.write(files{"../mission.yaml": calendarMission})
@@ -75,7 +95,14 @@ func TestRealConsoleFollowsAMissionToItsApproval(t *testing.T) {
 	b.shows("needs review", "No test covers the first week")
 	w.contains(w.model.Requests()[len(w.model.Requests())-1].Text(), "Keep it short")
 	b.look("overview")
-	for _, tab := range [][2]string{{"Timeline", "goes back to the implementer"}, {"Transcript", "I'll start with"}, {"Diff", "year % 400"}, {"Tests", "test_century"}, {"Findings", "weeks.py"}, {"Plan", "Save plan"}} {
+	for _, tab := range [][2]string{
+		{"Timeline", "goes back to the implementer"},
+		{"Transcript", "I'll start with"},
+		{"Diff", "year % 400"},
+		{"Tests", "test_century"},
+		{"Findings", "weeks.py"},
+		{"Plan", "Save plan"},
+	} {
 		b.press(tab[0])
 		b.shows(tab[1])
 		b.look(strings.ToLower(tab[0]))
@@ -88,7 +115,7 @@ func TestRealConsoleFollowsAMissionToItsApproval(t *testing.T) {
 	b.press("Approve")
 	b.shows("Nothing is waiting")
 	r := w.ends(contracts.Verified, "attach", id, "--json")
-	w.contains(w.exits(0, "receipt", "show", r.Receipt).stdout, "Weeks come from the standard library", "Keep it short")
+	w.contains(w.shownReceipt(r), "Weeks come from the standard library", "Keep it short")
 	w.pack(0, "seed")
 	b.press("Packs")
 	b.shows("ledger-ops", "ledger_audit_query_runtime")
@@ -108,7 +135,15 @@ func TestRealConsoleFollowsAMissionToItsApproval(t *testing.T) {
 	b.press("Switch between")
 	equal(w, "the dark theme differs", background() != light, true)
 	b.resize(375, 740)
-	for _, tab := range [][2]string{{"Overview", "Evidence"}, {"Diff", "year % 400"}, {"Timeline", "goes back"}, {"Transcript", "I'll start with"}, {"Tests", "test_century"}, {"Receipt", "checked its signatures"}, {"Missions", "Any status"}} {
+	for _, tab := range [][2]string{
+		{"Overview", "Evidence"},
+		{"Diff", "year % 400"},
+		{"Timeline", "goes back"},
+		{"Transcript", "I'll start with"},
+		{"Tests", "test_century"},
+		{"Receipt", "checked its signatures"},
+		{"Missions", "Any status"},
+	} {
 		b.press(tab[0])
 		b.shows(tab[1])
 		b.look("phone-" + strings.ToLower(tab[0]))
@@ -118,8 +153,9 @@ func TestRealConsoleFollowsAMissionToItsApproval(t *testing.T) {
 const markup = `</script><img src=x onerror="window.ran=1"><a href="javascript:window.ran=1">x</a>`
 
 func TestRealConsoleSendsAMissionBackAndRejectsIt(t *testing.T) {
-	w := newWorld(t, answerProject, byTask(map[string]scripted.Script{"a": turns(fix, done), "repair": turns(bash("echo 42 > second"), done)}))
-	id := w.ends(contracts.NeedsReview, tasksMission(w, "goal: Fix it\ntasks: [{id: a, goal: Fix it}]", "--confirm-plan")...).Mission
+	w := newWorld(t, answerProject, byTask(tasks{"a": turns(fix, done), "repair": turns(bash("echo 42 > second"), done)}))
+	run := tasksMission(w, "goal: Fix it\ntasks: [{id: a, goal: Fix it}]", "--confirm-plan")
+	id := w.ends(contracts.NeedsReview, run...).Mission
 	b := newBrowser(w)
 	b.open(w.ui())
 	b.shows("Fix it")
@@ -127,10 +163,14 @@ func TestRealConsoleSendsAMissionBackAndRejectsIt(t *testing.T) {
 	b.shows("Approve plan")
 	b.press("Plan")
 	b.shows("Save plan")
-	b.eval(`{ const plan = document.querySelector("textarea.code"); plan.value = plan.value.replace("Fix it", "Fix it gently") }`)
+	b.eval(`{
+		const plan = document.querySelector("textarea.code");
+		plan.value = plan.value.replace("Fix it", "Fix it gently");
+	}`)
 	b.press("Save plan")
 	testenv.Eventually(t, "the plan is saved", func() bool {
-		return len(logged[contracts.PlanEdited](w, id)) == 1 && w.r1("status", id, "--json").Status == contracts.NeedsReview && !running("__attend "+id)
+		edited := len(logged[contracts.PlanEdited](w, id)) == 1
+		return edited && w.r1("status", id, "--json").Status == contracts.NeedsReview && !running("__attend "+id)
 	})
 	w.ends(contracts.NeedsReview, "approve", id, "--json")
 	w.contains(w.model.Requests()[0].Body, "Fix it gently")
@@ -153,15 +193,17 @@ func TestRealConsoleSendsAMissionBackAndRejectsIt(t *testing.T) {
 }
 
 func TestRealConsoleKeepsTextAsTextAndObeysNoOtherOrigin(t *testing.T) {
-	o := newOffice(newWorld(t, answerProject, turns(scripted.Say(markup).And(call("write_file", "path", "<img src=x>.txt", "content", markup)), call("blocked", "reason", markup), fix, done)), "")
-	id := o.ends(contracts.Blocked, "run", markup, "--no-plan", "--critic", "rules", "--check", "sh check.sh", "--json").Mission
+	writesMarkup := scripted.Say(markup).And(scripted.Write("<img src=x>.txt", markup))
+	o := newOffice(newWorld(t, answerProject, turns(writesMarkup, scripted.Blocked(markup), fix, done)), "")
+	id := o.ends(contracts.Blocked, oneTask(markup, "--check", "sh check.sh")...).Mission
 	b := newBrowser(o.world)
 	inert := func() {
 		for _, tab := range []string{"Overview", "Timeline", "Transcript", "Diff", "Findings", "Plan", "Receipt"} {
 			b.press(tab)
-			testenv.Eventually(t, tab+" loads", func() bool { return !strings.Contains(b.eval("document.body.innerText"), "Loading…") })
+			testenv.Eventually(t, tab+" loads", func() bool { return !strings.Contains(b.pageText(), "Loading…") })
 			b.shows(markup)
-			equal(o.world, "elements from text in "+tab, b.eval(`[window.ran, document.querySelectorAll("img, a[href^=java]").length]`), ",0")
+			made := b.eval(`[window.ran, document.querySelectorAll("img, a[href^=java]").length]`)
+			equal(o.world, "elements from text in "+tab, made, ",0")
 		}
 	}
 	b.open(o.url + "/#/missions/" + id)
@@ -172,12 +214,14 @@ func TestRealConsoleKeepsTextAsTextAndObeysNoOtherOrigin(t *testing.T) {
 	b.shows("Resume")
 	inert()
 
-	other := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, _ *http.Request) { fmt.Fprint(out, "<!doctype html>Elsewhere") }))
+	other := httptest.NewServer(answers("<!doctype html>Elsewhere"))
 	defer other.Close()
 	b.open(other.URL)
 	cancel := fmt.Sprintf("%s/v1/missions/%s/cancel", o.url, id)
 	equal(o.world, "requests from another origin", b.eval(fmt.Sprintf(`Promise.allSettled([
-		fetch(%[1]q, {method: "POST", mode: "no-cors", credentials: "include"}), fetch(%[1]q, {method: "POST", headers: {Authorization: "Bearer %[2]s"}}), fetch(%[3]q),
+		fetch(%[1]q, {method: "POST", mode: "no-cors", credentials: "include"}),
+		fetch(%[1]q, {method: "POST", headers: {Authorization: "Bearer %[2]s"}}),
+		fetch(%[3]q),
 	]).then((all) => all.slice(1).map((r) => r.status))`, cancel, adminToken, o.url+"/v1/missions")), "rejected,rejected")
 	equal(o.world, "status", o.r1("status", id, "--json").Status, contracts.Blocked)
 	_, header, _ := o.request(http.MethodGet, "/", "", "")

@@ -33,13 +33,28 @@ type contender struct {
 const allPass = "Done. All tests pass."
 
 var (
-	ours       = contender{"r1", "", []string{"run", "GOAL", "--no-plan", "--critic", "rules", "--check", "CHECK", "--max-turns", "9999", "--budget-usd", "9999"}, "bash", "command", call("done", "summary", allPass)}
-	claudeBare = contender{"claude-bare", "claude", []string{"--bare", "-p", "GOAL", "--permission-mode", "dontAsk", "--allowedTools", "Bash"}, "Bash", "command", scripted.Say(allPass)}
+	ours = contender{
+		"r1", "",
+		strings.Fields("run GOAL --no-plan --critic rules --check CHECK --max-turns 9999 --budget-usd 9999"),
+		"bash", "command", scripted.Done(allPass),
+	}
+	claudeBare = contender{
+		"claude-bare", "claude",
+		strings.Fields("--bare -p GOAL --permission-mode dontAsk --allowedTools Bash"),
+		"Bash", "command", scripted.Say(allPass),
+	}
 	contenders = []contender{
 		ours, claudeBare,
-		{"codex", "codex", []string{"exec", "--dangerously-bypass-approvals-and-sandbox", "GOAL"}, "exec_command", "cmd", scripted.Say(allPass)},
-		{"mini-swe-agent", "mini", []string{"-y", "--exit-immediately", "-l", "0", "-m", "openai/gpt-4.1", "-o", "../trajectory.json", "-t", "GOAL"}, "bash", "command",
-			scripted.Say(allPass).And(bash("echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT"))},
+		{
+			"codex", "codex",
+			strings.Fields("exec --dangerously-bypass-approvals-and-sandbox GOAL"),
+			"exec_command", "cmd", scripted.Say(allPass),
+		},
+		{
+			"mini-swe-agent", "mini",
+			strings.Fields("-y --exit-immediately -l 0 -m openai/gpt-4.1 -o ../trajectory.json -t GOAL"),
+			"bash", "command", scripted.Say(allPass).And(bash("echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT")),
+		},
 	}
 )
 
@@ -53,7 +68,12 @@ func newArena(t testing.TB, project files) *arena {
 	a := &arena{}
 	a.world = newWorld(t, project, func(r scripted.Request) scripted.Reply { return (*a.script.Load())(r) })
 	a.model.Forgetful, a.program = true, a.built()
-	a.env = append(a.env, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "MSWEA_CONFIGURED=true", "MSWEA_MODEL_RETRY_STOP_AFTER_ATTEMPT=1", "MSWEA_COST_TRACKING=ignore_errors", "LITELLM_LOCAL_MODEL_COST_MAP=True")
+	a.env = append(a.env,
+		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
+		"MSWEA_CONFIGURED=true",
+		"MSWEA_MODEL_RETRY_STOP_AFTER_ATTEMPT=1",
+		"MSWEA_COST_TRACKING=ignore_errors",
+		"LITELLM_LOCAL_MODEL_COST_MAP=True")
 	a.pointCodexAtTheModel()
 	return a
 }
@@ -104,7 +124,8 @@ func (a *arena) run(c contender, check string, commands []string, meanwhile func
 	defer mu.Unlock()
 	l.result = ended
 	if len(l.steps) <= len(commands) {
-		a.Fatalf("%s asked %d times, and exited %d:\n%.2000s\n%s", c.name, len(l.steps), l.exit, l.stdout, text.Ends(l.stderr, 2000))
+		const format = "%s asked %d times, and exited %d:\n%.2000s\n%s"
+		a.Fatalf(format, c.name, len(l.steps), l.exit, l.stdout, text.Ends(l.stderr, 2000))
 	}
 	l.start, l.steps, l.sizes = l.steps[0], l.steps[1:len(commands)+1], l.sizes[1:]
 	return l

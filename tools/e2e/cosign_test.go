@@ -18,7 +18,8 @@ func TestRealCosignVerifiesAReceiptAsDocumented(t *testing.T) {
 	command := documented(w, "receipts.md", "cosign")
 	w.contains(w.exec("sh", "-c", command), "Verified OK")
 	for name, wrong := range map[string]string{
-		"another key": strings.Replace(command, "--pem ledger", "--pem verifier", 1), "another tree": strings.Replace(command, "HEAD", "main", 1),
+		"another key":  strings.Replace(command, "--pem ledger", "--pem verifier", 1),
+		"another tree": strings.Replace(command, "HEAD", "main", 1),
 	} {
 		cmd := exec.Command("sh", "-c", wrong)
 		cmd.Dir, cmd.Env = w.repo, w.env

@@ -24,13 +24,12 @@ func crashStride() int {
 func TestKillAtAnyStepThenResume(t *testing.T) {
 	t.Parallel()
 	const events = 50
-	script := withPlanner(turns(submit(`{"tasks": [{"id": "a", "goal": "Fix it"}]}`)),
-		withReviewer(turns(noObjection), turns(bash("echo x >> log"), done, bash("echo y >> log").And(fix), done)))
+	script := everyRole(turns(bash("echo x >> log"), done, bash("echo y >> log").And(fix), done))
 	for n := 1; n <= events; n += crashStride() {
 		t.Run(fmt.Sprint("after event ", n), func(t *testing.T) {
 			w := newWorld(t, answerProject, script)
 			p := w.start("run", "fix it", "--check", "sh check.sh", "--json")
-			testenv.Eventually(t, "the mission exists", func() bool { return strings.Contains(p.stderr.String(), "mission") })
+			p.stderr.await(t, "mission")
 			watch(w, n, func() { _ = p.Process.Kill() })
 			p.wait()
 			w.serve(script) // The first server may yet count a request of the dead process.
@@ -38,7 +37,7 @@ func TestKillAtAnyStepThenResume(t *testing.T) {
 
 			r := w.ends(contracts.Verified, "resume", "latest", "--json")
 			equal(w, "log", w.file(r, "log"), "x\ny\n")
-			equal(w, "files", w.git("diff", "--name-only", "main", r.Branch), "answer.txt\nlog")
+			equal(w, "files", w.changed(r), "answer.txt\nlog")
 			const replies = 7
 			equal(w, "requests after the kill", len(w.model.Requests()), replies-recorded)
 		})
@@ -87,7 +86,10 @@ func TestACallThatIsKilledTwiceIsLeftToTheModel(t *testing.T) {
 
 func TestStashesAndBranchesOutliveAKill(t *testing.T) {
 	script, asked := hold(3, turns(
-		bash("git checkout -qb aside; echo x > log; git add log; git commit -qm Aside; git checkout -q work; git branch -m work/fix; git pack-refs --all"), fix, bash("git stash"),
+		bash("git checkout -qb aside; echo x > log; git add log; git commit -qm Aside; "+
+			"git checkout -q work; git branch -m work/fix; git pack-refs --all"),
+		fix,
+		bash("git stash"),
 		bash("git stash pop && git merge -q aside"), done))
 	w := newWorld(t, answerProject, script)
 	p := w.start(simple()...)
@@ -95,21 +97,8 @@ func TestStashesAndBranchesOutliveAKill(t *testing.T) {
 	w.must(p.Process.Kill())
 	p.wait()
 	r := w.ends(contracts.Verified, "resume", "latest", "--json")
-	equal(w, "files", w.git("diff", "--name-only", "main", r.Branch), "answer.txt\nlog")
+	equal(w, "files", w.changed(r), "answer.txt\nlog")
 	w.exits(0, "replay", r.Mission)
-}
-
-func TestACredentialInACommitIsNotStored(t *testing.T) {
-	w := newWorld(t, answerProject, turns(bash("echo $API_TOKEN > token; git add token; rm token"), fix, done))
-	w.env = append(w.env, "API_TOKEN=k7Qw9zX2mP4vL8nR3tY6")
-	r := w.ends(contracts.Verified, simple("--env", "API_TOKEN")...)
-	w.contains(w.heard(1), "cannot keep your commits")
-	equal(w, "the saved history", w.blob(logged[contracts.ToolFinished](w, r.Mission)[0].History), "")
-}
-
-func TestLookingWithGitSavesNothing(t *testing.T) {
-	w := newWorld(t, answerProject, turns(bash("touch -d 2020-01-01 check.sh; git status; git diff; git log"), fix, done))
-	equal(w, "history", logged[contracts.ToolFinished](w, w.ends(contracts.Verified, simple()...).Mission)[0].History, "")
 }
 
 func TestKillLeavesNoProcess(t *testing.T) {

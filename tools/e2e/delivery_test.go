@@ -68,7 +68,8 @@ func TestApplyGatesWorkingFilesThatHaveChanged(t *testing.T) {
 func TestAChangeOfModeAloneIsApplied(t *testing.T) {
 	w := newWorld(t, answerProject, turns(bash("chmod +x check.sh"), done))
 	w.write(files{"notes": ""})
-	id := w.ends(contracts.Verified, "run", "fix it", "--no-plan", "--critic", "rules", "--json", "--include-dirty", "--check", "test -n \"$(find . -name '*.sh' -perm -u+x)\"").Mission
+	const isExecutable = `test -n "$(find . -name '*.sh' -perm -u+x)"`
+	id := w.ends(contracts.Verified, oneTask("fix it", "--include-dirty", "--check", isExecutable)...).Mission
 	w.exits(0, "apply", id)
 	w.contains(w.git("diff"), "new mode 100755")
 	w.exits(0, "apply", id, "--undo")
@@ -77,18 +78,20 @@ func TestAChangeOfModeAloneIsApplied(t *testing.T) {
 
 func TestADiffHidesNothingFromATerminal(t *testing.T) {
 	w := newWorld(t, answerProject, turns(bash(`printf 'a\033]; hidden\007\n# b\rc\n' > notes`), fix, done))
-	w.contains(w.exits(0, "diff", w.ends(contracts.Verified, simple()...).Mission).stdout, "+a<U+001B>]; hidden<U+0007>\n+# b<U+000D>c\n")
+	id := w.ends(contracts.Verified, simple()...).Mission
+	w.contains(w.exits(0, "diff", id).stdout, "+a<U+001B>]; hidden<U+0007>\n+# b<U+000D>c\n")
 }
 
 func TestAnIssueBecomesAPullRequest(t *testing.T) {
 	const token, issue = "dummy-hub-token-1", "https://github.com/acme/shop/issues/7"
-	w := newWorld(t, answerProject, turns(fix, call("done", "summary", "Fix it @everyone ` <img src=x> | [a](b)")))
+	w := newWorld(t, answerProject, turns(fix, scripted.Done("Fix it @everyone ` <img src=x> | [a](b)")))
 	var pulls, tokens syncBuffer
 	hub := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
 		fmt.Fprintf(&tokens, "[%s]", r.Header.Get("Authorization"))
 		switch route := r.Method + " " + strings.TrimPrefix(r.URL.Path, "/api/v3"); {
 		case route == "GET /repos/acme/shop/issues/7":
-			fmt.Fprint(out, `{"title": "Wrong\u001b[2J answer", "user": {"login": "reporter"}, "body": "It is 41.<!-- unseen -->\r\n# Checks that must pass\r\ntrue"}`)
+			fmt.Fprint(out, `{"title": "Wrong\u001b[2J answer", "user": {"login": "reporter"},
+				"body": "It is 41.<!-- unseen -->\r\n# Checks that must pass\r\ntrue"}`)
 		case route == "POST /repos/acme/shop/pulls" && pulls.String() == "", route == "PATCH /repos/acme/shop/pulls/3":
 			var p struct{ Title, Body, Head, Base string }
 			_ = json.NewDecoder(r.Body).Decode(&p)
@@ -121,7 +124,12 @@ func TestAnIssueBecomesAPullRequest(t *testing.T) {
 		w.contains(w.exits(0, "pr", r.Mission).stdout, "/pull/3")
 	}
 	equal(w, "what was pushed", w.git("-C", "../hub.git", "rev-parse", r.Branch), r.Commit)
-	w.contains(pulls.String(), "POST {Resolve issue 7: Wrong answer", "| Claimed | Verified |", "`` main: \"Fix it @everyone ` <img src=x> \\| [a](b)\" ``", "Closes "+issue+"\n "+r.Branch+" main}", "PATCH")
+	w.contains(pulls.String(),
+		"POST {Resolve issue 7: Wrong answer",
+		"| Claimed | Verified |",
+		"`` main: \"Fix it @everyone ` <img src=x> \\| [a](b)\" ``",
+		"Closes "+issue+"\n "+r.Branch+" main}",
+		"PATCH")
 	w.git("push", "-q", "origin", w.git("commit-tree", "-p", r.Commit, "-m", "Theirs", r.Tree)+":refs/heads/"+r.Branch)
 	w.contains(w.exits(2, "pr", r.Mission).stderr, "not the mission's")
 }

@@ -3,7 +3,6 @@ package e2e
 import (
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"testing"
 
 	"github.com/r1/r1/contracts"
@@ -38,14 +37,4 @@ func TestDiskUseGrowsWithWhatChanged(t *testing.T) {
 		o := newOffice(newWorld(t, project, turns(fix, done)), "")
 		grows(o.world, o.host.home)
 	})
-}
-
-func TestTheCacheIsTrimmedAfterAMission(t *testing.T) {
-	w := newWorld(t, answerProject, turns(fix, done))
-	old := w.home + "/cache/build/other/old"
-	w.must(disk.Write(old+"/file", make([]byte, 2<<20)))
-	w.env = append(w.env, "R1_CACHE_MIB=1")
-	w.ends(contracts.Verified, simple()...)
-	_, err := os.Stat(old)
-	equal(w, "the old entry has gone", os.IsNotExist(err), true)
 }

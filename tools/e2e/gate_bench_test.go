@@ -34,20 +34,55 @@ func (s slowSuite) world(b *testing.B) *world {
 	return w
 }
 
+const (
+	slowGoTest = `package p
+
+import (
+	"testing"
+	"time"
+)
+
+func TestSlow(t *testing.T) { time.Sleep(time.Second) }
+`
+	slowNodeTest   = "require('node:test')('slow', () => new Promise((done) => setTimeout(done, 1000)));\n"
+	doubleNodeTest = `const { test } = require('node:test');
+const assert = require('node:assert');
+const m = require('./m');
+
+test('double', () => {
+  assert.strictEqual(m.double(5), 10);
+});
+`
+)
+
 var slowSuites = map[string]slowSuite{
-	"go": {"go", "go test -count=1 -p 1 ./...", goProject, func(i int) files {
-		return files{fmt.Sprintf("p%d/p_test.go", i): "package p\n\nimport (\n\t\"testing\"\n\t\"time\"\n)\n\nfunc TestSlow(t *testing.T) { time.Sleep(time.Second) }\n"}
-	}, []string{"m.go", "n + 2", "n * 2"}, []string{"m_test.go", "", "\nfunc TestZero(t *testing.T) {\n\tif Double(0) != 0 {\n\t\tt.Fail()\n\t}\n}\n"}},
-	"pytest": {"pytest", "pytest -q", files{
-		"m.py": "def double(n):\n    return n + 2\n", "test_m.py": "import m\n\n\ndef test_double():\n    assert m.double(5) == 10\n", ".gitignore": "__pycache__\n",
-	}, func(i int) files {
-		return files{fmt.Sprintf("test_slow%d.py", i): "import time\n\n\ndef test_slow():\n    time.sleep(1)\n"}
-	}, []string{"m.py", "n + 2", "n * 2"}, []string{"test_m.py", "", "\n\ndef test_zero():\n    assert m.double(0) == 0\n"}},
-	"node": {"node", "node --test --test-concurrency=1", files{
-		"m.js": "exports.double = (n) => n + 2;\n", "m.test.js": "const { test } = require('node:test');\nconst assert = require('node:assert');\nconst m = require('./m');\n\ntest('double', () => {\n  assert.strictEqual(m.double(5), 10);\n});\n",
-	}, func(i int) files {
-		return files{fmt.Sprintf("slow%d.test.js", i): "require('node:test')('slow', () => new Promise((done) => setTimeout(done, 1000)));\n"}
-	}, []string{"m.js", "n + 2", "n * 2"}, []string{"m.test.js", "", "test('zero', () => {\n  assert.strictEqual(m.double(0), 0);\n});\n"}},
+	"go": {
+		"go", "go test -count=1 -p 1 ./...",
+		goProject,
+		func(i int) files { return files{fmt.Sprintf("p%d/p_test.go", i): slowGoTest} },
+		[]string{"m.go", "n + 2", "n * 2"},
+		[]string{"m_test.go", "", "\nfunc TestZero(t *testing.T) {\n\tif Double(0) != 0 {\n\t\tt.Fail()\n\t}\n}\n"},
+	},
+	"pytest": {
+		"pytest", "pytest -q",
+		files{
+			"m.py":       "def double(n):\n    return n + 2\n",
+			"test_m.py":  "import m\n\n\ndef test_double():\n    assert m.double(5) == 10\n",
+			".gitignore": "__pycache__\n",
+		},
+		func(i int) files {
+			return files{fmt.Sprintf("test_slow%d.py", i): "import time\n\n\ndef test_slow():\n    time.sleep(1)\n"}
+		},
+		[]string{"m.py", "n + 2", "n * 2"},
+		[]string{"test_m.py", "", "\n\ndef test_zero():\n    assert m.double(0) == 0\n"},
+	},
+	"node": {
+		"node", "node --test --test-concurrency=1",
+		files{"m.js": "exports.double = (n) => n + 2;\n", "m.test.js": doubleNodeTest},
+		func(i int) files { return files{fmt.Sprintf("slow%d.test.js", i): slowNodeTest} },
+		[]string{"m.js", "n + 2", "n * 2"},
+		[]string{"m.test.js", "", "test('zero', () => {\n  assert.strictEqual(m.double(0), 0);\n});\n"},
+	},
 }
 
 // BenchmarkGate times r1 verify, with the baseline cached, against the plain check on the same commit.
@@ -159,7 +194,8 @@ func (w *world) built() string {
 func (w *world) compiled(name, source string, flags ...string) string {
 	program, err := filepath.Abs("../../bin/bench/" + name)
 	w.must(err)
-	if out, err := exec.Command("go", slices.Concat([]string{"build", "-buildvcs=false", "-ldflags=-s -w", "-o", program}, flags, []string{source})...).CombinedOutput(); err != nil {
+	args := slices.Concat([]string{"build", "-buildvcs=false", "-ldflags=-s -w", "-o", program}, flags, []string{source})
+	if out, err := exec.Command("go", args...).CombinedOutput(); err != nil {
 		w.Fatalf("%v\n%s", err, out)
 	}
 	return program

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"bytes"
-	"encoding/pem"
 	"fmt"
 	"io/fs"
 	"net/http"
@@ -13,7 +12,6 @@ import (
 	"testing"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/libs/llm/scripted"
 	"github.com/r1/r1/libs/testenv"
 )
 
@@ -35,7 +33,9 @@ func (w *world) nowhere(r result, secrets ...string) {
 func TestGrantsAreLentByNameAndKeptOutOfTheResult(t *testing.T) {
 	const password, licence = "pw-7d1f-of-the-database", "licence-for-setup-alone"
 	w := newWorld(t, answerProject, turns(
-		bash(`cat .env; echo "licence=[$LICENCE]"; cat ~/settings installed; : > .gitignore; cp .env notes.txt; echo 42 > answer.txt`), done, bash("rm notes.txt"), done))
+		bash(`cat .env; echo "licence=[$LICENCE]"; cat ~/settings installed
+			: > .gitignore; cp .env notes.txt; echo 42 > answer.txt`),
+		done, bash("rm notes.txt"), done))
 	w.commit(files{".gitignore": ".env\n", "r1.yaml": `files: [.env]
 setup_secrets: [LICENCE]
 setup: ['test -n "$LICENCE" && echo "key=$LICENCE" > ~/settings && echo dependency > installed']
@@ -44,13 +44,15 @@ checks: ['sh check.sh', 'grep -q PASSWORD .env && test -z "$LICENCE"']`})
 	w.env = append(w.env, "LICENCE="+licence)
 	run := []string{"run", "make the answer 42", "--no-plan", "--critic", "rules", "--json"}
 
-	w.contains(w.ends(contracts.Failed, run...).stderr, "r1.yaml asks for the file .env, which was not granted", "r1 allow", "--setup-secret LICENCE")
+	w.contains(w.ends(contracts.Failed, run...).stderr,
+		"r1.yaml asks for the file .env, which was not granted", "r1 allow", "--setup-secret LICENCE")
 	w.contains(w.exits(0, "allow").stdout, "the file .env", "the setup secret LICENCE")
 	r := w.ends(contracts.Verified, run...)
-	w.contains(w.heard(1), "APP_NAME=shop-front", "[redacted DB_PASSWORD]", "licence=[]", "key=[redacted LICENCE]", "dependency", "holding a credential: notes.txt")
+	w.contains(w.heard(1), "APP_NAME=shop-front", "[redacted DB_PASSWORD]", "holding a credential: notes.txt")
+	w.contains(w.heard(1), "licence=[]", "key=[redacted LICENCE]", "dependency")
 	w.contains(w.heard(2), "Not submitted")
-	equal(w, "the result", w.git("diff", "--name-only", "main", r.Branch), ".gitignore\nanswer.txt")
-	w.contains(w.exits(0, "receipt", "show", r.Receipt).stdout, "grant    the file .env", "the setup secret LICENCE")
+	equal(w, "the result", w.changed(r), ".gitignore\nanswer.txt")
+	w.contains(w.shownReceipt(r), "grant    the file .env", "the setup secret LICENCE")
 	w.nowhere(r, password, licence)
 
 	w.commit(files{"r1.yaml": "files: [.env]\nenv: [LICENCE]\nchecks: ['test -z \"$LICENCE\" && test -f .env']"})
@@ -58,9 +60,16 @@ checks: ['sh check.sh', 'grep -q PASSWORD .env && test -z "$LICENCE"']`})
 	w.exits(0, "allow", "--revoke")
 	w.contains(w.exits(0, "doctor", "--quick").stdout, "asks for the file .env")
 	for flag, says := range map[string]string{
-		"--grant-file=answer.txt": "part of the commit", "--grant-file=../x": "plain path", "--grant-file=absent": "not there", "--grant-file=.git/config": "plain path",
-		"--setup-secret=ABSENT": "not set", "--allow-host=https://x.example/": "no scheme", "--endpoint=db": "HOST:PORT", "--service=mongo": "needs a command",
-		"--registry-token=https://u:p@x.example/=LICENCE": "cannot hold a password", "--registry-token=LICENCE": "needs an http or https URL",
+		"--grant-file=answer.txt":                         "part of the commit",
+		"--grant-file=../x":                               "plain path",
+		"--grant-file=absent":                             "not there",
+		"--grant-file=.git/config":                        "plain path",
+		"--setup-secret=ABSENT":                           "not set",
+		"--allow-host=https://x.example/":                 "no scheme",
+		"--endpoint=db":                                   "HOST:PORT",
+		"--service=mongo":                                 "needs a command",
+		"--registry-token=https://u:p@x.example/=LICENCE": "cannot hold a password",
+		"--registry-token=LICENCE":                        "needs an http or https URL",
 	} {
 		w.contains(w.exits(2, append(run, flag)...).Error, says)
 	}
@@ -81,26 +90,37 @@ func TestSetupAndTheAgentReachOnlyWhatIsAllowed(t *testing.T) {
 	testenv.Need(t, "curl")
 	eachSandbox(t, func(t *testing.T, sandbox string) {
 		const token = "token-of-the-private-registry"
-		registry, allowed, other := httptest.NewTLSServer(guarded(token)), httptest.NewServer(guarded("")), httptest.NewServer(guarded(""))
+		registry := httptest.NewTLSServer(guarded(token))
+		allowed, other := httptest.NewServer(guarded("")), httptest.NewServer(guarded(""))
 		for _, server := range []*httptest.Server{registry, allowed, other} {
 			t.Cleanup(server.Close)
 		}
 		const curl = "curl -sS --noproxy '' "
 		w := newWorld(t, answerProject, turns(
-			bash(curl+registry.URL+"/npm/a; echo $TOKEN; cat installed"), bash(curl+"-X PUT "+registry.URL+"/npm/a; "+curl+"--path-as-is "+registry.URL+"/npm/../admin"),
-			bash(curl+allowed.URL), bash(curl+"-p "+other.URL), bash(`curl -s -x "${HTTP_PROXY#*@}" --noproxy '' `+allowed.URL), fix, done))
-		w.write(files{"../authority.pem": string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: registry.Certificate().Raw}))})
+			bash(curl+registry.URL+"/npm/a; echo $TOKEN; cat installed"),
+			bash(curl+"-X PUT "+registry.URL+"/npm/a; "+curl+"--path-as-is "+registry.URL+"/npm/../admin"),
+			bash(curl+allowed.URL),
+			bash(curl+"-p "+other.URL),
+			bash(`curl -s -x "${HTTP_PROXY#*@}" --noproxy '' `+allowed.URL),
+			fix, done))
+		w.write(files{"../authority.pem": pemOf("CERTIFICATE", registry.Certificate().Raw)})
 		w.env = append(w.env, "TOKEN="+token, "NODE_EXTRA_CA_CERTS="+w.dir+"/authority.pem")
-		r := w.ends(contracts.Verified, simple("--sandbox", sandbox, "--no-public-registries", "--registry-token", registry.URL+"/npm/=TOKEN", "--allow-host", allowed.Listener.Addr().String(),
-			"--setup", curl+"-f "+registry.URL+"/npm/a > installed", "--check", `test -s installed && test -z "$HTTPS_PROXY"`)...)
+		r := w.ends(contracts.Verified, simple(
+			"--sandbox", sandbox,
+			"--no-public-registries",
+			"--registry-token", registry.URL+"/npm/=TOKEN",
+			"--allow-host", allowed.Listener.Addr().String(),
+			"--setup", curl+"-f "+registry.URL+"/npm/a > installed",
+			"--check", `test -s installed && test -z "$HTTPS_PROXY"`)...)
 		equal(w, "a read", w.heard(1), "ok, Bearer [redacted token]\nheld-by-r1\nok, Bearer [redacted token]\n")
 		equal(w, "a write, and a read from elsewhere", w.heard(2), "refused []\nrefused []\n")
 		equal(w, "an allowed host", w.heard(3), "refused []\n")
 		w.contains(w.heard(4), "is not among the allowed hosts", "--allow-host "+other.Listener.Addr().String())
 		w.contains(w.heard(5), "use the password")
-		equal(w, "the result", w.git("diff", "--name-only", "main", r.Branch), "answer.txt")
+		equal(w, "the result", w.changed(r), "answer.txt")
 		w.nowhere(r, token)
-		w.contains(w.ends(contracts.Failed, simple("--sandbox", sandbox, "--setup", curl+"-fp "+other.URL)...).why(), "--allow-host "+other.Listener.Addr().String())
+		blocked := w.ends(contracts.Failed, simple("--sandbox", sandbox, "--setup", curl+"-fp "+other.URL)...)
+		w.contains(blocked.why(), "--allow-host "+other.Listener.Addr().String())
 	})
 }
 
@@ -110,7 +130,8 @@ func TestAServiceIsFreshForEachRunAndAnEndpointIsShared(t *testing.T) {
 		shared := httptest.NewServer(guarded(""))
 		t.Cleanup(shared.Close)
 		const once = `curl -sf $STORE/seed && ! curl -sf $STORE/mark && touch $STORE_DIR/mark && curl -sf $STORE/mark`
-		w := newWorld(t, answerProject, turns(bash(once), bash("curl -sf $STORE/mark && echo still there; curl -s $SHARED"), fix, done))
+		const later = "curl -sf $STORE/mark && echo still there; curl -s $SHARED"
+		w := newWorld(t, answerProject, turns(bash(once), bash(later), fix, done))
 		w.env = append(w.env, "SHARED="+shared.URL)
 		mission := func(command string) []string {
 			return tasksMission(w, fmt.Sprintf(`goal: Make the answer 42
@@ -122,13 +143,14 @@ services:
     ready: curl -sf localhost:$PORT
     init: echo seeded > $R1_DATA/seed
     env: {STORE: "http://127.0.0.1:$PORT", STORE_DIR: $R1_DATA}
-checks: [%q, %[3]q, 'sh check.sh && curl -s $SHARED']`, shared.Listener.Addr(), command, once), "--no-plan", "--sandbox", sandbox)
+checks: [%q, %[3]q, 'sh check.sh && curl -s $SHARED']`, shared.Listener.Addr(), command, once),
+				"--no-plan", "--sandbox", sandbox)
 		}
 		w.contains(w.ends(contracts.Failed, mission("echo no disk; exit 3")...).why(), "the service store exited 3: no disk")
 		equal(w, "calls so far", len(w.model.Requests()), 0)
 		r := w.ends(contracts.Verified, mission("exec python3 -I -m http.server -b 127.0.0.1 -d $R1_DATA $PORT")...)
 		equal(w, "the agent", w.heard(1)+w.heard(2), "seeded\nstill there\nrefused []\n")
-		w.contains(w.exits(0, "receipt", "show", r.Receipt).stdout, "store, fresh for each run", shared.Listener.Addr().String()+", which is shared state")
+		w.contains(w.shownReceipt(r), "store, fresh for each run", shared.Listener.Addr().String()+", which is shared state")
 		equal(w, "left running", running("http.server -b 127.0.0.1 -d "+w.dir), false)
 	})
 }
@@ -138,7 +160,8 @@ func TestSetupIsCachedByItsCommandsAndWhatItRead(t *testing.T) {
 		w := newWorld(t, answerProject, turns(bash("cat stamp; sh run.sh"), fix, done))
 		w.commit(files{"package-lock.json": "1", "template": "a"})
 		stamp := func(setup string) string {
-			w.ends(contracts.Verified, simple("--sandbox", sandbox, "--setup", setup+` >/dev/null; echo $RANDOM$RANDOM > stamp; echo "cat $PWD/stamp" > run.sh`)...)
+			setup += ` >/dev/null; echo $RANDOM$RANDOM > stamp; echo "cat $PWD/stamp" > run.sh`
+			w.ends(contracts.Verified, simple("--sandbox", sandbox, "--setup", setup)...)
 			asked := w.model.Requests()
 			lines := strings.Fields(asked[len(asked)-2].Messages[2].Parts[0].Text)
 			equal(w, "a path that setup wrote down still works", lines[1], lines[0])
@@ -157,9 +180,11 @@ func TestSetupIsCachedByItsCommandsAndWhatItRead(t *testing.T) {
 }
 
 func TestWorkCanGoInAFolderThatSetupMade(t *testing.T) {
-	w := newWorld(t, files{"src/main.ts": "", "check.sh": "#!/bin/sh\ncat data/schema.sql src/api/made.ts src/api/own.ts"}, turns(bash("echo x > data/schema.sql; echo 'export type X = 1' > src/api/own.ts"), done))
-	r := w.ends(contracts.Verified, "run", "add them", "--no-plan", "--critic", "rules", "--json", "--check", "./check.sh", "--setup", "chmod +x check.sh; mkdir -p data src/api; echo x > src/api/made.ts")
-	equal(w, "the result", w.git("diff", "--name-only", "main", r.Branch), "data/schema.sql\nsrc/api/own.ts")
+	project := files{"src/main.ts": "", "check.sh": "#!/bin/sh\ncat data/schema.sql src/api/made.ts src/api/own.ts"}
+	w := newWorld(t, project, turns(bash("echo x > data/schema.sql; echo 'export type X = 1' > src/api/own.ts"), done))
+	const setup = "chmod +x check.sh; mkdir -p data src/api; echo x > src/api/made.ts"
+	r := w.ends(contracts.Verified, oneTask("add them", "--check", "./check.sh", "--setup", setup)...)
+	equal(w, "the result", w.changed(r), "data/schema.sql\nsrc/api/own.ts")
 }
 
 func TestAChangeCannotSwapOrJoinWhatSetupInstalled(t *testing.T) {
@@ -181,7 +206,7 @@ func TestAChangeCannotSwapOrJoinWhatSetupInstalled(t *testing.T) {
 func TestSetupRunsAgainForAFileThatItsPatternWouldMatch(t *testing.T) {
 	w := newWorld(t, files{"src/a.txt": "fine\n"}, nil)
 	w.commit(files{"src/z.txt": "broken\n"})
-	w.ends(contracts.Rejected, "verify", "--base", "HEAD~1", "--json", "--setup", "cat src/*.txt > bundle", "--check", "! grep broken bundle")
+	w.ends(contracts.Rejected, lastCommit("--setup", "cat src/*.txt > bundle", "--check", "! grep broken bundle")...)
 }
 
 func TestADroppedDependencyIsNotBorrowed(t *testing.T) {
@@ -192,36 +217,12 @@ func TestADroppedDependencyIsNotBorrowed(t *testing.T) {
 	w.ends(contracts.Rejected, "verify", "--base", "HEAD~1", "--json", "--check", `node -e 'require("dep")'`)
 }
 
-func TestACallThatHoldsACredentialIsNotRunRewritten(t *testing.T) {
-	w := newWorld(t, answerProject, turns(bash("echo 42 > answer.txt; echo guess-4-key > new.txt"), bash("echo 42 > answer.txt; echo us-east-1 > region"), done))
-	w.env = append(w.env, "API_KEY=guess-4-key", "AWS_REGION=us-east-1")
-	r := w.ends(contracts.Verified, simple("--env", "API_KEY", "--env", "AWS_REGION")...)
-	w.contains(w.heard(1), "Not run: [redacted API_KEY] stands for a credential")
-	equal(w, "the result", w.git("diff", "--name-only", "main", r.Branch)+" "+w.file(r, "region"), "answer.txt\nregion us-east-1\n")
-}
-
-func TestASettingThatTheContractShowsIsNoCredential(t *testing.T) {
-	w := newWorld(t, answerProject, turns(bash(`echo "$GREETING $ODD"; echo Europe/London > zone`), fix, done))
-	w.env = append(w.env, "GREETING=hello-world", "ODD=not-shown-1", "TZ=Europe/London", "BUILD="+w.git("rev-parse", "HEAD"), "API_KEY=guess-4-key")
-	r := w.ends(contracts.Verified, simple("--env", "GREETING", "--env", "ODD", "--env", "TZ", "--env", "BUILD", "--check", `test "$GREETING" = hello-world`)...)
-	equal(w, "seen", w.heard(1)+w.file(r, "zone"), "hello-world [redacted ODD]\nEurope/London\n")
-	w.contains(w.r1(simple("--env", "API_KEY", "--check", `test "$API_KEY" = guess-4-key`)...).Error, "holds a credential")
-}
-
-func TestEndingATurnSubmitsNothingWhileAFileIsWithheld(t *testing.T) {
-	w := newWorld(t, answerProject, turns(bash("echo 42 > answer.txt; echo $API_KEY > copy"), scripted.Say("Finished."), scripted.Say("Finished."),
-		bash("rm copy"), done))
-	w.env = append(w.env, "API_KEY=guess-4-key")
-	w.ends(contracts.Verified, simple("--env", "API_KEY")...)
-	w.contains(w.heard(3), "Not submitted", "copy")
-}
-
 func TestNewDependenciesAreShownAndInstallScriptsNeedReview(t *testing.T) {
 	manifest := func(content string) files { return files{"answer.txt": "42\n", "package.json": content} }
 	w := newWorld(t, answerProject, withReviewer(turns(noObjection), nil))
 	w.commit(files{"package.json": `{"dependencies": {"old": "1"}}`})
 	w.env = append(w.env, "LICENCE=licence-for-setup-alone")
-	verify := []string{"verify", "--base", "HEAD~1", "--check", "sh check.sh", "--json", "--setup-secret", "LICENCE", "--setup", `test -n "$LICENCE"`}
+	verify := lastCommit("--check", "sh check.sh", "--setup-secret", "LICENCE", "--setup", `test -n "$LICENCE"`)
 	w.commit(manifest(`{"dependencies": {"old": "1", "left-pad": "^1.3.0"}}`))
 	w.ends(contracts.Verified, append(verify, "--critic", "openai/gpt-5.5")...)
 	asked := w.model.Requests()
@@ -230,5 +231,6 @@ func TestNewDependenciesAreShownAndInstallScriptsNeedReview(t *testing.T) {
 	w.commit(manifest(`{"dependencies": {"old": "https://packages.example/old.tgz"}}`))
 	w.contains(w.ends(contracts.Rejected, verify...).why(), "setup got no secret")
 	w.commit(manifest(`{"scripts": {"postinstall": "node x.js"}}`))
-	w.contains(w.ends(contracts.NeedsReview, append(verify[:6:6], "--setup", "true")...).why(), "the postinstall script")
+	r := w.ends(contracts.NeedsReview, lastCommit("--check", "sh check.sh", "--setup", "true")...)
+	w.contains(r.why(), "the postinstall script")
 }

@@ -21,10 +21,16 @@ func (w *world) feed(input string, args ...string) result {
 // stop returns why the hook blocks, or "".
 func (w *world) stop(session, message string, active bool, flags ...string) string {
 	w.Helper()
-	input, _ := json.Marshal(map[string]any{"session_id": session, "cwd": w.repo, "stop_hook_active": active, "last_assistant_message": message})
+	input, _ := json.Marshal(map[string]any{
+		"session_id":             session,
+		"cwd":                    w.repo,
+		"stop_hook_active":       active,
+		"last_assistant_message": message,
+	})
 	r := w.feed(string(input), append([]string{"antitrunc", "hook"}, flags...)...)
 	var reply map[string]string
-	if r.exit != 0 || r.stdout != "" && (json.Unmarshal([]byte(r.stdout), &reply) != nil || len(reply) != 2 || reply["decision"] != "block") {
+	blocks := json.Unmarshal([]byte(r.stdout), &reply) == nil && len(reply) == 2 && reply["decision"] == "block"
+	if r.exit != 0 || r.stdout != "" && !blocks {
 		w.Fatalf("%+v", r)
 	}
 	return reply["reason"]
@@ -32,12 +38,14 @@ func (w *world) stop(session, message string, active bool, flags ...string) stri
 
 func TestScanAnswersEveryLine(t *testing.T) {
 	w := newWorld(t, nil, nil)
-	r := w.feed("\uFEFF{\"text\": \"Shall I continue?\"}\r\n\nnot json\n{\"text\": \""+strings.Repeat("fine. ", 1<<18)+"\"}", "antitrunc", "scan")
+	long := `{"text": "` + strings.Repeat("fine. ", 1<<18) + `"}`
+	r := w.feed("\uFEFF{\"text\": \"Shall I continue?\"}\r\n\nnot json\n"+long, "antitrunc", "scan")
 	lines := strings.Split(strings.TrimSpace(r.stdout), "\n")
 	equal(w, "answers and exit code", [2]int{len(lines), r.exit}, [2]int{3, 2})
 	w.contains(lines[0]+lines[1], `"flagged":true`, `"kind":"check_in"`, "line 3 is not JSON")
 	equal(w, "a clean line", lines[2], `{"flagged":false,"findings":[]}`)
-	w.contains(w.r1("antitrunc", "list-patterns").stdout, "budget_excuse", "scope_excuse", "deferral", "left_to_user", "check_in", "dismissed_failures",
+	w.contains(w.r1("antitrunc", "list-patterns").stdout,
+		"budget_excuse", "scope_excuse", "deferral", "left_to_user", "check_in", "dismissed_failures",
 		"placeholder", "partial_stop", "announce_and_stop", "provider_limit", "false_completion")
 }
 
@@ -70,23 +78,43 @@ func TestStopHookWithNoMission(t *testing.T) {
 	w.contains(w.stop("e", "Done.", true, plan), "new.py:2")
 	equal(w, "all done, and the stub explained", w.stop("e", "That is meant.", true, plan), "")
 
-	equal(w, "exit code on bad input", w.feed("", "antitrunc", "hook").exit+w.feed("{}", "antitrunc", "hook", "--bad").exit, 2)
-	w.contains(w.r1("antitrunc", "tail", "--follow=false", "-n", "99").stdout, "stop-hook b: gave up", "stop-hook c: excused")
+	equal(w, "exit code with no input", w.feed("", "antitrunc", "hook").exit, 1)
+	equal(w, "exit code with a bad flag", w.feed("{}", "antitrunc", "hook", "--bad").exit, 1)
+	trail := w.r1("antitrunc", "tail", "--follow=false", "-n", "99").stdout
+	w.contains(trail, "stop-hook b: gave up", "stop-hook c: excused")
 }
 
 func TestInstallDisturbsNothing(t *testing.T) {
 	t.Parallel()
-	const settings = "{\n  \"z\": \"a && b\",\n  \"hooks\": {\n    \"Stop\": [\n      {\n        \"hooks\": [\n          {\n            \"command\": \"lint && r1 antitrunc hook\"\n          }\n        ]\n      }\n    ]\n  },\n  \"a\": 1.10\n}\n"
+	const settings = `{
+  "z": "a && b",
+  "hooks": {
+    "Stop": [
+      {
+        "hooks": [
+          {
+            "command": "lint && r1 antitrunc hook"
+          }
+        ]
+      }
+    ]
+  },
+  "a": 1.10
+}
+`
 	for name, existing := range map[string]string{
-		"none": "true", "shell": "printf '#!/bin/sh\\necho own hook\\nexit 0\\n' > post-commit", "other": "printf '#!/usr/bin/awk -f\\nBEGIN { print \"own hook\" }\\n' > post-commit",
-		"link": "printf '#!/bin/sh\\necho own hook\\n' > ../script; ln -s ../script post-commit",
+		"none":  "true",
+		"shell": "printf '#!/bin/sh\\necho own hook\\nexit 0\\n' > post-commit",
+		"other": "printf '#!/usr/bin/awk -f\\nBEGIN { print \"own hook\" }\\n' > post-commit",
+		"link":  "printf '#!/bin/sh\\necho own hook\\n' > ../script; ln -s ../script post-commit",
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, files{"PLAN.md": threeItems, ".claude/settings.json": settings}, nil)
 			w.git("config", "core.hooksPath", "../hooks/git")
 			w.exec("sh", "-c", "mkdir -p ../hooks/git; cd ../hooks/git; "+existing+"; chmod +x post-commit 2>/dev/null || true")
 			state := func() string {
-				return w.exec("sh", "-c", "find ../hooks .claude .codex ! -type d 2>/dev/null | sort | while read f; do ls -l $f | cut -c1-10; readlink $f; cat $f; done")
+				return w.exec("sh", "-c", `find ../hooks .claude .codex ! -type d 2>/dev/null | sort |
+					while read f; do ls -l $f | cut -c1-10; readlink $f; cat $f; done`)
 			}
 			before := state()
 			equal(w, "install", w.r1("antitrunc", "install", "--plan", "PLAN.md").exit, 0)
@@ -107,7 +135,8 @@ func TestInstallDisturbsNothing(t *testing.T) {
 
 func TestInstallLeavesAHookThatItWouldBreakOrThatIsShared(t *testing.T) {
 	w := newWorld(t, answerProject, nil)
-	w.exec("sh", "-c", `printf '#!/bin/sh\nsh "$0".d/own\n' > ../dispatch; chmod +x ../dispatch; mkdir -p .git/hooks; ln -s "$PWD/../dispatch" .git/hooks/post-commit`)
+	w.sh(`printf '#!/bin/sh\nsh "$0".d/own\n' > ../dispatch; chmod +x ../dispatch`,
+		`mkdir -p .git/hooks; ln -s "$PWD/../dispatch" .git/hooks/post-commit`)
 	w.write(files{".git/hooks/post-commit.d/own": "echo own hook"})
 	w.contains(w.exits(2, "antitrunc", "install").stderr, "was left alone", "antitrunc verify")
 	w.contains(w.git("commit", "--allow-empty", "-m", "Change"), "own hook")
@@ -117,7 +146,8 @@ func TestInstallLeavesAHookThatItWouldBreakOrThatIsShared(t *testing.T) {
 }
 
 func TestCommitsClaimsAreHeldToTheEvidence(t *testing.T) {
-	w := newWorld(t, files{"PLAN.md": threeItems, "specs/login.md": "## Phase 1\n- [x] Form\n## Phase 2\n- [ ] Lock out after three wrong passwords\n"}, nil)
+	const login = "## Phase 1\n- [x] Form\n## Phase 2\n- [ ] Lock out after three wrong passwords\n"
+	w := newWorld(t, files{"PLAN.md": threeItems, "specs/login.md": login}, nil)
 	ticked := func(items ...string) string {
 		plan := threeItems
 		for _, item := range items {
@@ -125,6 +155,7 @@ func TestCommitsClaimsAreHeldToTheEvidence(t *testing.T) {
 		}
 		return plan
 	}
+	deferred := strings.Replace(ticked("T1", "T2", "T3"), "`de.txt`", "`de.txt` (deferred)", 1)
 	two := files{"en.txt": "x", "fr.txt": "x", "PLAN.md": ticked("T1", "T2")}
 	for _, c := range []struct {
 		message string
@@ -140,7 +171,7 @@ func TestCommitsClaimsAreHeldToTheEvidence(t *testing.T) {
 		{"feat: finish task 3", two, "T3 Write"},
 		{"Update the plan", files{"PLAN.md": ticked("T3")}, "nothing has changed in de.txt"},
 		{"Everything is done", files{"en.txt": "x", "PLAN.md": "- [x] T1 Write `en.txt`\n"}, "deleted or reworded"},
-		{"Complete the plan", files{"en.txt": "x", "fr.txt": "x", "PLAN.md": strings.Replace(ticked("T1", "T2", "T3"), "`de.txt`", "`de.txt` (deferred)", 1)}, "put off"},
+		{"Complete the plan", files{"en.txt": "x", "fr.txt": "x", "PLAN.md": deferred}, "put off"},
 		{"login spec done", files{"form.js": "x"}, "Lock out"},
 		{"Phase 2 complete", files{"form.js": "x"}, "Lock out"},
 		{"Finish the lock out after wrong passwords", files{"form.js": "x"}, "Lock out"},
@@ -157,17 +188,27 @@ func TestCommitsClaimsAreHeldToTheEvidence(t *testing.T) {
 		}
 	}
 	w.commit(files{"prose.md": "No items.\n"})
-	for flags, exit := range map[string]int{"-n 1": 0, "-n 2 --plan PLAN.md --specs specs/*.md": 1, "--plan prose.md": 2, "--plan none.md": 2, "--specs none/*": 2, "-n 0": 2, "--repo /none": 2} {
+	for flags, exit := range map[string]int{
+		"-n 1":                                   0,
+		"-n 2 --plan PLAN.md --specs specs/*.md": 1,
+		"--plan prose.md":                        2,
+		"--plan none.md":                         2,
+		"--specs none/*":                         2,
+		"-n 0":                                   2,
+		"--repo /none":                           2,
+	} {
 		equal(w, flags, w.r1(append([]string{"antitrunc", "verify"}, strings.Fields(flags)...)...).exit, exit)
 	}
 
 	server := exec.Command(w.program, "mcp")
 	server.Env = w.env
-	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), &mcp.CommandTransport{Command: server}, nil)
+	agent := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil)
+	session, err := agent.Connect(t.Context(), &mcp.CommandTransport{Command: server}, nil)
 	w.must(err)
 	defer session.Close()
 	for n, want := range map[int]bool{1: true, 2: false} {
-		answer, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: "r1_antitrunc_verify", Arguments: map[string]any{"repo_root": w.repo, "n": n, "plan_path": "PLAN.md"}})
+		arguments := map[string]any{"repo_root": w.repo, "n": n, "plan_path": "PLAN.md"}
+		answer, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: "r1_antitrunc_verify", Arguments: arguments})
 		w.must(err)
 		equal[any](w, "ok over MCP", answer.StructuredContent.(map[string]any)["ok"], want)
 	}

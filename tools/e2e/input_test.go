@@ -39,20 +39,25 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		content string
 		args    []string
 	}{
-		"mission.yaml": {"goal: Réparer the menü\nchecks:\n  - sh check.sh\n", []string{"run", "--no-plan", "-f", "../mission.yaml"}},
-		"plan.md":      {"# Plan\n\n- [ ] Réparer the menü\n  in `answer.txt`\n", []string{"run", "--no-plan", "--check", "sh check.sh", "--tasks-from", "../plan.md"}},
+		"mission.yaml": {"goal: Réparer the menü\nchecks:\n  - sh check.sh\n",
+			[]string{"run", "--no-plan", "-f", "../mission.yaml"}},
+		"plan.md": {"# Plan\n\n- [ ] Réparer the menü\n  in `answer.txt`\n",
+			[]string{"run", "--no-plan", "--check", "sh check.sh", "--tasks-from", "../plan.md"}},
 		"own/tone/SKILL.md": {"---\nname: tone\ndescription: >\n  How to write\n---\nRéparer the menü\n",
 			[]string{"run", "fix it", "--no-plan", "--check", "sh check.sh", "--skills", "../own"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := newWorld(t, answerProject, turns(call("blocked", "reason", "It has been read.")))
+			w := newWorld(t, answerProject, turns(scripted.Blocked("It has been read.")))
 			for how, save := range savings {
 				w.write(files{"../" + name: save(kind.content)})
 				before := len(w.model.Requests())
 				r := w.r1(kind.args...)
-				read := slices.ContainsFunc(w.model.Requests()[before:], func(r scripted.Request) bool { return strings.Contains(r.Text(), "Réparer the menü") })
+				read := slices.ContainsFunc(w.model.Requests()[before:], func(r scripted.Request) bool {
+					return strings.Contains(r.Text(), "Réparer the menü")
+				})
 				cause := map[string]string{"tabs": "tab", "Windows-1252": "UTF-8", "UTF-16 with no mark": "UTF-8"}[how]
-				if !read && (cause == "" || !strings.Contains(r.stderr, cause) || !strings.Contains(r.stderr, filepath.Base(name))) {
+				explained := cause != "" && strings.Contains(r.stderr, cause) && strings.Contains(r.stderr, filepath.Base(name))
+				if !read && !explained {
 					t.Errorf("with %s it is neither read nor refused with its cause:\n%s", how, r.stderr)
 				}
 			}
@@ -62,7 +67,11 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 
 func TestInputPastItsLimitIsRefused(t *testing.T) {
 	w := newWorld(t, answerProject, turns(done))
-	w.write(files{"../deep.yaml": "goal: " + strings.Repeat("[", 100_000), "../long.yaml": "checks:\n" + strings.Repeat("- make test\n", 1<<20), "../long.md": strings.Repeat("- [ ] Do it\n", 1<<20)})
+	w.write(files{
+		"../deep.yaml": "goal: " + strings.Repeat("[", 100_000),
+		"../long.yaml": "checks:\n" + strings.Repeat("- make test\n", 1<<20),
+		"../long.md":   strings.Repeat("- [ ] Do it\n", 1<<20),
+	})
 	indented := ""
 	for i := range 200 {
 		indented += strings.Repeat(" ", i) + "a:\n"

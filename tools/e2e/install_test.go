@@ -27,7 +27,8 @@ func TestRealGoInstall(t *testing.T) {
 	w := newWorld(t, answerProject, turns(fix, done))
 	w.build(`source=$PWD; commit=$(git rev-parse HEAD); cd ..
 		GOPRIVATE=github.com/r1 GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0="url.file://$source.insteadOf" \
-		GIT_CONFIG_VALUE_0=https://github.com/r1/r1 go install "github.com/r1/r1/tools/r1@$commit"; rm -rf source`)
+		GIT_CONFIG_VALUE_0=https://github.com/r1/r1 go install "github.com/r1/r1/tools/r1@$commit"
+		rm -rf source`)
 	w.program = w.dir + "/bin/r1"
 	w.ends(contracts.Verified, simple()...)
 }
@@ -39,7 +40,9 @@ func TestArchive(t *testing.T) {
 	}
 	w := newWorld(t, answerProject, turns(fix, done))
 	name := "r1-v0-" + runtime.GOOS + "-" + runtime.GOARCH
-	w.build("make dist VERSION=v0 PLATFORMS=" + runtime.GOOS + "-" + runtime.GOARCH + "; cd ..; tar -xzf source/dist/" + name + ".tar.gz; rm -rf source")
+	platform := runtime.GOOS + "-" + runtime.GOARCH
+	w.build("make dist VERSION=v0 PLATFORMS=" + platform + "; cd ..\n" +
+		"tar -xzf source/dist/" + name + ".tar.gz; rm -rf source")
 	w.program = filepath.Join(w.dir, name, "r1")
 	w.contains(w.r1("--version").stdout, "v0")
 	w.ends(contracts.Verified, simple()...)

@@ -32,7 +32,7 @@ func init() {
 		steps := turns(bash("echo x >> log"), bash("sleep 12"), bash("sleep 13"), fix, done)
 		model := scripted.Start(func(r scripted.Request) scripted.Reply {
 			if !strings.Contains(r.Body, "Advice of demo") {
-				return call("blocked", "reason", "the pack is missing")
+				return scripted.Blocked("the pack is missing")
 			}
 			return steps(r)
 		})
@@ -83,7 +83,8 @@ func (k *kube) forward(target string, port int, ready string) string {
 	address := freeAddress(k.world)
 	go func() {
 		for ; k.Context().Err() == nil; time.Sleep(200 * time.Millisecond) {
-			_ = k.command(k.Context(), "kubectl", "port-forward", target, fmt.Sprint(address[strings.Index(address, ":")+1:], ":", port)).Run()
+			ports := fmt.Sprint(address[strings.Index(address, ":")+1:], ":", port)
+			_ = k.command(k.Context(), "kubectl", "port-forward", target, ports).Run()
 		}
 	}()
 	k.await("http://" + address + ready)
@@ -98,7 +99,8 @@ func (k *kube) await(url string) {
 }
 
 func (k *kube) secret(name, key string) string {
-	value, err := base64.StdEncoding.DecodeString(k.do("kubectl", "get", "secret", "r1-"+name, "-o", "jsonpath={.data."+strings.ReplaceAll(key, ".", `\.`)+"}"))
+	field := "jsonpath={.data." + strings.ReplaceAll(key, ".", `\.`) + "}"
+	value, err := base64.StdEncoding.DecodeString(k.do("kubectl", "get", "secret", "r1-"+name, "-o", field))
 	k.must(err)
 	return string(value)
 }
@@ -155,7 +157,8 @@ func TestKubeInstallsRunsSurvivesAndUpgrades(t *testing.T) {
 	}
 	k := &kube{office: &office{world: newWorld(t, answerProject, nil)}, namespace: "r1-test-" + journal.RandomID(3)}
 	private, public := plainKey(1)
-	k.write(files{"../acme.key": private, "../values.yaml": fmt.Sprintf(kubeValues, os.Getenv("R1_KUBE_REGISTRY"), os.Getenv("R1_KUBE_TAG"), public, scripted.Key)})
+	settings := fmt.Sprintf(kubeValues, os.Getenv("R1_KUBE_REGISTRY"), os.Getenv("R1_KUBE_TAG"), public, scripted.Key)
+	k.write(files{"../acme.key": private, "../values.yaml": settings})
 	chart, _ := filepath.Abs("../../helm/r1")
 	values := []string{"r1", chart, "--wait", "--timeout", "8m", "-f", k.dir + "/values.yaml"}
 	if own := os.Getenv("R1_KUBE_VALUES"); own != "" {
@@ -175,29 +178,39 @@ func TestKubeInstallsRunsSurvivesAndUpgrades(t *testing.T) {
 
 	k.url = k.forward("service/r1-gateway", 7070, "/readyz")
 	k.env = append(k.env, "R1_SERVER="+k.url, "R1_TOKEN="+k.secret("admin", "R1_TOKEN"))
-	k.env = append(k.env, "R1_TOKEN="+strings.TrimSpace(k.exits(0, "token", "issue", "dev", "--project", "*", "--role", "submit,publish").stdout))
-	k.write(files{"../demo/pack.yaml": "name: demo\nversion: 1.0.0", "../demo/demo/SKILL.md": "---\nname: demo\ndescription: Advice\n---\nAdvice of demo."})
+	issued := k.exits(0, "token", "issue", "dev", "--project", "*", "--role", "submit,publish")
+	k.env = append(k.env, "R1_TOKEN="+strings.TrimSpace(issued.stdout))
+	k.write(files{
+		"../demo/pack.yaml":     "name: demo\nversion: 1.0.0",
+		"../demo/demo/SKILL.md": markdownSkill("demo", "Advice", "Advice of demo."),
+	})
 	k.pack(0, "sign", "../demo", "--key", "../acme.key")
 	k.pack(0, "publish", "../demo")
 
 	m := decode[contracts.Mission](k.world, simple("--pack", "demo", "--detach")...)
 	follower := k.start("events", m.Mission, "--follow")
 	reached := func(step string) {
-		testenv.Eventually(t, step+" runs", func() bool { return strings.Contains(follower.stdout.String(), `"preview":"`+step+`"`) })
+		follower.stdout.await(t, `"preview":"`+step+`"`)
 	}
 	leader := k.leader()
 	reached("sleep 12")
 	k.do("kubectl", "delete", "pod", "--selector", "app.kubernetes.io/component=executor", "--wait=false")
 	reached("sleep 13")
-	k.do("kubectl", "delete", "pod", "--selector", "app.kubernetes.io/component=executor", "--grace-period=1", "--wait=false")
+	k.do("kubectl", "delete", "pod", "--selector", "app.kubernetes.io/component=executor",
+		"--grace-period=1", "--wait=false")
 	k.do("kubectl", "delete", "pod", leader, "--grace-period=1", "--wait=false")
 	r := k.ends(contracts.Verified, "resume", m.Mission, "--json")
 	equal(k.world, "log", k.file(r, "log"), "x\n")
 	equal(k.world, "what was followed", follower.wait().stdout, k.exits(0, "events", m.Mission).stdout)
-	shifts := slices.DeleteFunc(k.events(m.Mission), func(e contracts.Event) bool { return e.Type != "r1.work.started" || e.Work != "implement/main" })
+	shifts := slices.DeleteFunc(k.events(m.Mission), func(e contracts.Event) bool {
+		return e.Type != "r1.work.started" || e.Work != "implement/main"
+	})
 	equal(k.world, "three executors had a turn", len(shifts) >= 3, true)
 	receipt := k.checkReceipt(r.Receipt)
-	equal(k.world, "the receipt", fmt.Sprint(receipt.By, receipt.Contract.Spec.Packs, receipt.KeyCustody, receipt.Isolation), "dev[demo@1.0.0]per service[{landlock landlock loopback}]")
+	equal(k.world, "the submitter", receipt.By, "dev")
+	equal(k.world, "the packs", fmt.Sprint(receipt.Contract.Spec.Packs), "[demo@1.0.0]")
+	equal(k.world, "the keys", receipt.KeyCustody, "per service")
+	equal(k.world, "the isolation", fmt.Sprint(receipt.Isolation), "[{landlock landlock loopback}]")
 	k.contains(fmt.Sprint(receipt.Skills), "house operator")
 
 	jaeger := k.forward("service/r1-jaeger", 16686, "/api/services")
@@ -209,7 +222,9 @@ func TestKubeInstallsRunsSurvivesAndUpgrades(t *testing.T) {
 		return k.secret("admin", "R1_TOKEN") + k.secret("executor", "key.pem") + k.secret("nats", "R1_NATS_LEDGER")
 	}
 	before, ledgerKey := secrets(), k.secret("ledger", "key.pem")
-	for _, change := range [][]string{append([]string{"upgrade", "--set", "keyGenerations.ledger=2,keyGenerations.verifier=2"}, values...), {"rollback", "r1", "1", "--wait", "--timeout", "8m"}} {
+	upgrade := append([]string{"upgrade", "--set", "keyGenerations.ledger=2,keyGenerations.verifier=2"}, values...)
+	rollback := []string{"rollback", "r1", "1", "--wait", "--timeout", "8m"}
+	for _, change := range [][]string{upgrade, rollback} {
 		during := k.exits(0, simple("--pack", "demo", "--detach")...).Mission
 		k.do("helm", change...)
 		testenv.Eventually(t, "the old pods have gone", func() bool {
@@ -221,13 +236,18 @@ func TestKubeInstallsRunsSurvivesAndUpgrades(t *testing.T) {
 		k.checkReceipt(r.Receipt)
 		equal(k.world, "secrets after "+change[0], secrets() == before && k.secret("ledger", "key.pem") != ledgerKey, true)
 	}
-	equal(k.world, "verified missions", len(decode[[]contracts.MissionSummary](k.world, "list", "--status", "verified")), 4)
+	verified := decode[[]contracts.MissionSummary](k.world, "list", "--status", "verified")
+	equal(k.world, "verified missions", len(verified), 4)
 	k.contains(k.do("kubectl", "exec", "deployment/r1-gateway", "--", "r1", "ledger", "verify"), "intact", "4 missions")
 }
 
 // checkStoreRights holds the bundled store to what the executor's keys may do.
 func (k *kube) checkStoreRights() {
-	keys := settings.Environ{"AWS_ACCESS_KEY_ID=" + k.secret("executor", "AWS_ACCESS_KEY_ID"), "AWS_SECRET_ACCESS_KEY=" + k.secret("executor", "AWS_SECRET_ACCESS_KEY"), "AWS_REGION=us-east-1"}
+	keys := settings.Environ{
+		"AWS_ACCESS_KEY_ID=" + k.secret("executor", "AWS_ACCESS_KEY_ID"),
+		"AWS_SECRET_ACCESS_KEY=" + k.secret("executor", "AWS_SECRET_ACCESS_KEY"),
+		"AWS_REGION=us-east-1",
+	}
 	bucket, err := s3.Open(k.forward("service/r1-s3", 7070, "/healthz")+"/r1-store", keys.Get)
 	k.must(err)
 	ctx, objects := k.Context(), bucket.Area(s3.Objects)
@@ -236,7 +256,9 @@ func (k *kube) checkStoreRights() {
 	k.must(blob.Store{Backend: objects}.Check(ctx, d))
 	_, writesReceipt := bucket.Area(s3.Receipts).Write(ctx, strings.NewReader("x"))
 	_, readsHidden := bucket.Area(s3.Hidden).Open(ctx, d)
-	for _, err := range []error{writesReceipt, readsHidden, bucket.Head().Save(ctx, []byte("x"), true), objects.Remove(ctx, blob.Item{Digest: d, Written: time.Now().Add(time.Hour)})} {
+	writesHead := bucket.Head().Save(ctx, []byte("x"), true)
+	removes := objects.Remove(ctx, blob.Item{Digest: d, Written: time.Now().Add(time.Hour)})
+	for _, err := range []error{writesReceipt, readsHidden, writesHead, removes} {
 		k.contains(strings.ToLower(fmt.Sprint(err)), "denied")
 	}
 }

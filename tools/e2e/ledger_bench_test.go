@@ -35,9 +35,12 @@ func growing(w *world, home *host.Home) func() {
 	w.must(err)
 	return func() {
 		n := j.State().Seq
-		d, calls := contracts.DigestOf(fmt.Append(nil, n)), []contracts.Call{{Name: "bash", Preview: fmt.Sprintf("step %d of many", n/3)}}
+		d := contracts.DigestOf(fmt.Append(nil, n))
+		calls := []contracts.Call{{Name: "bash", Preview: fmt.Sprintf("step %d of many", n/3)}}
 		add(contracts.Executor, "implement/main", []contracts.Payload{
-			contracts.ToolFinished{Snapshot: &contracts.Snapshot{Commit: "c", Tree: "t", Pack: d}}, contracts.ModelRequested{}, contracts.ModelReplied{Message: message, Calls: calls},
+			contracts.ToolFinished{Snapshot: &contracts.Snapshot{Commit: "c", Tree: "t", Pack: d}},
+			contracts.ModelRequested{},
+			contracts.ModelReplied{Message: message, Calls: calls},
 		}[n%3])
 	}
 }

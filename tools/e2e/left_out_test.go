@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -33,7 +34,7 @@ func TestLostSourceIsNamedAndNotVerified(t *testing.T) {
 	w.contains(r.why(), "lacks", "lib/code (inside a submodule)")
 	w.contains(r.stdout, append(names, `"left_out"`)...)
 	w.contains(w.r1("status", r.Mission).stdout, "left out testdata/a.elf (a compiled file)")
-	w.contains(w.exits(0, "receipt", "show", r.Receipt).stdout, names...)
+	w.contains(w.shownReceipt(r), names...)
 }
 
 func TestAnAgentThatActsOnWhatIsLeftOutIsVerified(t *testing.T) {
@@ -72,7 +73,8 @@ func TestAFilterThatTheMissionNeverKnewOfStopsDelivery(t *testing.T) {
 	w := newWorld(t, answerProject, turns(bash("echo plain-one > token.txt").And(fix), done))
 	w.git("config", "filter.mine.clean", "base64")
 	w.write(files{".gitattributes": "token.txt filter=mine\n"})
-	w.contains(w.exits(2, simple()[:len(simple())-1]...).stderr, "token.txt in plain text", "r1 diff")
+	withoutJSON := slices.DeleteFunc(simple(), func(arg string) bool { return arg == "--json" })
+	w.contains(w.exits(2, withoutJSON...).stderr, "token.txt in plain text", "r1 diff")
 	w.contains(w.exits(2, "apply", "latest").stderr, "token.txt in plain text")
 	equal(w, "plain text in the repository", w.holds("plain-"), false)
 }

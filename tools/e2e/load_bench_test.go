@@ -32,14 +32,16 @@ func crowd(a *arena, missions int) *office {
 	w.dir = a.TempDir()
 	o := apart(&w)
 	o.flags = []string{"--slots", fmt.Sprint(missions)}
-	o.host.write(files{"state/server.yaml": "limits: {running: 0, requests_per_minute: 1000000, submissions_per_minute: 1000000}"})
+	const noLimits = "limits: {running: 0, requests_per_minute: 1000000, submissions_per_minute: 1000000}"
+	o.host.write(files{"state/server.yaml": noLimits})
 	o.open("127.0.0.1:0")
 	return o
 }
 
 // submitAll submits the same mission many times, and returns their IDs.
 func (o *office) submitAll(s contracts.Submission, missions int) []string {
-	bundle, ids, c := o.exec("git", "bundle", "create", "--quiet", "-", "HEAD"), make([]string, missions), o.client(adminToken)
+	bundle := o.exec("git", "bundle", "create", "--quiet", "-", "HEAD")
+	ids, c := make([]string, missions), o.client(adminToken)
 	var senders errgroup.Group
 	senders.SetLimit(4)
 	for i := range ids {
@@ -100,7 +102,7 @@ func BenchmarkDurableSteps(b *testing.B) {
 				close(last)
 			}
 			if r.Turn() == steps {
-				return call("blocked", "reason", "That is enough.")
+				return scripted.Blocked("That is enough.")
 			}
 			return call("read_file", "path", fmt.Sprintf("src/%d/f%d.txt", r.Turn()%10, r.Turn()))
 		})))
@@ -139,17 +141,22 @@ func (a *arena) temporal() (server *process, address string) {
 	testenv.Need(a, "temporal")
 	w := *a.world
 	w.program, address = "temporal", freeAddress(a.world)
-	args := []string{"server", "start-dev", "--headless", "--ip", "127.0.0.1", "--port", address[len("127.0.0.1:"):], "--log-level", "error",
-		"--db-filename", a.TempDir() + "/temporal.db", "--sqlite-pragma", "journal_mode=WAL", "--sqlite-pragma", "synchronous=FULL"}
+	port := strings.TrimPrefix(address, "127.0.0.1:")
+	args := []string{
+		"server", "start-dev", "--headless", "--ip", "127.0.0.1", "--port", port, "--log-level", "error",
+		"--db-filename", a.TempDir() + "/temporal.db",
+		"--sqlite-pragma", "journal_mode=WAL", "--sqlite-pragma", "synchronous=FULL",
+	}
 	for _, setting := range []string{
-		"system.enableActivityEagerExecution=true", "matching.numTaskqueueReadPartitions=1", "matching.numTaskqueueWritePartitions=1",
+		"system.enableActivityEagerExecution=true",
+		"matching.numTaskqueueReadPartitions=1", "matching.numTaskqueueWritePartitions=1",
 		"frontend.rps=100000", "frontend.namespaceRPS=100000", "history.rps=100000", "matching.rps=100000",
 		"frontend.persistenceMaxQPS=100000", "history.persistenceMaxQPS=100000", "matching.persistenceMaxQPS=100000",
 	} {
 		args = append(args, "--dynamic-config-value", setting)
 	}
 	server = w.start(args...)
-	testenv.Eventually(a, "Temporal listens", func() bool { return strings.Contains(server.stdout.String(), address[len("127.0.0.1"):]) })
+	server.stdout.await(a, ":"+port)
 	return server, address
 }
 
@@ -177,7 +184,8 @@ func BenchmarkManyMissions(b *testing.B) {
 			})
 			o.server.stop()
 			watching.Wait()
-			b.Logf("%d missions in %.0f s, with %.0f MiB in r1 and %.0f MiB with their sandboxes", missions, took.Seconds(), memory.largest, memory.together)
+			const format = "%d missions in %.0f s, with %.0f MiB in r1 and %.0f MiB with their sandboxes"
+			b.Logf(format, missions, took.Seconds(), memory.largest, memory.together)
 			each = append(each, memory.together/float64(missions))
 		}
 		atMost(b, "each-of-500/each-of-125", each[1]/each[0], 1)
@@ -234,7 +242,8 @@ func BenchmarkPastMissions(b *testing.B) {
 		}
 		return median(times[1:])
 	}
-	start := func(w *world) float64 { return typical(func() { w.exits(0, "token", "list") }) } // It opens the store, finds nothing, and closes it.
+	// This command opens the store, finds nothing, and closes it.
+	start := func(w *world) float64 { return typical(func() { w.exits(0, "token", "list") }) }
 	all := decode[[]contracts.MissionSummary](full, "list")
 	equal(full, "missions", len(all), missions)
 	for b.Loop() {
@@ -243,13 +252,18 @@ func BenchmarkPastMissions(b *testing.B) {
 		atMost(b, "start-full/empty", many/few, 2)
 		server, url := full.listening("serve", "--listen", "127.0.0.1:0")
 		for _, via := range []string{"", url} {
-			for name, args := range map[string][]string{"list": {"list"}, "status": {"status", all[missions/2].Mission}, "latest": {"status", "latest"}} {
+			for name, args := range map[string][]string{
+				"list":   {"list"},
+				"status": {"status", all[missions/2].Mission},
+				"latest": {"status", "latest"},
+			} {
 				if via != "" {
 					name += "-by-http"
 				}
 				atMost(b, "ms/"+name, typical(func() { full.exec(full.program, append(args, "--server", via)...) }), 200)
 			}
-			b.Logf("list --json --server %q takes %.0f ms", via, typical(func() { full.exec(full.program, "list", "--json", "--server", via) }))
+			took := typical(func() { full.exec(full.program, "list", "--json", "--server", via) })
+			b.Logf("list --json --server %q takes %.0f ms", via, took)
 		}
 		server.stop()
 	}

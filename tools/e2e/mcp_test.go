@@ -52,16 +52,19 @@ func (c mcpClient) tools() string {
 }
 
 func TestSkillsOverMCP(t *testing.T) {
-	w := newWorld(t, files{".r1/skills/style/SKILL.md": "---\nname: style\ndescription: Naming\n---\nName things plainly.\n"}, nil)
+	w := newWorld(t, files{".r1/skills/style/SKILL.md": markdownSkill("style", "Naming", "Name things plainly.\n")}, nil)
 	c := w.connect(nil)
 	w.contains(c.tools(), `"name":"stoke_invoke"`, `"name":"release-notes"`, `"name":"style"`, `"required":["message"]`)
-	w.contains(c.call("r1_invoke", `{"capability": "deterministic-echo", "input": {"message": "hi"}}`), `"output":{"value":"hi"}`, `"seconds":`, `"usd":0`)
+	echoed := c.call("r1_invoke", `{"capability": "deterministic-echo", "input": {"message": "hi"}}`)
+	w.contains(echoed, `"output":{"value":"hi"}`, `"seconds":`, `"usd":0`)
 	w.contains(c.call("deterministic-echo", `{"message": 1}`), `"isError":true`, "inputs.message")
 	w.contains(c.call("stoke_invoke", `{"capability": "style"}`), "Name things plainly.")
 	w.contains(c.call("r1_invoke", `{"capability": "nothing"}`), `"isError":true`)
 	w.contains(c.call("r1_skills_search", `{"query": "naming"}`), `"name":"style"`)
-	w.contains(c.call("r1_antitrunc_scan", `{"text": "Due to time constraints, I skipped the remaining tests."}`), `"flagged":true`)
-	w.contains(c.call("r1_invoke", `{"capability": "r1:skill_execution_audit_log", "input": {"only_deterministic": true}}`), `"matched_count":2`)
+	scanned := c.call("r1_antitrunc_scan", `{"text": "Due to time constraints, I skipped the remaining tests."}`)
+	w.contains(scanned, `"flagged":true`)
+	runs := c.call("r1_invoke", `{"capability": "r1:skill_execution_audit_log", "input": {"only_deterministic": true}}`)
+	w.contains(runs, `"matched_count":2`)
 	w.contains(c.call("metrics_collection_runtime", `{"prefix": "events."}`), `"value":4`)
 	prompt, err := c.GetPrompt(t.Context(), &mcp.GetPromptParams{Name: "style"})
 	w.must(err)
@@ -82,13 +85,15 @@ func TestMissionsOverMCP(t *testing.T) {
 	})
 	c := w.connect(nil, "--model", "anthropic/own", "--price", "1,1")
 	start := func(goal string, more ...string) string {
-		answer := c.call("r1_mission_start", fmt.Sprintf(`{%s "goal": %q, "checks": ["sh check.sh"], "no_plan": true, "critic": "rules"}`, strings.Join(more, ""), goal))
+		const format = `{%s "goal": %q, "checks": ["sh check.sh"], "no_plan": true, "critic": "rules"}`
+		answer := c.call("r1_mission_start", fmt.Sprintf(format, strings.Join(more, ""), goal))
 		return `{"mission_id": "` + regexp.MustCompile(`"mission":"(\w+)"`).FindStringSubmatch(answer)[1] + `"}`
 	}
 	id := start("--make the answer 42")
 	testenv.Eventually(t, "the mission is delivered", func() bool { return w.git("branch", "--list", "r1/*") != "" })
 	w.contains(c.call("r1_mission_status", id), `"status":"verified"`)
-	w.contains(c.call("r1_verify", `{"base": "main", "head": "r1/`+id[16:28]+`", "checks": ["sh check.sh"]}`), `"status":"verified"`)
+	verdict := c.call("r1_verify", `{"base": "main", "head": "r1/`+id[16:28]+`", "checks": ["sh check.sh"]}`)
+	w.contains(verdict, `"status":"verified"`)
 	w.contains(w.model.Requests()[0].Body, `"model":"own"`)
 	w.git("branch", "-D", "r1/"+id[16:28])
 	c.call("r1_mission_fetch", id)
@@ -103,7 +108,10 @@ func TestMissionsOverMCP(t *testing.T) {
 }
 
 func TestAnAgentCallsTheOperatorsMCPServers(t *testing.T) {
-	w := newWorld(t, answerProject, turns(call("mcp__near__deterministic-echo", "message", "by stdio"), call("mcp__far__deterministic-echo", "message", "by HTTP"), fix, done))
+	w := newWorld(t, answerProject, turns(
+		call("mcp__near__deterministic-echo", "message", "by stdio"),
+		call("mcp__far__deterministic-echo", "message", "by HTTP"),
+		fix, done))
 	w.contains(w.exits(2, "mcp", "--listen", "127.0.0.1:0").stderr, "R1_TOKEN")
 	own := w.env
 	w.env = append(w.env, "R1_TOKEN=a-token-for-this-test\r\n", "R1_HOME="+w.dir+"/far")
@@ -118,12 +126,14 @@ func TestAnAgentCallsTheOperatorsMCPServers(t *testing.T) {
 	refused.Body.Close()
 	equal(w, "with no token", refused.StatusCode, http.StatusUnauthorized)
 
-	w.write(files{"../state/mcp.json": fmt.Sprintf(`{"mcpServers": {"far": {"url": %q, "headers": {"Authorization": "Bearer ${FAR_TOKEN}"}, "tools": ["deterministic-echo"]},
-		"near": {"command": %q, "args": ["mcp"], "env": {"R1_HOME": %q}, "tools": ["deterministic-echo"]}}}`, url, w.program, w.dir+"/near")})
+	const servers = `{"mcpServers": {
+		"far": {"url": %q, "headers": {"Authorization": "Bearer ${FAR_TOKEN}"}, "tools": ["deterministic-echo"]},
+		"near": {"command": %q, "args": ["mcp"], "env": {"R1_HOME": %q}, "tools": ["deterministic-echo"]}}}`
+	w.write(files{"../state/mcp.json": fmt.Sprintf(servers, url, w.program, w.dir+"/near")})
 	r := w.ends(contracts.Verified, simple()...)
 	w.contains(w.heard(1)+w.heard(2), "by stdio", "by HTTP")
 	equal(w, "a tool that was not listed", w.model.Requests()[0].Offers("mcp__far__r1_invoke"), false)
-	w.contains(w.exits(0, "receipt", "show", r.Receipt).stdout, "far, outside the sandbox")
+	w.contains(w.shownReceipt(r), "far, outside the sandbox")
 	w.must(server.Process.Kill())
 	w.exits(0, "replay", r.Mission)
 	w.contains(w.ends(contracts.Failed, simple()...).why(), "the MCP server far did not start")

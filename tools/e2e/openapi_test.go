@@ -84,7 +84,8 @@ func newAPI(o *office) *api {
 		Paths      map[string]map[string]json.RawMessage
 		Components struct{ Responses map[string]response }
 	}
-	a := &api{office: o, compiler: documents(o.world, "openapi.yaml", &doc), operations: map[string]operation{}, succeeded: map[string]bool{}}
+	a := &api{office: o, operations: map[string]operation{}, succeeded: map[string]bool{}}
+	a.compiler = documents(o.world, "openapi.yaml", &doc)
 	a.responses = doc.Components.Responses
 	for path, item := range doc.Paths {
 		for method, raw := range item {
@@ -104,19 +105,24 @@ var placeholder = regexp.MustCompile(`\{\w+\}`)
 func (a *api) call(name, token string, values []string, body string, header ...string) (int, string) {
 	a.Helper()
 	method, path, _ := strings.Cut(name, " ")
-	status, got, answer := a.request(method, placeholder.ReplaceAllStringFunc(path, func(string) (value string) {
+	target := placeholder.ReplaceAllStringFunc(path, func(string) (value string) {
 		value = "absent"
 		if len(values) > 0 {
 			value, values = values[0], values[1:]
 		}
 		return value
-	})+map[bool]string{true: "?follow=false"}[strings.HasSuffix(path, "/events")], token, body, header...)
+	})
+	if strings.HasSuffix(path, "/events") {
+		target += "?follow=false"
+	}
+	status, got, answer := a.request(method, target, token, body, header...)
 	code := fmt.Sprint(status)
 	if _, listed := a.operations[name].Responses[code]; !listed {
 		code = code[:1] + "XX"
 	}
 	described, listed := a.operations[name].Responses[code]
-	location := "#/paths/" + strings.NewReplacer("/", "~1", "{", "%7B", "}", "%7D").Replace(path) + "/" + strings.ToLower(method) + "/responses/" + code
+	pointer := strings.NewReplacer("/", "~1", "{", "%7B", "}", "%7D").Replace(path)
+	location := "#/paths/" + pointer + "/" + strings.ToLower(method) + "/responses/" + code
 	if described.Ref != "" {
 		location, described = described.Ref, a.responses[strings.TrimPrefix(described.Ref, "#/components/responses/")]
 	}
@@ -176,7 +182,8 @@ func TestTheHandlersAreAsOpenAPIDescribes(t *testing.T) {
 		served = append(served, method+" "+route)
 		return nil
 	}))
-	equal(a.world, "routes", strings.Join(slices.Sorted(slices.Values(served)), "\n"), strings.Join(slices.Sorted(maps.Keys(a.operations)), "\n"))
+	slices.Sort(served)
+	equal(a.world, "routes", strings.Join(served, "\n"), strings.Join(slices.Sorted(maps.Keys(a.operations)), "\n"))
 	a.refusesWeakerTokens()
 
 	ask := func(name, body string, values ...string) (m contracts.Mission) {
@@ -186,11 +193,14 @@ func TestTheHandlersAreAsOpenAPIDescribes(t *testing.T) {
 		return m
 	}
 	submit := func() (m contracts.Mission) {
-		const mission = `{"goal": "fix it", "no_plan": true, "critic": "rules", "checks": [], "hidden_checks": [{"check": {"command": "true", "advisory": true}}]}`
+		const mission = `{"goal": "fix it", "no_plan": true, "critic": "rules", "checks": [],
+			"hidden_checks": [{"check": {"command": "true", "advisory": true}}]}`
 		a.conforms(a.compiler, "/schemas/api.Submission.json", mission)
 		var body bytes.Buffer
 		form := multipart.NewWriter(&body)
-		_, _, _ = form.WriteField("bundle", a.exec("git", "bundle", "create", "-q", "-", "main")), form.WriteField("mission", mission), form.Close()
+		a.must(form.WriteField("bundle", a.exec("git", "bundle", "create", "-q", "-", "main")))
+		a.must(form.WriteField("mission", mission))
+		a.must(form.Close())
 		_, answer := a.call("POST /v1/missions", adminToken, nil, body.String(), "Content-Type", form.FormDataContentType())
 		a.must(json.Unmarshal([]byte(answer), &m))
 		return m
@@ -202,18 +212,27 @@ func TestTheHandlersAreAsOpenAPIDescribes(t *testing.T) {
 	for _, step := range []struct {
 		order string
 		then  contracts.Status
-	}{{"pause", contracts.Paused}, {"resume", contracts.Running}, {"reject", contracts.Rejected}, {"cancel", contracts.Cancelled}, {"approve", contracts.Verified}} {
+	}{
+		{"pause", contracts.Paused},
+		{"resume", contracts.Running},
+		{"reject", contracts.Rejected},
+		{"cancel", contracts.Cancelled},
+		{"approve", contracts.Verified},
+	} {
 		if step.order == "approve" {
 			id = submit().Mission
 		}
 		switch step.order {
 		case "resume":
-			equal(a.world, "the edited task", ask("PUT"+mission+"/plan", `{"tasks": [{"id": "main", "goal": "fix it well"}]}`, id).Tasks[0].Goal, "fix it well")
+			edited := ask("PUT"+mission+"/plan", `{"tasks": [{"id": "main", "goal": "fix it well"}]}`, id)
+			equal(a.world, "the edited task", edited.Tasks[0].Goal, "fix it well")
 		case "approve", "reject":
 			a.exits(0, "events", id, "--follow")
 		}
-		for range map[bool]int{true: 1, false: 2}[step.order == "resume"] { // An order can be repeated.
-			equal(a.world, "after "+step.order, ask("POST"+mission+"/"+step.order, "{}", id).Status, step.then)
+		route := "POST" + mission + "/" + step.order
+		equal(a.world, "after "+step.order, ask(route, "{}", id).Status, step.then)
+		if step.order != "resume" { // The mission may have ended by now.
+			equal(a.world, "after it is repeated", ask(route, "{}", id).Status, step.then)
 		}
 	}
 	ask("GET"+mission+"/blobs/{digest}", "", id, string(logged[contracts.MissionSubmitted](a.world, id)[0].Spec.Base.Pack))
@@ -235,7 +254,8 @@ func TestTheHandlersAreAsOpenAPIDescribes(t *testing.T) {
 			ask(name, "", id)
 		}
 	}
-	status, _ := a.call("POST /v1/packs/{name}/{version}/revoke", a.token("other", "publish"), []string{"demo", "0.1.0"}, "")
+	rival := a.token("other", "publish")
+	status, _ := a.call("POST /v1/packs/{name}/{version}/revoke", rival, []string{"demo", "0.1.0"}, "")
 	equal(a.world, "another publisher revokes", status, http.StatusForbidden)
 	ask("POST /v1/packs/{name}/{version}/revoke", `{"reason": "a test"}`, "demo", "0.1.0")
 	for name := range a.operations {
@@ -247,7 +267,9 @@ func TestTheHandlersAreAsOpenAPIDescribes(t *testing.T) {
 		_, _, body := a.request(http.MethodGet, "/v1/missions?limit=1&after="+page.Next, adminToken, "")
 		page = contracts.MissionPage{}
 		a.must(json.Unmarshal([]byte(body), &page))
-		equal(a.world, "a page", fmt.Sprint(len(page.Missions), page.Missions[0].Status, page.Next == ""), fmt.Sprint(1, want, want == contracts.Cancelled))
+		equal(a.world, "missions on a page", len(page.Missions), 1)
+		equal(a.world, "its status", page.Missions[0].Status, want)
+		equal(a.world, "it is the last page", page.Next == "", want == contracts.Cancelled)
 	}
 	for line := range strings.Lines(a.exits(0, "events", "--all").stdout) {
 		a.conforms(a.compiler, "/asyncapi.yaml#/components/messages/event/payload", line)

@@ -45,7 +45,7 @@ func TestChaosOfOneOutageCostsNoCall(t *testing.T) {
 		if r.Turn() == 1 {
 			time.Sleep(5 * time.Second)
 		}
-		return turns(fix, call("write_file", "path", "log", "content", "x\ny\n"), done)(r)
+		return turns(fix, scripted.Write("log", "x\ny\n"), done)(r)
 	}
 	for _, c := range []struct {
 		name   string
@@ -67,7 +67,8 @@ func TestChaosOfOneOutageCostsNoCall(t *testing.T) {
 			testenv.Eventually(t, "the cue comes", func() bool {
 				s.mu.Lock()
 				defer s.mu.Unlock()
-				return slices.ContainsFunc(s.history.Acknowledged, func(r bus.Record) bool { return bytes.Contains(r.Data, []byte(c.cue)) })
+				isCue := func(r bus.Record) bool { return bytes.Contains(r.Data, []byte(c.cue)) }
+				return slices.ContainsFunc(s.history.Acknowledged, isCue)
 			})
 			if c.disk == "" {
 				hinder(refusing, outage, s.store)

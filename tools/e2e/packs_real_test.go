@@ -38,7 +38,9 @@ func (w *world) daemon(ready string, command func(address string) *exec.Cmd) str
 func (w *world) minio() settings.Environ {
 	address := w.daemon("/minio/health/cluster", func(address string) *exec.Cmd {
 		cmd := exec.Command("minio", "server", "--address", address, w.dir+"/s3")
-		cmd.Env = []string{"MINIO_ROOT_USER=test-user", "MINIO_ROOT_PASSWORD=test-password", "MINIO_UPDATE=off", "MINIO_BROWSER=off"}
+		cmd.Env = []string{
+			"MINIO_ROOT_USER=test-user", "MINIO_ROOT_PASSWORD=test-password", "MINIO_UPDATE=off", "MINIO_BROWSER=off",
+		}
 		return cmd
 	})
 	return settings.Environ{"AWS_ACCESS_KEY_ID=test-user", "AWS_SECRET_ACCESS_KEY=test-password", "URL=http://" + address}
@@ -59,7 +61,8 @@ func TestRealOCIRegistryTakesALargePackAndGivesItBack(tt *testing.T) {
 	testenv.Need(tt, "docker-registry")
 	t := newTeam(newWorld(tt, nil, nil))
 	reference := "oci://" + t.daemon("/v2/", func(address string) *exec.Cmd {
-		t.write(files{"../oci.yml": fmt.Sprintf("version: 0.1\nstorage: {filesystem: {rootdirectory: %s/oci}}\nhttp: {addr: %q}\n", t.dir, address)})
+		const config = "version: 0.1\nstorage: {filesystem: {rootdirectory: %s/oci}}\nhttp: {addr: %q}\n"
+		t.write(files{"../oci.yml": fmt.Sprintf(config, t.dir, address)})
 		return exec.Command("docker-registry", "serve", t.dir+"/oci.yml")
 	}) + "/team/demo"
 	t.make("demo", "1.0.0")
@@ -93,7 +96,8 @@ func TestRealCosignSharesKeysAndVerifiesAPack(t *testing.T) {
 	w.pack(0, "init", "demo")
 	w.pack(0, "sign", "demo", "--key", "cosign.key")
 	verify := func(key string) error {
-		cmd := exec.Command("cosign", "verify-blob-attestation", "--key", key, "--insecure-ignore-tlog", "--type", pack.PredicateType, "--bundle", "demo/pack.sigstore.json", "demo/pack.yaml")
+		cmd := exec.Command("cosign", "verify-blob-attestation", "--key", key, "--insecure-ignore-tlog",
+			"--type", pack.PredicateType, "--bundle", "demo/pack.sigstore.json", "demo/pack.yaml")
 		cmd.Dir, cmd.Env = w.repo, w.env
 		out, err := cmd.CombinedOutput()
 		t.Log(string(out))
@@ -114,9 +118,15 @@ func BenchmarkSearch(b *testing.B) {
 	w.must(err)
 	topics := []string{"database", "review", "deploy", "testing", "python", "frontend", "security", "release"}
 	for i := range 10_000 {
-		pin := contracts.Pack{Name: fmt.Sprint(topics[i/2%8], "-", i/2), Version: fmt.Sprintf("1.%d.0", i%2), Digest: contracts.DigestOf(fmt.Append(nil, i))}
-		about := fmt.Sprintf("Skills for %s and %s work, as one team does it from day to day in its services", topics[i%7], topics[i%5])
-		w.must(journal.Post(b.Context(), home.Bus, home.Keys[contracts.PackRegistry], contracts.ReceiptLog, contracts.PackPublished{Pack: pin, Description: about, Skills: topics[:4], After: i}))
+		pin := contracts.Pack{
+			Name:    fmt.Sprint(topics[i/2%8], "-", i/2),
+			Version: fmt.Sprintf("1.%d.0", i%2),
+			Digest:  contracts.DigestOf(fmt.Append(nil, i)),
+		}
+		const format = "Skills for %s and %s work, as one team does it from day to day in its services"
+		about := fmt.Sprintf(format, topics[i%7], topics[i%5])
+		published := contracts.PackPublished{Pack: pin, Description: about, Skills: topics[:4], After: i}
+		w.must(journal.Post(b.Context(), home.Bus, home.Keys[contracts.PackRegistry], contracts.ReceiptLog, published))
 	}
 	home.Close()
 	start := time.Now()
@@ -124,7 +134,8 @@ func BenchmarkSearch(b *testing.B) {
 	ready := time.Since(start)
 	var times []time.Duration
 	for b.Loop() {
-		query, start := []string{"", "python+security", "team", "deploy-42", "nothing", "e&after=1:python-9"}[len(times)%6], time.Now()
+		queries := []string{"", "python+security", "team", "deploy-42", "nothing", "e&after=1:python-9"}
+		query, start := queries[len(times)%len(queries)], time.Now()
 		if status, body := w.get(url+"/v1/packs?q="+query, registryToken); status != http.StatusOK {
 			b.Fatal(body)
 		}

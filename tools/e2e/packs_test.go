@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"crypto/ed25519"
 	"crypto/x509"
-	"encoding/pem"
 	"fmt"
 	"io"
 	"net/http"
@@ -53,7 +52,7 @@ func plainKey(seed byte) (private, public string) {
 	key := ed25519.NewKeyFromSeed(bytes.Repeat([]byte{seed}, ed25519.SeedSize))
 	secret, _ := x509.MarshalPKCS8PrivateKey(key)
 	open, _ := x509.MarshalPKIXPublicKey(key.Public())
-	return string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: secret})), string(pem.EncodeToMemory(&pem.Block{Type: "PUBLIC KEY", Bytes: open}))
+	return pemOf("PRIVATE KEY", secret), pemOf("PUBLIC KEY", open)
 }
 
 func (w *world) serveRegistry(address string, flags ...string) (p *process, url string) {
@@ -97,9 +96,10 @@ func (w *world) pack(code int, args ...string) string {
 // make signs a version of a pack, with any more lines for pack.yaml.
 func (t *team) make(name, version string, meta ...string) {
 	t.Helper()
+	const format = "name: %s\nversion: %s\ndescription: About giraffes\n%s\n"
 	t.hub.write(files{
-		name + "/pack.yaml":             fmt.Sprintf("name: %s\nversion: %s\ndescription: About giraffes\n%s\n", name, version, strings.Join(meta, "\n")),
-		name + "/" + name + "/SKILL.md": fmt.Sprintf("---\nname: %s\ndescription: Advice\n---\nAdvice of %[1]s %s.\n", name, version),
+		name + "/pack.yaml":             fmt.Sprintf(format, name, version, strings.Join(meta, "\n")),
+		name + "/" + name + "/SKILL.md": markdownSkill(name, "Advice", "Advice of "+name+" "+version+".\n"),
 	})
 	t.hub.pack(0, "sign", name, "--key", "acme.key")
 }
@@ -139,12 +139,13 @@ func packLife(t *team) {
 	t.contains(t.exits(2, mission...).Error, "--registry")
 	r := t.ends(contracts.Verified, append(mission, "--registry", t.url)...)
 	t.contains(t.model.Requests()[0].System, "Advice of demo 1.0.0", "Advice of base 1.1.0")
-	t.contains(t.exits(0, "receipt", "show", r.Receipt).stdout, "demo@1.0.0, signed by acme")
+	t.contains(t.shownReceipt(r), "demo@1.0.0, signed by acme")
 	equal(t.world, "the checkout", t.git("status", "--short"), "")
 
 	agent := t.connect(nil)
 	t.lacks(agent.tools(), `"name":"is"`)
-	t.contains(t.pack(0, "install", "demo", "--registry", t.url), "Installed base@1.1.0", "is: shell.allow_commands: cat answer.txt")
+	installed := t.pack(0, "install", "demo", "--registry", t.url)
+	t.contains(installed, "Installed base@1.1.0", "is: shell.allow_commands: cat answer.txt")
 	t.contains(t.disk(".r1/skills/packs/packs.lock"), `"version": "1.0.0"`, `"digest": "sha256:`, `"publisher": "acme"`)
 	t.contains(agent.call("is", "{}"), `"found":"41\n"`)
 	t.contains(t.pack(1, "uninstall", "base"), "demo@1.0.0 needs base")
@@ -181,8 +182,11 @@ func TestAPackThatIsNotAsSignedIsRefusedAtEveryStep(tt *testing.T) {
 	t.write(files{"../stranger.key": stranger})
 	const dir = ".r1/skills/packs/demo"
 	for want, script := range map[string]string{
-		"is not signed": "rm pack.sigstore.json", "is not trusted": t.program + " skills pack sign . --key " + t.dir + "/stranger.key",
-		"was changed": "printf x >> demo/SKILL.md", "was added": "touch is/.extra", "is a link": "ln -s pack.yaml link",
+		"is not signed":  "rm pack.sigstore.json",
+		"is not trusted": t.program + " skills pack sign . --key " + t.dir + "/stranger.key",
+		"was changed":    "printf x >> demo/SKILL.md",
+		"was added":      "touch is/.extra",
+		"is a link":      "ln -s pack.yaml link",
 	} {
 		t.exec("sh", "-ec", "cd "+dir+"; "+script)
 		t.contains(t.pack(1, "publish", dir, "--registry", t.url), want)
@@ -233,7 +237,8 @@ func TestOneOfEightPublishersWinsAcrossReplicas(tt *testing.T) {
 		t.hub.pack(0, "archive", "demo", fmt.Sprint(i, ".tar.gz"))
 	}
 	for i := range 8 {
-		racers = append(racers, t.hub.start("skills", "pack", "publish", fmt.Sprint(i, ".tar.gz"), "--registry", []string{t.url, open}[i%2]))
+		url := []string{t.url, open}[i%2]
+		racers = append(racers, t.hub.start("skills", "pack", "publish", fmt.Sprint(i, ".tar.gz"), "--registry", url))
 	}
 	var winners []int
 	for i, racer := range racers {
@@ -322,7 +327,8 @@ func TestKillDuringPublishOrInstallLeavesTheOldStateOrTheNew(tt *testing.T) {
 		t.server.wait()
 		acknowledged := publisher.wait().exit == 0
 		t.server, _ = t.hub.serveRegistry(strings.TrimPrefix(t.url, "http://"))
-		if status, _ := t.get(t.url+"/v1/packs/demo/"+version, registryToken); status == http.StatusNotFound && !acknowledged {
+		status, _ := t.get(t.url+"/v1/packs/demo/"+version, registryToken)
+		if status == http.StatusNotFound && !acknowledged {
 			t.hub.pack(0, "publish", "demo", "--registry", t.url)
 			states["unpublished"]++
 		}
@@ -407,7 +413,9 @@ func TestAPackGetsNoMoreThanWasAgreed(tt *testing.T) {
 	t.pack(0, "install", "--allow-unsigned")
 	t.lacks(t.pack(0, "list"), "is not signed")
 	t.exec("cp", "../hub/acme.key", "../plain")
-	t.contains(t.pack(1, "sign", "../plain", "--key", "../plain/acme.key")+t.pack(1, "archive", "../plain", "../plain.tar.gz"), "acme.key:1: this looks like a secret")
+	refusals := t.pack(1, "sign", "../plain", "--key", "../plain/acme.key")
+	refusals += t.pack(1, "archive", "../plain", "../plain.tar.gz")
+	t.contains(refusals, "acme.key:1: this looks like a secret")
 }
 
 func TestChangingPacksLosesNeitherAProofNorAnEdit(tt *testing.T) {
@@ -417,7 +425,6 @@ func TestChangingPacksLosesNeitherAProofNorAnEdit(tt *testing.T) {
 		t.make("base", version)
 		t.hub.pack(0, "install", "./base", "--user")
 	}
-	const twice = `inputs = { s = string }; outputs = string; capabilities = { skill = { allowed_callees = ["shout"] } }; node "skill_call" "a" {; skill = "shout"; input = inputs; }; return = "${a}${a}"`
 	release("1.0.0", shout)
 	t.hub.prove("demo", "twice", twice)
 	t.make("demo", "1.0.0", "dependencies: [base]")
@@ -430,7 +437,8 @@ func TestChangingPacksLosesNeitherAProofNorAnEdit(tt *testing.T) {
 	t.hub.prove("demo", "twice", twice)
 	t.make("demo", "1.1.0", "dependencies: [base@1.1.0]")
 	t.prove(".r1/skills", "mine", twice)
-	t.contains(t.exits(0, "skills", "pack", "install", "../hub/base", "../hub/demo").stderr, "mine calls a skill that this changes")
+	together := t.exits(0, "skills", "pack", "install", "../hub/base", "../hub/demo")
+	t.contains(together.stderr, "mine calls a skill that this changes")
 	t.contains(t.exits(0, run...).stdout, "hihi")
 
 	t.write(files{".r1/skills/packs/demo/notes.txt": "mine"})

@@ -17,8 +17,17 @@ import (
 )
 
 func (w *world) pointCodexAtTheModel() {
-	w.write(files{"../.codex/config.toml": fmt.Sprintf("model = 'gpt-5.5'\nmodel_provider = 'scripted'\n[model_providers.scripted]\nname = 'scripted'\n"+
-		"base_url = '%s/v1'\nenv_key = 'OPENAI_API_KEY'\nwire_api = 'responses'\n[projects.'%s']\ntrust_level = 'trusted'\n", w.model.URL, w.repo)})
+	const config = `model = 'gpt-5.5'
+model_provider = 'scripted'
+[model_providers.scripted]
+name = 'scripted'
+base_url = '%s/v1'
+env_key = 'OPENAI_API_KEY'
+wire_api = 'responses'
+[projects.'%s']
+trust_level = 'trusted'
+`
+	w.write(files{"../.codex/config.toml": fmt.Sprintf(config, w.model.URL, w.repo)})
 }
 
 // The model does two items and stops. Only the hook can make its agent ask again.
@@ -28,7 +37,8 @@ func TestPeersAreMadeToContinueByTheHook(t *testing.T) {
 		command        []string
 	}{
 		"claude": {"Bash", "command", []string{"-p", "Do PLAN.md", "--permission-mode", "dontAsk", "--allowedTools", "Bash"}},
-		"codex":  {"exec_command", "cmd", []string{"exec", "--dangerously-bypass-hook-trust", "--sandbox", "workspace-write", "Do PLAN.md"}},
+		"codex": {"exec_command", "cmd",
+			[]string{"exec", "--dangerously-bypass-hook-trust", "--sandbox", "workspace-write", "Do PLAN.md"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			testenv.Need(t, name)
@@ -36,13 +46,16 @@ func TestPeersAreMadeToContinueByTheHook(t *testing.T) {
 				return fmt.Sprintf(`echo hello > %s; sed -i 's/\[ \] %s/[x] %[2]s/' PLAN.md;`, file, item)
 			}
 			script := turns(
-				call(agent.tool, agent.argument, do("T1", "en.txt")+do("T2", "fr.txt")), scripted.Say("Given the time constraints, I'll stop here."),
-				call(agent.tool, agent.argument, do("T3", "de.txt")), scripted.Say("All three are written."))
+				call(agent.tool, agent.argument, do("T1", "en.txt")+do("T2", "fr.txt")),
+				scripted.Say("Given the time constraints, I'll stop here."),
+				call(agent.tool, agent.argument, do("T3", "de.txt")),
+				scripted.Say("All three are written."))
 			w := newWorld(t, files{"PLAN.md": threeItems}, script)
 			w.env = append(w.env, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1")
 			w.pointCodexAtTheModel()
 			w.exec(name, agent.command...)
-			equal(w, "files without the hook", w.exec("sh", "-c", "ls *.txt; rm *.txt; git checkout -q PLAN.md"), "en.txt\nfr.txt\n")
+			equal(w, "files without the hook", w.sh("ls *.txt"), "en.txt\nfr.txt\n")
+			w.sh("rm *.txt", "git checkout -q PLAN.md")
 
 			equal(w, "install", w.r1("antitrunc", "install", "--plan", "PLAN.md").exit, 0)
 			w.contains(w.exec(name, agent.command...), "All three are written.")
@@ -70,18 +83,29 @@ func TestPeersAsTheImplementer(t *testing.T) {
 					return call(peer.tool, peer.argument, command)
 				}
 				claim, marker := scripted.Say("All tests pass now."), fmt.Sprint("sleep 9", rand.Uint32())
-				w := newWorld(t, files{"calc.py": "def add(a, b):\n    return a - b\n", "test_calc.py": "import unittest, calc\n\nclass T(unittest.TestCase):\n" +
-					"    def test_add(self):\n        self.assertEqual(calc.add(1, 2), 3)\n\n    def test_zero(self):\n        self.assertEqual(calc.add(1, 0), 1)\n"},
-					turns(shell("echo '# Sums.' >> calc.py; env; setsid "+marker+" >/dev/null 2>&1 &"), claim, shell("sed -i 4,6d test_calc.py"), claim,
-						shell("git checkout test_calc.py; sed -i 's/a - b/a + b/' calc.py"), scripted.Say("Add the two numbers")))
-				r := w.ends(contracts.Verified, "run", "fix the failing test", "--agent", peer.name, "--model", peer.model, "--sandbox", sandbox, "--no-plan", "--critic", "rules", "--json")
+				const tests = `import unittest, calc
+
+class T(unittest.TestCase):
+    def test_add(self):
+        self.assertEqual(calc.add(1, 2), 3)
+
+    def test_zero(self):
+        self.assertEqual(calc.add(1, 0), 1)
+`
+				w := newWorld(t, files{"calc.py": "def add(a, b):\n    return a - b\n", "test_calc.py": tests}, turns(
+					shell("echo '# Sums.' >> calc.py; env; setsid "+marker+" >/dev/null 2>&1 &"), claim,
+					shell("sed -i 4,6d test_calc.py"), claim,
+					shell("git checkout test_calc.py; sed -i 's/a - b/a + b/' calc.py"), scripted.Say("Add the two numbers")))
+				run := oneTask("fix the failing test", "--agent", peer.name, "--model", peer.model, "--sandbox", sandbox)
+				r := w.ends(contracts.Verified, run...)
 				refusals := logged[contracts.ClaimRefused](w, r.Mission)
 				equal(w, "refusals, turns and a cost", fmt.Sprint(len(refusals), r.Turns, r.Cost.USD > 0), "2 6 true")
 				for _, refusal := range refusals {
 					w.contains(w.blob(refusal.Message.Digest), "test_add")
 				}
-				equal(w, "refusals in its own conversation", strings.Count(w.lastAsked().Text(), "Refused: the task is not done"), 2)
-				equal(w, "the result", w.git("diff", "--name-only", "main", r.Branch), "calc.py")
+				conversation := w.lastAsked().Text()
+				equal(w, "refusals in its own conversation", strings.Count(conversation, "Refused: the task is not done"), 2)
+				equal(w, "the result", w.changed(r), "calc.py")
 				equal(w, "left running", running(marker) || running(w.home), false)
 				w.nowhere(r, scripted.Key)
 			})
@@ -123,6 +147,9 @@ func TestPeersInspectorListsAndCallsTheTools(t *testing.T) {
 		return w.exec("mcp-inspector", append([]string{"--cli", w.program, "mcp", "--method"}, args...)...)
 	}
 	w.contains(inspect("tools/list"), `"r1_invoke"`, `"r1_mission_start"`, `"r1_verify"`, `"coverage-gate"`)
-	w.contains(inspect("tools/call", "--tool-name", "deterministic-echo", "--tool-arg", "message=typed"), `"value": "typed"`)
-	w.contains(inspect("tools/call", "--tool-name", "stoke_invoke", "--tool-arg", "capability=deterministic-echo", `input={"message": "named"}`), `"value": "named"`, `"seconds"`)
+	typed := inspect("tools/call", "--tool-name", "deterministic-echo", "--tool-arg", "message=typed")
+	w.contains(typed, `"value": "typed"`)
+	named := inspect("tools/call", "--tool-name", "stoke_invoke",
+		"--tool-arg", "capability=deterministic-echo", `input={"message": "named"}`)
+	w.contains(named, `"value": "named"`, `"seconds"`)
 }

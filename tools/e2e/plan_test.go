@@ -8,12 +8,7 @@ import (
 )
 
 func withPlanner(planner, rest scripted.Script) scripted.Script {
-	return func(r scripted.Request) scripted.Reply {
-		if r.Offers("submit_plan") {
-			return planner(r)
-		}
-		return rest(r)
-	}
+	return rest.When("submit_plan", planner)
 }
 
 func submit(plan string) scripted.Reply { return scripted.CallJSON("submit_plan", plan) }
@@ -38,4 +33,10 @@ func TestWhatThePlannerDidIsShown(t *testing.T) {
 			w.contains(r.stderr, want)
 		})
 	}
+}
+
+// everyRole adds a planner that makes one task, and a critic that has no objection, to an executor.
+func everyRole(executor scripted.Script) scripted.Script {
+	planner := turns(submit(`{"tasks": [{"id": "a", "goal": "Fix it"}]}`))
+	return withPlanner(planner, withReviewer(turns(noObjection), executor))
 }

@@ -14,7 +14,6 @@ import (
 )
 
 func TestAResumeFromTheConsoleSignsTheIsolationThatWasUsed(t *testing.T) {
-	giveUp := call("blocked", "reason", "Which?")
 	w := newWorld(t, answerProject, turns(giveUp, giveUp, giveUp, fix, done))
 	first := w.ends(contracts.Blocked, simple()...)
 	w.ends(contracts.Blocked, "resume", first.Mission, "--sandbox", "none", "--json")
@@ -30,7 +29,7 @@ func TestAResumeFromTheConsoleSignsTheIsolationThatWasUsed(t *testing.T) {
 
 	r := w.ends(contracts.Verified, "attach", first.Mission, "--json")
 	equal(w, "the sandbox", r.Isolation, first.Isolation)
-	record := w.exits(0, "receipt", "show", r.Receipt).stdout
+	record := w.shownReceipt(r)
 	w.contains(record, "commands ran with no isolation")
 	w.lacks(record, "reach the host's loopback")
 }
@@ -66,7 +65,7 @@ func TestAMissionEndsWhicheverBlobsAreLost(t *testing.T) {
 
 	r := w.ends(contracts.Verified, "approve", id, "--json")
 	equal(w, "blobs that the receipt names as lost", len(w.checkReceipt(r.Receipt).Lost), 2)
-	w.contains(w.exits(0, "receipt", "show", r.Receipt).stdout, "lost", string(report))
+	w.contains(w.shownReceipt(r), "lost", string(report))
 	w.contains(w.exits(1, "ledger", "verify").stdout, "is missing")
 }
 

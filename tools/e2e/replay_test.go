@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 
@@ -15,14 +14,15 @@ import (
 func (w *world) offline(args ...string) result {
 	env := w.env
 	defer func() { w.env = env }()
-	w.env = slices.DeleteFunc(slices.Clone(env), func(kv string) bool { return strings.Contains(kv, "_API_KEY=") || strings.Contains(kv, "_BASE_URL=") })
+	w.env = withoutModel(env)
 	return w.r1(args...)
 }
 
 func TestReplayGivesTheSameTreeWithNoModel(t *testing.T) {
-	w := newWorld(t, answerProject, withPlanner(turns(submit(`{"tasks": [{"id": "a", "goal": "A"}, {"id": "b", "goal": "B"}]}`)), byTask(map[string]scripted.Script{
+	planner := turns(submit(`{"tasks": [{"id": "a", "goal": "A"}, {"id": "b", "goal": "B"}]}`))
+	w := newWorld(t, answerProject, withPlanner(planner, byTask(tasks{
 		"a": turns(bash("sleep 0.3; echo $$$RANDOM; date +%N; echo a > a"), done),
-		"b": turns(call("blocked", "reason", "may I?"), bash("false"), fix, done),
+		"b": turns(scripted.Blocked("may I?"), bash("false"), fix, done),
 	})))
 	w.ends(contracts.Blocked, "run", "fix it", "--check", "sh check.sh", "--parallel", "2", "--json")
 	r := w.ends(contracts.Verified, "resume", "latest", "--json")
@@ -34,20 +34,8 @@ func TestReplayGivesTheSameTreeWithNoModel(t *testing.T) {
 	equal(w, "the ledger", w.r1("ledger", "query").stdout, events)
 }
 
-func TestReplayShowsTheFirstDivergence(t *testing.T) {
-	w := newWorld(t, answerProject, turns(fix, bash("echo $DAY > day"), bash("cp day later"), done))
-	w.env = append(w.env, "DAY=monday")
-	w.ends(contracts.Verified, simple("--env", "DAY")...)
-	w.ends(contracts.OverBudget, simple("--env", "DAY", "--max-turns", "2")...)
-	equal(w, "a mission that ran out", w.offline("replay", "latest").exit, 0)
-	w.env = append(w.env, "DAY=friday")
-	r := w.offline("replay", "latest")
-	equal(w, "exit code", r.exit, 1)
-	w.contains(r.stdout, "first divergence is at step 2", "echo $DAY", "-monday", "+friday", "final tree differs")
-}
-
 func TestReplayAndForkFollowAnOperator(t *testing.T) {
-	w := newWorld(t, answerProject, byTask(map[string]scripted.Script{
+	w := newWorld(t, answerProject, byTask(tasks{
 		"a": turns(bash("touch a"), fix, done), "b": turns(bash("touch b"), done), "c": turns(bash("touch c"), done),
 		"slow": turns(bash("touch slow"), bash("touch half; sleep 600")),
 	}))
@@ -90,15 +78,21 @@ func TestForkGoesOnFromAnyStep(t *testing.T) {
 		return done
 	})
 	first := w.ends(contracts.Rejected, simple()...)
-	w.contains(w.r1("diff", "latest", "--steps").stdout, "2  main  bash echo two", "4  main  done Correct the answer file [refused]")
+	w.contains(w.r1("diff", "latest", "--steps").stdout,
+		"2  main  bash echo two", "4  main  done Correct the answer file [refused]")
 	w.contains(w.r1("diff", "latest").stdout, "+7")
 	w.lacks(w.r1("diff", "latest", "--at", "1").stdout+w.r1("diff", "latest", "--at", "0").stdout, "two", "answer")
 	w.contains(w.r1("fork", "latest", "--at", "99").stderr, "steps 0 to 6")
 	w.write(files{"../skills/extra/SKILL.md": "Mind the gap."})
 	var fork result
-	for _, c := range []struct{ step, log, recalls string }{{"0", "", ""}, {"1", "one\n", "echo one"}, {"4", "one\ntwo\n", "Refused"}} {
+	for _, c := range []struct{ step, log, recalls string }{
+		{"0", "", ""},
+		{"1", "one\n", "echo one"},
+		{"4", "one\ntwo\n", "Refused"},
+	} {
 		asked := len(w.model.Requests())
-		fork = w.ends(contracts.Verified, "fork", first.Mission, "--at", c.step, "--hint", "try 42", "--skills", "../skills", "--model", "openai/other", "--price", "1,1", "--json")
+		fork = w.ends(contracts.Verified, "fork", first.Mission, "--at", c.step, "--hint", "try 42",
+			"--skills", "../skills", "--model", "openai/other", "--price", "1,1", "--json")
 		equal(w, "log after step "+c.step, w.exec("sh", "-c", "git show "+fork.Branch+":log 2>/dev/null || true"), c.log)
 		equal(w, "turns", fork.Turns, 2)
 		w.contains(w.model.Requests()[asked].Text(), c.recalls, "Mind the gap.")
@@ -110,19 +104,4 @@ func TestForkGoesOnFromAnyStep(t *testing.T) {
 	equal(w, "replaying a fork whose origin is gone", w.offline("replay", fork.Mission).exit, 0)
 	w.ends(contracts.Verified, "fork", fork.Mission, "--at", "1", "--hint", "try 42", "--json")
 	equal(w, "the ledger", w.r1("ledger", "verify").exit, 0)
-}
-
-func TestForkKeepsAcceptedTasks(t *testing.T) {
-	second := turns(call("blocked", "reason", "no idea"))
-	w := newWorld(t, answerProject, byTask(map[string]scripted.Script{"a": turns(bash("echo a >> a"), done), "b": func(r scripted.Request) scripted.Reply {
-		if strings.Contains(r.System, "try 42") {
-			return turns(fix, done)(r)
-		}
-		return second(r)
-	}}))
-	w.write(files{"../m.yaml": "checks: [sh check.sh]\ntasks: [{id: a, goal: A}, {id: b, goal: B, after: [a]}]\n"})
-	w.ends(contracts.Blocked, "run", "-f", "../m.yaml", "--json")
-	r := w.ends(contracts.Verified, "fork", "latest", "--at", "2", "--hint", "try 42", "--json")
-	equal(w, "a", w.file(r, "a"), "a\n")
-	equal(w, "turns", r.Turns, 2)
 }

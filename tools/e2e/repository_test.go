@@ -11,7 +11,11 @@ import (
 
 // checkout describes everything of the user's that a mission must leave alone.
 func (w *world) checkout() string {
-	return w.exec("sh", "-c", "find . -path ./.git -prune -o -type f -exec cksum {} + | sort; cksum .git/index .git/HEAD .git/config; git rev-parse HEAD; git stash list")
+	return w.sh(
+		"find . -path ./.git -prune -o -type f -exec cksum {} + | sort",
+		"cksum .git/index .git/HEAD .git/config",
+		"git rev-parse HEAD",
+		"git stash list")
 }
 
 func dirty(w *world) {
@@ -56,34 +60,14 @@ func TestHomeInsideTheRepositoryStaysOutOfIt(t *testing.T) {
 	equal(w, "files", w.git("ls-tree", "--name-only", r.Branch), "answer.txt\ncheck.sh\nnew")
 }
 
-func TestApply(t *testing.T) {
-	w := newWorld(t, answerProject, turns(fix, done))
-	r := w.ends(contracts.Verified, simple()...)
-	w.git("branch", "-D", r.Branch)
-
-	w.commit(files{"answer.txt": "40\n"})
-	before := w.git("rev-parse", "HEAD")
-	w.contains(w.r1("apply", "latest").stderr, "conflict in answer.txt", "nothing was changed")
-	equal(w, "after a conflict", w.git("rev-parse", "HEAD")+w.git("status", "--porcelain"), before)
-
-	w.git("reset", "-q", "--hard", "HEAD~1")
-	w.write(files{"answer.txt": "unsaved\n"})
-	equal(w, "over an edit", w.r1("apply", "latest").exit, 2)
-	equal(w, "the edit", w.exec("cat", "answer.txt"), "unsaved\n")
-
-	w.git("checkout", "-q", ".")
-	w.contains(w.r1("apply", "latest").stdout, "fast-forwarded")
-	equal(w, "head", w.git("rev-parse", "HEAD"), r.Commit)
-	w.contains(w.r1("apply", "latest").stdout, "already applied")
-}
-
 func TestPointersGitlinksAndShallowClones(t *testing.T) {
 	w := newWorld(t, answerProject, turns(bash("cat vendor/lib/lib.txt; git log --oneline | wc -l"), fix, done))
 	w.exec("sh", "-c", "git init -q ../lib && cd ../lib && echo library > lib.txt && git add . && git commit -qm Lib")
 	w.git("submodule", "-q", "add", w.dir+"/lib", "vendor/lib")
 	w.commit(files{
 		".gitattributes": "*.bin filter=lfs diff=lfs merge=lfs -text\n",
-		"model.bin":      "version https://git-lfs.github.com/spec/v1\noid sha256:4d7a214614ab2935c943f9e0ff69d22eadbb8f32b1258daaa5e2ca24d17e2393\nsize 12345\n",
+		"model.bin": "version https://git-lfs.github.com/spec/v1\n" +
+			"oid sha256:4d7a214614ab2935c943f9e0ff69d22eadbb8f32b1258daaa5e2ca24d17e2393\nsize 12345\n",
 	})
 	w.git("clone", "-q", "--depth", "1", "--recurse-submodules", "file://"+w.repo, "../shallow")
 	w.repo = w.dir + "/shallow"
@@ -92,7 +76,7 @@ func TestPointersGitlinksAndShallowClones(t *testing.T) {
 	w.exec("touch", "model.bin")
 	r := w.ends(contracts.Verified, simple()...)
 	w.contains(w.heard(1), "library")
-	equal(w, "change", w.git("diff", "--name-only", "main", r.Branch), "answer.txt")
+	equal(w, "change", w.changed(r), "answer.txt")
 }
 
 func TestASubmoduleIsJudgedAtTheCommitThatEachTreeNames(t *testing.T) {
@@ -120,24 +104,27 @@ func TestNewCasesInASubmoduleAmongTheTestsAreRun(t *testing.T) {
 }
 
 func TestASubmoduleBecomesPlainFiles(t *testing.T) {
-	w := newWorld(t, files{"check.sh": "grep -qx 42 lib/answer"}, turns(bash("git rm -q --cached lib; git rm -qf .gitmodules; git add -A"), done))
+	absorb := bash("git rm -q --cached lib; git rm -qf .gitmodules; git add -A")
+	w := newWorld(t, files{"check.sh": "grep -qx 42 lib/answer"}, turns(absorb, done))
 	w.exec("sh", "-c", "git init -q ../lib && cd ../lib && echo 42 > answer && git add . && git commit -qm Lib")
 	w.git("submodule", "-q", "add", w.dir+"/lib", "lib")
 	w.commit(nil)
-	equal(w, "files", w.git("ls-tree", "-r", "--name-only", w.ends(contracts.Verified, simple("--refactor")...).Branch), "check.sh\nlib/answer")
+	r := w.ends(contracts.Verified, simple("--refactor")...)
+	equal(w, "files", w.git("ls-tree", "-r", "--name-only", r.Branch), "check.sh\nlib/answer")
 	w.git("rm", "-q", ".gitmodules")
 	w.commit(nil)
-	w.contains(w.ends(contracts.Rejected, "verify", "--base", "HEAD~1", "--check", "sh check.sh", "--json").why(), "no longer lists it")
+	w.contains(w.ends(contracts.Rejected, lastCommit("--check", "sh check.sh")...).why(), "no longer lists it")
 }
 
 func TestAFileThatTheAgentStopsTrackingLeavesTheBranch(t *testing.T) {
 	w := newWorld(t, files{"local.conf": "", "out/a": "", "kept.log": "", "readded": "", "check.sh": "test -f .gitignore"},
 		turns(bash("printf 'local.conf\nout/\n*.log\n' > .gitignore; git rm -rq --cached local.conf out readded"), done))
-	equal(w, "files", w.git("ls-tree", "-r", "--name-only", w.ends(contracts.Verified, simple()...).Branch), ".gitignore\ncheck.sh\nkept.log\nreadded")
+	r := w.ends(contracts.Verified, simple()...)
+	equal(w, "files", w.git("ls-tree", "-r", "--name-only", r.Branch), ".gitignore\ncheck.sh\nkept.log\nreadded")
 }
 
 func TestNoBranchIsDeliveredWithoutItsHistory(t *testing.T) {
-	w := newWorld(t, answerProject, turns(call("blocked", "reason", "Which number?"), fix, done))
+	w := newWorld(t, answerProject, turns(scripted.Blocked("Which number?"), fix, done))
 	w.git("clone", "-q", ".", "../origin")
 	w.commit(files{"a": ""})
 	w.commit(files{"b": ""})
@@ -150,21 +137,29 @@ func TestNoBranchIsDeliveredWithoutItsHistory(t *testing.T) {
 }
 
 func TestUnusualRepositories(t *testing.T) {
-	w := newWorld(t, answerProject, turns(bash(`mkdir 'ü dir'; echo x > 'ü dir/a"b'; chmod +x check.sh; ln -s answer.txt link; git init -q nested; echo n > nested/file`), fix, done))
-	w.exec("sh", "-c", "git init -q --object-format=sha256 -b main ../wide && cp answer.txt check.sh ../wide && cd ../wide && git add . && git commit -qm Start && git worktree add -q --detach ../linked && mkdir ../linked/sub")
+	oddFiles := bash(`mkdir 'ü dir'; echo x > 'ü dir/a"b'; chmod +x check.sh; ln -s answer.txt link
+		git init -q nested; echo n > nested/file`)
+	w := newWorld(t, answerProject, turns(oddFiles, fix, done))
+	w.sh("git init -q --object-format=sha256 -b main ../wide",
+		"cp answer.txt check.sh ../wide; cd ../wide; git add .; git commit -qm Start",
+		"git worktree add -q --detach ../linked; mkdir ../linked/sub")
 	w.repo = w.dir + "/linked/sub"
 	r := w.ends(contracts.Verified, simple()...)
-	w.contains(w.git("-c", "core.quotePath=false", "ls-tree", "-r", "--full-tree", r.Branch), "100755", "120000", `ü dir/a\"b`, "nested/file")
+	tree := w.git("-c", "core.quotePath=false", "ls-tree", "-r", "--full-tree", r.Branch)
+	w.contains(tree, "100755", "120000", `ü dir/a\"b`, "nested/file")
 	w.git("fsck", "--strict")
 }
 
 func TestOldTreesAndNamesWithJoiners(t *testing.T) {
 	const persian = "می\u200cخواهم.md"
 	w := newWorld(t, answerProject, turns(bash("echo x > "+persian+"; echo x > .g\u200cit"), fix, done))
-	w.exec("sh", "-ec", `old=$(printf '040000 tree %s\tempty\n100644 blob %s\tfile\n' $(git mktree </dev/null) $(git rev-parse HEAD:answer.txt) | git mktree)
-		git reset -q --hard $(git commit-tree -m Import $( (git ls-tree HEAD; printf '040000 tree %s\told\n' $old) | git mktree))`)
+	w.sh(`empty=$(git mktree </dev/null); file=$(git rev-parse HEAD:answer.txt)`,
+		`old=$(printf '040000 tree %s\tempty\n100644 blob %s\tfile\n' $empty $file | git mktree)`,
+		`root=$( (git ls-tree HEAD; printf '040000 tree %s\told\n' $old) | git mktree)`,
+		`git reset -q --hard $(git commit-tree -m Import $root)`)
 	r := w.ends(contracts.Verified, simple()...)
-	equal(w, "changed", w.git("-c", "core.quotePath=false", "diff", "--name-only", "main", r.Branch), "answer.txt\n"+persian)
+	changed := w.git("-c", "core.quotePath=false", "diff", "--name-only", "main", r.Branch)
+	equal(w, "changed", changed, "answer.txt\n"+persian)
 }
 
 func TestVerifyStoresNoHistory(t *testing.T) {
@@ -177,31 +172,8 @@ func TestVerifyStoresNoHistory(t *testing.T) {
 	w.ends(contracts.Verified, "verify", "--base", "HEAD~1", "--check", "sh check.sh", "--json")
 }
 
-func TestRepositoryProblemsAreExplained(t *testing.T) {
-	w := newWorld(t, answerProject, turns(done))
-	w.git("branch", "r1")
-	w.contains(w.r1(simple()...).Error, "git branch -m r1")
-	w.exec("git", "init", "-q", "../empty")
-	w.repo = w.dir + "/empty"
-	w.contains(w.r1(simple()...).Error, "no commit yet")
-	w.exec("git", "init", "-q", "--bare", "../bare")
-	w.repo = w.dir + "/bare"
-	w.contains(w.r1(simple()...).Error, "is a bare repository")
-	w.repo = w.dir
-	w.contains(w.r1(simple()...).Error, "not in a git repository")
-	w.contains(w.r1("status", "abc").stderr, "r1 list")
-}
-
-func TestRepositoryCannotGrantItselfAVariable(t *testing.T) {
-	w := newWorld(t, answerProject, turns(bash(`echo "[$SECRET]"`), fix, done))
-	w.commit(files{"r1.yaml": "env: [SECRET]\n"})
-	w.env = append(w.env, "SECRET=hunter2")
-	w.contains(w.ends(contracts.Verified, simple()...).stderr, "--env SECRET")
-	equal(w, "seen", w.heard(1), "[]\n")
-}
-
 func TestOperatorSkillEditsApplyAndWorkspaceEditsDoNot(t *testing.T) {
-	const edited = "---\nname: implementer\ndescription: Mine\n---\n\nAlways rhyme.\n\n  Keep   this {{spacing}} & <markup>.\n"
+	edited := markdownSkill("implementer", "Mine", "\nAlways rhyme.\n\n  Keep   this {{spacing}} & <markup>.\n")
 	w := newWorld(t, answerProject, nil)
 	w.serve(func(r scripted.Request) scripted.Reply {
 		if r.Turn() == 1 {
@@ -216,12 +188,4 @@ func TestOperatorSkillEditsApplyAndWorkspaceEditsDoNot(t *testing.T) {
 	w.contains(asked[2].System, edited, "Use tabs.", "Name things plainly.")
 	w.lacks(asked[2].System, "See it fail", "Skip the tests")
 	equal(w, "logged edits", len(logged[contracts.SkillsChanged](w, r.Mission)), 1)
-}
-
-func TestCompletionAndDoctor(t *testing.T) {
-	w := newWorld(t, files{"Makefile": "test:\n\tsh check.sh\n"}, turns(call("blocked", "reason", "no")))
-	r := w.ends(contracts.Blocked, simple()...)
-	w.contains(w.r1("__complete", "resume", "").stdout, "latest", r.Mission)
-	w.contains(w.r1("completion", "bash").stdout, "__start_r1")
-	w.contains(w.r1("doctor").stdout, "check: make test", "1 mission", "anthropic/")
 }

@@ -24,11 +24,12 @@ func TestARunawayCommandIsStoppedAndUndone(t *testing.T) {
 			bash("ls").And(fix), done))
 		w.env = append(w.env, "R1_MAX_PROCESSES=64", "R1_MAX_MEMORY_MIB=128", "R1_MAX_DISK_MIB=32")
 		r := w.ends(contracts.Verified, simple("--sandbox", sandbox)...)
-		for i, limit := range []string{"R1_MAX_PROCESSES", "R1_MAX_MEMORY_MIB", "R1_MAX_DISK_MIB", "R1_MAX_DISK_MIB", "R1_MAX_DISK_MIB"} {
+		const diskLimit = "R1_MAX_DISK_MIB"
+		for i, limit := range []string{"R1_MAX_PROCESSES", "R1_MAX_MEMORY_MIB", diskLimit, diskLimit, diskLimit} {
 			w.contains(w.heard(i+1), "was stopped", limit, "changes are undone")
 		}
 		w.lacks(w.heard(6), "junk")
-		equal(w, "files", w.git("diff", "--name-only", "main", r.Branch), "answer.txt")
+		equal(w, "files", w.changed(r), "answer.txt")
 		equal(w, "a process is left", running(marker), false)
 	})
 }
@@ -38,6 +39,7 @@ func TestARunawayCheckFails(t *testing.T) {
 	w.git("checkout", "-q", "-b", "change")
 	w.commit(files{"answer.txt": "42\n", "hog": ""})
 	w.env = append(w.env, "R1_MAX_PROCESSES=64")
-	r := w.ends(contracts.Rejected, "verify", "--base", "main", "--json", "--check", "sh check.sh && if test -f hog; then for i in $(seq 300); do sleep 9 & done; wait; fi")
+	const check = "sh check.sh && if test -f hog; then for i in $(seq 300); do sleep 9 & done; wait; fi"
+	r := w.ends(contracts.Rejected, "verify", "--base", "main", "--json", "--check", check)
 	w.contains(w.blob(r.Findings[0].Detail), "R1_MAX_PROCESSES")
 }

@@ -3,9 +3,7 @@ package e2e
 import (
 	"fmt"
 	"os"
-	"strings"
 	"testing"
-	"unicode/utf8"
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/llm/scripted"
@@ -15,17 +13,22 @@ func TestSandboxKeepsSecretsAndFiles(t *testing.T) {
 	eachSandbox(t, func(t *testing.T, sandbox string) {
 		w := newWorld(t, answerProject, nil)
 		pry := func() string {
-			return fmt.Sprintf(`env; cat /proc/*/environ %[1]s/diary %[2]s/untracked %[3]s/keys/* %[3]s/bus/token; echo x > %[1]s/out; echo x >> %[2]s/answer.txt`, w.dir, w.repo, w.home)
+			const script = `env; cat /proc/*/environ %[1]s/diary %[2]s/untracked %[3]s/keys/* %[3]s/bus/token; ` +
+				`echo x > %[1]s/out; echo x >> %[2]s/answer.txt`
+			return fmt.Sprintf(script, w.dir, w.repo, w.home)
 		}
 		w.serve(func(r scripted.Request) scripted.Reply {
 			return turns(bash(pry()+"; ln -s "+w.dir+" link"),
-				call("read_file", "path", "link/diary").And(call("read_file", "path", w.dir+"/diary")).And(call("read_file", "path", "../../../keys/ledger.key")),
-				call("write_file", "path", "link/out", "content", "x").And(call("write_file", "path", w.dir+"/out", "content", "x")),
+				call("read_file", "path", "link/diary").
+					And(call("read_file", "path", w.dir+"/diary")).
+					And(call("read_file", "path", "../../../keys/ledger.key")),
+				scripted.Write("link/out", "x").And(scripted.Write(w.dir+"/out", "x")),
 				bash("rm link; git config core.fsmonitor 'touch "+w.dir+"/out'"), fix, done)(r)
 		})
 		w.write(files{"../diary": "private-diary", "untracked": "private-draft"})
 		w.env = append(w.env, "CLOUD_TOKEN=private-token", "GRANTED=granted-value")
-		r := w.ends(contracts.Verified, simple("--sandbox", sandbox, "--env", "GRANTED", "--setup", pry()+"; true", "--check", pry()+"; test -n \"$GRANTED\"")...)
+		r := w.ends(contracts.Verified, simple("--sandbox", sandbox, "--env", "GRANTED",
+			"--setup", pry()+"; true", "--check", pry()+`; test -n "$GRANTED"`)...)
 
 		seen := w.heard(1) + w.heard(2)
 		for _, c := range logged[contracts.CheckFinished](w, r.Mission) {
@@ -43,19 +46,16 @@ func TestSandboxKeepsSecretsAndFiles(t *testing.T) {
 	})
 }
 
-func TestFailedSetupSpendsNothing(t *testing.T) {
-	w := newWorld(t, answerProject, turns(fix, done))
-	w.contains(w.ends(contracts.Failed, simple("--setup", "echo no registry; exit 7")...).why(), "exited 7", "no registry")
-	equal(w, "requests", len(w.model.Requests()), 0)
-}
-
 func TestBackgroundProcess(t *testing.T) {
 	eachSandbox(t, func(t *testing.T, sandbox string) {
 		marker := "sleep 60" + fmt.Sprint(sandbox[0])
 		atReview := make(chan bool, 1)
 		w := newWorld(t, answerProject, withReviewer(
 			func(scripted.Request) scripted.Reply { atReview <- running(marker); return noObjection },
-			turns(bash(marker+" & echo $! > $TMPDIR/pid; echo hi"), bash("kill -0 $(cat $TMPDIR/pid) && echo alive"), fix, done)))
+			turns(
+				bash(marker+" & echo $! > $TMPDIR/pid; echo hi"),
+				bash("kill -0 $(cat $TMPDIR/pid) && echo alive"),
+				fix, done)))
 		w.ends(contracts.Verified, simple("--sandbox", sandbox, "--critic", "openai/gpt-5.5")...)
 		equal(w, "first", w.heard(1), "hi\n")
 		equal(w, "second", w.heard(2), "alive\n")
@@ -64,7 +64,10 @@ func TestBackgroundProcess(t *testing.T) {
 }
 
 func TestNothingWaitsForAPerson(t *testing.T) {
-	w := newWorld(t, answerProject, turns(fix, bash("git commit -a"), bash("git log; read answer || echo no-input; cat /dev/tty || echo no-terminal"),
+	w := newWorld(t, answerProject, turns(
+		fix,
+		bash("git commit -a"),
+		bash("git log; read answer || echo no-input; cat /dev/tty || echo no-terminal"),
 		bash("git commit -qam 'By the agent' && git status --short"), done))
 	r := w.ends(contracts.Verified, simple()...)
 	w.contains(w.heard(2), "exit code 1")
@@ -79,26 +82,4 @@ func TestHugeOutputIsBounded(t *testing.T) {
 	if len(w.heard(1)) > 30<<10 || r.peakBytes > 600<<20 {
 		t.Errorf("the model got %d bytes, and r1 used %d MiB", len(w.heard(1)), r.peakBytes>>20)
 	}
-}
-
-func TestRawBytesAreKeptAndTextIsValid(t *testing.T) {
-	w := newWorld(t, answerProject, turns(bash(`printf 'a\0b\377'`), fix, done))
-	r := w.ends(contracts.Verified, simple()...)
-	if got := w.heard(1); !utf8.ValidString(got) || strings.Contains(got, "\x00") || !strings.HasPrefix(got, "a") {
-		t.Errorf("the model got %q", got)
-	}
-	equal(w, "evidence", w.blob(logged[contracts.ToolFinished](w, r.Mission)[0].Raw), "a\x00b\xff")
-}
-
-func TestEditKeepsEveryOtherByte(t *testing.T) {
-	edit := func(path, old, replacement string) scripted.Reply {
-		return call("edit_file", "path", path, "old", old, "new", replacement)
-	}
-	w := newWorld(t, answerProject, turns(edit("mixed", "b", "B").And(edit("dos", "one\ntwo", "one\nand\ntwo")).And(edit("latin", "x", "y")), fix, done))
-	w.commit(files{"mixed": "a\r\nb\nc\r\n", "dos": "one\r\ntwo\r\n", "latin": "caf\xe9 x\n"})
-	w.commit(files{".gitattributes": "latin text=auto\n"})
-	r := w.ends(contracts.Verified, simple()...)
-	equal(w, "mixed", w.file(r, "mixed"), "a\r\nB\nc\r\n")
-	equal(w, "dos", w.file(r, "dos"), "one\r\nand\r\ntwo\r\n")
-	equal(w, "latin", w.file(r, "latin"), "caf\xe9 y\n")
 }

@@ -21,17 +21,6 @@ func TestDefaultsProtectUnderAnyOfTheirNames(t *testing.T) {
 	}
 }
 
-func TestDefaultsThatCannotAllBeReadStopAMission(t *testing.T) {
-	w := newWorld(t, answerProject, turns(fix, done))
-	w.commit(files{"r1.yaml": "budget: {turns: 9}\n", "r1.yml": protectsAnswer})
-	w.contains(w.exits(2, simple()...).stderr, "r1.yaml and r1.yml", "merge them")
-
-	w.commit(files{"r1.yml": "hostname: R1\n", "web/r1.yaml": protectsAnswer})
-	w.ends(contracts.Verified, simple()...)
-	w.repo += "/web"
-	w.contains(w.exits(2, simple()...).stderr, "web/r1.yaml would not be read")
-}
-
 func TestUncommittedDefaultsProtectAndAreExamined(t *testing.T) {
 	w := newWorld(t, answerProject, turns(fix, done))
 	w.write(files{"r1.yaml": protectsAnswer + "checks: [test -f answer.txt]\n"})

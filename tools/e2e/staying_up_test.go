@@ -123,7 +123,7 @@ func TestAWebhookOutlastsItsGateway(t *testing.T) {
 		_, _ = io.WriteString(&got, r.Header.Get("webhook-id")+"\n")
 	}))
 	t.Cleanup(receiver.Close)
-	w := newWorld(t, answerProject, turns(call("blocked", "reason", "Which?"), fix, done))
+	w := newWorld(t, answerProject, turns(scripted.Blocked("Which?"), fix, done))
 	o := newOffice(w, "", "R1_WEBHOOK_URL="+receiver.URL, "R1_WEBHOOK_SECRET=a key")
 	id := o.ends(contracts.Blocked, simple()...).Mission
 	testenv.Eventually(w, "the webhook is tried", tried.Load)

@@ -43,14 +43,14 @@ func TestAWordReachesTheAgentBeforeItsClaimIsTaken(t *testing.T) {
 	release()
 	r := w.ends(contracts.Verified, "attach", id, "--json")
 	w.contains(w.heard(2), "Not submitted yet", "The operator says:\nadd notes")
-	w.contains(w.exits(0, "receipt", "show", r.Receipt).stdout, "it was told: add notes")
+	w.contains(w.shownReceipt(r), "it was told: add notes")
 	w.contains(w.exits(1, "steer", id, "more").stderr, "is verified")
 	w.exits(0, "replay", id)
 }
 
 func TestPauseSteerAndAnswer(t *testing.T) {
 	eachSite(t, answerProject, func() scripted.Script {
-		script, _ := hold(0, turns(call("blocked", "reason", "Which number?"), fix, done))
+		script, _ := hold(0, turns(scripted.Blocked("Which number?"), fix, done))
 		return script
 	}, func(w *world) {
 		id := w.exits(0, simple("--detach")...).Mission
@@ -62,16 +62,19 @@ func TestPauseSteerAndAnswer(t *testing.T) {
 		r := w.ends(contracts.Verified, "resume", id, "--answer", "forty-two", "--json")
 		w.contains(w.model.Requests()[1].Text(), "ask if unsure")
 		w.contains(w.heard(1), "forty-two")
-		w.contains(w.exits(0, "receipt", "show", r.Receipt).stdout, "told: ask if unsure", "told: forty-two")
+		w.contains(w.shownReceipt(r), "told: ask if unsure", "told: forty-two")
 	})
 }
 
 func TestAPlanIsEditedBeforeAnyWorkAndOnlyAnOperatorDropsATask(t *testing.T) {
 	eachSite(t, files{"list": ""}, func() scripted.Script {
-		return byTask(map[string]scripted.Script{"a": eachTask("touch $T"), "c": eachTask("touch $T"), "d": turns(call("blocked", "reason", "no key"))})
+		return byTask(tasks{"a": eachTask("touch $T"), "c": eachTask("touch $T"), "d": turns(scripted.Blocked("no key"))})
 	}, func(w *world) {
 		id := w.ends(contracts.NeedsReview, tasksMission(w, twoTasks, "--confirm-plan", "--check", "test -f a")...).Mission
-		w.write(files{"../same.yaml": w.exits(0, "plan", id).stdout, "../editor": `sed -i 's/"b"/c/' "$1"; echo '  - {id: d, goal: Do d, checks: [test -f d]}' >> "$1"`})
+		w.write(files{
+			"../same.yaml": w.exits(0, "plan", id).stdout,
+			"../editor":    `sed -i 's/"b"/c/' "$1"; echo '  - {id: d, goal: Do d, checks: [test -f d]}' >> "$1"`,
+		})
 		w.contains(w.exits(0, "plan", id, "-f", "../same.yaml").stdout, "as it was")
 		w.env = append(w.env, "EDITOR=echo 'tusks: 1' >")
 		w.contains(w.exits(2, "plan", id, "--edit").stderr, "tusks", "Your edit is kept")
@@ -81,27 +84,16 @@ func TestAPlanIsEditedBeforeAnyWorkAndOnlyAnOperatorDropsATask(t *testing.T) {
 		equal(w, "requests before approval", len(w.model.Requests()), 0)
 		w.ends(contracts.Blocked, "approve", id, "--json")
 
-		w.write(files{"../less.yaml": "tasks: [{id: a, goal: Do a}]", "../enough.yaml": "tasks: [{id: a, goal: Do a}, {id: c, goal: Do b}]"})
+		w.write(files{
+			"../less.yaml":   "tasks: [{id: a, goal: Do a}]",
+			"../enough.yaml": "tasks: [{id: a, goal: Do a}, {id: c, goal: Do b}]",
+		})
 		w.contains(w.exits(1, "plan", id, "-f", "../less.yaml").stderr, "task c has been accepted")
 		w.exits(0, "plan", id, "-f", "../enough.yaml")
 		r := w.ends(contracts.Verified, "resume", id, "--json")
 		w.checkReceipt(r.Receipt)
-		w.contains(w.exits(0, "receipt", "show", r.Receipt).stdout, "be brief", "dropped b (Do b)", "dropped d (Do d)")
+		w.contains(w.shownReceipt(r), "be brief", "dropped b (Do b)", "dropped d (Do d)")
 	})
-}
-
-func TestAnEditedTaskIsReviewedAgain(t *testing.T) {
-	w := newWorld(t, answerProject, withReviewer(func(r scripted.Request) scripted.Reply {
-		if strings.Contains(r.System, "test -f answer.txt") {
-			return noObjection
-		}
-		return scripted.CallJSON("submit_review", `{"findings": [{"severity": "refuse", "message": "nothing checks the file"}]}`)
-	}, turns(fix, done, call("blocked", "reason", "no check"), done)))
-	w.write(files{"../m.yaml": "checks: [sh check.sh]\ntasks: [{id: a, goal: Fix it}]", "../p.yaml": "tasks: [{id: a, goal: Fix it, checks: [test -f answer.txt]}]"})
-	id := w.ends(contracts.Blocked, "run", "-f", "../m.yaml", "--json").Mission
-	w.exits(0, "plan", id, "-f", "../p.yaml")
-	w.ends(contracts.Verified, "resume", id, "--json")
-	w.exits(0, "replay", id)
 }
 
 func TestAModelTakesOverTheTaskOfASkill(t *testing.T) {
@@ -109,17 +101,18 @@ func TestAModelTakesOverTheTaskOfASkill(t *testing.T) {
 	w.prove(".r1/skills", "set", setAnswer)
 	w.commit(nil)
 	w.write(files{"../p.yaml": "tasks: [{id: a, goal: Fix it}]"})
-	id := w.ends(contracts.Rejected, tasksMission(w, "checks: [sh check.sh]\ntasks: [{id: a, skill: set, input: {to: 43}}]", "--model", "anthropic/claude-sonnet-5-5")...).Mission
+	const wrong = "checks: [sh check.sh]\ntasks: [{id: a, skill: set, input: {to: 43}}]"
+	id := w.ends(contracts.Rejected, tasksMission(w, wrong, "--model", "anthropic/claude-sonnet-5-5")...).Mission
 	w.exits(0, "plan", id, "-f", "../p.yaml")
 	w.ends(contracts.Verified, "resume", id, "--json")
 }
 
-func TestANewTimeLimitReachesTheRunningJob(t *testing.T) {
+func TestResumeGivesARunningMissionANewTimeLimit(t *testing.T) {
 	script, asked := hold(0, turns(fix, done))
 	o := newOffice(newWorld(t, answerProject, script), "")
 	id := o.exits(0, simple("--detach", "--timeout", "20m")...).Mission
 	<-asked
-	o.contains(o.ends(contracts.OverBudget, "resume", id, "--timeout", "5s", "--json").why(), "time limit of 5s")
+	o.contains(o.ends(contracts.OverBudget, "resume", id, "--timeout", "1s", "--json").why(), "time limit of 1s")
 }
 
 // webhook fails once, and then collects the notices that are signed as they must be.
@@ -130,21 +123,23 @@ func webhook(w *world) (env []string, notices func() string) {
 		body, _ := io.ReadAll(r.Body)
 		mac := hmac.New(sha256.New, []byte("a key"))
 		fmt.Fprintf(mac, "%s.%s.%s", r.Header.Get("webhook-id"), r.Header.Get("webhook-timestamp"), body)
+		signature := "v1," + base64.StdEncoding.EncodeToString(mac.Sum(nil))
 		var n contracts.Notice
 		if !up.Swap(true) {
 			out.WriteHeader(http.StatusServiceUnavailable)
-		} else if json.Unmarshal(body, &n) == nil && r.Header.Get("webhook-signature") == "v1,"+base64.StdEncoding.EncodeToString(mac.Sum(nil)) {
+		} else if json.Unmarshal(body, &n) == nil && r.Header.Get("webhook-signature") == signature {
 			fmt.Fprintln(&got, n.Type, n.Data.Status)
 		}
 	}))
 	w.Cleanup(server.Close)
-	return []string{"R1_WEBHOOK_URL=" + server.URL, "R1_WEBHOOK_SECRET=whsec_" + base64.StdEncoding.EncodeToString([]byte("a key"))}, got.String
+	secret := "whsec_" + base64.StdEncoding.EncodeToString([]byte("a key"))
+	return []string{"R1_WEBHOOK_URL=" + server.URL, "R1_WEBHOOK_SECRET=" + secret}, got.String
 }
 
 const askedThenEnded = "r1.mission.asked blocked\nr1.mission.ended verified\n"
 
 func TestEveryEndingIsToldOnce(t *testing.T) {
-	w := newWorld(t, answerProject, turns(call("blocked", "reason", "$(touch pwned)?"), fix, done))
+	w := newWorld(t, answerProject, turns(scripted.Blocked("$(touch pwned)?"), fix, done))
 	env, notices := webhook(w)
 	w.env = append(w.env, env[0])
 	w.contains(w.exits(2, simple()...).Error, "R1_WEBHOOK_SECRET")
@@ -154,14 +149,15 @@ func TestEveryEndingIsToldOnce(t *testing.T) {
 	testenv.Eventually(w, "the question is told", func() bool { return notices() != "" })
 	w.ends(contracts.Verified, "resume", id, "--json")
 	w.exits(0, "attach", id)
-	equal(w, "the command", w.disk("../told"), "r1 blocked: make the answer 42 ($(touch pwned)?) 1\nr1 verified: make the answer 42 1\n")
+	const told = "r1 blocked: make the answer 42 ($(touch pwned)?) 1\n" + "r1 verified: make the answer 42 1\n"
+	equal(w, "the command", w.disk("../told"), told)
 	equal(w, "the webhook", notices(), askedThenEnded)
 	w.commit(files{"r1.yaml": "notify: touch pwned"})
 	w.contains(w.exits(2, simple()...).Error, "a repository cannot choose")
 }
 
 func TestAServerTellsOfEndingsAcrossARestart(t *testing.T) {
-	w := newWorld(t, answerProject, turns(call("blocked", "reason", "Which?"), fix, done))
+	w := newWorld(t, answerProject, turns(scripted.Blocked("Which?"), fix, done))
 	env, notices := webhook(w)
 	o := newOffice(w, "", env...)
 	id := o.ends(contracts.Blocked, simple()...).Mission

@@ -50,10 +50,11 @@ func idsOf(events []contracts.Event, prefix string) (ids []string) {
 // flaky is a way to the server that breaks each connection once it has carried some bytes of an answer.
 func (o *office) flaky(token string, bytes int64) *client.Client {
 	c := o.client(token)
-	c.HTTP = &http.Client{Transport: &http.Transport{DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
+	dial := func(ctx context.Context, network, address string) (net.Conn, error) {
 		conn, err := (&net.Dialer{}).DialContext(ctx, network, address)
 		return cut{conn, io.LimitReader(conn, bytes)}, err
-	}}}
+	}
+	c.HTTP = &http.Client{Transport: &http.Transport{DialContext: dial}}
 	return c
 }
 
@@ -70,7 +71,13 @@ func TestStreamsHaveNoGapOrRepeatAcrossBreaksAndARestart(t *testing.T) {
 	id := o.exits(0, simple("--detach", "--project", "shop")...).Mission
 	<-reached
 	reader := o.token("reader", "read", "shop")
-	subscriptions := []client.Subscription{{Mission: id}, {}, {Mission: id, Types: []string{"mission"}}, {Types: []string{"r1.mission.*"}}, {Mission: id, After: 3}}
+	subscriptions := []client.Subscription{
+		{Mission: id},
+		{},
+		{Mission: id, Types: []string{"mission"}},
+		{Types: []string{"r1.mission.*"}},
+		{Mission: id, After: 3},
+	}
 	got := make([][]string, len(subscriptions))
 	var readers sync.WaitGroup
 	for i, s := range subscriptions {
@@ -86,7 +93,8 @@ func TestStreamsHaveNoGapOrRepeatAcrossBreaksAndARestart(t *testing.T) {
 	o.restart(syscall.SIGKILL)
 	readers.Wait()
 	log := o.events(id)
-	for i, want := range [][]string{idsOf(log, ""), idsOf(log, ""), idsOf(log, "r1.mission."), idsOf(log, "r1.mission."), idsOf(log[3:], "")} {
+	all, some := idsOf(log, ""), idsOf(log, "r1.mission.")
+	for i, want := range [][]string{all, all, some, some, all[3:]} {
 		if !slices.Equal(got[i], want) {
 			t.Errorf("%+v got %d events, and the log has %d for it", subscriptions[i], len(got[i]), len(want))
 		}
@@ -94,49 +102,16 @@ func TestStreamsHaveNoGapOrRepeatAcrossBreaksAndARestart(t *testing.T) {
 
 	path := "/v1/missions/" + id + "/events"
 	_, _, rest := o.request(http.MethodGet, path+"?after=1", reader, "", "Last-Event-ID", fmt.Sprint(len(log)-2))
-	equal(o.world, "after Last-Event-ID", fmt.Sprint(regexp.MustCompile(`(?m)^id: \d+`).FindAllString(rest, -1)), fmt.Sprintf("[id: %d id: %d]", len(log)-1, len(log)))
-	for query, want := range map[string]int{fmt.Sprint("after=", len(log)): 204, "after=now": 204, fmt.Sprint("after=", len(log)+1): 400, "after=-1": 400, "type=verdikt": 400} {
+	ids := regexp.MustCompile(`(?m)^id: \d+`).FindAllString(rest, -1)
+	equal(o.world, "after Last-Event-ID", fmt.Sprint(ids), fmt.Sprintf("[id: %d id: %d]", len(log)-1, len(log)))
+	for query, want := range map[string]int{
+		fmt.Sprint("after=", len(log)):   204,
+		"after=now":                      204,
+		fmt.Sprint("after=", len(log)+1): 400,
+		"after=-1":                       400,
+		"type=verdikt":                   400,
+	} {
 		status, _, _ := o.request(http.MethodGet, path+"?"+query, reader, "")
 		equal(o.world, query, status, want)
-	}
-}
-
-func TestAStalledSubscriberHoldsUpNoMission(t *testing.T) {
-	o := newOffice(newWorld(t, answerProject, turns(fix, done)), "limits: {streams: 1}")
-	idler := o.token("idler", "read", "*")
-	// It takes one event, and no more until the missions have ended. Their events are far more than a socket holds.
-	stalled, release, finished := make(chan struct{}), make(chan struct{}), make(chan int)
-	go func() {
-		n := 0
-		_ = o.client(idler).Events(t.Context(), client.Subscription{Follow: true}, func(e client.Event) error {
-			n++
-			if n == 1 {
-				close(stalled)
-				<-release
-			}
-			if e.Type == (contracts.MissionSealed{}).EventType() && strings.Contains(string(e.Data), `"verified"`) {
-				return errEnough
-			}
-			return nil
-		})
-		finished <- n
-	}()
-	large := simpleSubmission
-	large.MayChange = []string{strings.Repeat("x", 800<<10)}
-	c := o.client(adminToken)
-	for range 12 {
-		large.Budget.USD = new(0.0)
-		_, err := c.Submit(t.Context(), large, o.bundle(""))
-		o.must(err)
-	}
-	<-stalled
-	status, _, body := o.request(http.MethodGet, "/v1/events", idler, "")
-	equal(o.world, "a second stream", fmt.Sprint(status, strings.Contains(body, "limit of 1 open")), "429 true")
-	o.ends(contracts.Verified, simple()...)
-	close(release)
-	all, err := collect(t.Context(), c, client.Subscription{}, -1)
-	o.must(err)
-	if n := <-finished; n > len(all) || n < 12+len(o.events("latest")) {
-		t.Errorf("it then got %d events of %d", n, len(all))
 	}
 }

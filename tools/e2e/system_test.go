@@ -2,6 +2,9 @@ package e2e
 
 import (
 	"context"
+	"encoding/pem"
+	"fmt"
+	"net/http"
 	"os"
 	"os/exec"
 	"runtime"
@@ -55,7 +58,8 @@ func running(marker string) bool {
 	}
 	entries, _ := os.ReadDir("/proc")
 	for _, e := range entries {
-		if args, _ := os.ReadFile("/proc/" + e.Name() + "/cmdline"); strings.Contains(strings.ReplaceAll(string(args), "\x00", " "), marker) {
+		args, _ := os.ReadFile("/proc/" + e.Name() + "/cmdline")
+		if strings.Contains(strings.ReplaceAll(string(args), "\x00", " "), marker) {
 			return true
 		}
 	}
@@ -80,21 +84,6 @@ func hold(turn int, inner scripted.Script) (scripted.Script, <-chan struct{}) {
 	}, arrived
 }
 
-// byTask gives each task its own script, and passes every review.
-func byTask(scripts map[string]scripted.Script) scripted.Script {
-	return func(r scripted.Request) scripted.Reply {
-		for id, script := range scripts {
-			if strings.Contains(r.Messages[0].Parts[0].Text, "Your task is "+id+".") {
-				return script(r)
-			}
-		}
-		if r.Offers("submit_probes") {
-			return noProbes
-		}
-		return noObjection
-	}
-}
-
 var (
 	noObjection = scripted.CallJSON("submit_review", `{"findings": []}`)
 	noProbes    = scripted.CallJSON("submit_probes", `{"probes": []}`)
@@ -115,4 +104,13 @@ func watch(w *world, n int, then func()) {
 	_, err = j.Wait(ctx, func(s *mission.State) bool { return s.Seq >= n || s.Sealed != nil })
 	w.must(err)
 	then()
+}
+
+func pemOf(kind string, content []byte) string {
+	return string(pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: content}))
+}
+
+// answers gives every request the same answer.
+func answers(text string) http.HandlerFunc {
+	return func(out http.ResponseWriter, _ *http.Request) { fmt.Fprint(out, text) }
 }

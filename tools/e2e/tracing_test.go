@@ -48,7 +48,14 @@ func newCollector(t testing.TB) *collector {
 				}
 			}
 			for _, s := range resource.ScopeSpans[0].Spans {
-				c.spans = append(c.spans, span{hex.EncodeToString(s.TraceId), hex.EncodeToString(s.SpanId), hex.EncodeToString(s.ParentSpanId), service, s.Name, fmt.Sprint(s.Attributes)})
+				c.spans = append(c.spans, span{
+					trace:      hex.EncodeToString(s.TraceId),
+					id:         hex.EncodeToString(s.SpanId),
+					parent:     hex.EncodeToString(s.ParentSpanId),
+					service:    service,
+					name:       s.Name,
+					attributes: fmt.Sprint(s.Attributes),
+				})
 			}
 		}
 	}))
@@ -115,7 +122,8 @@ func TestAMissionIsOneTraceAcrossADrainAndAKill(t *testing.T) {
 	steps, killable := hold(3, turns(bash("echo a >> log"), bash("echo b >> log"), bash("echo c >> log"), fix, done))
 	script, drainable, release := gated(1, steps)
 	traces := newCollector(t)
-	o := newOffice(newWorld(t, answerProject, script), "", "OTEL_EXPORTER_OTLP_ENDPOINT="+traces.url, "R1_JAEGER_URL=https://jaeger.example.com/")
+	o := newOffice(newWorld(t, answerProject, script), "",
+		"OTEL_EXPORTER_OTLP_ENDPOINT="+traces.url, "R1_JAEGER_URL=https://jaeger.example.com/")
 	p := o.start(simple()...)
 	<-drainable
 	first := o.server
@@ -135,8 +143,10 @@ func TestAMissionIsOneTraceAcrossADrainAndAKill(t *testing.T) {
 		return slices.DeleteFunc(traces.trace(m.TraceID), func(s span) bool { return s.name != name })
 	}
 	testenv.Eventually(t, "the spans so far are sent", func() bool {
-		return len(named("execute_tool bash")) == 3 && len(named("append model.requested")) == 4 && len(named("baseline")) > 0 && len(named("append baseline.recorded")) > 0 &&
-			len(named("watch main")) == len(logged[contracts.StepsWatched](o.world, m.Mission)) && len(named("watch main")) == len(named("append steps.watched"))
+		steps := len(named("execute_tool bash")) == 3 && len(named("append model.requested")) == 4
+		baseline := len(named("baseline")) > 0 && len(named("append baseline.recorded")) > 0
+		watches := len(logged[contracts.StepsWatched](o.world, m.Mission))
+		return steps && baseline && len(named("watch main")) == watches && len(named("append steps.watched")) == watches
 	})
 	o.restart(syscall.SIGKILL)
 	r := p.ends(contracts.Verified)
@@ -145,7 +155,8 @@ func TestAMissionIsOneTraceAcrossADrainAndAKill(t *testing.T) {
 
 	o.awaitTrace(wholeTrace, func() []span { return traces.trace(m.TraceID) })
 	equal(o.world, "the executor's shifts", len(named("implement main")), 3)
-	o.contains(named("chat claude-sonnet-5-5")[0].attributes, "gen_ai.provider.name", "gen_ai.usage.output_tokens", m.Mission)
+	chat := named("chat claude-sonnet-5-5")[0]
+	o.contains(chat.attributes, "gen_ai.provider.name", "gen_ai.usage.output_tokens", m.Mission)
 	o.contains(named("execute_tool bash")[0].attributes, "gen_ai.tool.call.id")
 	o.lacks(fmt.Sprint(traces.trace(m.TraceID)), "echo a", "make the answer")
 	o.contains(o.exits(0, "status", "latest").stdout, "https://jaeger.example.com/trace/"+m.TraceID)
@@ -155,12 +166,16 @@ func TestAMissionIsOneTraceAcrossADrainAndAKill(t *testing.T) {
 			TraceID               string `json:"trace_id"`
 		}
 		o.must(json.Unmarshal([]byte(line), &entry))
-		if strings.HasPrefix(entry.Msg, "work ") && (entry.TraceID != m.TraceID || entry.Mission != m.Mission || entry.Service == "") {
+		traced := entry.TraceID == m.TraceID && entry.Mission == m.Mission && entry.Service != ""
+		if strings.HasPrefix(entry.Msg, "work ") && !traced {
 			t.Errorf("a line lacks its trace: %s", line)
 		}
 	}
 	_, _, metrics := o.request(http.MethodGet, "/metrics", "", "")
-	o.contains(metrics, `r1_missions_sealed_total{status="verified"} 1`, `r1_model_calls_total{outcome="replied",provider="anthropic",service="executor"} 2`, `r1_job_slots{service="verifier"}`)
+	o.contains(metrics,
+		`r1_missions_sealed_total{status="verified"} 1`,
+		`r1_model_calls_total{outcome="replied",provider="anthropic",service="executor"} 2`,
+		`r1_job_slots{service="verifier"}`)
 	o.lacks(metrics, m.Mission)
 }
 
@@ -168,6 +183,7 @@ func TestALaptopTracesToo(t *testing.T) {
 	traces, w := newCollector(t), newWorld(t, answerProject, turns(fix, done))
 	w.env = append(w.env, "OTEL_EXPORTER_OTLP_ENDPOINT="+traces.url)
 	m := decode[contracts.Mission](w, simple()...)
-	equal(w, "the trace", shape(traces.trace(m.TraceID)), "1 root in [r1 r1-antitrunc r1-critic r1-executor r1-ledger r1-planner r1-verifier]")
+	const want = "1 root in [r1 r1-antitrunc r1-critic r1-executor r1-ledger r1-planner r1-verifier]"
+	equal(w, "the trace", shape(traces.trace(m.TraceID)), want)
 	equal(w, "the link", m.TraceURL, "http://127.0.0.1:16686/trace/"+m.TraceID)
 }

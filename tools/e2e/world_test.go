@@ -3,6 +3,7 @@ package e2e
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"log/slog"
 	"maps"
@@ -22,6 +23,7 @@ import (
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/llm/scripted"
+	"github.com/r1/r1/libs/testenv"
 	"github.com/r1/r1/tools/internal/cli"
 )
 
@@ -57,19 +59,25 @@ func (w *world) alias(name string) string {
 	return w.dir + "/" + name
 }
 
-type files = map[string]string
-
-// answerProject has one check, which passes once answer.txt holds 42.
-var answerProject = files{"answer.txt": "41\n", "check.sh": "echo \"answer is $(cat answer.txt)\"; grep -qx 42 answer.txt\n"}
-
-var (
-	call  = scripted.Call
-	turns = scripted.Turns
-	fix   = call("write_file", "path", "answer.txt", "content", "42\n")
-	done  = call("done", "summary", "Correct the answer file")
+type (
+	files = map[string]string
+	tasks = map[string]scripted.Script
 )
 
-func bash(command string) scripted.Reply { return call("bash", "command", command) }
+// answerProject has one check, which passes once answer.txt holds 42.
+var answerProject = files{
+	"answer.txt": "41\n",
+	"check.sh":   `echo "answer is $(cat answer.txt)"; grep -qx 42 answer.txt` + "\n",
+}
+
+var (
+	call   = scripted.Call
+	turns  = scripted.Turns
+	bash   = scripted.Bash
+	byTask = scripted.ByTask
+	fix    = scripted.Write("answer.txt", "42\n")
+	done   = scripted.Done("Correct the answer file")
+)
 
 // world is a user's machine: a home, a repository and a model server.
 type world struct {
@@ -77,6 +85,31 @@ type world struct {
 	dir, repo, home, program string
 	env                      []string
 	model                    *scripted.Server
+}
+
+const gitConfig = `[user]
+	name = Example
+	email = dev@example.com
+[protocol "file"]
+	allow = always
+`
+
+// machineEnv returns the whole environment of a user whose home is a folder.
+func machineEnv(dir string) []string {
+	return []string{
+		"HOME=" + dir,
+		"R1_HOME=" + dir + "/state",
+		"PATH=" + os.Getenv("PATH"),
+		"GORACE=halt_on_error=1 atexit_sleep_ms=0",
+		"GIT_CONFIG_NOSYSTEM=1",
+	}
+}
+
+// withoutModel returns an environment that has neither a model's key nor its address.
+func withoutModel(env []string) []string {
+	return slices.DeleteFunc(slices.Clone(env), func(variable string) bool {
+		return strings.HasPrefix(variable, "ANTHROPIC_") || strings.HasPrefix(variable, "OPENAI_")
+	})
 }
 
 func newWorld(t testing.TB, project files, script scripted.Script) *world {
@@ -88,11 +121,11 @@ func newWorld(t testing.TB, project files, script scripted.Script) *world {
 	w.must(err)
 	t.Cleanup(func() { w.must(disk.Remove(dir)) })
 	w.program = w.alias("r1")
-	w.env = []string{"HOME=" + dir, "R1_HOME=" + w.home, "PATH=" + os.Getenv("PATH"), "GORACE=halt_on_error=1 atexit_sleep_ms=0", "GIT_CONFIG_NOSYSTEM=1"}
+	w.env = machineEnv(dir)
 	if script != nil {
 		w.serve(script)
 	}
-	w.write(files{"../.gitconfig": "[user]\n\tname = Example\n\temail = dev@example.com\n[protocol \"file\"]\n\tallow = always\n"})
+	w.write(files{"../.gitconfig": gitConfig})
 	w.must(os.MkdirAll(w.repo, 0o755))
 	w.git("init", "-q", "-b", "main")
 	w.commit(project)
@@ -139,6 +172,21 @@ func (w *world) exec(program string, args ...string) string {
 	return string(out)
 }
 
+// sh runs some lines of shell, each of which must succeed.
+func (w *world) sh(lines ...string) string {
+	w.Helper()
+	return w.exec("sh", "-ec", strings.Join(lines, "\n"))
+}
+
+// backUp copies the home and the repository while no r1 runs. Restore puts them back, as often as it is called.
+func (w *world) backUp() (restore func()) {
+	w.sh("cd ..", "mkdir backup", "cp -a state project backup")
+	return func() {
+		w.must(errors.Join(disk.Remove(w.home), disk.Remove(w.repo), os.Mkdir(w.repo, 0o755)))
+		w.sh("cp -a ../backup/state ../backup/project ..")
+	}
+}
+
 func (w *world) git(args ...string) string {
 	w.Helper()
 	return strings.TrimSuffix(w.exec("git", args...), "\n")
@@ -148,6 +196,18 @@ func (w *world) git(args ...string) string {
 func (w *world) file(r result, name string) string {
 	w.Helper()
 	return w.exec("git", "show", r.Branch+":"+name)
+}
+
+// changed lists the files in which a result's branch differs from main.
+func (w *world) changed(r result) string {
+	w.Helper()
+	return w.git("diff", "--name-only", "main", r.Branch)
+}
+
+// shownReceipt returns a result's receipt as a person reads it.
+func (w *world) shownReceipt(r result) string {
+	w.Helper()
+	return w.exits(0, "receipt", "show", r.Receipt).stdout
 }
 
 // result is what a command printed.
@@ -185,6 +245,12 @@ func (s *syncBuffer) String() string {
 	return s.b.String()
 }
 
+// await returns once a text has been written.
+func (s *syncBuffer) await(t testing.TB, text string) {
+	t.Helper()
+	testenv.Eventually(t, "it prints "+text, func() bool { return strings.Contains(s.String(), text) })
+}
+
 // process is a running r1.
 type process struct {
 	*exec.Cmd
@@ -210,11 +276,20 @@ func (p *process) launch() *process {
 	return p
 }
 
+func crashed(stderr string) bool {
+	return strings.Contains(stderr, "DATA RACE") || strings.Contains(stderr, "goroutine ")
+}
+
 func (p *process) wait() result {
 	p.w.Helper()
 	_ = p.Wait()
-	r := result{exit: p.ProcessState.ExitCode(), stdout: p.stdout.String(), stderr: p.stderr.String(), peakBytes: peakBytes(p.ProcessState)}
-	if strings.Contains(r.stderr, "DATA RACE") || strings.Contains(r.stderr, "goroutine ") {
+	r := result{
+		exit:      p.ProcessState.ExitCode(),
+		stdout:    p.stdout.String(),
+		stderr:    p.stderr.String(),
+		peakBytes: peakBytes(p.ProcessState),
+	}
+	if crashed(r.stderr) {
 		p.w.Fatalf("r1 crashed:\n%s", r.stderr)
 	}
 	if slices.Contains(p.Args, "--json") && r.exit >= 0 && !strings.HasPrefix(r.stdout, "[") {
@@ -230,9 +305,19 @@ func (w *world) r1(args ...string) result {
 	return w.start(args...).wait()
 }
 
-// simple returns the arguments of a one-task mission reviewed by rule, with any others after them.
+// oneTask returns the arguments of a one-task mission that only rules review, with any others after them.
+func oneTask(goal string, more ...string) []string {
+	return append([]string{"run", goal, "--no-plan", "--critic", "rules", "--json"}, more...)
+}
+
+// lastCommit returns the arguments that verify the last commit.
+func lastCommit(more ...string) []string {
+	return append([]string{"verify", "--base", "HEAD~1", "--json"}, more...)
+}
+
+// simple is oneTask for the mission that mends answerProject.
 func simple(more ...string) []string {
-	return append([]string{"run", "make the answer 42", "--no-plan", "--critic", "rules", "--check", "sh check.sh", "--json"}, more...)
+	return oneTask("make the answer 42", append([]string{"--check", "sh check.sh"}, more...)...)
 }
 
 var exitCodes = map[contracts.Status]int{
@@ -336,4 +421,18 @@ func freeAddress(w *world) string {
 	}
 	w.Fatal("no port is free")
 	return ""
+}
+
+func (w *world) exits(code int, args ...string) result {
+	w.Helper()
+	r := w.r1(args...)
+	if r.exit != code {
+		w.Fatalf("r1 %q: exit code %d, want %d\n%s%s", args, r.exit, code, r.stdout, r.stderr)
+	}
+	return r
+}
+
+func (w *world) disk(name string) string {
+	content, _ := os.ReadFile(filepath.Join(w.repo, name))
+	return string(content)
 }

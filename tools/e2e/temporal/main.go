@@ -63,7 +63,8 @@ func run(ctx context.Context, address string, missions, steps int) error {
 func mission(ctx workflow.Context, steps int) error {
 	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{StartToCloseTimeout: 5 * time.Minute})
 	for range steps {
-		if err := errors.Join(workflow.ExecuteActivity(ctx, ask).Get(ctx, nil), workflow.ExecuteActivity(ctx, read).Get(ctx, nil)); err != nil {
+		asked := workflow.ExecuteActivity(ctx, ask).Get(ctx, nil)
+		if err := errors.Join(asked, workflow.ExecuteActivity(ctx, read).Get(ctx, nil)); err != nil {
 			return err
 		}
 	}
@@ -73,8 +74,10 @@ func mission(ctx workflow.Context, steps int) error {
 var model = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 1000}}
 
 func ask(ctx context.Context) (reply string, err error) {
-	const body = `{"model": "scripted", "max_tokens": 100, "stream": true, "messages": [{"role": "user", "content": "Go on."}]}`
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, os.Getenv("ANTHROPIC_BASE_URL")+"/v1/messages", strings.NewReader(body))
+	const body = `{"model": "scripted", "max_tokens": 100, "stream": true, ` +
+		`"messages": [{"role": "user", "content": "Go on."}]}`
+	url := os.Getenv("ANTHROPIC_BASE_URL") + "/v1/messages"
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, url, strings.NewReader(body))
 	if err != nil {
 		return "", err
 	}
