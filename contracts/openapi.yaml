@@ -113,7 +113,7 @@ paths:
         "409": {$ref: "#/components/responses/Failure", description: The key started a mission that asked for something else.}
         "413": {$ref: "#/components/responses/Failure", description: It is over a limit on size.}
         "422": {$ref: "#/components/responses/Failure", description: No mission can be made of it.}
-        "429": {$ref: "#/components/responses/Failure", description: "The caller is over a limit, or too many large submissions are waiting."}
+        "429": {$ref: "#/components/responses/Failure", description: "The caller is over a limit, or too many uploads are arriving."}
         4XX: {$ref: "#/components/responses/Failure"}
     get:
       operationId: listMissions
