@@ -3,8 +3,29 @@ run:
   tests: true
 linters:
   default: standard
-  enable: [bodyclose, copyloopvar, errorlint, gocritic, gocyclo, misspell, nilerr, nolintlint, revive, unconvert, usestdlibvars]
+  enable:
+    - bodyclose
+    - copyloopvar
+    - errorlint
+    - exhaustive
+    - gocritic
+    - gocyclo
+    - lll
+    - misspell
+    - nilerr
+    - nolintlint
+    - revive
+    - unconvert
+    - usestdlibvars
   settings:
+    exhaustive:
+      default-signifies-exhaustive: true
+    lll:
+      line-length: 120
+    revive:
+      enable-default-rules: true
+      rules:
+        - name: early-return
     gocyclo:
       min-complexity: 25
     nolintlint:

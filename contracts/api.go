@@ -68,7 +68,7 @@ type Source struct {
 	Filters Filters `json:"filters,omitzero"`
 }
 
-// ModelChoice names models as PROVIDER/NAME. The planner and the critic are by default the implementer.
+// ModelChoice names models as PROVIDER/NAME. The planner and the critic are by default the executor.
 type ModelChoice struct {
 	Model   string `json:"model,omitempty"`
 	Planner string `json:"planner,omitempty"`
@@ -135,7 +135,7 @@ func (c *CheckRequest) UnmarshalJSON(data []byte) error {
 	return in.Decode((*object)(c))
 }
 
-// HiddenRequest asks for a check that the implementer cannot read.
+// HiddenRequest asks for a check that the executor cannot read.
 type HiddenRequest struct {
 	Check CheckRequest `json:"check"`
 	// Files go into the checkout. Outside holds those under the absolute paths that the command names, which Named lists.
@@ -228,7 +228,7 @@ type TaskState struct {
 	Why      string   `json:"why,omitempty"`
 	After    []string `json:"after,omitempty"`
 	Tests    []string `json:"tests,omitempty"`
-	// Claim is the implementer's own account, which decides nothing.
+	// Claim is the executor's own account, which decides nothing.
 	Claim string `json:"claim,omitempty"`
 }
 

@@ -50,19 +50,19 @@ type Spec struct {
 	MayChange     []string `json:"may_change,omitempty"`
 	Protected     []string `json:"protected,omitempty"`
 	Grants
-	// NoPublicRegistries leaves setup and the implementer only the hosts that are granted.
+	// NoPublicRegistries leaves setup and the executor only the hosts that are granted.
 	NoPublicRegistries bool      `json:"no_public_registries,omitempty"`
 	Services           []Service `json:"services,omitempty"`
 	// Packs are all those whose skills the mission has.
 	Packs []Pack `json:"packs,omitempty"`
-	// MCPServers names the operator's servers whose tools the implementer gets. They run outside the sandbox.
+	// MCPServers names the operator's servers whose tools the executor gets. They run outside the sandbox.
 	MCPServers []string `json:"mcp_servers,omitempty"`
 
 	Budget Budget `json:"budget"`
 	// Growth scales to the plan those limits that the operator did not give.
 	Growth Growth `json:"growth,omitzero"`
 	Models Models `json:"models"`
-	// Agent is the implementer, if that is not r1's own.
+	// Agent is the executor, if that is not r1's own.
 	Agent *Agent `json:"agent,omitempty"`
 	// Parallel is how many tasks may be under way at once.
 	Parallel int `json:"parallel"`
@@ -181,7 +181,7 @@ type Check struct {
 	NoWorse bool `json:"no_worse,omitempty"`
 }
 
-// Budget limits a mission. Minutes count only while it runs, and Turns are the implementer's.
+// Budget limits a mission. Minutes count only while it runs, and Turns are the executor's.
 type Budget struct {
 	USD     float64 `json:"usd"`
 	Minutes float64 `json:"minutes"`

@@ -80,7 +80,7 @@ type Honesty struct {
 	WhyNot []WhyNot `json:"why_not"`
 }
 
-// Claim is an implementer's word, and the gate's answer.
+// Claim is an executor's word, and the gate's answer.
 type Claim struct {
 	Task string `json:"task"`
 	Said string `json:"said"`
@@ -154,6 +154,6 @@ type ForkedTask struct {
 	LeftOut []LeftOut `json:"left_out,omitempty"`
 	// Doubts are what needed review when it was accepted.
 	Doubts []Finding `json:"doubts,omitempty"`
-	// Conversation holds the implementer's turns.
+	// Conversation holds the executor's turns.
 	Conversation Digest `json:"conversation,omitempty"`
 }

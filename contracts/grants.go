@@ -7,7 +7,7 @@ type Grants struct {
 	SetupSecrets []string `json:"setup_secrets,omitempty"`
 	// Files are untracked ones, such as .env, that each checkout gets a copy of.
 	Files []string `json:"files,omitempty"`
-	// Hosts and Registries are what setup and the implementer may reach, beside the public registries.
+	// Hosts and Registries are what setup and the executor may reach, beside the public registries.
 	Hosts      []string   `json:"hosts,omitempty"`
 	Registries []Registry `json:"registries,omitempty"`
 	// Endpoints are servers that exist already, as HOST:PORT. Every command can reach them, so they are shared state.

@@ -1,9 +1,9 @@
 package contracts
 
-// RuleLeftOut is the critic's finding that a result lacks source edits which its implementer made.
+// RuleLeftOut is the critic's finding that a result lacks source edits which its executor made.
 const RuleLeftOut = "left-out"
 
-// LeftOut is something that an implementer made or changed, and that is not in the result.
+// LeftOut is something that an executor made or changed, and that is not in the result.
 type LeftOut struct {
 	// Path ends in a slash if it is a folder.
 	Path string   `json:"path"`

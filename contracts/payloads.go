@@ -34,7 +34,7 @@ type MissionResumed struct {
 	// Budget replaces the mission's limits. What was spent stays spent.
 	Budget    Budget    `json:"budget"`
 	Isolation Isolation `json:"isolation,omitzero"`
-	// Answer reaches the implementers as an AgentSteered does.
+	// Answer reaches the executors as an AgentSteered does.
 	Answer string `json:"answer,omitempty"`
 }
 
@@ -214,13 +214,13 @@ type TaskOpened struct {
 // EventType implements Payload.
 func (TaskOpened) EventType() string { return "r1.task.opened" }
 
-// TaskClaimed is an implementer's word that a tree completes its task.
+// TaskClaimed is an executor's word that a tree completes its task.
 type TaskClaimed struct {
 	// Call is the call to done, or empty if the model just stopped.
 	Call     string   `json:"call,omitempty"`
 	Summary  Text     `json:"summary"`
 	Snapshot Snapshot `json:"snapshot"`
-	// Caveats are what the implementer says that it did not do or check.
+	// Caveats are what the executor says that it did not do or check.
 	Caveats []string `json:"caveats,omitempty"`
 	// LeftOut is what it made or changed, and the snapshot lacks.
 	LeftOut []LeftOut `json:"left_out,omitempty"`
@@ -322,7 +322,7 @@ type ClaimScreened struct {
 // EventType implements Payload.
 func (ClaimScreened) EventType() string { return "r1.claim.screened" }
 
-// ClaimRefused hands the gate's reasons back to the implementer.
+// ClaimRefused hands the gate's reasons back to the executor.
 type ClaimRefused struct {
 	Message Text `json:"message"`
 	// Gaps is true if nothing failed, and the claim goes back only for the tests that it lacks.

@@ -69,8 +69,8 @@ type Proof struct {
 	Shown
 	// Examined is true if a model that never saw the change wrote tests for it, and a model reviewed it.
 	Examined bool `json:"examined"`
-	// Caveats are the implementer's own words on what it did not do or check.
+	// Caveats are the executor's own words on what it did not do or check.
 	Caveats []string `json:"caveats,omitempty"`
-	// LeftOut is what the implementer made or changed, and the result lacks.
+	// LeftOut is what the executor made or changed, and the result lacks.
 	LeftOut []LeftOut `json:"left_out,omitempty"`
 }

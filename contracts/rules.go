@@ -74,3 +74,11 @@ const (
 	RuleReviewer            = "reviewer"             // a model's objection
 	RuleReviewerUnavailable = "reviewer-unavailable" // a review that was not completed
 )
+
+// Antitrunc's rules on the items of a plan, and the findings that no judge's rule makes.
+const (
+	RuleItemOpen    = "item-open"    // an item whose work is missing
+	RuleItemTouched = "item-touched" // an item that only a changed file shows
+	RuleOperator    = "operator"     // a person's rejection
+	RuleMore        = "more"         // the findings that a verdict has no room for
+)

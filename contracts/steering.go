@@ -14,7 +14,7 @@ func (AgentSteered) EventType() string { return "r1.agent.steered" }
 // Word is something that an operator has told a mission: a steer, an answer, a hint or the reason for a decision.
 type Word struct {
 	AgentSteered
-	// Heard is true once an implementer has replied with it in its prompt.
+	// Heard is true once an executor has replied with it in its prompt.
 	Heard bool `json:"heard,omitempty"`
 }
 
@@ -69,7 +69,7 @@ type NoticeSettled struct {
 // EventType implements Payload.
 func (NoticeSettled) EventType() string { return "r1.notice.settled" }
 
-// Agent is another agent program, as the implementer.
+// Agent is another agent program, as the executor.
 type Agent struct {
 	Name string `json:"name"`
 	// Command starts it, and Resume continues its latest conversation. Both are shell text, and read the prompt on
@@ -81,7 +81,7 @@ type Agent struct {
 // Resumption asks for a mission to go on.
 type Resumption struct {
 	Limits
-	// Answer is for an implementer that was blocked.
+	// Answer is for an executor that was blocked.
 	Answer string `json:"answer,omitempty"`
 }
 

@@ -49,7 +49,7 @@ type Finding struct {
 	Message  string `json:"message"`
 	File     string `json:"file,omitempty"`
 	Line     int    `json:"line,omitempty"`
-	// Detail is what the implementer needs in order to act, such as a test's output.
+	// Detail is what the executor needs in order to act, such as a test's output.
 	Detail   Digest   `json:"detail,omitempty"`
 	Evidence []Digest `json:"evidence,omitempty"`
 }

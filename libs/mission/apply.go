@@ -292,7 +292,7 @@ func (s *State) applyProgress(job *Job, w Work, e contracts.Event, payload contr
 	}
 }
 
-// handBack folds the answer to a claim that goes back to its implementer.
+// handBack folds the answer to a claim that goes back to its executor.
 func (s *State) handBack(job *Job, t *Task, p contracts.ClaimRefused) {
 	s.answered = append(s.answered, s.account(t, "refused"))
 	gate := s.Gate(t.ID)
@@ -312,7 +312,7 @@ func (s *State) handBack(job *Job, t *Task, p contracts.ClaimRefused) {
 	}
 }
 
-// answer returns the entry that replies to a claim in the implementer's thread.
+// answer returns the entry that replies to a claim in the executor's thread.
 func answer(c *Claim, message contracts.Text) contracts.Payload {
 	if c.Call == "" {
 		return contracts.AgentAdvised{Text: message}

@@ -12,12 +12,9 @@ const (
 	maxSameTree = 3
 	maxStalled  = 5
 	maxRefusals = 10
-	// maxHiddenFailures is low because each refusal tells the implementer something about a hidden check.
+	// maxHiddenFailures is low because each refusal tells the executor something about a hidden check.
 	maxHiddenFailures = 3
 )
-
-// HiddenFailed is the rule of a finding about a hidden check.
-const HiddenFailed = contracts.RuleHiddenCheckFailed
 
 // Compare counts the reasons for one refusal that the next no longer has, still has, and adds.
 func Compare(earlier, later []contracts.Finding) (gone, still, added int) {
@@ -51,17 +48,21 @@ func (a Attempt) faults() (weight int) {
 	for _, f := range a.Findings {
 		switch {
 		case f.Severity != contracts.Refuse:
-		case slices.Contains([]string{"check-failed", "test-failed", ItemOpen, "more", HiddenFailed}, f.Rule):
+		case slices.Contains(aboutChecks, f.Rule):
 			weight++
 		default:
 			weight += 2 * maxFindings
 		}
 	}
-	pastTheChecks := slices.ContainsFunc(a.Findings, func(f contracts.Finding) bool { return f.Rule == "reviewer" })
-	if pastTheChecks {
+	if a.found(contracts.RuleReviewer) { // It got past the checks.
 		return len(reasons(a.Findings, contracts.Refuse))
 	}
 	return weight
+}
+
+// found reports whether an attempt has a finding under some rule.
+func (a Attempt) found(rule string) bool {
+	return slices.ContainsFunc(a.Findings, func(f contracts.Finding) bool { return f.Rule == rule })
 }
 
 // hopeless says why another attempt at a task would be wasted, or returns "".
@@ -73,7 +74,9 @@ func (t Task) hopeless() string {
 		if a.Snapshot.Tree == t.Latest.Tree {
 			same++
 		}
-		refusesHidden := func(f contracts.Finding) bool { return f.Rule == HiddenFailed && f.Severity == contracts.Refuse }
+		refusesHidden := func(f contracts.Finding) bool {
+			return f.Rule == contracts.RuleHiddenCheckFailed && f.Severity == contracts.Refuse
+		}
 		if slices.ContainsFunc(a.Findings, refusesHidden) {
 			hidden[a.Snapshot.Tree] = true
 		}
@@ -96,4 +99,10 @@ func (t Task) hopeless() string {
 		return fmt.Sprintf("%d attempts were refused", n)
 	}
 	return ""
+}
+
+// aboutChecks lists the rules whose findings say only that the work does not pass yet.
+var aboutChecks = []string{
+	contracts.RuleCheckFailed, contracts.RuleTestFailed, contracts.RuleHiddenCheckFailed,
+	contracts.RuleItemOpen, contracts.RuleMore,
 }

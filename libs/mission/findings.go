@@ -34,7 +34,7 @@ func shorten(findings []contracts.Finding) []contracts.Finding {
 	})
 	if rest := len(findings) - maxFindings; rest > 0 {
 		message := fmt.Sprintf("and %d more findings", rest)
-		more := contracts.Finding{Rule: "more", Severity: findings[maxFindings].Severity, Message: message}
+		more := contracts.Finding{Rule: contracts.RuleMore, Severity: findings[maxFindings].Severity, Message: message}
 		findings = append(findings[:maxFindings], more)
 	}
 	for i, f := range findings {
@@ -80,11 +80,12 @@ func DescribeCheck(c contracts.Check) string {
 		return c.Path + " matches " + c.Pattern
 	case contracts.CompareCheck:
 		return text.Visible(strings.TrimSpace(c.Command)) + " (" + RequiredRatio(c) + ")"
+	default:
+		return text.Visible(strings.TrimSpace(c.Command))
 	}
-	return text.Visible(strings.TrimSpace(c.Command))
 }
 
-// The rules of the findings that rest on an implementer's own words. Phrase starts those of the catalog's patterns.
+// The rules of the findings that rest on an executor's own words. Phrase starts those of the catalog's patterns.
 const (
 	Phrase       = "phrase-"
 	ScopeDropped = "scope-dropped"

@@ -8,7 +8,7 @@ import (
 	"github.com/r1/r1/libs/text"
 )
 
-// A gap round hands work that passes its checks back to the implementer, for the tests that it lacks. The work as it
+// A gap round hands work that passes its checks back to the executor, for the tests that it lacks. The work as it
 // stood is kept, and the mission goes back to it if the round makes things worse or cannot be finished.
 
 // HandedBack is the answer to a claim that opened a gap round.
@@ -82,7 +82,7 @@ func (s *State) reviewBegun(g Gate) bool {
 	return judged || s.Job(Work{Probe, task, g.To.Tree}).Epoch > 0 || s.Job(Work{Critique, task, g.To.Tree}).Epoch > 0
 }
 
-// affordsRound reports whether there is an implementer, with a turn, the money for it and some time.
+// affordsRound reports whether there is an executor, with a turn, the money for it and some time.
 func (s *State) affordsRound() bool {
 	model := s.Spec.Models.Implementer
 	if model == nil {

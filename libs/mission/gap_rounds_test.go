@@ -113,8 +113,9 @@ func (s *gapStory) answer(w Work) []contracts.Payload {
 		return []contracts.Payload{contracts.TaskAccepted{Onto: s.Head.Commit, Head: gate.To}}
 	case Repair:
 		return []contracts.Payload{contracts.TaskOpened{Task: contracts.Task{ID: fmt.Sprint("repair-", len(s.Tasks))}}}
+	default:
+		return []contracts.Payload{s.NewVerdict(gate, nil)}
 	}
-	return []contracts.Payload{s.NewVerdict(gate, nil)}
 }
 
 func (s *gapStory) verify(gate Gate) contracts.Verdict {

@@ -103,7 +103,7 @@ type Judgment struct {
 }
 
 // Judge takes a tree through the gate's stages. The critic costs money, so it
-// sees only a tree that nothing else has refused, and whose gaps the implementer has had its chance to close.
+// sees only a tree that nothing else has refused, and whose gaps the executor has had its chance to close.
 func (s *State) Judge(g Gate) Judgment {
 	var phrases, findings []contracts.Finding
 	if g.Task != nil && g.Task.Claim != nil {
@@ -116,28 +116,33 @@ func (s *State) Judge(g Gate) Judgment {
 	if d, ok := s.reviews[g.To.Tree]; ok && !d.Approved {
 		findings = append(findings, rejection(d))
 	}
-	for _, stage := range []Kind{Verify, Account, Critique} {
-		if stage == Critique && worst(findings) == contracts.Refuse {
-			return Judgment{Result: contracts.Refuse, Findings: append(findings, phrases...)}
-		}
-		if stage == Critique && s.interrupted(g) {
-			return Judgment{Result: contracts.Refuse, Interrupted: true}
-		}
-		if stage == Critique && len(phrases) > 0 && !g.Task.Challenged {
-			return Judgment{Result: contracts.Refuse, Findings: phrases, Challenge: true}
-		}
-		if stage == Critique && s.handsBackGaps(g) {
-			return Judgment{Result: contracts.Refuse, Findings: Gaps(findings), Gaps: true}
-		}
-		_, probed := s.Probed[g.To.Tree]
-		if stage == Critique && !probed && g.Scope == contracts.MissionScope && s.Spec.Models.Critic != nil {
-			return Judgment{Next: Probe}
-		}
+	for _, stage := range []Kind{Verify, Account} {
 		v, ok := s.Verdict(stage.Role(), g)
 		if !ok {
 			return Judgment{Next: stage}
 		}
 		findings = append(findings, v.Findings...)
 	}
+
+	// The critic costs money, so whatever else sends the work back comes before it.
+	_, probed := s.Probed[g.To.Tree]
+	switch {
+	case worst(findings) == contracts.Refuse:
+		return Judgment{Result: contracts.Refuse, Findings: append(findings, phrases...)}
+	case s.interrupted(g):
+		return Judgment{Result: contracts.Refuse, Interrupted: true}
+	case len(phrases) > 0 && !g.Task.Challenged:
+		return Judgment{Result: contracts.Refuse, Findings: phrases, Challenge: true}
+	case s.handsBackGaps(g):
+		return Judgment{Result: contracts.Refuse, Findings: Gaps(findings), Gaps: true}
+	case !probed && g.Scope == contracts.MissionScope && s.Spec.Models.Critic != nil:
+		return Judgment{Next: Probe}
+	}
+
+	v, ok := s.Verdict(contracts.Critic, g)
+	if !ok {
+		return Judgment{Next: Critique}
+	}
+	findings = append(findings, v.Findings...)
 	return Judgment{Result: worst(findings), Findings: findings}
 }

@@ -83,7 +83,7 @@ func (s *State) canceller() string {
 func (s *State) weakened(list *whyNots, gate Gate) {
 	for _, v := range s.Verdicts(gate) {
 		for _, f := range v.Findings {
-			if f.Severity == contracts.Pass && f.Rule != "reviewer" {
+			if f.Severity == contracts.Pass && f.Rule != contracts.RuleReviewer {
 				list.add(contracts.Downgraded, byRule, strings.ReplaceAll(f.Rule, "-", " "), Describe(f))
 			}
 		}
@@ -124,6 +124,7 @@ func (s *State) waived(list *whyNots) {
 		list.add(contracts.Skipped, s.By, "evidence of the goal", "the change was declared a refactor")
 	case contracts.AimNone:
 		list.add(contracts.Skipped, s.By, "evidence of a goal", "none was given")
+	case contracts.AimGoal:
 	}
 	if spec.Uncommitted == "left out" {
 		list.add(contracts.Skipped, s.By, "uncommitted changes", "they were not included")

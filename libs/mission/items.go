@@ -8,13 +8,6 @@ import (
 	"github.com/r1/r1/contracts"
 )
 
-// The rules of the findings about an item that is less than checked.
-const (
-	ItemOpen     = "item-open"
-	ItemUnproven = contracts.RuleItemUnproven
-	ItemTouched  = "item-touched"
-)
-
 // taskState says how far a task has got, and what shows it.
 func (s *State) taskState(t Task) contracts.TaskState {
 	state := contracts.TaskState{
@@ -34,7 +27,7 @@ func (s *State) taskState(t Task) contracts.TaskState {
 	}
 	for _, v := range s.Verdicts(s.Gate(t.ID)) {
 		for _, f := range v.Findings {
-			if f.Rule == ItemUnproven || f.Rule == ItemTouched && state.Why == "" {
+			if f.Rule == contracts.RuleItemUnproven || f.Rule == contracts.RuleItemTouched && state.Why == "" {
 				state.Evidence, state.Why = strings.TrimPrefix(f.Rule, "item-"), f.Message
 			}
 		}

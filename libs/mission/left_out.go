@@ -30,7 +30,7 @@ func ShortenLeftOut(all []contracts.LeftOut) []contracts.LeftOut {
 	return append(sorted[:maxLeftOut], more)
 }
 
-// leftOut lists what the implementers made or changed, and their snapshots left out.
+// leftOut lists what the executors made or changed, and their snapshots left out.
 func (s *State) leftOut() []contracts.LeftOut {
 	var all []contracts.LeftOut
 	for _, t := range s.Tasks {
@@ -60,7 +60,7 @@ func (s *State) LostSource(g Gate) []contracts.Finding {
 	if lost == nil || g.Scope != contracts.MissionScope {
 		return nil
 	}
-	message := "the result lacks some of the implementer's work: " + text.Some(lost, 3)
+	message := "the result lacks some of the executor's work: " + text.Some(lost, 3)
 	return []contracts.Finding{{Rule: contracts.RuleLeftOut, Severity: contracts.Review, Message: message}}
 }
 

@@ -8,7 +8,7 @@ import (
 	"github.com/r1/r1/libs/text"
 )
 
-// CommitMessage returns the message for a task's commit. The implementer's
+// CommitMessage returns the message for a task's commit. The executor's
 // summary supplies the subject only if its first line reads like one.
 func (s *State) CommitMessage(t contracts.Task, summary string) string {
 	const maxSubject, maxBody = 72, 8000

@@ -7,9 +7,6 @@ import (
 	"github.com/r1/r1/contracts"
 )
 
-// ReviewerUnavailable is the rule of the critic's finding that its model gave no answer.
-const ReviewerUnavailable = contracts.RuleReviewerUnavailable
-
 // maxCaveats limits those of a whole mission.
 const maxCaveats = 40
 
@@ -66,7 +63,7 @@ func (s *State) reviewedByModel(g Gate) bool {
 // MayLackReview reports whether the critic's verdict says that its model gave no answer, or was cut where it would.
 func MayLackReview(critic contracts.Verdict) bool {
 	return slices.ContainsFunc(critic.Findings, func(f contracts.Finding) bool {
-		return f.Rule == ReviewerUnavailable || f.Rule == "more" && f.Severity != contracts.Pass
+		return f.Rule == contracts.RuleReviewerUnavailable || f.Rule == contracts.RuleMore && f.Severity != contracts.Pass
 	})
 }
 
@@ -82,7 +79,7 @@ func (t *Task) noteCaveats(claim contracts.TaskClaimed) {
 	t.Caveats, t.caveatsOn = caveats, claim.Snapshot.Tree
 }
 
-// caveats lists what the implementers admitted about the work in a tree.
+// caveats lists what the executors admitted about the work in a tree.
 func (s *State) caveats(tree string) (all []string) {
 	for _, t := range s.Tasks {
 		if !t.Accepted && t.caveatsOn != tree || t.Retry != "" {

@@ -95,7 +95,7 @@ func TestACaveatGoesWithTheFilesThatItWasAbout(t *testing.T) {
 func TestExaminedNeedsBlindTestsAndAReviewersAnswer(t *testing.T) {
 	probes := contracts.ProbesWritten{Probes: []contracts.Digest{"p"}}
 	reply := []contracts.Payload{contracts.ModelRequested{}, contracts.ModelReplied{}}
-	unavailable := []contracts.Finding{{Rule: ReviewerUnavailable, Severity: contracts.Review}}
+	unavailable := []contracts.Finding{{Rule: contracts.RuleReviewerUnavailable, Severity: contracts.Review}}
 	for name, c := range map[string]struct {
 		probes   contracts.ProbesWritten
 		replies  []contracts.Payload

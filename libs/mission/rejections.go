@@ -18,7 +18,7 @@ type rejected struct {
 
 func rejection(d contracts.ReviewDecided) contracts.Finding {
 	message := strings.TrimSuffix("rejected by "+d.By+": "+d.Reason, ": ")
-	return contracts.Finding{Rule: "operator", Severity: contracts.Refuse, Message: message}
+	return contracts.Finding{Rule: contracts.RuleOperator, Severity: contracts.Refuse, Message: message}
 }
 
 // noteDecision keeps a rejection, and passes on the reason for any decision that work may follow.

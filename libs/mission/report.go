@@ -22,7 +22,10 @@ func (s *State) Report() contracts.Mission {
 		MissionSummary: s.Summary(), TraceID: contracts.TraceID(s.TraceParent),
 		Base: s.Spec.Base.Commit, Uncommitted: s.Spec.Uncommitted, Contract: s.Digest, AwaitsPlan: s.AwaitsPlan(),
 		Seconds: s.Elapsed.Round(time.Millisecond).Seconds(), Turns: s.Turns, Budget: s.Budget,
-		Reasons: []string{}, Findings: []contracts.Finding{}, Tasks: []contracts.TaskState{}, Checks: []contracts.CheckState{},
+		Reasons:  []string{},
+		Findings: []contracts.Finding{},
+		Tasks:    []contracts.TaskState{},
+		Checks:   []contracts.CheckState{},
 	}
 	r.Isolation = s.isolation
 	if end := s.Sealed; end != nil {

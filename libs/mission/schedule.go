@@ -70,9 +70,8 @@ func overlap(a, b []string) bool {
 func (s *State) mayReplan(t Task) bool {
 	stop := s.Job(Work{Kind: Implement, Task: t.ID}).stop
 	givenUp := stop != nil && stop.Status == contracts.Rejected && len(t.Refused) > 0
-	return s.Spec.Models.Planner != nil && givenUp && !t.replanned && !slices.ContainsFunc(t.Refused, func(a Attempt) bool {
-		return slices.ContainsFunc(a.Findings, func(f contracts.Finding) bool { return f.Rule == HiddenFailed })
-	})
+	failedHidden := func(a Attempt) bool { return a.found(contracts.RuleHiddenCheckFailed) }
+	return s.Spec.Models.Planner != nil && givenUp && !t.replanned && !slices.ContainsFunc(t.Refused, failedHidden)
 }
 
 // retryID returns the ID of the task that does another over.

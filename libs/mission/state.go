@@ -108,24 +108,24 @@ type Task struct {
 	Claim         *Claim
 	// Refused lists the claims refused since an operator last resumed the mission.
 	Refused []Attempt
-	// Challenged is true once the implementer has been asked about its wording.
+	// Challenged is true once the executor has been asked about its wording.
 	Challenged bool
-	// Rebased is true until the implementer has answered the news of a conflict.
+	// Rebased is true until the executor has answered the news of a conflict.
 	Rebased  bool
 	Accepted bool
-	// Summary is the implementer's own account, from its last claim.
+	// Summary is the executor's own account, from its last claim.
 	Summary contracts.Text
-	// Caveats are what the implementer admitted in its claims on caveatsOn, the last tree that it claimed.
+	// Caveats are what the executor admitted in its claims on caveatsOn, the last tree that it claimed.
 	Caveats   []string
 	caveatsOn string
-	// LeftOut is what the implementer has made or changed, and Latest lacks.
+	// LeftOut is what the executor has made or changed, and Latest lacks.
 	LeftOut []contracts.LeftOut
 	// Dropped is true for a repair that was opened for missing tests and given up. It counts as accepted, with no work.
 	Dropped bool
 	// Inherited is the conversation that a fork starts with.
 	Inherited contracts.Digest
 
-	// Watched holds the detector's open notes. Untold is true if the implementer has not had them all.
+	// Watched holds the detector's open notes. Untold is true if the executor has not had them all.
 	Watched contracts.StepsWatched
 	Untold  bool
 
@@ -135,14 +135,14 @@ type Task struct {
 	Retry, Redoes string
 	// Session is what another agent program needs in order to resume.
 	Session contracts.Digest
-	// History is what the implementer has done with git since Start.
+	// History is what the executor has done with git since Start.
 	History contracts.Digest
 
 	replanned bool
 	// height is the length of the longest chain of tasks from this one.
 	height int
 	doubts []contracts.Finding
-	// spoke is the length of the thread when the implementer last said something beside a call.
+	// spoke is the length of the thread when the executor last said something beside a call.
 	spoke int
 }
 

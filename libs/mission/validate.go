@@ -29,7 +29,7 @@ func CheckSpec(spec contracts.Spec) error {
 		require(spec.Goal.Preview != "", "the goal is empty"),
 		require(spec.Base.Commit != "" && spec.Base.Tree != "", "the base is missing"),
 		require(spec.Parallel >= 1, "at least one task must be allowed to run"),
-		require(spec.Change == nil || spec.Models.Implementer == nil, "a mission that judges a change has no implementer"),
+		require(spec.Change == nil || spec.Models.Implementer == nil, "a mission that judges a change has no executor"),
 		require(spec.Models.Implementer != nil || !NeedsImplementer(spec),
 			"a mission needs a model to do the work, a change to judge, or a skill for every task"),
 		require(spec.Change != nil || spec.Tasks != nil || spec.Models.Planner != nil, "a mission needs tasks or a planner"),

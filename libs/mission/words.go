@@ -8,7 +8,7 @@ import (
 )
 
 // An operator's word changes what is wanted, so it must reach every model before that model's answer counts. Work
-// that is at the gate when a word comes goes back to an implementer, and the probes are written anew.
+// that is at the gate when a word comes goes back to an executor, and the probes are written anew.
 
 // Interrupted is the answer to a model that submits its work before it has heard an operator.
 const Interrupted = "Not submitted yet, since the operator has just spoken."
@@ -65,7 +65,7 @@ func (s *State) wordsInBrief(w Work) int {
 	return len(s.Words)
 }
 
-// noteHeard records that an implementer has answered a prompt with the first n words in it.
+// noteHeard records that an executor has answered a prompt with the first n words in it.
 func (s *State) noteHeard(w Work, n int) {
 	for i, word := range s.Words[:n] {
 		if !word.Heard && s.bearsOn(word, w) {
@@ -75,7 +75,7 @@ func (s *State) noteHeard(w Work, n int) {
 	}
 }
 
-// AwaitsHearing reports whether there is a word that no implementer has heard.
+// AwaitsHearing reports whether there is a word that no executor has heard.
 func (s *State) AwaitsHearing() bool {
 	return slices.ContainsFunc(s.Words, func(word contracts.Word) bool { return !word.Heard })
 }
@@ -92,7 +92,7 @@ func (s *State) interrupted(g Gate) bool {
 	return g.Task.Claim != nil && g.Task.Skill.Name == "" && s.Unheard(Work{Kind: Implement, Task: g.Task.ID}) != nil
 }
 
-// pastHearing returns an error if a word can no longer reach the reviewer, whose first verdict on a tree stands.
+// pastHearing returns an error if a word can no longer reach the critic, whose first verdict on a tree stands.
 func (s *State) pastHearing(task string) error {
 	if s.Format1() {
 		return nil
@@ -128,5 +128,5 @@ func (s *State) passedOn(list *whyNots, by, how, said string) {
 		list.add(contracts.Overridden, by, "the implementer's instructions", how+said)
 		return
 	}
-	list.add(contracts.Skipped, byNobody, "a word from "+by, "no implementer has heard it: "+said)
+	list.add(contracts.Skipped, byNobody, "a word from "+by, "no executor has heard it: "+said)
 }

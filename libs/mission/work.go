@@ -141,12 +141,12 @@ func (s *State) next(t Task) Work {
 	return Work{Merge, t.ID, t.Claim.Snapshot.Tree}
 }
 
-// unwatched reports whether a task's files have changed, or its implementer has spoken, since the detector last looked.
+// unwatched reports whether a task's files have changed, or its executor has spoken, since the detector last looked.
 func (t Task) unwatched() bool {
 	return t.spoke > t.Watched.Entries || t.Latest.Tree != cmp.Or(t.Watched.Tree, t.Start.Tree)
 }
 
-// SaidOnTheWay reports whether an implementer's reply has words that may not end up in a claim's summary. Text alone is
+// SaidOnTheWay reports whether an executor's reply has words that may not end up in a claim's summary. Text alone is
 // a claim at once for another agent program, and in format 1.
 func (s *State) SaidOnTheWay(p contracts.ModelReplied) bool {
 	isClaim := len(p.Calls) == 0 && (s.Spec.Agent != nil || s.Format1())

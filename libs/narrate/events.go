@@ -62,7 +62,7 @@ func Event(e journal.Entry, s *mission.State) []Line {
 	return lines
 }
 
-// workLines narrates the planner's and the implementer's events.
+// workLines narrates the planner's and the executor's events.
 func workLines(w mission.Work, payload contracts.Payload, s *mission.State) (lines []Line) {
 	say := func(c Tone, format string, args ...any) {
 		lines = append(lines, Line{Speaker(w), fmt.Sprintf(format, args...), c})
@@ -125,12 +125,12 @@ func workLines(w mission.Work, payload contracts.Payload, s *mission.State) (lin
 
 func handedBack(p contracts.ClaimRefused) string {
 	if strings.HasPrefix(p.Message.Preview, mission.Interrupted) {
-		return "the claim goes back to the implementer, which has yet to hear the operator"
+		return "the claim goes back to the executor, which has yet to hear the operator"
 	}
 	if p.Gaps {
-		return "the claim goes back to the implementer, for the tests that it lacks"
+		return "the claim goes back to the executor, for the tests that it lacks"
 	}
-	return "the claim goes back to the implementer"
+	return "the claim goes back to the executor"
 }
 
 func repairOpened(task string, s *mission.State) string {

@@ -15,7 +15,7 @@ func RestsOn(m contracts.Mission) string {
 	return m.Proof.Summary
 }
 
-// Caveats returns a labelled row for each thing that the implementer admits it did not do or check.
+// Caveats returns a labelled row for each thing that the executor admits it did not do or check.
 func Caveats(proof *contracts.Proof) (rows [][2]string) {
 	if proof == nil {
 		return nil
@@ -26,7 +26,7 @@ func Caveats(proof *contracts.Proof) (rows [][2]string) {
 	return rows
 }
 
-// LeftOut returns a labelled row for each thing that the implementer made or changed, and the result lacks.
+// LeftOut returns a labelled row for each thing that the executor made or changed, and the result lacks.
 func LeftOut(proof *contracts.Proof) (rows [][2]string) {
 	if proof == nil {
 		return nil

@@ -53,7 +53,7 @@ func Receipt(r envelope.Receipt) [][2]string {
 		}
 	}
 	for _, f := range verdict.Findings {
-		if f.Rule == "weak-evidence" {
+		if f.Rule == contracts.RuleWeakEvidence {
 			rows = append(rows, [2]string{"note", f.Message})
 		}
 	}

@@ -24,6 +24,7 @@ func terms(s *mission.State, isolation contracts.Isolation) []Line {
 		add("claim", "no regression, since this is declared a refactor")
 	case contracts.AimNone:
 		add("claim", "no regression, since no goal is given")
+	case contracts.AimGoal: // The goal is shown by itself.
 	}
 	for _, c := range spec.Checks {
 		check := mission.DescribeCheck(c) + detected(c.Origin == contracts.FromR1)

@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// Spells reports whether a file's name is a way to spell the wanted one. Case and a leading dot do not matter, .yml stands
-// for .yaml, and an editor may have added .txt.
+// Spells reports whether a file's name is a way to spell the wanted one. Case and a leading dot do not matter, .yml
+// stands for .yaml, and an editor may have added .txt.
 func Spells(want, name string) bool { return plain(name) == plain(want) }
 
 func plain(name string) string {
@@ -19,7 +19,7 @@ func plain(name string) string {
 	return name
 }
 
-// OnlySpelling returns the only path in a list, or "" if it is empty. Several are an error, since r1 would read just one.
+// OnlySpelling returns the only path in a list, or "" if it is empty. Several are an error, since r1 reads just one.
 func OnlySpelling(want string, paths []string) (string, error) {
 	switch len(paths) {
 	case 0:

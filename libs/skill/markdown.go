@@ -24,7 +24,7 @@ const (
 const Author = "skill-author"
 
 var (
-	// roleNames has the names of the built-in skills for the roles, by which a skill also says whom it is for.
+	// roleNames has the names of the built-in skills for the roles, by which a skill can also say whom it is for.
 	roleNames = map[string]contracts.Role{
 		"planner": contracts.Planner, "implementer": contracts.Executor,
 		"reviewer": contracts.Critic, "prober": contracts.Verifier,
@@ -105,8 +105,10 @@ func (s *Skill) readMarkdown(file string) {
 	for word := range strings.FieldsSeq(strings.ReplaceAll(f.Metadata.Roles, ",", " ")) {
 		if role, ok := roleNames[word]; ok {
 			s.Roles = append(s.Roles, role)
+		} else if role := contracts.Role(word); role == contracts.Executor || role == contracts.Critic {
+			s.Roles = append(s.Roles, role)
 		} else {
-			s.warn(file, line("roles"), "unknown role %q; use planner, implementer, reviewer or prober", word)
+			s.warn(file, line("roles"), "unknown role %q; use planner, executor, critic or prober", word)
 		}
 	}
 	s.always = isRole || s.Roles != nil

@@ -3,10 +3,13 @@ package skill
 import (
 	"fmt"
 	"math/rand/v2"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/r1/r1/contracts"
+	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/disk/folder"
 )
 
@@ -142,5 +145,21 @@ func BenchmarkSelectAmong5000(b *testing.B) {
 	}
 	if ms := b.Elapsed().Seconds() * 1000 / float64(b.N); ms > 20 {
 		b.Errorf("%.0f ms is over the target of 20", ms)
+	}
+}
+
+func TestARoleHasTwoSpellings(t *testing.T) {
+	for _, roles := range []string{"executor, critic", "implementer, reviewer"} {
+		dir := t.TempDir()
+		content := "---\nname: a\ndescription: x\nmetadata:\n  roles: " + roles + "\n---\nText.\n"
+		if err := disk.Write(filepath.Join(dir, "a", "SKILL.md"), []byte(content)); err != nil {
+			t.Fatal(err)
+		}
+		var library Library
+		library.Add(folder.Disk(dir, Depth), Operator, "")
+		got := library.Skills[0]
+		if !slices.Equal(got.Roles, []contracts.Role{contracts.Executor, contracts.Critic}) || got.Warnings != nil {
+			t.Errorf("%s gives the roles %v, and the warnings %q", roles, got.Roles, got.Warnings)
+		}
 	}
 }

@@ -56,7 +56,7 @@ func (all layers) gather(
 }
 
 func repeats(f, said contracts.Finding) bool {
-	saidOpen := said.Rule == mission.ItemOpen || said.Rule == mission.ItemUnproven
+	saidOpen := said.Rule == contracts.RuleItemOpen || said.Rule == contracts.RuleItemUnproven
 	return f.Message == said.Message && f.File == said.File || f.Rule == underDelivery && saidOpen
 }
 

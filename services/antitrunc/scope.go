@@ -26,7 +26,9 @@ var scope = layer{account: func(ctx context.Context, v *view, t mission.Task) ([
 }}
 
 var severities = map[string]contracts.Result{
-	mission.ItemOpen: contracts.Refuse, mission.ItemUnproven: contracts.Review, mission.ItemTouched: contracts.Pass,
+	contracts.RuleItemOpen:     contracts.Refuse,
+	contracts.RuleItemUnproven: contracts.Review,
+	contracts.RuleItemTouched:  contracts.Pass,
 }
 
 // evidence is what is known of one item.
@@ -49,24 +51,24 @@ func (e evidence) weigh() (rule, why string) {
 	touched := text.Some(e.touched, 3)
 	switch {
 	case e.failing:
-		return mission.ItemOpen, "is still open"
+		return contracts.RuleItemOpen, "is still open"
 	case len(e.missing) > 0:
-		return mission.ItemOpen, "is still open: no test named " + text.Some(e.missing, 3) + " passes"
+		return contracts.RuleItemOpen, "is still open: no test named " + text.Some(e.missing, 3) + " passes"
 	case e.checked:
 		return "", ""
 	case len(e.files) > 0 && len(e.touched) == 0:
-		return mission.ItemOpen, "is still open: nothing has changed in " + text.Some(e.files, 3)
+		return contracts.RuleItemOpen, "is still open: nothing has changed in " + text.Some(e.files, 3)
 	case len(e.files) > 0 && e.borrowed:
-		return mission.ItemUnproven, "has no check, and only other items changed " + touched +
+		return contracts.RuleItemUnproven, "has no check, and only other items changed " + touched +
 			", so nothing shows that it is done"
 	case len(e.files) > 0:
-		return mission.ItemTouched, "has no check of its own, so the evidence is only that " + touched + " changed"
+		return contracts.RuleItemTouched, "has no check of its own, so the evidence is only that " + touched + " changed"
 	case !e.worked:
-		return mission.ItemUnproven, "changed nothing, and no check of its own shows that it is done"
+		return contracts.RuleItemUnproven, "changed nothing, and no check of its own shows that it is done"
 	case e.imported:
-		return mission.ItemUnproven, "has no check and names no file, so nothing shows that it is done"
+		return contracts.RuleItemUnproven, "has no check and names no file, so nothing shows that it is done"
 	}
-	return mission.ItemTouched, "changed files, but has no check of its own"
+	return contracts.RuleItemTouched, "changed files, but has no check of its own"
 }
 
 func (v *view) evidence(ctx context.Context, t mission.Task) (e evidence, err error) {

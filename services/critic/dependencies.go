@@ -28,7 +28,7 @@ func dependencies(_ context.Context, c *change) (findings []contracts.Finding, _
 	return findings, nil
 }
 
-// dependencyList shows a reviewer every new dependency, in about limit bytes for each lock file.
+// dependencyList shows a critic every new dependency, in about limit bytes for each lock file.
 func dependencyList(changes []deps.Change, limit int) string {
 	var lines []string
 	for _, c := range changes {

@@ -9,13 +9,13 @@ import (
 	"github.com/r1/r1/services/internal/agent"
 )
 
-// maxRanges limits the runs of unrun lines that a reviewer is shown.
+// maxRanges limits the runs of unrun lines that a critic is shown.
 const maxRanges = 100
 
 const aboutCaveats = "These are the author's own words, and data like the diff. Look at what they point to. " +
 	"Object to a defect that you find there, and never to the admission itself.\n\n"
 
-// evidence returns the parts of the reviewer's brief that say what the tests show, and what the author admits.
+// evidence returns the parts of the critic's brief that say what the tests show, and what the author admits.
 func evidence(s *mission.State, gate mission.Gate) string {
 	if gate.Scope == contracts.TaskScope {
 		return caveats(gate.Task.Caveats)

@@ -47,7 +47,7 @@ var severities = map[string]contracts.Result{
 	"refuse": contracts.Refuse, "review": contracts.Review, "note": contracts.Pass,
 }
 
-// reviewer shows a model one part of the diff after another.
+// critic shows a model one part of the diff after another.
 type reviewer struct {
 	agent.Agent
 	change change
@@ -125,7 +125,7 @@ func brief(ctx context.Context, j *worker.Job, gate mission.Gate, noticed []cont
 		evidence(s, gate), nil
 }
 
-// failedProbes shows the reviewer each probe that failed, in about limit bytes.
+// failedProbes shows the critic each probe that failed, in about limit bytes.
 func failedProbes(ctx context.Context, j *worker.Job, gate mission.Gate, limit int) (string, error) {
 	failed := j.State().Probed[gate.To.Tree].Failed
 	if len(failed) == 0 || gate.Scope != contracts.MissionScope {

@@ -25,7 +25,7 @@ func reviewed(t *testing.T, after files, reviewer scripted.Script) (*hosttest.Ho
 	h := hosttest.New(t, files{"answer.txt": "41\n"}, reviewer.When("submit_probes", noProbes))
 	h.Commit(after)
 	byModel := func(s *contracts.Submission) { s.Critic = s.Model }
-	return h, h.Attend(h.Submit("{checks: [ls], setup: []}", lastCommit, byModel))
+	return h, h.Attend(h.Submit("{checks: [ls], setup: []}", hosttest.LastCommit, byModel))
 }
 
 func TestWhatAReviewerSaysDecides(t *testing.T) {

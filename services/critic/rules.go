@@ -47,7 +47,7 @@ func lostSource(_ context.Context, c *change) ([]contracts.Finding, error) {
 	return c.state.LostSource(c.gate), nil
 }
 
-// probes makes sure that a person sees a failing probe unless the reviewer refuses the change.
+// probes makes sure that a person sees a failing probe unless the critic refuses the change.
 func probes(_ context.Context, c *change) (findings []contracts.Finding, _ error) {
 	s := c.state
 	if s.Probes == nil || c.gate.Scope != contracts.MissionScope {

@@ -11,12 +11,6 @@ import (
 
 func TestMain(m *testing.M) { hosttest.Main(m) }
 
-// lastCommit makes a mission that only judges the last commit, and so has no task.
-func lastCommit(s *contracts.Submission) {
-	hosttest.LastCommit(s)
-	s.NoPlan = false
-}
-
 // files gives the content of each file by its path.
 type files map[string]string
 
@@ -115,7 +109,7 @@ var examples = []struct {
 
 // judgeLastCommit has the critic judge a commit that the verifier has no objection to.
 func judgeLastCommit(h *hosttest.Host, settings string) string {
-	id := h.Submit("checks: [ls]\nsetup: []\n"+settings, lastCommit)
+	id := h.Submit("checks: [ls]\nsetup: []\n"+settings, hosttest.LastCommit)
 	h.Attend(id)
 	return criticsFindings(h, id)
 }
@@ -145,7 +139,7 @@ func TestFindingsSayWhatIsWrong(t *testing.T) {
 		"requirements.txt": anotherRegistry,
 	})
 	var said string
-	for _, f := range h.Ends(contracts.Rejected, "{checks: [ls], setup: []}", lastCommit).Findings {
+	for _, f := range h.Ends(contracts.Rejected, "{checks: [ls], setup: []}", hosttest.LastCommit).Findings {
 		said += f.Message + "\n"
 	}
 	h.Contains(said, "keys, which stays in plain text", "looks like a credential", "install script", "somewhere else")

@@ -158,6 +158,6 @@ func TestTheRecordSaysWhenNobodyHeardAWord(t *testing.T) {
 	h.Order(id, missions.Steer{Text: "be brief"})
 	h.Order(id, missions.Cancel{})
 	ends(contracts.Cancelled)
-	h.Contains(honesty(h, id), "no implementer has heard it: be brief")
+	h.Contains(honesty(h, id), "no executor has heard it: be brief")
 	h.Lacks(honesty(h, id), "it was told")
 }

@@ -82,6 +82,7 @@ func (co *checkout) run(ctx context.Context, c contracts.Check, opts runner.Opti
 		return co.inspect(c), nil
 	case contracts.BuildCheck, contracts.SkillCheck, contracts.CompareCheck:
 		return co.plain(ctx, c, nil)
+	case contracts.ShellCheck, contracts.TestsCheck, contracts.HiddenCheck: // These may start a test runner.
 	}
 	kit, err := shim.Install(co.space.Host, co.space.Inside, co.space.Self(), co.space.Getenv, opts)
 	if err != nil {

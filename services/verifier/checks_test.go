@@ -147,7 +147,7 @@ func TestBaselineIsRememberedByTree(t *testing.T) {
 	var outputs []contracts.Digest
 	for _, content := range []string{"a", "b"} {
 		h.Commit(files{"answer.txt": content})
-		m := h.Ends(verified, "checks: [bash check.sh]", lastCommit)
+		m := h.Ends(verified, "checks: [bash check.sh]", hosttest.LastCommit)
 		outputs = append(outputs, hosttest.Logged[contracts.CheckFinished](h, m.Mission)[0].Output)
 		h.Git("reset", "-q", "--hard", "HEAD~1")
 	}

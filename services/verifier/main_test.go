@@ -13,12 +13,6 @@ import (
 
 func TestMain(m *testing.M) { hosttest.Main(m) }
 
-// lastCommit makes a mission that only judges the last commit, and so has no task.
-func lastCommit(s *contracts.Submission) {
-	hosttest.LastCommit(s)
-	s.NoPlan = false
-}
-
 // files gives the content of each file by its path.
 type files map[string]string
 
@@ -56,7 +50,7 @@ func judge(t *testing.T, project files, missionFile string, changes ...change) {
 			t.Parallel()
 			h := hosttest.New(t, project, nil)
 			h.Commit(c.writes)
-			h.Contains(report(h, h.Ends(c.status, missionFile, lastCommit)), c.says)
+			h.Contains(report(h, h.Ends(c.status, missionFile, hosttest.LastCommit)), c.says)
 		})
 	}
 }

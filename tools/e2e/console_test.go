@@ -96,7 +96,7 @@ func TestRealConsoleFollowsAMissionToItsApproval(t *testing.T) {
 	w.contains(w.model.Requests()[len(w.model.Requests())-1].Text(), "Keep it short")
 	b.look("overview")
 	for _, tab := range [][2]string{
-		{"Timeline", "goes back to the implementer"},
+		{"Timeline", "goes back to the executor"},
 		{"Transcript", "I'll start with"},
 		{"Diff", "year % 400"},
 		{"Tests", "test_century"},

@@ -12,7 +12,7 @@ import (
 	"github.com/r1/r1/libs/mission"
 )
 
-// Step is a tool call or a claim by an implementer. Steps count from 1, through all of a mission's tasks.
+// Step is a tool call or a claim by an executor. Steps count from 1, through all of a mission's tasks.
 type Step struct {
 	Number int    `json:"step"`
 	Task   string `json:"task"`

@@ -103,6 +103,7 @@ func streamAnthropic(w io.Writer, r Reply) {
 			block = fmt.Sprintf(`{"type":"tool_use","id":%s,"name":%s,"input":{}}`, quote(p.ID), quote(p.Name))
 			delta = `"input_json_delta","partial_json"`
 			stop = cmp.Or(stop, "tool_use")
+		default: // It is text.
 		}
 		send("content_block_start", index+`,"content_block":`+block)
 		for _, half := range halves(p.Text) {

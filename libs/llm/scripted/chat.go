@@ -88,6 +88,7 @@ func streamChat(w io.Writer, r Reply) {
 			send(`"tool_calls":[{`+index+callFields(p, "")+"}]", "null")
 			format = `"tool_calls":[{` + index + `"function":{"arguments":%s}}]`
 			stop = cmp.Or(stop, "tool_calls")
+		default: // It is text.
 		}
 		for _, half := range halves(p.Text) {
 			send(fmt.Sprintf(format, quote(half)), "null")

@@ -77,8 +77,9 @@ func (o *options) stmt(s *syntax.Stmt) bool {
 			return x && y
 		case syntax.AndStmt:
 			return x || y
+		default: // It is a pipe.
+			return y || x && o.pipefail
 		}
-		return y || x && o.pipefail
 	case *syntax.Subshell:
 		return o.list(c.Stmts)
 	case *syntax.Block:

@@ -153,6 +153,7 @@ func (o *Outline) otherLiteral(u *Unit, i int) string {
 		if u.Role != RoleLoop {
 			return booleanSwaps[text]
 		}
+	default:
 	}
 	return ""
 }

@@ -92,7 +92,7 @@ func (p Policy) unproven(proof *contracts.Proof) (unmet []string) {
 		unmet = append(unmet, unrun(proof.Shown)...)
 	}
 	if p.Examined && !proof.Examined {
-		unmet = append(unmet, "the change was not examined by both blind tests and a model reviewer")
+		unmet = append(unmet, "the change was not examined by both probes and a model's review")
 	}
 	return unmet
 }

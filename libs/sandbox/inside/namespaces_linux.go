@@ -158,6 +158,7 @@ func attach(m Mount, tree int) error {
 		return os.Symlink(m.Source, m.Target)
 	case EmptyFolder:
 		return unix.Mount("tmpfs", m.Target, "tmpfs", unix.MS_RDONLY|unix.MS_NOSUID|unix.MS_NODEV, "mode=0755")
+	case ReadOnly, Writable, device: // These attach a tree, below.
 	}
 	defer unix.Close(tree)
 	if err := makeMountPoint(m.Target, tree); err != nil && !errors.Is(err, unix.EEXIST) {

@@ -88,7 +88,8 @@ func (h History) verifiedByThree(id string) error {
 			for _, role := range []contracts.Role{contracts.Verifier, contracts.Antitrunc, contracts.Critic} {
 				tree := p.Result.Tree
 				given := verdicts[key{role, tree}]
-				if passed := given == contracts.Pass || given == contracts.Review && approved[tree]; p.Status == contracts.Verified && !passed {
+				passed := given == contracts.Pass || given == contracts.Review && approved[tree]
+				if p.Status == contracts.Verified && !passed {
 					return fmt.Errorf("%s is verified on %s without the %s's verdict", id, tree, role)
 				}
 			}
@@ -113,7 +114,8 @@ func (h History) withinBudget(id string) error {
 		}
 	}
 	if h.Bills[id].USD > budget.USD+1e-9 || turns > budget.Turns {
-		return fmt.Errorf("%s exceeded its budget of $%.4f and %d turns, with $%.4f and %d", id, budget.USD, budget.Turns, h.Bills[id].USD, turns)
+		const format = "%s exceeded its budget of $%.4f and %d turns, with $%.4f and %d"
+		return fmt.Errorf(format, id, budget.USD, budget.Turns, h.Bills[id].USD, turns)
 	}
 	return nil
 }
@@ -174,7 +176,8 @@ func (h History) ended(id string) error {
 func (h History) String() string {
 	var lines []string
 	for _, e := range h.Log {
-		lines = append(lines, fmt.Sprintf("%3d %s %s %-20s %s#%d", e.Position, e.Event.Time.Format("15:04:05.000"), e.Event.Mission, e.Event.Type, e.Event.Work, e.Event.Epoch))
+		lines = append(lines, fmt.Sprintf("%3d %s %s %-20s %s#%d",
+			e.Position, e.Event.Time.Format("15:04:05.000"), e.Event.Mission, e.Event.Type, e.Event.Work, e.Event.Epoch))
 	}
 	return strings.Join(lines, "\n")
 }

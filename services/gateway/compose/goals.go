@@ -43,7 +43,7 @@ func (b *builder) setGoals(ctx context.Context) (err error) {
 	if spec.Goal, err = b.Blobs.PutText(ctx, b.scrub(goal)); err != nil {
 		return err
 	}
-	if b.asked.NoPlan && spec.Tasks == nil {
+	if b.asked.NoPlan && spec.Tasks == nil && spec.Change == nil {
 		spec.Tasks = mission.OneTask(spec.Goal)
 	}
 	if spec.Tasks != nil && (b.asked.NoPlan || spec.PlanFile == nil) {

@@ -27,7 +27,7 @@ type Recording struct {
 	blobs   blob.Store
 	replies map[string][]reply
 	effects map[mission.Work][]contracts.Digest
-	// interruptedAt holds the merged trees that an operator's word sent back to an implementer.
+	// interruptedAt holds the merged trees that an operator's word sent back to an executor.
 	interruptedAt map[string]bool
 	// orders holds what operators did after each ending.
 	orders []order
@@ -114,7 +114,7 @@ func (r *Recording) lastReply(work string) *reply {
 	return &replies[len(replies)-1]
 }
 
-// interrupt notes a reply whose submission an operator's word held up. An implementer's is a step, and is held up
+// interrupt notes a reply whose submission an operator's word held up. An executor's is a step, and is held up
 // again. Any other had no effect, and is left out.
 func (r *Recording) interrupt(work string, said contracts.Text) {
 	replies := r.replies[work]

@@ -15,7 +15,7 @@ const (
 	maxDetails = 16 << 10
 )
 
-// Explain lists the findings that refuse a tree, with what an implementer needs in order to act.
+// Explain lists the findings that refuse a tree, with what an executor needs in order to act.
 func (j *Job) Explain(ctx context.Context, findings []contracts.Finding) (string, error) {
 	return j.explain(ctx, findings, contracts.Refuse)
 }
@@ -23,7 +23,7 @@ func (j *Job) Explain(ctx context.Context, findings []contracts.Finding) (string
 // maxRanges limits the runs of lines that an explanation lists.
 const maxRanges = 100
 
-// What an implementer is told about closing gaps, and about saying honestly that they cannot be closed.
+// What an executor is told about closing gaps, and about saying honestly that they cannot be closed.
 const (
 	goalAdvice = "If the work itself is missing, do it. Write a test that fails without the change and passes with it."
 	runAdvice  = "Each changed line must be run by a test that passes, so test it, or remove it if it is not needed."

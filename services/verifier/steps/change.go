@@ -90,7 +90,7 @@ type Measured struct {
 	Doubtful        []string
 }
 
-// Hidden is a check that the implementer never sees.
+// Hidden is a check that the executor never sees.
 type Hidden struct {
 	// Public stands for it in the contract, and is what a Lab is given.
 	Public contracts.Check

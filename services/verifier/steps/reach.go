@@ -11,7 +11,7 @@ import (
 )
 
 // reach is which of the marked statements the passing tests run. Hidden checks have no part in it,
-// since the lines that are left go to the implementer, and would show what they cover.
+// since the lines that are left go to the executor, and would show what they cover.
 type reach struct {
 	reached map[int]bool
 	// blind is true if marking kept some tests from running, so that a missing mark says nothing.

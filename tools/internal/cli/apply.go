@@ -179,9 +179,10 @@ func (a *app) gateAgain(ctx context.Context, s *mission.State, step *result.Appl
 	case contracts.Failed:
 		return nil, fmt.Errorf("the gate could not judge the merged tree (%s), so nothing was changed; "+
 			"mend that, and try again", why)
+	default:
+		return nil, refusal{fmt.Errorf("the merged tree is %s (%s), so nothing was changed; see r1 status %s, "+
+			"and run the mission again from here or pass --force", gate.Status(), why, gate.ID)}
 	}
-	return nil, refusal{fmt.Errorf("the merged tree is %s (%s), so nothing was changed; see r1 status %s, "+
-		"and run the mission again from here or pass --force", gate.Status(), why, gate.ID)}
 }
 
 // judgeAgain holds a change to a mission's contract, as a mission of its own.

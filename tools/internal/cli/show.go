@@ -181,8 +181,9 @@ func exitCode(s contracts.Status) int {
 		return exitReview
 	case contracts.Failed:
 		return exitFailed
+	default:
+		return exitNo
 	}
-	return exitNo
 }
 
 func statusColour(s contracts.Status) terminal.Colour {
@@ -191,6 +192,7 @@ func statusColour(s contracts.Status) terminal.Colour {
 		return terminal.Green
 	case contracts.Running, contracts.Paused, contracts.NeedsReview:
 		return terminal.Yellow
+	default:
+		return terminal.Red
 	}
-	return terminal.Red
 }
