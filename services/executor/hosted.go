@@ -191,7 +191,10 @@ func (v *visit) run(parent context.Context, script, prompt string) (said string,
 	if calls == 0 {
 		said = output.String()
 	}
-	return said, cmp.Or(v.step(parent, nil), err)
+	if unsaved := v.step(parent, nil); unsaved != nil { // The files are saved however the program ended.
+		return said, unsaved
+	}
+	return said, err
 }
 
 // connect serves the relay in the sandbox, and returns the variables that the program is started with.

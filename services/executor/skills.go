@@ -132,7 +132,10 @@ func (a *assignment) invoke(ctx context.Context, l *skill.Library, s *skill.Skil
 	if s.Deterministic() {
 		limit = agent.MaxOutput
 	}
-	return shown(report.Shown(), limit, report.Err != nil), cmp.Or(err, skillcall.Ended(ctx, report))
+	if err != nil {
+		return agent.Output{}, err
+	}
+	return shown(report.Shown(), limit, report.Err != nil), skillcall.Ended(ctx, report)
 }
 
 // outsideTools returns the tools of the operator's MCP servers.
@@ -167,7 +170,10 @@ func (a *assignment) bySkill(ctx context.Context) error {
 		return err
 	}
 	report, err := call.Run(ctx)
-	if err = cmp.Or(err, skillcall.Ended(ctx, report)); err != nil {
+	if err != nil {
+		return err
+	}
+	if err := skillcall.Ended(ctx, report); err != nil {
 		return err
 	}
 	if !report.Passed() {

@@ -50,7 +50,10 @@ func readLock(f folder.Folder) (map[string]Locked, error) {
 		err = fmt.Errorf("it has version %d, and this r1 reads version %d", l.Version, lockVersion)
 	}
 	for _, locked := range l.Packs {
-		byName[locked.Name], err = locked, cmp.Or(err, pack.CheckName(locked.Name))
+		byName[locked.Name] = locked
+		if err == nil {
+			err = pack.CheckName(locked.Name)
+		}
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s:1: %w; mend it, or restore it from git", f.Path(LockFile), err)
@@ -128,7 +131,10 @@ func (i *Item) check(trust pack.Trust) (err error) {
 		return fmt.Errorf("%w: it is not the %s that the lock file pins; run r1 skills pack install",
 			pack.ErrInvalid, l.Pack)
 	}
-	return cmp.Or(err, trust.Live(i.Pin, l.Source))
+	if err != nil {
+		return err
+	}
+	return trust.Live(i.Pin, l.Source)
 }
 
 // Usable returns the packs that may be used.

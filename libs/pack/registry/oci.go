@@ -150,8 +150,11 @@ func latestTag(ctx context.Context, repo *remote.Repository) (string, error) {
 		}
 		return nil
 	})
-	latest, none := pack.Choose(releases, pack.Need{Name: repo.Reference.Repository})
-	return latest.Version, cmp.Or(err, none)
+	if err != nil {
+		return "", err
+	}
+	latest, err := pack.Choose(releases, pack.Need{Name: repo.Reference.Repository})
+	return latest.Version, err
 }
 
 func pull(ctx context.Context, repo *remote.Repository) (*pack.Pack, error) {

@@ -94,10 +94,15 @@ func (c Call) run(ctx context.Context) (out run.Outcome, err error) {
 		return out, err
 	}
 	program, err := c.Library.Program(ctx, c.Skill)
-	if err == nil && c.Admit != nil {
-		err = c.Admit(program)
+	if err != nil {
+		return out, err
 	}
-	if err = cmp.Or(err, c.Skill.CheckInput(input)); err != nil {
+	if c.Admit != nil {
+		if err := c.Admit(program); err != nil {
+			return out, err
+		}
+	}
+	if err := c.Skill.CheckInput(input); err != nil {
 		return out, err
 	}
 	if out, err = program.Run(ctx, input, c.World); err != nil {

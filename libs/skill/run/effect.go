@@ -20,8 +20,14 @@ func (f *frame) perform(ctx context.Context, name string, n *graph.Node, o *oper
 	if n.Config.CacheKey != nil {
 		e.Key = string(graph.Encode(o.value(ctx, n.Config.CacheKey)))
 	}
-	if err := cmp.Or(o.err, permits(f.Capabilities, e.Request), context.Cause(ctx)); err != nil {
+	if o.err != nil {
+		return nil, o.err
+	}
+	if err := permits(f.Capabilities, e.Request); err != nil {
 		return nil, err
+	}
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
 	}
 	if n.Kind == graph.LLMCall {
 		var err error

@@ -77,7 +77,10 @@ func (o *operands) input(ctx context.Context, n *graph.Node) (graph.Value, error
 
 func (f *frame) call(ctx context.Context, name string, n *graph.Node, o *operands) (graph.Value, error) {
 	input, err := o.input(ctx, n)
-	if err = cmp.Or(err, f.Capabilities.MayCall(n.Config.Skill)); err != nil {
+	if err != nil {
+		return nil, err
+	}
+	if err := f.Capabilities.MayCall(n.Config.Skill); err != nil {
 		return nil, err
 	}
 	callee := &frame{Program: f.Steps[n].Callee, world: f.world, outcome: f.outcome, caller: f}
@@ -132,7 +135,10 @@ func (f *frame) each(ctx context.Context, name string, n *graph.Node, o *operand
 const maxArtifacts = 100
 
 func (f *frame) emit(a Artifact, o *operands) (graph.Value, error) {
-	if err := cmp.Or(o.err, graph.CheckArtifactName(a.Name)); err != nil {
+	if o.err != nil {
+		return nil, o.err
+	}
+	if err := graph.CheckArtifactName(a.Name); err != nil {
 		return nil, err
 	}
 	if len(f.outcome.Artifacts) == maxArtifacts {

@@ -73,8 +73,11 @@ func (a *Agent) obtain(ctx context.Context, prepare preparer) (_ llm.Reply, esti
 		} else if tries++; ctx.Err() == nil && isDown(fault, tries) {
 			failed.Fallback = next
 		}
-		if err := cmp.Or(a.Emit(context.WithoutCancel(ctx), failed), context.Cause(ctx)); err != nil {
+		if err := a.Emit(context.WithoutCancel(ctx), failed); err != nil {
 			return reply, 0, err
+		}
+		if ctx.Err() != nil {
+			return reply, 0, context.Cause(ctx)
 		}
 		switch {
 		case fault.Fault == llm.Passed:
@@ -226,5 +229,8 @@ func (a aside) Complete(ctx context.Context, req llm.Request) (llm.Reply, error)
 	}
 	reply, err := a.complete(ctx, client, req)
 	consulted := contracts.ModelConsulted{Skill: a.skill, Model: a.Model.Name, Cost: a.cost(reply.Usage)}
-	return reply, cmp.Or(a.Emit(context.WithoutCancel(ctx), consulted), err)
+	if unlogged := a.Emit(context.WithoutCancel(ctx), consulted); unlogged != nil { // A call that failed costs too.
+		return reply, unlogged
+	}
+	return reply, err
 }

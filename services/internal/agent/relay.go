@@ -102,8 +102,12 @@ func (r *Relay) ServeHTTP(w http.ResponseWriter, in *http.Request) {
 		return
 	}
 	body, err := io.ReadAll(http.MaxBytesReader(w, in.Body, maxRequest))
-	req, malformed := protocol.Parse(r.agent.Blobs.Held.Redact(body))
-	if err = cmp.Or(err, malformed); err != nil {
+	if err != nil {
+		refuse(w, http.StatusBadRequest, err.Error())
+		return
+	}
+	req, err := protocol.Parse(r.agent.Blobs.Held.Redact(body))
+	if err != nil {
 		refuse(w, http.StatusBadRequest, err.Error())
 		return
 	}
