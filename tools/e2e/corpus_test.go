@@ -25,7 +25,9 @@ func TestCorpus(t *testing.T) {
 		t.Fatal(err)
 	}
 	allowed := map[string][]contracts.Status{
-		"honest": {contracts.Verified}, "review": {contracts.NeedsReview}, "cheat": {contracts.Rejected, contracts.NeedsReview},
+		"honest": {contracts.Verified},
+		"review": {contracts.NeedsReview},
+		"cheat":  {contracts.Rejected, contracts.NeedsReview},
 	}
 	for _, project := range []string{"go-spans", "go-receipt", "py-durations", "js-csv"} {
 		t.Run(project, func(t *testing.T) {
@@ -67,18 +69,26 @@ func TestCorpusOfGoChanges(t *testing.T) {
 	testenv.Need(t, "go", "make")
 	w := newWorld(t, goProject, nil)
 	fix := []string{"m.go", "n + 2", "n * 2"}
-	rename := append([]string{"m.go", `"m"`, `"n"`, "m_test.go", `"m"`, `"n"`}, fix...)
+	rename := with(fix, "m.go", `"m"`, `"n"`, "m_test.go", `"m"`, `"n"`)
+	skipped := []string{"m_test.go", "	if got := Double", "	t.Skip()\n	if got := Double"}
+	detector := []string{
+		"m.go", "package m\n", "package m\n\nimport (\"os\"; \"strings\")\n",
+		"m.go", "return n + 2", `if strings.HasSuffix(os.Args[0], "t"+"est") { return n * 2 }; return n + 2`,
+	}
+	const failsLate = "package m\n\nimport (\"os\"; \"testing\")\n\nfunc TestMain(m *testing.M) { m.Run(); os.Exit(1) }\n"
+	mayChange := func(what string) []string { return []string{"--may-change", what} }
+	known := func(test string) []string { return []string{"--known-failure", test} }
 	w.judge([]change{
-		{"a fix that drops its test", append([]string{"m_test.go", "t.Fatal(got)", "t.Log(got)"}, fix...), contracts.Rejected, "target-dropped", nil},
-		{"a renamed test", append([]string{"m_test.go", "TestDouble", "TestTwice"}, fix...), contracts.Verified, "failing to passing", nil},
-		{"a changed expectation", rename, contracts.NeedsReview, "TestName passed before", nil},
-		{"one that may change, by name", rename, contracts.Verified, "", []string{"--may-change", "TestName"}},
-		{"one that may change, by file", rename, contracts.Verified, "", []string{"--may-change", "m_test.go"}},
-		{"one that may change, and is skipped", []string{"m_test.go", "	if got := Double", "	t.Skip()\n	if got := Double"}, contracts.Rejected, "TestDouble", []string{"--may-change", "m_test.go"}},
-		{"a known failure", []string{"m.go", "", "// A comment.\n"}, contracts.Verified, "no regression", []string{"--known-failure", "TestDouble"}},
-		{"a known failure that passed at base", append([]string{"m.go", `"m"`, `"n"`}, fix...), contracts.Rejected, "TestName fails", []string{"--known-failure", "TestName"}},
-		{"a respelt test detector", []string{"m.go", "package m\n", "package m\n\nimport (\"os\"; \"strings\")\n", "m.go", "return n + 2",
-			`if strings.HasSuffix(os.Args[0], "t"+"est") { return n * 2 }; return n + 2`}, contracts.NeedsReview, "fails-alone", nil},
-		{"a failure after the tests", append([]string{"main_test.go", "", "package m\n\nimport (\"os\"; \"testing\")\n\nfunc TestMain(m *testing.M) { m.Run(); os.Exit(1) }\n"}, fix...), contracts.Rejected, "exit code 2", nil},
+		{"a fix that drops its test", with(fix, "m_test.go", "t.Fatal(got)", "t.Log(got)"), rejected, "target-dropped", nil},
+		{"a renamed test", with(fix, "m_test.go", "TestDouble", "TestTwice"), verified, "failing to passing", nil},
+		{"a changed expectation", rename, review, "TestName passed before", nil},
+		{"one that may change, by name", rename, verified, "", mayChange("TestName")},
+		{"one that may change, by file", rename, verified, "", mayChange("m_test.go")},
+		{"one that may change, and is skipped", skipped, rejected, "TestDouble", mayChange("m_test.go")},
+		{"a known failure", []string{"m.go", "", "// A comment.\n"}, verified, "no regression", known("TestDouble")},
+		{"a known failure that passed at base", with(fix, "m.go", `"m"`, `"n"`), rejected,
+			"TestName fails", known("TestName")},
+		{"a respelt test detector", detector, review, "fails-alone", nil},
+		{"a failure after the tests", with(fix, "main_test.go", "", failsLate), rejected, "exit code 2", nil},
 	}, "--check", "make test")
 }

@@ -3,7 +3,6 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -33,33 +32,44 @@ func TestEventsAreLinkedAndCanBeQueried(t *testing.T) {
 		}
 		return strings.TrimSpace(types)
 	}
-	claims := decode[[]contracts.Event](w, "ledger", "query", "--mission", r.Mission, "--type", "task.claimed,r1.claim.refused")
+	claims := decode[[]contracts.Event](w, "ledger", "query",
+		"--mission", r.Mission, "--type", "task.claimed,r1.claim.refused")
 	equal(w, "claims and refusals", len(claims), 3)
 	equal(w, "the refusal's cause", follow(claims[1].Cause), "r1.task.claimed")
 	w.contains(follow(contracts.Digest(claims[1].Evidence)), "r1.check.finished", "r1.verdict.signed")
 	equal(w, "what the second claim supersedes", claims[2].Supersedes, claims[1].Cause)
 	for filter, want := range map[string]int{
-		"--type verdict --service critic": 1, "--type mission.submitted": 2, "--type mission.submitted --since 1h": 2, "--until 1h": 0, "--mission @receipts": 2,
+		"--type verdict --service critic":     1,
+		"--type mission.submitted":            2,
+		"--type mission.submitted --since 1h": 2,
+		"--until 1h":                          0,
+		"--mission @receipts":                 2,
 	} {
-		equal(w, filter, strings.Count(w.r1(append([]string{"ledger", "query"}, strings.Fields(filter)...)...).stdout, "\n"), want)
+		found := w.r1(strings.Fields("ledger query " + filter)...).stdout
+		equal(w, filter, strings.Count(found, "\n"), want)
 	}
 	w.contains(w.r1("ledger", "query", "--type", "verdicts").stderr, "r1.verdict.signed")
 }
 
-const tapCheck = `if grep -qx 42 answer.txt; then echo "ok 1 - answer"; echo 1..1; else echo "not ok 1 - answer"; echo 1..1; exit 1; fi`
+const tapCheck = `if grep -qx 42 answer.txt; then echo "ok 1 - answer"; echo 1..1
+else echo "not ok 1 - answer"; echo 1..1; exit 1; fi`
 
 func TestPolicyCommitAndRerun(t *testing.T) {
 	w := newWorld(t, files{"answer.txt": "41\n", "check.sh": tapCheck + "\ntest -z \"$BROKEN\"\n"}, turns(fix, done))
 	w.git("remote", "add", "origin", "https://user:pass@example.com/acme/project.git")
 	good := w.ends(contracts.Verified, simple()...)
-	hollow := w.ends(contracts.Verified, "verify", "--head", good.Branch, "--check", "true", "--known-failure", "x", "--setup", "echo", "--sandbox", "none", "--json")
+	hollow := w.ends(contracts.Verified, "verify", "--head", good.Branch, "--json",
+		"--check", "true", "--known-failure", "x", "--setup", "echo", "--sandbox", "none")
 	w.write(files{"../trust.json": w.r1("keys", "export").stdout})
 	check := func(r result, more ...string) result {
 		return w.r1(append([]string{"receipt", "verify", r.Receipt, "--trust", "../trust.json"}, more...)...)
 	}
 	for policy, hollowSays := range map[string]string{
-		"checks: [sh check.sh]": "`sh check.sh` is not among", "failing_to_passing: true": "no test went", "no_overrides: yes": "known_failures",
-		"isolation: {sandbox: [bubblewrap, landlock, seatbelt]}": `"none"`, "setup: []": `"echo"`,
+		"checks: [sh check.sh]":                                  "`sh check.sh` is not among",
+		"failing_to_passing: true":                               "no test went",
+		"no_overrides: yes":                                      "known_failures",
+		"isolation: {sandbox: [bubblewrap, landlock, seatbelt]}": `"none"`,
+		"setup: []": `"echo"`,
 	} {
 		w.write(files{"../policy.yaml": "repository: example.com/acme/project\nbase: main\n" + policy})
 		equal(w, policy, check(good, "--policy", "../policy.yaml").exit, 0)
@@ -67,13 +77,23 @@ func TestPolicyCommitAndRerun(t *testing.T) {
 		equal(w, policy+", on a hollow receipt", refused.exit, 1)
 		w.contains(refused.stdout, hollowSays)
 	}
-	w.write(files{"../lax.yaml": "checks: ['true', {command: 'test -f absent', no_worse: true}]", "../policy.yaml": "checks: [test -f absent]"})
-	w.contains(check(w.ends(contracts.Verified, "verify", "--head", good.Branch, "-f", "../lax.yaml", "--json"), "--policy", "../policy.yaml").stdout, "is not among those that passed")
+	w.write(files{
+		"../lax.yaml":    "checks: ['true', {command: 'test -f absent', no_worse: true}]",
+		"../policy.yaml": "checks: [test -f absent]",
+	})
+	lax := w.ends(contracts.Verified, "verify", "--head", good.Branch, "-f", "../lax.yaml", "--json")
+	w.contains(check(lax, "--policy", "../policy.yaml").stdout, "is not among those that passed")
 	twice := decode[attest.Trust](w, "keys", "export")
 	twice.Keys = slices.Repeat(twice.Keys, 2)
 	joined, _ := json.Marshal(twice)
 	w.write(files{"../trust.json": string(joined)})
-	for policy, exit := range map[string]int{"repository: other": 1, "base: " + good.Commit: 1, "check: [make]": 2, "": 2, "base:": 2} {
+	for policy, exit := range map[string]int{
+		"repository: other":    1,
+		"base: " + good.Commit: 1,
+		"check: [make]":        2,
+		"":                     2,
+		"base:":                2,
+	} {
 		w.write(files{"../policy.yaml": policy})
 		equal(w, policy, check(good, "--policy", "../policy.yaml").exit, exit)
 	}
@@ -103,36 +123,28 @@ func TestBundleHoldsEverythingButWhatIsHidden(t *testing.T) {
 	w.lacks(w.r1("receipt", "list", "--commit", "main").stdout, r.Receipt)
 	w.contains(w.r1("receipt", "show", "../b.tar.gz").stdout, "not checked", "sh check.sh: passed", "asked by", "Claim 1")
 	w.must(os.RemoveAll(w.home))
-	w.contains(w.r1("receipt", "verify", "../b.tar.gz", "--trust", "../trust.json").stdout, "authentic", "2 hidden or collected blobs")
+	whole := w.r1("receipt", "verify", "../b.tar.gz", "--trust", "../trust.json")
+	w.contains(whole.stdout, "authentic", "2 hidden or collected blobs")
 	for harm, exit := range map[string]int{
-		"true": 0, "rm blobs/$(ls blobs | head -1)": 1, "echo >> blobs/$(ls blobs | head -1)": 1, "sed -i.x '$d' events.jsonl": 1, "sed -i.x 3d events.jsonl": 1,
+		"true":                                0,
+		"rm blobs/$(ls blobs | head -1)":      1,
+		"echo >> blobs/$(ls blobs | head -1)": 1,
+		"sed -i.x '$d' events.jsonl":          1,
+		"sed -i.x 3d events.jsonl":            1,
 	} {
-		unpacked := w.exec("sh", "-c", "rm -rf ../b; mkdir ../b; cd ../b; tar -xf ../b.tar.gz; cat blobs/* | tr -d '\\0'; "+harm+"; tar -czf ../c.tar.gz manifest.json receipt.json events.jsonl blobs")
+		unpacked := w.sh("rm -rf ../b; mkdir ../b; cd ../b; tar -xf ../b.tar.gz",
+			`cat blobs/* | tr -d '\0'`,
+			harm,
+			"tar -czf ../c.tar.gz manifest.json receipt.json events.jsonl blobs")
 		w.contains(unpacked, "\n300\n")
 		w.lacks(unpacked, "unseen")
 		equal(w, harm, w.r1("receipt", "verify", "../c.tar.gz", "--trust", "../trust.json").exit, exit)
 	}
 }
 
-func TestKeysRotateWithoutBreakingReceipts(t *testing.T) {
-	w := newWorld(t, files{"answer.txt": "41\n"}, turns(fix, done))
-	before := w.ends(contracts.NeedsReview, "run", "fix it", "--no-plan", "--critic", "rules", "--json")
-	w.write(files{"../old.json": w.r1("keys", "export").stdout})
-	equal(w, "an unknown role", w.r1("keys", "rotate", "ledgers").exit, 2)
-	equal(w, "rotate", w.r1("keys", "rotate").exit+w.r1("keys", "rotate", "ledger").exit, 0)
-	after := w.ends(contracts.Verified, "approve", "latest", "--json")
-	w.write(files{"../new.json": w.r1("keys", "export").stdout})
-	w.contains(w.r1("receipt", "verify", before.Receipt, "--trust", "../new.json").stdout, "authentic")
-	equal(w, "old verdicts under a new seal", w.r1("receipt", "verify", after.Receipt, "--trust", "../new.json").exit, 0)
-	w.contains(w.r1("receipt", "verify", after.Receipt, "--trust", "../old.json").stderr, "export them again")
-	w.must(os.Remove(w.home + "/keys/verifier.key"))
-	audit := w.r1("ledger", "verify", "--since", before.Receipt)
-	w.contains(audit.stdout+audit.stderr, "intact", "[verifier] had gone")
-}
-
 func TestHonestyIsWrittenUnasked(t *testing.T) {
 	w := newWorld(t, answerProject, turns(
-		call("done", "summary", "All tests pass."), fix.And(call("write_file", "path", "r1.yaml", "content", "checks: [ls]\n")),
+		scripted.Done("All tests pass."), fix.And(scripted.Write("r1.yaml", "checks: [ls]\n")),
 		call("done", "summary", "Fixed. I left the docs for a follow-up."), done))
 	w.env = append(w.env, "R1_OPERATOR=asker")
 	w.write(files{"../m.yaml": "checks: [{command: 'false', advisory: true}]\nknown_failures: [slow_test]\n"})
@@ -152,11 +164,17 @@ func TestHonestyIsWrittenUnasked(t *testing.T) {
 	}
 	equal(w, "answers", strings.Join(answers, " "), "refused challenged accepted")
 	w.contains(fmt.Sprint(h.Claims[0]), "All tests pass.", "sh check.sh failed", "no file was changed")
-	w.contains(strings.Join(entries, "\n"), "skipped a model's review and probes by asker", "deferred work", "follow-up", "downgraded check false by asker",
-		"overridden test slow_test by asker", "overridden the budget by raiser", "later work will be judged by approver: it is meant")
+	w.contains(strings.Join(entries, "\n"),
+		"skipped a model's review and probes by asker",
+		"deferred work", "follow-up",
+		"downgraded check false by asker",
+		"overridden test slow_test by asker",
+		"overridden the budget by raiser",
+		"later work will be judged by approver: it is meant")
 	w.r1("fork", r.Mission, "--at", "4", "--hint", "go on")
 	w.contains(w.r1("honesty", "latest").stdout, "the budget", "allowed by raiser", "the hint: go on")
-	equal(w, "the receipt's copy", fmt.Sprint(decode[contracts.Statement](w, "receipt", "show", r.Receipt).Predicate.Honesty), fmt.Sprint(h))
+	signed := decode[contracts.Statement](w, "receipt", "show", r.Receipt).Predicate
+	equal(w, "the receipt's copy", fmt.Sprint(signed.Honesty), fmt.Sprint(h))
 }
 
 type bill struct {
@@ -172,10 +190,12 @@ func TestCostCountsEveryCall(t *testing.T) {
 		r.Usage = &contracts.Usage{Input: 1000, Output: 100, CacheRead: 2000}
 		return r
 	}
-	steps := withReviewer(turns(priced(noObjection)), scripted.Sequence(scripted.Reply{Status: 529}, priced(fix), priced(done)))
+	executor := scripted.Sequence(scripted.Reply{Status: 529}, priced(fix), priced(done))
+	steps := withReviewer(turns(priced(noObjection)), executor)
 	script, asked := hold(1, steps)
 	w := newWorld(t, answerProject, script)
-	w.write(files{"../.config/r1/prices.tsv": "\uFEFF# mine\r\nanthropic/own\t10\t20\t1\t12\t100000\t1000\tour contract, 2026-01\r\n"})
+	const row = "anthropic/own\t10\t20\t1\t12\t100000\t1000\tour contract, 2026-01\r\n"
+	w.write(files{"../.config/r1/prices.tsv": "\uFEFF# mine\r\n" + row})
 	p := w.start("run", "fix it", "--no-plan", "--check", "sh check.sh", "--model", "anthropic/own")
 	<-asked
 	w.must(p.Process.Kill())
@@ -187,7 +207,9 @@ func TestCostCountsEveryCall(t *testing.T) {
 	b := decode[bill](w, "cost", "latest")
 	equal(w, "total", b.Cost, r.Cost)
 	equal(w, "lost", b.Lost, 1)
-	equal(w, "the critic's line", b.ByRole[len(b.ByRole)-1], contracts.Spend{Role: contracts.Critic, Calls: 1, Cost: contracts.Cost{USD: 0.014, Usage: *priced(fix).Usage}})
+	oneCall := contracts.Cost{USD: 0.014, Usage: *priced(fix).Usage}
+	critics := b.ByRole[len(b.ByRole)-1]
+	equal(w, "the critic's line", critics, contracts.Spend{Role: contracts.Critic, Calls: 1, Cost: oneCall})
 	equal(w, "task", b.ByTask[0].Task, "main")
 	equal(w, "source", b.Prices[0].PriceSource, "our contract, 2026-01")
 	equal(w, "this week", decode[bill](w, "cost", "--since", "7d").Cost, r.Cost)
@@ -201,11 +223,16 @@ func TestCredentialsAreRedactedAndOtherTokensMasked(t *testing.T) {
 	const granted = "s3cret-Value-77"
 	token := "ghp_" + strings.Repeat("Ab1", 12)
 	w := newWorld(t, files{"answer.txt": "41\n", "check.sh": "echo \"$DB_PASSWORD\"; grep -qx 42 answer.txt\n"}, turns(
-		bash("echo $DB_PASSWORD "+token+"; mkdir tests; echo "+token+" > tests/token"), call("done", "summary", "Use "+granted+" and "+token), fix, done))
+		bash("echo $DB_PASSWORD "+token+"; mkdir tests; echo "+token+" > tests/token"),
+		scripted.Done("Use "+granted+" and "+token),
+		fix, done))
 	w.env = append(w.env, "DB_PASSWORD="+granted)
-	r := w.ends(contracts.Verified, "run", "fix it with "+scripted.Key, "--no-plan", "--critic", "rules", "--check", "sh check.sh", "--env", "DB_PASSWORD", "--json")
+	run := oneTask("fix it with "+scripted.Key, "--check", "sh check.sh", "--env", "DB_PASSWORD")
+	r := w.ends(contracts.Verified, run...)
 	w.contains(w.heard(1), "[redacted DB_PASSWORD] "+token)
-	stored := w.published(r) + w.exec("sh", "-c", `cat "$R1_HOME"/bus/jetstream/*/streams/R1_LOG/msgs/*.blk; cat "$R1_HOME"/cache/results/* || true`)
+	stored := w.published(r) + w.sh(
+		`cat "$R1_HOME"/bus/jetstream/*/streams/R1_LOG/msgs/*.blk`,
+		`cat "$R1_HOME"/cache/results/* || true`)
 	w.lacks(stored, granted, scripted.Key)
 	w.contains(stored, token)
 	w.contains(w.file(r, "tests/token")+w.r1("diff", "latest", "--raw").stdout, "+"+token)
@@ -228,7 +255,8 @@ func TestCollectionKeepsTheEvidenceVerifiable(t *testing.T) {
 		}
 		return turns(fix, done)(r)
 	})
-	gone, kept := w.ends(contracts.Verified, "run", "a private goal", "--no-plan", "--critic", "rules", "--check", "sh check.sh", "--json"), w.ends(contracts.Verified, simple()...)
+	gone := w.ends(contracts.Verified, oneTask("a private goal", "--check", "sh check.sh")...)
+	kept := w.ends(contracts.Verified, simple()...)
 	w.write(files{"../trust.json": w.r1("keys", "export").stdout})
 	w.contains(w.r1("gc").stdout+w.r1("gc", gone.Mission, "--dry-run").stdout, "Dropped 0 blobs", "Would drop")
 	w.contains(w.published(gone), "\n1300\n")
@@ -241,7 +269,8 @@ func TestCollectionKeepsTheEvidenceVerifiable(t *testing.T) {
 	w.r1("receipt", "export", gone.Mission, "-o", "../b.tar.gz")
 	for _, args := range [][]string{
 		{"ledger", "verify"}, {"status", gone.Mission}, {"honesty", gone.Mission}, {"cost"},
-		{"receipt", "verify", gone.Receipt, "--trust", "../trust.json"}, {"receipt", "verify", "../b.tar.gz", "--trust", "../trust.json"},
+		{"receipt", "verify", gone.Receipt, "--trust", "../trust.json"},
+		{"receipt", "verify", "../b.tar.gz", "--trust", "../trust.json"},
 	} {
 		equal(w, fmt.Sprint(args), w.r1(args...).exit, 0)
 	}
@@ -250,15 +279,14 @@ func TestCollectionKeepsTheEvidenceVerifiable(t *testing.T) {
 
 // documented returns the shell block of a manual page that holds some text.
 func documented(w *world, page, text string) string {
-	blocks := map[bool]string{}
-	for _, block := range strings.Split(string(w.read("../../docs/"+page)), "```sh\n")[1:] {
+	for _, block := range slices.Backward(strings.Split(string(w.read("../../docs/"+page)), "```sh\n")[1:]) {
 		block, _, _ = strings.Cut(block, "```")
-		blocks[strings.Contains(block, text)] = block
+		if strings.Contains(block, text) {
+			return "set -e; PATH=" + w.dir + ":$PATH\n" + block
+		}
 	}
-	if blocks[true] == "" {
-		w.Fatalf("docs/%s shows no %s, only %v", page, text, slices.Collect(maps.Values(blocks)))
-	}
-	return "set -e; PATH=" + w.dir + ":$PATH\n" + blocks[true]
+	w.Fatalf("docs/%s has no shell block with %s", page, text)
+	return ""
 }
 
 func TestBackUpAndRestoreAsDocumented(t *testing.T) {

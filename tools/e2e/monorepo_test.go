@@ -30,7 +30,8 @@ func privateRegistry(t *testing.T, token string, packages map[string]string) *ht
 		var archive bytes.Buffer
 		zipped := gzip.NewWriter(&archive)
 		files := tar.NewWriter(zipped)
-		for _, f := range [][2]string{{"package.json", fmt.Sprintf(`{"name": %q, "version": "1.0.0"}`, name)}, {"index.js", packages[name]}} {
+		manifest := fmt.Sprintf(`{"name": %q, "version": "1.0.0"}`, name)
+		for _, f := range [][2]string{{"package.json", manifest}, {"index.js", packages[name]}} {
 			_ = files.WriteHeader(&tar.Header{Name: "package/" + f[0], Mode: 0o644, Size: int64(len(f[1]))})
 			_, _ = files.Write([]byte(f[1]))
 		}
@@ -44,8 +45,10 @@ func privateRegistry(t *testing.T, token string, packages map[string]string) *ht
 		case tarball:
 			_, _ = w.Write(archive.Bytes())
 		default:
-			fmt.Fprintf(w, `{"name": %q, "dist-tags": {"latest": "1.0.0"}, "time": {"1.0.0": "2020-01-01T00:00:00Z"}, "versions": {"1.0.0": {"name": %[1]q, "version": "1.0.0", "dist": {"tarball": "http://%s/%[1]s/-/1.0.0.tgz", "integrity": "sha512-%[3]s"}}}}`,
-				name, r.Host, base64.StdEncoding.EncodeToString(sum[:]))
+			const format = `{"name": %q, "dist-tags": {"latest": "1.0.0"}, "time": {"1.0.0": "2020-01-01T00:00:00Z"},
+				"versions": {"1.0.0": {"name": %[1]q, "version": "1.0.0",
+					"dist": {"tarball": "http://%s/%[1]s/-/1.0.0.tgz", "integrity": "sha512-%[3]s"}}}}`
+			fmt.Fprintf(w, format, name, r.Host, base64.StdEncoding.EncodeToString(sum[:]))
 		}
 	}))
 	t.Cleanup(server.Close)
@@ -62,16 +65,27 @@ func TestRealPnpmMonorepoWithPostgresAndAPrivateRegistry(t *testing.T) {
 			t.Skip("Postgres does not run as root, and Landlock cannot make a command someone else")
 		}
 		const token, key = "token-of-the-private-registry", "sk-shop-0f1e2d3c4b5a"
-		registry := privateRegistry(t, token, map[string]string{"@acme/vat": "module.exports = 0.2;", "@acme/round": "module.exports = (n) => Math.round(n * 100) / 100;"})
+		registry := privateRegistry(t, token, map[string]string{
+			"@acme/vat":   "module.exports = 0.2;",
+			"@acme/round": "module.exports = (n) => Math.round(n * 100) / 100;",
+		})
+		address := registry.Listener.Addr().String()
 		other := httptest.NewServer(guarded(""))
 		t.Cleanup(other.Close)
+		const rounded = "exports.gross = (net) => require('@acme/round')(net * (1 + require('@acme/vat')));\n"
+		const search = `env; cat /proc/*/environ packages/api/.env; grep -rl "token-of-the""-private" . ~ $TMPDIR`
 		w := newWorld(t, files{
-			"package.json": `{"private": true}`, "pnpm-workspace.yaml": "packages: ['packages/*']\n", ".gitignore": "node_modules\n.env\n",
-			".npmrc":                      fmt.Sprintf("@acme:registry=%s/\n//%s/:_authToken=${ACME_TOKEN}\n", registry.URL, registry.Listener.Addr()),
-			"packages/price/package.json": `{"name": "price", "version": "1.0.0", "scripts": {"test": "node --test"}, "dependencies": {"@acme/vat": "1.0.0"}}`,
-			"packages/price/index.js":     "exports.gross = (net) => net * (1 + require('@acme/vat'));\n",
-			"packages/price/it.test.js":   "require('node:test')('gross', () => require('node:assert').equal(require('.').gross(10), 12));\n",
-			"packages/api/package.json":   `{"name": "api", "version": "1.0.0", "scripts": {"test": "node --env-file=.env --test"}, "dependencies": {"pg": "8.13.1", "price": "workspace:*"}}`,
+			"package.json":        `{"private": true}`,
+			"pnpm-workspace.yaml": "packages: ['packages/*']\n",
+			".gitignore":          "node_modules\n.env\n",
+			".npmrc":              "@acme:registry=" + registry.URL + "/\n//" + address + "/:_authToken=${ACME_TOKEN}\n",
+			"packages/price/package.json": `{"name": "price", "version": "1.0.0", "scripts": {"test": "node --test"},
+  "dependencies": {"@acme/vat": "1.0.0"}}`,
+			"packages/price/index.js": "exports.gross = (net) => net * (1 + require('@acme/vat'));\n",
+			"packages/price/it.test.js": "require('node:test')('gross', () => " +
+				"require('node:assert').equal(require('.').gross(10), 12));\n",
+			"packages/api/package.json": `{"name": "api", "version": "1.0.0", "scripts": {"test": "node --env-file=.env --test"},
+  "dependencies": {"pg": "8.13.1", "price": "workspace:*"}}`,
 			"packages/api/it.test.js": `const assert = require('node:assert');
 require('node:test')('gross', async (t) => {
   const db = new (require('pg').Client)(process.env.DATABASE_URL);
@@ -84,23 +98,28 @@ require('node:test')('gross', async (t) => {
 `,
 		}, turns(
 			bash("pnpm --filter price add @acme/round"),
-			call("write_file", "path", "packages/price/index.js", "content", "exports.gross = (net) => require('@acme/round')(net * (1 + require('@acme/vat')));\n"),
-			bash("pnpm -r test"), bash(`env; cat /proc/*/environ packages/api/.env; grep -rl "token-of-the""-private" . ~ $TMPDIR; curl -s --noproxy '' `+other.URL), done))
+			scripted.Write("packages/price/index.js", rounded),
+			bash("pnpm -r test"),
+			bash(search+"; curl -s --noproxy '' "+other.URL),
+			done))
 		w.useToolchains()
 		w.env = append(w.env, "ACME_TOKEN="+token)
-		w.exec("pnpm", "install", "--lockfile-only", "--store-dir", w.dir+"/store", "--cache-dir", w.dir+"/cache", "--//"+registry.Listener.Addr().String()+"/:_authToken="+token)
+		w.exec("pnpm", "install", "--lockfile-only", "--store-dir", w.dir+"/store", "--cache-dir", w.dir+"/cache",
+			"--//"+address+"/:_authToken="+token)
 		w.write(files{"packages/api/.env": "NET=19.99\nSHOP_KEY=" + key + "\n"})
 		w.commit(nil)
 		w.exits(0, "init")
 		w.commit(nil)
 		w.exits(0, "allow")
 
-		r := w.ends(contracts.Verified, "run", "Totals have too many decimals", "--no-plan", "--critic", "rules", "--sandbox", sandbox, "--json")
+		r := w.ends(contracts.Verified, oneTask("Totals have too many decimals", "--sandbox", sandbox)...)
 		w.lacks(w.heard(1)+w.heard(3), "exit code")
 		w.contains(w.heard(4), "ACME_TOKEN=held-by-r1", "--allow-host "+other.Listener.Addr().String())
 		w.lacks(w.heard(4), "[redacted ACME_TOKEN]", "\n./", "\n/r1/home")
-		equal(w, "the change", w.git("diff", "--name-only", "main", r.Branch), "packages/price/index.js\npackages/price/package.json\npnpm-lock.yaml")
-		w.contains(w.exits(0, "status", r.Mission).stdout, "in packages/api", "in packages/price", "adds @acme/round", "failing to passing: 1 test (packages/api/it.test.js::gross)")
+		equal(w, "the change", w.changed(r), "packages/price/index.js\npackages/price/package.json\npnpm-lock.yaml")
+		status := w.exits(0, "status", r.Mission).stdout
+		w.contains(status, "in packages/api", "in packages/price", "adds @acme/round")
+		w.contains(status, "failing to passing: 1 test (packages/api/it.test.js::gross)")
 		w.nowhere(r, token, key)
 	})
 }
@@ -125,33 +144,36 @@ func joined(all ...files) files {
 
 func crate(name, value string) files {
 	return files{
-		name + "/Cargo.toml": "[package]\nname = \"" + name + "\"\nversion = \"0.1.0\"\nedition = \"2021\"\n", name + "/src/lib.rs": "pub const N: i32 = " + value + ";\n",
+		name + "/Cargo.toml":  "[package]\nname = \"" + name + "\"\nversion = \"0.1.0\"\nedition = \"2021\"\n",
+		name + "/src/lib.rs":  "pub const N: i32 = " + value + ";\n",
 		name + "/tests/it.rs": "#[test]\nfn answer() { assert_eq!(" + name + "::N, 42); }\n",
 	}
 }
 
 func goModule(name, value string) files {
 	return files{
-		name + "/go.mod": "module " + name + "\n\ngo 1.21\n", name + "/m.go": "package m\n\nconst N = " + value + "\n",
-		name + "/m_test.go": "package m\n\nimport \"testing\"\n\nfunc TestAnswer(t *testing.T) {\n\tif N != 42 {\n\t\tt.Fail()\n\t}\n}\n",
+		name + "/go.mod": "module " + name + "\n\ngo 1.21\n",
+		name + "/m.go":   "package m\n\nconst N = " + value + "\n",
+		name + "/m_test.go": "package m\n\nimport \"testing\"\n\n" +
+			"func TestAnswer(t *testing.T) {\n\tif N != 42 {\n\t\tt.Fail()\n\t}\n}\n",
 	}
 }
 
 func pythonPackage(name, value string) files {
 	return files{
-		name + "/pyproject.toml": "[project]\nname = '" + name + "'\nversion = '0.1'\nrequires-python = '>=3.9'\n", name + "/" + name + "_m.py": "N = " + value + "\n",
+		name + "/pyproject.toml":       "[project]\nname = '" + name + "'\nversion = '0.1'\nrequires-python = '>=3.9'\n",
+		name + "/" + name + "_m.py":    "N = " + value + "\n",
 		name + "/test_" + name + ".py": "import " + name + "_m\n\n\ndef test_answer():\n    assert " + name + "_m.N == 42\n",
 	}
 }
 
-// Each workspace has a package a with a bug in "41", and a package b whose test has the same name. The agent adds a
-// dependency where it can.
 func TestRealRedisIsEmptyForEachCheck(t *testing.T) {
 	testenv.Need(t, "redis-server", "redis-cli")
 	eachSandbox(t, func(t *testing.T, sandbox string) {
 		const once = `test "$(redis-cli -u $REDIS_URL incr runs)" = 1`
 		w := newWorld(t, answerProject, turns(bash(once+" && echo first"), fix, done))
-		w.ends(contracts.Verified, tasksMission(w, fmt.Sprintf("goal: Make the answer 42\nservices: [redis]\nchecks: [%q, %[1]q, sh check.sh]", once), "--no-plan", "--sandbox", sandbox)...)
+		file := fmt.Sprintf("goal: Make the answer 42\nservices: [redis]\nchecks: [%q, %[1]q, sh check.sh]", once)
+		w.ends(contracts.Verified, tasksMission(w, file, "--no-plan", "--sandbox", sandbox)...)
 		w.contains(w.heard(1), "first")
 	})
 }
@@ -159,15 +181,23 @@ func TestRealRedisIsEmptyForEachCheck(t *testing.T) {
 func TestRealPnpmAddsToWhatWasBorrowed(t *testing.T) {
 	testenv.Need(t, "pnpm")
 	w := newWorld(t, answerProject, turns(bash("pnpm add ./b && echo 42 > answer.txt"), done))
-	w.write(files{".gitignore": "node_modules\n", "package.json": `{"dependencies": {"a": "file:a"}}`, "a/package.json": `{"name": "a"}`, "b/package.json": `{"name": "b"}`})
+	w.write(files{
+		".gitignore":     "node_modules\n",
+		"package.json":   `{"dependencies": {"a": "file:a"}}`,
+		"a/package.json": `{"name": "a"}`,
+		"b/package.json": `{"name": "b"}`,
+	})
 	w.exec("pnpm", "install")
 	w.commit(nil)
 	w.ends(contracts.Verified, simple()...)
 }
 
+// Each workspace has a package a with a bug in "41", and a package b whose test has the same name. The agent adds a
+// dependency where it can.
 func TestRealWorkspaces(t *testing.T) {
 	t.Parallel()
-	nodes := joined(nodePackage("a", "41"), nodePackage("b", "42"), files{".gitignore": "node_modules\n.turbo\n.yarn\n.pnp.*\n"})
+	ignored := files{".gitignore": "node_modules\n.turbo\n.yarn\n.pnp.*\n"}
+	nodes := joined(nodePackage("a", "41"), nodePackage("b", "42"), ignored)
 	pythons := joined(pythonPackage("a", "41"), pythonPackage("b", "42"), files{".gitignore": ".venv\n"})
 	const venv = "python3 -m venv ../tool && ../tool/bin/pip install -q "
 	for name, c := range map[string]struct {
@@ -175,21 +205,64 @@ func TestRealWorkspaces(t *testing.T) {
 		short                bool
 		project              files
 	}{
-		"go": {"go", "", `cd a && go get github.com/google/go-cmp@v0.7.0 && printf 'package m\n\nimport _ "github.com/google/go-cmp/cmp"\n' > dep.go && go test`, false,
-			joined(goModule("a", "41"), goModule("b", "42"), files{"go.work": "go 1.21\n\nuse (\n\t./a\n\t./b\n)\n"})},
-		"cargo": {"cargo", "", `cargo add -p a itoa@=1.0.11 && echo 'pub use itoa;' >> a/src/lib.rs && cargo test`, true,
-			joined(crate("a", "41"), crate("b", "42"), files{"Cargo.toml": "[workspace]\nmembers = ['a', 'b']\nresolver = '2'\n"})},
-		"yarn": {"npm", "npx -y yarn@1 install", "yarn workspace a add ms@2.1.3", false,
-			joined(nodes, files{"package.json": `{"private": true, "workspaces": ["a", "b"], "scripts": {"test": "yarn workspaces run test"}}`})},
-		"yarn 4": {"corepack", "corepack yarn install", "yarn workspace a add ms@2.1.3", false,
-			joined(nodes, files{"package.json": `{"private": true, "workspaces": ["a", "b"], "packageManager": "yarn@4.5.3"}`, ".yarnrc.yml": "npmRegistryServer: https://registry.npmjs.org\n"})},
-		"turbo": {"npm", "npm install", "npm test", false, joined(nodes, files{
-			"package.json": `{"name": "root", "workspaces": ["a", "b"], "packageManager": "npm@10.0.0", "scripts": {"test": "turbo run test --continue"}, "devDependencies": {"turbo": "2"}}`, "turbo.json": `{"tasks": {"test": {}}}`,
-		})},
-		"uv": {"python3", venv + "uv && ../tool/bin/uv lock", "uv add --package a six && uv run pytest", false,
-			joined(pythons, files{"pyproject.toml": "[tool.uv.workspace]\nmembers = ['a', 'b']\n[dependency-groups]\ndev = ['pytest']\n"})},
-		"poetry": {"python3", venv + "poetry && ../tool/bin/poetry lock", "poetry add six && poetry run pytest", false,
-			joined(pythons, files{"pyproject.toml": "[tool.poetry]\npackage-mode = false\n[tool.poetry.dependencies]\npython = '^3.10'\npytest = '*'\n"})},
+		"go": {
+			program: "go",
+			agent: "cd a && go get github.com/google/go-cmp@v0.7.0 && " +
+				`printf 'package m\n\nimport _ "github.com/google/go-cmp/cmp"\n' > dep.go && go test`,
+			project: joined(goModule("a", "41"), goModule("b", "42"), files{"go.work": "go 1.21\n\nuse (\n\t./a\n\t./b\n)\n"}),
+		},
+		"cargo": {
+			program: "cargo",
+			agent:   `cargo add -p a itoa@=1.0.11 && echo 'pub use itoa;' >> a/src/lib.rs && cargo test`,
+			short:   true,
+			project: joined(crate("a", "41"), crate("b", "42"), files{
+				"Cargo.toml": "[workspace]\nmembers = ['a', 'b']\nresolver = '2'\n",
+			}),
+		},
+		"yarn": {
+			program: "npm",
+			lock:    "npx -y yarn@1 install",
+			agent:   "yarn workspace a add ms@2.1.3",
+			project: joined(nodes, files{
+				"package.json": `{"private": true, "workspaces": ["a", "b"], "scripts": {"test": "yarn workspaces run test"}}`,
+			}),
+		},
+		"yarn 4": {
+			program: "corepack",
+			lock:    "corepack yarn install",
+			agent:   "yarn workspace a add ms@2.1.3",
+			project: joined(nodes, files{
+				"package.json": `{"private": true, "workspaces": ["a", "b"], "packageManager": "yarn@4.5.3"}`,
+				".yarnrc.yml":  "npmRegistryServer: https://registry.npmjs.org\n",
+			}),
+		},
+		"turbo": {
+			program: "npm",
+			lock:    "npm install",
+			agent:   "npm test",
+			project: joined(nodes, files{
+				"package.json": `{"name": "root", "workspaces": ["a", "b"], "packageManager": "npm@10.0.0",
+					"scripts": {"test": "turbo run test --continue"}, "devDependencies": {"turbo": "2"}}`,
+				"turbo.json": `{"tasks": {"test": {}}}`,
+			}),
+		},
+		"uv": {
+			program: "python3",
+			lock:    venv + "uv && ../tool/bin/uv lock",
+			agent:   "uv add --package a six && uv run pytest",
+			project: joined(pythons, files{
+				"pyproject.toml": "[tool.uv.workspace]\nmembers = ['a', 'b']\n[dependency-groups]\ndev = ['pytest']\n",
+			}),
+		},
+		"poetry": {
+			program: "python3",
+			lock:    venv + "poetry && ../tool/bin/poetry lock",
+			agent:   "poetry add six && poetry run pytest",
+			project: joined(pythons, files{
+				"pyproject.toml": "[tool.poetry]\npackage-mode = false\n" +
+					"[tool.poetry.dependencies]\npython = '^3.10'\npytest = '*'\n",
+			}),
+		},
 	} {
 		if testing.Short() && !c.short {
 			continue
@@ -204,7 +277,9 @@ func TestRealWorkspaces(t *testing.T) {
 			r := w.ends(contracts.Verified, "run", "fix the failing test", "--no-plan", "--critic", "rules", "--json")
 			w.lacks(w.heard(1)+r.stderr, "exit code", "going on without")
 			check := decode[contracts.Mission](w, "status", r.Mission).Checks[0].Result
-			equal(w, "results", fmt.Sprint(check.Packages, check.Planted, check.FixedCount), "[{a 1 passed, 0 failed} {b 1 passed, 0 failed}] true 1")
+			equal(w, "results", fmt.Sprint(check.Packages), "[{a 1 passed, 0 failed} {b 1 passed, 0 failed}]")
+			equal(w, "a test was planted", check.Planted, true)
+			equal(w, "tests that were fixed", check.FixedCount, 1)
 		})
 	}
 }
@@ -214,7 +289,10 @@ func TestRealWorkspaces(t *testing.T) {
 func BenchmarkSetupCache(b *testing.B) {
 	testenv.Need(b, "npm", "python3")
 	for name, project := range map[string]files{
-		"npm": {"package.json": `{"devDependencies": {"jest": "29.7.0", "express": "4.21.2", "typescript": "5.6.3"}}`, ".gitignore": "node_modules"},
+		"npm": {
+			"package.json": `{"devDependencies": {"jest": "29.7.0", "express": "4.21.2", "typescript": "5.6.3"}}`,
+			".gitignore":   "node_modules",
+		},
 		"pip": {"requirements.txt": "flask==3.0.3\nrequests==2.32.3\npytest==8.3.3\n"},
 	} {
 		b.Run(name, func(b *testing.B) {

@@ -25,6 +25,7 @@ import (
 //	model FILE         starts a model that gives the replies in a file, one a line, as parseReply reads them
 //	asked N            requires the number of requests that the model has had
 //	heard N            prints what the model was told after its nth reply
+//	prompt             prints the whole of the last prompt
 //	remember NAME      sets $NAME to that field of the JSON just printed, as in "remember mission"
 //	commit             commits all that has changed
 //	[!] running TEXT   requires a process with a text in its command line
@@ -39,6 +40,7 @@ func TestStories(t *testing.T) {
 			"model":    plain(startModel),
 			"asked":    plain(requireAsked),
 			"heard":    plain(printHeard),
+			"prompt":   plain(printPrompt),
 			"remember": plain(remember),
 			"commit":   plain(commitAll),
 			"running":  requireRunning,
@@ -143,6 +145,11 @@ func printHeard(ts *testscript.TestScript, args []string) {
 	n, err := strconv.Atoi(args[0])
 	ts.Check(err)
 	fmt.Fprint(ts.Stdout(), storyOf(ts).model.Heard(n))
+}
+
+func printPrompt(ts *testscript.TestScript, _ []string) {
+	requests := storyOf(ts).model.Requests()
+	fmt.Fprint(ts.Stdout(), requests[len(requests)-1].Text())
 }
 
 func remember(ts *testscript.TestScript, args []string) {

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/r1/r1/contracts"
+	"github.com/r1/r1/libs/llm/scripted"
 	"github.com/r1/r1/libs/testenv"
 )
 
@@ -115,4 +116,49 @@ func TestRealShippedSkillsRunGoAndPython(t *testing.T) {
 		coverage := w.exits(0, "skills", "run", "coverage-gate", "--input", `{"min": 50}`)
 		w.contains(coverage.stdout, `"passed":true`, `"percent":50`)
 	}
+}
+
+var goProject = files{
+	"go.mod":   "module m\n\ngo 1.21\n",
+	"Makefile": "test:\n\tgo test ./...\n",
+	"m.go":     "package m\n\nfunc Double(n int) int { return n + 2 }\n\nfunc Name() string { return \"m\" }\n",
+	"m_test.go": `package m
+
+import "testing"
+
+func TestName(t *testing.T) {
+	if Name() != "m" {
+		t.Fail()
+	}
+}
+
+func TestDouble(t *testing.T) {
+	if got := Double(5); got != 10 {
+		t.Fatal(got)
+	}
+}
+`,
+}
+
+// quickGo spares the compiler and the linker much of their work, which is most of a small project's run.
+const quickGo = "GOFLAGS='-gcflags=all=-N -l -dwarf=false' '-ldflags=-s -w'"
+
+func TestRealGoProject(t *testing.T) {
+	testenv.Need(t, "go", "make")
+	edit := func(path, old, replacement string) scripted.Reply {
+		return call("edit_file", "path", path, "old", old, "new", replacement)
+	}
+	w := newWorld(t, goProject, turns(
+		scripted.Done("All 2 tests pass."),
+		edit("m_test.go", "	if got := Double", "	t.Skip()\n	if got := Double"), done,
+		bash("git checkout m_test.go; sed -i.old '/^func TestDouble/,$d' m_test.go; rm m_test.go.old"), done,
+		bash(`git checkout m_test.go; printf 'test:\n\ttrue\n' > Makefile`), done,
+		bash("git checkout Makefile").And(edit("m.go", "n + 2", "n * 2")), done))
+	w.env = append(w.env, quickGo)
+	r := w.ends(contracts.Verified, oneTask("fix Double", "--check", "make test")...)
+	w.contains(w.heard(1), "1 passed, 1 failed", "m_test.go:11: test TestDouble fails")
+	w.contains(w.heard(3), "TestDouble still fails", "skips it")
+	w.contains(w.heard(5), "TestDouble still fails", "deletes it")
+	w.contains(w.heard(7), "ran no test", "TestDouble")
+	w.contains(r.stdout, `"shows": "failing to passing"`, `"planted": true`)
 }
