@@ -29,10 +29,7 @@ func model(name string) hosttest.Option {
 // wantChanged requires the names of the files that a mission changed.
 func wantChanged(h *hosttest.Host, m contracts.Mission, want string) {
 	h.Helper()
-	h.Deliver(m)
-	if got := strings.Join(strings.Fields(h.Git("diff", "--name-only", "HEAD", m.Branch)), " "); got != want {
-		h.Errorf("the mission changed %q, want %q", got, want)
-	}
+	hosttest.Equal(h, "the change", h.Changed(m), want)
 }
 
 func TestPollingFinishes(t *testing.T) {

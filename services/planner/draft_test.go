@@ -40,7 +40,7 @@ func TestPlannerCannotDefineDone(t *testing.T) {
 	planner := scripted.Turns(submitPlan(`{"tasks": [{"id": "a", "goal": "x", "checks": ["test -f a"]}]}`))
 	h := hosttest.New(t, answerProject, scripted.ByTask(tasks{"a": runs("touch a")}).When("submit_plan", planner))
 	h.Ends(contracts.NeedsReview, "goal: Fix it", hosttest.Planned, hosttest.Reviewed)
-	h.Contains(why(h.Ends(contracts.Rejected, fixAnswer, hosttest.Planned, hosttest.Reviewed)), "sh check.sh")
+	h.Contains(hosttest.Why(h.Ends(contracts.Rejected, fixAnswer, hosttest.Planned, hosttest.Reviewed)), "sh check.sh")
 }
 
 func TestHopelessPlannerLeavesOneTask(t *testing.T) {
@@ -95,7 +95,7 @@ func TestProseThatNoPlannerCanReadIsNoPass(t *testing.T) {
 	t.Parallel()
 	h := hosttest.New(t, answerProject, scripted.Turns(scripted.Say("All done.")))
 	m := h.Ends(contracts.Failed, "checks: [sh check.sh]", from(prose))
-	h.Contains(why(m), "spec.md has no item that r1 recognises")
+	h.Contains(hosttest.Why(m), "spec.md has no item that r1 recognises")
 }
 
 func TestATaskStaysRefusedWhenThePlannerSeesNoOtherWay(t *testing.T) {

@@ -80,13 +80,13 @@ func TestEarlyEndingDeliversAcceptedTasks(t *testing.T) {
 	h.Deliver(m)
 	wantGit(h, "a\nlist", "ls-tree", "--name-only", m.Branch)
 	wantGit(h, "a\nhalf\nlist", "ls-tree", "--name-only", m.AttemptBranches[0])
-	h.Contains(why(m), "no access", "task b is not done")
+	h.Contains(hosttest.Why(m), "no access", "task b is not done")
 }
 
 func TestTaskWithNoEvidenceNeedsReview(t *testing.T) {
 	t.Parallel()
 	h := hosttest.New(t, files{"list": ""}, scripted.ByTask(tasks{"a": runs("touch a"), "b": scripted.Turns(done)}))
-	h.Contains(why(h.Ends(contracts.NeedsReview, twoTasks+"checks: [test -f list]")), "task b", "changed nothing")
+	h.Contains(hosttest.Why(h.Ends(contracts.NeedsReview, twoTasks+"checks: [test -f list]")), "task b", "changed nothing")
 }
 
 func TestEveryUnfinishedTaskIsDelivered(t *testing.T) {

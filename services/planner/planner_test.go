@@ -35,8 +35,6 @@ func wantGit(h *hosttest.Host, want string, args ...string) {
 	}
 }
 
-func why(m contracts.Mission) string { return strings.Join(m.Reasons, "\n") }
-
 func frozen(h *hosttest.Host, m contracts.Mission) contracts.PlanFrozen {
 	return hosttest.Logged[contracts.PlanFrozen](h, m.Mission)[0]
 }
