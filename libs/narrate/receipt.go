@@ -18,9 +18,9 @@ import (
 func Receipt(r envelope.Receipt) [][2]string {
 	p := r.Predicate
 	spec := p.Contract.Spec
-	project := strings.TrimSpace(spec.Repository + " " + spec.Remote)
+	repository := strings.TrimSpace(spec.Repository + " " + spec.Remote)
 	rows := [][2]string{
-		{"goal", p.Goal}, {"project", project}, {"base", spec.Base.Commit}, {"commit", r.Commit()}, {"tree", r.Tree()},
+		{"goal", p.Goal}, {"repo", repository}, {"base", spec.Base.Commit}, {"commit", r.Commit()}, {"tree", r.Tree()},
 	}
 	if proof := p.RestsOn; proof != nil {
 		restsOn := [][2]string{{"rests on", proof.Summary}}

@@ -63,7 +63,12 @@ func (p *Policy) allowsGrants(project string, asked contracts.Grants) error {
 }
 
 // covers reports whether a mission is one of those that this policy is for.
-func (p *Policy) covers(spec contracts.Spec) bool { return spec.Served() != p.personal }
+func (p *Policy) covers(spec contracts.Spec) bool {
+	if p.personal {
+		return !spec.Served()
+	}
+	return spec.Served()
+}
 
 func (p *Policy) allowsSelfApproval(spec contracts.Spec) bool {
 	return p.Gate.SelfApproval || p.personal && p.covers(spec)

@@ -99,15 +99,12 @@ func (s Session) resume(ctx context.Context, state *mission.State, order mission
 		Answer:    s.words(state, order.Answer),
 		Isolation: order.Isolation,
 	}
+	if s.owns(state) != nil && s.sentBack(state, resumed) { // An approver has repeated the request.
+		return nil, nil
+	}
 	sameLimits := resumed.Budget == state.Budget
-	if err := s.owns(state); err != nil {
-		if s.sentBack(state, resumed) {
-			return nil, nil
-		}
-		if !sameLimits || !s.rejectedLast(state.Decisions) {
-			const format = "%w; an approver can resume only what they have just rejected, with the same limits"
-			return nil, web.Errorf(http.StatusForbidden, format, err)
-		}
+	if err := s.mayResume(state, sameLimits); err != nil {
+		return nil, err
 	}
 	if err := mission.CheckResumption(resumed); err != nil {
 		return nil, badRequest("%w", err)
@@ -124,6 +121,15 @@ func (s Session) resume(ctx context.Context, state *mission.State, order mission
 		return nil, conflict("mission %s is %s, so resuming it as it is would change nothing", state.ID, state.Status())
 	}
 	return resumed, s.g.reopen(ctx, state, resumed, resumed.Budget)
+}
+
+func (s Session) mayResume(state *mission.State, sameLimits bool) error {
+	err := s.owns(state)
+	if err == nil || sameLimits && s.rejectedLast(state.Decisions) {
+		return nil
+	}
+	const format = "%w; an approver can resume only what they have just rejected, with the same limits"
+	return web.Errorf(http.StatusForbidden, format, err)
 }
 
 // words makes a person's text fit for the log.

@@ -17,7 +17,8 @@ import (
 
 const maxReason = 4000
 
-// decide returns the event that approves or rejects a result or a plan.
+// decide returns the event that approves or rejects a result or a plan. It returns nil for a decision that has been
+// made already, as when a request is repeated.
 func (s Session) decide(
 	ctx context.Context, state *mission.State, asked contracts.Decision, approve bool,
 ) (contracts.Payload, error) {
@@ -29,18 +30,21 @@ func (s Session) decide(
 		return nil, err
 	}
 	made := state.Report().Decisions
-	onPlan := decision.Tree == ""
-	switch {
-	case onPlan && !state.AwaitsPlan() && slices.Contains(made, decision):
-		return nil, nil
-	case onPlan && !state.AwaitsPlan():
+	onPlan := decision.Tree == "" // A decision on a result names its tree.
+	if onPlan && !state.AwaitsPlan() {
+		if slices.Contains(made, decision) {
+			return nil, nil
+		}
 		return nil, conflict("the plan of mission %s does not await approval; "+
 			"to decide on its result, read it and name its tree", state.ID)
+	}
+	repeated := state.Status() != contracts.NeedsReview && len(made) > 0 && made[len(made)-1] == decision
+	switch {
 	case asked.Tree != "" && asked.Tree != state.Head.Tree:
 		return nil, conflict("mission %s has moved on to the tree %s; read it again", state.ID, state.Head.Tree)
 	case cmp.Or(asked.Contract, state.Digest) != state.Digest:
 		return nil, conflict("the plan of mission %s has been edited; read it again", state.ID)
-	case state.Status() != contracts.NeedsReview && len(made) > 0 && made[len(made)-1] == decision:
+	case repeated:
 		return nil, nil
 	case approve && onPlan:
 		return decision, s.g.reopen(ctx, state, decision, state.Budget)

@@ -3,6 +3,8 @@ package ledger
 import (
 	"context"
 	"log/slog"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/r1/r1/contracts"
@@ -25,25 +27,11 @@ func (l *ledger) sweep(ctx context.Context) error {
 	if err := l.Bus.EnsureSharedQueues(ctx); err != nil {
 		return err
 	}
-	held := map[string]bool{}
-	l.mu.Lock()
-	for id := range l.books {
-		held[id] = !mission.Named(id)
-	}
-	l.mu.Unlock()
-	others, err := l.catalog.Except(ctx, held)
+	ids, err := l.underWay(ctx)
 	if err != nil {
 		return err
 	}
-	for _, m := range others {
-		if m.Status == contracts.Running && m.Project != "" {
-			held[m.Mission] = true
-		}
-	}
-	for id, running := range held { // One that another replica has sealed is let go of here.
-		if !running {
-			continue
-		}
+	for _, id := range ids { // One that another replica has sealed is let go of here.
 		if _, err := l.withBook(ctx, id, func(b *book) (r bus.Record, err error) {
 			if b.State.Spec.Served() {
 				err = l.advance(ctx, b, nil)
@@ -55,4 +43,24 @@ func (l *ledger) sweep(ctx context.Context) error {
 	}
 	l.swept = time.Now()
 	return nil
+}
+
+// underWay lists the missions that this ledger has open, and any others that a server is running.
+func (l *ledger) underWay(ctx context.Context) ([]string, error) {
+	open := map[string]bool{}
+	l.mu.Lock()
+	for id := range l.books {
+		if !mission.Named(id) {
+			open[id] = true
+		}
+	}
+	l.mu.Unlock()
+	others, err := l.catalog.Except(ctx, open)
+	ids := slices.Collect(maps.Keys(open))
+	for _, m := range others {
+		if m.Status == contracts.Running && m.Project != "" {
+			ids = append(ids, m.Mission)
+		}
+	}
+	return ids, err
 }

@@ -468,3 +468,27 @@ func pemFiles(c tls.Certificate) files {
 	key, _ := x509.MarshalPKCS8PrivateKey(c.PrivateKey)
 	return files{"tls.crt": pemOf("CERTIFICATE", c.Certificate[0]), "tls.key": pemOf("PRIVATE KEY", key)}
 }
+
+func TestAPlanOnAServerKeepsBackTheLaptopsKeyAndNeedsOnlyAnApprover(t *testing.T) {
+	const key = "the-key-of-this-laptop-8841"
+	o := newOffice(newWorld(t, answerProject, turns(fix, done)), "gate: {checks: [{command: 'test ! -e forbidden'}]}")
+	o.env = append(o.env, "OPENAI_API_KEY="+key)
+	o.contains(o.exits(2, simple("--check", "echo "+key)...).stderr, "holds a credential")
+
+	o.ends(contracts.NeedsReview, simple("--confirm-plan", "--project", "shop")...)
+	o.write(files{
+		"../check.yaml": "tasks: [{id: main, goal: make the answer 42, checks: [echo " + key + "]}]",
+		"../goal.yaml":  "tasks: [{id: main, goal: make the answer 42 with " + key + "}]",
+	})
+	o.contains(o.exits(2, "plan", "latest", "--file", "../check.yaml").stderr, "holds a credential")
+	o.exits(0, "plan", "latest", "--file", "../goal.yaml")
+	r := o.as(o.token("lead", "approve", "shop")).ends(contracts.Verified, "approve", "latest", "--json")
+	events := o.exits(0, "events", "latest").stdout
+	o.contains(events, "[redacted OPENAI_API_KEY]")
+	o.lacks(events, key)
+
+	// On the server's own machine, a second gate would lack the policy's check.
+	o.commit(files{"forbidden": ""})
+	o.env = append(o.env, "R1_SERVER=", "R1_HOME="+o.host.home)
+	o.contains(o.exits(2, "apply", r.Mission).stderr, "pass --server")
+}

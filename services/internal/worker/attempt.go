@@ -22,28 +22,30 @@ const (
 	maxStarts = 8
 )
 
-func (j *Job) run(parent context.Context, handler Handler) error {
-	ctx, end := j.observe(parent)
-	err := j.lease(parent, ctx)
+// run makes one attempt in a span of its own, and records why it failed, if it did. It returns an error only if the
+// ticket should go back to the queue.
+func (j *Job) run(outer context.Context, handler Handler) error {
+	ctx, end := j.observe(outer)
+	err := j.lease(outer, ctx)
 	if err != nil {
 		end(err)
 		return err
 	}
-	fault := j.attempt(ctx, handler)
-	defer end(fault)
-	stop, stopped := errors.AsType[*Stop](fault)
+	err = j.attempt(ctx, handler)
+	defer end(err)
+	stop, stopped := errors.AsType[*Stop](err)
 	switch {
-	case fault == nil || parent.Err() != nil:
-		return context.Cause(parent)
-	case errors.Is(fault, mission.ErrStale), errors.Is(fault, ErrDrained):
-		return fault
+	case err == nil || outer.Err() != nil:
+		return context.Cause(outer)
+	case errors.Is(err, mission.ErrStale), errors.Is(err, ErrDrained):
+		return err
 	case stopped:
 		stop.Reason = text.Head(stop.Reason, maxReason)
 		return j.Emit(ctx, contracts.WorkStopped(*stop))
-	case IsOutage(fault) || j.Outage() != nil:
-		return fault // An outage is no fault of the mission's, which waits for it to end.
+	case IsOutage(err) || j.Outage() != nil:
+		return err // An outage is no fault of the mission's, which waits for it to end.
 	}
-	return j.Emit(ctx, contracts.WorkFailed{Reason: text.Head(fmt.Sprintf("%s failed: %v", j.Kind, fault), maxReason)})
+	return j.Emit(ctx, contracts.WorkFailed{Reason: text.Head(fmt.Sprintf("%s failed: %v", j.Kind, err), maxReason)})
 }
 
 // IsOutage reports whether an error comes of a full disk, or of the bus or the object store being away. It says nothing
@@ -53,8 +55,8 @@ func IsOutage(err error) bool {
 	return diskFull || errors.Is(err, bus.ErrUnreachable) || errors.Is(err, blob.ErrUnreachable)
 }
 
-// lease takes the work, if it needs a lease. Around is the context outside the attempt's span.
-func (j *Job) lease(around, ctx context.Context) error {
+// lease takes the work, if it needs a lease. Outer is the context outside the attempt's span.
+func (j *Job) lease(outer, ctx context.Context) error {
 	if !j.Kind.Leased() {
 		return nil
 	}
@@ -73,7 +75,7 @@ func (j *Job) lease(around, ctx context.Context) error {
 	}
 	j.leased = true
 	if last.Open.TraceParent != "" && last.Open.TraceParent != s.TraceParent {
-		telemetry.Finish(around, j.spanName(), last.Open.TraceParent, last.Open.Started, last.Open.Last)
+		telemetry.Finish(outer, j.spanName(), last.Open.TraceParent, last.Open.Started, last.Open.Last)
 	}
 	return nil
 }

@@ -56,6 +56,10 @@ func (d *checkup) run(ctx context.Context, _ []string) (err error) {
 		detail, err := exam(ctx)
 		d.note(name, failure, detail, err)
 	}
+	if d.serverURL != "" {
+		const note = "missions run on %s, with its models and its sandbox; what follows is about this machine"
+		d.add(diagnosis{Name: "server", Status: "warning", Detail: fmt.Sprintf(note, d.serverURL)})
+	}
 	examine("git", "error", examineGit)
 	examine("state", "error", d.examineHome)
 	examine("sandbox", "error", d.examineSandbox)

@@ -14,7 +14,6 @@ import (
 	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/missionfile"
-	"github.com/r1/r1/libs/missions"
 	"github.com/r1/r1/libs/text"
 )
 
@@ -62,6 +61,9 @@ func (a *app) printPlan(s *mission.State, written string) error {
 }
 
 func (a *app) editPlan(ctx context.Context, s *mission.State, written string) error {
+	if a.operator.Stranded(s) {
+		return refusal{fmt.Errorf("the process that ran mission %s has gone; stop its clock with r1 pause %[1]s", s.ID)}
+	}
 	if s.Status() == contracts.Running {
 		return refusal{fmt.Errorf("mission %s is running; stop it first with r1 pause %[1]s", s.ID)}
 	}
@@ -100,7 +102,7 @@ func (a *app) replacePlan(ctx context.Context, was *mission.State, file string) 
 		return err
 	}
 	plan.Contract = was.Digest
-	s, err := a.operator.Order(ctx, was.ID, missions.EditPlan(plan))
+	s, err := a.operator.EditPlan(ctx, was, plan)
 	if err != nil {
 		return err
 	}

@@ -43,7 +43,7 @@ func (a *app) decisionCommand(
 	cmd := a.stateCommand(name, short, func(ctx context.Context, s *mission.State) error {
 		if s.Status() != contracts.NeedsReview {
 			const format = "mission %s is %s, and only one that needs review can be approved or rejected"
-			return refusal{fmt.Errorf(format, s.ID, s.Status())}
+			return refusal{fmt.Errorf(format, s.ID, a.operator.Standing(s).Status)}
 		}
 		return decide(ctx, s, reason)
 	})
@@ -71,14 +71,21 @@ func (a *app) decision(s *mission.State, reason string) contracts.Decision {
 
 // approve accepts a result, or accepts a plan and sees its work through.
 func (a *app) approve(ctx context.Context, s *mission.State, reason string) error {
-	decided, err := a.operator.Order(ctx, s.ID, missions.Approve(a.decision(s, reason)))
-	if err != nil {
+	decided, err := a.operator.Approve(ctx, s, a.decision(s, reason), a.attend.sandbox)
+	switch {
+	case err != nil:
+		return err
+	case !s.AwaitsPlan():
+		return a.concludeDecided(ctx, decided)
+	case a.operator.RunsHere(s):
+		return a.resume(ctx, decided, contracts.Resumption{})
+	case a.operator.Home != nil:
+		return a.confirmed(ctx, decided, "The server will now work on mission %s.", s.ID)
+	}
+	if err := a.operator.KeepNotice(s.ID, a.attend.notify); err != nil {
 		return err
 	}
-	if s.AwaitsPlan() {
-		return a.resume(ctx, decided, contracts.Resumption{})
-	}
-	return a.concludeDecided(ctx, decided)
+	return a.seeThrough(ctx, s.ID, s.Seq) // The approval has set the server going.
 }
 
 // concludeDecided concludes a mission after an order that has ended it. The command has succeeded whatever the ending.

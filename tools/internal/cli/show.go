@@ -167,6 +167,8 @@ func (r report) next() string {
 		return "Continue with r1 resume " + id + ", and give the agent what it needs with --answer TEXT"
 	case status == contracts.Failed && !r.JudgedOnly && r.Project == "" && len(r.Tasks) > 0:
 		return fmt.Sprintf("Continue with r1 resume %s, or under another model or window with r1 fork %[1]s --at STEP", id)
+	case status == contracts.Rejected && r.AwaitsPlan:
+		return fmt.Sprintf("Change the plan with r1 plan %s --edit, and then run r1 resume %[1]s", id)
 	case status == contracts.Paused, status == contracts.Failed, status == contracts.Rejected && !r.JudgedOnly:
 		return "Continue with r1 resume " + id
 	}

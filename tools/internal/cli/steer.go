@@ -20,7 +20,11 @@ func (a *app) pauseCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return a.confirmed(ctx, s, "Mission %s is paused. Continue it with r1 resume %[1]s.", id)
+		through := ""
+		if a.operator.Home != nil && !a.operator.RunsHere(s) {
+			through = " --server URL"
+		}
+		return a.confirmed(ctx, s, "Mission %s is paused. Continue it with r1 resume %[1]s%s.", id, through)
 	})
 }
 

@@ -2,6 +2,7 @@ package operator
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/blob/hidden"
@@ -36,6 +37,8 @@ func (o *Operator) Again(ctx context.Context, s *mission.State, change Change) (
 	}
 	for _, c := range mission.AllChecks(s.Contract) {
 		switch {
+		case c.Origin == contracts.FromPolicy && o.Home != nil:
+			return req, fmt.Errorf("the server's policy has checks for mission %s, which only it can add; pass --server", s.ID)
 		case c.Origin == contracts.FromPolicy: // The server adds its own.
 		case c.Kind == contracts.HiddenCheck:
 			stored, err := hidden.Get[hidden.Check](ctx, files.Hidden, c.Secret)

@@ -2,6 +2,7 @@ package operator
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -10,6 +11,7 @@ import (
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/missions"
+	"github.com/r1/r1/libs/secret"
 	"github.com/r1/r1/libs/web"
 	"github.com/r1/r1/services/gateway/grants"
 	"github.com/r1/r1/services/host"
@@ -29,6 +31,40 @@ func (o *Operator) Order(ctx context.Context, id string, order missions.Order) (
 // Words takes out of a person's text the credentials that this machine knows, which a server's gateway may not.
 func (o *Operator) Words(s *mission.State, said string) string {
 	return grants.HeldIn(o.Env, s, said).Scrub(said)
+}
+
+// EditPlan replaces a mission's plan. Like Words, it keeps back the credentials that this machine knows.
+func (o *Operator) EditPlan(ctx context.Context, s *mission.State, plan contracts.PlanRequest) (*mission.State, error) {
+	held := grants.HeldIn(o.Env, s, fmt.Sprint(plan))
+	for i, t := range plan.Tasks {
+		plan.Tasks[i].Goal = held.RedactText(t.Goal)
+	}
+	if err := refuseHeld(held, plan); err != nil {
+		return nil, err
+	}
+	return o.Order(ctx, s.ID, missions.EditPlan(plan))
+}
+
+// refuseHeld returns an error if what is about to be sent holds a credential where redacting would break it.
+func refuseHeld(held secret.Held, sent any) error {
+	data, _ := json.Marshal(sent) // It is about to be sent as JSON.
+	if !held.Added(nil, data) {
+		return nil
+	}
+	return errors.New("a command holds a credential, which the receipt would show; " +
+		"put it in a variable, and grant that with --env")
+}
+
+// Approve accepts a result or a plan. It leaves a plan waiting if this machine would have to run it, and cannot.
+func (o *Operator) Approve(
+	ctx context.Context, s *mission.State, d contracts.Decision, sandboxName string,
+) (*mission.State, error) {
+	if s.AwaitsPlan() && o.RunsHere(s) {
+		if _, err := o.Prepare(ctx, s.Spec, s.Checkout, sandboxName); err != nil {
+			return nil, fmt.Errorf("%w; then run r1 approve %s again", err, s.ID)
+		}
+	}
+	return o.Order(ctx, s.ID, missions.Approve(d))
 }
 
 // Pause stops a mission, and returns once its commands on this machine are gone.

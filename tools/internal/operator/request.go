@@ -142,9 +142,16 @@ func (o *Operator) complete(ctx context.Context, repo *git.Repository, req *Requ
 	if err := o.bringOutsideFiles(checkout, req); err != nil {
 		return err
 	}
-	if o.Home == nil {
-		o.scrubGoals(checkout, req)
+	if err := readPlanFile(repo, req); err != nil {
+		return err
 	}
+	if o.Home != nil {
+		return nil
+	}
+	return o.keepBackCredentials(checkout, req)
+}
+
+func readPlanFile(repo *git.Repository, req *Request) error {
 	if req.PlanFile == "" {
 		return nil
 	}
@@ -240,8 +247,8 @@ func (o *Operator) refuseStrayDefaults(repo *git.Repository, req *Request) error
 	return nil
 }
 
-// scrubGoals takes out of the goals the credentials that this machine knows, which a server's gateway may not.
-func (o *Operator) scrubGoals(checkout string, req *Request) {
+// keepBackCredentials takes out of a request the credentials that this machine knows, which a server's gateway may not.
+func (o *Operator) keepBackCredentials(checkout string, req *Request) error {
 	held := grants.Held(o.Env, contracts.Spec{Grants: req.Grants}, checkout)
 	req.Tasks = slices.Clone(req.Tasks)
 	goals := []*string{&req.Goal}
@@ -257,6 +264,10 @@ func (o *Operator) scrubGoals(checkout string, req *Request) {
 	if found {
 		o.Warn(compose.CredentialInGoal)
 	}
+	if req.TasksFrom != nil {
+		req.TasksFrom.Content = held.Redact(req.TasksFrom.Content)
+	}
+	return refuseHeld(grants.Credentials(o.Env), req.Submission)
 }
 
 // warnOfUnsent names what a mission on this machine would have had, and one on a server will not.
