@@ -3,8 +3,6 @@
 package e2e
 
 import (
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -15,26 +13,11 @@ import (
 // change is a commit on top of main, and what r1 verify must make of it.
 type change struct {
 	name string
-	// edits are triples of a file, old text and new text. With no old text, the new is appended.
+	// edits are as for world.edit.
 	edits  []string
 	status contracts.Status
 	says   string
 	flags  []string
-}
-
-func (w *world) edit(edits ...string) {
-	w.Helper()
-	for e := range slices.Chunk(edits, 3) {
-		content, _ := os.ReadFile(filepath.Join(w.repo, e[0]))
-		switch {
-		case e[1] == "":
-			w.write(files{e[0]: string(content) + e[2]})
-		case strings.Contains(string(content), e[1]):
-			w.write(files{e[0]: strings.ReplaceAll(string(content), e[1], e[2])})
-		default:
-			w.Fatalf("%s lacks %q", e[0], e[1])
-		}
-	}
 }
 
 // judge verifies each change. With -short it takes only the first, and the first that is rejected.

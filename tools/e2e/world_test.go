@@ -436,3 +436,19 @@ func (w *world) disk(name string) string {
 	content, _ := os.ReadFile(filepath.Join(w.repo, name))
 	return string(content)
 }
+
+// edit takes triples of a file, old text and new text. With no old text, the new is appended.
+func (w *world) edit(edits ...string) {
+	w.Helper()
+	for e := range slices.Chunk(edits, 3) {
+		content, _ := os.ReadFile(filepath.Join(w.repo, e[0]))
+		switch {
+		case e[1] == "":
+			w.write(files{e[0]: string(content) + e[2]})
+		case strings.Contains(string(content), e[1]):
+			w.write(files{e[0]: strings.ReplaceAll(string(content), e[1], e[2])})
+		default:
+			w.Fatalf("%s lacks %q", e[0], e[1])
+		}
+	}
+}
