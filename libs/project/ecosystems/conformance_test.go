@@ -257,6 +257,7 @@ const standIn = `#!/bin/sh
 name=$(sed 's/.*"name":"\([a-z]*\)".*/\1/' "$ROOT"/tools/*/order.json)
 grep -rli "$name" "$ROOT/work" "$ROOT/tmp" > "$ROOT/planted"
 env > "$ROOT/environment"
+echo "$@" > "$ROOT/arguments"
 `
 
 func (s sample) getsAPlantedTest(t *testing.T) {
@@ -289,7 +290,9 @@ func (s sample) getsAPlantedTest(t *testing.T) {
 			return
 		}
 	}
-	if report := kit.Collect(); read(t, root, "planted") == "" || !slices.Equal(report.Runners, []string{s.runner.Name}) {
+	hooked := strings.Contains(read(t, root, "arguments"), " --require "+layout.Tools) // The hook plants it in memory.
+	planted := hooked || read(t, root, "planted") != ""
+	if report := kit.Collect(); !planted || !slices.Equal(report.Runners, []string{s.runner.Name}) {
 		t.Errorf("no test was planted, or the report is from %q", report.Runners)
 	}
 }

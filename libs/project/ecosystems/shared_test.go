@@ -36,6 +36,9 @@ func TestSharedCodeNamesNoEcosystem(t *testing.T) {
 	}
 	for i, name := range names {
 		names[i] = regexp.QuoteMeta(name) + `\b`
+		if name[0] != '.' { // An extension follows a name, and anything else starts a word.
+			names[i] = `\b` + names[i]
+		}
 	}
 	ownName := project.Patterns(names).Regexp()
 	files, _ := doublestar.FilepathGlob("../../../{" + strings.Join(sharedCode, ",") + "}")

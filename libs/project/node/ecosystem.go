@@ -31,6 +31,8 @@ func Ecosystem() project.Ecosystem {
 			{Name: nodeTest, Extensions: extensions, Narrowing: runner.BySuite, Read: readNodeResults},
 			{Name: jest, Extensions: extensions, Narrowing: runner.BySuite, Read: readJestResults},
 			{Name: vitest, Extensions: extensions, Narrowing: runner.BySuite, Read: readJestResults},
+			{Name: mocha, Extensions: extensions, Narrowing: runner.BySuite, Read: readHookedResults},
+			{Name: ava, Extensions: extensions, Narrowing: runner.BySuite, Read: readHookedResults},
 		},
 		Shims: []runner.Shim{{Programs: []string{"node"}, Adapt: adapt, Assets: assets}},
 		Detectors: []project.Detector{{
@@ -64,7 +66,7 @@ func Ecosystem() project.Ecosystem {
 			RunnerSettings: project.Globs{
 				".npmrc", ".yarnrc{,.yml}", ".pnpmfile.cjs", "node.config.json", "node_modules/",
 				"{jest,vitest,ava,karma,playwright}.{config,setup,workspace,conf}.*", "setupTests.*",
-				".mocharc.*", ".c8rc{,.json}", ".nycrc{,.*}", ".taprc",
+				".mocharc.*", "mocha.opts", ".c8rc{,.json}", ".nycrc{,.*}", ".taprc",
 			},
 			BuildSettings: project.Globs{"{babel,vite}.config.*", ".babelrc{,.*}", ".swcrc", "{turbo,nx,lerna}.json{,c}"},
 			SetupSettings: project.Globs{".npmrc", ".yarnrc{,.yml}"},
@@ -82,11 +84,13 @@ func Ecosystem() project.Ecosystem {
 		Commands: project.Commands{
 			Interpreters: project.Patterns{`node`, `tsx`},
 			RunsProject:  project.Patterns{`(node|deno run|bun) [^-]`, `npm start `},
-			RunsTests:    project.Patterns{`\b(jest|vitest|mocha)\b`, `\b(npm|yarn|pnpm)\b.* (test|check)\b`, `node .*--test`},
-			RunsNone:     project.Patterns{`passWithNoTests`},
-			Linters:      project.Patterns{`\btsc\b`, `prettier`},
-			Builds:       project.Patterns{`\btsc\b`},
-			Lenient:      []string{"--passWithNoTests"},
+			RunsTests: project.Patterns{
+				`\b(jest|vitest|mocha|ava)\b`, `\b(npm|yarn|pnpm)\b.* (test|check)\b`, `node .*--test`,
+			},
+			RunsNone: project.Patterns{`passWithNoTests`},
+			Linters:  project.Patterns{`\btsc\b`, `prettier`},
+			Builds:   project.Patterns{`\btsc\b`},
+			Lenient:  []string{"--passWithNoTests"},
 			Dispatchers: []project.Dispatcher{
 				{Programs: project.Patterns{`\b(npm|pnpm|yarn)\b`}, Files: project.Globs{"package.json"}, Commands: scriptsOf},
 			},
@@ -145,7 +149,7 @@ func code() project.Code {
 	const (
 		quote        = "[\"'`]"
 		opensBlock   = `\b(?:describe|suite|context|test|it)(?:\.\w+)*\(\s*`
-		importsTests = `(require\(|from )["'](node:test|vitest|chai|@jest/globals)["']`
+		importsTests = `(require\(|from )["'](node:test|vitest|chai|ava|mocha|@jest/globals)["']`
 	)
 	return project.Code{
 		Declarations: project.Patterns{`\b(test|it)(\.\w+)*\(\s*` + quote + `NAME` + quote},
@@ -153,13 +157,18 @@ func code() project.Code {
 		Equalities: []project.Equality{
 			{Pattern: `^\s*assert\.(?:strictE|deepE|deepStrictE|e)qual\((.*)\);?\s*$`, Operands: 2},
 			{Pattern: `^\s*expect\(.*\)\.to(?:Be|Equal|StrictEqual)\((.*)\);?\s*$`, Operands: 1},
+			{Pattern: `^\s*expect\(.*\)\.to\.(?:be\.|deep\.)?(?:equal|eql|eq)\((.*)\);?\s*$`, Operands: 1},
+			{Pattern: `^\s*[^/]*\.should\.(?:be\.|deep\.)?(?:equal|eql)\((.*)\);?\s*$`, Operands: 1},
+			{Pattern: `^\s*t\.(?:is|deepEqual)\((.*)\);?\s*$`, Operands: 2},
 		},
 		TestImports:   project.Patterns{importsTests},
 		TestDetection: project.Patterns{`NODE_TEST_CONTEXT|JEST_WORKER_ID|env\.VITEST`, `NODE_ENV\s*[!=]==?\s*["']test["']`},
 		Callers:       project.Patterns{`\.stack`},
 		TestLibrary:   project.Patterns{importsTests, `\bexpect\.(extend|addEqualityTesters)\(`},
 		TestFiles:     project.Patterns{quote + `([^"'\s]*/)?__tests__(/[^"'\s]*)?` + quote},
-		SwitchedOff:   project.Patterns{`^\s*(test|it|describe)\.(skip|todo|failing|fails)\(`, `^\s*x(it|test|describe)\(`},
+		SwitchedOff: project.Patterns{
+			`^\s*(test|it|describe|context)(\.serial)?\.(skip|todo|failing|fails)\(`, `^\s*x(it|test|describe)\(`,
+		},
 		Unimplemented: project.Patterns{`^\s*throw new NotImplemented\w*\(\)`},
 		InstallScripts: []project.FileRule{{
 			Files: project.Globs{"package.json"},

@@ -18,6 +18,8 @@ const valuedFlags = `-r --require --import --loader --experimental-loader -C --c
 var (
 	jestProgram   = lazy.Regexp(`(^|/)(\.bin/jest|jest(-cli)?/bin/jest(\.js)?)$`)
 	vitestProgram = lazy.Regexp(`(^|/)(\.bin/vitest|vitest/vitest\.mjs)$`)
+	mochaProgram  = lazy.Regexp(`(^|/)(\.bin|mocha/bin)/_?mocha(\.js)?$`)
+	avaProgram    = lazy.Regexp(`(^|/)(\.bin/ava|ava/(entrypoints/)?cli\.m?js)$`)
 	yarnProgram   = lazy.Regexp(`(^|/)yarn((pkg|-[\w.-]+)?(\.c?js)?|(/[\d.]+)?/lib/cli\.js)$`)
 )
 
@@ -37,20 +39,25 @@ func adapt(c *runner.Call) (int, error) {
 		return adaptJest(c, at+1)
 	case vitestProgram.MatchString(script):
 		return adaptVitest(c, at+1)
+	case mochaProgram.MatchString(script):
+		return adaptMocha(c, at+1)
+	case avaProgram.MatchString(script):
+		return adaptAva(c, at+1)
 	case yarnProgram.MatchString(script):
 		start = []string{c.Program, "--require=" + c.Kit + "/yarn-hook.cjs"}
 	}
 	return 0, syscall.Exec(c.Program, append(start, c.Args...), os.Environ())
 }
 
-// appendLine adds a line to each script that is wanted. The function that it returns reports whether that planted a
+// appendLine adds to each script its line, if it has one. The function that it returns reports whether that planted a
 // test in a suite.
-func appendLine(c *runner.Call, line string, wanted func(suite, code string) bool) func(suite string) bool {
+func appendLine(c *runner.Call, lineFor func(suite, code string) string) func(suite string) bool {
 	planted := map[string]bool{}
 	for _, file := range c.Sources(isScript) {
 		suite := c.Relative(file)
 		planted[suite] = c.Rewrite(file, func(code string) string {
-			if line == "" || !wanted(suite, code) {
+			line := lineFor(suite, code)
+			if line == "" {
 				return code
 			}
 			return code + "\n// @ts-ignore\n;" + line + "\n"

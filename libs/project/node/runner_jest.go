@@ -50,7 +50,7 @@ func adaptJest(c *runner.Call, afterScript int) (int, error) {
 	if c.Args.Has("--listTests", "--showConfig", "--version", "--clearCache") {
 		return 0, runner.ErrNotTests
 	}
-	c.Args.Drop("--json", "--bail", "-b")
+	c.Args.Drop("--json", "--bail", "-b", "--watch", "--watchAll")
 	r := jestRun{runner: jest, filesAt: afterScript, results: c.Scratch(".json")}
 	if own := c.Args.Take("--outputFile"); own != nil {
 		r.results = own[0]
@@ -68,6 +68,10 @@ func adaptVitest(c *runner.Call, afterScript int) (int, error) {
 		return 0, runner.ErrNotTests
 	}
 	c.Args.Take("--bail")
+	c.Args.Drop("--watch", "-w")
+	if command := c.Args[afterScript:]; len(command) > 0 && (command[0] == "watch" || command[0] == "dev") {
+		command[0] = "run"
+	}
 	r := jestRun{runner: vitest, filesAt: afterScript, results: c.Scratch(".json")}
 	r.planted = fmt.Sprintf(`import { test as t%[1]s, expect as e%[1]s } from "vitest"; `, c.Plant)
 	r.planted += fmt.Sprintf(plantedJest, "t"+c.Plant, "e"+c.Plant, c.Plant)
@@ -113,8 +117,11 @@ func (r jestRun) run(c *runner.Call) (int, error) {
 	if c.Unmarked {
 		line += unmarkJest
 	}
-	planted := appendLine(c, line, func(suite, code string) bool {
-		return jestFile.MatchString(suite) && declaresTest.MatchString(code)
+	planted := appendLine(c, func(suite, code string) string {
+		if !jestFile.MatchString(suite) || !declaresTest.MatchString(code) {
+			return ""
+		}
+		return line
 	})
 	own, rest := c.Args.Cut("--")
 	c.Args = slices.Concat(own, r.flags, rest)

@@ -21,6 +21,7 @@ var importsRunner = lazy.Regexp(`["']node:test["']`)
 
 func adaptNodeTest(c *runner.Call) (int, error) {
 	c.PlaceLate()
+	c.Args.Drop("--watch")
 	patterns := c.Args.Take("--test-name-pattern")
 	files, flags := c.Args.Operands(valuedFlags)
 	planted := func(string) bool { return false }
@@ -38,8 +39,12 @@ func adaptNodeTest(c *runner.Call) (int, error) {
 			}
 		}
 	} else {
-		usesRunner := func(_, code string) bool { return importsRunner.MatchString(code) }
-		planted = appendLine(c, fmt.Sprintf(plantedByHook, c.Plant), usesRunner)
+		planted = appendLine(c, func(_, code string) string {
+			if !importsRunner.MatchString(code) {
+				return ""
+			}
+			return fmt.Sprintf(plantedByHook, c.Plant)
+		})
 		if patterns != nil {
 			patterns = append(patterns, c.Plant)
 		}

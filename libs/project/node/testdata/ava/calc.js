@@ -1,0 +1,3 @@
+exports.divide = function (a, b) {
+  return a / b;
+};
