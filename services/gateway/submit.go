@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/r1/r1/contracts"
@@ -84,7 +85,7 @@ func (s Session) submit(
 			"use a new key", id)
 	}
 	m = s.g.report(state)
-	m.Warnings = append(notes, warnings...)
+	m.Warnings = slices.Concat(notes, warnings)
 	return m, created, nil
 }
 
