@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -22,21 +23,25 @@ const (
 	warmAge         = 14 * 24 * time.Hour
 )
 
-// warmName names the caches that some checks filled on the base. A check can write
-// anything there, so only the same person's missions with the same commands may trust them.
-func (p *Pool) warmName(planned []contracts.Check) string {
-	spec := p.Spec
-	return nameOf(spec.Project, p.By, spec.Base.Tree, spec.Setup, spec.Services, mission.Visible(spec.Checks), planned)
+// warmName names the caches that some checks filled on a base. Bases with the same manifests and toolchains share them,
+// since the tools rebuild whatever differs. A check can write anything there, so only the same person's missions with
+// the same commands may trust them.
+func (w *Workspace) warmName(planned []contracts.Check) string {
+	p, only := w.pool, ""
+	if len(w.manifests) == 0 { // Nothing shows that another base is of the same project.
+		only = p.Spec.Base.Tree
+	}
+	commands := nameOf(p.Spec.Setup, p.Spec.Services, mission.Visible(p.Spec.Checks), planned)
+	return nameOf(p.Spec.Project, p.By, w.manifests, only, p.surroundings(), commands)
 }
 
-// warmOnBase returns the caches that this base filled, in this clone or in another. It is empty if there are none.
-func (p *Pool) warmOnBase() string {
-	for _, planned := range [][]contracts.Check{p.Plan().Checks, nil} {
-		if kept := newestFirst(filepath.Join(p.Cache, "build", "*", p.warmName(planned))); len(kept) > 0 {
-			return kept[0]
-		}
+// keptWarm returns the caches that some checks filled, in this clone or in another. It is empty if there are none.
+func (w *Workspace) keptWarm(planned []contracts.Check) string {
+	kept := newestFirst(filepath.Join(w.pool.Cache, "build", "*", w.warmName(planned)))
+	if len(kept) == 0 {
+		return ""
 	}
-	return ""
+	return kept[0]
 }
 
 // KeepWarm saves the build caches for later checkouts. Only a workspace that
@@ -44,6 +49,9 @@ func (p *Pool) warmOnBase() string {
 func (w *Workspace) KeepWarm() {
 	w.Quiet()
 	p := w.pool
+	if w.keptWarm(p.Plan().Checks) != "" {
+		return
+	}
 	slot, err := os.OpenRoot(w.spec.Root)
 	if err != nil {
 		return
@@ -58,7 +66,7 @@ func (w *Workspace) KeepWarm() {
 		}
 	}
 	if _, err := slot.Stat("warm"); err == nil && os.MkdirAll(p.own("build"), 0o700) == nil {
-		_ = os.Rename(filepath.Join(w.spec.Root, "warm"), filepath.Join(p.own("build"), p.warmName(p.Plan().Checks)))
+		_ = os.Rename(filepath.Join(w.spec.Root, "warm"), filepath.Join(p.own("build"), w.warmName(p.Plan().Checks)))
 		for _, old := range p.stale("build", warmPerCheckout, warmAge) {
 			_ = disk.Remove(old)
 		}
@@ -66,9 +74,9 @@ func (w *Workspace) KeepWarm() {
 }
 
 // warm copies build caches into a checkout, and lists those that lie among its
-// files. A verifier gets only what this very base built; an agent, the newest.
+// files. A verifier gets only what the same checks built; an agent, the newest.
 func (p *Pool) warm(w *Workspace, now *git.Tree, anyBase bool) (supplied []string) {
-	from := p.warmOnBase()
+	from := cmp.Or(w.keptWarm(p.Plan().Checks), w.keptWarm(nil))
 	if all := newestFirst(filepath.Join(p.own("build"), "*")); from == "" && anyBase && len(all) > 0 {
 		from = all[0]
 	}

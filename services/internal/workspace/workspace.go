@@ -19,6 +19,8 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/disk"
+	"github.com/r1/r1/libs/git"
+	"github.com/r1/r1/libs/project/harness"
 	"github.com/r1/r1/libs/project/toolchain"
 	"github.com/r1/r1/libs/sandbox"
 	"github.com/r1/r1/libs/sandbox/egress"
@@ -56,6 +58,9 @@ type Workspace struct {
 	release func()
 	// git is the state of its repository when that was last saved.
 	git gitState
+
+	// manifests are the base's files that say what its dependencies are.
+	manifests git.Files
 
 	forwards []forward
 	services []contracts.Service
@@ -115,6 +120,16 @@ func (p *Pool) Open(ctx context.Context, req Request) (_ *Workspace, err error) 
 	}
 	if err != nil {
 		return nil, fmt.Errorf("copy what setup made: %w", err)
+	}
+	base, err := p.mirror.Tree(ctx, p.Spec.Base.Tree)
+	if err != nil {
+		return nil, err
+	}
+	w.manifests = git.Files{}
+	for name, entry := range base.Files {
+		if harness.AffectsSetup(name) {
+			w.manifests[name] = entry
+		}
 	}
 	lent, err := w.lendFiles(now)
 	supplied = slices.Concat(supplied, lent, p.warm(w, now, req.Edit))
