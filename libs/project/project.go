@@ -109,6 +109,8 @@ type Output struct {
 	// Undefined are the further ways to say that a name never existed. UndefinedBelow give the name on a later line,
 	// and UndefinedUnnamed do not give it.
 	Undefined, UndefinedBelow, UndefinedUnnamed Patterns
+	// Uninstalled matches the words that name a module or a package which is not there.
+	Uninstalled Patterns
 	// NothingToRun says that a project has no tests yet, and Cached that a result was only replayed.
 	NothingToRun, Cached Patterns
 }

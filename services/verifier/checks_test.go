@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/r1/r1/contracts"
+	"github.com/r1/r1/libs/llm/scripted"
 	"github.com/r1/r1/libs/testenv"
 	"github.com/r1/r1/services/host/hosttest"
 )
@@ -154,4 +155,26 @@ func TestBaselineIsRememberedByTree(t *testing.T) {
 	if outputs[0] != outputs[1] {
 		t.Error("the check ran twice on the same base")
 	}
+}
+
+func TestACheckThatCannotStartIsNoVerdictOnAChange(t *testing.T) {
+	t.Parallel()
+	const missing = "no-such-runner tests\n"
+	judge(t, answerProject.with("check.sh", missing), "checks: [sh check.sh]",
+		change{"it is missing on both sides", rightAnswer, contracts.Failed, "no-such-runner: not found"},
+		change{"the change needs another", files{"check.sh": "another-runner\n"}, contracts.Rejected, "exit code 127"},
+	)
+	judge(t, answerProject, "checks: [sh check.sh]",
+		change{"the change brings the need", files{"check.sh": missing}, contracts.Rejected, "exit code 127"},
+	)
+	judge(t, answerProject, "checks: [no-such-runner, sh check.sh]",
+		change{"another check really fails", wrongAnswer, contracts.Rejected, "exit code 1"},
+	)
+}
+
+func TestAMissingToolchainEndsAMissionWithItsName(t *testing.T) {
+	t.Parallel()
+	h := hosttest.New(t, answerProject, scripted.Turns(bash("sleep 60"), done))
+	m := h.Ends(contracts.Failed, "{goal: Fix it, checks: ['PATH=/nowhere; cargo test']}")
+	h.Contains(report(h, m), "needs cargo, which the sandbox lacks")
 }

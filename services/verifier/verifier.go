@@ -6,6 +6,7 @@ package verifier
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/r1/r1/libs/text"
 	"github.com/r1/r1/services/internal/worker"
 	"github.com/r1/r1/services/internal/workspace"
+	"github.com/r1/r1/services/verifier/rules"
 	"github.com/r1/r1/services/verifier/steps"
 )
 
@@ -41,12 +43,27 @@ func baseline(ctx context.Context, j *worker.Job) error {
 		co.space.KeepWarm()
 	}
 	for i, run := range runs {
+		if err := stopOnToolchain(s.Spec, checks[i], run); err != nil {
+			return err
+		}
 		if run.Exit == exitNotFound {
 			note := "check `" + mission.DescribeCheck(checks[i]) + "` cannot run yet: " + lastLine(run.Output)
 			recorded.Notes = append(recorded.Notes, note)
 		}
 	}
 	return j.Emit(ctx, recorded)
+}
+
+// stopOnToolchain ends the work if a check that must pass needs a toolchain which this machine lacks. In a new project,
+// the first task may yet bring one, and for a change to judge the gate says so.
+func stopOnToolchain(spec contracts.Spec, check contracts.Check, run *rules.Run) error {
+	mustPass := !check.Advisory && !check.NoWorse && check.Origin != contracts.FromPlanner
+	program := run.MissingToolchain(check.Command)
+	if program == "" || !mustPass || spec.Scaffold || spec.Change != nil {
+		return nil
+	}
+	return worker.Stopf(contracts.Failed, "check `%s` needs %s, which the sandbox lacks; "+
+		"install it and put it on PATH, or give another --check", mission.DescribeCheck(check), program)
 }
 
 func isComparison(c contracts.Check) bool { return c.Kind == contracts.CompareCheck }
@@ -69,6 +86,9 @@ func verify(ctx context.Context, j *worker.Job) error {
 	if err := s.stopOnObstacle(outcome); err != nil {
 		return err
 	}
+	if err := s.stopIfNothingStarts(outcome); err != nil {
+		return err
+	}
 	verdict, err := s.verdict(ctx, outcome)
 	if err != nil {
 		return err
@@ -87,6 +107,30 @@ func (s *subject) stopOnObstacle(outcome steps.Outcome) error {
 		}
 	}
 	return nil
+}
+
+// stopIfNothingStarts ends a mission that only judges, if all that refuses the change is that checks cannot start here.
+// With an executor, supplying what is missing may be the job, so the refusal goes back to it.
+func (s *subject) stopIfNothingStarts(outcome steps.Outcome) error {
+	if s.State().Spec.Change == nil {
+		return nil
+	}
+	var causes []string
+	for _, check := range outcome.Checks {
+		if !check.Refused || check.Check.Advisory {
+			continue
+		}
+		lacks := check.CannotStart(check.Own)
+		if lacks == "" {
+			return nil
+		}
+		causes = append(causes, fmt.Sprintf("check %s says: %s", check.Name(), text.Line(lacks, 200)))
+	}
+	if causes == nil {
+		return nil
+	}
+	return worker.Stopf(contracts.Failed, "no test can start, with the change or without it, so there is no verdict; "+
+		"%s; install what is missing with --setup, or give another --check; r1 doctor tries both", text.Some(causes, 3))
 }
 
 // stopOnSetup ends the work if the base's setup or services fail, since trying again would not help.

@@ -55,6 +55,7 @@ func Ecosystem() project.Ecosystem {
 			CompileErrors: project.Patterns{`^\S+\.go:\d+:\d+: `}, // ./calc.go:3:5: undefined: x
 			Misfits:       project.Patterns{`undefined:`, `\[build failed\]`},
 			Undefined:     project.Patterns{`undefined \(type`, `unknown field`},
+			Uninstalled:   project.Patterns{`module lookup disabled by GOPROXY=off`, `requires go >= [\d.]+`},
 			NothingToRun:  project.Patterns{`no main module`},
 			Cached:        project.Patterns{`ok\s+\S+\s+\(cached\)`},
 		},

@@ -133,6 +133,7 @@ func output() project.Output {
 		UndefinedUnnamed: project.Patterns{
 			`'undefined' (!?==|to be) 'function'`, `^\s*- 'function'\s*$`, `^Expected: "function"`,
 		},
+		Uninstalled:  project.Patterns{`Cannot find (module|package) '[^./'][^']*'`},
 		NothingToRun: project.Patterns{`Missing script`},
 		Cached: project.Patterns{
 			`cache hit(, (replaying|suppressing) \w+| \(outputs already on disk\))|>>> FULL TURBO`, // Turborepo

@@ -102,6 +102,7 @@ func Ecosystem() project.Ecosystem {
 			CompileErrors: project.Patterns{`SyntaxError`},
 			Misfits:       project.Patterns{`(Attribute|Import|ModuleNotFound)Error`, `unexpected keyword|positional argument`},
 			Undefined:     project.Patterns{`is not defined`, `\b(hasattr|getattr|callable)\b`},
+			Uninstalled:   project.Patterns{`No module named \S+`},
 			NothingToRun:  project.Patterns{`no tests ran`},
 		},
 		Code:      code(),
