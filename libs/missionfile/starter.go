@@ -1,6 +1,7 @@
 package missionfile
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 
@@ -50,6 +51,10 @@ func Starter(p detect.Project, w detect.Wants) string {
 	section("Servers that start empty for each workspace and each run of a check. postgres and redis need\n"+
 		"only a name; any other takes a command, and optionally ready, init, port and env.",
 		"services", w.Services, "postgres")
+	for _, image := range w.OtherImages {
+		const note = "# Left out: %s, from a Compose file. Give it a command here, or list it under endpoints.\n"
+		fmt.Fprintf(&out, note, text.Line(image, 200))
+	}
 	section("A change here is refused.", "protected", nil, ".github/**")
 	section("Tests that fail today, and may go on failing.", "known_failures", nil, "test_slow_network")
 	out.WriteString("\n# budget: {usd: 10, minutes: 60, turns: 200}\n")

@@ -1,6 +1,7 @@
 package detect
 
 import (
+	"fmt"
 	"io/fs"
 	"slices"
 	"strings"
@@ -149,4 +150,12 @@ func FuzzProjectFiles(f *testing.F) {
 			t.Errorf("r1 init would write a grant that r1 refuses: %v", err)
 		}
 	})
+}
+
+func TestAComposeServiceWithNoRecipeIsNamed(t *testing.T) {
+	const compose = "services:\n  db: {image: 'postgres:16'}\n  app: {build: .}\n  queue:\n    image: rabbitmq:3\n"
+	w := wants(map[string]string{"compose.yaml": compose}, nil)
+	if got := fmt.Sprint(w.Services, w.OtherImages); got != "[postgres] [rabbitmq:3]" {
+		t.Errorf("the services and the other images are %s", got)
+	}
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/goccy/go-yaml"
+
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/mission/grant"
@@ -19,6 +21,8 @@ import (
 type Wants struct {
 	contracts.Grants
 	Services []string
+	// OtherImages are those of the services in a Compose file that r1 has no recipe for.
+	OtherImages []string
 }
 
 var (
@@ -42,15 +46,18 @@ func tells(name string) bool {
 func wants(contents map[string]string, ignored []string) (w Wants) {
 	registries := ecosystems.All().Registries
 	clients := map[string]project.Patterns{
-		"postgres": registries.Postgres.With(`image:\s*\S*postg`),
-		"redis":    registries.Redis.With(`image:\s*\S*(redis|valkey)`),
+		"postgres": registries.Postgres.With(`image:\s*` + postgresImage),
+		"redis":    registries.Redis.With(`image:\s*` + redisImage),
 	}
 	var grants []grant.Grant
-	for _, content := range contents {
+	for name, content := range contents {
 		content = text.Decode([]byte(content))
-		for name, client := range clients {
+		if composeFiles.Match(name) {
+			w.OtherImages = append(w.OtherImages, otherImages(content)...)
+		}
+		for service, client := range clients {
 			if client.Match(content) {
-				w.Services = append(w.Services, name)
+				w.Services = append(w.Services, service)
 			}
 		}
 		for _, captured := range registries.Settings.Captures(content) {
@@ -66,7 +73,27 @@ func wants(contents map[string]string, ignored []string) (w Wants) {
 	}
 	w.Grants = grant.Of(slices.DeleteFunc(grants, func(g grant.Grant) bool { return g.Vet(g.Name) != nil })...)
 	w.Services = slices.Compact(slices.Sorted(slices.Values(w.Services)))
+	w.OtherImages = slices.Compact(slices.Sorted(slices.Values(w.OtherImages)))
 	return w
+}
+
+// These match the images of the services that r1 can start by name.
+const (
+	postgresImage = `\S*postg`
+	redisImage    = `\S*(redis|valkey)`
+)
+
+func otherImages(compose string) (images []string) {
+	var file struct {
+		Services map[string]struct{ Image string }
+	}
+	_ = yaml.Unmarshal([]byte(compose), &file) // What can be read of it will do.
+	for _, service := range file.Services {
+		if service.Image != "" && !(project.Patterns{postgresImage, redisImage}).Match(service.Image) {
+			images = append(images, service.Image)
+		}
+	}
+	return images
 }
 
 // reach returns the grant for a registry: with its token, if the settings name a variable for one.

@@ -116,6 +116,9 @@ func (a *app) writeDefaults(ctx context.Context, force bool) error {
 	if err := disk.WriteMode(path, []byte(missionfile.Starter(project, needs)), 0o644); err != nil {
 		return err
 	}
+	if needs.OtherImages != nil {
+		a.warn("r1 cannot start these Compose services by itself, so they are left out: " + text.Some(needs.OtherImages, 10))
+	}
 	next := "r1 doctor"
 	if grant.List(needs.Grants) != nil {
 		next = "r1 allow and r1 doctor"
