@@ -234,3 +234,14 @@ func TestNewDependenciesAreShownAndInstallScriptsNeedReview(t *testing.T) {
 	r := w.ends(contracts.NeedsReview, lastCommit("--check", "sh check.sh", "--setup", "true")...)
 	w.contains(r.why(), "the postinstall script")
 }
+
+func TestAnAuthorityThatOneToolTrustsReachesTheOthers(t *testing.T) {
+	testenv.Need(t, "curl")
+	mirror := httptest.NewTLSServer(guarded(""))
+	defer mirror.Close()
+	w := newWorld(t, answerProject, turns(fix, done))
+	w.write(files{"../authority.pem": pemOf("CERTIFICATE", mirror.Certificate().Raw)})
+	w.env = append(w.env, "NODE_EXTRA_CA_CERTS="+w.dir+"/authority.pem")
+	fetch := "curl -sS --noproxy '' " + mirror.URL
+	w.ends(contracts.Verified, simple("--allow-host", mirror.Listener.Addr().String(), "--setup", fetch)...)
+}

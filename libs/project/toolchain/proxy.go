@@ -27,6 +27,16 @@ func (h *Host) Mirrors() (mirrors []*url.URL) {
 	return mirrors
 }
 
+// localAuthorities match where a system's administrator adds certificates.
+var localAuthorities = []string{"usr/local/share/ca-certificates/*", "etc/pki/ca-trust/source/anchors/*"}
+
+// HasOwnAuthority reports whether the system or any of the user's tools has been told to trust further certificates,
+// as at a company that inspects TLS. Each tool must be told in its own way, so the others may not know.
+func (h *Host) HasOwnAuthority() bool {
+	isSet := func(name string) bool { return h.machine.Vars[name] != "" }
+	return slices.ContainsFunc(known().AuthorityVariables, isSet) || project.Glob("/", localAuthorities...) != nil
+}
+
 // Authorities returns, in PEM, the certificates that the system and the user's tools trust.
 func (h *Host) Authorities() (bundle []byte) {
 	files := []string{"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/cert.pem"}
