@@ -16,11 +16,12 @@ func (s *State) account(t *Task, answer string) contracts.Claim {
 	c.Verified = s.verified(gate)
 	j := s.Judge(gate)
 	c.Reasons = reasons(j.Findings, contracts.Refuse)
-	if j.Challenge {
+	switch {
+	case j.Challenge:
 		c.Answer = "challenged"
-	} else if answer == "refused" && j.Interrupted {
+	case answer == "refused" && j.Interrupted:
 		c.Answer = "interrupted"
-	} else if answer == "refused" && j.onlyGaps() {
+	case answer == "refused" && j.onlyGaps():
 		c.Answer = HandedBack
 		c.Reasons = reasons(j.Findings, contracts.Review)
 	}
