@@ -186,7 +186,7 @@ func TestRealConsoleSendsAMissionBackAndRejectsIt(t *testing.T) {
 	b.press("Missions")
 	b.shows("Any status")
 	b.press("Review")
-	b.shows("Read the diff", "Reject")
+	b.shows("why an earlier result was rejected", "Reject") // Until then the card may be the one from the last visit.
 	b.press("Reject")
 	b.shows("Nothing is waiting")
 	equal(w, "what was rejected", w.ends(contracts.Rejected, "attach", id, "--json").Tree, r.Tree)
