@@ -89,10 +89,13 @@ func Around(dir string, environ []string) *Repository {
 	return nil
 }
 
+// plainRevision cannot be a range or an option.
+var plainRevision = lazy.Regexp(`^(HEAD|[0-9a-f]{40,64})$`)
+
 // Resolve returns the commit that a revision names.
 func (r *Repository) Resolve(ctx context.Context, revision string) (s contracts.Snapshot, err error) {
-	if revision == "HEAD" { // One process will do, unless there is something to explain.
-		both, _ := r.git.run(ctx, "rev-list", "--no-walk", "--format=%T", "HEAD", "--")
+	if plainRevision.MatchString(revision) { // One process will do, unless there is something to explain.
+		both, _ := r.git.run(ctx, "rev-list", "--no-walk", "--format=%T", revision, "--")
 		if _, err := fmt.Sscanf(both, "commit %s\n%s", &s.Commit, &s.Tree); err == nil {
 			return s, nil
 		}

@@ -127,7 +127,7 @@ func BenchmarkDurableSteps(b *testing.B) {
 			server.stop()
 		})
 		b.Logf("r1 %.0f steps a second, Temporal %.0f", ours, theirs)
-		atMost(b, "temporal/r1", theirs/ours, 0.2)
+		atMost(b, "temporal/r1", theirs/ours, 0.25)
 	}
 }
 

@@ -28,7 +28,7 @@ func (p *Pool) rules() egress.Rules {
 			r.Registries = append(r.Registries, egress.Registry{URL: u, Token: token})
 		}
 	}
-	if r.Registries != nil || p.Host.HasOwnAuthority() {
+	if r.Registries != nil {
 		r.Authorities = p.Host.Authorities()
 	}
 	if !p.Spec.NoPublicRegistries {
@@ -168,9 +168,9 @@ func (w *Workspace) connect() ([]string, error) {
 		EvenLoopback: !p.Sandbox.PrivateNetwork() && slices.ContainsFunc(p.proxy.Registries, isLocal),
 	}
 	env, err := toolchain.UseProxy(w.Host, w.Inside, proxy, direct)
-	if p.proxy.Authorities == nil && p.proxy.Authority() == nil || err != nil {
+	if p.proxy.Authority() == nil && !p.Host.HasOwnAuthority() || err != nil {
 		return env, err
 	}
-	trust, err := toolchain.Trust(w.Host, w.Inside, slices.Concat(p.proxy.Authorities, p.proxy.Authority()))
+	trust, err := toolchain.Trust(w.Host, w.Inside, slices.Concat(p.Host.Authorities(), p.proxy.Authority()))
 	return append(env, trust...), err
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/tools/internal/operator"
 )
 
@@ -109,12 +110,14 @@ func (a *app) runRequest(cmd *cobra.Command, f *missionFlags, goal string) (oper
 }
 
 func (a *app) run(ctx context.Context, f *missionFlags, req operator.Request) error {
-	if f.url == "" {
-		if err := a.offerRepository(ctx, f.gitInit); err != nil {
-			return err
-		}
-	}
 	if err := a.readIssue(ctx, f.issue, &req); err != nil {
+		return err
+	}
+	err := a.start(ctx, req)
+	if !errors.Is(err, git.ErrNoRepository) && !errors.Is(err, git.ErrNoCommit) {
+		return err
+	}
+	if err := a.offerRepository(ctx, f.gitInit); err != nil {
 		return err
 	}
 	return a.start(ctx, req)
