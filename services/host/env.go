@@ -79,7 +79,7 @@ func (h *Home) workspaces(c workspace.Config) (*workspace.Pool, error) {
 	private := []string{own.Dir, c.Checkout, h.Env.Get("R1_SECRETS"), h.Env.Get("R1_GRANTS_DIR")}
 	c.Hide = slices.DeleteFunc(private, func(path string) bool { return path == "" })
 
-	tools := toolchain.Discover(h.Env)
+	tools := h.toolchains()
 	for _, dir := range c.Spec.Setup.Borrowed {
 		tools.Interpreter(filepath.Join(c.Checkout, dir))
 	}
@@ -98,6 +98,13 @@ func (h *Home) workspaces(c workspace.Config) (*workspace.Pool, error) {
 	c.Upstream = proxy.ProxyFunc()
 	c.Grants, c.Unfit = grants.Lend(h.Env, c.Spec, c.Checkout)
 	return workspace.NewPool(c)
+}
+
+func (h *Home) toolchains() *toolchain.Host {
+	if h.Toolchains != nil {
+		return h.Toolchains()
+	}
+	return toolchain.Discover(h.Env)
 }
 
 // ServedEnvs returns the Envs of a server's missions, for this process's workers. It first clears away what killed

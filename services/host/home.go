@@ -17,6 +17,7 @@ import (
 	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/evidence/attest"
 	"github.com/r1/r1/libs/journal/bus"
+	"github.com/r1/r1/libs/project/toolchain"
 	"github.com/r1/r1/libs/settings"
 	"github.com/r1/r1/services/gateway/grants"
 	"github.com/r1/r1/services/host/replay"
@@ -41,6 +42,8 @@ type Home struct {
 	Version string
 	// Warnings are what opening it found.
 	Warnings []string
+	// Toolchains, if it is set, holds what was found of this machine's for the one mission that this process runs.
+	Toolchains func() *toolchain.Host
 	// Services are those that work on a mission.
 	Services map[contracts.Role]worker.Service
 

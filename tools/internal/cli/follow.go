@@ -3,11 +3,13 @@ package cli
 import (
 	"context"
 	"fmt"
+	"sync"
 
 	"github.com/spf13/cobra"
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/project/toolchain"
 	"github.com/r1/r1/tools/internal/operator"
 )
 
@@ -25,8 +27,16 @@ func (f *attendFlags) register(cmd *cobra.Command) {
 
 // start submits a request, and sees its mission through.
 func (a *app) start(ctx context.Context, req operator.Request) error {
+	toolchains := sync.OnceValue(func() *toolchain.Host { return toolchain.Discover(a.env) })
+	if a.serverURL == "" { // Start-up meets its target only if these two go on while the bus starts.
+		go toolchains()
+		go a.machine().Sandbox(ctx, req.Sandbox) //nolint:errcheck // The result is kept for whoever asks next.
+	}
 	if err := a.connect(ctx); err != nil {
 		return err
+	}
+	if a.home != nil {
+		a.home.Toolchains = toolchains
 	}
 	id, err := a.operator.Submit(ctx, req)
 	if err != nil {

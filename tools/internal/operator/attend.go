@@ -22,11 +22,14 @@ import (
 // ErrInterrupted is the cause of a context that Ctrl-C has ended.
 var ErrInterrupted = fmt.Errorf("interrupted: %w", context.Canceled)
 
+// sandboxes holds this process's choice for each name.
+var sandboxes sync.Map
+
 // Sandbox returns the one that a flag or the environment names, having tried it once.
-func (o *Operator) Sandbox(ctx context.Context, name string) (*sandbox.Sandbox, error) {
-	name = cmp.Or(name, o.Env.Get("R1_SANDBOX"), "auto")
+func (m Machine) Sandbox(ctx context.Context, name string) (*sandbox.Sandbox, error) {
+	name = cmp.Or(name, m.Env.Get("R1_SANDBOX"), "auto")
 	choose := sync.OnceValues(func() (*sandbox.Sandbox, error) { return sandbox.Choose(context.WithoutCancel(ctx), name) })
-	chosen, _ := o.sandboxes.LoadOrStore(name, choose)
+	chosen, _ := sandboxes.LoadOrStore(name, choose)
 	return chosen.(func() (*sandbox.Sandbox, error))()
 }
 

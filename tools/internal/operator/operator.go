@@ -10,7 +10,6 @@ import (
 	"net"
 	"net/url"
 	"path/filepath"
-	"sync"
 	"time"
 
 	"github.com/r1/r1/contracts"
@@ -47,8 +46,6 @@ type Operator struct {
 
 	// stateDir is R1_HOME, where receipts and scratch files go.
 	stateDir string
-	// sandboxes holds the choice for each name.
-	sandboxes *sync.Map
 }
 
 // Tokens are a server's bearer tokens, as an administrator manages them.
@@ -61,9 +58,7 @@ type Tokens interface {
 // Of returns the operator of an installation that this process has open.
 func Of(home *host.Home, m Machine) *Operator {
 	session := home.PersonalGateway().As(access.Administrator(text.Line(m.Env.Operator(), 200)))
-	return &Operator{
-		Machine: m, Missions: session, Tokens: session, Home: home, stateDir: home.Dir, sandboxes: &sync.Map{},
-	}
+	return &Operator{Machine: m, Missions: session, Tokens: session, Home: home, stateDir: home.Dir}
 }
 
 // Connect returns the operator who holds R1_TOKEN for a server.

@@ -62,9 +62,6 @@ func (o *Operator) Submit(ctx context.Context, req Request) (id string, err erro
 	if err := o.CheckNotices(); err != nil {
 		return "", err
 	}
-	if o.Home != nil {
-		go o.Sandbox(ctx, req.Sandbox) //nolint:errcheck // Trying it is slow, so that starts now. The result is kept.
-	}
 	from := missions.Origin{SkillDirs: req.SkillDirs, Key: req.Key, Registry: req.Registry}
 	o.applyDefaults(&req)
 	if req.Source.URL == "" {
