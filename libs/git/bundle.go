@@ -67,7 +67,7 @@ var objectName = lazy.Regexp(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
 func initIn(ctx context.Context, dir string, environ []string, options ...string) (*Repository, error) {
 	git := usersGit(dir, environ)
 	_, err := git.run(ctx, append([]string{"init", "--quiet", "--template="}, options...)...)
-	return &Repository{dir, git}, err
+	return &Repository{Root: dir, git: git}, err
 }
 
 func isolated(dir string) []string {

@@ -41,7 +41,7 @@ func Fetch(
 		}
 		refs[name], err = repo.git.run(ctx, "rev-parse", "FETCH_HEAD")
 	}
-	return &Received{&Repository{dir, usersGit(dir, isolated(dir))}, refs}, err
+	return &Received{&Repository{Root: dir, git: usersGit(dir, isolated(dir))}, refs}, err
 }
 
 // packedBytes is the size of a repository's packs, with any that is still arriving.

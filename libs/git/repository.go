@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/blob"
@@ -19,6 +20,8 @@ import (
 type Repository struct {
 	Root string
 	git  runner
+	// lastTree is the one that was last listed. A submission and then its mission ask for the same.
+	lastTree atomic.Pointer[Tree]
 }
 
 // The errors for a folder that no mission can start from yet.
@@ -29,7 +32,7 @@ var (
 
 // Start makes a repository in a folder unless it is one, and a first commit of some files.
 func Start(ctx context.Context, dir string, environ, files []string) error {
-	repo := &Repository{dir, usersGit(dir, environ)}
+	repo := &Repository{Root: dir, git: usersGit(dir, environ)}
 	if _, err := repo.git.run(ctx, "init", "--quiet"); err != nil {
 		return err
 	}
@@ -58,7 +61,7 @@ func Open(ctx context.Context, dir string, environ []string) (*Repository, error
 	root, err := git.run(ctx, "rev-parse", "--show-toplevel")
 	switch {
 	case err == nil:
-		return &Repository{root, runner{dir: root, env: git.env}}, nil
+		return &Repository{Root: root, git: runner{dir: root, env: git.env}}, nil
 	case strings.Contains(err.Error(), "not a git repository"):
 		return nil, fmt.Errorf("%s %w; change to one, or run git init and commit", dir, ErrNoRepository)
 	case strings.Contains(err.Error(), "must be run in a work tree"):
@@ -83,18 +86,18 @@ func Around(dir string, environ []string) *Repository {
 	dir, err := filepath.EvalSymlinks(dir)
 	for ; err == nil && dir != "/"; dir = filepath.Dir(dir) {
 		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-			return &Repository{dir, usersGit(dir, environ)}
+			return &Repository{Root: dir, git: usersGit(dir, environ)}
 		}
 	}
 	return nil
 }
 
-// plainRevision cannot be a range or an option.
-var plainRevision = lazy.Regexp(`^(HEAD|[0-9a-f]{40,64})$`)
+// fullID names what never changes.
+var fullID = lazy.Regexp(`^[0-9a-f]{40,64}$`)
 
 // Resolve returns the commit that a revision names.
 func (r *Repository) Resolve(ctx context.Context, revision string) (s contracts.Snapshot, err error) {
-	if plainRevision.MatchString(revision) { // One process will do, unless there is something to explain.
+	if revision == "HEAD" || fullID.MatchString(revision) { // One process will do, unless there is a fault to explain.
 		both, _ := r.git.run(ctx, "rev-list", "--no-walk", "--format=%T", revision, "--")
 		if _, err := fmt.Sscanf(both, "commit %s\n%s", &s.Commit, &s.Tree); err == nil {
 			return s, nil
@@ -114,7 +117,16 @@ func (r *Repository) Resolve(ctx context.Context, revision string) (s contracts.
 }
 
 // Tree lists a tree.
-func (r *Repository) Tree(ctx context.Context, id string) (*Tree, error) { return r.git.tree(ctx, id) }
+func (r *Repository) Tree(ctx context.Context, id string) (*Tree, error) {
+	if last := r.lastTree.Load(); last != nil && last.ID == id && fullID.MatchString(id) {
+		return last, nil
+	}
+	tree, err := r.git.tree(ctx, id)
+	if err == nil {
+		r.lastTree.Store(tree)
+	}
+	return tree, err
+}
 
 // lfsOptional lets git read a checkout that uses Git LFS where the program is missing.
 const lfsOptional = "-c filter.lfs.required=false -c filter.lfs.process= "

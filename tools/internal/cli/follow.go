@@ -29,8 +29,10 @@ func (f *attendFlags) register(cmd *cobra.Command) {
 func (a *app) start(ctx context.Context, req operator.Request) error {
 	toolchains := sync.OnceValue(func() *toolchain.Host { return toolchain.Discover(a.env) })
 	if a.serverURL == "" { // Start-up meets its target only if these two go on while the bus starts.
-		go toolchains()
-		go a.machine().Sandbox(ctx, req.Sandbox) //nolint:errcheck // The result is kept for whoever asks next.
+		var early sync.WaitGroup
+		defer early.Wait()
+		early.Go(func() { toolchains() })
+		early.Go(func() { _, _ = a.machine().Sandbox(ctx, req.Sandbox) }) // The result is kept for whoever asks next.
 	}
 	if err := a.connect(ctx); err != nil {
 		return err

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/disk"
@@ -169,9 +170,13 @@ func readPlanFile(repo *git.Repository, req *Request) error {
 // readCheckout fills in a request's source, and refuses what would not be what the operator takes it for.
 func (o *Operator) readCheckout(ctx context.Context, repo *git.Repository, req *Request) error {
 	req.Source.Name = filepath.Base(repo.Root)
-	req.Source.Remote = repo.Remote(ctx)
-	req.Source.Author = repo.Author(ctx)
-	req.Source.Filters = repo.Filters(ctx)
+	var settings sync.WaitGroup
+	defer settings.Wait()
+	settings.Go(func() {
+		req.Source.Author = repo.Author(ctx)
+		req.Source.Remote = repo.Remote(ctx)
+		req.Source.Filters = repo.Filters(ctx)
+	})
 	find := o.findStart
 	if req.Change != nil {
 		find = o.findChange
