@@ -54,10 +54,6 @@ func (r *Repository) ExportBase(
 		return s, nil, err
 	}
 	parts := split(objects)
-	if len(parts) == 1 {
-		s, err = r.Export(ctx, blobs, s, "")
-		return s, nil, err
-	}
 	var known map[contracts.Digest]contracts.Digest
 	if data, err := os.ReadFile(memo); err == nil {
 		_ = json.Unmarshal(data, &known) // What it lacks is compressed again.
