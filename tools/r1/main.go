@@ -5,6 +5,7 @@ import (
 	"os"
 
 	"github.com/r1/r1/tools/internal/cli"
+	_ "github.com/r1/r1/tools/internal/coldstart" // It acts when it is initialised.
 )
 
 func main() { os.Exit(cli.Main()) }
