@@ -181,7 +181,8 @@ func TestRealConsoleKeepsWhatWasTyped(t *testing.T) {
 	b.look("paused")
 	b.reload()
 	b.press("Resume")
-	b.shows("Resumed.", "Steer")
+	b.shows("waiting for", "Steer", "Pause")
+	testenv.Eventually(t, "the words are sent", func() bool { return b.typed() == "" })
 	equal(w, "what the agent is told", logged[contracts.MissionResumed](w, id)[0].Answer, "Keep the API")
 
 	// The work ends while a steer is being written, and the pointer rests on Steer.

@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/llm/scripted"
@@ -186,7 +187,8 @@ func TestRealConsoleSendsAMissionBackAndRejectsIt(t *testing.T) {
 	b.press("Missions")
 	b.shows("Any status")
 	b.press("Review")
-	b.shows("why an earlier result was rejected", "Reject") // Until then the card may be the one from the last visit.
+	b.shows("why an earlier result was rejected", "Reject")
+	time.Sleep(time.Second) // The page ignores a press that follows a change sooner than a person could have read it.
 	b.press("Reject")
 	b.shows("Nothing is waiting")
 	equal(w, "what was rejected", w.ends(contracts.Rejected, "attach", id, "--json").Tree, r.Tree)
