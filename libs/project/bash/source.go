@@ -9,8 +9,8 @@ import (
 )
 
 var language = &source.Language{
-	Extensions:   ".sh .bash",
-	Interpreters: "sh bash dash ksh",
+	Extensions:   ".sh .bash .bats",
+	Interpreters: "sh bash dash ksh bats",
 	Lexicon:      source.Lexicon{Comments: source.HashComments, Operators: "&& || ;; << >>", Literal: source.PlainLiteral},
 	Tokenize:     tokenizeShell,
 	Find:         findShell,
@@ -98,6 +98,14 @@ func (s finder) command(u *source.Unit, statement *syntax.Stmt) {
 			s.statements(u, []*syntax.Stmt{c.Body})
 			u.Children[0].Site = s.SiteAround(u.Body, inShellBraces)
 		}
+	case *syntax.TestDecl:
+		u.Role = source.RoleFunction
+		u.Name = strings.Trim(s.Source(s.span(c.Description)), `"'`)
+		if !strings.ContainsAny(u.Name, `$\`) { // Otherwise the runner reports it under another name.
+			u.Test = u.Name
+		}
+		u.Site = nil
+		s.command(u, c.Body)
 	case *syntax.Block:
 		s.statements(u, c.Stmts)
 	case *syntax.Subshell:

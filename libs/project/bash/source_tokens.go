@@ -19,7 +19,8 @@ func tokenizeShell(o *source.Outline) error {
 			plain[i] = '?'
 		}
 	}
-	file, err := syntax.NewParser(syntax.KeepComments(true)).Parse(strings.NewReader(string(plain)), "")
+	parser := syntax.NewParser(syntax.KeepComments(true), syntax.Variant(syntax.LangBats)) // That is Bash with @test.
+	file, err := parser.Parse(strings.NewReader(string(plain)), "")
 	if err != nil {
 		return err
 	}

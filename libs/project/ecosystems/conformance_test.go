@@ -59,9 +59,12 @@ func parts(e *project.Ecosystem) map[string]reflect.Value {
 }
 
 // essential are the parts that no reason excuses.
-const essential source.Words = `Languages Runners Shims Detectors Manifests Registries.Hosts Paths.Code
-	Commands.RunsTests Output.Mismatches Output.Crashes Output.CompileErrors Output.Misfits Code.Declarations
-	Code.Equalities Code.TestDetection Code.NewSources Toolchain.Programs Toolchain.Installations Toolchain.Discover`
+const essential source.Words = `Languages Runners Shims Detectors Paths.Code Commands.RunsTests Output.Mismatches
+	Output.Crashes Output.CompileErrors Output.Misfits Code.Declarations Code.Equalities Code.TestDetection
+	Toolchain.Programs Toolchain.Installations`
+
+// forPackages are as essential, unless the ecosystem has no registry of packages.
+const forPackages source.Words = `Manifests Code.NewSources Toolchain.Discover`
 
 // gaps lists the parts that an ecosystem leaves empty for no stated reason, and the stated ones that it does have.
 func gaps(t *testing.T, e project.Ecosystem) (wrong []string) {
@@ -79,7 +82,8 @@ func gaps(t *testing.T, e project.Ecosystem) (wrong []string) {
 		}
 	}
 	for name, part := range parts(&e) {
-		if isEmpty := part.Len() == 0; isEmpty != slices.Contains(excused, name) || isEmpty && essential.Has(name) {
+		isNeeded := essential.Has(name) || forPackages.Has(name) && e.Registries.Hosts != nil
+		if isEmpty := part.Len() == 0; isEmpty != slices.Contains(excused, name) || isEmpty && isNeeded {
 			wrong = append(wrong, name)
 		}
 	}
@@ -191,12 +195,13 @@ func (s sample) isDetected(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	dependencies := min(len(s.ecosystem.Manifests), 1)
 	found, err := detect.Detect(t.Context(), tree, nil, "")
-	if err != nil || len(found.Checks) != 1 || len(found.Setup) != 1 {
+	if err != nil || len(found.Checks) != 1 || len(found.Setup) != dependencies {
 		t.Errorf("detected %+v, %v", found, err)
 	}
 	changes, err := deps.Compare(t.Context(), &git.Tree{}, tree, nil)
-	if err != nil || len(changes) != 1 || changes[0].Added == nil {
+	if err != nil || len(changes) != dependencies || dependencies > 0 && changes[0].Added == nil {
 		t.Errorf("the dependencies are %+v, %v", changes, err)
 	}
 	if program := strings.Fields(s.command)[0]; !s.ecosystem.Toolchain.Programs.Match(program) {
@@ -208,8 +213,8 @@ func (s sample) isDetected(t *testing.T) {
 }
 
 func (s sample) isRead(t *testing.T) {
-	call := &runner.Call{Order: runner.Order{Plant: "planted", Root: "/workspace"}}
-	s.runner.Read(call, s.results)
+	call := &runner.Call{Order: runner.Order{Plant: "planted", Root: s.repo.Dir}}
+	s.runner.Read(call, strings.ReplaceAll(s.results, "/workspace", s.repo.Dir))
 	want := map[string]runner.Status{
 		"passes": runner.Pass, "differs": runner.Fail, "crashes": runner.Fail, "skipped": runner.Skip,
 	}
@@ -252,12 +257,14 @@ func (s sample) canBeNudged(t *testing.T, test runner.Test) {
 	t.Errorf("%s is declared nowhere", test.ID)
 }
 
-// standIn takes the place of a runner. It prints the files in its reach that hold the planted test's name.
+// standIn takes the place of a runner. It prints the files in its reach that hold the planted test's name, and
+// hands over the recorded results if it is asked for them.
 const standIn = `#!/bin/sh
 name=$(sed 's/.*"name":"\([a-z]*\)".*/\1/' "$ROOT"/tools/*/order.json)
 grep -rli "$name" "$ROOT/work" "$ROOT/tmp" > "$ROOT/planted"
 env > "$ROOT/environment"
 echo "$@" > "$ROOT/arguments"
+[ -z "$R1_RESULTS" ] || printf %s "$RECORDED" > "$R1_RESULTS"
 `
 
 func (s sample) getsAPlantedTest(t *testing.T) {
@@ -276,7 +283,7 @@ func (s sample) getsAPlantedTest(t *testing.T) {
 		t.Fatal(err)
 	}
 	check := exec.Command("/bin/sh", "-c", s.command+"; git status --porcelain >&2")
-	check.Dir, check.Env = layout.Work, slices.Concat(kit.Env, []string{"ROOT=" + root})
+	check.Dir, check.Env = layout.Work, slices.Concat(kit.Env, []string{"ROOT=" + root, "RECORDED=" + s.results})
 	var left strings.Builder
 	check.Stderr = &left
 	if err := check.Run(); err != nil || left.Len() > 0 {
@@ -290,8 +297,8 @@ func (s sample) getsAPlantedTest(t *testing.T) {
 			return
 		}
 	}
-	hooked := strings.Contains(read(t, root, "arguments"), " --require "+layout.Tools) // The hook plants it in memory.
-	planted := hooked || read(t, root, "planted") != ""
+	hook := regexp.MustCompile(`(--require |-r)` + regexp.QuoteMeta(layout.Tools)) // It plants the test in memory.
+	planted := hook.MatchString(read(t, root, "arguments")+read(t, root, "environment")) || read(t, root, "planted") != ""
 	if report := kit.Collect(); !planted || !slices.Equal(report.Runners, []string{s.runner.Name}) {
 		t.Errorf("no test was planted, or the report is from %q", report.Runners)
 	}

@@ -140,3 +140,16 @@ func (c *Call) Hide(exit int) int {
 	}
 	return exit
 }
+
+// Excuse is Hide for a runner whose exit code owes nothing to the planted test.
+func (c *Call) Excuse(exit int) int {
+	switch {
+	case c.Narrowed():
+		return 0
+	case c.Failed():
+		return max(exit, 1)
+	case c.Report.Has(Fail):
+		return 0
+	}
+	return exit
+}

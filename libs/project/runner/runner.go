@@ -41,6 +41,8 @@ const (
 // Shim stands in for the programs that start some runners.
 type Shim struct {
 	Programs []string
+	// Needs, if set, matches files of the project. The shim is installed only if there is one.
+	Needs []string
 	// Adapt handles one call of a program. It returns ErrNotTests to have the call passed on as it was.
 	Adapt func(*Call) (exit int, err error)
 	// Assets, if set, has a folder named assets, whose content is copied to the kit.
@@ -93,6 +95,19 @@ func (o Order) Wanted() (suites, names []string) {
 		names = nil
 	}
 	return slices.Compact(slices.Sorted(slices.Values(suites))), slices.Compact(slices.Sorted(slices.Values(names)))
+}
+
+// WantedIn reports whether any test of a suite is to run, and returns their names unless all of them are.
+func (o Order) WantedIn(suite string) (names []string, wanted bool) {
+	for _, id := range o.Only {
+		if id.Suite == suite {
+			names = append(names, id.Name)
+		}
+	}
+	if !o.Narrowed() || slices.Contains(names, "") {
+		return nil, true
+	}
+	return names, names != nil
 }
 
 // Prepend puts a folder of the kit first in the value of a search path.

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/r1/r1/libs/disk"
+	"github.com/r1/r1/libs/project"
 	"github.com/r1/r1/libs/project/ecosystems"
 	"github.com/r1/r1/libs/project/runner"
 	"github.com/r1/r1/libs/sandbox"
@@ -84,6 +85,9 @@ func Install(host, inside sandbox.Layout, self string, getenv func(string) strin
 	path := filepath.SplitList(strings.ReplaceAll(getenv("PATH"), inside.Work+"/", host.Work+"/"))
 	launch := fmt.Sprintf("exec %s %s %s", text.Quote(self), argument, text.Quote(order.Kit))
 	for _, shim := range ecosystems.All().Shims {
+		if shim.Needs != nil && project.Glob(host.Work, shim.Needs...) == nil {
+			continue
+		}
 		if err := write(shim, dir, path, launch); err != nil {
 			return nil, err
 		}
