@@ -324,8 +324,8 @@ func TestChaos(t *testing.T) {
 		fault{"the store is slow", func() { hinder(slow, 10*time.Second, s.store) }},
 		fault{"the leader is cut off", func() {
 			i := s.leader()
-			j, k := (i+1)%3, (i+2)%3
-			hinder(silent, 25*time.Second, s.links[i][j], s.links[j][i], s.links[i][k], s.links[k][i])
+			previous := (i + 2) % 3
+			hinder(silent, 25*time.Second, s.links[i], s.links[previous])
 		}},
 		fault{"the store is down", func() { hinder(refusing, 20*time.Second, s.store) }},
 		fault{"the workers' disk is full", func() { s.fill(s.dir+"/machines", 30*time.Second) }},

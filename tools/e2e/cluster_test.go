@@ -59,8 +59,8 @@ type cluster struct {
 	addresses []string
 	services  map[string][]*process
 	started   int
-	// links[i][j] carries the route from one node to another, and store all that goes to MinIO.
-	links [3][3]*valve
+	// links[i] carries the route from a node to the next, and store all that goes to MinIO.
+	links [3]*valve
 	store *valve
 }
 
@@ -79,14 +79,11 @@ func clusterOn(w *world, policy string, env ...string) *cluster {
 	w.must(err)
 	routes := []string{freeAddress(w), freeAddress(w), freeAddress(w)}
 	for i := range c.nodes {
-		var others []string
-		for j := range routes {
-			c.links[i][j] = newValve(w, routes[j])
-			if j != i {
-				others = append(others, c.links[i][j].address)
-			}
-		}
-		c.links[i][i].set(refusing) // The node advertises this one, so that no route goes round the valves.
+		// Each node dials only the next. Two that dialled each other could both drop the other's route as a duplicate.
+		c.links[i] = newValve(w, routes[(i+1)%len(routes)])
+		// The node advertises an address that refuses, so that no route goes round the valves.
+		advertised := newValve(w, routes[i])
+		advertised.set(refusing)
 		c.addresses = append(c.addresses, freeAddress(w))
 		const format = `server_name: n%d
 listen: %q
@@ -94,8 +91,7 @@ jetstream {store_dir: nats%[1]d, sync_interval: always}
 cluster {name: r1, listen: %[3]q, advertise: %q, routes: ["nats://%s"]}
 include accounts.conf
 `
-		peers := strings.Join(others, `", "nats://`)
-		config := fmt.Sprintf(format, i, c.addresses[i], routes[i], c.links[i][i].address, peers)
+		config := fmt.Sprintf(format, i, c.addresses[i], routes[i], advertised.address, c.links[i].address)
 		c.host.write(files{"accounts.conf": string(accounts), fmt.Sprint("nats", i, ".conf"): config})
 		c.startNode(i)
 	}
