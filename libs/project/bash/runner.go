@@ -17,9 +17,9 @@ import (
 
 const (
 	bats        = "bats"
-	valuedFlags = `-f --filter --negative-filter --filter-status --filter-tags -F --formatter --report-formatter -o --output
-		-j --jobs --parallel-binary-name --tempdir --gather-test-outputs-in --setup-suite-file --code-quote-style
-		--line-reference-format`
+	valuedFlags = `-f --filter --negative-filter --filter-status --filter-tags -F --formatter --report-formatter
+		-o --output -j --jobs --parallel-binary-name --tempdir --gather-test-outputs-in --setup-suite-file
+		--code-quote-style --line-reference-format`
 	// plantedTest passes if an assertion, run or "set -e" has stopped working.
 	plantedTest = `
 # bats test_tags=%[1]s
@@ -83,6 +83,7 @@ func suitesIn(operands []string, recursive bool) (files []string) {
 		_ = fs.WalkDir(os.DirFS(operand), ".", func(name string, d fs.DirEntry, err error) error {
 			switch {
 			case err != nil:
+				return err
 			case d.IsDir() && name != "." && !recursive:
 				return fs.SkipDir
 			case !d.IsDir() && isSuite(name):
