@@ -419,12 +419,16 @@ func TestCtrlCPausesAServersMissionAndAHangUpDoesNot(t *testing.T) {
 	equal(o.world, "status", o.r1("status", "latest", "--json").Status, contracts.Running)
 	o.contains(o.exits(2, simple()...).stderr, "1 mission at once")
 
-	p = o.start("resume", "latest", "--json")
-	testenv.Eventually(t, "it follows again", func() bool {
+	streamsOpen := func(count string) bool {
 		_, _, metrics := o.request(http.MethodGet, "/metrics", "", "")
-		streams := strings.Count(o.server.stderr.String(), `/events","status":200`)
-		return strings.Contains(metrics, "r1_event_streams 1") && streams >= 4
-	})
+		return strings.Contains(metrics, "r1_event_streams "+count)
+	}
+	streamsEnded := func() int { return strings.Count(o.server.stderr.String(), `/events","status":200`) }
+	testenv.Eventually(t, "nobody follows", func() bool { return streamsOpen("0") })
+	before := streamsEnded()
+	p = o.start("resume", "latest", "--json")
+	// It reads the log once to resume the mission, and once more as it starts to follow.
+	testenv.Eventually(t, "it follows again", func() bool { return streamsEnded() >= before+2 && streamsOpen("1") })
 	o.must(p.Process.Signal(os.Interrupt))
 	p.ends(contracts.Paused)
 	for range 2 { // The repeat is dropped, since nobody has heard the first.
