@@ -157,10 +157,10 @@ type FileRule struct {
 }
 
 // Merge adds up some ecosystems. Each list keeps their order.
-func Merge(ecosystems ...Ecosystem) *Ecosystem {
+func Merge(ecosystems []Ecosystem) *Ecosystem {
 	var all Ecosystem
-	for _, e := range ecosystems {
-		appendLists(reflect.ValueOf(&all).Elem(), reflect.ValueOf(e))
+	for i := range ecosystems {
+		appendLists(reflect.ValueOf(&all).Elem(), reflect.ValueOf(&ecosystems[i]).Elem())
 	}
 	return &all
 }

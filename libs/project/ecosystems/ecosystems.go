@@ -38,7 +38,7 @@ func List() []project.Ecosystem {
 }
 
 // All returns them added up, which is how the rest of r1 consults them. Callers must not change it.
-var All = sync.OnceValue(func() *project.Ecosystem { return project.Merge(List()...) })
+var All = sync.OnceValue(func() *project.Ecosystem { return project.Merge(List()) })
 
 // Runner returns the runner with a name, or the zero value.
 func Runner(name string) runner.Runner {

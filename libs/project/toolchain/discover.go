@@ -39,12 +39,12 @@ type Host struct {
 
 // known returns what the ecosystems know of toolchains, with the variables that any program may read.
 var known = sync.OnceValue(func() *project.Toolchain {
-	common := project.Ecosystem{Toolchain: project.Toolchain{
-		Variables:          []string{"LANG", "LC_ALL", "TZ"},
-		PathVariables:      []string{"SSL_CERT_DIR"},
-		AuthorityVariables: []string{"SSL_CERT_FILE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO"},
-	}}
-	return &project.Merge(common, *ecosystems.All()).Toolchain
+	all := ecosystems.All().Toolchain
+	all.Variables = append([]string{"LANG", "LC_ALL", "TZ"}, all.Variables...)
+	all.PathVariables = append([]string{"SSL_CERT_DIR"}, all.PathVariables...)
+	bundles := []string{"SSL_CERT_FILE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO"}
+	all.AuthorityVariables = append(bundles, all.AuthorityVariables...)
+	return &all
 })
 
 // Discover inspects the machine that has the given environment. It runs nothing.
