@@ -47,6 +47,6 @@ func bubblewrapCommand(exe string, spec Spec) (*exec.Cmd, error) {
 		}
 	}
 	args = append(args, "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/")
-	args = append(args, view.Supervisor, inside.SuperviseArg)
+	args = append(args, view.Supervisor...)
 	return command(bwrap, args...), nil
 }

@@ -32,6 +32,8 @@ type Spec struct {
 	Env []string
 	// NotRoot has commands run as nobody if r1 runs as root and the sandbox can do so. Databases refuse to run as root.
 	NotRoot bool
+	// Image, if set, is the session's system.
+	Image *Image
 
 	// bare leaves out the system's settings, since each mount takes time and a probe needs none of them.
 	bare bool
@@ -40,6 +42,8 @@ type Spec struct {
 // Layout names a session's directories. Commands cannot write to Tools.
 type Layout struct {
 	Work, Home, Tmp, Tools string
+	// Image is the root of the session's image, in the host's view of one that has an image.
+	Image string
 }
 
 // LayoutAt returns the host's view of the session rooted at root.

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"encoding/gob"
 	"errors"
@@ -28,6 +29,8 @@ type Command struct {
 	Script string
 	// Args are the script's "$@", and are never read as shell text.
 	Args []string
+	// Program, if set, runs with the Args in the place of a shell, and Dir is then its directory.
+	Program, Dir string
 	// Env adds to the session's environment, and wins over it.
 	Env []string
 	// Timeout kills the command and its process group. Zero means no limit.
@@ -52,6 +55,8 @@ type Session struct {
 	closed sync.Once
 	// listeners is the socket that they arrive on. It is nil if the session shares the host's loopback.
 	listeners *net.UnixConn
+	// receiving is held from asking for a socket until it has arrived.
+	receiving sync.Mutex
 
 	limits limits
 	// disk belongs to whoever holds measuring.
@@ -74,6 +79,9 @@ func command(program string, args ...string) *exec.Cmd {
 // Start creates the layout under spec.Root and starts a session on it.
 func (s *Sandbox) Start(ctx context.Context, spec Spec) (*Session, error) {
 	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	if err := RunsImages(s.isolation); err != nil && spec.Image != nil {
 		return nil, err
 	}
 	if err := LayoutAt(spec.Root).Create(); err != nil {
@@ -126,7 +134,10 @@ func (s *Session) Run(ctx context.Context, c Command) (Result, error) {
 	if earlier := s.excess.Load(); earlier != nil {
 		s.excess.Store(&ExcessError{did: earlier.did, earlier: true})
 	}
-	req := inside.Request{Script: c.Script, Args: c.Args, Dir: s.dir, Env: mergeEnv(s.env, c.Env), Timeout: c.Timeout}
+	req := inside.Request{
+		Script: c.Script, Program: c.Program, Args: c.Args,
+		Dir: cmp.Or(c.Dir, s.dir), Env: mergeEnv(s.env, c.Env), Timeout: c.Timeout,
+	}
 	err := s.enc.Encode(req)
 	for written := 0; err == nil; {
 		var f inside.Frame

@@ -7,6 +7,9 @@ import (
 // backends are tried in this order. Bubblewrap is first since receipt policies name it.
 var backends = []backend{bubblewrap, namespaces, landlock}
 
+// machinePaths tell programs how many processors and how much memory they have.
+var machinePaths = []string{"/sys/devices/system/cpu", "/sys/fs/cgroup"}
+
 // systemPaths lists what every command may read. /etc is listed by entry,
 // because it also holds password hashes, private keys and registry tokens.
 func systemPaths(bare bool) []string {
@@ -14,7 +17,7 @@ func systemPaths(bare bool) []string {
 	if bare {
 		return append(paths, "/etc/alternatives")
 	}
-	paths = append(paths, "/sys/devices/system/cpu", "/sys/fs/cgroup")
+	paths = append(paths, machinePaths...)
 	for _, pattern := range []string{
 		"passwd", "group", "hosts", "host.conf", "resolv.conf", "nsswitch.conf", "gai.conf", "protocols", "services",
 		"localtime", "timezone", "locale.*", "os-release", "debian_version", "mime.types", "magic*", "terminfo", "fonts",

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/r1/r1/libs/disk"
@@ -53,11 +54,24 @@ func prepareView(exe string, spec Spec) (inside.View, error) {
 	for _, p := range resolved([]string{"/proc/sys", "/proc/sysrq-trigger", "/proc/irq", "/proc/bus"}) {
 		mounts = append(mounts, readOnly(p, p))
 	}
+	self, start, err := showSelf(exe, spec)
+	if err != nil {
+		return inside.View{}, err
+	}
 	readable := append(systemPaths(spec.bare), spec.ReadOnly...)
+	if spec.Image != nil {
+		readable = slices.Concat(machinePaths, spec.ReadOnly)
+	}
 	mounts = append(mounts, readOnlyMounts(readable, resolved(spec.Deny), empty)...)
 	mounts = append(mounts, writable(host.Work, fixedLayout.Work), writable(host.Home, fixedLayout.Home),
-		readOnly(host.Tools, fixedLayout.Tools), readOnly(exe, fixedSelf))
-	return inside.View{Mounts: mounts, Supervisor: fixedSelf}, removeOldLinks(host.Tmp, mounts)
+		readOnly(host.Tools, fixedLayout.Tools))
+	mounts = append(mounts, self...)
+	if spec.Image != nil {
+		if mounts, err = underImage(spec, mounts); err != nil {
+			return inside.View{}, err
+		}
+	}
+	return inside.View{Mounts: mounts, Supervisor: append(start, inside.SuperviseArg)}, removeOldLinks(host.Tmp, mounts)
 }
 
 func writable(source, target string) inside.Mount {

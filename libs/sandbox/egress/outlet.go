@@ -55,6 +55,19 @@ func (o *Outlet) server(h http.HandlerFunc) *http.Server {
 
 // Forward takes over a listener, and leads each connection to one address, which need not be on the list.
 func (o *Outlet) Forward(l net.Listener, address string) {
+	o.accept(l, func() (func(net.Conn), error) { return o.connect(address, false) })
+}
+
+// Lead is Forward for a server that is reached in some other way than by its address.
+func (o *Outlet) Lead(l net.Listener, dial func() (net.Conn, error)) {
+	o.accept(l, func() (func(net.Conn), error) {
+		server, err := dial()
+		return func(client net.Conn) { splice(client, server) }, err
+	})
+}
+
+// accept gives each connection to the function that connect returns.
+func (o *Outlet) accept(l net.Listener, connect func() (carry func(net.Conn), _ error)) {
 	context.AfterFunc(o.life, func() { l.Close() })
 	go func() {
 		for {
@@ -63,7 +76,7 @@ func (o *Outlet) Forward(l net.Listener, address string) {
 				return
 			}
 			go func() {
-				if carry, err := o.connect(address, false); err == nil {
+				if carry, err := connect(); err == nil {
 					carry(conn)
 				} else {
 					conn.Close()

@@ -40,7 +40,9 @@ func init() {
 
 // Request is a message to the supervisor.
 type Request struct {
-	Script  string
+	Script string
+	// Program, if set, runs in the place of a shell. The supervisor then hands out sockets to reach it with.
+	Program string
 	Args    []string
 	Dir     string
 	Env     []string

@@ -1,6 +1,11 @@
 package inside
 
-import "golang.org/x/sys/unix"
+import (
+	"errors"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
 
 // listenersFD is the supervisor's end of a socket through which it hands out listeners.
 const listenersFD = 3
@@ -25,4 +30,30 @@ func handOut(at Address) error {
 		return err
 	}
 	return unix.Sendmsg(listenersFD, []byte{0}, unix.UnixRights(fd), nil, 0)
+}
+
+// handOutSockets answers each byte that it reads with a new socket, until r1 hangs up.
+func handOutSockets() {
+	for asked := make([]byte, 1); ; {
+		n, err := unix.Read(listenersFD, asked)
+		if errors.Is(err, unix.EINTR) {
+			continue
+		}
+		if n <= 0 {
+			return
+		}
+		handOutSocket()
+	}
+}
+
+// handOutSocket sends a bare answer if it cannot make one.
+func handOutSocket() {
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	var socket []byte
+	if fd, err := unix.Socket(unix.AF_INET, unix.SOCK_STREAM, 0); err == nil {
+		defer unix.Close(fd)
+		socket = unix.UnixRights(fd)
+	}
+	_ = unix.Sendmsg(listenersFD, []byte{0}, socket, nil, 0) // The next read shows that r1 has gone.
 }

@@ -24,6 +24,6 @@ type Mount struct {
 type View struct {
 	// Mounts are made in order.
 	Mounts []Mount
-	// Supervisor is where this program is among them.
-	Supervisor string
+	// Supervisor is the command that starts one among them.
+	Supervisor []string
 }

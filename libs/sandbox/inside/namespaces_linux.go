@@ -32,7 +32,7 @@ func enter(file string) error {
 	if err := dropPrivileges(); err != nil {
 		return err
 	}
-	return syscall.Exec(view.Supervisor, []string{view.Supervisor, SuperviseArg}, os.Environ())
+	return syscall.Exec(view.Supervisor[0], view.Supervisor, os.Environ())
 }
 
 func readView(name string) (view View, _ error) {

@@ -8,6 +8,7 @@ import (
 	"os/signal"
 	"path"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -22,6 +23,7 @@ import (
 type supervisor struct {
 	out      *gob.Encoder
 	children chan os.Signal
+	dialling sync.Once
 }
 
 func supervise() error {
@@ -63,6 +65,9 @@ func (s *supervisor) answer(req Request) Frame {
 			return Frame{Done: true, Output: []byte(err.Error())}
 		}
 		return Frame{Done: true}
+	}
+	if req.Program != "" {
+		s.dialling.Do(func() { go handOutSockets() })
 	}
 	res, err := s.run(req)
 	if err != nil {
@@ -149,7 +154,11 @@ func (s *supervisor) drain(r *os.File, buf []byte) {
 const maxArg = 120 << 10
 
 func spawn(req Request, out *os.File) (int, error) {
-	shell, err := findShell(req.Env)
+	prepare := shellCommand
+	if req.Program != "" {
+		prepare = programCommand
+	}
+	program, argv, err := prepare(req)
 	if err != nil {
 		return 0, err
 	}
@@ -158,27 +167,48 @@ func spawn(req Request, out *os.File) (int, error) {
 		return 0, err
 	}
 	defer null.Close()
-	argv := []string{path.Base(shell), "-c", req.Script, path.Base(shell)}
-	if len(req.Script) > maxArg {
-		script, err := os.CreateTemp(lookupEnv(req.Env, "TMPDIR"), "script-")
-		if err != nil {
-			return 0, err
-		}
-		defer script.Close()
-		if _, err := script.WriteString(req.Script); err != nil {
-			return 0, err
-		}
-		argv = []string{argv[0], script.Name()}
+	// Without this variable bash looks the user up, which takes a third of its start.
+	if req.Program == "" && lookupEnv(req.Env, "SHELL") == "" {
+		req.Env = append(req.Env, "SHELL="+program)
 	}
-	if lookupEnv(req.Env, "SHELL") == "" { // Otherwise bash looks the user up, which takes a third of its start.
-		req.Env = append(req.Env, "SHELL="+shell)
-	}
-	return syscall.ForkExec(shell, append(argv, req.Args...), &syscall.ProcAttr{
+	return syscall.ForkExec(program, append(argv, req.Args...), &syscall.ProcAttr{
 		Dir:   req.Dir,
 		Env:   req.Env,
 		Files: []uintptr{null.Fd(), out.Fd(), out.Fd()},
 		Sys:   &syscall.SysProcAttr{Setpgid: true},
 	})
+}
+
+// shellCommand returns the shell, and the arguments that have it run a request's script.
+func shellCommand(req Request) (shell string, argv []string, err error) {
+	if shell, err = findShell(req.Env); err != nil {
+		return "", nil, err
+	}
+	name := path.Base(shell)
+	if len(req.Script) <= maxArg {
+		return shell, []string{name, "-c", req.Script, name}, nil
+	}
+	script, err := os.CreateTemp(lookupEnv(req.Env, "TMPDIR"), "script-")
+	if err != nil {
+		return "", nil, err
+	}
+	defer script.Close()
+	_, err = script.WriteString(req.Script)
+	return shell, []string{name, script.Name()}, err
+}
+
+// programCommand finds a request's program, as a shell would.
+func programCommand(req Request) (program string, argv []string, _ error) {
+	argv = []string{req.Program}
+	if strings.Contains(req.Program, "/") {
+		return req.Program, argv, nil
+	}
+	for dir := range strings.SplitSeq(lookupEnv(req.Env, "PATH"), ":") {
+		if program = path.Join(dir, req.Program); unix.Access(program, unix.X_OK) == nil {
+			return program, argv, nil
+		}
+	}
+	return "", nil, errors.New(req.Program + ": not found")
 }
 
 // findShell prefers the system's shell to one on PATH, which commands can change.
