@@ -83,12 +83,15 @@ func Install(host, inside sandbox.Layout, self string, getenv func(string) strin
 	}
 	kit.Env = []string{"PATH=" + order.Kit + "/bin:" + getenv("PATH")}
 	path := filepath.SplitList(strings.ReplaceAll(getenv("PATH"), inside.Work+"/", host.Work+"/"))
+	installed := func(program string) bool {
+		return slices.ContainsFunc(path, func(dir string) bool { return host.Has(filepath.Join(dir, program)) })
+	}
 	launch := fmt.Sprintf("exec %s %s %s", text.Quote(self), argument, text.Quote(order.Kit))
 	for _, shim := range ecosystems.All().Shims {
 		if shim.Needs != nil && project.Glob(host.Work, shim.Needs...) == nil {
 			continue
 		}
-		if err := write(shim, dir, path, launch); err != nil {
+		if err := write(shim, dir, launch, installed); err != nil {
 			return nil, err
 		}
 		if shim.SearchPath != "" {
@@ -104,13 +107,9 @@ func Install(host, inside sandbox.Layout, self string, getenv func(string) strin
 }
 
 // write puts a shim's scripts and assets in a kit.
-func write(shim runner.Shim, kit string, path []string, launch string) error {
+func write(shim runner.Shim, kit, launch string, installed func(program string) bool) error {
 	for _, name := range shim.Programs {
-		holdsProgram := func(dir string) bool {
-			_, err := os.Lstat(filepath.Join(dir, name))
-			return err == nil
-		}
-		if !slices.ContainsFunc(path, holdsProgram) {
+		if !installed(name) {
 			continue // A shim for a missing program would mislead a script that looks for it.
 		}
 		script := fmt.Sprintf("#!/bin/sh\n%s %s \"$@\"\n", launch, name)
