@@ -17,6 +17,8 @@ type Submission struct {
 	Goal string `json:"goal,omitempty"`
 	// Refactor is the submitter's word that behaviour should not change, so that no test need show the goal.
 	Refactor bool `json:"refactor,omitempty"`
+	// Image is the sandbox's root file system, or "none" for the host's. It is by default the devcontainer's.
+	Image string `json:"image,omitempty"`
 	// Setup and Checks are detected if they are left out, and not if they are empty.
 	Setup         []string        `json:"setup,omitzero"`
 	Checks        []CheckRequest  `json:"checks,omitzero"`
@@ -206,6 +208,7 @@ type Mission struct {
 	Turns           int             `json:"turns"`
 	Budget          Budget          `json:"budget"`
 	Isolation       Isolation       `json:"isolation"`
+	Image           string          `json:"image,omitempty"`
 	Tasks           []TaskState     `json:"tasks"`
 	Checks          []CheckState    `json:"checks"`
 	Findings        []Finding       `json:"findings"`

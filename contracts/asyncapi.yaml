@@ -77,6 +77,7 @@ components:
               - properties: {type: {const: r1.work.started}, data: {$ref: schemas/r1.work.started.json}}
               - properties: {type: {const: r1.work.failed}, data: {$ref: schemas/r1.work.failed.json}}
               - properties: {type: {const: r1.work.stopped}, data: {$ref: schemas/r1.work.stopped.json}}
+              - properties: {type: {const: r1.setup.progressed}, data: {$ref: schemas/r1.setup.progressed.json}}
               - properties: {type: {const: r1.model.requested}, data: {$ref: schemas/r1.model.requested.json}}
               - properties: {type: {const: r1.model.replied}, data: {$ref: schemas/r1.model.replied.json}}
               - properties: {type: {const: r1.model.failed}, data: {$ref: schemas/r1.model.failed.json}}

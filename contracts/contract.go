@@ -35,6 +35,9 @@ type Spec struct {
 	// Scaffold is true if the base holds no project yet, so that setup need not work there.
 	Scaffold bool `json:"scaffold,omitempty"`
 
+	// Image is the root file system of every sandbox, by a name that ends in a digest. With none, that is the host's.
+	Image string `json:"image,omitempty"`
+
 	Setup  Setup   `json:"setup"`
 	Checks []Check `json:"checks,omitempty"`
 	// Tasks is empty when a model is to draft them.

@@ -40,6 +40,7 @@ var EventKinds = []EventKind{
 	{Data: WorkStarted{}, Work: leased},
 	{Data: WorkFailed{}, Work: anyWork},
 	{Data: WorkStopped{}, Work: anyWork},
+	{Data: SetupProgressed{}, Work: []string{"implement", "baseline", "verify"}},
 
 	// A conversation with a model.
 	{Data: ModelRequested{}, Work: conversing},

@@ -12,6 +12,8 @@ type Grants struct {
 	Registries []Registry `json:"registries,omitempty"`
 	// Endpoints are servers that exist already, as HOST:PORT. Every command can reach them, so they are shared state.
 	Endpoints []string `json:"endpoints,omitempty"`
+	// PrivateImages are those, of any tag, that r1 may pull from any host and with its registry credentials.
+	PrivateImages []string `json:"private_images,omitempty"`
 }
 
 // Registry is a private source of packages. r1's proxy adds its token to requests, so no sandbox has it.
@@ -36,4 +38,21 @@ type Service struct {
 	Env []string `json:"env,omitempty"`
 	// Seconds limits the wait for it. Zero means the default.
 	Seconds float64 `json:"seconds,omitempty"`
+
+	// Image, if set, is the root that it runs from. In a contract, the name ends in a digest. Entrypoint and Command then
+	// replace the image's own, and are split into words as in a Compose file. Port is the one that it listens on.
+	Image      string `json:"image,omitempty"`
+	Entrypoint string `json:"entrypoint,omitempty"`
+	// Environment holds the variables of the image's own program, as NAME=value.
+	Environment []string `json:"environment,omitempty"`
+	// Ports are further ones that it listens on. With neither these nor a Port, they are those that the image exposes.
+	Ports []PortMapping `json:"ports,omitempty"`
+	// Writable lists the folders that it writes to, beside the image's volumes.
+	Writable []string `json:"writable,omitempty"`
+}
+
+// PortMapping says at which port commands reach one that a service listens on.
+type PortMapping struct {
+	Published int `json:"published"`
+	Target    int `json:"target"`
 }

@@ -249,6 +249,18 @@ type TaskAccepted struct {
 // EventType implements Payload.
 func (TaskAccepted) EventType() string { return "r1.task.accepted" }
 
+// SetupProgressed says how far a command of setup, or the pull of an image, has got. It decides nothing.
+type SetupProgressed struct {
+	Step string `json:"step"`
+	// Seconds is how long the step has run, and Line the latest that it printed. Both are left out at its start.
+	Seconds float64 `json:"seconds,omitempty"`
+	Line    string  `json:"line,omitempty"`
+	Ended   bool    `json:"ended,omitempty"`
+}
+
+// EventType implements Payload.
+func (SetupProgressed) EventType() string { return "r1.setup.progressed" }
+
 // BaselineRecorded says that setup has run and the checks have been tried on the base.
 type BaselineRecorded struct {
 	Notes []string `json:"notes,omitempty"`

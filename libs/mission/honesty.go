@@ -150,10 +150,12 @@ func (s *State) waived(list *whyNots) {
 		}
 	}
 	for _, g := range grant.List(spec.Grants) {
-		if g.Kind == grant.Endpoint {
+		switch g.Kind {
+		case grant.Image: // It is r1 that pulls, so the sandbox gains nothing.
+		case grant.Endpoint:
 			why := "every command could reach " + g.String() + ", so runs may have swayed each other"
 			list.add(contracts.Downgraded, s.By, "shared state", why)
-		} else {
+		default:
 			list.add(contracts.Downgraded, s.By, "the sandbox", "it was given "+g.String())
 		}
 	}

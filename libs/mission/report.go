@@ -27,7 +27,7 @@ func (s *State) Report() contracts.Mission {
 		Tasks:    []contracts.TaskState{},
 		Checks:   []contracts.CheckState{},
 	}
-	r.Isolation = s.isolation
+	r.Isolation, r.Image = s.isolation, s.Spec.Image
 	if end := s.Sealed; end != nil {
 		r.Reasons = append(r.Reasons, end.Reasons...)
 		r.Commit, r.Tree = end.Result.Commit, end.Result.Tree

@@ -200,3 +200,8 @@ func EachModel(m *contracts.Models) (all []*contracts.Model) {
 	all = append([]*contracts.Model{m.Implementer, m.Planner, m.Critic}, all...)
 	return slices.DeleteFunc(all, func(m *contracts.Model) bool { return m == nil })
 }
+
+// HasImages reports whether a mission's sandbox, or any of its services, has an image.
+func HasImages(spec contracts.Spec) bool {
+	return spec.Image != "" || slices.ContainsFunc(spec.Services, func(s contracts.Service) bool { return s.Image != "" })
+}

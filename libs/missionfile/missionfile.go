@@ -37,6 +37,7 @@ func parse(path string, data []byte, private bool) (f File, err error) {
 	keys := r.grants(&f.Grants)
 	maps.Copy(keys, fields{
 		"goal":   func(n ast.Node) { f.Goal = r.text(n) },
+		"image":  func(n ast.Node) { f.Image = r.image(n) },
 		"setup":  func(n ast.Node) { f.Setup = r.texts(n, nil) },
 		"checks": func(n ast.Node) { f.Checks = r.checks(n) },
 		"hidden_checks": func(n ast.Node) {
@@ -146,6 +147,7 @@ func ValidGlob(glob string) error {
 func Over(s, defaults contracts.Submission) contracts.Submission {
 	s.Goal = cmp.Or(s.Goal, defaults.Goal)
 	s.Agent = cmp.Or(s.Agent, defaults.Agent)
+	s.Image = cmp.Or(s.Image, defaults.Image)
 	s.Parallel = cmp.Or(s.Parallel, defaults.Parallel)
 	s.Budget.USD = cmp.Or(s.Budget.USD, defaults.Budget.USD)
 	s.Budget.Minutes = cmp.Or(s.Budget.Minutes, defaults.Budget.Minutes)

@@ -33,6 +33,7 @@ func ParsePolicy(path string, data []byte) (p envelope.Policy, err error) {
 		"base":               func(n ast.Node) { p.Base = given(n) },
 		"checks":             func(n ast.Node) { p.Checks = r.texts(n, nil) },
 		"setup":              func(n ast.Node) { p.Setup = r.texts(n, nil) },
+		"images":             func(n ast.Node) { p.Images = r.texts(n, nil) },
 		"no_overrides":       func(n ast.Node) { p.NoOverrides = r.truth(n) },
 		"failing_to_passing": func(n ast.Node) { p.FailingToPassing = r.truth(n) },
 		"goal_shown":         func(n ast.Node) { p.GoalShown = r.truth(n) },

@@ -54,7 +54,7 @@ func Services(given []contracts.Service) ([]contracts.Service, error) {
 }
 
 func service(s contracts.Service) (contracts.Service, error) {
-	if preset, known := presets[s.Name]; known && s.Command == "" {
+	if preset, known := presets[s.Name]; known && s.Command == "" && s.Image == "" {
 		s.Command, s.Movable = preset.Command, s.Port == 0
 		s.Ready, s.Port = cmp.Or(s.Ready, preset.Ready), cmp.Or(s.Port, preset.Port)
 		if s.Env == nil {
@@ -64,11 +64,13 @@ func service(s contracts.Service) (contracts.Service, error) {
 			s.Env = append(slices.DeleteFunc(slices.Clone(preset.Env), isURL), s.Env...)
 		}
 	}
-	switch {
+	switch contained := vetContained(s); {
 	case !mission.ValidID(s.Name):
 		return s, fmt.Errorf("%.80q cannot name a service; use letters, digits, dots, dashes and underscores", s.Name)
-	case s.Command == "":
-		return s, fmt.Errorf("the service %s needs a command; only postgres and redis have one built in", s.Name)
+	case contained != nil:
+		return s, fmt.Errorf("the service %s %w", s.Name, contained)
+	case s.Command == "" && s.Image == "":
+		return s, fmt.Errorf("the service %s needs a command or an image; only postgres and redis have one built in", s.Name)
 	case s.Port != 0 && s.Port < 1024 || s.Port > 65535 || s.Seconds < 0:
 		return s, fmt.Errorf("the service %s needs a port from 1024 to 65535, and a time limit that is not negative", s.Name)
 	case slices.ContainsFunc(s.Env, func(kv string) bool {
@@ -108,22 +110,31 @@ func (r *reader) service(n ast.Node, name string) contracts.Service {
 	}
 	r.mapping(n, fields{
 		"name":    func(n ast.Node) { s.Name = r.text(n) },
-		"command": func(n ast.Node) { s.Command = r.text(n) },
+		"command": func(n ast.Node) { s.Command = r.words(n) },
 		"ready":   func(n ast.Node) { s.Ready = r.text(n) },
 		"init":    func(n ast.Node) { s.Init = strings.Join(r.texts(n, nil), " &&\n") },
 		"port":    func(n ast.Node) { s.Port = r.count(n) },
 		"timeout": func(n ast.Node) { s.Seconds = r.seconds(n) },
-		"env": func(n ast.Node) {
-			pairs, ok := r.value(n).(*ast.MappingNode)
-			s.Env = []string{}
-			if !ok {
-				s.Env = r.texts(n, nil)
-				return
-			}
-			for _, pair := range pairs.Values {
-				s.Env = append(s.Env, pair.Key.GetToken().Value+"="+r.text(pair.Value))
-			}
-		},
+		"env":     func(n ast.Node) { s.Env = r.variables(n) },
+
+		"image":       func(n ast.Node) { s.Image = r.text(n) },
+		"entrypoint":  func(n ast.Node) { s.Entrypoint = r.words(n) },
+		"environment": func(n ast.Node) { s.Environment = r.variables(n) },
+		"ports":       func(n ast.Node) { s.Ports = r.ports(n) },
+		"writable":    func(n ast.Node) { s.Writable = r.texts(n, nil) },
 	})
 	return s
+}
+
+// variables reads a mapping, or a list of NAME=value.
+func (r *reader) variables(n ast.Node) []string {
+	pairs, ok := r.value(n).(*ast.MappingNode)
+	if !ok {
+		return r.texts(n, nil)
+	}
+	variables := []string{}
+	for _, pair := range pairs.Values {
+		variables = append(variables, pair.Key.GetToken().Value+"="+r.text(pair.Value))
+	}
+	return variables
 }

@@ -38,6 +38,10 @@ func Starter(p detect.Project, w detect.Wants) string {
 	for _, r := range w.Registries {
 		registries = append(registries, "{url: "+strconv.Quote(r.URL)+", token: "+r.Token+"}")
 	}
+	services := w.Services
+	for _, s := range w.Contained {
+		services = append(services, containedItem(s))
+	}
 	setup := "Installs the dependencies. Left out, r1 works it out for each tree"
 	if p.Borrowed != nil {
 		setup += ", and copies your " + text.Line(text.Some(p.Borrowed, 3), 200)
@@ -49,12 +53,13 @@ func Starter(p detect.Project, w detect.Wants) string {
 	section("These must pass, and r1 reads the result of each test.", "checks", each(p.Checks, scalar), "make test")
 	section(setup+".", "setup", nil, each(p.Setup, scalar)...)
 	section("Servers that start empty for each workspace and each run of a check. postgres and redis need\n"+
-		"only a name; any other takes a command, and optionally ready, init, port and env.",
-		"services", w.Services, "postgres")
-	for _, image := range w.OtherImages {
-		const note = "# Left out: %s, from a Compose file. Give it a command here, or list it under endpoints.\n"
-		fmt.Fprintf(&out, note, text.Line(image, 200))
+		"only a name; any other takes a command or an image, and optionally ready, init, port and env.",
+		"services", services, "postgres")
+	for _, what := range w.LeftOut {
+		fmt.Fprintf(&out, "# Left out: %s.\n", what)
 	}
+	out.WriteString("\n# The sandbox's root file system, or none for the host's. Left out, it is the devcontainer's.\n")
+	out.WriteString("# image: python:3.13\n")
 	section("A change here is refused.", "protected", nil, ".github/**")
 	section("Tests that fail today, and may go on failing.", "known_failures", nil, "test_slow_network")
 	out.WriteString("\n# budget: {usd: 10, minutes: 60, turns: 200}\n")

@@ -22,9 +22,9 @@ func under(key string, err error) error {
 	return fmt.Errorf("%s: %w", key, err)
 }
 
-// Vet says what is wrong with a submission's globs, grants and packs. Checks, Tasks, Hidden and Services vet the rest.
+// Vet says what is wrong with a submission's image, globs, grants and packs. The rest is vetted as it is read.
 func Vet(s contracts.Submission) error {
-	errs := []error{grant.Vet(s.Grants)}
+	errs := []error{grant.Vet(s.Grants), under("image", ValidImage(s.Image))}
 	for _, glob := range s.Protected {
 		errs = append(errs, under("protected", ValidGlob(glob)))
 	}

@@ -50,6 +50,8 @@ type Origin struct {
 	// its own of each.
 	Registry  string
 	Isolation contracts.Isolation
+	// Pulling, if set, hears how much of an image has arrived on the submitter's machine.
+	Pulling func(image string, arrived, total int64)
 }
 
 // Filter picks from a list. A zero field picks all.

@@ -49,6 +49,8 @@ func Event(e journal.Entry, s *mission.State) []Line {
 			return append(terms(s, p.Isolation), Line{p.By, "answers: " + p.Answer, Plain})
 		}
 		return terms(s, p.Isolation)
+	case contracts.SetupProgressed:
+		return setupLines(p)
 	case contracts.AgentSteered:
 		return []Line{{p.By, strings.TrimSpace("steers "+p.Task) + ": " + p.Text, Plain}}
 	case contracts.PlanEdited:
@@ -60,6 +62,17 @@ func Event(e journal.Entry, s *mission.State) []Line {
 		lines = append(lines, Line{"r1", wentBack + why, Warn})
 	}
 	return lines
+}
+
+// setupLines marks the start of a step, and the end of one that took a while. What it prints is for a terminal's last line.
+func setupLines(p contracts.SetupProgressed) []Line {
+	switch {
+	case p.Ended && p.Seconds >= 1:
+		return []Line{{"setup", fmt.Sprintf("`%s` took %v", p.Step, Seconds(p.Seconds)), Quiet}}
+	case !p.Ended && p.Seconds == 0:
+		return []Line{{"setup", "running `" + p.Step + "`", Quiet}}
+	}
+	return nil
 }
 
 // workLines narrates the planner's and the executor's events.

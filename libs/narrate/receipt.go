@@ -26,11 +26,14 @@ func Receipt(r envelope.Receipt) [][2]string {
 		restsOn := [][2]string{{"rests on", proof.Summary}}
 		rows = slices.Insert(rows, 1, slices.Concat(restsOn, Caveats(proof), LeftOut(proof))...)
 	}
+	if spec.Image != "" {
+		rows = append(rows, [2]string{"image", spec.Image})
+	}
 	for _, command := range slices.Concat(spec.Setup.Commands, p.Contract.Plan.Setup) {
 		rows = append(rows, [2]string{"setup", command})
 	}
 	for _, service := range spec.Services {
-		rows = append(rows, [2]string{"service", service.Name + ", fresh for each run"})
+		rows = append(rows, [2]string{"service", serviceName(service) + ", fresh for each run"})
 	}
 	for _, g := range grant.List(spec.Grants) {
 		lent := g.String()

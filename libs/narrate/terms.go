@@ -26,6 +26,9 @@ func terms(s *mission.State, isolation contracts.Isolation) []Line {
 		add("claim", "no regression, since no goal is given")
 	case contracts.AimGoal: // The goal is shown by itself.
 	}
+	if spec.Image != "" {
+		add("image", spec.Image)
+	}
 	for _, c := range spec.Checks {
 		check := mission.DescribeCheck(c) + detected(c.Origin == contracts.FromR1)
 		if c.NoWorse {
@@ -58,7 +61,7 @@ func terms(s *mission.State, isolation contracts.Isolation) []Line {
 		add("limits", limits)
 	}
 	for _, service := range spec.Services {
-		add("service", service.Name)
+		add("service", serviceName(service))
 	}
 	for _, g := range grant.List(spec.Grants) {
 		add("grant", g.String())
@@ -78,6 +81,13 @@ func terms(s *mission.State, isolation contracts.Isolation) []Line {
 		add("sandbox", isolation.Sandbox)
 	}
 	return lines
+}
+
+func serviceName(s contracts.Service) string {
+	if s.Image == "" {
+		return s.Name
+	}
+	return s.Name + " from " + s.Image
 }
 
 // Limits states a mission's budget.

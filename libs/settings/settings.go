@@ -5,11 +5,14 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"net/url"
 	"os"
 	"os/user"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"golang.org/x/net/http/httpproxy"
 )
 
 // ErrNoHome means that neither R1_HOME nor HOME is set.
@@ -95,3 +98,14 @@ func (e Environ) Operator() string {
 
 // Shared reports whether the log and the blobs are in a NATS and a bucket of their own, and not in R1_HOME.
 func (e Environ) Shared() bool { return e.Get("R1_NATS_URL") != "" }
+
+// Proxy returns a function that gives the proxy which this machine must use for a URL, or nil.
+func (e Environ) Proxy() func(*url.URL) (*url.URL, error) {
+	either := func(name string) string { return cmp.Or(e.Get(name), e.Get(strings.ToLower(name))) }
+	config := httpproxy.Config{
+		HTTPProxy:  either("HTTP_PROXY"),
+		HTTPSProxy: either("HTTPS_PROXY"),
+		NoProxy:    either("NO_PROXY"),
+	}
+	return config.ProxyFunc()
+}

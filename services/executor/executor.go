@@ -83,7 +83,7 @@ func attempt(ctx context.Context, j *worker.Job) error {
 func (a *assignment) onlyFiles() bool {
 	spec := a.State().Spec
 	needs := len(spec.Setup.Commands) + len(spec.Setup.Borrowed) + len(spec.Services)
-	return needs == 0 && a.task.Latest.Tree == spec.Base.Tree && a.Workspaces.Unfit == nil
+	return needs == 0 && spec.Image == "" && a.task.Latest.Tree == spec.Base.Tree && a.Workspaces.Unfit == nil
 }
 
 // checkOut gives the assignment a fresh workspace, in the place of any that it has.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/r1/r1/contracts"
+	"github.com/r1/r1/libs/image"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/text"
 	"github.com/r1/r1/services/internal/agent"
@@ -62,6 +63,9 @@ func surroundings(s *mission.State) (facts []string) {
 	if setup := slices.Concat(s.Plan.Setup, spec.Setup.Commands); len(setup) > 0 || spec.Setup.Detected {
 		facts = append(facts, "The checks get only the dependencies that the manifests and lock files declare, "+
 			"so add one with the project's package manager.")
+	}
+	if spec.Image != "" {
+		facts = append(facts, "You and the checks run in the image "+image.Short(spec.Image)+", whose files are read-only.")
 	}
 	if spec.Folder != "" {
 		facts = append(facts, "The operator started this in "+spec.Folder+". "+

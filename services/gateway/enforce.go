@@ -40,6 +40,9 @@ func (p *Policy) admit(req *compose.Request) (warnings []string, err error) {
 		return nil, forbid("has every mission reviewed by %s; leave out --critic", p.Gate.Critic)
 	}
 	req.OwnJudges = p.Gate.Critic != ""
+	req.ServerImages = p.reach(req.Project).PrivateImages
+	req.OnlyServerImages = !*cmp.Or(p.PublicRegistries, new(true))
+	req.FixedSetup = p.fixesSetup()
 	return p.chooseModels(req)
 }
 
@@ -113,6 +116,8 @@ func (p *Policy) allowsTerms(spec contracts.Spec) error {
 	case p.fixesSetup() && (!spec.Setup.Detected && len(spec.Setup.Commands) > 0 || len(spec.Services) > 0):
 		return forbid("has checks, which a setup of your own could sway; " +
 			"leave setup and services out, from r1.yaml too, or have gate.own_setup set")
+	case p.fixesSetup() && spec.Image != "":
+		return forbid("has checks, which an image of your own could sway; pass --image none, or have gate.own_setup set")
 	case len(p.checks)+len(p.Gate.Protected) > 0 && spec.Uncommitted == "included" && spec.Change == nil:
 		return forbid("judges every change, and uncommitted ones would go round it; " +
 			"commit them, and check them with r1 verify")

@@ -7,12 +7,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
-
-	"golang.org/x/net/http/httpproxy"
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/disk"
+	"github.com/r1/r1/libs/image"
 	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/llm"
 	"github.com/r1/r1/libs/llm/provider"
@@ -79,25 +77,28 @@ func (h *Home) workspaces(c workspace.Config) (*workspace.Pool, error) {
 	private := []string{own.Dir, c.Checkout, h.Env.Get("R1_SECRETS"), h.Env.Get("R1_GRANTS_DIR")}
 	c.Hide = slices.DeleteFunc(private, func(path string) bool { return path == "" })
 
-	tools := h.toolchains()
-	for _, dir := range c.Spec.Setup.Borrowed {
-		tools.Interpreter(filepath.Join(c.Checkout, dir))
-	}
-	tools.AllowNamed(grants.Commands(c.Spec)...)
-	if c.Spec.Agent != nil {
-		tools.AllowNamed(c.Spec.Agent.Command)
-	}
-	c.Host = tools.Without(c.Hide...)
-
-	either := func(name string) string { return cmp.Or(h.Env.Get(name), h.Env.Get(strings.ToLower(name))) }
-	proxy := httpproxy.Config{
-		HTTPProxy:  either("HTTP_PROXY"),
-		HTTPSProxy: either("HTTPS_PROXY"),
-		NoProxy:    either("NO_PROXY"),
-	}
-	c.Upstream = proxy.ProxyFunc()
+	c.Host = h.toolsFor(c.Spec, c.Checkout).Without(c.Hide...)
+	c.Upstream = h.Env.Proxy()
+	c.Images = image.For(c.Spec, c.Cache, h.Env)
 	c.Grants, c.Unfit = grants.Lend(h.Env, c.Spec, c.Checkout)
+	c.Unfit = cmp.Or(c.Unfit, Suits(c.Sandbox, c.Spec))
 	return workspace.NewPool(c)
+}
+
+// toolsFor returns what a mission's sandboxes get of this machine's programs.
+func (h *Home) toolsFor(spec contracts.Spec, checkout string) *toolchain.Host {
+	if spec.Image != "" {
+		return toolchain.ForImages(h.Env)
+	}
+	tools := h.toolchains()
+	for _, dir := range spec.Setup.Borrowed {
+		tools.Interpreter(filepath.Join(checkout, dir))
+	}
+	tools.AllowNamed(grants.Commands(spec)...)
+	if spec.Agent != nil {
+		tools.AllowNamed(spec.Agent.Command)
+	}
+	return tools
 }
 
 func (h *Home) toolchains() *toolchain.Host {

@@ -25,6 +25,14 @@ func (h *Home) Sandbox(ctx context.Context, name string) (*sandbox.Sandbox, erro
 	return sandbox.Choose(ctx, cmp.Or(name, h.Env.Get("R1_SANDBOX"), "auto"))
 }
 
+// Suits returns an error if a mission needs more than a sandbox can do.
+func Suits(box *sandbox.Sandbox, spec contracts.Spec) error {
+	if !mission.HasImages(spec) {
+		return nil
+	}
+	return sandbox.RunsImages(box.Isolation())
+}
+
 // Ready returns an error if this process could not run a mission, as when it lacks a key or a granted variable.
 func (h *Home) Ready(spec contracts.Spec, checkout string) error {
 	if h.Env.Shared() && !spec.Served() {
@@ -34,7 +42,7 @@ func (h *Home) Ready(spec contracts.Spec, checkout string) error {
 		return err
 	}
 	if spec.Agent != nil {
-		if err := h.agentReady(spec.Agent, spec.Models); err != nil {
+		if err := h.agentReady(spec); err != nil {
 			return err
 		}
 		spec.Models.Implementer, spec.Models.Fallbacks = nil, nil // Only the agent program asks these.
@@ -49,9 +57,10 @@ func (h *Home) Ready(spec contracts.Spec, checkout string) error {
 }
 
 // agentReady returns an error if another agent program cannot run, or cannot reach its models.
-func (h *Home) agentReady(agent *contracts.Agent, models contracts.Models) error {
+func (h *Home) agentReady(spec contracts.Spec) error {
+	agent, models := spec.Agent, spec.Models
 	runsByName := hosted.IsBuiltIn(agent.Name) && strings.Contains(agent.Command, "\n"+agent.Name+" ")
-	if _, err := exec.LookPath(agent.Name); err != nil && runsByName {
+	if _, err := exec.LookPath(agent.Name); err != nil && runsByName && spec.Image == "" {
 		return fmt.Errorf("%s is not on PATH; install it, or leave out --agent", agent.Name)
 	}
 	for _, m := range append([]contracts.Model{*models.Implementer}, models.Fallbacks...) {

@@ -43,7 +43,7 @@ func Limit(home, setting string) (int64, error) {
 const About = "about.json"
 
 // entryPatterns match the things that are dropped whole. The rest of the folder does not grow with use.
-var entryPatterns = []string{"setup/*/*", "build/*/*", "results/*", "packs/*", "effects/*/*"}
+var entryPatterns = []string{"setup/*/*", "build/*/*", "results/*", "packs/*", "effects/*/*", "images/*"}
 
 // sizesFile remembers the size of each entry that is a folder. Those do not change, and are slow to measure.
 const sizesFile = "sizes.json"
@@ -51,6 +51,8 @@ const sizesFile = "sizes.json"
 type entry struct {
 	Bytes int64
 	Made  time.Time
+	// used is later than Made if whoever uses a folder has touched its About since.
+	used time.Time
 }
 
 // Trim drops a cache's oldest entries until it is within a limit, but none that is in use. It is a best effort.
@@ -62,7 +64,7 @@ func Trim(dir string, limit int64) {
 	entries, total := list(dir, known)
 	oldestFirst := slices.SortedFunc(
 		maps.Keys(entries),
-		func(a, b string) int { return entries[a].Made.Compare(entries[b].Made) },
+		func(a, b string) int { return entries[a].used.Compare(entries[b].used) },
 	)
 	folders := map[string]entry{}
 	for _, name := range oldestFirst {
@@ -90,7 +92,11 @@ func list(dir string, known map[string]entry) (entries map[string]entry, total i
 			}
 			e := known[name]
 			if !e.Made.Equal(info.ModTime()) {
-				e = entry{disk.Usage(filepath.Join(dir, name)), info.ModTime()}
+				e = entry{Bytes: disk.Usage(filepath.Join(dir, name)), Made: info.ModTime()}
+			}
+			e.used = e.Made
+			if about, err := os.Lstat(filepath.Join(dir, name, About)); err == nil && about.ModTime().After(e.Made) {
+				e.used = about.ModTime()
 			}
 			entries[name] = e
 			total += e.Bytes

@@ -41,8 +41,11 @@ var (
 		"`URL=VARIABLE` of a private registry, and of its token, which stays outside the sandbox", vetRegistry, nil}
 	Endpoint = &Kind{"endpoints", "endpoint", "endpoint", "`HOST:PORT` of a running server that every command may reach",
 		vetEndpoint, func(g *contracts.Grants) *[]string { return &g.Endpoints }}
+	Image = &Kind{"private_images", "allow-image", "private image",
+		"`image`, of any tag, that the repository may have r1 pull from a private host or with your credentials",
+		vetImage, func(g *contracts.Grants) *[]string { return &g.PrivateImages }}
 
-	Kinds = []*Kind{Variable, Secret, File, Host, Registry, Endpoint}
+	Kinds = []*Kind{Variable, Secret, File, Host, Registry, Endpoint, Image}
 )
 
 // Grant is one thing that is lent.
@@ -126,8 +129,9 @@ func Vet(all contracts.Grants) error {
 }
 
 var (
-	variable = lazy.Regexp(`^[A-Za-z_][A-Za-z0-9_]*$`)
-	hostName = lazy.Regexp(`^(\*\.)?[a-z0-9_]([a-z0-9_.-]*[a-z0-9])?$`)
+	variable  = lazy.Regexp(`^[A-Za-z_][A-Za-z0-9_]*$`)
+	imageName = lazy.Regexp(`^[\w\[][\w.:\]-]*(/[a-z0-9][\w.-]*)*(:\w[\w.-]*)?(@\w+:\w+)?$`)
+	hostName  = lazy.Regexp(`^(\*\.)?[a-z0-9_]([a-z0-9_.-]*[a-z0-9])?$`)
 )
 
 // VetVariable returns an error unless name is the name of an environment variable.
@@ -161,6 +165,13 @@ func vetHost(name string) error {
 func vetEndpoint(name string) error {
 	if _, _, err := net.SplitHostPort(name); err != nil || vetHost(name) != nil || name[0] == '*' {
 		return fmt.Errorf("%.200q is not an endpoint; write it as HOST:PORT, such as localhost:5432", name)
+	}
+	return nil
+}
+
+func vetImage(name string) error {
+	if !imageName.MatchString(name) {
+		return fmt.Errorf("%.200q is not an image; write it as in ghcr.io/acme/dev", name)
 	}
 	return nil
 }

@@ -1,7 +1,6 @@
 package detect
 
 import (
-	"fmt"
 	"io/fs"
 	"slices"
 	"strings"
@@ -146,16 +145,8 @@ func FuzzProjectFiles(f *testing.F) {
 				})
 			}
 		}
-		if err := grant.Vet(wants(texts, []string{name}).Grants); err != nil {
+		if err := grant.Vet(wants(texts, []string{name}, everything).Grants); err != nil {
 			t.Errorf("r1 init would write a grant that r1 refuses: %v", err)
 		}
 	})
-}
-
-func TestAComposeServiceWithNoRecipeIsNamed(t *testing.T) {
-	const compose = "services:\n  db: {image: 'postgres:16'}\n  app: {build: .}\n  queue:\n    image: rabbitmq:3\n"
-	w := wants(map[string]string{"compose.yaml": compose}, nil)
-	if got := fmt.Sprint(w.Services, w.OtherImages); got != "[postgres] [rabbitmq:3]" {
-		t.Errorf("the services and the other images are %s", got)
-	}
 }

@@ -1,12 +1,12 @@
 package detect
 
 import (
+	"cmp"
 	"context"
+	"maps"
 	"net/url"
 	"slices"
 	"strings"
-
-	"github.com/goccy/go-yaml"
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/git"
@@ -21,8 +21,9 @@ import (
 type Wants struct {
 	contracts.Grants
 	Services []string
-	// OtherImages are those of the services in a Compose file that r1 has no recipe for.
-	OtherImages []string
+	// Contained are the services of its Compose files that run from their images, and LeftOut what r1 cannot take over.
+	Contained []contracts.Service
+	LeftOut   []string
 }
 
 var (
@@ -30,10 +31,11 @@ var (
 	envFiles     = project.Globs{".env", ".env.{test,testing,ci,local,test.local}"}
 )
 
-// Needs looks for signs of services, private registries and ignored settings, given the checkout's ignored files.
-func Needs(ctx context.Context, tree *git.Tree, ignored []string) (Wants, error) {
+// Needs looks for signs of services, private registries and ignored settings, given the checkout's ignored files and
+// a way to tell whether a program is installed.
+func Needs(ctx context.Context, tree *git.Tree, ignored []string, installed func(string) bool) (Wants, error) {
 	contents, err := tree.ReadAll(ctx, slices.DeleteFunc(tree.Paths(), func(name string) bool { return !tells(name) }))
-	return wants(contents, ignored), err
+	return wants(contents, ignored, installed), err
 }
 
 // tells reports whether a file may say what the project needs.
@@ -43,17 +45,15 @@ func tells(name string) bool {
 	return isRootSetting || declares && !isAside(name)
 }
 
-func wants(contents map[string]string, ignored []string) (w Wants) {
+func wants(contents map[string]string, ignored []string, installed func(string) bool) (w Wants) {
 	registries := ecosystems.All().Registries
-	clients := map[string]project.Patterns{
-		"postgres": registries.Postgres.With(`image:\s*` + postgresImage),
-		"redis":    registries.Redis.With(`image:\s*` + redisImage),
-	}
+	clients := map[string]project.Patterns{"postgres": registries.Postgres, "redis": registries.Redis}
 	var grants []grant.Grant
-	for name, content := range contents {
-		content = text.Decode([]byte(content))
+	shortestFirst := func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) }
+	for _, name := range slices.SortedFunc(maps.Keys(contents), shortestFirst) { // A main file comes before its variants.
+		content := text.Decode([]byte(contents[name]))
 		if composeFiles.Match(name) {
-			w.OtherImages = append(w.OtherImages, otherImages(content)...)
+			w.readCompose(name, content)
 		}
 		for service, client := range clients {
 			if client.Match(content) {
@@ -72,28 +72,44 @@ func wants(contents map[string]string, ignored []string) (w Wants) {
 		}
 	}
 	w.Grants = grant.Of(slices.DeleteFunc(grants, func(g grant.Grant) bool { return g.Vet(g.Name) != nil })...)
+	w.chooseServers(installed)
 	w.Services = slices.Compact(slices.Sorted(slices.Values(w.Services)))
-	w.OtherImages = slices.Compact(slices.Sorted(slices.Values(w.OtherImages)))
 	return w
 }
 
-// These match the images of the services that r1 can start by name.
-const (
-	postgresImage = `\S*postg`
-	redisImage    = `\S*(redis|valkey)`
-)
+// builtIn describes the services that r1 can start by name.
+var builtIn = map[string]struct {
+	// program is its server's. Plain matches the images that hold no more than that, and kin all that can stand for it.
+	program    string
+	plain, kin project.Patterns
+}{
+	"postgres": {"postgres", project.Patterns{official + `postgres([:@]|$)`}, project.Patterns{`postg|pgvector|timescale`}},
+	"redis":    {"redis-server", project.Patterns{official + `redis([:@]|$)`}, project.Patterns{`redis|valkey`}},
+}
 
-func otherImages(compose string) (images []string) {
-	var file struct {
-		Services map[string]struct{ Image string }
-	}
-	_ = yaml.Unmarshal([]byte(compose), &file) // What can be read of it will do.
-	for _, service := range file.Services {
-		if service.Image != "" && !(project.Patterns{postgresImage, redisImage}).Match(service.Image) {
-			images = append(images, service.Image)
+const official = `^(docker\.io/)?(library/)?`
+
+// chooseServers settles, for each service that r1 can start by name, between that and a Compose file's image. The
+// machine's own server needs no download, and works in every sandbox.
+func (w *Wants) chooseServers(installed func(program string) bool) {
+	for name, service := range builtIn {
+		isPlain := func(s contracts.Service) bool { return service.plain.Match(s.Image) }
+		isKin := func(s contracts.Service) bool { return service.kin.Match(s.Image) }
+		kin := slices.DeleteFunc(slices.Clone(w.Contained), func(s contracts.Service) bool { return !isKin(s) })
+		switch {
+		case len(kin) == 1 && isPlain(kin[0]) && !isConfigured(kin[0]) && installed(service.program):
+			w.Contained = slices.DeleteFunc(w.Contained, isKin)
+			w.Services = append(w.Services, name)
+		case len(kin) > 0:
+			w.Services = slices.DeleteFunc(w.Services, func(wanted string) bool { return wanted == name })
 		}
 	}
-	return images
+}
+
+// isConfigured reports whether a service is set up in a way that its name alone would lose.
+func isConfigured(s contracts.Service) bool {
+	isMoved := func(port contracts.PortMapping) bool { return port.Published != port.Target }
+	return s.Command != "" || s.Environment != nil || slices.ContainsFunc(s.Ports, isMoved)
 }
 
 // reach returns the grant for a registry: with its token, if the settings name a variable for one.

@@ -35,6 +35,10 @@ type Host struct {
 	secrets func() []string
 	// withKeys lists the variables whose bundle of certificates holds a private key too. A copy without it is lent.
 	withKeys []string
+
+	// inImage is true if sandboxes have an image, and image holds its variables.
+	inImage bool
+	image   map[string]string
 }
 
 // known returns what the ecosystems know of toolchains, with the variables that any program may read.
@@ -47,8 +51,8 @@ var known = sync.OnceValue(func() *project.Toolchain {
 	return &all
 })
 
-// Discover inspects the machine that has the given environment. It runs nothing.
-func Discover(environ []string) *Host {
+// newHost returns a host of which only the environment is known.
+func newHost(environ []string) *Host {
 	h := &Host{managers: map[string]string{}, installed: map[string]bool{}}
 	h.secrets = sync.OnceValue(h.findSecrets)
 	m := &h.machine
@@ -59,6 +63,13 @@ func Discover(environ []string) *Host {
 	}
 	m.Home = filepath.Clean(cmp.Or(m.Vars["HOME"], "/nonexistent"))
 	m.Config = cmp.Or(m.Vars["XDG_CONFIG_HOME"], filepath.Join(m.Home, ".config"))
+	return h
+}
+
+// Discover inspects the machine that has the given environment. It runs nothing.
+func Discover(environ []string) *Host {
+	h := newHost(environ)
+	m := &h.machine
 	for _, dir := range filepath.SplitList(m.Vars["PATH"] + ":/usr/local/bin:/usr/bin:/bin") {
 		dir = filepath.Clean(dir)
 		if !slices.Contains(m.Path, dir) && h.lendable(dir) {

@@ -37,9 +37,14 @@ func (h *Host) HasOwnAuthority() bool {
 	return slices.ContainsFunc(known().AuthorityVariables, isSet) || project.Glob("/", localAuthorities...) != nil
 }
 
+// SystemBundles are where systems keep the certificates that they trust.
+var SystemBundles = []string{
+	"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/cert.pem",
+}
+
 // Authorities returns, in PEM, the certificates that the system and the user's tools trust.
 func (h *Host) Authorities() (bundle []byte) {
-	files := []string{"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/cert.pem"}
+	files := slices.Clone(SystemBundles)
 	for _, name := range known().AuthorityVariables {
 		files = append(files, h.machine.Vars[name])
 	}

@@ -18,6 +18,9 @@ type Policy struct {
 	Base string
 	// Checks must each have decided the result, and passed. Setup lists the only setup commands allowed.
 	Checks, Setup []string
+	// Images lists the only images allowed, each with its digest or for any. An image can do all that setup can, so a
+	// policy that limits Setup allows only these.
+	Images []string
 	// Sandbox, Network and KeyCustody list the values allowed.
 	Sandbox, Network, KeyCustody  []string
 	NoOverrides, FailingToPassing bool
@@ -58,6 +61,11 @@ func (p Policy) Unmet(r Receipt) (unmet []string) {
 	}
 	for _, command := range slices.Concat(spec.Setup.Commands, r.Predicate.Contract.Plan.Setup) {
 		among("the setup command", command, p.Setup)
+	}
+	if pinned := spec.Image; pinned != "" && (p.Images != nil || p.Setup != nil) {
+		named, _, _ := strings.Cut(pinned, "@")
+		demand(slices.Contains(p.Images, pinned) || slices.Contains(p.Images, named),
+			"the image %q is not among those that the policy lists under images", pinned)
 	}
 	for _, i := range said.Isolation {
 		among("the sandbox", i.Sandbox, p.Sandbox)

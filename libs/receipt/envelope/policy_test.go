@@ -34,3 +34,21 @@ func TestAPolicyCanDemandEvidence(t *testing.T) {
 		}
 	}
 }
+
+func TestAPolicyThatLimitsSetupLimitsTheImage(t *testing.T) {
+	var r Receipt
+	r.Predicate.Contract.Spec.Image = "node:22@sha256:1"
+	for _, c := range []struct {
+		policy Policy
+		unmet  int
+	}{
+		{Policy{}, 0},
+		{Policy{Setup: []string{"npm ci"}}, 1},
+		{Policy{Setup: []string{"npm ci"}, Images: []string{"node:22"}}, 0},
+		{Policy{Images: []string{"node:22@sha256:2"}}, 1},
+	} {
+		if unmet := c.policy.Unmet(r); len(unmet) != c.unmet {
+			t.Errorf("of %+v, these are unmet: %q", c.policy, unmet)
+		}
+	}
+}

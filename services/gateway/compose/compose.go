@@ -49,6 +49,12 @@ type Request struct {
 	NoModel error
 	// OwnJudges lets only built-in skills and the operator's instruct the critic, and the model that writes probes.
 	OwnJudges bool
+	// ServerImages are those that a server's policy lets the mission pull with the server's credentials, and
+	// OnlyServerImages closes the public registries.
+	ServerImages     []string
+	OnlyServerImages bool
+	// FixedSetup is true if the policy has checks that an image could sway.
+	FixedSetup bool
 }
 
 // Draft is a mission that is ready to be submitted.
@@ -73,14 +79,16 @@ type builder struct {
 	base    *git.Tree
 	// tasks are those that were asked for, each with its whole goal as a preview.
 	tasks []contracts.Task
+	// allowedImages become grants if the mission turns out to use them.
+	allowedImages []string
 }
 
 // Compose turns a request into a mission.
 func (c Composer) Compose(ctx context.Context, req Request) (*Draft, error) {
 	b := &builder{Composer: c, asked: req, ownGoal: req.Goal}
 	err := b.run(ctx,
-		b.readSource, b.readChange, b.readDefaults, b.setSandbox,
-		b.readTasks, b.setGoals, b.setLimits, b.setChecks, b.refuseCredentials, b.hideChecks,
+		b.readSource, b.readChange, b.noteAllowedImages, b.readDefaults, b.setSandbox,
+		b.readTasks, b.setGoals, b.setLimits, b.setImagesAndChecks, b.refuseCredentials, b.hideChecks,
 		b.setSkills, b.setAgent, b.storeBase,
 	)
 	if err != nil {
@@ -93,7 +101,7 @@ func (c Composer) Compose(ctx context.Context, req Request) (*Draft, error) {
 func (c Composer) Preview(ctx context.Context, req Request, defaults DefaultsFile) (*Draft, error) {
 	b := &builder{Composer: c, asked: req}
 	layDefaults := func(ctx context.Context) error { return b.layDefaults(ctx, defaults) }
-	return &b.Draft, b.run(ctx, b.readSource, layDefaults, b.setSandbox, b.setChecks)
+	return &b.Draft, b.run(ctx, b.readSource, b.noteAllowedImages, layDefaults, b.setSandbox, b.setImagesAndChecks)
 }
 
 func (*builder) run(ctx context.Context, steps ...func(context.Context) error) error {

@@ -72,7 +72,7 @@ func Held(e settings.Environ, spec contracts.Spec, checkout string) secret.Held 
 func Commands(spec contracts.Spec) []string {
 	all := slices.Clone(spec.Setup.Commands)
 	for _, s := range spec.Services {
-		all = slices.Concat(all, []string{s.Command, s.Ready, s.Init}, s.Env)
+		all = slices.Concat(all, []string{s.Command, s.Ready, s.Init, s.Entrypoint}, s.Env, s.Environment)
 	}
 	for _, c := range mission.AllChecks(contracts.Contract{Spec: spec, Plan: contracts.Plan{Tasks: spec.Tasks}}) {
 		all = append(all, c.Command)
@@ -82,7 +82,7 @@ func Commands(spec contracts.Spec) []string {
 
 // public lists the texts of a contract that events and the receipt must have whole.
 func public(spec contracts.Spec) []string {
-	all := append(Commands(spec), spec.Base.Commit, spec.Base.Tree)
+	all := append(Commands(spec), spec.Base.Commit, spec.Base.Tree, spec.Image)
 	if c := spec.Change; c != nil {
 		all = append(all, c.Commit, c.Tree)
 	}

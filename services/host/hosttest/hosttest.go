@@ -28,6 +28,7 @@ import (
 // Main runs a package's tests. The test binary also serves as the sandbox's supervisor and as the runners' shims.
 func Main(m *testing.M) {
 	shim.Main()
+	os.Setenv("DOCKER_CONFIG", "/nonexistent") // No test may find the developer's own registry credentials.
 	slog.SetDefault(slog.New(slog.DiscardHandler))
 	os.Exit(m.Run())
 }

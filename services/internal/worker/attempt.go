@@ -14,6 +14,7 @@ import (
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/telemetry"
 	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/services/internal/workspace"
 )
 
 const (
@@ -103,7 +104,8 @@ func (j *Job) attempt(ctx context.Context, handler Handler) error {
 	if j.leased {
 		go j.watch(ctx, cancel)
 	}
-	err := j.handle(ctx, handler)
+	report := func(p contracts.SetupProgressed) { _ = j.Emit(ctx, p) } // The work goes on without it.
+	err := j.handle(workspace.Watched(ctx, report), handler)
 	if err != nil && ctx.Err() != nil {
 		return context.Cause(ctx)
 	}

@@ -31,7 +31,7 @@ func (p *Pool) surroundings() string {
 	lent := p.Grants
 	env := p.Host.Env(sandbox.Layout{}, toolchain.Mode{Network: true})
 	return nameOf(p.Spec.Grants, p.Spec.NoPublicRegistries, lent.Env, lent.SetupSecrets, lent.Files,
-		p.Sandbox.Isolation(), env, versions)
+		p.Sandbox.Isolation(), p.Spec.Image, env, versions)
 }
 
 func (p *Pool) memoPath(question any) string {

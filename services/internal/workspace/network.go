@@ -168,7 +168,9 @@ func (w *Workspace) connect() ([]string, error) {
 		EvenLoopback: !p.Sandbox.PrivateNetwork() && slices.ContainsFunc(p.proxy.Registries, isLocal),
 	}
 	env, err := toolchain.UseProxy(w.Host, w.Inside, proxy, direct)
-	if p.proxy.Authority() == nil && !p.Host.HasOwnAuthority() || err != nil {
+	// A small image has no certificates of its own.
+	lacksAuthorities := p.Spec.Image != "" && !slices.ContainsFunc(toolchain.SystemBundles, w.Host.Has)
+	if p.proxy.Authority() == nil && !p.Host.HasOwnAuthority() && !lacksAuthorities || err != nil {
 		return env, err
 	}
 	trust, err := toolchain.Trust(w.Host, w.Inside, slices.Concat(p.Host.Authorities(), p.proxy.Authority()))

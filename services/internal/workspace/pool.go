@@ -15,6 +15,7 @@ import (
 	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/disk/cache"
 	"github.com/r1/r1/libs/git"
+	"github.com/r1/r1/libs/image"
 	"github.com/r1/r1/libs/project/toolchain"
 	"github.com/r1/r1/libs/sandbox"
 	"github.com/r1/r1/libs/sandbox/egress"
@@ -44,6 +45,7 @@ type Config struct {
 	Blobs   blob.Store
 	Sandbox *sandbox.Sandbox
 	Host    *toolchain.Host
+	Images  image.Store
 }
 
 // Pool makes the checkouts of one mission. It is safe for concurrent use.
@@ -56,6 +58,10 @@ type Pool struct {
 	busy map[string]bool
 	// setups holds what setup has made, by the digest of what it depends on.
 	setups map[string]*setups
+
+	// images holds those that are in use, and belongs to whoever holds pulling.
+	images  map[string]*image.Image
+	pulling sync.Mutex
 }
 
 // NewPool starts a pool. One with no sandbox serves only as a mirror.
@@ -63,7 +69,7 @@ func NewPool(c Config) (p *Pool, err error) {
 	if err := disk.Remove(c.Dir); err != nil {
 		return nil, err
 	}
-	p = &Pool{Config: c, busy: map[string]bool{}, setups: map[string]*setups{}}
+	p = &Pool{Config: c, busy: map[string]bool{}, setups: map[string]*setups{}, images: map[string]*image.Image{}}
 	p.mirror, err = git.NewMirror(filepath.Join(c.Dir, "mirror"), c.Blobs, c.Spec)
 	if err == nil && c.Sandbox != nil {
 		p.proxy, err = egress.New(p.rules())
@@ -83,6 +89,9 @@ func (p *Pool) Close() error {
 	}
 	if p.Sandbox != nil { // Otherwise it has added nothing.
 		cache.Trim(p.Cache, p.CacheLimit)
+	}
+	for _, held := range p.images { // They outlast the trimming, or a large one would be pulled for every mission.
+		held.Close()
 	}
 	return disk.Remove(p.Dir)
 }

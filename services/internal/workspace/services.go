@@ -41,8 +41,9 @@ done
 "$0" -c "$3" >"$R1_DATA.log" 2>&1`
 	showService = `tail -n 15 "$R1_DATA.log"; tail -n 5 "$R1_DATA.probe"`
 	stopService = `pid=$(cat "$R1_DATA.pid") && kill $pid && while kill -0 $pid; do sleep 0.02; done`
-	// listens is the probe of a service that has none.
-	listens = `: </dev/tcp/127.0.0.1/$PORT`
+	// listens is the probe of a service that has none. An image may lack bash, so any other shell asks the kernel.
+	listens = `if [ "$BASH_VERSION" ]; then : </dev/tcp/127.0.0.1/$PORT
+else cat /proc/net/tcp* | grep -q "$(printf ':%04X 0*:0000 0A' "$PORT")"; fi`
 
 	serviceLimit = time.Minute
 )
@@ -52,44 +53,77 @@ func (w *Workspace) serve(ctx context.Context) error {
 	if err := w.takePorts(ctx); err != nil {
 		return err
 	}
+	contained, err := w.contain(ctx)
+	if err != nil {
+		return err
+	}
+	faults := map[string]string{}
+	for name, c := range contained { // They start together, since one may wait for another.
+		faults[name] = c.launch(ctx, w.Inside.Work)
+	}
 	var down []string
 	for i, s := range w.services {
-		port, data := fmt.Sprint(w.port(i, s)), filepath.Join(w.Inside.Tmp, s.Name+"-"+rand.Text()[:6])
-		fill := strings.NewReplacer("$PORT", port, "${PORT}", port, "$R1_DATA", data, "${R1_DATA}", data)
-		for _, kv := range s.Env {
-			if name, _, _ := strings.Cut(kv, "="); !slices.Contains(w.pool.Spec.Env, name) {
-				w.env = append(w.env, fill.Replace(kv))
-			}
+		fault := faults[s.Name]
+		if c := contained[s.Name]; c == nil {
+			fault, err = w.startOwn(ctx, s, w.port(i, s))
+		} else if fault == "" {
+			fault, err = w.awaitContained(ctx, c)
 		}
-		session, args := w.session, []string{s.Command, cmp.Or(s.Ready, listens), s.Init}
-		env := append(slices.Clip(w.env), "PORT="+port, "R1_DATA="+data)
-		run := func(ctx context.Context, script string, limit time.Duration, out io.Writer) (sandbox.Result, error) {
-			return session.Run(ctx, sandbox.Command{Script: script, Args: args, Env: env, Timeout: limit, Output: out})
-		}
-		// With no namespace to go with it, a killed server leaves its shared memory behind.
-		if !w.pool.Sandbox.PrivateNetwork() {
-			w.stops = append(w.stops, func() { _, _ = run(context.WithoutCancel(ctx), stopService, 2*time.Second, nil) })
-		}
-		limit := cmp.Or(time.Duration(s.Seconds*float64(time.Second)), serviceLimit)
-		result, err := run(ctx, startService, limit, nil)
-		if err != nil {
+		if err := cmp.Or(err, context.Cause(ctx)); err != nil {
 			return err
 		}
-		if result.Exit != 0 {
-			said, how := text.Capture{Limit: 1000}, fmt.Sprintf("exited %d", result.Exit)
-			if _, err = run(ctx, showService, 5*time.Second, &said); err != nil {
-				return err
-			}
-			if result.TimedOut {
-				how = fmt.Sprintf("was not ready in %v", limit)
-			}
-			down = append(down, s.Name+" "+how+": "+w.pool.Blobs.Held.RedactText(strings.TrimSpace(text.Plain(said.String()))))
+		if fault != "" {
+			down = append(down, s.Name+" "+w.pool.Blobs.Held.RedactText(strings.TrimSpace(text.Plain(fault))))
 		}
 	}
 	if down != nil {
 		return &ServiceError{down}
 	}
 	return nil
+}
+
+func limitOf(s contracts.Service) time.Duration {
+	return cmp.Or(time.Duration(s.Seconds*float64(time.Second)), serviceLimit)
+}
+
+// awaitContained waits for a service that has an image. Its ready and init then run in the workspace, as any other's.
+func (w *Workspace) awaitContained(ctx context.Context, c *contained) (fault string, _ error) {
+	if fault := c.await(ctx, limitOf(c.Service)); fault != "" {
+		return fault, nil
+	}
+	started := c.Service
+	started.Command, started.Ready = ":", cmp.Or(c.Ready, ":")
+	return w.startOwn(ctx, started, published(c.ports[0]))
+}
+
+// startOwn starts a service in the workspace's own session. It returns what is wrong with the service, or "".
+func (w *Workspace) startOwn(ctx context.Context, s contracts.Service, number int) (fault string, _ error) {
+	port, data := fmt.Sprint(number), filepath.Join(w.Inside.Tmp, s.Name+"-"+rand.Text()[:6])
+	fill := strings.NewReplacer("$PORT", port, "${PORT}", port, "$R1_DATA", data, "${R1_DATA}", data)
+	for _, kv := range s.Env {
+		if name, _, _ := strings.Cut(kv, "="); !slices.Contains(w.pool.Spec.Env, name) {
+			w.env = append(w.env, fill.Replace(kv))
+		}
+	}
+	session, args := w.session, []string{s.Command, cmp.Or(s.Ready, listens), s.Init}
+	env := append(slices.Clip(w.env), "PORT="+port, "R1_DATA="+data)
+	run := func(ctx context.Context, script string, limit time.Duration, out io.Writer) (sandbox.Result, error) {
+		return session.Run(ctx, sandbox.Command{Script: script, Args: args, Env: env, Timeout: limit, Output: out})
+	}
+	// With no namespace to go with it, a killed server leaves its shared memory behind.
+	if !w.pool.Sandbox.PrivateNetwork() {
+		w.stops = append(w.stops, func() { _, _ = run(context.WithoutCancel(ctx), stopService, 2*time.Second, nil) })
+	}
+	result, err := run(ctx, startService, limitOf(s), nil)
+	if err != nil || result.Exit == 0 {
+		return "", err
+	}
+	said, how := text.Capture{Limit: 1000}, fmt.Sprintf("exited %d", result.Exit)
+	if result.TimedOut {
+		how = fmt.Sprintf("was not ready in %v", limitOf(s))
+	}
+	_, err = run(ctx, showService, 5*time.Second, &said)
+	return how + ": " + strings.TrimSpace(said.String()), err
 }
 
 func (w *Workspace) port(i int, s contracts.Service) int {

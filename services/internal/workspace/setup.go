@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"sync"
@@ -134,7 +135,9 @@ func (p *Pool) runSetup(ctx context.Context, slot string, r recipe) (*preparatio
 	reads := watchReads(w.Host.Work, tree.Files)
 	for _, command := range r.Commands {
 		out := text.Capture{Limit: 1000}
-		result, err := w.Run(ctx, sandbox.Command{Script: command, Timeout: setupLimit, Output: &out})
+		step := begin(ctx, command)
+		result, err := w.Run(ctx, sandbox.Command{Script: command, Timeout: setupLimit, Output: io.MultiWriter(&out, step)})
+		step.end()
 		switch {
 		case errors.As(err, new(*sandbox.ExcessError)):
 			return nil, &SetupError{command, out.String(), sandbox.Result{Exit: 1}}

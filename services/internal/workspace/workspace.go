@@ -53,6 +53,7 @@ type Workspace struct {
 	Tracker *snapshot.Tracker
 
 	pool    *Pool
+	tools   *toolchain.Host
 	spec    sandbox.Spec
 	mode    toolchain.Mode
 	release func()
@@ -136,7 +137,7 @@ func (p *Pool) Open(ctx context.Context, req Request) (_ *Workspace, err error) 
 	if err != nil || !req.Edit {
 		return w, err
 	}
-	if err := p.Host.LetFetch(w.Host, w.mode, w.spec.Env); err != nil {
+	if err := w.tools.LetFetch(w.Host, w.mode, w.spec.Env); err != nil {
 		return nil, err
 	}
 	w.git, _ = w.readGit(gitState{})
@@ -154,14 +155,15 @@ func (p *Pool) Open(ctx context.Context, req Request) (_ *Workspace, err error) 
 func (p *Pool) checkout(ctx context.Context, dir string, req Request, mode toolchain.Mode) (_ *Workspace, err error) {
 	w := &Workspace{Host: sandbox.LayoutAt(dir), Inside: p.Sandbox.Inside(dir), pool: p, mode: mode}
 	w.forwards = p.forwards()
-	w.spec = sandbox.Spec{
-		Root: dir, ReadOnly: p.Host.ReadOnly(), Deny: slices.Concat(p.Hide, p.Host.Secrets()),
-		Env: append(p.Host.Env(w.Inside, mode), w.lendVariables()...),
+	w.spec = sandbox.Spec{Root: dir, ReadOnly: p.Host.ReadOnly(), Deny: slices.Concat(p.Hide, p.Host.Secrets())}
+	if err := w.chooseSystem(ctx); err != nil {
+		return nil, err
 	}
+	w.spec.Env = append(w.tools.Env(w.Inside, mode), w.lendVariables()...)
 	if err := w.Host.Create(); err != nil {
 		return nil, err
 	}
-	if err := p.Host.Seed(w.Host, w.Inside, mode); err != nil {
+	if err := w.tools.Seed(w.Host, w.Inside, mode); err != nil {
 		return nil, err
 	}
 	if err := p.mirror.Checkout(ctx, w.Host.Work, req.Head, req.Tree, req.Edit); err != nil {
@@ -225,7 +227,7 @@ func (w *Workspace) Listen() (net.Listener, error) { return w.session.Listen("12
 func (w *Workspace) Beside(root string) (*sandbox.Sandbox, sandbox.Spec, error) {
 	p, spec, layout := w.pool, w.spec, sandbox.LayoutAt(root)
 	spec.Root = root
-	spec.Env = append(p.Host.Env(p.Sandbox.Inside(root), toolchain.Mode{OwnCaches: w.mode.OwnCaches}), p.Grants.Env...)
+	spec.Env = append(w.tools.Env(p.Sandbox.Inside(root), toolchain.Mode{OwnCaches: w.mode.OwnCaches}), p.Grants.Env...)
 	if err := os.Symlink(w.Host.Home, layout.Home); err != nil {
 		return nil, spec, err
 	}

@@ -16,7 +16,7 @@ import (
 
 func (a *app) machine() operator.Machine {
 	dir, _ := os.Getwd() // Whatever needs the folder says that it has gone.
-	return operator.Machine{Env: a.env, Dir: dir, Warn: a.warn, Stopping: a.stopping}
+	return operator.Machine{Env: a.env, Dir: dir, Warn: a.warn, Pulling: a.newPullDisplay().show, Stopping: a.stopping}
 }
 
 func (a *app) repository(ctx context.Context) (*git.Repository, error) {

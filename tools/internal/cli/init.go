@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 
@@ -17,6 +18,7 @@ import (
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/mission/grant"
 	"github.com/r1/r1/libs/missionfile"
+	"github.com/r1/r1/libs/project"
 	"github.com/r1/r1/libs/project/detect"
 	"github.com/r1/r1/libs/text"
 	"github.com/r1/r1/services/gateway/compose"
@@ -103,21 +105,21 @@ func (a *app) writeDefaults(ctx context.Context, force bool) error {
 	if err != nil {
 		return err
 	}
-	project, err := detect.Detect(ctx, tree, nil, "")
+	found, err := detect.Detect(ctx, tree, nil, "")
 	if err != nil {
 		return err
 	}
-	needs, err := detect.Needs(ctx, tree, files)
+	needs, err := detect.Needs(ctx, tree, files, isInstalled)
 	if err != nil {
 		return err
 	}
 	borrowing, _ := detect.Detect(ctx, tree, dirs, "")
-	project.Borrowed = borrowing.Borrowed
-	if err := disk.WriteMode(path, []byte(missionfile.Starter(project, needs)), 0o644); err != nil {
+	found.Borrowed = borrowing.Borrowed
+	if err := disk.WriteMode(path, []byte(missionfile.Starter(found, needs)), 0o644); err != nil {
 		return err
 	}
-	if needs.OtherImages != nil {
-		a.warn("r1 cannot start these Compose services by itself, so they are left out: " + text.Some(needs.OtherImages, 10))
+	for _, what := range needs.LeftOut {
+		a.warn("left out: " + what)
 	}
 	next := "r1 doctor"
 	if grant.List(needs.Grants) != nil {
@@ -125,6 +127,13 @@ func (a *app) writeDefaults(ctx context.Context, force bool) error {
 	}
 	return a.say("Wrote " + path + ". Read it and commit it, then run " + next + ".")
 }
+
+// isInstalled reports whether this machine has a server's program. Debian and Red Hat keep Postgres's off PATH.
+func isInstalled(program string) bool {
+	_, err := exec.LookPath(program)
+	return err == nil || project.Glob("/usr", "lib/postgresql/*/bin/"+program, "pgsql-*/bin/"+program) != nil
+}
+
 func gitInitFlag(cmd *cobra.Command, yes *bool) {
 	cmd.Flags().BoolVar(yes, "git-init", false,
 		"in a folder with nothing but documents, start a git repository without asking")
@@ -175,16 +184,16 @@ func (a *app) allowCommand() *cobra.Command {
 			return err
 		}
 		var list string
-		for _, g := range grant.List(f.Grants) {
+		for _, g := range grant.List(f.Asks()) {
 			list += "\n  " + text.Line(g.String(), 400)
 		}
 		if list != "" && !yes && a.interactive() && !a.confirm(ctx, "r1.yaml asks for:"+list+"\nGrant that?", false) {
 			return refusal{errors.New("nothing was granted")}
 		}
-		if err := grants.Allow(a.env, repo.Root, f.Grants); err != nil {
+		if err := grants.Allow(a.env, repo.Root, f.Asks()); err != nil {
 			return err
 		}
-		return a.tell(f.Grants, "r1.yaml is granted:%s", cmp.Or(list, " nothing, which is all that it asks for"))
+		return a.tell(f.Asks(), "r1.yaml is granted:%s", cmp.Or(list, " nothing, which is all that it asks for"))
 	})
 	cmd.Flags().BoolVar(&revoke, "revoke", false, "take every grant back")
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask")

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/clock"
 	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/mission"
@@ -35,7 +36,12 @@ type progress struct {
 	// step and spend make the last line, and the mission's clock read zero at origin.
 	step, spend string
 	origin      time.Time
+	// setup is the step of setup that is under way, if any, which began at setupBegan. It takes over the last line.
+	setup      contracts.SetupProgressed
+	setupBegan time.Time
 }
+
+const redrawEvery = 250 * time.Millisecond
 
 // startProgress shows the events that follow one, until stop is called.
 func (a *app) startProgress(after int) *progress {
@@ -43,7 +49,7 @@ func (a *app) startProgress(after int) *progress {
 	ctx, cancel := context.WithCancel(context.Background())
 	var ticking sync.WaitGroup
 	ticking.Go(func() {
-		for clock.Pause(ctx, 250*time.Millisecond) == nil {
+		for clock.Pause(ctx, redrawEvery) == nil {
 			p.mu.Lock()
 			p.draw(nil)
 			p.mu.Unlock()
@@ -80,7 +86,25 @@ func (p *progress) saw(e journal.Entry, s *mission.State) {
 	if step := narrate.Step(e, s); step != "" {
 		p.step = step
 	}
+	switch step := e.Payload.(type) {
+	case contracts.SetupProgressed:
+		p.setup = step
+		p.setupBegan = e.Event.Time.Add(-time.Duration(step.Seconds * float64(time.Second)))
+	case contracts.WorkFailed, contracts.WorkStopped, contracts.MissionResumed:
+		p.setup.Ended = true
+	}
 	p.draw(lines)
+}
+
+func (p *progress) lastLine() string {
+	if p.setup.Step == "" || p.setup.Ended {
+		return fmt.Sprintf("%v · %s · %s", time.Since(p.origin).Round(time.Second), p.spend, p.step)
+	}
+	last := fmt.Sprintf("%v · setup: %s", time.Since(p.setupBegan).Round(time.Second), text.Line(p.setup.Step, 40))
+	if p.setup.Line != "" {
+		last += " · " + p.setup.Line
+	}
+	return last
 }
 
 // draw prints lines above the last line.
@@ -95,8 +119,8 @@ func (p *progress) draw(lines []narrate.Line) {
 		screen += who + " " + paint(tones[l.Tone], text.Line(l.Text, 1000)) + "\n"
 	}
 	if width > 0 && p.spend != "" {
-		last := fmt.Sprintf("%v · %s · %s", time.Since(p.origin).Round(time.Second), p.spend, p.step)
-		screen += paint(terminal.Dim, text.Line(last, width-1)) // No character is narrower in bytes than in columns.
+		// No character is narrower in bytes than in columns.
+		screen += paint(terminal.Dim, text.Line(p.lastLine(), width-1))
 	}
 	if screen != "" {
 		fmt.Fprint(p.out, screen)

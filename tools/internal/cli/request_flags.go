@@ -23,7 +23,7 @@ import (
 
 // requestFlags are the flags that say what a mission must achieve, and with what.
 type requestFlags struct {
-	file                               string
+	file, image                        string
 	checks, setup, services, skillDirs []string
 	grants                             grantFlags
 	private, refactor                  bool
@@ -44,6 +44,8 @@ func (f *requestFlags) registerProject(cmd *cobra.Command) {
 	flags.StringArrayVar(&f.checks, "check", nil,
 		"shell `command` that must pass; repeatable (default: the detected test command)")
 	flags.StringArrayVar(&f.setup, "setup", nil, "`command` that installs dependencies; repeatable (default: detected)")
+	flags.StringVar(&f.image, "image", "",
+		"`image` to run everything in, or none for the host's toolchains (default: the devcontainer's)")
 	flags.StringArrayVar(&f.services, "service", nil,
 		"`postgres` or redis, to start afresh for each workspace and check; repeatable")
 	f.grants.register(flags)
@@ -155,6 +157,7 @@ func (a *app) readMissionFile(path string) (missionfile.File, error) {
 func (f *requestFlags) submission(file contracts.Submission) (s contracts.Submission, err error) {
 	s = contracts.Submission{
 		Project:            f.project,
+		Image:              f.image,
 		Refactor:           f.refactor,
 		Checks:             file.Checks,
 		KnownFailures:      slices.Concat(file.KnownFailures, f.knownFailures),
@@ -178,6 +181,9 @@ func (f *requestFlags) submission(file contracts.Submission) (s contracts.Submis
 	}
 	if s.Services, err = missionfile.Services(s.Services); err != nil {
 		return s, fmt.Errorf("--service: %w", err)
+	}
+	if err := missionfile.ValidImage(f.image); err != nil {
+		return s, fmt.Errorf("--image: %w", err)
 	}
 	for _, need := range f.packs {
 		if _, err := pack.ParseNeed(need); err != nil {

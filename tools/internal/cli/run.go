@@ -38,7 +38,9 @@ func (a *app) runCommand() *cobra.Command {
 			return nil
 		},
 		ValidArgsFunction: cobra.NoFileCompletions,
-		PreRunE:           notEmpty("file", "tasks-from", "spec", "issue", "agent", "repo", "project", "idempotency-key"),
+		PreRunE: notEmpty(
+			"file", "image", "tasks-from", "spec", "issue", "agent", "repo", "project", "idempotency-key",
+		),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			req, err := a.runRequest(cmd, &f, strings.Join(args, ""))
 			if err != nil {

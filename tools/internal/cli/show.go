@@ -133,6 +133,7 @@ func (r report) rows() [][2]string {
 		spent = fmt.Sprintf("%s, %v", text.Dollars(r.Cost.USD), narrate.Seconds(r.Seconds))
 	}
 	return append(rows, [][2]string{
+		{"image", r.Image},
 		{"spent", spent},
 		{"branch", r.Branch},
 		{"attempt", strings.Join(r.AttemptBranches, ", ")},

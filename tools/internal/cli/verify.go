@@ -21,7 +21,7 @@ func (a *app) verifyCommand() *cobra.Command {
   r1 verify --base HEAD~1 --check 'make test'
   r1 verify --include-dirty --markdown summary.md`,
 		Args:    exactly(0),
-		PreRunE: notEmpty("base", "head", "file", "goal"),
+		PreRunE: notEmpty("base", "head", "file", "goal", "image"),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			req, err := a.request(&f, goal)
 			if err != nil {

@@ -1,11 +1,13 @@
 package operator
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/blob/hidden"
+	"github.com/r1/r1/libs/image"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/missionfile"
 )
@@ -17,6 +19,7 @@ func (o *Operator) Again(ctx context.Context, s *mission.State, change Change) (
 	req.Submission = contracts.Submission{
 		Source:             contracts.Source{Folder: spec.Folder},
 		Refactor:           spec.Aim == contracts.AimRefactor,
+		Image:              cmp.Or(spec.Image, image.None),
 		Setup:              s.Plan.Setup,
 		Checks:             []contracts.CheckRequest{},
 		KnownFailures:      spec.KnownFailures,

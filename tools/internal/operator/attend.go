@@ -17,6 +17,7 @@ import (
 	"github.com/r1/r1/libs/missions"
 	"github.com/r1/r1/libs/sandbox"
 	"github.com/r1/r1/services/gateway/compose"
+	"github.com/r1/r1/services/host"
 )
 
 // ErrInterrupted is the cause of a context that Ctrl-C has ended.
@@ -41,10 +42,11 @@ func (o *Operator) Prepare(
 		return nil, err
 	}
 	box, err := o.Sandbox(ctx, sandboxName)
-	if err == nil {
-		o.Warn(box.Notes()...)
+	if err != nil {
+		return nil, err
 	}
-	return box, err
+	o.Warn(box.Notes()...)
+	return box, host.Suits(box, spec)
 }
 
 // SubmitDraft is Submit for a mission that was composed from another, as a fork or a rerun is.

@@ -32,6 +32,8 @@ type Machine struct {
 	// Dir is the folder that they are in.
 	Dir  string
 	Warn func(warnings ...string)
+	// Pulling, if set, hears how much of an image has arrived.
+	Pulling func(image string, arrived, total int64)
 	// Stopping ends when the process is told to stop.
 	Stopping context.Context
 }

@@ -63,7 +63,7 @@ func (o *Operator) Submit(ctx context.Context, req Request) (id string, err erro
 	if err := o.CheckNotices(); err != nil {
 		return "", err
 	}
-	from := missions.Origin{SkillDirs: req.SkillDirs, Key: req.Key, Registry: req.Registry}
+	from := missions.Origin{SkillDirs: req.SkillDirs, Key: req.Key, Registry: req.Registry, Pulling: o.Pulling}
 	o.applyDefaults(&req)
 	if req.Source.URL == "" {
 		if from.Repo, err = o.Repository(ctx); err != nil {
@@ -303,7 +303,11 @@ func (o *Operator) Examine(ctx context.Context, repo *git.Repository, req Reques
 	}
 	req.Source.Base = head.Commit
 	o.placeTyped(repo, tree, &req)
-	asked := compose.Request{Submission: req.Submission, Origin: missions.Origin{Repo: repo}, By: o.Env.Operator()}
+	from := missions.Origin{Repo: repo, Pulling: o.Pulling}
+	if box, err := o.Sandbox(ctx, req.Sandbox); err == nil { // Without one, the terms can still be shown.
+		from.Isolation = box.Isolation()
+	}
+	asked := compose.Request{Submission: req.Submission, Origin: from, By: o.Env.Operator()}
 	exam, err := o.Home.Examine(ctx, asked, tree)
 	if err != nil {
 		return nil, err
