@@ -23,7 +23,7 @@ import (
 // setChecks takes the setup and the checks that were given, and detects those that were not.
 func (b *builder) setChecks(ctx context.Context) error {
 	spec := &b.Spec
-	project, err := inspect(ctx, b.asked.Repo, b.base, spec.Folder)
+	project, err := b.inspect(ctx)
 	if err != nil {
 		return err
 	}
@@ -134,11 +134,15 @@ func (b *builder) hideChecks(ctx context.Context) error {
 	return nil
 }
 
-// inspect detects how a tree of a repository is set up and tested. Checked-out submodules count as borrowed.
-func inspect(ctx context.Context, repo *git.Repository, tree *git.Tree, folder string) (detect.Project, error) {
+// inspect detects how the base is set up and tested. Checked-out submodules count as borrowed.
+func (b *builder) inspect(ctx context.Context) (detect.Project, error) {
+	repo, tree, folder := b.asked.Repo, b.base, b.Spec.Folder
 	ignored, _, err := repo.Ignored(ctx)
 	if err != nil {
 		return detect.Project{}, err
+	}
+	if b.Spec.Image != "" { // What is installed in the checkout was made for the host's toolchains.
+		ignored = nil
 	}
 	borrowable := slices.DeleteFunc(ignored, func(dir string) bool { return detect.Frozen(repo.Root, dir) })
 	project, err := detect.Detect(ctx, tree, borrowable, folder)

@@ -25,6 +25,7 @@ func (c Composer) Rerun(
 		Author:             was.Author,
 		Folder:             was.Folder,
 		Scaffold:           was.Scaffold,
+		Image:              was.Image,
 		Setup:              was.Setup,
 		Checks:             mission.Visible(mission.AllChecks(r.Contract)),
 		KnownFailures:      was.KnownFailures,
@@ -76,7 +77,7 @@ func (b *builder) borrowOwn(ctx context.Context) error {
 	if setup.Borrowed == nil {
 		return nil
 	}
-	project, err := inspect(ctx, b.asked.Repo, b.base, b.Spec.Folder)
+	project, err := b.inspect(ctx)
 	if setup.Detected || setup.Commands == nil {
 		*setup = contracts.Setup{Commands: project.Setup, Detected: true}
 	}
