@@ -100,7 +100,7 @@ func TestAServersPolicyDecidesOnImages(t *testing.T) {
 	listed := "private_images: [" + r.Host + "/dev]\n"
 	for _, c := range []struct{ policy, mission, want string }{
 		{"", "image: " + name, "have the server's policy list " + r.Host + "/dev under private_images"},
-		{"", listed + "image: " + name, "does not list the private image"},
+		{"", listed + "image: " + name, "does not list access to the image"},
 		{"public_registries: false", "image: ghcr.io/acme/dev:1", "have the server's policy list ghcr.io/acme/dev"},
 	} {
 		_, err := withImages(t, map[string]string{}).Serve(c.policy).TrySubmit(byJudge + c.mission)

@@ -41,7 +41,7 @@ var (
 		"`URL=VARIABLE` of a private registry, and of its token, which stays outside the sandbox", vetRegistry, nil}
 	Endpoint = &Kind{"endpoints", "endpoint", "endpoint", "`HOST:PORT` of a running server that every command may reach",
 		vetEndpoint, func(g *contracts.Grants) *[]string { return &g.Endpoints }}
-	Image = &Kind{"private_images", "allow-image", "private image",
+	Image = &Kind{"private_images", "allow-image", "image",
 		"`image`, of any tag, that the repository may have r1 pull from a private host or with your credentials",
 		vetImage, func(g *contracts.Grants) *[]string { return &g.PrivateImages }}
 
@@ -57,6 +57,9 @@ type Grant struct {
 func (g Grant) String() string {
 	if r := registry(g.Name); g.Kind == Registry {
 		return "the registry " + r.URL + " with the token in " + r.Token
+	}
+	if g.Kind == Image {
+		return "access to the image " + g.Name
 	}
 	return "the " + g.Noun + " " + g.Name
 }

@@ -172,30 +172,41 @@ func (a *app) allowCommand() *cobra.Command {
 		if revoke {
 			return a.revoke(repo)
 		}
-		defaults, err := compose.CommittedDefaults(ctx, tree)
-		if err != nil {
-			return err
-		}
-		if defaults.Path == "" {
-			return errors.New("HEAD has no r1.yaml; commit one, or write one with r1 init")
-		}
-		f, err := defaults.Parse()
+		asks, err := requestsIn(ctx, tree)
 		if err != nil {
 			return err
 		}
 		var list string
-		for _, g := range grant.List(f.Asks()) {
+		for _, g := range grant.List(asks) {
 			list += "\n  " + text.Line(g.String(), 400)
 		}
 		if list != "" && !yes && a.interactive() && !a.confirm(ctx, "r1.yaml asks for:"+list+"\nGrant that?", false) {
 			return refusal{errors.New("nothing was granted")}
 		}
-		if err := grants.Allow(a.env, repo.Root, f.Asks()); err != nil {
+		if err := grants.Allow(a.env, repo.Root, asks); err != nil {
 			return err
 		}
-		return a.tell(f.Asks(), "r1.yaml is granted:%s", cmp.Or(list, " nothing, which is all that it asks for"))
+		return a.tell(asks, "r1.yaml is granted:%s", cmp.Or(list, " nothing, which is all that it asks for"))
 	})
 	cmd.Flags().BoolVar(&revoke, "revoke", false, "take every grant back")
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask")
 	return cmd
+}
+
+// requestsIn returns the grants that a commit asks for, in its r1.yaml or by its devcontainer's image.
+func requestsIn(ctx context.Context, tree *git.Tree) (contracts.Grants, error) {
+	defaults, err := compose.CommittedDefaults(ctx, tree)
+	if err != nil {
+		return contracts.Grants{}, err
+	}
+	f, err := defaults.Parse()
+	if err != nil {
+		return contracts.Grants{}, err
+	}
+	dev, err := detect.Devcontainer(ctx, tree)
+	if err == nil && defaults.Path == "" && dev.Image == "" {
+		err = errors.New("HEAD has no r1.yaml; commit one, or write one with r1 init")
+	}
+	f.Image = cmp.Or(f.Image, dev.Image)
+	return f.Asks(), err
 }
