@@ -14,6 +14,7 @@ import (
 	"github.com/r1/r1/libs/skill/graph"
 	"github.com/r1/r1/libs/text"
 	"github.com/r1/r1/libs/text/lazy"
+	"github.com/r1/r1/libs/text/safeyaml"
 )
 
 // Meta is pack.yaml.
@@ -62,13 +63,13 @@ func parseMeta(data []byte) (m Meta, err error) {
 		return m, invalid("%s is over %d KiB", MetaFile, maxMeta>>10)
 	}
 	data = []byte(text.Decode(data))
-	if err := yaml.Unmarshal(data, &m); err != nil {
+	if err := safeyaml.Unmarshal(data, &m); err != nil {
 		return m, invalid("%s: %s", MetaFile, yaml.FormatError(err, false, false))
 	}
 	m.Version, m.MinR1 = strings.TrimPrefix(m.Version, "v"), strings.TrimPrefix(m.MinR1, "v")
 	m.Description = text.Line(m.Description, 1024)
 	var written map[string]yaml.RawMessage
-	_ = yaml.Unmarshal(data, &written) // It has just been read.
+	_ = safeyaml.Unmarshal(data, &written) // It has just been read.
 	m.unknown = slices.DeleteFunc(graph.Names(written), func(key string) bool { return slices.Contains(metaKeys, key) })
 
 	// A version is shown as it was written, since YAML reads 1.0 as the number 1.

@@ -12,6 +12,7 @@ import (
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/text"
 	"github.com/r1/r1/libs/text/lazy"
+	"github.com/r1/r1/libs/text/safeyaml"
 )
 
 // Limits on a SKILL.md. The first is far above any real one, which must fit a prompt. The second is the standard's.
@@ -131,7 +132,7 @@ func (s *Skill) front(file string, lines []string) (f front, body int) {
 		s.warn(file, start+1, "the front matter is not closed with ---")
 		return loosely(header), start + 1
 	}
-	err := yaml.Unmarshal([]byte(strings.Join(header[:end], "\n")), &f)
+	err := safeyaml.Unmarshal([]byte(strings.Join(header[:end], "\n")), &f)
 	if err != nil {
 		at, why := 1, err.Error()
 		if syntax := yaml.Error(nil); errors.As(err, &syntax) && syntax.GetToken() != nil {

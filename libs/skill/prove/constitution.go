@@ -13,6 +13,7 @@ import (
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/skill/graph"
 	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/libs/text/safeyaml"
 )
 
 // Constitution is an operator's policy on deterministic skills. It sets ceilings on what a skill may declare, so what
@@ -29,7 +30,7 @@ type Constitution struct {
 // ParseConstitution reads a constitution. An empty file is the zero one.
 func ParseConstitution(path string, data []byte) (c Constitution, err error) {
 	source := []byte(text.Decode(data))
-	if err := yaml.UnmarshalWithOptions(source, &c, yaml.Strict()); err != nil {
+	if err := safeyaml.Unmarshal(source, &c, yaml.Strict()); err != nil {
 		const keys = "capabilities, forbid_kinds, lineage and require_tests"
 		return c, fmt.Errorf("%s: %s; its keys are %s", path, yaml.FormatError(err, false, false), keys)
 	}
@@ -47,7 +48,7 @@ func ParseConstitution(path string, data []byte) (c Constitution, err error) {
 			} `json:"llm"`
 		} `json:"capabilities"`
 	}
-	_ = yaml.Unmarshal(source, &given) // It has just been read.
+	_ = safeyaml.Unmarshal(source, &given) // It has just been read.
 	usd, calls := given.Capabilities.LLM.BudgetUSD, given.Capabilities.LLM.MaxCalls
 	if usd != nil && !(*usd > 0 && *usd <= math.MaxFloat64) || calls != nil && *calls < 1 {
 		return c, fmt.Errorf("%s: a ceiling on llm must be above zero; "+
