@@ -3,6 +3,8 @@ package project
 import (
 	"slices"
 	"strings"
+
+	"github.com/r1/r1/libs/project/ci"
 )
 
 // Detector works out how one kind of project runs its tests and gets its dependencies.
@@ -16,6 +18,10 @@ type Detector struct {
 	LooseTests Patterns
 	// Detect returns the commands for a folder, to be run there. Either may be empty.
 	Detect func(*Folder) (check, setup string)
+	// Recipe, if set, takes the place of Detect.
+	Recipe func(*Folder) Recipe
+	// Nests, if set, reports whether a folder's tests leave out those of the packages in its subfolders.
+	Nests func(*Folder) bool
 	// OnlyTooling, if set, reports whether a folder's manifest serves only such tools as a formatter.
 	OnlyTooling func(*Folder) bool
 	// LastResort is true for one that is asked only if no other has found a check.
@@ -28,6 +34,8 @@ type Folder struct {
 	// Paths are in order.
 	Paths []string
 	Text  map[string]string
+	// Jobs are those of the project's CI, each with the commands that it runs in this folder.
+	Jobs []ci.Job
 	// Installed holds the folders of dependencies that it can borrow.
 	Installed []string
 	// Above is the project that it lies in, or nil.

@@ -8,8 +8,10 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/project"
+	"github.com/r1/r1/libs/project/ci"
 	"github.com/r1/r1/libs/project/ecosystems"
 	"github.com/r1/r1/libs/text"
 )
@@ -19,10 +21,17 @@ type Project struct {
 	Checks []string
 	// Others are the checks of the whole repository, when Checks are those of one package.
 	Others []string
-	// Setup installs the dependencies that cannot be borrowed.
-	Setup []string
+	// Lints are the project's linters, which a change must not turn against it.
+	Lints []string
+	// Setup installs the dependencies that cannot be borrowed. Fallback does so less strictly, and may be nil.
+	Setup, Fallback []string
 	// Borrowed names what to copy from the user's checkout.
 	Borrowed []string
+	Versions []contracts.Versions
+	// From gives the file that a command was learnt from, unless it is an ecosystem's usual one.
+	From map[string]string
+	// LeftOut says what the project's automation does and r1 does not, with a line for each file.
+	LeftOut []string
 }
 
 // markers returns the names of the files that make a folder a package.
@@ -67,44 +76,88 @@ func Frozen(checkout, dir string) bool {
 
 // Detect inspects a tree. Ignored lists the ignored folders in the user's checkout, and folder is the package in
 // question, if any.
-func Detect(ctx context.Context, tree *git.Tree, ignored []string, folder string) (p Project, err error) {
+func Detect(ctx context.Context, tree *git.Tree, ignored []string, folder string) (Project, error) {
+	return Changed(ctx, tree, tree, ignored, folder)
+}
+
+// Changed is Detect for a tree that a change has made. It goes by the base's CI, so that an edit there installs nothing.
+func Changed(ctx context.Context, base, tree *git.Tree, ignored []string, folder string) (Project, error) {
+	jobs, err := Jobs(ctx, base)
+	if err != nil {
+		return Project{}, err
+	}
+	s := survey{tree: tree, jobs: jobs}
 	for _, dir := range ignored {
 		if canBorrow(tree.Files, dir) {
-			p.Borrowed = append(p.Borrowed, dir)
+			s.borrowed = append(s.borrowed, dir)
 		}
 	}
-	top, err := read(ctx, tree, ".", p.Borrowed)
+	recipes, above, err := s.wholeRepository(ctx, folder)
 	if err != nil {
-		return p, err
+		return Project{}, err
 	}
+	p := s.sum(recipes)
+	if folder == "" || folder == "." {
+		return p, nil
+	}
+	own, err := s.read(ctx, folder)
+	own.Above = above
+	whole, inFolder := p, inspect(own, everyDetector)
+	p = s.sum(append(recipes, inFolder...))
+	if checks := s.sum(inFolder).Checks; checks != nil {
+		p.Checks, p.Others = checks, without(whole.Checks, checks)
+	}
+	return p, err
+}
+
+// survey is the inspection of one tree.
+type survey struct {
+	tree     *git.Tree
+	jobs     []ci.Job
+	borrowed []string
+}
+
+// wholeRepository returns the recipes of all its projects, and the project that a folder lies in.
+func (s survey) wholeRepository(ctx context.Context, folder string) ([]project.Recipe, *project.Folder, error) {
+	top, err := s.read(ctx, ".")
+	if err != nil {
+		return nil, nil, err
+	}
+	var recipes []project.Recipe
 	dirs := roots(top)
 	if dirs[0] != "." && onlyTooling(top) {
-		_, p.Setup = inspect(top)
+		for _, r := range inspect(top, everyDetector) {
+			recipes = append(recipes, project.Recipe{Setup: r.Setup, Fallback: r.Fallback})
+		}
 	}
 	var above *project.Folder
 	for _, dir := range dirs {
-		f, err := read(ctx, tree, dir, p.Borrowed)
-		if err != nil {
-			return p, err
+		f := top
+		if dir != "." {
+			if f, err = s.read(ctx, dir); err != nil {
+				return nil, nil, err
+			}
 		}
-		checks, setup := inspect(f)
-		p.Checks = append(p.Checks, checks...)
-		p.Setup = append(p.Setup, setup...)
+		recipes = append(recipes, inspect(f, everyDetector)...)
 		if dir == "." || strings.HasPrefix(folder, dir+"/") {
 			above = f
 		}
 	}
-	if folder == "" || folder == "." {
-		return p, nil
+	if dirs[0] != "." {
+		return recipes, above, nil
 	}
-	own, err := read(ctx, tree, folder, p.Borrowed)
-	own.Above = above
-	checks, setup := inspect(own)
-	p.Setup = append(p.Setup, without(setup, p.Setup)...)
-	if checks != nil {
-		p.Checks, p.Others = checks, without(p.Checks, checks)
+	// The root's own tests may leave out a package that CI tests by itself.
+	isApart := func(d project.Detector) bool {
+		return !d.LastResort && (d.Nests != nil && d.Nests(top) || recipeOf(d, top).Check.Command == "")
 	}
-	return p, err
+	for _, dir := range s.testedPackages() {
+		f, err := s.read(ctx, dir)
+		if err != nil {
+			return nil, nil, err
+		}
+		recipes = append(recipes, inspect(f, isApart)...)
+	}
+	return recipes, above, nil
 }
 
 func canBorrow(files git.Files, dir string) bool {
@@ -165,7 +218,7 @@ func roots(top *project.Folder) []string {
 	return outermost
 }
 
-func read(ctx context.Context, tree *git.Tree, dir string, borrowed []string) (*project.Folder, error) {
+func (s survey) read(ctx context.Context, dir string) (*project.Folder, error) {
 	prefix := strings.TrimPrefix(dir+"/", "./")
 	under := func(names []string) (found []string) {
 		for _, name := range names {
@@ -175,7 +228,13 @@ func read(ctx context.Context, tree *git.Tree, dir string, borrowed []string) (*
 		}
 		return found
 	}
-	f := &project.Folder{Dir: dir, Paths: under(tree.Files.Paths()), Installed: under(borrowed), Text: map[string]string{}}
+	f := &project.Folder{
+		Dir:       dir,
+		Paths:     under(s.tree.Files.Paths()),
+		Text:      map[string]string{},
+		Jobs:      ci.In(s.jobs, dir),
+		Installed: under(s.borrowed),
+	}
 	var wanted []string
 	for _, d := range ecosystems.All().Detectors {
 		samples := f.Matching(d.Samples...)
@@ -183,43 +242,9 @@ func read(ctx context.Context, tree *git.Tree, dir string, borrowed []string) (*
 			wanted = append(wanted, prefix+name)
 		}
 	}
-	contents, err := tree.ReadAll(ctx, wanted)
+	contents, err := s.tree.ReadAll(ctx, wanted)
 	for name, content := range contents {
 		f.Text[name[len(prefix):]] = text.Decode([]byte(content))
 	}
 	return f, err
-}
-
-// inspect returns a folder's commands, as they run from the repository's root.
-func inspect(f *project.Folder) (checks, setups []string) {
-	for _, lastResort := range []bool{false, true} {
-		for _, d := range ecosystems.All().Detectors {
-			if d.LastResort != lastResort || lastResort && checks != nil {
-				continue
-			}
-			check, setup := d.Detect(f)
-			if check != "" {
-				checks = append(checks, In(f.Dir, check))
-			}
-			if setup != "" {
-				setups = append(setups, In(f.Dir, setup))
-			}
-		}
-	}
-	return checks, setups
-}
-
-// In returns a command that runs another in a folder.
-func In(dir, command string) string {
-	dir = path.Clean(dir)
-	if dir[0] == '-' {
-		dir = "./" + dir
-	}
-	switch {
-	case dir == ".":
-		return command
-	case strings.ContainsAny(command, ";|&\n#"):
-		return "cd " + text.Word(dir) + " || exit; " + command
-	}
-	return "cd " + text.Word(dir) + " && " + command
 }

@@ -16,7 +16,6 @@ import (
 )
 
 func TestDetect(t *testing.T) {
-	type files = map[string]string
 	const pip = "python3 -m venv .venv && .venv/bin/python -m pip install -q "
 	const ifMissing = "python3 -c 'import pytest' 2>/dev/null || " +
 		"{ python3 -m venv --system-site-packages .venv && .venv/bin/python -m pip install -q pytest; }"
@@ -131,8 +130,8 @@ func FuzzProjectFiles(f *testing.F) {
 		paths, texts := []string{name, "a_test.go", "test_a.py"}, map[string]string{name: content}
 		slices.Sort(paths)
 		for _, above := range []*project.Folder{nil, {Dir: ".", Paths: paths, Text: texts}} {
-			checks, setups := inspect(&project.Folder{Dir: dir, Paths: paths, Text: texts, Above: above})
-			for _, command := range append(checks, setups...) {
+			p := survey{}.sum(inspect(&project.Folder{Dir: dir, Paths: paths, Text: texts, Above: above}, everyDetector))
+			for _, command := range slices.Concat(p.Checks, p.Setup, p.Fallback) {
 				parsed, err := syntax.NewParser().Parse(strings.NewReader(command), "")
 				if err != nil {
 					t.Fatalf("%q: %v", command, err)

@@ -38,8 +38,9 @@ func Ecosystem() project.Ecosystem {
 		Detectors: []project.Detector{{
 			Markers:     []string{"package.json", "pnpm-workspace.yaml"},
 			Reads:       []string{"yarn.lock", "pnpm-lock.yaml"},
+			Samples:     project.Patterns{testFile},
 			LooseTests:  project.Patterns{looseTest},
-			Detect:      detect,
+			Recipe:      detect,
 			OnlyTooling: onlyTooling,
 		}},
 		Manifests: []project.Manifest{

@@ -14,7 +14,7 @@ import (
 type manifest struct {
 	Scripts, Dependencies, DevDependencies, OptionalDependencies, PeerDependencies map[string]string
 	Workspaces, Overrides, Resolutions, Pnpm                                       json.RawMessage
-	PackageManager                                                                 string
+	PackageManager, Main                                                           string
 }
 
 func parseManifest(content string) (m manifest) {

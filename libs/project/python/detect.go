@@ -7,17 +7,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
-
 	"github.com/r1/r1/libs/project"
 	"github.com/r1/r1/libs/text"
 	"github.com/r1/r1/libs/text/lazy"
 )
 
 const (
-	testFile     = `(^|/)(test_\w*|\w*_test|tests?)\.py$`
-	requirements = `^(requirements([-_/](dev|tests?|testing))?|(dev|tests?)[-_/]requirements)\.txt$`
-	uvWorkspace  = "[tool.uv.workspace]"
+	testFile    = `(^|/)(test_\w*|\w*_test|tests?)\.py$`
+	uvWorkspace = "[tool.uv.workspace]"
 	// maxFolders keeps a collection of samples from becoming a check.
 	maxFolders = 12
 )
@@ -30,27 +27,76 @@ var (
 
 func isPackaged(f *project.Folder) bool { return f.Has("pyproject.toml", "setup.py") }
 
-func detect(f *project.Folder) (check, setup string) {
+func detect(f *project.Folder) (r project.Recipe) {
+	manifest := readPyproject(f)
+	jobs := slices.Concat(f.Jobs, toxJobs(f), noxJobs(f))
+	steps := slices.DeleteFunc(project.Steps(jobs, asTests), func(s project.Step) bool { return s.Job.IsExotic() })
 	tests := f.Matching(testFile)
-	if len(tests) > 0 && (isPackaged(f) || !f.Has("go.mod", "Cargo.toml", "package.json", "pom.xml")) {
-		check = checkFor(f, tests)
+	isPython := isPackaged(f) || !f.Has("go.mod", "Cargo.toml", "package.json", "pom.xml")
+	switch {
+	case len(steps) > 0 && len(f.Matching(`\.py$`)) > 0:
+		r.Check = learntCheck(f, steps, tests)
+	case len(tests) > 0 && isPython:
+		r.Check.Command = usualCheck(f, tests)
 	}
-	if f.Above.Says("pyproject.toml", uvWorkspace) {
-		return check, ""
+
+	var lints []project.Step
+	if r.Check.Command != "" {
+		lints = addLints(&r, f, jobs)
+		wantVersions(&r, f, manifest)
 	}
-	if f.Dir != "." { // Only the root's environment is on PATH.
-		check = strings.ReplaceAll(check, "python3 -m ", `PATH="$PWD/.venv/bin:$PWD/venv/bin:$PATH" python3 -m `)
+	isMember := f.Above.Says("pyproject.toml", uvWorkspace)
+	if !isMember && !slices.Contains(f.Installed, ".venv") && !slices.Contains(f.Installed, "venv") {
+		addSetup(&r, f, manifest, steps, lints)
 	}
-	if slices.Contains(f.Installed, ".venv") || slices.Contains(f.Installed, "venv") {
-		return check, ""
+	if f.Dir != "." && !isMember {
+		r.Check.Command = withOwnEnvironment(r.Check.Command)
+		for i, lint := range r.Lints {
+			r.Lints[i].Command = withOwnEnvironment(lint.Command)
+		}
 	}
-	return check, setupFor(f, strings.Contains(check, "pytest"))
+	return r
 }
 
-// checkFor picks unittest only where nothing asks for pytest, which may not be installed.
-func checkFor(f *project.Folder, tests []string) string {
+// withOwnEnvironment is for a command in a subfolder, since only the root's environment is on PATH.
+func withOwnEnvironment(command string) string {
+	const search = `PATH="$PWD/.venv/bin:$PWD/venv/bin:$PATH"`
+	switch {
+	case command == "":
+		return ""
+	case strings.ContainsAny(command, "&|;\n"):
+		return "export " + search + "; " + command
+	}
+	return search + " " + command
+}
+
+// learntCheck runs the tests as the first step does. If the steps share them out, it runs them all.
+func learntCheck(f *project.Folder, steps []project.Step, tests []string) project.Choice {
+	first, usual := steps[0], ""
+	if len(tests) > 0 {
+		usual = usualCheck(f, tests)
+	}
+	command := testCommand(f, first.Command, true)
+	differs := func(s project.Step) bool {
+		return s.Job.File == first.Job.File && s.Program() == first.Program() && testCommand(f, s.Command, true) != command
+	}
+	if slices.ContainsFunc(steps, differs) {
+		command = testCommand(f, first.Command, false)
+	}
+	isPlain := command == "python3 -m pytest" || command == "python3 -m unittest"
+	if isPlain && strings.HasPrefix(usual, command) {
+		command = usual
+	}
+	return first.Learnt(command, usual)
+}
+
+// usualCheck picks unittest only where nothing asks for pytest, which may not be installed.
+func usualCheck(f *project.Folder, tests []string) string {
 	all := strings.Join(slices.Collect(maps.Values(f.Text)), "\n")
 	asksForPytest := strings.Contains(all, "pytest") || len(f.Matching(`(^|/)(conftest\.py|pytest\.ini)$`)) > 0
+	if command := djangoCheck(f, all); command != "" {
+		return command
+	}
 	if !asksForPytest && !bareTest.MatchString(all) && strings.HasPrefix(path.Base(tests[0]), "test") {
 		return unittestCheck(f, tests)
 	}
@@ -62,6 +108,29 @@ func checkFor(f *project.Folder, tests []string) string {
 		return "python3 -m pytest --import-mode=importlib" // Otherwise two members' files of one name clash.
 	}
 	return "python3 -m pytest"
+}
+
+// forPytest matches the signs that pytest knows how to set Django up.
+var forPytest = project.Patterns{`pytest[-_]django`, `^DJANGO_SETTINGS_MODULE\s*=`, `pytest\.mark\.django_db`}
+
+// djangoCheck returns the command for a project whose tests need Django's own runner, or "".
+func djangoCheck(f *project.Folder, texts string) string {
+	if !strings.Contains(texts, "django") || forPytest.Match(texts) || len(f.Matching(`(^|/)conftest\.py$`)) > 0 {
+		return ""
+	}
+	if scripts := f.Matching(`^(tests?/)?run_?tests\.py$`); len(scripts) > 0 {
+		return "python3 " + scripts[0]
+	}
+	if f.Has("manage.py") {
+		return "python3 manage.py test"
+	}
+	if scripts := slices.DeleteFunc(f.Matching(`^\w+/manage\.py$`), samples.Match); len(scripts) > 0 {
+		return "python3 " + scripts[0] + " test " + path.Dir(scripts[0])
+	}
+	if f.Has("tests/settings.py") {
+		return "python3 -m django test --settings tests.settings"
+	}
+	return ""
 }
 
 // unittestCheck starts discovery once for each folder of tests, since that enters only packages.
@@ -89,80 +158,4 @@ func discoverIn(dir string) string {
 		return "python3 -m unittest"
 	}
 	return "python3 -m unittest discover -s " + text.Word(dir)
-}
-
-func setupFor(f *project.Folder, needsPytest bool) string {
-	const (
-		pip       = "&& .venv/bin/python -m pip install -q "
-		getUV     = "command -v uv >/dev/null || pip install -q uv; "
-		getPoetry = "command -v poetry >/dev/null || { python3 -m venv ~/poetry && ~/poetry/bin/pip install -q poetry && " +
-			"ln -s ~/poetry/bin/poetry ~/.local/bin; }; "
-	)
-	var manifest pyproject
-	_ = toml.Unmarshal([]byte(f.Text["pyproject.toml"]), &manifest) // What can be read of it will do.
-	extra, group := manifest.forTests()
-	switch install := pipArguments(f, manifest); {
-	case f.Has("uv.lock"):
-		return getUV + "uv sync --frozen --all-packages" + option("--extra", extra) + option("--group", group)
-	case f.Has("poetry.lock"):
-		return getPoetry + "poetry install" + option("--extras", extra)
-	case install != nil:
-		if needsPytest {
-			install = append(install, "pytest")
-		}
-		return "python3 -m venv .venv " + pip + strings.Join(install, " ")
-	case needsPytest:
-		return "python3 -c 'import pytest' 2>/dev/null || { python3 -m venv --system-site-packages .venv " + pip + "pytest; }"
-	}
-	return ""
-}
-
-func option(flag, value string) string {
-	if value == "" {
-		return ""
-	}
-	return " " + flag + " " + value
-}
-
-type pyproject struct {
-	Project struct {
-		Dependencies []string
-		Extras       map[string][]string `toml:"optional-dependencies"`
-	}
-	// An entry is a requirement, or a table that names another group.
-	Groups map[string][]any `toml:"dependency-groups"`
-}
-
-// forTests returns the extra, or else the group, that holds what the tests need.
-func (p pyproject) forTests() (extra, group string) {
-	for _, name := range []string{"test", "tests", "testing", "dev"} {
-		if len(p.Project.Extras[name]) > 0 {
-			return name, ""
-		}
-		if len(p.Groups[name]) > 0 {
-			return "", name
-		}
-	}
-	return "", ""
-}
-
-// pipArguments returns what pip must install for the tests to run, or nil if they need nothing.
-func pipArguments(f *project.Folder, manifest pyproject) (args []string) {
-	extra, group := manifest.forTests()
-	declares := len(manifest.Project.Dependencies) > 0 || f.Says("pyproject.toml", "[tool.poetry.dependencies]") ||
-		f.Says("setup.py", "install_requires") || f.Says("setup.cfg", "install_requires")
-	if extra != "" {
-		args = []string{"-e", text.Quote(".[" + extra + "]")}
-	} else if isPackaged(f) && (declares || len(f.Matching(`^src/.*\.py$`)) > 0) {
-		args = []string{"-e", "."}
-	}
-	for _, entry := range manifest.Groups[group] {
-		if requirement, ok := entry.(string); ok {
-			args = append(args, text.Word(requirement))
-		}
-	}
-	for _, file := range f.Matching(requirements) {
-		args = append(args, "-r", file)
-	}
-	return args
 }

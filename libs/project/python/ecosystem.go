@@ -33,10 +33,10 @@ func Ecosystem() project.Ecosystem {
 		}},
 		Detectors: []project.Detector{{
 			Markers:    []string{"pyproject.toml", "setup.py", "requirements.txt"},
-			Reads:      []string{"setup.cfg", "tox.ini"},
+			Reads:      []string{"setup.cfg", "tox.ini", "tox.toml", "noxfile.py", "pytest.ini", preCommitFile},
 			Samples:    project.Patterns{testFile},
 			LooseTests: project.Patterns{testFile},
-			Detect:     detect,
+			Recipe:     detect,
 		}},
 		Manifests: []project.Manifest{
 			{File: "{pyproject.toml,Pipfile}", Read: readTOML},
@@ -84,7 +84,7 @@ func Ecosystem() project.Ecosystem {
 		Commands: project.Commands{
 			Interpreters: project.Patterns{`python[\d.]*`},
 			RunsProject:  project.Patterns{`python[\d.]* ([^-]|-m )`},
-			RunsTests:    project.Patterns{`\b(pytest|unittest)\b`},
+			RunsTests:    project.Patterns{`\b(pytest|unittest)\b`, `(manage\.py|django|django-admin) test\b`},
 			RunsNone:     project.Patterns{`--co\b`, `--collect-only`, `(^|\s)compileall(\s|$)`},
 			Linters:      project.Patterns{`mypy|pyright|ruff|flake8|black`},
 			Tools:        project.Patterns{` -m (pytest|unittest|tox|nox|pip|ruff|mypy|flake8|pylint|black|coverage|build) `},

@@ -12,24 +12,6 @@ import (
 	"github.com/r1/r1/libs/text/lazy"
 )
 
-// needsCrates matches a table of dependencies that is not empty, a locked crate from elsewhere, or a workspace.
-var needsCrates = lazy.Regexp(`(?m)^\[[\w.'"() =-]*dependencies(\]\s*\w|\.)|^source = |^\[workspace[\].]`)
-
-func detect(f *project.Folder) (check, setup string) {
-	if !f.Has("Cargo.toml") {
-		return "", ""
-	}
-	isWorkspace := f.Says("Cargo.toml", "[workspace")
-	isMember := !isWorkspace && f.Above.Says("Cargo.toml", "[workspace")
-	if !isMember && needsCrates.MatchString(f.Text["Cargo.toml"]+"\n"+f.Text["Cargo.lock"]) {
-		setup = "cargo fetch"
-	}
-	if isWorkspace {
-		return "cargo test --workspace", setup
-	}
-	return "cargo test", setup
-}
-
 var sourceKey = lazy.Regexp(`\.(source|index|patch|replace|registries)$`)
 
 func readManifest(f *project.Facts, content string) {

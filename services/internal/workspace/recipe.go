@@ -96,7 +96,7 @@ func (p *Pool) recipe(ctx context.Context, on contracts.Snapshot) (recipe, error
 	if slices.ContainsFunc(changes, func(c deps.Change) bool { return c.Dropped }) {
 		r.Borrowed = slices.DeleteFunc(r.Borrowed, func(name string) bool { return !tree.Has(name) })
 	}
-	project, err := detect.Detect(ctx, tree, installed, p.Spec.Folder)
+	project, err := detect.Changed(ctx, base, tree, installed, p.Spec.Folder)
 	r.Commands = project.Setup
 	return r, err
 }

@@ -42,14 +42,18 @@ def attach(module: ModuleType) -> None:
             session.close()
 
     module.TextTestRunner.run = run
-    plain_parse = module.TestProgram.parseArgs
+    # Linters import unittest too, so the files wait until tests are about to be loaded. Django uses only the loader.
+    module.TestProgram.parseArgs = after_placing(module.TestProgram.parseArgs)
+    module.TestLoader.discover = after_placing(module.TestLoader.discover)
+    module.TestLoader.loadTestsFromName = after_placing(module.TestLoader.loadTestsFromName)
 
-    # Linters import unittest too, so the files wait until tests are about to be loaded.
-    def parse_args(program: unittest.TestProgram, argv: list[str]) -> None:
+
+def after_placing(plain: Callable[..., object]) -> Callable[..., object]:
+    def method(*args: object, **keywords: object) -> object:
         place_late()
-        plain_parse(program, argv)
+        return plain(*args, **keywords)
 
-    module.TestProgram.parseArgs = parse_args
+    return method
 
 
 def flatten(test: unittest.TestSuite | unittest.TestCase) -> Iterator[unittest.TestCase]:

@@ -1,0 +1,74 @@
+package detect
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/r1/r1/libs/git"
+	"github.com/r1/r1/libs/project"
+	"github.com/r1/r1/libs/project/ci"
+	"github.com/r1/r1/libs/project/ecosystems"
+	"github.com/r1/r1/libs/text"
+)
+
+// Jobs reads a tree's CI.
+func Jobs(ctx context.Context, tree *git.Tree) ([]ci.Job, error) {
+	paths := tree.Files.Paths()
+	contents, err := tree.ReadAll(ctx, slices.DeleteFunc(slices.Clone(paths), func(p string) bool { return !ci.IsWorkflow(p) }))
+	if err != nil {
+		return nil, err
+	}
+	read := func(name string) string {
+		if _, wasRead := contents[name]; !wasRead {
+			one, failure := tree.ReadAll(ctx, []string{name})
+			contents[name], err = one[name], errors.Join(err, failure)
+		}
+		return text.Decode([]byte(contents[name]))
+	}
+	jobs := ci.Read(ci.Files{Paths: paths, Read: read})
+	return jobs, err
+}
+
+func runsTests(c ci.Command) bool {
+	return ecosystems.All().Commands.RunsTests.With(`^(npm|pnpm|yarn) (run )?test`, `^tox\b`).Match(c.String())
+}
+
+// testedPackages lists the packages below the root in which an everyday job runs tests.
+func (s survey) testedPackages() (dirs []string) {
+	for _, job := range s.jobs {
+		for _, c := range job.Commands {
+			isPackage := c.Dir != "." && holdsAny(s.tree.Files, c.Dir, markers()) && !isAside(c.Dir+"/x")
+			if isPackage && runsTests(c) && !job.IsExotic() && !slices.Contains(dirs, c.Dir) {
+				dirs = append(dirs, c.Dir)
+			}
+		}
+	}
+	return dirs[:min(len(dirs), maxRoots)]
+}
+
+// machineNeeds names what the jobs of tests give their machine, and the special jobs of tests. r1 has none of these.
+func machineNeeds(jobs []ci.Job) (needs []project.Choice) {
+	for _, job := range jobs {
+		if !slices.ContainsFunc(job.Commands, runsTests) {
+			continue
+		}
+		note := func(what string) {
+			needs = append(needs, project.Choice{Command: text.Line(what, 100), From: job.File})
+		}
+		if job.IsExotic() {
+			note("the job " + job.Name)
+			continue
+		}
+		for _, image := range job.Services {
+			note("the service " + strings.ReplaceAll(image, ci.Unknown, "…"))
+		}
+		for _, c := range job.Commands {
+			if slices.Contains([]string{"apt", "apt-get", "apk", "dnf"}, c.Program()) && c.Has("install", "add") {
+				note("`" + c.String() + "`")
+			}
+		}
+	}
+	return needs
+}

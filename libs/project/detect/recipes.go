@@ -1,0 +1,127 @@
+package detect
+
+import (
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/r1/r1/contracts"
+	"github.com/r1/r1/libs/project"
+	"github.com/r1/r1/libs/project/ecosystems"
+	"github.com/r1/r1/libs/text"
+)
+
+func everyDetector(project.Detector) bool { return true }
+
+func recipeOf(d project.Detector, f *project.Folder) project.Recipe {
+	if d.Recipe != nil {
+		return d.Recipe(f)
+	}
+	return project.Usual(d.Detect(f))
+}
+
+// inspect returns the recipes that some detectors have for a folder, with commands that run from the repository's root.
+func inspect(f *project.Folder, asked func(project.Detector) bool) (recipes []project.Recipe) {
+	hasCheck := func(r project.Recipe) bool { return r.Check.Command != "" }
+	for _, lastResort := range []bool{false, true} {
+		for _, d := range ecosystems.All().Detectors {
+			isNeeded := !lastResort || !slices.ContainsFunc(recipes, hasCheck)
+			if d.LastResort == lastResort && isNeeded && asked(d) {
+				recipes = append(recipes, moved(recipeOf(d, f), f.Dir))
+			}
+		}
+	}
+	return recipes
+}
+
+func moved(r project.Recipe, dir string) project.Recipe {
+	if r.Check.Command != "" {
+		r.Check.Command = In(dir, r.Check.Command)
+	}
+	for _, list := range [][]project.Choice{r.Lints, r.Setup} {
+		for i := range list {
+			list[i].Command = In(dir, list[i].Command)
+		}
+	}
+	for i := range r.Fallback {
+		r.Fallback[i] = In(dir, r.Fallback[i])
+	}
+	return r
+}
+
+// In returns a command that runs another in a folder.
+func In(dir, command string) string {
+	dir = path.Clean(dir)
+	if dir[0] == '-' {
+		dir = "./" + dir
+	}
+	switch {
+	case dir == ".":
+		return command
+	case strings.ContainsAny(command, ";|&\n#"):
+		return "cd " + text.Word(dir) + " || exit; " + command
+	}
+	return "cd " + text.Word(dir) + " && " + command
+}
+
+// maxLints keeps a large pipeline from making every verdict slow.
+const maxLints = 6
+
+// sum puts recipes together.
+func (s survey) sum(recipes []project.Recipe) Project {
+	p := Project{Borrowed: s.borrowed, From: map[string]string{}}
+	add := func(list *[]string, choices ...project.Choice) {
+		for _, c := range choices {
+			if c.Command == "" || slices.Contains(*list, c.Command) {
+				continue
+			}
+			*list = append(*list, c.Command)
+			if c.From != "" {
+				p.From[c.Command] = c.From
+			}
+		}
+	}
+	var leftOut []project.Choice
+	for _, r := range recipes {
+		add(&p.Checks, r.Check)
+		add(&p.Lints, r.Lints...)
+		add(&p.Setup, r.Setup...)
+		if r.Fallback == nil {
+			add(&p.Fallback, r.Setup...)
+		}
+		p.Fallback = append(p.Fallback, without(r.Fallback, p.Fallback)...)
+		for _, wanted := range r.Versions {
+			if !slices.ContainsFunc(p.Versions, func(v contracts.Versions) bool { return v.Tool == wanted.Tool }) {
+				p.Versions = append(p.Versions, wanted)
+			}
+		}
+		leftOut = append(leftOut, r.LeftOut...)
+	}
+	if slices.Equal(p.Fallback, p.Setup) {
+		p.Fallback = nil
+	}
+	for _, lint := range p.Lints[min(len(p.Lints), maxLints):] {
+		leftOut = append(leftOut, project.Choice{Command: "`" + text.Line(lint, 80) + "`", From: p.From[lint]})
+	}
+	p.Lints = p.Lints[:min(len(p.Lints), maxLints)]
+	p.LeftOut = byFile(append(leftOut, machineNeeds(s.jobs)...))
+	return p
+}
+
+func byFile(leftOut []project.Choice) (lines []string) {
+	in := map[string][]string{}
+	for _, c := range leftOut {
+		if !slices.Contains(in[c.From], c.Command) {
+			in[c.From] = append(in[c.From], c.Command)
+		}
+	}
+	for _, file := range slices.Sorted(maps.Keys(in)) {
+		line := text.Some(in[file], 6)
+		if file != "" {
+			line += " (in " + file + ")"
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}
