@@ -8,4 +8,6 @@ type Versions struct {
 	Any []string `json:"any"`
 	// From is the file that says so.
 	From string `json:"from"`
+	// Pinned is true if that is a version file. Otherwise these are only the versions that the project is known to suit.
+	Pinned bool `json:"pinned,omitempty"`
 }

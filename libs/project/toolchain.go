@@ -24,6 +24,7 @@ type Toolchain struct {
 	LauncherMarks []string
 	Installations []Installation
 	Managers      []VersionManager
+	Versioned     []Versioned
 	// PackageFolders are the names of the folders that hold a program's packages, and are lent whole.
 	PackageFolders []string
 	// ProjectMarks show that a folder is somebody's work, whatever has been installed in it.
@@ -74,6 +75,24 @@ var PrefixParts = []string{"bin", "lib", "lib64", "libexec", "include", "share",
 
 // VersionManager is the name of a folder that is lent with all that is installed in it, and the variable that names it.
 type VersionManager struct{ Folder, Variable string }
+
+// Versioned is a toolchain of which a machine may have several versions, and a project may ask for one.
+type Versioned struct {
+	// Names are what files such as .tool-versions call it. The first is r1's own name for it.
+	Names []string
+	// Files hold nothing but the versions that a project wants.
+	Files []string
+	// Program lies in the bin folder of each version, and says which that is when it is given --version.
+	Program string
+	// Installs match the folders of versions, beyond those of the Managers. They start with a variable, such as $HOME.
+	Installs []string
+	// Series is how many of a version's numbers another must share, to stand in for it.
+	Series int
+	// Aliases gives the number for each name of a version. It is empty for a name that any version answers to.
+	Aliases map[string]string
+	// Override is the variable by which a user overrules the Files, and Announce one that r1 sets to the chosen series.
+	Override, Announce string
+}
 
 // Machine is the user's computer, as an ecosystem looks at it.
 type Machine struct {

@@ -15,6 +15,7 @@ import (
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/text"
 	"github.com/r1/r1/libs/text/lazy"
+	"github.com/r1/r1/libs/text/safeyaml"
 )
 
 // composeService is a service in a Compose file. Most of its keys take either of two forms.
@@ -30,7 +31,7 @@ type composeService struct {
 // readCompose adds the services of a Compose file, and names what it leaves out. Of two with one name, the first counts.
 func (w *Wants) readCompose(file, content string) {
 	var compose struct{ Services map[string]composeService }
-	if err := yaml.Unmarshal([]byte(content), &compose); err != nil {
+	if err := safeyaml.Unmarshal([]byte(content), &compose); err != nil {
 		w.leaveOut("%s, which cannot be read (%s)", file, yaml.FormatError(err, false, false))
 		return
 	}

@@ -96,6 +96,9 @@ func Changed(ctx context.Context, base, tree *git.Tree, ignored []string, folder
 	if err != nil {
 		return Project{}, err
 	}
+	if s.pinned, err = pinnedIn(ctx, tree, folder); err != nil {
+		return Project{}, err
+	}
 	p := s.sum(recipes)
 	if folder == "" || folder == "." {
 		return p, nil
@@ -115,6 +118,7 @@ type survey struct {
 	tree     *git.Tree
 	jobs     []ci.Job
 	borrowed []string
+	pinned   []contracts.Versions
 }
 
 // wholeRepository returns the recipes of all its projects, and the project that a folder lies in.

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/project"
 	"github.com/r1/r1/libs/project/ecosystems"
 	"github.com/r1/r1/libs/text"
@@ -70,7 +69,7 @@ const maxLints = 6
 
 // sum puts recipes together.
 func (s survey) sum(recipes []project.Recipe) Project {
-	p := Project{Borrowed: s.borrowed, From: map[string]string{}}
+	p := Project{Borrowed: s.borrowed, Versions: s.pinned, From: map[string]string{}}
 	add := func(list *[]string, choices ...project.Choice) {
 		for _, c := range choices {
 			if c.Command == "" || slices.Contains(*list, c.Command) {
@@ -91,11 +90,7 @@ func (s survey) sum(recipes []project.Recipe) Project {
 			add(&p.Fallback, r.Setup...)
 		}
 		p.Fallback = append(p.Fallback, without(r.Fallback, p.Fallback)...)
-		for _, wanted := range r.Versions {
-			if !slices.ContainsFunc(p.Versions, func(v contracts.Versions) bool { return v.Tool == wanted.Tool }) {
-				p.Versions = append(p.Versions, wanted)
-			}
-		}
+		p.Versions = firstOfEach(p.Versions, r.Versions)
 		leftOut = append(leftOut, r.LeftOut...)
 	}
 	if slices.Equal(p.Fallback, p.Setup) {

@@ -25,6 +25,22 @@ func toolchain() project.Toolchain {
 		Managers: []project.VersionManager{
 			{Folder: ".nodenv", Variable: "NODENV_ROOT"}, {Folder: ".volta", Variable: "VOLTA_HOME"},
 		},
+		Versioned: []project.Versioned{{
+			Names:   []string{"node", "nodejs"},
+			Files:   []string{".nvmrc", ".node-version"},
+			Program: "node",
+			Installs: []string{
+				"$HOME/.nvm/versions/node/*", "$NVM_DIR/versions/node/*",
+				"$HOME/.local/share/fnm/node-versions/*/installation", "$FNM_DIR/node-versions/*/installation",
+			},
+			Series: 1,
+			Aliases: map[string]string{
+				"system": "", "latest": "", "node": "", "stable": "", "lts": "", "lts/*": "",
+				"lts/erbium": "12", "lts/fermium": "14", "lts/gallium": "16", "lts/hydrogen": "18",
+				"lts/iron": "20", "lts/jod": "22", "lts/krypton": "24",
+			},
+			Override: "NODENV_VERSION",
+		}},
 		PackageFolders:     []string{modules},
 		Settings:           []string{"etc/npmrc"},
 		SystemSettings:     []string{"/usr/etc/npmrc", "/usr/local/etc/npmrc"},

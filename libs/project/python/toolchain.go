@@ -31,6 +31,16 @@ func toolchain() project.Toolchain {
 		Managers: []project.VersionManager{
 			{Folder: ".pyenv", Variable: "PYENV_ROOT"}, {Folder: "pyenv", Variable: "PYENV_ROOT"},
 		},
+		Versioned: []project.Versioned{{
+			Names:    []string{"python"},
+			Files:    []string{".python-version"},
+			Program:  "python3",
+			Installs: []string{"$HOME/.pyenv/versions/*", "$HOME/.local/share/uv/python/*", "$UV_PYTHON_INSTALL_DIR/*"},
+			Series:   2,
+			Aliases:  map[string]string{"system": "", "latest": ""},
+			Override: "PYENV_VERSION",
+			Announce: "UV_PYTHON",
+		}},
 		Settings: []string{
 			"pip.conf", "lib/python3*/site-packages/sitecustomize.py",
 			".condarc", "condarc", "conda-meta/state", "etc/conda/activate.d/*",

@@ -36,6 +36,10 @@ type Host struct {
 	// withKeys lists the variables whose bundle of certificates holds a private key too. A copy without it is lent.
 	withKeys []string
 
+	// announced holds the variables that name the chosen versions, and notes says where a choice may surprise.
+	announced map[string]string
+	notes     []string
+
 	// inImage is true if sandboxes have an image, and image holds its variables.
 	inImage bool
 	image   map[string]string
@@ -53,7 +57,7 @@ var known = sync.OnceValue(func() *project.Toolchain {
 
 // newHost returns a host of which only the environment is known.
 func newHost(environ []string) *Host {
-	h := &Host{managers: map[string]string{}, installed: map[string]bool{}}
+	h := &Host{managers: map[string]string{}, announced: map[string]string{}, installed: map[string]bool{}}
 	h.secrets = sync.OnceValue(h.findSecrets)
 	m := &h.machine
 	m.Lend, m.Hide, m.Vars = h.allow, h.hide, map[string]string{}

@@ -47,6 +47,7 @@ func (h *Host) session(inside sandbox.Layout, mode Mode) *project.Session {
 	s.Set("GIT_CONFIG_NOSYSTEM=1", "DO_NOT_TRACK=1")
 	s.Home[".gitconfig"] = "[user]\n\tname = r1\n\temail = r1@localhost\n[init]\n\tdefaultBranch = main\n"
 	maps.Copy(s.Env, h.managers)
+	maps.Copy(s.Env, h.announced)
 	h.applyImage(s)
 	for _, name := range h.passed(mode.Network) {
 		if value := h.machine.Vars[name]; value != "" {
