@@ -53,6 +53,9 @@ func (p *Pool) prepare(ctx context.Context, slot string, on contracts.Snapshot, 
 	if !failed || !r.Detected && (!isBase || !p.Spec.Scaffold) {
 		return ready, err
 	}
+	if lesser := p.tryFallback(ctx, slot, r, failure, forAgent && !isBase); lesser != nil {
+		return lesser, nil
+	}
 	if !isBase && len(p.Spec.Setup.Commands) > 0 { // If the guess works on the base, it is the change that breaks it.
 		if base, err := p.prepare(ctx, slot, p.Spec.Base, false); err != nil || base.failure == nil {
 			return nil, failure
@@ -67,6 +70,32 @@ func (p *Pool) prepare(ctx context.Context, slot string, on contracts.Snapshot, 
 		without.failure = failure
 	}
 	return &without, nil
+}
+
+// tryFallback runs the setup that asks for less, after the detected one has failed. It returns nil if there is none,
+// or that fails too. A change gets it only if the base needed it, so that one which breaks the setup is seen to.
+func (p *Pool) tryFallback(ctx context.Context, slot string, r recipe, first *SetupError, unjudged bool) *preparation {
+	if !r.Detected {
+		return nil
+	}
+	if r.on.Tree != p.Spec.Base.Tree {
+		if base, err := p.prepare(ctx, slot, p.Spec.Base, false); err != nil || base.replaced == "" {
+			return nil
+		}
+	}
+	commands, err := p.fallback(ctx, r)
+	if err != nil || commands == nil {
+		return nil
+	}
+	r.Commands = commands
+	ready, err := p.obtain(ctx, slot, r, unjudged)
+	if err != nil {
+		return nil
+	}
+	lesser := *ready
+	lesser.replaced = fmt.Sprintf("the detected setup `%s` failed, so `%s` ran in its place",
+		text.Line(first.Command, 200), text.Line(strings.Join(commands, "; "), 300))
+	return &lesser
 }
 
 // obtain finds a preparation that fits a tree, in this mission or the cache, or else makes one.

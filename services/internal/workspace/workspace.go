@@ -107,6 +107,9 @@ func (p *Pool) Open(ctx context.Context, req Request) (_ *Workspace, err error) 
 	if ready.failure != nil {
 		w.Notes = []string{"going on without the detected " + ready.failure.Error()}
 	}
+	if ready.replaced != "" {
+		w.Notes = []string{ready.replaced}
+	}
 	now, err := p.mirror.Tree(ctx, req.Tree)
 	if err != nil {
 		return nil, err
