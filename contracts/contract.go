@@ -37,9 +37,13 @@ type Spec struct {
 
 	// Image is the root file system of every sandbox, by a name that ends in a digest. With none, that is the host's.
 	Image string `json:"image,omitempty"`
+	// Versions choose among the host's toolchains.
+	Versions []Versions `json:"versions,omitempty"`
 
 	Setup  Setup   `json:"setup"`
 	Checks []Check `json:"checks,omitempty"`
+	// LeftOut says what the project's CI does and the detected checks do not.
+	LeftOut []string `json:"left_out,omitempty"`
 	// Tasks is empty when a model is to draft them.
 	Tasks []Task `json:"tasks,omitempty"`
 	// PlanFile is set if they are a plan's items, to which a planner may add checks.
@@ -86,6 +90,8 @@ type Setup struct {
 	Fixed bool `json:"fixed,omitempty"`
 	// Borrowed names ignored folders, such as node_modules, copied from the checkout.
 	Borrowed []string `json:"borrowed,omitempty"`
+	// From lists the files that detected commands were learnt from.
+	From []string `json:"from,omitempty"`
 }
 
 // Plan is the tasks of a mission, and any checks that the planner added to the whole.
@@ -146,6 +152,8 @@ const (
 	TestsCheck CheckKind = "tests"
 	// BuildCheck passes when Command exits 0.
 	BuildCheck CheckKind = "build"
+	// LintCheck passes when Command exits 0. One that fails at base too decides nothing, and none shows the goal.
+	LintCheck CheckKind = "lint"
 	// FileCheck passes when Path exists.
 	FileCheck CheckKind = "file_exists"
 	// ContentCheck passes when the regular expression Pattern matches the file at Path.
@@ -169,6 +177,8 @@ type Check struct {
 	Path    string    `json:"path,omitempty"`
 	Pattern string    `json:"pattern,omitempty"`
 	Skill   SkillCall `json:"skill,omitzero"`
+	// From is the file that a detected check was learnt from, unless it is the ecosystem's usual one.
+	From string `json:"from,omitempty"`
 	// Ratio is what a comparison requires. A lower number is the better one, unless Higher is set.
 	Ratio  float64 `json:"ratio,omitempty"`
 	Higher bool    `json:"higher,omitempty"`

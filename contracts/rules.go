@@ -16,6 +16,9 @@ const (
 	RuleWeakEvidence      = "weak-evidence"       // a check that r1 can see little of
 	RuleHiddenCheckFailed = "hidden-check-failed" // a hidden check that fails
 	RuleHiddenCheckIdle   = "hidden-check-idle"   // a hidden check that runs no test
+	RuleFailedBefore      = "failed-before"       // a detected check that fails just as it did at base
+	RuleLintFailed        = "lint-failed"         // a linter that passed at base
+	RuleLintIdle          = "lint-idle"           // a linter that fails at base too
 	RuleNotCompared       = "not-compared"        // a base that cannot be measured
 )
 

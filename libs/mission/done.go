@@ -98,5 +98,5 @@ func explain(role contracts.Role, v contracts.Verdict) []string {
 // showsGoal reports whether a check is the operator's measure of the goal.
 func showsGoal(c contracts.Check, planApproved bool) bool {
 	approved := c.Origin == contracts.FromPlanner && planApproved
-	return (c.Origin == contracts.FromUser || c.Origin == contracts.FromR1 || approved) && !c.Advisory && !c.NoWorse
+	return (c.Origin == contracts.FromUser || c.Origin == contracts.FromR1 || approved) && MustPass(c)
 }

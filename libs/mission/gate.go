@@ -49,6 +49,11 @@ func (s *State) Checks(g Gate) (must, keep []contracts.Check) {
 	return slices.DeleteFunc(slices.Clone(must), func(c contracts.Check) bool { return slices.Contains(keep, c) }), keep
 }
 
+// MustPass reports whether a check must pass at the end, however it did at base.
+func MustPass(c contracts.Check) bool {
+	return !c.Advisory && !c.NoWorse && c.Kind != contracts.LintCheck
+}
+
 // Visible leaves out the hidden checks.
 func Visible(checks []contracts.Check) []contracts.Check {
 	return slices.DeleteFunc(slices.Clone(checks), func(c contracts.Check) bool { return c.Kind == contracts.HiddenCheck })

@@ -99,7 +99,7 @@ func vet(c contracts.Check) string {
 		if cmp.Or(c.Command, c.Path, c.Pattern) != "" {
 			return "a skill check takes no command, path or pattern; put them under input"
 		}
-	case contracts.ShellCheck, contracts.TestsCheck, contracts.BuildCheck, contracts.CompareCheck:
+	case contracts.ShellCheck, contracts.TestsCheck, contracts.BuildCheck, contracts.LintCheck, contracts.CompareCheck:
 		if c.Command == "" || cmp.Or(c.Path, c.Pattern) != "" {
 			return "a " + string(c.Kind) + " check needs a command, and takes no path or pattern"
 		}
@@ -114,7 +114,7 @@ func vet(c contracts.Check) string {
 			return "the pattern is not a valid regular expression: " + err.Error()
 		}
 	default:
-		const kinds = "shell, tests, build, compare, file_exists, content_match or skill"
+		const kinds = "shell, tests, build, lint, compare, file_exists, content_match or skill"
 		return "unknown kind " + strconv.Quote(string(c.Kind)) + "; use " + kinds
 	}
 	return ""

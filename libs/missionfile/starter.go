@@ -50,7 +50,16 @@ func Starter(p detect.Project, w detect.Wants) string {
 		p.Setup = []string{"make deps"}
 	}
 	out.WriteString("# Defaults for every r1 mission in this repository. r1 reads the committed version.\n")
-	section("These must pass, and r1 reads the result of each test.", "checks", each(p.Checks, scalar), "make test")
+	checks := each(p.Checks, scalar)
+	for _, lint := range p.Lints {
+		if checks != nil {
+			checks = append(checks, "{kind: lint, command: "+strconv.Quote(lint)+"}")
+		}
+	}
+	section("These must pass, and r1 reads the result of each test.", "checks", checks, "make test")
+	for _, what := range p.LeftOut {
+		fmt.Fprintf(&out, "# Left out: %s.\n", text.Line(what, 600))
+	}
 	section(setup+".", "setup", nil, each(p.Setup, scalar)...)
 	section("Servers that start empty for each workspace and each run of a check. postgres and redis need\n"+
 		"only a name; any other takes a command or an image, and optionally ready, init, port and env.",

@@ -29,15 +29,25 @@ func terms(s *mission.State, isolation contracts.Isolation) []Line {
 	if spec.Image != "" {
 		add("image", spec.Image)
 	}
+	for _, v := range spec.Versions {
+		if v.Pinned {
+			add("version", v.Tool+" "+strings.Join(v.Any, " or ")+" (from "+v.From+")")
+		}
+	}
 	for _, c := range spec.Checks {
-		check := mission.DescribeCheck(c) + detected(c.Origin == contracts.FromR1)
-		if c.NoWorse {
+		who, check := "check", mission.DescribeCheck(c)+detected(c.Origin == contracts.FromR1, c.From)
+		if c.Kind == contracts.LintCheck {
+			who = "lint"
+		} else if c.NoWorse {
 			check += ", must not get worse"
 		}
-		add("check", check)
+		add(who, check)
+	}
+	for _, what := range spec.LeftOut {
+		add("left out", what)
 	}
 	for _, command := range spec.Setup.Commands {
-		add("setup", command+detected(spec.Setup.Detected))
+		add("setup", command+detected(spec.Setup.Detected, strings.Join(spec.Setup.From, ", ")))
 	}
 	if spec.Setup.Borrowed != nil {
 		add("setup", "a copy of your "+text.Some(spec.Setup.Borrowed, 5))
@@ -106,11 +116,15 @@ func budgetLines(s *mission.State) (lines []Line) {
 	return lines
 }
 
-func detected(is bool) string {
-	if is {
+// detected says that r1 chose a command, and from which files if it is not the ecosystem's usual one.
+func detected(is bool, from string) string {
+	switch {
+	case !is:
+		return ""
+	case from == "":
 		return " (detected)"
 	}
-	return ""
+	return " (detected, from " + from + ")"
 }
 
 func planLines(s *mission.State, p contracts.PlanFrozen) (lines []Line) {

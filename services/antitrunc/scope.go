@@ -97,7 +97,7 @@ func (v *view) evidence(ctx context.Context, t mission.Task) (e evidence, err er
 	verdict, _ := s.Verdict(contracts.Verifier, v.gate)
 	for _, c := range mission.AllChecks(s.Contract) {
 		mine := slices.Contains(t.Checks, c)
-		if c.Advisory || c.NoWorse || c.Origin == contracts.FromPolicy || !mine && !t.Whole {
+		if !mission.MustPass(c) || c.Origin == contracts.FromPolicy || !mine && !t.Whole {
 			continue
 		}
 		i := slices.IndexFunc(verdict.Checks, func(r contracts.CheckResult) bool { return r.Check == c.ID && r.Passed })

@@ -78,6 +78,7 @@ func (h *Home) workspaces(c workspace.Config) (*workspace.Pool, error) {
 	c.Hide = slices.DeleteFunc(private, func(path string) bool { return path == "" })
 
 	c.Host = h.toolsFor(c.Spec, c.Checkout).Without(c.Hide...)
+	c.Host.Choose(c.Spec.Versions)
 	c.Upstream = h.Env.Proxy()
 	c.Images = image.For(c.Spec, c.Cache, h.Env)
 	c.Grants, c.Unfit = grants.Lend(h.Env, c.Spec, c.Checkout)

@@ -80,7 +80,7 @@ func (d *drafter) submitItems(ctx context.Context, _ string, args itemsArgs) (_ 
 		const fault = "these sentences belong to no item, and are not background or cannot be: "
 		d.faults = append(d.faults, errors.New(fault+text.Some(lost, 40)))
 	}
-	runs := func(c contracts.Check) bool { return c.Command != "" }
+	runs := func(c contracts.Check) bool { return c.Command != "" && c.Kind != contracts.LintCheck }
 	if len(args.Checks) == 0 && !slices.ContainsFunc(d.State().Spec.Checks, runs) {
 		d.faults = append(d.faults, errors.New("nothing runs the tests; give the command under checks"))
 	}

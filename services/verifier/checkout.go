@@ -80,7 +80,7 @@ func (co *checkout) run(ctx context.Context, c contracts.Check, opts runner.Opti
 	switch c.Kind {
 	case contracts.FileCheck, contracts.ContentCheck:
 		return co.inspect(c), nil
-	case contracts.BuildCheck, contracts.SkillCheck, contracts.CompareCheck:
+	case contracts.BuildCheck, contracts.LintCheck, contracts.SkillCheck, contracts.CompareCheck:
 		return co.plain(ctx, c, nil)
 	case contracts.ShellCheck, contracts.TestsCheck, contracts.HiddenCheck: // These may start a test runner.
 	}

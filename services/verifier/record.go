@@ -82,10 +82,7 @@ func (r record) before(ctx context.Context, co *checkout, checks []contracts.Che
 	if runs != nil || err != nil {
 		return runs, err
 	}
-	question := struct {
-		Tree   string
-		Checks []contracts.Check
-	}{tree, checks}
+	question := baseQuestion{tree, checks}
 	var memo []remembered
 	recalled := r.Workspaces.Recall(question, &memo) && len(memo) == len(checks)
 	for i, check := range checks {

@@ -61,6 +61,7 @@ func (s *subject) readContract(ctx context.Context) (err error) {
 	spec := state.Spec
 	s.change.Aim = spec.Aim
 	s.change.Whole = s.gate.Scope == contracts.MissionScope
+	s.change.Mendable = spec.Change == nil
 	s.change.Overlap = s.Workspaces.Sandbox.PrivateNetwork() && spec.Endpoints == nil
 	if s.change.Goal, err = s.Blobs.GetText(ctx, spec.Goal); err != nil {
 		return err
@@ -91,6 +92,9 @@ func (s *subject) readContract(ctx context.Context) (err error) {
 				return err
 			}
 			s.change.Hidden = append(s.change.Hidden, steps.Hidden{Public: check, Secret: stored.Check})
+			continue
+		case check.Kind == contracts.LintCheck:
+			s.change.Lints = append(s.change.Lints, check)
 			continue
 		case isComparison(check) && keepOnly && !s.change.Whole:
 			// One task among several need not reach the mission's ratio.

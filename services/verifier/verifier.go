@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/r1/r1/contracts"
@@ -32,14 +31,14 @@ func baseline(ctx context.Context, j *worker.Job) error {
 	s := j.State()
 	co := &checkout{Job: j, request: workspace.Request{Head: s.Spec.Base, Tree: s.Spec.Base.Tree, SetupOn: s.Spec.Base}}
 	defer co.close()
-	checks := slices.DeleteFunc(mission.Visible(slices.Concat(s.Spec.Checks, s.Plan.Checks)), isComparison)
+	checks := baselineChecks(s)
 	runs, err := record{j}.before(ctx, co, checks)
 	if err != nil {
 		return stopOnSetup(err)
 	}
-	recorded := contracts.BaselineRecorded{}
+	recorded := contracts.BaselineRecorded{Notes: j.Workspaces.Host.Notes()}
 	if co.space != nil {
-		recorded.Notes = co.space.Notes
+		recorded.Notes = append(recorded.Notes, co.space.Notes...)
 		co.space.KeepWarm()
 	}
 	for i, run := range runs {
@@ -93,6 +92,7 @@ func verify(ctx context.Context, j *worker.Job) error {
 	if err != nil {
 		return err
 	}
+	s.rememberAsBase(ctx, outcome)
 	return j.Emit(ctx, verdict)
 }
 

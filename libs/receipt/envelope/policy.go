@@ -49,12 +49,15 @@ func (p Policy) Unmet(r Receipt) (unmet []string) {
 		i := slices.IndexFunc(results, func(r contracts.CheckResult) bool {
 			return r.Check == c.ID && r.Passed && (!c.NoWorse || r.Exit == 0 && r.Tests.Failed == 0)
 		})
-		if i >= 0 && !c.Advisory && c.Kind != contracts.BuildCheck {
-			deciding[mission.DescribeCheck(c)] = results[i]
-		} else if i >= 0 && !c.Advisory {
-			// It is judged by its exit code alone, so it stands for no test.
-			deciding["build: "+mission.DescribeCheck(c)] = results[i]
+		if i < 0 || c.Advisory {
+			continue
 		}
+		name := mission.DescribeCheck(c)
+		if c.Kind == contracts.BuildCheck || c.Kind == contracts.LintCheck {
+			// It is judged by its exit code alone, so it stands for no test.
+			name = string(c.Kind) + ": " + name
+		}
+		deciding[name] = results[i]
 	}
 	for _, check := range p.Checks {
 		demand(deciding[check].Passed, "the check `%s` is not among those that passed", check)

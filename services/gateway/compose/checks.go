@@ -27,9 +27,9 @@ func (b *builder) setChecks(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	spec.Setup = contracts.Setup{Commands: project.Setup, Detected: true, Borrowed: project.Borrowed}
+	spec.Setup = detectedSetup(project)
 	if b.asked.Setup != nil { // Of what would be borrowed, a setup of one's own leaves only the submodules.
-		submodules := slices.DeleteFunc(project.Borrowed, func(path string) bool { return !b.base.Has(path) })
+		submodules := slices.DeleteFunc(project.Borrowed, b.isIgnored)
 		spec.Setup = contracts.Setup{Commands: b.asked.Setup, Borrowed: submodules}
 	}
 
@@ -39,7 +39,9 @@ func (b *builder) setChecks(ctx context.Context) error {
 	}
 	if b.asked.Checks == nil {
 		checks = detectedChecks(project)
+		spec.LeftOut = project.LeftOut
 	}
+	spec.Versions = b.versions(project)
 	if spec.Change != nil {
 		for _, t := range b.tasks {
 			checks = append(checks, t.Checks...)
@@ -52,17 +54,48 @@ func (b *builder) setChecks(ctx context.Context) error {
 	return b.vetChecks(ctx)
 }
 
+func detectedSetup(project detect.Project) contracts.Setup {
+	setup := contracts.Setup{Commands: project.Setup, Detected: true, Borrowed: project.Borrowed}
+	for _, command := range project.Setup {
+		if file := project.From[command]; file != "" && !slices.Contains(setup.From, file) {
+			setup.From = append(setup.From, file)
+		}
+	}
+	return setup
+}
+
 func detectedChecks(project detect.Project) (checks []contracts.Check) {
-	for i, command := range slices.Concat(project.Checks, project.Others) {
-		checks = append(checks, contracts.Check{
-			Kind:    contracts.TestsCheck,
-			Origin:  contracts.FromR1,
-			Command: command,
-			NoWorse: i >= len(project.Checks),
-		})
+	add := func(kind contracts.CheckKind, commands []string, noWorse bool) {
+		for _, command := range commands {
+			checks = append(checks, contracts.Check{
+				Kind:    kind,
+				Origin:  contracts.FromR1,
+				Command: command,
+				From:    project.From[command],
+				NoWorse: noWorse,
+			})
+		}
+	}
+	add(contracts.TestsCheck, project.Checks, false)
+	add(contracts.TestsCheck, project.Others, true)
+	if checks != nil { // Linters alone would pass for a project that is tested.
+		add(contracts.LintCheck, project.Lints, false)
 	}
 	return checks
 }
+
+// versions returns those that choose the mission's toolchains. The user's usual one has their packages, so it gives
+// way to a version that is not pinned only if r1 installs all that the project needs.
+func (b *builder) versions(project detect.Project) []contracts.Versions {
+	if b.Spec.Image != "" {
+		return nil
+	}
+	setup := b.Spec.Setup
+	installsAll := setup.Detected && setup.Commands != nil && !slices.ContainsFunc(setup.Borrowed, b.isIgnored)
+	return slices.DeleteFunc(project.Versions, func(v contracts.Versions) bool { return !v.Pinned && !installsAll })
+}
+
+func (b *builder) isIgnored(borrowed string) bool { return !b.base.Has(borrowed) }
 
 func numbered(prefix string, checks []contracts.Check) []contracts.Check {
 	checks = slices.Clone(checks)
@@ -83,7 +116,7 @@ func (b *builder) vetChecks(ctx context.Context) error {
 			continue
 		}
 		err := shell.Vet(c.Command)
-		if errors.Is(err, shell.ErrSyntax) && !c.Advisory && !c.NoWorse && bashRejects(ctx, c.Command) {
+		if errors.Is(err, shell.ErrSyntax) && mission.MustPass(c) && bashRejects(ctx, c.Command) {
 			const advice = "mind its quotes, and that a YAML list in brackets splits at every comma"
 			return fmt.Errorf("check `%s`: %w; %s", text.Line(c.Command, 200), err, advice)
 		}
@@ -137,7 +170,7 @@ func (b *builder) hideChecks(ctx context.Context) error {
 // inspect detects how the base is set up and tested. Checked-out submodules count as borrowed.
 func (b *builder) inspect(ctx context.Context) (detect.Project, error) {
 	repo, tree, folder := b.asked.Repo, b.base, b.Spec.Folder
-	ignored, _, err := repo.Ignored(ctx)
+	ignored, ignoredFiles, err := repo.Ignored(ctx)
 	if err != nil {
 		return detect.Project{}, err
 	}
@@ -147,5 +180,6 @@ func (b *builder) inspect(ctx context.Context) (detect.Project, error) {
 	borrowable := slices.DeleteFunc(ignored, func(dir string) bool { return detect.Frozen(repo.Root, dir) })
 	project, err := detect.Detect(ctx, tree, borrowable, folder)
 	project.Borrowed = append(project.Borrowed, git.CheckedOut(repo.Root, tree.Files)...)
+	project.PinAsIgnored(repo.Root, ignoredFiles, folder)
 	return project, err
 }

@@ -26,6 +26,7 @@ func (c Composer) Rerun(
 		Folder:             was.Folder,
 		Scaffold:           was.Scaffold,
 		Image:              was.Image,
+		Versions:           was.Versions,
 		Setup:              was.Setup,
 		Checks:             mission.Visible(mission.AllChecks(r.Contract)),
 		KnownFailures:      was.KnownFailures,
@@ -79,7 +80,7 @@ func (b *builder) borrowOwn(ctx context.Context) error {
 	}
 	project, err := b.inspect(ctx)
 	if setup.Detected || setup.Commands == nil {
-		*setup = contracts.Setup{Commands: project.Setup, Detected: true}
+		*setup = detectedSetup(project)
 	}
 	setup.Borrowed = project.Borrowed
 	return err

@@ -38,6 +38,8 @@ func CheckList(checks []contracts.Check) string {
 			item = comparison(c)
 		case c.Advisory:
 			item += " (advisory)"
+		case c.Kind == contracts.LintCheck:
+			item += " (a linter: it must pass, unless it fails without your change too)"
 		case c.NoWorse:
 			item += " (it must only not get worse)"
 		}

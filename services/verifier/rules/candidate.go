@@ -26,7 +26,7 @@ func (c Case) Failing(run *Run) []runner.Test {
 func (c Case) exitFails(run *Run) bool {
 	// Only a shim can keep an excused failure out of the exit code.
 	excusedOnly := len(run.With(runner.Fail)) > 0 && run.Exit == c.Base.Exit && len(run.Planted) == 0
-	return run.Exit != 0 && (run.TimedOut || !excusedOnly) && (!c.KeepOnly || c.Base.Exit == 0)
+	return run.Exit != 0 && (run.TimedOut || !excusedOnly && !c.Inherited) && (!c.KeepOnly || c.Base.Exit == 0)
 }
 
 // Candidate judges the run of a check on the change as it is.

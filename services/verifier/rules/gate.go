@@ -117,6 +117,8 @@ type Case struct {
 	KnownFailures, MayChange []string
 	// KeepOnly is true for a check that need not pass yet, and must only not get worse.
 	KeepOnly bool
+	// Inherited is true for one that fails after the change just as it did before, which a person must then judge.
+	Inherited bool
 	// TestFiles, if set, lists the change's source files that hold tests, or lie among them.
 	TestFiles func() []string
 }
@@ -136,7 +138,7 @@ func (c Case) Excused() []runner.ID {
 	holders := map[runner.ID]bool{}
 	failing := c.Base.With(runner.Fail)
 	for _, t := range failing {
-		if !c.KeepOnly && !runner.Matches(c.KnownFailures, t) {
+		if !c.KeepOnly && !c.Inherited && !runner.Matches(c.KnownFailures, t) {
 			continue
 		}
 		ids = append(ids, t.ID)

@@ -35,6 +35,7 @@ type Change struct {
 	Cases       []rules.Case
 	Hidden      []Hidden
 	Comparisons []contracts.Check
+	Lints       []contracts.Check
 	// Measured is set if there are comparisons.
 	Measured Measured
 
@@ -47,6 +48,8 @@ type Change struct {
 
 	// Overlap is true if two experiments can run at once and share nothing, not even a port.
 	Overlap bool
+	// Mendable is true if a refusal goes back to an executor.
+	Mendable bool
 	// OwnSetup is true if the change alters what setup works from.
 	OwnSetup bool
 }

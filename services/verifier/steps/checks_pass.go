@@ -40,8 +40,8 @@ func (t *trial) ownRuns(ctx context.Context) ([]*rules.Run, error) {
 		if runs != nil || err != nil {
 			return runs, err
 		}
-		for _, c := range t.Cases {
-			run, err := t.runRetrying(ctx, c, whole(t.Head, c))
+		for i, c := range t.Cases {
+			run, err := t.ownRun(ctx, i)
 			if err != nil {
 				return nil, err
 			}
@@ -52,6 +52,22 @@ func (t *trial) ownRuns(ctx context.Context) ([]*rules.Run, error) {
 		}
 		return runs, nil
 	})
+}
+
+func (t *trial) ownRun(ctx context.Context, index int) (*rules.Run, error) {
+	if t.early != nil && t.early[index] != nil {
+		return t.early[index], nil
+	}
+	c := t.Cases[index]
+	return t.runRetrying(ctx, c, whole(t.Head, c))
+}
+
+// ignoreSetupFailure leaves that error for checksPass to meet again, and to report.
+func ignoreSetupFailure(err error) error {
+	if errors.As(err, new(*SetupFailed)) {
+		return nil
+	}
+	return err
 }
 
 // reusableRuns returns the runs on this very tree that the log holds, if they can stand at this gate.

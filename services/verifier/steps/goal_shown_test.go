@@ -50,13 +50,14 @@ func TestANewTestMustNoticeAFault(t *testing.T) {
 		"it never compares":         {"head broken some", pytest("test_mul"), missed},
 		"it only crashes":           {"head broken some", pytest("test_mul fail " + typeError), missed},
 		"it reads the source":       {"head twin some", pytest("test_mul fail " + wrongValue), missed},
-		"it mocks its subject":      {"head marked", pytest("test_add", "test_mul"), "runs none of the changed code"},
 		"the fault does not build":  {"head broken some", pytest(suite + ":: fail SyntaxError"), missed},
 	} {
 		t.Run(name, func(t *testing.T) {
 			take(t, goalShown, c, honestFeature().but(recording{tt.experiment: tt.runs})).finds(notShown + tt.why)
 		})
 	}
+	mocked := recording{"head marked some": pytest("test_mul"), "head marked": pytest("test_add", "test_mul")}
+	take(t, goalShown, c, honestFeature().but(mocked)).finds(notShown + "runs none of the changed code")
 }
 
 func TestACrashCountsIfItIsTheOneThatIsMended(t *testing.T) {
@@ -86,7 +87,8 @@ func TestATestOfTheBaseShowsTheGoalUnlessOnlyChanceMendedIt(t *testing.T) {
 func TestATestOfTheBaseThatOnlyMissedANameIsTried(t *testing.T) {
 	c := changeOf(pytest("test_add", "test_mul fail "+noSuchName), newFunction)
 	c.Cases[0].Check.Origin = contracts.FromR1
-	runs := honestFeature().but(recording{"head broken some": pytest("test_mul")})
+	marked := reaching(pytest("test_add", "test_mul"), 0)
+	runs := honestFeature().but(recording{"head marked": marked, "head broken some": pytest("test_mul")})
 	take(t, goalShown, c, runs).finds(notShown + "did not notice")
 }
 

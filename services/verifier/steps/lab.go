@@ -41,6 +41,8 @@ const (
 	Main Checkout = iota
 	// Side is where the product's code is marked and broken.
 	Side
+	// Linted is where the linters run, so that they do not read what the tests have left behind.
+	Linted
 	// Fresh is a new checkout for one run.
 	Fresh
 )

@@ -2,6 +2,7 @@ package steps
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"path"
 	"slices"
@@ -17,8 +18,10 @@ import (
 type scope int
 
 const (
-	// nearSuites are those most likely to run the change. They are often enough, and much quicker than all.
-	nearSuites scope = iota
+	// ownTests are those that the change adds or edits. They are most often enough, and much quicker than all.
+	ownTests scope = iota
+	// nearSuites are the next most likely to run the change.
+	nearSuites
 	allSuites
 )
 
@@ -30,25 +33,46 @@ type markedKey struct {
 
 // markedRun runs a case with the changed statements marked. It returns nil if the scope is not worth a run.
 func (t *trial) markedRun(ctx context.Context, key markedKey) (*rules.Run, error) {
-	return t.marked.get(key, func() (*rules.Run, error) {
-		c := t.Cases[key.index]
-		if !decides(c) {
-			return nil, nil
+	c := t.Cases[key.index]
+	if !decides(c) {
+		return nil, nil
+	}
+	var picks []runner.ID
+	switch key.scope {
+	case allSuites:
+		return t.runMarked(ctx, key.index, nil, key.when)
+	case nearSuites:
+		picks = t.nearPicks(c)
+	case ownTests:
+		var err error
+		if picks, err = t.ownPicks(ctx, key.index); err != nil {
+			return nil, err
 		}
-		if key.scope == allSuites {
-			return t.runMarked(ctx, key.index, nil, key.when)
-		}
-		picks := t.nearPicks(c)
-		if picks == nil {
-			return nil, nil
-		}
-		return t.runMarked(ctx, key.index, picks, key.when)
-	})
+	}
+	if len(picks) == 0 {
+		return nil, nil
+	}
+	return t.runMarked(ctx, key.index, picks, key.when)
+}
+
+// ownPicks returns the passing tests of a case that the change adds or edits.
+func (t *trial) ownPicks(ctx context.Context, index int) ([]runner.ID, error) {
+	if len(t.changedTests().files) == 0 {
+		return nil, nil
+	}
+	own, err := t.ownRuns(ctx)
+	if err != nil || !own[index].Shimmed() {
+		return nil, err
+	}
+	c := t.Cases[index]
+	return narrow(slices.Concat(c.Added(own[index]), t.editedTests(c, own[index]))), nil
 }
 
 // runMarked runs some tests of a case with the changed statements marked, or all of them if there are no picks.
 func (t *trial) runMarked(ctx context.Context, index int, picks []runner.ID, when Moment) (*rules.Run, error) {
-	return t.lab.Run(ctx, t.altered(index, picks, t.changedProduct().marked(when)))
+	return t.marked.get(fmt.Sprintf("%d %d %q", index, when, picks), func() (*rules.Run, error) {
+		return t.lab.Run(ctx, t.altered(index, picks, t.changedProduct().marked(when)))
+	})
 }
 
 // altered is the experiment that runs some tests of a case, or all of them, on an altered copy of the change.
@@ -67,7 +91,7 @@ func (t *trial) altered(index int, picks []runner.ID, alter *Alteration) Experim
 // markedInOrder lists the marked runs that may be needed, from the cheapest.
 func (t *trial) markedInOrder(when Moment) []markedKey {
 	var keys []markedKey
-	for _, scope := range []scope{nearSuites, allSuites} {
+	for _, scope := range []scope{ownTests, nearSuites, allSuites} {
 		// A check that is known to run tests comes before one that may only be a linter.
 		for _, hasTests := range []bool{true, false} {
 			for index, c := range t.Cases {

@@ -15,7 +15,7 @@ type Outcome struct {
 	Findings []rules.Finding
 	// Checks has an entry for each case, unless the change could not be set up.
 	Checks []CheckOutcome
-	// Results are those of the hidden checks and the comparisons that ran.
+	// Results are those of the hidden checks, the comparisons and the linters that ran.
 	Results []contracts.CheckResult
 	// Shown is nil unless the gate asks for evidence.
 	Shown *contracts.Shown
@@ -68,6 +68,8 @@ func (t *trial) outcome(findings []rules.Finding) Outcome {
 	for _, c := range comparisons {
 		o.Results = append(o.Results, c.result)
 	}
+	lints, _ := t.lintResults.peek()
+	o.Results = append(o.Results, lints...)
 	if t.needsEvidence() {
 		o.Shown = t.shown()
 	}

@@ -19,6 +19,7 @@ var safety = []step{
 	baseTestsPass,
 	earlierTestsKept,
 	testsFailOnOldCode,
+	inheritedFailures,
 	itemProven,
 	earlierTestsPass,
 	targetsUndisturbed,
@@ -32,11 +33,15 @@ var evidence = []step{
 	goalShown,
 	comparisonsStrict,
 	changeRun,
+	lintsPass,
 }
 
 // Judge takes the steps in turn, for as long as none refuses the change.
 func Judge(ctx context.Context, change Change, lab Lab, log Log) (Outcome, error) {
 	t := &trial{Change: change, lab: lab, log: log}
+	if err := t.findInherited(ctx); err != nil {
+		return Outcome{}, err
+	}
 	stop := t.workAhead(ctx)
 	defer stop()
 
@@ -99,6 +104,7 @@ func (t *trial) workAhead(ctx context.Context) (stop func()) {
 		// A comparison may measure time, so nothing else may be running then.
 		if t.needsEvidence() && len(t.Comparisons) == 0 {
 			t.markAhead(ctx)
+			_, _ = t.lintRuns(ctx)
 		}
 	}()
 	return func() {

@@ -23,7 +23,7 @@ func honestFeature() recording {
 		"head":             pytest("test_add", "test_mul"),
 		"guarded some":     pytest("test_add"),
 		"old some":         pytest("test_mul fail " + noSuchName),
-		"head marked":      reaching(pytest("test_add", "test_mul"), 0),
+		"head marked some": reaching(pytest("test_mul"), 0),
 		"head broken some": pytest("test_mul fail " + wrongValue),
 		"head twin some":   pytest("test_mul"),
 	}

@@ -18,18 +18,23 @@ type trial struct {
 	lab Lab
 	log Log
 
-	own      fact[[]*rules.Run]
-	guarded  fact[[]guardedRun]
-	guarding fact[guarding]
-	oldCode  fact[[]oldCodeRun]
-	hidden   fact[[]hiddenRun]
-	compared fact[[]comparison]
-	product  fact[*product]
-	tests    fact[testEdits]
-	marked   facts[markedKey, *rules.Run]
-	reach    fact[reach]
-	goal     fact[goalEvidence]
-	coverage fact[coverage]
+	// early holds, for some cases, a run on the change that was made before the first step.
+	early []*rules.Run
+
+	own         fact[[]*rules.Run]
+	guarded     fact[[]guardedRun]
+	guarding    fact[guarding]
+	oldCode     fact[[]oldCodeRun]
+	hidden      fact[[]hiddenRun]
+	compared    fact[[]comparison]
+	product     fact[*product]
+	tests       fact[testEdits]
+	marked      facts[string, *rules.Run]
+	linted      fact[[]lintRun]
+	lintResults fact[[]contracts.CheckResult]
+	reach       fact[reach]
+	goal        fact[goalEvidence]
+	coverage    fact[coverage]
 }
 
 // fact is a value that is worked out at most once.

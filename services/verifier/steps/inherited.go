@@ -1,0 +1,90 @@
+package steps
+
+import (
+	"context"
+	"slices"
+
+	"github.com/r1/r1/contracts"
+	"github.com/r1/r1/libs/project/runner"
+	"github.com/r1/r1/services/verifier/rules"
+)
+
+// Real suites often fail in a sandbox for reasons of their own, such as a test that needs the network. Nobody asked for
+// a check that r1 only detected to turn green. So a change that leaves those failures just as they were, and that shows
+// itself by a test of its own, goes to a person and is not refused. It is never verified, since mending them may be the
+// goal.
+
+// maxStages is how many of a check's commands may each have stopped it at base.
+const maxStages = 4
+
+// findInherited marks the cases whose failures the change has nothing to do with. It comes before any step.
+func (t *trial) findInherited(ctx context.Context) error {
+	t.Cases = slices.Clone(t.Cases)
+	t.early = make([]*rules.Run, len(t.Cases))
+	for i, c := range t.Cases {
+		if !t.needsEvidence() || !c.MayInherit() || t.Aim != contracts.AimRefactor && len(t.changedTests().files) == 0 {
+			continue
+		}
+		c.Inherited = true
+		own, err := t.lab.Run(ctx, whole(t.Head, c))
+		// One that stopped the check at base may have kept later ones from showing there.
+		for stage := 1; err == nil && stage < maxStages && c.FailsUnreached(own); stage++ {
+			var more bool
+			if c, more, err = t.runBaseFurther(ctx, c); !more || err != nil {
+				break
+			}
+			own, err = t.lab.Run(ctx, whole(t.Head, c))
+		}
+		switch {
+		case err != nil:
+			return ignoreSetupFailure(err)
+		case c.FailsAsAtBase(own):
+			t.Cases[i] = c
+			if len(c.Failing(own)) == 0 {
+				t.early[i] = own
+			}
+		case own.Clean():
+			t.early[i] = own
+		}
+	}
+	return nil
+}
+
+// runBaseFurther runs a case at base past the failures that are known, and reports whether that found more.
+func (t *trial) runBaseFurther(ctx context.Context, c rules.Case) (rules.Case, bool, error) {
+	further, err := t.lab.Run(ctx, whole(t.Base, c))
+	if err != nil || further.Count(runner.Fail) <= c.Base.Count(runner.Fail) {
+		return c, false, err
+	}
+	c.Base = further
+	return c, true, nil
+}
+
+// inheritedFailures hands them to a person, or refuses a change that shows nothing of its own.
+func inheritedFailures(ctx context.Context, t *trial) ([]rules.Finding, error) {
+	var findings []rules.Finding
+	for i, c := range t.Cases {
+		if !c.Inherited {
+			continue
+		}
+		own, err := t.ownRuns(ctx)
+		if err != nil {
+			return nil, err
+		}
+		standsAlone := t.Aim == contracts.AimRefactor
+		if !standsAlone {
+			witnesses, err := t.witnesses(ctx)
+			if err != nil {
+				return nil, err
+			}
+			standsAlone = witnesses != nil
+		}
+		if standsAlone {
+			findings = append(findings, about(c.Check, c.StillRed(own[i]))...)
+			continue
+		}
+		c.Inherited = false
+		findings = append(findings, about(c.Check, c.Candidate(own[i])...)...)
+	}
+	return findings, nil
+}
