@@ -60,6 +60,19 @@ func Compare(ctx context.Context, from, to *git.Tree, setup []string) (changes [
 	return changes, err
 }
 
+// Declared lists the names of the dependencies in a tree's manifests and lock files.
+func Declared(ctx context.Context, tree *git.Tree) (names []string, err error) {
+	manifests := slices.DeleteFunc(tree.Files.Paths(), func(name string) bool { return !harness.AffectsSetup(name) })
+	contents, err := tree.ReadAll(ctx, manifests)
+	for _, manifest := range manifests {
+		for _, need := range read(manifest, contents[manifest]).Needs {
+			name, _, _ := strings.Cut(need, " ")
+			names = append(names, name)
+		}
+	}
+	return names, err
+}
+
 func compare(name, before, after string) Change {
 	was, now := read(name, before), read(name, after)
 	c := Change{
