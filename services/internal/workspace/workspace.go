@@ -49,6 +49,8 @@ type Workspace struct {
 	Root *os.Root
 	// Notes says what went wrong with a setup that r1 had only guessed.
 	Notes []string
+	// SetupFailure is how that setup failed, if it did.
+	SetupFailure *SetupError
 	// Tracker is set if the request was to edit.
 	Tracker *snapshot.Tracker
 
@@ -104,7 +106,7 @@ func (p *Pool) Open(ctx context.Context, req Request) (_ *Workspace, err error) 
 	w.release = sync.OnceFunc(release)
 	w.services = p.Spec.Services
 	w.spec.NotRoot = len(w.services) > 0
-	if ready.failure != nil {
+	if w.SetupFailure = ready.failure; ready.failure != nil {
 		w.Notes = []string{"going on without the detected " + ready.failure.Error()}
 	}
 	if ready.replaced != "" {
