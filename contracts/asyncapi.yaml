@@ -96,6 +96,7 @@ components:
               - properties: {type: {const: r1.steps.watched}, data: {$ref: schemas/r1.steps.watched.json}}
               - properties: {type: {const: r1.claim.screened}, data: {$ref: schemas/r1.claim.screened.json}}
               - properties: {type: {const: r1.rule.fired}, data: {$ref: schemas/r1.rule.fired.json}}
+              - properties: {type: {const: r1.baseline.underway}, data: {$ref: schemas/r1.baseline.underway.json}}
               - properties: {type: {const: r1.baseline.recorded}, data: {$ref: schemas/r1.baseline.recorded.json}}
               - properties: {type: {const: r1.check.finished}, data: {$ref: schemas/r1.check.finished.json}}
               - properties: {type: {const: r1.probes.written}, data: {$ref: schemas/r1.probes.written.json}}

@@ -67,6 +67,7 @@ var EventKinds = []EventKind{
 	{Data: StepsWatched{}, Work: []string{"watch"}},
 	{Data: ClaimScreened{}, Work: []string{"screen"}},
 	{Data: RuleFired{}, Work: []string{"screen"}},
+	{Data: BaselineUnderWay{}, Work: []string{"baseline"}},
 	{Data: BaselineRecorded{}, Work: []string{"baseline"}},
 	{Data: CheckFinished{}, Work: []string{"baseline", "verify"}},
 	{Data: ProbesWritten{}, Work: []string{"probe"}},

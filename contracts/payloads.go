@@ -15,6 +15,8 @@ type MissionSubmitted struct {
 	SkillDirs []string `json:"skill_dirs,omitempty"`
 	// Request identifies a Submission, so that a repeat can be told from another under the same key.
 	Request Digest `json:"request,omitempty" blob:"-"`
+	// BaseFirst holds every model back until the checks have started on the base. Earlier releases did not.
+	BaseFirst bool `json:"base_first,omitempty"`
 }
 
 // EventType implements Payload.
@@ -261,9 +263,27 @@ type SetupProgressed struct {
 // EventType implements Payload.
 func (SetupProgressed) EventType() string { return "r1.setup.progressed" }
 
+// BaselineUnderWay says that the checks have started on the base, and take too long for the work to wait for them.
+type BaselineUnderWay struct{}
+
+// EventType implements Payload.
+func (BaselineUnderWay) EventType() string { return "r1.baseline.underway" }
+
 // BaselineRecorded says that setup has run and the checks have been tried on the base.
 type BaselineRecorded struct {
 	Notes []string `json:"notes,omitempty"`
+	// Failing lists the checks that fail there.
+	Failing []FailingCheck `json:"failing,omitempty"`
+}
+
+// FailingCheck is a check that fails on the base.
+type FailingCheck struct {
+	// Says names the check, and the first few tests that fail or else how it ended.
+	Says string `json:"says"`
+	// Tests counts those that fail and must pass in the end.
+	Tests int `json:"tests,omitempty"`
+	// Excused is true if it may go on failing like this.
+	Excused bool `json:"excused,omitempty"`
 }
 
 // EventType implements Payload.

@@ -80,6 +80,7 @@ func (s *State) applyOrder(e contracts.Event, payload contracts.Payload) {
 		clear(s.down)
 		s.say(contracts.AgentSteered{By: p.By, Text: p.Answer})
 		s.chose(p.By, p.Isolation)
+		s.forgetFaults()
 		s.eachJob(func(j *Job) { j.stop, j.failures, j.Starts = nil, 0, 0 })
 		for i := range s.Tasks {
 			if t := &s.Tasks[i]; t.hopeless() != "" {
@@ -109,6 +110,7 @@ func (s *State) applyOrder(e contracts.Event, payload contracts.Payload) {
 func (s *State) submit(e contracts.Event, p contracts.MissionSubmitted) {
 	s.ID, s.Started, s.TraceParent = e.Mission, e.Time, e.TraceParent
 	s.By, s.Request = p.By, p.Request
+	s.baseFirst = p.BaseFirst
 	s.Spec, s.Budget = p.Spec, p.Spec.Budget
 	s.Checkout, s.SkillDirs = p.Checkout, p.SkillDirs
 	s.Used.Isolation = []contracts.Isolation{}
@@ -246,6 +248,8 @@ func (s *State) applyProgress(job *Job, w Work, e contracts.Event, payload contr
 			s.openGapRound(gate, p.Task.ID)
 		}
 		s.Tasks = append(s.Tasks, Task{Task: p.Task, Whole: true})
+	case contracts.BaselineUnderWay:
+		s.baseUnderWay = true
 	case contracts.BaselineRecorded:
 		s.Baseline = &p
 	case contracts.CheckFinished:

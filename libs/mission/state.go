@@ -79,6 +79,8 @@ type State struct {
 	down             map[string]time.Time
 	planNote         string
 	planApproved     bool
+	// baseFirst is as in the submission, and baseUnderWay is true once the checks have started on the base.
+	baseFirst, baseUnderWay bool
 	// isolation is the one that was stated last.
 	isolation contracts.Isolation
 	choices   []sandboxChoice

@@ -75,7 +75,7 @@ func (s *State) Due() []Work {
 		return nil
 	}
 	return slices.DeleteFunc(s.wanted(), func(w Work) bool {
-		return s.Job(w).stop != nil || w.Kind == Verify && s.Baseline == nil
+		return s.Job(w).stop != nil || s.awaitsBase(w)
 	})
 }
 
@@ -84,6 +84,9 @@ func (s *State) IsDue(w Work) bool { return slices.Contains(s.Due(), w) }
 
 // wanted lists the next step of everything unfinished, including steps that were given up.
 func (s *State) wanted() []Work {
+	if s.Digest == "" && s.baseFirst && s.Baseline == nil && Planned(s.Spec) {
+		return []Work{{Kind: Baseline}, {Kind: Plan}}
+	}
 	if s.Digest == "" {
 		return []Work{{Kind: Plan}}
 	}

@@ -28,10 +28,12 @@ func gateLines(w mission.Work, payload contracts.Payload, s *mission.State) (lin
 		if len(s.Probes.Probes) > 0 {
 			say(Plain, "%d of %s failed", len(p.Failed), text.Count(len(s.Probes.Probes), "probe"))
 		}
-	case contracts.BaselineRecorded:
-		for _, note := range p.Notes {
-			say(Warn, "%s", note)
+	case contracts.BaselineUnderWay:
+		if s.Spec.Change == nil {
+			say(Quiet, "the checks have started on the base, so the work begins while they finish")
 		}
+	case contracts.BaselineRecorded:
+		return baseLines(Speaker(w), p, s.Spec)
 	case contracts.CheckFinished:
 		checks, where := mission.AllChecks(s.Contract), ""
 		if p.Tree != w.Tree {
@@ -42,6 +44,24 @@ func gateLines(w mission.Work, payload contracts.Payload, s *mission.State) (lin
 		}
 	case contracts.Verdict:
 		return verdictLines(Speaker(w), p)
+	}
+	return lines
+}
+
+// baseLines says what is wrong before any change, while the operator can still act on it.
+func baseLines(who string, base contracts.BaselineRecorded, spec contracts.Spec) (lines []Line) {
+	for _, note := range base.Notes {
+		lines = append(lines, Line{who, note, Warn})
+	}
+	tests := 0
+	for _, f := range base.Failing {
+		tests += f.Tests
+		lines = append(lines, Line{who, "the base is red: " + mission.DescribeFailing(f), Warn})
+	}
+	if tests > 0 && spec.Change == nil {
+		const advice = "to verify, the work must mend every such test; if one is no part of the job, " +
+			"start again with --known-failure TEST"
+		lines = append(lines, Line{who, advice, Warn})
 	}
 	return lines
 }

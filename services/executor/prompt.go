@@ -24,7 +24,8 @@ func (a *assignment) brief(ctx context.Context, intro string) (string, error) {
 	s := a.State()
 	goal, err := agent.Goal(ctx, a.Job)
 	must, keep := s.Checks(s.Gate(a.Task))
-	return intro + goal + agent.Section("Your sandbox", agent.Bullets(surroundings(s))) +
+	a.knowsBase = s.Baseline != nil
+	return intro + goal + agent.Section("Your sandbox", agent.Bullets(surroundings(s))) + agent.Base(s) +
 		agent.Section("What the tests must show", neededEvidence(s.Spec.Aim)) +
 		agent.Section("Checks that must pass", agent.CheckList(must)) +
 		agent.Section("Tests that must pass", agent.Bullets(a.task.Tests)) +
@@ -34,6 +35,16 @@ func (a *assignment) brief(ctx context.Context, intro string) (string, error) {
 		agent.Section("Tests that may go on failing", agent.Bullets(s.Spec.KnownFailures)) +
 		agent.Section("Tests whose expectations may change", agent.Bullets(s.Spec.MayChange)) +
 		agent.Section("Paths that must not change", agent.Bullets(s.Spec.Protected)), err
+}
+
+// newsOfBase returns, once, what was found on the base after the brief was written.
+func (a *assignment) newsOfBase(s *mission.State) string {
+	faults := agent.BaseFaults(s)
+	if a.knowsBase || faults == nil {
+		return ""
+	}
+	a.knowsBase = true
+	return "The checks have now been run on the files as they were before any change:\n" + agent.Bullets(faults)
 }
 
 // neededEvidence says what a mission's tests must show beyond passing.
@@ -106,11 +117,13 @@ func (a *assignment) opening(ctx context.Context) (string, error) {
 			guides = append(guides, name)
 		}
 	}
+	inBrief := func(note string) bool { return a.knowsBase && slices.Contains(agent.BaseFaults(s), note) }
+	setupNotes := slices.DeleteFunc(slices.Clone(a.setupNotes), inBrief)
 	suggestions, err := a.suggestions(ctx)
 	return task + suggestions + agent.Section("Work that yours builds on", a.earlier(s)) +
 		agent.Section("Files", agent.Outline(tree.Files, "", outlineBytes)) +
 		agent.Section("Read these before you work in their folders", text.Some(guides, 20)) +
-		agent.Section("Setup", strings.Join(a.setupNotes, "\n")), err
+		agent.Section("Setup", strings.Join(setupNotes, "\n")), err
 }
 
 const outlineBytes = 2000

@@ -109,9 +109,12 @@ func (a *assignment) inventedLimit(reason string) string {
 func (a *assignment) notes(ctx context.Context) (string, error) {
 	watch := mission.Work{Kind: mission.Watch, Task: a.Task}
 	s, err := a.Journal.Wait(ctx, func(s *mission.State) bool { return !s.IsDue(watch) })
-	t := s.Task(a.Task)
-	if err != nil || !t.Untold {
+	if err != nil {
 		return "", err
+	}
+	t := s.Task(a.Task)
+	if !t.Untold {
+		return a.newsOfBase(s), nil
 	}
 	var notes []string
 	for _, f := range t.Watched.Notes {

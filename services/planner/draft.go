@@ -94,7 +94,7 @@ func draft(ctx context.Context, j *worker.Job) error {
 	checks := cmp.Or(agent.CheckList(spec.Checks), "None was given or detected.")
 	loop := &agent.Agent{
 		Job: j, Model: *spec.Models.Planner, MaxTurns: maxTurns,
-		Brief:   role + goal + agent.Section("Checks of the mission", checks),
+		Brief:   role + goal + agent.Section("Checks of the mission", checks) + agent.Base(j.State()),
 		Opening: "Plan the mission." + agent.Section("Files", agent.Outline(tree.Files, "", outlineBytes)),
 		Tools:   append(agent.Readers(tree), agent.Ending(submit)),
 		Said: func(context.Context, string) (string, error) {

@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"github.com/r1/r1/contracts"
-	"github.com/r1/r1/libs/llm/scripted"
 	"github.com/r1/r1/libs/testenv"
 	"github.com/r1/r1/services/host/hosttest"
 )
@@ -170,11 +169,4 @@ func TestACheckThatCannotStartIsNoVerdictOnAChange(t *testing.T) {
 	judge(t, answerProject, "checks: [no-such-runner, sh check.sh]",
 		change{"another check really fails", wrongAnswer, contracts.Rejected, "exit code 1"},
 	)
-}
-
-func TestAMissingToolchainEndsAMissionWithItsName(t *testing.T) {
-	t.Parallel()
-	h := hosttest.New(t, answerProject, scripted.Turns(bash("sleep 60"), done))
-	m := h.Ends(contracts.Failed, "{goal: Fix it, checks: ['PATH=/nowhere; cargo test']}")
-	h.Contains(report(h, m), "needs cargo, which the sandbox lacks")
 }

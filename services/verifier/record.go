@@ -77,11 +77,30 @@ type remembered struct {
 // before returns the runs of checks on a tree that work starts from: from the
 // log, from an earlier mission on the same tree, or by running them on a checkout.
 func (r record) before(ctx context.Context, co *checkout, checks []contracts.Check) ([]*rules.Run, error) {
-	tree := co.request.Tree
-	runs, err := r.Runs(ctx, tree, checks)
+	runs, err := r.Runs(ctx, co.request.Tree, checks)
 	if runs != nil || err != nil {
 		return runs, err
 	}
+	return r.recallOrRun(ctx, co, checks, unwatched{})
+}
+
+// A watcher follows the runs that are really made. An error from it ends them.
+type watcher interface {
+	starting(context.Context, contracts.Check) error
+	ended(context.Context, contracts.Check, *rules.Run) error
+}
+
+type unwatched struct{}
+
+func (unwatched) starting(context.Context, contracts.Check) error { return nil }
+
+func (unwatched) ended(context.Context, contracts.Check, *rules.Run) error { return nil }
+
+// recallOrRun is before without the log.
+func (r record) recallOrRun(
+	ctx context.Context, co *checkout, checks []contracts.Check, watch watcher,
+) (runs []*rules.Run, err error) {
+	tree := co.request.Tree
 	question := baseQuestion{tree, checks}
 	var memo []remembered
 	recalled := r.Workspaces.Recall(question, &memo) && len(memo) == len(checks)
@@ -90,16 +109,18 @@ func (r record) before(ctx context.Context, co *checkout, checks []contracts.Che
 		if recalled {
 			run = memo[i].Run
 			run.Output = string(memo[i].Output)
-		} else if run, err = co.full(ctx, check, runner.Options{}); err != nil {
-			return nil, err
+			run.Index()
+			err = r.Record(ctx, tree, check, run)
+		} else {
+			run, err = r.runWatched(ctx, co, check, watch)
 		}
-		run.Index()
-		if err := r.Record(ctx, tree, check, run); err != nil {
+		if err != nil {
 			return nil, err
 		}
 		runs = append(runs, run)
 	}
-	if !recalled && !slices.ContainsFunc(runs, mayBeTheMachine) {
+	isSetUp := co.space != nil && co.space.SetupFailure == nil
+	if !recalled && isSetUp && !slices.ContainsFunc(runs, mayBeTheMachine) {
 		memo = nil
 		for _, run := range runs {
 			memo = append(memo, remembered{run, []byte(run.Output)})
@@ -109,7 +130,24 @@ func (r record) before(ctx context.Context, co *checkout, checks []contracts.Che
 	return runs, nil
 }
 
+func (r record) runWatched(
+	ctx context.Context, co *checkout, check contracts.Check, watch watcher,
+) (*rules.Run, error) {
+	if err := watch.starting(ctx, check); err != nil {
+		return nil, err
+	}
+	run, err := co.full(ctx, check, runner.Options{})
+	if err != nil {
+		return nil, err
+	}
+	run.Index()
+	if err := r.Record(ctx, co.request.Tree, check, run); err != nil {
+		return nil, err
+	}
+	return run, watch.ended(ctx, check, run)
+}
+
 // mayBeTheMachine reports whether a run may only show that something was missing from the machine.
 func mayBeTheMachine(run *rules.Run) bool {
-	return run.TimedOut || run.Exit != 0 && !run.Has(runner.Pass)
+	return run.TimedOut || run.PassesNothing()
 }

@@ -7,14 +7,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/text"
 	"github.com/r1/r1/services/internal/worker"
 	"github.com/r1/r1/services/internal/workspace"
-	"github.com/r1/r1/services/verifier/rules"
 	"github.com/r1/r1/services/verifier/steps"
 )
 
@@ -25,52 +23,7 @@ func Service() worker.Service {
 	}}
 }
 
-const exitNotFound = 127
-
-func baseline(ctx context.Context, j *worker.Job) error {
-	s := j.State()
-	co := &checkout{Job: j, request: workspace.Request{Head: s.Spec.Base, Tree: s.Spec.Base.Tree, SetupOn: s.Spec.Base}}
-	defer co.close()
-	checks := baselineChecks(s)
-	runs, err := record{j}.before(ctx, co, checks)
-	if err != nil {
-		return stopOnSetup(err)
-	}
-	recorded := contracts.BaselineRecorded{Notes: j.Workspaces.Host.Notes()}
-	if co.space != nil {
-		recorded.Notes = append(recorded.Notes, co.space.Notes...)
-		co.space.KeepWarm()
-	}
-	for i, run := range runs {
-		if err := stopOnToolchain(s.Spec, checks[i], run); err != nil {
-			return err
-		}
-		if run.Exit == exitNotFound {
-			note := "check `" + mission.DescribeCheck(checks[i]) + "` cannot run yet: " + lastLine(run.Output)
-			recorded.Notes = append(recorded.Notes, note)
-		}
-	}
-	return j.Emit(ctx, recorded)
-}
-
-// stopOnToolchain ends the work if a check that must pass needs a toolchain which this machine lacks. In a new project,
-// the first task may yet bring one, and for a change to judge the gate says so.
-func stopOnToolchain(spec contracts.Spec, check contracts.Check, run *rules.Run) error {
-	mustPass := !check.Advisory && !check.NoWorse && check.Origin != contracts.FromPlanner
-	program := run.MissingToolchain(check.Command)
-	if program == "" || !mustPass || spec.Scaffold || spec.Change != nil {
-		return nil
-	}
-	return worker.Stopf(contracts.Failed, "check `%s` needs %s, which the sandbox lacks; "+
-		"install it and put it on PATH, or give another --check", mission.DescribeCheck(check), program)
-}
-
 func isComparison(c contracts.Check) bool { return c.Kind == contracts.CompareCheck }
-
-func lastLine(output string) string {
-	output = strings.TrimSpace(output)
-	return text.Line(output[strings.LastIndexByte(output, '\n')+1:], 200)
-}
 
 func verify(ctx context.Context, j *worker.Job) error {
 	s, err := openSubject(ctx, j)
@@ -130,16 +83,21 @@ func (s *subject) stopIfNothingStarts(outcome steps.Outcome) error {
 		return nil
 	}
 	return worker.Stopf(contracts.Failed, "no test can start, with the change or without it, so there is no verdict; "+
-		"%s; install what is missing with --setup, or give another --check; r1 doctor tries both", text.Some(causes, 3))
+		"%s; %s", text.Some(causes, 3), mendCheck)
 }
+
+// mendCheck says what to do about a check that cannot start.
+const mendCheck = "install what is missing and resume, or resume with a --setup that installs it, " +
+	"or with another --check; r1 doctor tries both"
 
 // stopOnSetup ends the work if the base's setup or services fail, since trying again would not help.
 func stopOnSetup(err error) error {
 	if failed, ok := errors.AsType[*workspace.SetupError](err); ok {
-		return worker.Stopf(contracts.Failed, "%v", failed)
+		return worker.SetupFailed(failed)
 	}
 	if down, ok := errors.AsType[*workspace.ServiceError](err); ok {
-		return worker.Stopf(contracts.Failed, "%v", down)
+		return worker.Stopf(contracts.Failed, "%v; if a program is missing, install it and resume, "+
+			"or resume with a --setup that does", down)
 	}
 	return err
 }

@@ -136,6 +136,7 @@ func (b *builder) readSource(ctx context.Context) (err error) {
 	b.By = b.asked.By
 	b.Isolation = b.asked.Isolation
 	b.SkillDirs = b.asked.SkillDirs
+	b.BaseFirst = true
 	b.Spec = contracts.Spec{
 		Project:           b.asked.Project,
 		Issue:             text.Line(b.asked.Issue, 500),

@@ -43,6 +43,7 @@ func (c Composer) Fork(ctx context.Context, f Fork) (*Draft, error) {
 		Spec:      s.Fork(),
 		Checkout:  s.Checkout,
 		SkillDirs: slices.Concat(s.SkillDirs, f.SkillDirs),
+		BaseFirst: true,
 	}
 	b.Spec.Budget = f.Latest.Budget
 	fork := b.Spec.Fork

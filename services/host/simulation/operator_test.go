@@ -42,7 +42,7 @@ func (w *world) spec(id string) contracts.Spec {
 func (p *process) operate(ctx context.Context, id string) {
 	j, _ := journal.Open(ctx, p, id, nil) // It is empty so far.
 	p.follow(j)
-	submission := contracts.MissionSubmitted{By: p.name, Spec: p.spec(id)}
+	submission := contracts.MissionSubmitted{By: p.name, Spec: p.spec(id), BaseFirst: true}
 	for ctx.Err() == nil {
 		s := j.State()
 		order := p.whim(s)

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/r1/r1/contracts"
@@ -71,4 +72,28 @@ func Goal(ctx context.Context, j *worker.Job) (string, error) {
 	prose, err := j.Blobs.Get(ctx, spec.PlanFile.Prose)
 	shown := text.Head(string(prose), spec.Models.Implementer.Window/2)
 	return Section("Goal of the mission", goal) + Section("The specification, "+spec.PlanFile.Name, shown), err
+}
+
+// Base returns the section that says what setup did, and how the checks came out before any change.
+func Base(s *mission.State) string {
+	var facts []string
+	if setup := s.Spec.Setup; len(setup.Commands) > 0 {
+		facts = append(facts, "Setup runs before you and before the checks: `"+strings.Join(setup.Commands, "`, `")+"`")
+	}
+	if borrowed := s.Spec.Setup.Borrowed; borrowed != nil {
+		facts = append(facts, "These are copied from the operator's checkout: "+text.Some(borrowed, 10))
+	}
+	return Section("Before any change", Bullets(append(facts, BaseFaults(s)...)))
+}
+
+// BaseFaults lists what was wrong before any change, once that is known.
+func BaseFaults(s *mission.State) []string {
+	if s.Baseline == nil {
+		return nil
+	}
+	faults := slices.Clone(s.Baseline.Notes)
+	for _, f := range s.Baseline.Failing {
+		faults = append(faults, mission.DescribeFailing(f))
+	}
+	return faults
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/r1/r1/libs/journal"
 	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/secret"
+	"github.com/r1/r1/libs/text"
 	"github.com/r1/r1/services/internal/workspace"
 )
 
@@ -49,6 +50,12 @@ func (s *Stop) Error() string { return s.Reason }
 // Stopf returns a *Stop.
 func Stopf(status contracts.Status, format string, args ...any) error {
 	return &Stop{Status: status, Reason: fmt.Sprintf(format, args...)}
+}
+
+// SetupFailed returns the *Stop for a setup that fails on the base.
+func SetupFailed(cause error) error {
+	const mend = "to mend it, resume with another --setup, or with --env NAME or --allow-host HOST for what it lacks"
+	return Stopf(contracts.Failed, "%s; %s", text.Ends(cause.Error(), maxReason-2*len(mend)), mend)
 }
 
 // State returns the mission's latest state.
@@ -102,5 +109,5 @@ func (j *Job) Edit(ctx context.Context, head contracts.Snapshot, tree string) (w
 		}
 		notes = []string{"With the files as they are, " + err.Error()}
 	}
-	return nil, Stopf(contracts.Failed, "%v", err)
+	return nil, SetupFailed(err)
 }
