@@ -12,7 +12,10 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
 	"github.com/r1/r1/contracts"
+	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/llm/scripted"
+	"github.com/r1/r1/libs/missionfile"
+	"github.com/r1/r1/libs/project/detect"
 	"github.com/r1/r1/libs/testenv/oci"
 	"github.com/r1/r1/services/gateway/grants"
 	"github.com/r1/r1/services/host/hosttest"
@@ -116,15 +119,42 @@ func TestAServersPolicyDecidesOnImages(t *testing.T) {
 	server.Contains(server.Ends(contracts.Verified, byJudge).Image, name+"@sha256:")
 }
 
-func TestServicesRunFromTheirImages(t *testing.T) {
-	t.Parallel()
-	r := oci.Start(t)
+// storeImage returns the settings and the files of an image of Redis.
+func storeImage(t *testing.T) (v1.Config, []oci.Entry) {
 	start := oci.File("/bin/start", "#!/bin/sh\necho >/data/mark && exec redis-server --requirepass \"$WORD\" \"$@\"\n")
 	config := v1.Config{
 		Entrypoint: []string{"start"}, Cmd: []string{"--port", "6379"}, WorkingDir: "/data",
 		Volumes: map[string]struct{}{"/data": {}}, ExposedPorts: map[string]struct{}{"6379/tcp": {}},
 	}
-	files := append(oci.Programs(t, "sh", "redis-server"), start)
+	return config, append(oci.Programs(t, "sh", "redis-server"), start)
+}
+
+func TestAComposeFilesServiceRunsFromItsImage(t *testing.T) {
+	t.Parallel()
+	r := oci.Start(t)
+	config, files := storeImage(t)
+	name := r.PushFiles("store:1", config, files...)
+	compose := "services:\n  store:\n    image: " + name + "\n    environment: [WORD=open]\n    ports: ['16379:6379']\n"
+	h := withImages(t, map[string]string{"compose.yaml": compose})
+
+	repo, err := git.Open(t.Context(), h.Dir, h.Home.Env)
+	h.Must(err)
+	tree, err := repo.Tree(t.Context(), h.Git("rev-parse", "HEAD^{tree}"))
+	h.Must(err)
+	needs, err := detect.Needs(t.Context(), tree, nil, func(string) bool { return false })
+	h.Must(err)
+	h.Commit(map[string]string{"r1.yaml": missionfile.Starter(detect.Project{}, needs)}) // As r1 init does.
+	h.Must(grants.Allow(h.Home.Env, h.Dir, contracts.Grants{PrivateImages: []string{r.Host + "/store"}}))
+
+	const check = "redis-cli -p 16379 -a open ping | grep -q PONG && grep -q 42 answer.txt"
+	m := h.Ends(contracts.Verified, "goal: Answer\nchecks: ['"+check+"']")
+	h.Contains(h.Receipt(m.Mission).Contract.Spec.Services[0].Image, name+"@sha256:")
+}
+
+func TestServicesRunFromTheirImages(t *testing.T) {
+	t.Parallel()
+	r := oci.Start(t)
+	config, files := storeImage(t)
 	name := r.PushFiles("store:1", config, files...)
 	const mission = `goal: Answer
 checks:
