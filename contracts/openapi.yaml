@@ -153,7 +153,9 @@ paths:
     post:
       operationId: resume
       summary: Continue one's own mission, under any new limits and with any answer for its agent
-      description: With the role approve, one can continue a mission that one has just rejected, under the same limits.
+      description: >-
+        The keys setup, checks, env and hosts amend the contract of a mission that is not running, within the policy.
+        With the role approve, one can continue a mission that one has just rejected, under the same terms.
       security: &either [{token: [submit]}, {token: [approve]}]
       requestBody:
         content: {application/json: {schema: {$ref: schemas/api.Resumption.json}}}

@@ -38,6 +38,8 @@ type MissionResumed struct {
 	Isolation Isolation `json:"isolation,omitzero"`
 	// Answer reaches the executors as an AgentSteered does.
 	Answer string `json:"answer,omitempty"`
+	// Amendment, if set, makes a new contract.
+	Amendment *Amendment `json:"amendment,omitempty"`
 }
 
 // EventType implements Payload.

@@ -83,7 +83,23 @@ type Resumption struct {
 	Limits
 	// Answer is for an executor that was blocked.
 	Answer string `json:"answer,omitempty"`
+	Amendment
 }
+
+// Amendment is an operator's change to how a mission is set up and checked. Nothing that was run or signed before it
+// counts afterwards.
+type Amendment struct {
+	// Setup replaces the commands of setup, unless it is left out. An empty list means that there is none.
+	Setup []string `json:"setup,omitzero"`
+	// Checks replace the commands that were given or detected for the whole mission. Every other check stays.
+	Checks []string `json:"checks,omitempty"`
+	// Env and Hosts add to the grants.
+	Env   []string `json:"env,omitempty"`
+	Hosts []string `json:"hosts,omitempty"`
+}
+
+// AmendedContract is what a receipt's honesty record says was overridden, once for each change by an Amendment.
+const AmendedContract = "the contract"
 
 // Steering asks for an AgentSteered.
 type Steering struct {

@@ -103,6 +103,8 @@ func (s *State) admitLease(w Work, epoch int, p contracts.Payload) error {
 	case contracts.ModelReplied, contracts.ModelFailed, contracts.ModelConsulted:
 		// A call that was paid for is recorded even if the mission was paused meanwhile.
 		due = job.Call != nil && s.Sealed == nil
+	default:
+		due = due && (!job.outdated || !w.Kind.Leased())
 	}
 	if !due || epoch != want || w.Kind.Leased() && epoch == 0 {
 		return fmt.Errorf("%w: %s, epoch %d", ErrStale, w, epoch)
@@ -200,6 +202,9 @@ func (s *State) admitOrder(payload contracts.Payload) error {
 		errs := []error{require(!final, refusal), checkBudget(p.Budget)}
 		if p.Answer != "" {
 			errs = append(errs, s.admitSteer(contracts.AgentSteered{Text: p.Answer}))
+		}
+		if p.Amendment != nil {
+			errs = append(errs, s.admitAmendment(p))
 		}
 		return errors.Join(errs...)
 	case contracts.AgentSteered:

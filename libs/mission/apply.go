@@ -81,6 +81,9 @@ func (s *State) applyOrder(e contracts.Event, payload contracts.Payload) {
 		s.say(contracts.AgentSteered{By: p.By, Text: p.Answer})
 		s.chose(p.By, p.Isolation)
 		s.forgetFaults()
+		if p.Amendment != nil {
+			s.amend(p.By, *p.Amendment)
+		}
 		s.eachJob(func(j *Job) { j.stop, j.failures, j.Starts = nil, 0, 0 })
 		for i := range s.Tasks {
 			if t := &s.Tasks[i]; t.hopeless() != "" {
@@ -135,7 +138,7 @@ func (s *State) applyLease(job *Job, w Work, e contracts.Event, payload contract
 	case contracts.WorkStarted:
 		s.forfeit(job)
 		s.confined(p.Isolation)
-		job.Epoch = e.Epoch
+		job.Epoch, job.outdated = e.Epoch, false
 		if t := s.Task(w.Task); w.Kind == Implement && len(job.Thread) == 0 && t.Latest == t.Start {
 			t.Start, t.Latest = s.Head, s.Head
 		}

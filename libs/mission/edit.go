@@ -58,9 +58,7 @@ func (s *State) edit(p contracts.PlanEdited) {
 			maps.DeleteFunc(s.evidence, func(key evidenceKey, _ contracts.CheckResult) bool { return key.check == c.ID })
 		}
 	}
-	outdated := func(key verdictKey, _ Signed) bool { return key.task == "" || !s.Task(key.task).Accepted }
-	maps.DeleteFunc(s.verdicts, outdated)
-	clear(s.reviews)
+	s.voidJudgments()
 	var tasks []Task
 	for _, planned := range p.Plan.Tasks {
 		t := Task{}
@@ -81,8 +79,8 @@ func (s *State) edit(p contracts.PlanEdited) {
 		}
 	}
 	s.Plan, s.Tasks = p.Plan, tasks
-	for name, job := range s.jobs { // A review was of the old contract, and a dropped task's ID may be used again.
-		if w := ParseWork(name); w.Kind == Critique || w.Task != "" && s.Task(w.Task) == nil {
+	for name, job := range s.jobs { // A dropped task's ID may be used again.
+		if w := ParseWork(name); w.Task != "" && s.Task(w.Task) == nil {
 			s.jobs[name] = Job{Epoch: job.Epoch}
 		}
 	}

@@ -35,6 +35,11 @@ func (s *State) Honesty(result contracts.Snapshot) contracts.Honesty {
 	for _, w := range slices.Concat(s.fallbacks, s.edits) {
 		list.add(w.Kind, w.By, w.What, w.Why)
 	}
+	for _, a := range s.Amendments {
+		for _, change := range a.Changes {
+			list.add(contracts.Overridden, a.By, contracts.AmendedContract, change)
+		}
+	}
 	return contracts.Honesty{Claims: s.claims(), WhyNot: list}
 }
 

@@ -90,6 +90,10 @@ func (l *Links) Note(e contracts.Event, payload contracts.Payload, address contr
 		keys = append(keys, "halt")
 	case contracts.MissionResumed:
 		delete(l.latest, "halt")
+		if p.Amendment != nil {
+			keys = append(keys, "advance")
+			clear(l.about) // It was found under another contract.
+		}
 	case contracts.Verdict, contracts.ClaimScreened, contracts.RuleFired, contracts.ProbesRun:
 		tree = w.Tree
 	case contracts.CheckFinished:

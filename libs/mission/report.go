@@ -81,11 +81,16 @@ func (s *State) AttemptBranch(i int) string {
 	return fmt.Sprint("r1/", s.ID, "-wip", i+1)
 }
 
-// Resumable reports whether resuming with a budget would change anything in the log.
-func (s *State) Resumable(budget contracts.Budget) bool {
-	switch s.Status() {
-	case contracts.Verified, contracts.Cancelled:
+// Resumable reports whether resuming as asked would change anything in the log.
+func (s *State) Resumable(asked contracts.Resumption) bool {
+	status, budget := s.Status(), asked.Over(s.Budget)
+	if status == contracts.Verified || status == contracts.Cancelled {
 		return false
+	}
+	if status != contracts.OverBudget && s.Amends(asked.Amendment) {
+		return true
+	}
+	switch status {
 	case contracts.NeedsReview:
 		return s.AwaitsPlan() && budget != s.Budget // It waits on, with the new limits.
 	case contracts.OverBudget, contracts.Running:

@@ -64,7 +64,9 @@ type State struct {
 	// Decisions holds the operator's events after submission.
 	Decisions []contracts.Event
 	Words     []contracts.Word
-	Paused    bool
+	// Amendments are those to the contract, the oldest first.
+	Amendments []Amendment
+	Paused     bool
 	// Sealed is the current ending, and Receipt the latest receipt even if the mission went on.
 	Sealed  *contracts.Ending
 	Receipt contracts.Digest
@@ -183,6 +185,8 @@ type Job struct {
 	// heard counts the words of operators that the conversation has had.
 	heard int
 	stop  *contracts.WorkStopped
+	// outdated is true if its lease was taken under an earlier contract.
+	outdated bool
 }
 
 // Signed is a verdict with the event that carried it.

@@ -45,10 +45,7 @@ func Event(e journal.Entry, s *mission.State) []Line {
 	case contracts.MissionSubmitted:
 		return terms(s, p.Isolation)
 	case contracts.MissionResumed:
-		if p.Answer != "" {
-			return append(terms(s, p.Isolation), Line{p.By, "answers: " + p.Answer, Plain})
-		}
-		return terms(s, p.Isolation)
+		return resumedLines(p, s)
 	case contracts.SetupProgressed:
 		return setupLines(p)
 	case contracts.AgentSteered:
@@ -60,6 +57,19 @@ func Event(e journal.Entry, s *mission.State) []Line {
 	if why := s.JustWentBack(); why != "" {
 		const wentBack = "the work on missing tests is set aside, and the earlier work stands: "
 		lines = append(lines, Line{"r1", wentBack + why, Warn})
+	}
+	return lines
+}
+
+func resumedLines(p contracts.MissionResumed, s *mission.State) []Line {
+	lines := terms(s, p.Isolation)
+	if p.Amendment != nil {
+		for _, change := range s.Amendments[len(s.Amendments)-1].Changes {
+			lines = append(lines, Line{p.By, "amends the contract: " + change, Warn})
+		}
+	}
+	if p.Answer != "" {
+		lines = append(lines, Line{p.By, "answers: " + p.Answer, Plain})
 	}
 	return lines
 }

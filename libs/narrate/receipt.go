@@ -42,6 +42,11 @@ func Receipt(r envelope.Receipt) [][2]string {
 		}
 		rows = append(rows, [2]string{"grant", lent})
 	}
+	for _, entry := range p.Honesty.WhyNot {
+		if entry.Kind == contracts.Overridden && entry.What == contracts.AmendedContract {
+			rows = append(rows, [2]string{"amended", "by " + entry.By + ": " + entry.Why})
+		}
+	}
 	verdict := r.Verdict(contracts.Verifier)
 	for _, c := range mission.AllChecks(p.Contract) {
 		row := mission.DescribeCheck(c) + ": not run"

@@ -75,6 +75,9 @@ func surroundings(s *mission.State) (facts []string) {
 		facts = append(facts, "The checks get only the dependencies that the manifests and lock files declare, "+
 			"so add one with the project's package manager.")
 	}
+	for _, a := range s.Amendments {
+		facts = append(facts, "The operator has amended the mission: "+strings.Join(a.Changes, "; ")+".")
+	}
 	if spec.Image != "" {
 		facts = append(facts, "You and the checks run in the image "+image.Short(spec.Image)+", whose files are read-only.")
 	}

@@ -96,14 +96,17 @@ func (s Session) resume(ctx context.Context, state *mission.State, order mission
 	resumed := contracts.MissionResumed{
 		By:        s.caller.Person,
 		Budget:    order.Over(state.Budget),
-		Answer:    s.words(state, order.Answer),
+		Answer:    s.words(state.AsAmended(order.Amendment), order.Answer),
 		Isolation: order.Isolation,
+	}
+	if state.Amends(order.Amendment) {
+		resumed.Amendment = &order.Amendment
 	}
 	if s.owns(state) != nil && s.sentBack(state, resumed) { // An approver has repeated the request.
 		return nil, nil
 	}
-	sameLimits := resumed.Budget == state.Budget
-	if err := s.mayResume(state, sameLimits); err != nil {
+	sameTerms := resumed.Budget == state.Budget && resumed.Amendment == nil
+	if err := s.mayResume(state, sameTerms); err != nil {
 		return nil, err
 	}
 	if err := mission.CheckResumption(resumed); err != nil {
@@ -113,22 +116,41 @@ func (s Session) resume(ctx context.Context, state *mission.State, order mission
 	running := state.Status() == contracts.Running
 	atWork := running && !s.g.stranded(state.Summary())
 	switch {
-	case atWork && sameLimits:
+	case atWork && resumed.Amendment != nil:
+		return nil, conflict("mission %s is running; pause it before you amend it", state.ID)
+	case atWork && sameTerms:
 		return steering(state, contracts.AgentSteered{By: resumed.By, Text: resumed.Answer}), nil
 	case atWork && !state.Spec.Served():
 		return nil, conflict("mission %s is running; pause it before you change its limits", state.ID)
-	case !running && !state.Resumable(resumed.Budget):
+	case !running && !state.Resumable(order.Resumption):
 		return nil, conflict("mission %s is %s, so resuming it as it is would change nothing", state.ID, state.Status())
+	}
+	if resumed.Amendment != nil {
+		if err := s.g.vetAmendment(ctx, state, order.Amendment); err != nil {
+			return nil, err
+		}
 	}
 	return resumed, s.g.reopen(ctx, state, resumed, resumed.Budget)
 }
 
-func (s Session) mayResume(state *mission.State, sameLimits bool) error {
+// vetAmendment holds an amended mission to all that a submission is held to.
+func (g *Gateway) vetAmendment(ctx context.Context, state *mission.State, a contracts.Amendment) error {
+	amended := state.AsAmended(a)
+	if err := g.Policy.allowsResuming(amended, contracts.Budget{}); err != nil {
+		return err
+	}
+	if err := state.CheckAmendment(a); err != nil {
+		return badRequest("%w", err)
+	}
+	return unprocessable(g.Composer.VetAmended(ctx, amended, a))
+}
+
+func (s Session) mayResume(state *mission.State, sameTerms bool) error {
 	err := s.owns(state)
-	if err == nil || sameLimits && s.rejectedLast(state.Decisions) {
+	if err == nil || sameTerms && s.rejectedLast(state.Decisions) {
 		return nil
 	}
-	const format = "%w; an approver can resume only what they have just rejected, with the same limits"
+	const format = "%w; an approver can resume only what they have just rejected, with the same limits and checks"
 	return web.Errorf(http.StatusForbidden, format, err)
 }
 

@@ -49,6 +49,7 @@ func (h *Home) missionEnv(j *journal.Journal, box *sandbox.Sandbox, dir string) 
 		Keys:       h.Keys,
 		Journal:    j,
 		Workspaces: pool,
+		Amendments: len(s.Amendments),
 		Outside:    servers.open,
 		Effects:    h.path("cache", "effects"),
 		Model:      func(_ *worker.Job, name string) (llm.Client, error) { return provider.Open(name, h.Env.Get) },

@@ -58,6 +58,10 @@ func (s *Steps) Add(e journal.Entry) *Step {
 		if len(s.List) == 0 {
 			s.Start = e.Event.Seq
 		}
+	case contracts.MissionResumed:
+		if p.Amendment != nil && len(s.List) == 0 && s.Start > 0 {
+			s.Start = e.Event.Seq
+		}
 	case contracts.ClaimRefused:
 		if strings.HasPrefix(p.Message.Preview, mission.Interrupted) {
 			return s.answer(e, w.Task, Interrupted)

@@ -81,11 +81,14 @@ func vetGrantedFiles(files []string, base *git.Tree) error {
 
 // refuseCredentials refuses a command that holds a credential, since the receipt shows every command whole.
 func (b *builder) refuseCredentials(context.Context) error {
-	held := grants.Held(b.Env, b.Spec, b.Checkout)
 	shown := grants.Commands(b.Spec)
 	for _, t := range b.Spec.Tasks {
 		shown = append(shown, t.Skill.Input)
 	}
+	return refuseHeld(grants.Held(b.Env, b.Spec, b.Checkout), shown)
+}
+
+func refuseHeld(held secret.Held, shown []string) error {
 	for _, command := range shown {
 		if clean := held.RedactText(command); clean != command || secret.HasToken(command) {
 			return fmt.Errorf("`%s` holds a credential, which the receipt would show; "+

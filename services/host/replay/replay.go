@@ -31,7 +31,7 @@ type Recording struct {
 	interruptedAt map[string]bool
 	// orders holds what operators did after each ending.
 	orders []order
-	// edits counts the edits to the plan that have been made again.
+	// edits counts the edits to the plan, and the amendments, that have been made again.
 	edits atomic.Int32
 	steps history.Steps
 	// waiting counts the calls that are being held back.
@@ -98,7 +98,12 @@ func Load(log []journal.Entry, blobs blob.Store) *Recording {
 		case contracts.PlanEdited:
 			edits++
 			r.orders, ended = append(r.orders, order{ended, p, edits}), contracts.Paused
-		case contracts.MissionResumed, contracts.ReviewDecided:
+		case contracts.MissionResumed:
+			if p.Amendment != nil {
+				edits++
+			}
+			r.orders, ended = append(r.orders, order{ended, p, edits}), ""
+		case contracts.ReviewDecided:
 			r.orders, ended = append(r.orders, order{ended, p, edits}), ""
 		}
 	}

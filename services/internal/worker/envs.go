@@ -37,6 +37,15 @@ type keptEnv struct {
 	lastUsed time.Time
 }
 
+func (k *keptEnv) outdated() bool {
+	select {
+	case <-k.ready:
+		return k.err == nil && k.env.outdated()
+	default:
+		return false
+	}
+}
+
 const keepIdle = 15 * time.Minute
 
 // NewEnvs returns a set with no Env yet.
@@ -59,7 +68,7 @@ func (e *Envs) Join(ctx context.Context, id string) (_ *Env, leave func(), _ err
 	}
 	e.mu.Lock()
 	kept := e.missions[id]
-	if kept == nil {
+	if kept == nil || kept.outdated() {
 		kept = &keptEnv{ready: make(chan struct{})}
 		e.missions[id] = kept
 		e.keeping.Go(func() { e.keep(id, kept) })
@@ -118,9 +127,11 @@ func (e *Envs) dropIfIdle(id string, kept *keptEnv) bool {
 	running := kept.env.Journal.State().Status() == contracts.Running
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if kept.users > 0 || running && time.Since(kept.lastUsed) < keepIdle {
+	if kept.users > 0 || running && !kept.outdated() && time.Since(kept.lastUsed) < keepIdle {
 		return false
 	}
-	delete(e.missions, id)
+	if e.missions[id] == kept { // Otherwise one for the amended mission has taken its place.
+		delete(e.missions, id)
+	}
 	return true
 }

@@ -63,6 +63,9 @@ func (j *Job) State() *mission.State { return j.Journal.State() }
 
 // Emit appends an event under the job's lease. No credential goes into it.
 func (j *Job) Emit(ctx context.Context, p contracts.Payload) error {
+	if j.outdated() {
+		return errAmended
+	}
 	data, err := json.Marshal(p)
 	if err != nil {
 		return err

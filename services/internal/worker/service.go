@@ -30,6 +30,8 @@ type Env struct {
 	// Journal is the mission that the process works on. Someone must Follow it.
 	Journal    *journal.Journal
 	Workspaces *workspace.Pool
+	// Amendments counts those that the mission had had when its workspaces were configured.
+	Amendments int
 	// Isolation is what their sandbox enforces.
 	Isolation contracts.Isolation
 	// Outage returns an error while this machine is unfit for any work.
@@ -48,6 +50,9 @@ type Env struct {
 	// Reserving is held from deciding on a reservation until it is in the log.
 	Reserving sync.Mutex
 }
+
+// outdated reports whether the contract has been amended since the Env was made, so that no work may use it.
+func (e *Env) outdated() bool { return len(e.Journal.State().Amendments) != e.Amendments }
 
 // Handler does a piece of work, and must append the event that ends it.
 type Handler func(context.Context, *Job) error

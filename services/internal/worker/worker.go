@@ -46,7 +46,10 @@ type Worker struct {
 // ErrDrained is how a handler gives its work back, unfinished and with nothing under way.
 var ErrDrained = errors.New("the service is stopping")
 
-var errOvertaken = errors.New("another worker has the lease")
+var (
+	errOvertaken = errors.New("another worker has the lease")
+	errAmended   = errors.New("the mission has been amended")
+)
 
 const (
 	sweepEvery = 10 * time.Second
@@ -143,6 +146,9 @@ func (w *Worker) take(ctx context.Context, draining <-chan struct{}, held *bus.H
 		held.Done()
 	case errors.Is(err, errOvertaken): // The ticket is the other worker's now.
 		held.Forget()
+	case errors.Is(err, errAmended): // Whoever takes the ticket next needs a new Env.
+		held.Return(0)
+		w.stall(err)
 	default:
 		// A disk with some room, but too little, passes for healthy. Waiting ever longer makes the starts last.
 		fruitless := min(max(env.Journal.State().Job(work).Starts-1, 0), maxStarts)
@@ -170,6 +176,9 @@ func attend(ctx context.Context, like Job, handler Handler) error {
 		job := like
 		if job.Draining() {
 			return ErrDrained
+		}
+		if job.outdated() {
+			return errAmended
 		}
 		err := job.run(ctx, handler)
 		if errors.Is(err, mission.ErrStale) {

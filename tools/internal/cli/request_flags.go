@@ -153,6 +153,8 @@ func (a *app) readMissionFile(path string) (missionfile.File, error) {
 	return file, err
 }
 
+var errEmptyCheck = errors.New("--check is empty; give a command, such as --check 'make test'")
+
 // submission returns what the flags say, added to a mission file's lists.
 func (f *requestFlags) submission(file contracts.Submission) (s contracts.Submission, err error) {
 	s = contracts.Submission{
@@ -172,7 +174,7 @@ func (f *requestFlags) submission(file contracts.Submission) (s contracts.Submis
 	}
 	for _, command := range f.checks {
 		if strings.TrimSpace(command) == "" {
-			return s, errors.New("--check is empty; give a command, such as --check 'make test'")
+			return s, errEmptyCheck
 		}
 		s.Checks = append(s.Checks, contracts.CheckRequest{Command: command})
 	}

@@ -166,7 +166,7 @@ func (r report) next() string {
 		return "Continue with r1 resume " + id + " and a higher --budget-usd, --max-turns or --timeout"
 	case status == contracts.Blocked:
 		return "Continue with r1 resume " + id + ", and give the agent what it needs with --answer TEXT"
-	case status == contracts.Failed && !r.JudgedOnly && r.Project == "" && len(r.Tasks) > 0:
+	case status == contracts.Failed && !r.JudgedOnly && r.Project == "" && slices.ContainsFunc(r.Tasks, hasBegun):
 		return fmt.Sprintf("Continue with r1 resume %s, or under another model or window with r1 fork %[1]s --at STEP", id)
 	case status == contracts.Rejected && r.AwaitsPlan:
 		return fmt.Sprintf("Change the plan with r1 plan %s --edit, and then run r1 resume %[1]s", id)
@@ -175,6 +175,8 @@ func (r report) next() string {
 	}
 	return ""
 }
+
+func hasBegun(t contracts.TaskState) bool { return t.State != "waiting" }
 
 func exitCode(s contracts.Status) int {
 	switch s {

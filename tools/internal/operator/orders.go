@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/r1/r1/contracts"
@@ -96,8 +97,13 @@ var ErrSettled = errors.New("the mission cannot go on as it is")
 
 // Resume sets a mission going again. The caller must then Follow it or Detach it.
 func (o *Operator) Resume(ctx context.Context, s *mission.State, asked contracts.Resumption, sandboxName string) error {
-	if NotRunning(s) && !s.Resumable(asked.Over(s.Budget)) {
+	if NotRunning(s) && !s.Resumable(asked) {
 		return ErrSettled
+	}
+	s = s.AsAmended(asked.Amendment)
+	commands := slices.Concat(asked.Setup, asked.Checks)
+	if err := refuseHeld(grants.HeldIn(o.Env, s, fmt.Sprint(commands)), commands); err != nil {
+		return err
 	}
 	order := missions.Resume{Resumption: asked}
 	order.Answer = o.Words(s, asked.Answer)
@@ -156,9 +162,10 @@ func (u unattended) prepare(ctx context.Context, s *mission.State, order mission
 		return fmt.Errorf("the process that ran mission %s is still clearing up, so nothing was done; try again", s.ID)
 	}
 	starts, outcome := false, ""
-	switch order.(type) {
+	switch order := order.(type) {
 	case missions.Resume:
 		starts = !home.Attended(s.ID)
+		s = s.AsAmended(order.Amendment)
 	case missions.Approve:
 		starts = s.AwaitsPlan()
 	case missions.Retry:

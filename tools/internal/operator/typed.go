@@ -2,11 +2,14 @@ package operator
 
 import (
 	"cmp"
+	"context"
 	"os"
 	"path/filepath"
 	"slices"
 
+	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/git"
+	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/project/detect"
 	"github.com/r1/r1/libs/text"
 	"github.com/r1/r1/libs/text/lazy"
@@ -29,15 +32,7 @@ func (o *Operator) placeTyped(repo *git.Repository, tree *git.Tree, req *Request
 		if !slices.Contains(req.Typed, command) {
 			return command
 		}
-		dir := folderFor(repo.Root, here, cmp.Or(req.Source.Folder, here), command)
-		if dir != here {
-			where := dir
-			if dir == "." {
-				where = "the repository's root"
-			}
-			o.warnf("`%s` will run in %s, and not in %s where you typed it", text.Line(command, 200), where, here)
-		}
-		return detect.In(dir, command)
+		return o.place(repo, req.Source.Folder, command)
 	}
 	req.Checks = slices.Clone(req.Checks)
 	for i := range req.Checks {
@@ -47,6 +42,33 @@ func (o *Operator) placeTyped(repo *git.Repository, tree *git.Tree, req *Request
 	for i := range req.Setup {
 		req.Setup[i] = place(req.Setup[i])
 	}
+}
+
+// PlaceAmendment has the commands of an amendment run where they would have, had they been typed here at the start.
+func (o *Operator) PlaceAmendment(ctx context.Context, s *mission.State, a *contracts.Amendment) {
+	repo, err := o.Repository(ctx)
+	if err != nil || o.here(repo) == "." || filepath.Base(repo.Root) != s.Spec.Repository {
+		return // They start at the repository's root.
+	}
+	for _, commands := range [][]string{a.Setup, a.Checks} {
+		for i, command := range commands {
+			commands[i] = o.place(repo, s.Spec.Folder, command)
+		}
+	}
+}
+
+// place returns a typed command in a form that starts at the repository's root. Folder is the mission's package, if any.
+func (o *Operator) place(repo *git.Repository, folder, command string) string {
+	here := o.here(repo)
+	dir := folderFor(repo.Root, here, cmp.Or(folder, here), command)
+	if dir != here {
+		where := dir
+		if dir == "." {
+			where = "the repository's root"
+		}
+		o.warnf("`%s` will run in %s, and not in %s where you typed it", text.Line(command, 200), where, here)
+	}
+	return detect.In(dir, command)
 }
 
 // folderFor returns where a command that was typed here runs: in the nearest folder that holds a file which it names,
