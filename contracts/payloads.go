@@ -265,8 +265,11 @@ type SetupProgressed struct {
 // EventType implements Payload.
 func (SetupProgressed) EventType() string { return "r1.setup.progressed" }
 
-// BaselineUnderWay says that the checks have started on the base, and take too long for the work to wait for them.
-type BaselineUnderWay struct{}
+// BaselineUnderWay says that the checks are known to start on the base, so that the work need not wait for their end.
+type BaselineUnderWay struct {
+	// Failing lists those that failed there in an earlier mission, if that is how it is known.
+	Failing []FailingCheck `json:"failing,omitempty"`
+}
 
 // EventType implements Payload.
 func (BaselineUnderWay) EventType() string { return "r1.baseline.underway" }

@@ -99,7 +99,7 @@ func (s *State) amend(by string, a contracts.Amendment) {
 	if s.Digest != "" {
 		s.Digest = contractDigest(s.Contract)
 	}
-	s.Baseline, s.baseFirst, s.baseUnderWay = nil, true, false
+	s.Baseline, s.baseFirst, s.baseUnderWay = nil, true, nil
 	clear(s.evidence)
 	clear(s.Probed)
 	s.gaps = gapRounds{}

@@ -252,7 +252,7 @@ func (s *State) applyProgress(job *Job, w Work, e contracts.Event, payload contr
 		}
 		s.Tasks = append(s.Tasks, Task{Task: p.Task, Whole: true})
 	case contracts.BaselineUnderWay:
-		s.baseUnderWay = true
+		s.baseUnderWay = &p
 	case contracts.BaselineRecorded:
 		s.Baseline = &p
 	case contracts.CheckFinished:

@@ -1,6 +1,10 @@
 package mission
 
-import "github.com/r1/r1/contracts"
+import (
+	"slices"
+
+	"github.com/r1/r1/contracts"
+)
 
 // awaitsBase reports whether some work must wait for the checks on the base. A verdict needs their results. A model
 // needs only to know that they start, so that none is paid on a machine where nothing could be verified.
@@ -9,7 +13,7 @@ func (s *State) awaitsBase(w Work) bool {
 		return false
 	}
 	paysModel := w.Kind == Implement || w.Kind == Replan || w.Kind == Plan && Planned(s.Spec)
-	return w.Kind == Verify || paysModel && s.baseFirst && !s.baseUnderWay
+	return w.Kind == Verify || paysModel && s.baseFirst && s.baseUnderWay == nil
 }
 
 // forgetFaults drops the recorded runs if the verifier had stopped for a fault of the machine, which an operator may
@@ -18,9 +22,23 @@ func (s *State) forgetFaults() {
 	for name, job := range s.jobs {
 		if ParseWork(name).Kind.Role() == contracts.Verifier && job.stop != nil && job.stop.Status == contracts.Failed {
 			clear(s.evidence)
-			s.baseUnderWay = false
+			s.baseUnderWay = nil
 		}
 	}
+}
+
+// BaseFaults lists what is known so far to be wrong before any change.
+func (s *State) BaseFaults() (faults []string) {
+	var failing []contracts.FailingCheck
+	if s.Baseline != nil {
+		faults, failing = slices.Clone(s.Baseline.Notes), s.Baseline.Failing
+	} else if s.baseUnderWay != nil {
+		failing = s.baseUnderWay.Failing
+	}
+	for _, f := range failing {
+		faults = append(faults, DescribeFailing(f))
+	}
+	return faults
 }
 
 // DescribeFailing says how a check fails on the base.

@@ -81,8 +81,9 @@ type State struct {
 	down             map[string]time.Time
 	planNote         string
 	planApproved     bool
-	// baseFirst is as in the submission, and baseUnderWay is true once the checks have started on the base.
-	baseFirst, baseUnderWay bool
+	// baseFirst is as in the submission, and baseUnderWay is set once the checks are known to start on the base.
+	baseFirst    bool
+	baseUnderWay *contracts.BaselineUnderWay
 	// isolation is the one that was stated last.
 	isolation contracts.Isolation
 	choices   []sandboxChoice

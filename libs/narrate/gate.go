@@ -29,7 +29,7 @@ func gateLines(w mission.Work, payload contracts.Payload, s *mission.State) (lin
 			say(Plain, "%d of %s failed", len(p.Failed), text.Count(len(s.Probes.Probes), "probe"))
 		}
 	case contracts.BaselineUnderWay:
-		if s.Spec.Change == nil {
+		if s.Spec.Change == nil && p.Failing == nil {
 			say(Quiet, "the checks have started on the base, so the work begins while they finish")
 		}
 	case contracts.BaselineRecorded:

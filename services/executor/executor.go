@@ -26,8 +26,8 @@ type assignment struct {
 	refused         bool
 	omissions       omissions
 	warnedOfHistory bool
-	// knowsBase is true once the model has been told how the checks came out on the base.
-	knowsBase bool
+	// toldOfBase is what the model has been told is wrong before any change.
+	toldOfBase []string
 
 	skills       *skill.Library
 	skillsDigest contracts.Digest

@@ -24,7 +24,7 @@ func (a *assignment) brief(ctx context.Context, intro string) (string, error) {
 	s := a.State()
 	goal, err := agent.Goal(ctx, a.Job)
 	must, keep := s.Checks(s.Gate(a.Task))
-	a.knowsBase = s.Baseline != nil
+	a.toldOfBase = s.BaseFaults()
 	return intro + goal + agent.Section("Your sandbox", agent.Bullets(surroundings(s))) + agent.Base(s) +
 		agent.Section("What the tests must show", neededEvidence(s.Spec.Aim)) +
 		agent.Section("Checks that must pass", agent.CheckList(must)) +
@@ -39,11 +39,11 @@ func (a *assignment) brief(ctx context.Context, intro string) (string, error) {
 
 // newsOfBase returns, once, what was found on the base after the brief was written.
 func (a *assignment) newsOfBase(s *mission.State) string {
-	faults := agent.BaseFaults(s)
-	if a.knowsBase || faults == nil {
+	faults := s.BaseFaults()
+	if faults == nil || slices.Equal(faults, a.toldOfBase) {
 		return ""
 	}
-	a.knowsBase = true
+	a.toldOfBase = faults
 	return "The checks have now been run on the files as they were before any change:\n" + agent.Bullets(faults)
 }
 
@@ -120,7 +120,7 @@ func (a *assignment) opening(ctx context.Context) (string, error) {
 			guides = append(guides, name)
 		}
 	}
-	inBrief := func(note string) bool { return a.knowsBase && slices.Contains(agent.BaseFaults(s), note) }
+	inBrief := func(note string) bool { return slices.Contains(a.toldOfBase, note) }
 	setupNotes := slices.DeleteFunc(slices.Clone(a.setupNotes), inBrief)
 	suggestions, err := a.suggestions(ctx)
 	return task + suggestions + agent.Section("Work that yours builds on", a.earlier(s)) +

@@ -69,7 +69,23 @@ func baseline(ctx context.Context, j *worker.Job) error {
 			recorded.Failing = append(recorded.Failing, failing(s.Spec, checks[i], run))
 		}
 	}
+	lacksSomething := func(run *rules.Run) bool { return !run.LacksNothing() }
+	if recorded.Notes == nil && slices.ContainsFunc(runs, mayBeTheMachine) && !slices.ContainsFunc(runs, lacksSomething) {
+		j.Workspaces.Remember(startQuestionOf(s), contracts.BaselineUnderWay{Failing: recorded.Failing})
+	}
 	return j.Emit(ctx, recorded)
+}
+
+// startQuestion asks whether some checks start on a base. The answer is kept where their runs cannot be, so that the
+// next mission there need not wait for them.
+type startQuestion struct {
+	StartOn       string
+	Checks        []contracts.Check
+	KnownFailures []string
+}
+
+func startQuestionOf(s *mission.State) startQuestion {
+	return startQuestion{s.Spec.Base.Tree, baselineChecks(s), s.Spec.KnownFailures}
 }
 
 // baselineChecks returns the checks that are run on the base before any work.
@@ -78,6 +94,13 @@ func baselineChecks(s *mission.State) []contracts.Check {
 }
 
 func tryBase(ctx context.Context, co *checkout, checks []contracts.Check) ([]*rules.Run, error) {
+	var known contracts.BaselineUnderWay
+	// An executor waits for setup by itself, but a planner would not.
+	if s := co.State(); s.Digest != "" && co.Workspaces.Recall(startQuestionOf(s), &known) {
+		if err := co.Emit(ctx, known); err != nil {
+			return nil, err
+		}
+	}
 	var waiting sync.WaitGroup
 	defer waiting.Wait()
 	running, finish := context.WithCancel(ctx)
@@ -90,7 +113,7 @@ func tryBase(ctx context.Context, co *checkout, checks []contracts.Check) ([]*ru
 	}
 	t.letWorkBegin = func() {
 		waiting.Go(func() {
-			if clock.Pause(running, startsWithin) == nil {
+			if known.Failing == nil && clock.Pause(running, startsWithin) == nil {
 				_ = co.Emit(ctx, contracts.BaselineUnderWay{}) // Without it the work only waits longer.
 			}
 		})

@@ -119,3 +119,13 @@ func TestTheWorkBeginsWhileALongSuiteRunsAndLaterHearsHowItEnded(t *testing.T) {
 	h.Lacks(h.Model.Requests()[0].System, "answer is 41")
 	h.Contains(h.Model.Heard(1), "before any change", "answer is 41")
 }
+
+func TestTheWorkDoesNotWaitForChecksThatAreKnownToStart(t *testing.T) {
+	t.Parallel()
+	h := hosttest.New(t, answerProject, answers)
+	const fixIt = "{goal: Fix it, checks: [sh check.sh]}"
+	first, second := h.Ends(verified, fixIt), h.Ends(verified, fixIt)
+	hosttest.Equal(t, "early starts at first", len(hosttest.Logged[contracts.BaselineUnderWay](h, first.Mission)), 0)
+	hosttest.Equal(t, "early starts then", len(hosttest.Logged[contracts.BaselineUnderWay](h, second.Mission)), 1)
+	h.Contains(h.Model.Requests()[2].System, "answer is 41")
+}

@@ -2,7 +2,6 @@ package agent
 
 import (
 	"context"
-	"slices"
 	"strings"
 
 	"github.com/r1/r1/contracts"
@@ -83,17 +82,5 @@ func Base(s *mission.State) string {
 	if borrowed := s.Spec.Setup.Borrowed; borrowed != nil {
 		facts = append(facts, "These are copied from the operator's checkout: "+text.Some(borrowed, 10))
 	}
-	return Section("Before any change", Bullets(append(facts, BaseFaults(s)...)))
-}
-
-// BaseFaults lists what was wrong before any change, once that is known.
-func BaseFaults(s *mission.State) []string {
-	if s.Baseline == nil {
-		return nil
-	}
-	faults := slices.Clone(s.Baseline.Notes)
-	for _, f := range s.Baseline.Failing {
-		faults = append(faults, mission.DescribeFailing(f))
-	}
-	return faults
+	return Section("Before any change", Bullets(append(facts, s.BaseFaults()...)))
 }

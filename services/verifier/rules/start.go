@@ -38,6 +38,12 @@ func (r *Run) lacks() (said, line string) {
 	return strings.TrimSpace(printed[at[0]:at[1]]), strings.TrimSpace(line)
 }
 
+// LacksNothing reports whether a run shows no sign that a program or a package is missing.
+func (r *Run) LacksNothing() bool {
+	said, _ := r.lacks()
+	return said == ""
+}
+
 // CannotStart returns the line that says what a check lacks, if it lacks the same with the change and without it, and
 // so passes no test. Such a failure says nothing about the change.
 func (c Case) CannotStart(run *Run) string {

@@ -80,7 +80,7 @@ func (a *app) resume(ctx context.Context, s *mission.State, asked contracts.Resu
 			a.warn("your answer was not passed on, since " + err.Error())
 		}
 		if s.Amends(asked.Amendment) {
-			a.warn("the mission was not amended, since " + err.Error())
+			a.warn(fmt.Sprintf("the mission is %s, and was not amended", s.Status()))
 		}
 		return a.conclude(ctx, s)
 	}
