@@ -20,9 +20,8 @@ const amendedPrefix = "+amended:"
 func (s *State) Amended(a contracts.Amendment) contracts.Contract {
 	c := s.Contract
 	if a.Setup != nil {
-		setup := &c.Spec.Setup
-		setup.Commands = append([]string(nil), a.Setup...)
-		setup.Detected, setup.Borrowed = false, nil
+		c.Spec.Setup = contracts.Setup{Commands: append([]string(nil), a.Setup...), Fixed: c.Spec.Setup.Fixed}
+		c.Spec.Versions = pinned(c.Spec.Versions)
 		c.Plan.Setup = nil
 	}
 	if len(a.Checks) > 0 && !hasOnly(c.Spec.Checks, a.Checks) {
@@ -33,11 +32,22 @@ func (s *State) Amended(a contracts.Amendment) contracts.Contract {
 				contracts.Check{ID: id, Kind: contracts.ShellCheck, Origin: contracts.FromUser, Command: command})
 		}
 		c.Spec.Checks = append(checks, slices.DeleteFunc(slices.Clone(c.Spec.Checks), isReplaceable)...)
+		c.Spec.LeftOut = nil
 	}
 	if _, added := grant.Split(grantsOf(a), c.Spec.Grants); added != nil {
 		c.Spec.Grants = grant.Join(c.Spec.Grants, grantsOf(a))
 	}
 	return c
+}
+
+// pinned leaves out the versions that r1 only chose to suit a setup of its own.
+func pinned(all []contracts.Versions) (kept []contracts.Versions) {
+	for _, v := range all {
+		if v.Pinned {
+			kept = append(kept, v)
+		}
+	}
+	return kept
 }
 
 // AsAmended returns a copy of the state, for reading, with the contract that an amendment would leave.

@@ -56,9 +56,9 @@ func baseline(ctx context.Context, j *worker.Job) error {
 		}
 	}
 
-	var recorded contracts.BaselineRecorded
+	recorded := contracts.BaselineRecorded{Notes: j.Workspaces.Host.Notes()}
 	if co.space != nil {
-		recorded.Notes = co.space.Notes
+		recorded.Notes = append(recorded.Notes, co.space.Notes...)
 	}
 	for i, run := range runs {
 		switch {
@@ -69,8 +69,8 @@ func baseline(ctx context.Context, j *worker.Job) error {
 			recorded.Failing = append(recorded.Failing, failing(s.Spec, checks[i], run))
 		}
 	}
-	lacksSomething := func(run *rules.Run) bool { return !run.LacksNothing() }
-	if recorded.Notes == nil && slices.ContainsFunc(runs, mayBeTheMachine) && !slices.ContainsFunc(runs, lacksSomething) {
+	isSetUp := co.space != nil && co.space.SetupFailure == nil
+	if isSetUp && slices.ContainsFunc(runs, mayBeTheMachine) && !slices.ContainsFunc(runs, (*rules.Run).LacksSomething) {
 		j.Workspaces.Remember(startQuestionOf(s), contracts.BaselineUnderWay{Failing: recorded.Failing})
 	}
 	return j.Emit(ctx, recorded)
@@ -86,11 +86,6 @@ type startQuestion struct {
 
 func startQuestionOf(s *mission.State) startQuestion {
 	return startQuestion{s.Spec.Base.Tree, baselineChecks(s), s.Spec.KnownFailures}
-}
-
-// baselineChecks returns the checks that are run on the base before any work.
-func baselineChecks(s *mission.State) []contracts.Check {
-	return slices.DeleteFunc(mission.Visible(slices.Concat(s.Spec.Checks, s.Plan.Checks)), isComparison)
 }
 
 func tryBase(ctx context.Context, co *checkout, checks []contracts.Check) ([]*rules.Run, error) {
@@ -124,7 +119,7 @@ func tryBase(ctx context.Context, co *checkout, checks []contracts.Check) ([]*ru
 // mustStart reports whether a mission is hopeless if a check cannot start on its base. In a new project the first task
 // may yet bring what it needs, and for a change to judge the gate decides.
 func mustStart(spec contracts.Spec, check contracts.Check) bool {
-	mustPass := !check.Advisory && !check.NoWorse && check.Origin != contracts.FromPlanner
+	mustPass := mission.MustPass(check) && check.Origin != contracts.FromPlanner
 	return mustPass && check.Command != "" && !spec.Scaffold && spec.Change == nil
 }
 
@@ -188,22 +183,20 @@ func (t baseTrial) start(ctx context.Context) (start rules.Start, err error) {
 // failing says how a check fails on the base.
 func failing(spec contracts.Spec, check contracts.Check, run *rules.Run) contracts.FailingCheck {
 	c := rules.Case{Check: check, Base: run, KnownFailures: spec.KnownFailures}
-	f := contracts.FailingCheck{Says: "check " + c.Name() + " fails", Excused: check.NoWorse || check.Advisory}
-	var names []string
-	for _, test := range rules.Outermost(run.With(runner.Fail)) {
-		names = append(names, text.Line(test.String(), maxSaid))
-	}
+	f := contracts.FailingCheck{Says: "check " + c.Name() + " fails", Excused: !mission.MustPass(check)}
+	names := run.Failures()
 	switch last := lastLine(run.Output); {
 	case run.TimedOut:
 		f.Says += ", by running out of time"
 	case names != nil:
-		f.Says += " in " + text.Some(names, maxFailingTests)
+		f.Says += " in " + text.Line(text.Some(names, maxFailingTests), maxFailingTests*maxSaid)
 		f.Excused = f.Excused || len(c.Targets()) == 0
 	case last != "":
 		f.Says += ", and ends with: " + last
 	}
 	if !f.Excused {
-		f.Tests = len(rules.Outermost(c.Targets()))
+		isSuite := func(t runner.Test) bool { return t.Name == "" }
+		f.Tests = len(slices.DeleteFunc(rules.Outermost(c.Targets()), isSuite))
 	}
 	return f
 }

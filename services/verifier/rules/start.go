@@ -38,10 +38,18 @@ func (r *Run) lacks() (said, line string) {
 	return strings.TrimSpace(printed[at[0]:at[1]]), strings.TrimSpace(line)
 }
 
-// LacksNothing reports whether a run shows no sign that a program or a package is missing.
-func (r *Run) LacksNothing() bool {
+// LacksSomething reports whether a run shows that a program or a package is missing.
+func (r *Run) LacksSomething() bool {
 	said, _ := r.lacks()
-	return said == ""
+	return said != ""
+}
+
+// Failures names the tests that fail in a run, and the suites that did not load.
+func (r *Run) Failures() (names []string) {
+	for _, t := range Outermost(r.With(runner.Fail)) {
+		names = append(names, describe(t.ID))
+	}
+	return names
 }
 
 // CannotStart returns the line that says what a check lacks, if it lacks the same with the change and without it, and
