@@ -144,14 +144,14 @@ func (t baseTrial) ended(ctx context.Context, check contracts.Check, run *rules.
 	if !mustStart(t.State().Spec, check) || !run.PassesNothing() {
 		return nil
 	}
-	name := rules.Case{Check: check}.Name()
-	if obstacle := t.Workspaces.Sandbox.Obstacle(run.Output, t.Workspaces.Dir); obstacle != nil {
-		return worker.Stopf(contracts.Failed, "check %s cannot run: %v", name, obstacle)
+	if err := stopOnObstacle(t.Job, run.Output); err != nil {
+		return err
 	}
 	start, err := t.start(ctx)
 	if err != nil {
 		return err
 	}
+	name := rules.Case{Check: check}.Name()
 	line, isMachine := start.Blame(check.Command, run)
 	switch {
 	case !isMachine:

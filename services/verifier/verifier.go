@@ -35,7 +35,7 @@ func verify(ctx context.Context, j *worker.Job) error {
 	if err != nil {
 		return stopOnSetup(err)
 	}
-	if err := s.stopOnObstacle(outcome); err != nil {
+	if err := s.stopIfObstructed(outcome); err != nil {
 		return err
 	}
 	if err := s.stopIfNothingStarts(outcome); err != nil {
@@ -49,15 +49,23 @@ func verify(ctx context.Context, j *worker.Job) error {
 	return j.Emit(ctx, verdict)
 }
 
-// stopOnObstacle ends the work if it was the sandbox that made a check fail.
-func (s *subject) stopOnObstacle(outcome steps.Outcome) error {
+// stopIfObstructed ends the work if the sandbox is behind any refusal.
+func (s *subject) stopIfObstructed(outcome steps.Outcome) error {
 	for _, f := range outcome.Findings {
 		if f.Severity != contracts.Refuse {
 			continue
 		}
-		if obstacle := s.Workspaces.Sandbox.Obstacle(f.Text, s.Workspaces.Dir); obstacle != nil {
-			return worker.Stopf(contracts.Failed, "a check cannot run, so there is no verdict on the change: %v", obstacle)
+		if err := stopOnObstacle(s.Job, f.Text); err != nil {
+			return err
 		}
+	}
+	return nil
+}
+
+// stopOnObstacle ends the work if a check's output shows that it was the sandbox that made it fail.
+func stopOnObstacle(j *worker.Job, output string) error {
+	if obstacle := j.Workspaces.Sandbox.Obstacle(output, j.Workspaces.Dir); obstacle != nil {
+		return worker.Stopf(contracts.Failed, "a check cannot run, so there is no verdict on the change: %v", obstacle)
 	}
 	return nil
 }
