@@ -58,7 +58,8 @@ func TestAnImageIsTheWholeSystemAndCannotBeChanged(t *testing.T) {
 		oci.Link("/escape", private), oci.Link("/etc", filepath.Dir(private)), oci.File("/tmp/theirs", ""),
 	)...)
 	const lent = "/usr/bin/env" // Its place lies in one of the image's folders.
-	spec := Spec{ReadOnly: []string{lent}, Image: &Image{Root: root, Writable: []string{"/var/data"}, Aliases: []string{"db"}}}
+	image := &Image{Root: root, Writable: []string{"/var/data"}, Aliases: []string{"db"}}
+	spec := Spec{ReadOnly: []string{lent}, Image: image}
 	const script = `exec 2>/dev/null
 		echo /usr/* /usr/bin/* /tmp/*
 		for file in /new /bin/sh /usr/new /usr/own; do (: >>$file) && echo "wrote $file"; done
@@ -66,7 +67,8 @@ func TestAnImageIsTheWholeSystemAndCannotBeChanged(t *testing.T) {
 		read seed </var/data/seed && echo $seed && echo changed >/data/seed && echo "has a copy"
 		read hosts </etc/hosts; echo "${hosts##* }"
 		/r1/r1 choose nonesuch`
-	inImage(t, spec, Command{Script: script}, "/usr/bin /usr/own /usr/bin/env /tmp/*\nseed\nhas a copy\ndb\nunknown sandbox")
+	const want = "/usr/bin /usr/own /usr/bin/env /tmp/*\nseed\nhas a copy\ndb\nunknown sandbox"
+	inImage(t, spec, Command{Script: script}, want)
 	if seed, _ := os.ReadFile(root + "/data/seed"); string(seed) != "seed\n" {
 		t.Errorf("the image now holds %q", seed)
 	}

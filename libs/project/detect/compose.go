@@ -28,7 +28,8 @@ type composeService struct {
 	Secrets, Configs, Extends, Tmpfs any
 }
 
-// readCompose adds the services of a Compose file, and names what it leaves out. Of two with one name, the first counts.
+// readCompose adds the services of a Compose file, and names what it leaves out. Of two with one name, the first
+// counts.
 func (w *Wants) readCompose(file, content string) {
 	var compose struct{ Services map[string]composeService }
 	if err := safeyaml.Unmarshal([]byte(content), &compose); err != nil {
@@ -167,7 +168,8 @@ func (r *composeReader) readEnvironment(environment any) {
 func (r *composeReader) readPort(port any) {
 	written := fmt.Sprint(port)
 	if long, isLong := port.(map[string]any); isLong {
-		written = fmt.Sprint(cmp.Or(long["published"], long["target"]), ":", long["target"], "/", cmp.Or[any](long["protocol"], "tcp"))
+		published, protocol := cmp.Or(long["published"], long["target"]), cmp.Or[any](long["protocol"], "tcp")
+		written = fmt.Sprint(published, ":", long["target"], "/", protocol)
 	}
 	if mapping, err := image.ParsePorts(r.fill(written)); err == nil {
 		r.Ports = append(r.Ports, mapping)

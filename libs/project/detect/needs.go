@@ -83,8 +83,10 @@ var builtIn = map[string]struct {
 	program    string
 	plain, kin project.Patterns
 }{
-	"postgres": {"postgres", project.Patterns{official + `postgres([:@]|$)`}, project.Patterns{`postg|pgvector|timescale`}},
-	"redis":    {"redis-server", project.Patterns{official + `redis([:@]|$)`}, project.Patterns{`redis|valkey`}},
+	"postgres": {
+		"postgres", project.Patterns{official + `postgres([:@]|$)`}, project.Patterns{`postg|pgvector|timescale`},
+	},
+	"redis": {"redis-server", project.Patterns{official + `redis([:@]|$)`}, project.Patterns{`redis|valkey`}},
 }
 
 const official = `^(docker\.io/)?(library/)?`
