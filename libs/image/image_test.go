@@ -90,7 +90,7 @@ func TestLayersLieOverEachOther(t *testing.T) {
 	r := oci.Start(t)
 	var gzipped bytes.Buffer
 	first := gzip.NewWriter(&gzipped)
-	first.Write(oci.Archive(t,
+	_, _ = first.Write(oci.Archive(t,
 		special(tar.TypeDir, "closed", "", 0), oci.File("closed/a", "1"),
 		oci.File("gone/a", "1"), oci.File("hidden/old", "1"), oci.File("hidden/deep/old", "1"),
 		oci.File("first", "1"), special(tar.TypeLink, "second", "first", 0),
@@ -150,7 +150,7 @@ func TestAnAlteredLayerIsRefused(t *testing.T) {
 			}
 			answer := httptest.NewRecorder()
 			next.ServeHTTP(answer, r)
-			w.Write(bytes.ReplaceAll(answer.Body.Bytes(), []byte("honest"), []byte("forged")))
+			_, _ = w.Write(bytes.ReplaceAll(answer.Body.Bytes(), []byte("honest"), []byte("forged")))
 		})
 	}
 	name := oci.Start(t, alter).PushFiles("dev:1", v1.Config{}, oci.File("tool", "honest"))
@@ -191,7 +191,10 @@ func TestOnlyAGrantReachesAPrivateHostOrSpendsCredentials(t *testing.T) {
 
 	config, login := t.TempDir(), base64.StdEncoding.EncodeToString([]byte(oci.User+":"+oci.Password))
 	t.Setenv("DOCKER_CONFIG", config)
-	os.WriteFile(config+"/config.json", fmt.Appendf(nil, `{"auths": {%q: {"auth": %q}}}`, r.Host, login), 0o600)
+	auths := fmt.Appendf(nil, `{"auths": {%q: {"auth": %q}}}`, r.Host, login)
+	if err := os.WriteFile(config+"/config.json", auths, 0o600); err != nil {
+		t.Fatal(err)
+	}
 	holds(t, s, name, "secret=1")
 	pinned, _ := s.Pin(t.Context(), name)
 

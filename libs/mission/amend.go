@@ -31,7 +31,7 @@ func (s *State) Amended(a contracts.Amendment) contracts.Contract {
 			checks = append(checks,
 				contracts.Check{ID: id, Kind: contracts.ShellCheck, Origin: contracts.FromUser, Command: command})
 		}
-		c.Spec.Checks = append(checks, slices.DeleteFunc(slices.Clone(c.Spec.Checks), isReplaceable)...)
+		c.Spec.Checks = slices.Concat(checks, slices.DeleteFunc(slices.Clone(c.Spec.Checks), isReplaceable))
 		c.Spec.LeftOut = nil
 	}
 	if _, added := grant.Split(grantsOf(a), c.Spec.Grants); added != nil {

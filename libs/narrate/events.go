@@ -74,7 +74,8 @@ func resumedLines(p contracts.MissionResumed, s *mission.State) []Line {
 	return lines
 }
 
-// setupLines marks the start of a step, and the end of one that took a while. What it prints is for a terminal's last line.
+// setupLines marks the start of a step, and the end of one that took a while. What it prints is for a terminal's
+// last line.
 func setupLines(p contracts.SetupProgressed) []Line {
 	switch {
 	case p.Ended && p.Seconds >= 1:

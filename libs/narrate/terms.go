@@ -26,32 +26,7 @@ func terms(s *mission.State, isolation contracts.Isolation) []Line {
 		add("claim", "no regression, since no goal is given")
 	case contracts.AimGoal: // The goal is shown by itself.
 	}
-	if spec.Image != "" {
-		add("image", spec.Image)
-	}
-	for _, v := range spec.Versions {
-		if v.Pinned {
-			add("version", v.Tool+" "+strings.Join(v.Any, " or ")+" (from "+v.From+")")
-		}
-	}
-	for _, c := range spec.Checks {
-		who, check := "check", mission.DescribeCheck(c)+detected(c.Origin == contracts.FromR1, c.From)
-		if c.Kind == contracts.LintCheck {
-			who = "lint"
-		} else if c.NoWorse {
-			check += ", must not get worse"
-		}
-		add(who, check)
-	}
-	for _, what := range spec.LeftOut {
-		add("left out", what)
-	}
-	for _, command := range spec.Setup.Commands {
-		add("setup", command+detected(spec.Setup.Detected, strings.Join(spec.Setup.From, ", ")))
-	}
-	if spec.Setup.Borrowed != nil {
-		add("setup", "a copy of your "+text.Some(spec.Setup.Borrowed, 5))
-	}
+	lines = append(lines, projectTerms(spec)...)
 	reviewer := llm.ByRule
 	if spec.Models.Critic != nil {
 		reviewer = spec.Models.Critic.Name
@@ -89,6 +64,38 @@ func terms(s *mission.State, isolation contracts.Isolation) []Line {
 	}
 	if isolation.Sandbox != "" {
 		add("sandbox", isolation.Sandbox)
+	}
+	return lines
+}
+
+// projectTerms states how the project is set up and checked, and with which toolchains.
+func projectTerms(spec contracts.Spec) (lines []Line) {
+	add := func(who, text string) { lines = append(lines, Line{who, text, Plain}) }
+	if spec.Image != "" {
+		add("image", spec.Image)
+	}
+	for _, v := range spec.Versions {
+		if v.Pinned {
+			add("version", v.Tool+" "+strings.Join(v.Any, " or ")+" (from "+v.From+")")
+		}
+	}
+	for _, c := range spec.Checks {
+		who, check := "check", mission.DescribeCheck(c)+detected(c.Origin == contracts.FromR1, c.From)
+		if c.Kind == contracts.LintCheck {
+			who = "lint"
+		} else if c.NoWorse {
+			check += ", must not get worse"
+		}
+		add(who, check)
+	}
+	for _, what := range spec.LeftOut {
+		add("left out", what)
+	}
+	for _, command := range spec.Setup.Commands {
+		add("setup", command+detected(spec.Setup.Detected, strings.Join(spec.Setup.From, ", ")))
+	}
+	if spec.Setup.Borrowed != nil {
+		add("setup", "a copy of your "+text.Some(spec.Setup.Borrowed, 5))
 	}
 	return lines
 }

@@ -174,7 +174,8 @@ services:
 	h.Contains(h.Receipt(m.Mission).Contract.Spec.Services[0].Image, name+"@sha256:")
 
 	config.Volumes, config.WorkingDir = nil, ""
-	service := "services: [{name: main, image: " + r.PushFiles("store:2", config, append(files, oci.File("/data/a", ""))...)
+	name = r.PushFiles("store:2", config, append(files, oci.File("/data/a", ""))...)
+	service := "services: [{name: main, image: " + name
 	h.Contains(hosttest.Why(h.Ends(contracts.Failed, byHost+service+"}]")), "main exited", "under writable")
 	h.Ends(contracts.Verified, byHost+service+", writable: [/data]}]")
 }

@@ -65,11 +65,7 @@ func (p Policy) Unmet(r Receipt) (unmet []string) {
 	for _, command := range slices.Concat(spec.Setup.Commands, r.Predicate.Contract.Plan.Setup) {
 		among("the setup command", command, p.Setup)
 	}
-	if pinned := spec.Image; pinned != "" && (p.Images != nil || p.Setup != nil) {
-		named, _, _ := strings.Cut(pinned, "@")
-		demand(slices.Contains(p.Images, pinned) || slices.Contains(p.Images, named),
-			"the image %q is not among those that the policy lists under images", pinned)
-	}
+	demand(p.allowsImage(spec.Image), "the image %q is not among those that the policy lists under images", spec.Image)
 	for _, i := range said.Isolation {
 		among("the sandbox", i.Sandbox, p.Sandbox)
 		among("the network isolation", i.Network, p.Network)
@@ -84,6 +80,14 @@ func (p Policy) Unmet(r Receipt) (unmet []string) {
 	}
 	demand(!p.FailingToPassing || fixed, "no test went from failing to passing")
 	return append(unmet, p.unproven(said.RestsOn)...)
+}
+
+func (p Policy) allowsImage(pinned string) bool {
+	if pinned == "" || p.Images == nil && p.Setup == nil {
+		return true
+	}
+	named, _, _ := strings.Cut(pinned, "@")
+	return slices.Contains(p.Images, pinned) || slices.Contains(p.Images, named)
 }
 
 // unproven lists the demands for evidence that a receipt's proof does not meet.

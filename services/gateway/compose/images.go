@@ -2,7 +2,6 @@ package compose
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -135,7 +134,8 @@ func (b *builder) useDevcontainer(ctx context.Context, dev detect.Container) (er
 	}
 	// A gateway cannot tell whether its workers can run the image, so that takes the word of whoever runs them.
 	if b.Spec.Served() && (!name.Among(b.allowedImages) || b.asked.FixedSetup) {
-		return errors.New("the server's policy does not provide for its image; ask for it with --image " + text.Word(dev.Image))
+		const format = "the server's policy does not provide for its image; ask for it with --image %s"
+		return fmt.Errorf(format, text.Word(dev.Image))
 	}
 	if b.Spec.Image, err = b.pin(ctx, dev.Image); err != nil {
 		return err

@@ -132,7 +132,7 @@ func mentions(prose, name string) bool {
 	})
 }
 
-// asksForManifest reports whether the operator has named a file that setup works from, which may then be what is broken.
+// asksForManifest reports whether the operator has named a file that setup works from, which may be what is broken.
 func (s Start) asksForManifest() bool { return namesManifest(s.Goal + "\n" + s.Answers) }
 
 func namesManifest(said string) bool {

@@ -57,7 +57,7 @@ func (o *Operator) PlaceAmendment(ctx context.Context, s *mission.State, a *cont
 	}
 }
 
-// place returns a typed command in a form that starts at the repository's root. Folder is the mission's package, if any.
+// place returns a typed command in a form that starts at the repository's root. Folder is the mission's package.
 func (o *Operator) place(repo *git.Repository, folder, command string) string {
 	here := o.here(repo)
 	dir := folderFor(repo.Root, here, cmp.Or(folder, here), command)
