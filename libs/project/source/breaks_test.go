@@ -99,8 +99,8 @@ func TestUnmarkableStatementsHaveBreaks(t *testing.T) {
 	for path, text := range map[string]string{
 		"a.rs": "const fn f(a: T) -> T { a }",
 		"b.rs": "macro_rules! m { () => { «a→b» }; }",
-		"a.rb": "def f\n  «a→b»\nend",
-		"b.rb": "def f\n«  a\n→»end",
+		"a.ex": "def f\n  «a→b»\nend",
+		"b.ex": "def f\n«  a\n→»end",
 	} {
 		breaks := compare(path, text).BreaksOf(0)
 		if len(breaks) == 0 || breaks[0].Statement != 0 {

@@ -69,6 +69,7 @@ func TestNewNames(t *testing.T) {
 		{"a.js", "function a() {}\nmodule.exports = { «→b: a» }", "b"},
 		{"a.rs", "enum E { A«→, B(u8)» }\nimpl E { «→pub fn f() {}» }\n«→pub use a::G;»", "B f G"},
 		{"A.java", "class A { «→int b, c; void d() {} record E(int f) {}» }", "b c d E f"},
+		{"a.rb", "class A\n«→B = 1\nattr_reader :c\ndef self.d?() = 1»\nend", "B c d?"},
 		{"a.sh", "A=1\n«→b() { c; }»", "b"},
 		{"a.c", "«→int add(int a) { return g(a); }»", "add"},
 	} {
@@ -96,7 +97,10 @@ func TestEditedTests(t *testing.T) {
 			"t", false},
 		{"tests/a.rs", "fn helper() { «1→2» }", "", true},
 		{"ATest.java", "class ATest { @Test void a() { b(«1→2»); } @Test void c() {} }", "a", false},
-		{"a_spec.rb", "a(«1→2»)", "", true},
+		{"a_test.lua", "a(«1→2»)", "", true},
+		{"a_spec.rb", "describe A do\nit 'b' do\nc(«1→2»)\nend\nit('d') { e }\nend", "b", false},
+		{"a_test.rb", "class ATest < T\ndef setup\n«a→b»\nend\n«→def test_c\nd\nend»\nend", "test_c", true},
+		{"a.bats", "@test 'a b' {\n«c→d»\n}\n@test 'e' {\nf\n}", "a b", false},
 	} {
 		before, after := versions(c.text)
 		got := languages.EditedTests(c.path, before, after)

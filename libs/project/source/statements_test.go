@@ -169,6 +169,25 @@ func TestShellStatements(t *testing.T) {
 	})
 }
 
+func TestRubyStatements(t *testing.T) {
+	const f = "def f\n"
+	checkStatements(t, "a.rb", []statementCase{
+		{"layout", f + "«a('b') { |c| d }→# Why.\na(\n\"b\",\n) do |c|\nd\nend»\nend", nil},
+		{"declarations", "require 'a'\nmodule B\nC = d\nattr_reader :e\nprivate\ndef f; end\nend", nil},
+		{"error branches", f + "raise A unless b\nc\nrescue D => e\nwarn e\nend", []int{2, 3}},
+		{"modifier", f + "return 1 if a\nend", []int{2, 2}},
+		{"elsif", f + "if a then b\nelsif «c→d»\ne\nend\nend", []int{3}},
+		{"case", f + "x = case a\nwhen «1→2»\nb\nelse c\nend\nend", []int{4}},
+		{"chain", f + "a\n.b(c,\nd) +\ne\ng\nend", []int{2, 6}},
+		{"keywords as names", f + "a.end(if: :do).class\nwhile b do c end\nend", []int{2, 3, 3}},
+		{"literals", f + "a(/end #/, %w[do (], ?(, \"#{\"}\"}\", b / c)\nd\nend", []int{2, 3}},
+		{"here-document", f + "a(<<~END)\n«if→def»\nEND\nb\nend", []int{2}},
+		{"endless method", "def f(a) = a\ndef g=(a)\nb\nend", []int{1, 3}},
+		{"default", "def f(a = «1→2»)\nb\nend", []int{2}},
+		{"unmarkable syntax error", f + "«→if a\n»end", []int{2}},
+	})
+}
+
 func TestFallbackStatements(t *testing.T) {
 	checkStatements(t, "a.c", []statementCase{
 		{"layout", "int f() {«→ /* Why. */\n» return 1; }", nil},

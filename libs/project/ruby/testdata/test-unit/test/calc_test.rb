@@ -1,0 +1,20 @@
+require "test/unit"
+require "calc"
+
+class CalcTest < Test::Unit::TestCase
+  def test_passes
+    assert_equal 2, divide(6, 3)
+  end
+
+  def test_differs
+    assert_equal 3, divide(6, 3)
+  end
+
+  def test_crashes
+    divide(6, 0)
+  end
+
+  def test_skipped
+    omit "not yet"
+  end
+end
