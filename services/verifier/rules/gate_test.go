@@ -13,12 +13,17 @@ func TestNudgeChangesOnlyWhatIsSureToBeCompared(t *testing.T) {
 		"  expect(f(1)).toEqual({ a: 2 });": true,
 		"  assert f(1) == want":             true,
 		"  for n in ns:\n    with self.subTest(n=n):\n      self.assertEqual(f(1), n * 2)": true,
-		"  assert f(1) == want or lax":            false,
-		"  assert f(1) == g(2)":                   false,
-		"  assert f(1) == 2 or f(1) == 3":         false,
-		"  if linux:\n    assert f(1) == 2":       false,
-		"  return\n  assert f(1) == 2":            false,
-		"  pass\ndef other():\n  assert f() == 2": false,
+		"  assert f(1) == want or lax":             false,
+		"  assert f(1) == g(2)":                    false,
+		"  assert f(1) == 2 or f(1) == 3":          false,
+		"  if linux:\n    assert f(1) == 2":        false,
+		"{\n  assert f(1) == 2\n}":                 true,
+		"  if (a)\n  {\n    assert f(1) == 2":      false,
+		"  unless a\n    assert f(1) == 2":         false,
+		"  raises do\n    assert f(1) == 2":        false,
+		"  expectException(E)\n  assert f(1) == 2": false,
+		"  return\n  assert f(1) == 2":             false,
+		"  pass\ndef other():\n  assert f() == 2":  false,
 	} {
 		source := "def test():\n" + body + "\n"
 		got, nudged := Nudge(source, 1)

@@ -17,8 +17,9 @@ var (
 	hedged = lazy.Regexp(`\b(or|not|if|else)\b.*==|&&|\|\||\.not\.|"""`)
 	// mayNotRun opens a branch or a closure, whose lines may not run, or may be meant to fail.
 	mayNotRun = lazy.Regexp(`^\s*(\} )?(if|else|elif|try|except|catch|with|match|switch|case|while)\b|` +
+		`^\s*(unless|until|when|elsif|elseif|begin|rescue)\b|\bdo\s*$|\]\s*(\(.*\)\s*)?\{|` +
 		`^\s*(\} )?(def|async|func|function)\b|=>|\|.*\||func\(|function ?\(`)
-	leavesEarly = lazy.Regexp(`\b(return|continue|break)\b`)
+	leavesEarly = lazy.Regexp(`\b(return|continue|break|goto|expect\w*Exception\w*)\b`)
 	// constant matches a literal value, which may be a list, a record or a constructor of them.
 	constant = lazy.Regexp(`^(?:[\s\[\](){},&"'.:-]|\d\w*|vec!|\w+:|[A-Z]\w*|true|false|null)*$`)
 	literal  = lazy.Regexp(`["']|\b\d+\b`)
@@ -33,7 +34,7 @@ func Nudge(source string, line int) (string, bool) {
 		blanked := quoted().ReplaceAllStringFunc(lines[i], func(s string) string {
 			return s[:1] + strings.Repeat(" ", len(s)-2) + s[:1]
 		})
-		if strings.TrimSpace(blanked) == "" {
+		if bare := strings.TrimSpace(blanked); bare == "" || bare == "{" { // A brace belongs to the line above.
 			continue
 		}
 		if indent(blanked) <= indent(lines[line-1]) || leavesEarly.MatchString(blanked) {
