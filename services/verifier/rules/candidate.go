@@ -116,7 +116,7 @@ func (c Case) planted(suite runner.ID, fate runner.Plant) []Finding {
 	if !isWrong {
 		return nil
 	}
-	if c.Base.Planted[suite.Suite] != fate {
+	if c.plantedAtBase(suite.Suite) != fate {
 		return []Finding{Refuse(wrong.rule, wrong.message, describe(suite)).On(suite, "")}
 	}
 	f := Note(contracts.RuleWeakEvidence, "r1 cannot plant a failing test in %s, even before the change", describe(suite))
@@ -125,6 +125,15 @@ func (c Case) planted(suite runner.ID, fate runner.Plant) []Finding {
 		f.Severity = contracts.Review // A crash at base explains its loss there, but not now.
 	}
 	return []Finding{f}
+}
+
+// plantedAtBase returns the fate of a suite's planted test at base. A new suite goes by all the others, if they agree.
+func (c Case) plantedAtBase(suite string) runner.Plant {
+	fate, known := c.Base.Planted[suite]
+	if all := slices.Compact(slices.Collect(maps.Values(c.Base.Planted))); !known && len(all) == 1 && c.Base.Clean() {
+		return all[0]
+	}
+	return fate
 }
 
 // cached objects to a pass that a task runner only replayed. r1 turns such caches off, so the check turned it on.

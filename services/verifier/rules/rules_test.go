@@ -29,7 +29,9 @@ func ran(results ...string) *Run {
 // exited makes the run of a check that reports no test.
 func exited(code int, output string) *Run { return &Run{Exit: code, Output: output} }
 
-func planting(run *Run, fate runner.Plant) *Run {
+func planting(run *Run, fate runner.Plant) *Run { return plantingIn(suite, run, fate) }
+
+func plantingIn(suite string, run *Run, fate runner.Plant) *Run {
 	run.Planted = map[string]runner.Plant{suite: fate}
 	return run
 }
@@ -84,6 +86,12 @@ func TestTheChangesOwnRun(t *testing.T) {
 		"a plant that's ignored": {fails(), planting(passes(), runner.PlantIgnored), "refuse planted-ignored"},
 		"a plant that was always lost": {
 			planting(passes(), runner.PlantLost), planting(passes(), runner.PlantLost), "pass weak-evidence",
+		},
+		"a plant that is lost in a new suite as in all the old": {
+			plantingIn("old", passes(), runner.PlantLost), planting(passes(), runner.PlantLost), "pass weak-evidence",
+		},
+		"a plant that is lost only in a new suite": {
+			plantingIn("old", passes(), runner.PlantFailed), planting(passes(), runner.PlantLost), "refuse planted-lost",
 		},
 		"a plant that was always lost beside a target": {
 			planting(fails(), runner.PlantLost), planting(passes(), runner.PlantLost), "review weak-evidence",
