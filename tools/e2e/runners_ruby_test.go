@@ -54,6 +54,7 @@ RSpec.describe 'calc' do
 end
 `,
 	}, "rspec")
+	w.goOffline()
 	w.judge(append(rubyChanges(tests, "skip", "spec/more_spec.rb", newTests),
 		change{"a lenient assertion", []string{rubyCalc, "", lenient}, rejected, "planted-passed", nil},
 		change{"only another test", []string{tests, "  it {", "  fit {", ".rspec", "", "--tag focus\n"}, rejected, "", nil},

@@ -34,6 +34,7 @@ func TestSharedCodeNamesNoEcosystem(t *testing.T) {
 	for _, r := range all.Runners {
 		names = append(append(names, r.Name), r.Extensions...)
 	}
+	names = slices.DeleteFunc(names, func(name string) bool { return name == "vendor" }) // That is a common custom too.
 	for i, name := range names {
 		names[i] = regexp.QuoteMeta(name) + `\b`
 		if name[0] != '.' { // An extension follows a name, and anything else starts a word.

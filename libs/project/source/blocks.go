@@ -7,6 +7,8 @@ type BlockFinder struct {
 	Simple func(parent *Unit, from, limit int) int
 	// Nested finds the functions and classes in an expression.
 	Nested func(parent *Unit, expression Span)
+	// IsLoop, if set, reports whether a word starts a loop of the language's own, with a header and a body.
+	IsLoop func(word int) bool
 }
 
 // Block reads the statements between a brace and its partner, and returns the token after them.
@@ -78,8 +80,10 @@ func (b *BlockFinder) startsCompound(keyword int) bool {
 	case "with", "synchronized":
 		return b.Is(keyword+1, "(") && b.Is(b.After(keyword+1), "{")
 	}
-	return false
+	return b.startsOwnLoop(keyword)
 }
+
+func (b *BlockFinder) startsOwnLoop(word int) bool { return b.IsLoop != nil && b.IsLoop(word) }
 
 func (b *BlockFinder) compound(u *Unit, keyword, limit int) int {
 	switch b.Text(keyword) {
@@ -98,6 +102,9 @@ func (b *BlockFinder) compound(u *Unit, keyword, limit int) int {
 	case "switch":
 		return b.SwitchBody(u, b.Header(u, keyword+1), false)
 	case "for", "while":
+		u.Role = RoleLoop
+	}
+	if b.startsOwnLoop(keyword) {
 		u.Role = RoleLoop
 	}
 	open := keyword + 1
@@ -142,14 +149,18 @@ func (b *BlockFinder) ifStatement(u *Unit, keyword, limit int) int {
 	b.setCondition(u, keyword+1)
 	u.HandlesError = ErrorCondition.MatchString(b.Opening(u.Condition))
 	end := b.body(u, b.Header(u, keyword+1), limit)
-	if end >= limit || !b.Is(end, "else") {
+	if end >= limit || !b.Is(end, "else", "elseif") {
 		return end
 	}
 	otherwise := u.AddClause(RoleLabel, end)
-	if b.Is(end+1, "if") {
+	switch {
+	case b.Is(end, "elseif"):
+		otherwise.To = b.ifStatement(otherwise, end, limit)
+		otherwise.Site = b.SiteAround(otherwise.Condition, SiteForm{Open: "((", Joint: ") || true) && (", Close: ")"})
+	case b.Is(end+1, "if"):
 		otherwise.To = b.ifStatement(otherwise, end+1, limit)
 		otherwise.Site = b.SiteAround(Span{end + 1, otherwise.To}, InBraces)
-	} else {
+	default:
 		otherwise.To = b.body(otherwise, end+1, limit)
 	}
 	return otherwise.To

@@ -90,7 +90,7 @@ func (o *Outline) commentNear(u *Unit, text string) []Edit {
 	}
 	var comment strings.Builder
 	for line := range strings.FieldsFuncSeq(text, isLineBreak) {
-		comment.WriteString(o.Comments.Line[0] + " " + line + "\n")
+		comment.WriteString(o.commented(line) + "\n")
 	}
 	if !u.Empty() && o.Tokens[u.From].StartsLine && u.From > 0 {
 		if indent, first := o.Indentation(u.From); first {
@@ -98,6 +98,14 @@ func (o *Outline) commentNear(u *Unit, text string) []Edit {
 		}
 	}
 	return []Edit{o.Appended(comment.String())}
+}
+
+func (o *Outline) commented(line string) string {
+	c := o.Comments
+	if !o.QuotesInBlocks {
+		return c.Line[0] + " " + line
+	}
+	return c.Open + " " + strings.NewReplacer(c.Open, " ", c.Close, " ").Replace(line) + " " + c.Close
 }
 
 func isLineBreak(r rune) bool {

@@ -64,7 +64,8 @@ func (o *Outline) disturbed(u *Unit, i int) []Edit {
 			return []Edit{{at, at + 1, "&#" + strconv.Itoa(int(c)) + ";"}}
 		}
 	}
-	if o.JoinsWords && o.Is(i-1, "=") && o.TouchesPrevious(i) && t.Kind == KindString {
+	startsValue := o.Is(i-1, "=") && o.TouchesPrevious(i) && t.Kind == KindString
+	if o.JoinsWords && o.Spacer != CommentSpacer && startsValue {
 		return []Edit{Insert(t.Start, `""`)}
 	}
 	return o.Respaced(Span{max(i-1, u.From), min(i+2, u.To)})

@@ -47,6 +47,8 @@ type Language struct {
 	Spacer string
 	// Not is the operator that negates a condition in parentheses.
 	Not string
+	// QuotesInBlocks is true if a line comment may not hold just any code, so that a block comment must.
+	QuotesInBlocks bool
 	// Compiled languages refuse a function that can end without returning its value.
 	Compiled bool
 	// Indented languages give indentation a meaning.

@@ -31,6 +31,7 @@ var programs = []program{
 	{"program.rs", "main.rs", []string{"rustc"}, "rustc --edition 2021 main.rs && ./main", 2},
 	{"Program.java", "Program.java", []string{"javac", "java"}, "java -XX:TieredStopAtLevel=1 Program.java", 1},
 	{"program.rb", "main.rb", []string{"ruby"}, "ruby -w main.rb", 3},
+	{"program.php", "main.php", []string{"php"}, "php main.php", 2},
 	{"program.sh", "main.sh", []string{"bash"}, "bash main.sh", 3},
 }
 
@@ -110,7 +111,7 @@ func checkBreaks(t *testing.T, p program, src []byte, want string) {
 
 func TestMarksThatCannotBeWrittenAreSilent(t *testing.T) {
 	for _, p := range programs {
-		if !slices.Contains([]string{"python3", "node", "bash", "ruby"}, p.needs[0]) {
+		if !slices.Contains([]string{"python3", "node", "bash", "ruby", "php"}, p.needs[0]) {
 			continue
 		}
 		t.Run(p.savedAs, func(t *testing.T) {

@@ -188,6 +188,21 @@ func TestRubyStatements(t *testing.T) {
 	})
 }
 
+func TestPHPStatements(t *testing.T) {
+	const f = "<?php function f() {\n"
+	checkStatements(t, "a.php", []statementCase{
+		{"layout", f + "«a('b');→# Why.\na(\n\"b\",\n);»\n}", nil},
+		{"declarations", "<?php\nnamespace A;\nuse B\\{C, D};\nclass E { use F; const G = 1; public ?int $h; }", nil},
+		{"error branches", f + "if ($a) throw new E();\ntry { b(); }\ncatch (E | F $e) { error_log($e); }\n}", []int{2, 3, 3}},
+		{"elseif", f + "if ($a) b();\nelseif («$c→$d») e();\n}", []int{3}},
+		{"closure", f + "a(function () use ($b) {\n«c→d»();\n});\n}", []int{3}},
+		{"anonymous class", f + "return new class(1) extends A {\nfunction b() { «c→d»(); }\n};\n}", []int{3}},
+		{"default", "<?php function f($a = «1→2») {\nb();\n}", []int{2}},
+		{"unmarkable markup", "<p>\n<?php «a→b»() ?>\n</p>", []int{2}},
+		{"unmarkable block with no braces", f + "if ($a):\n«b→c»();\nendif;\n}", []int{3}},
+	})
+}
+
 func TestFallbackStatements(t *testing.T) {
 	checkStatements(t, "a.c", []statementCase{
 		{"layout", "int f() {«→ /* Why. */\n» return 1; }", nil},
