@@ -7,6 +7,7 @@ package ecosystems_test
 //   - Beside it, NAME.out: "$ " and the command, then what the runner wrote for its adapter to read. It is recorded in
 //     /workspace, with a planted test called "planted".
 //   - lacks.txt: on each line, some parts of an Ecosystem that this one leaves empty, a colon, and the reason.
+//     "Results.Planted" there says that the planted test does not report among the others.
 
 import (
 	"errors"
@@ -29,6 +30,7 @@ import (
 	"github.com/r1/r1/libs/project/ecosystems"
 	"github.com/r1/r1/libs/project/harness"
 	"github.com/r1/r1/libs/project/runner"
+	"github.com/r1/r1/libs/project/shell"
 	"github.com/r1/r1/libs/project/shim"
 	"github.com/r1/r1/libs/project/source"
 	"github.com/r1/r1/libs/sandbox"
@@ -218,6 +220,7 @@ func (s sample) isRead(t *testing.T) {
 	want := map[string]runner.Status{
 		"passes": runner.Pass, "differs": runner.Fail, "crashes": runner.Fail, "skipped": runner.Skip,
 	}
+	plantsApart := strings.Contains(read(t, "..", s.ecosystem.Name, "testdata", "lacks.txt"), "Results.Planted")
 	for _, test := range call.Report.Tests {
 		ending := strings.TrimLeft(strings.TrimPrefix(strings.ToLower(runner.Leaf(test.Name)), "test"), "_")
 		if test.Status != want[ending] {
@@ -227,7 +230,7 @@ func (s sample) isRead(t *testing.T) {
 		if crash := rules.Crash(test.Output); (crash != "") != (ending == "crashes") {
 			t.Errorf("%s is taken for the crash %q:\n%s", test.ID, crash, test.Output)
 		}
-		if fate := call.Report.Planted[test.Suite]; fate != runner.PlantFailed {
+		if fate := call.Report.Planted[test.Suite]; fate != runner.PlantFailed && !plantsApart {
 			t.Errorf("the planted test of %s has the fate %q", test.Suite, fate)
 		}
 		if ending == "passes" {
@@ -261,7 +264,8 @@ func (s sample) canBeNudged(t *testing.T, test runner.Test) {
 // hands over the recorded results if it is asked for them.
 const standIn = `#!/bin/sh
 name=$(sed 's/.*"name":"\([a-z]*\)".*/\1/' "$ROOT"/tools/*/order.json)
-grep -rli "$name" "$ROOT/work" "$ROOT/tmp" > "$ROOT/planted"
+grep -rli "$name" "$ROOT/work" "$ROOT/tmp" >> "$ROOT/planted"
+grep -rl R1_PROBE "$ROOT/work" >> "$ROOT/planted"
 env > "$ROOT/environment"
 echo "$@" > "$ROOT/arguments"
 [ -z "$R1_RESULTS" ] || printf %s "$RECORDED" > "$R1_RESULTS"
@@ -273,8 +277,10 @@ func (s sample) getsAPlantedTest(t *testing.T) {
 	if err := errors.Join(os.CopyFS(layout.Work, os.DirFS(s.repo.Dir)), layout.Create()); err != nil {
 		t.Fatal(err)
 	}
-	if err := os.WriteFile(filepath.Join(layout.Home, program), []byte(standIn), 0o755); err != nil {
-		t.Fatal(err)
+	for _, name := range shell.Programs(s.command) {
+		if err := os.WriteFile(filepath.Join(layout.Home, name), []byte(standIn), 0o755); err != nil {
+			t.Fatal(err)
+		}
 	}
 	self, _ := os.Executable()
 	variables := map[string]string{"PATH": layout.Home + ":/usr/bin:/bin"}
@@ -284,6 +290,7 @@ func (s sample) getsAPlantedTest(t *testing.T) {
 	}
 	check := exec.Command("/bin/sh", "-c", s.command+"; git status --porcelain >&2")
 	check.Dir, check.Env = layout.Work, slices.Concat(kit.Env, []string{"ROOT=" + root, "RECORDED=" + s.results})
+	check.Env = append(check.Env, "TMPDIR="+layout.Tmp)
 	var left strings.Builder
 	check.Stderr = &left
 	if err := check.Run(); err != nil || left.Len() > 0 {

@@ -55,10 +55,12 @@ func TestSharedCodeNamesNoEcosystem(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		for node := range ast.Preorder(syntax) {
+		ast.Inspect(syntax, func(node ast.Node) bool {
 			if literal, ok := node.(*ast.BasicLit); ok && ownName.MatchString(literal.Value) {
 				t.Errorf("%s names %s", file, ownName.FindString(literal.Value))
 			}
-		}
+			_, isImport := node.(*ast.ImportSpec)
+			return !isImport
+		})
 	}
 }

@@ -46,9 +46,7 @@ func (c *Call) Handle(adapt func(*Call) (int, error)) (exit int, err error) {
 	if !slices.Contains(path, c.Kit+noShims) {
 		exit, err = adapt(c)
 	}
-	for _, undo := range c.undo {
-		undo()
-	}
+	c.UndoEdits()
 	if signal := c.stoppedBy.Load(); signal != 0 { // Half a run is no evidence.
 		return 128 + int(signal), nil
 	}

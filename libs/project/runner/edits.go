@@ -49,6 +49,14 @@ func (e *edits) passSignals(runner *os.Process) {
 	}
 }
 
+// UndoEdits puts back what Create and Rewrite have changed. That happens anyway when the call ends.
+func (e *edits) UndoEdits() {
+	for _, undo := range e.undo {
+		undo()
+	}
+	e.undo = nil
+}
+
 // PlaceLate writes the files that were held back until a runner starts.
 func (c *Call) PlaceLate() {
 	for name, content := range c.Late {

@@ -9,6 +9,8 @@ type BlockFinder struct {
 	Nested func(parent *Unit, expression Span)
 	// IsLoop, if set, reports whether a word starts a loop of the language's own, with a header and a body.
 	IsLoop func(word int) bool
+	// MarksAfterLabels is true where a label is jumped to, and does not name the statement after it.
+	MarksAfterLabels bool
 }
 
 // Block reads the statements between a brace and its partner, and returns the token after them.
@@ -66,6 +68,9 @@ func (b *BlockFinder) statement(parent *Unit, from, limit int) int {
 		return b.Block(parent, keyword)
 	case !b.startsCompound(keyword):
 		return b.Simple(parent, keyword, limit)
+	}
+	if b.MarksAfterLabels {
+		from = keyword
 	}
 	u := parent.Add(RoleStatement, from)
 	u.To = b.compound(u, keyword, limit)

@@ -38,7 +38,7 @@ func TestBreaks(t *testing.T) {
 			"changing the returned value", "", "undoing the change"},
 		{"old call no longer fits", "a.py", "def g(a«→, b»): pass\ndef f():\n return g(1«→, 2»)",
 			"changing the returned value", "", "undoing the change"},
-		{"fallback", "a.c", "int f() {\n  return «1→2»;\n}", "undoing the change", "\n  return 1;\n", ""},
+		{"fallback", "a.m", "int f() {\n  return «1→2»;\n}", "undoing the change", "\n  return 1;\n", ""},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			breaks := compare(c.path, c.text).Breaks()

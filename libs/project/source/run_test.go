@@ -32,6 +32,8 @@ var programs = []program{
 	{"Program.java", "Program.java", []string{"javac", "java"}, "java -XX:TieredStopAtLevel=1 Program.java", 1},
 	{"program.rb", "main.rb", []string{"ruby"}, "ruby -w main.rb", 3},
 	{"program.php", "main.php", []string{"php"}, "php main.php", 2},
+	{"program.c.txt", "main.c", []string{"gcc"}, "gcc -std=c89 -pedantic -Wall -Wextra -Werror main.c && ./a.out", 1},
+	{"program.cc.txt", "main.cc", []string{"g++"}, "g++ -std=c++17 -pedantic -Wall -Werror main.cc && ./a.out", 2},
 	{"program.sh", "main.sh", []string{"bash"}, "bash main.sh", 3},
 }
 

@@ -203,8 +203,25 @@ func TestPHPStatements(t *testing.T) {
 	})
 }
 
+func TestCStatements(t *testing.T) {
+	const f = "int f(void) {\n"
+	checkStatements(t, "a.cc", []statementCase{
+		{"layout", f + "«a(1);→/* Why. */\na(\n1\n);»\n}", nil},
+		{"declarations", "#include <a.h>\n#define B 1\nint c = 2;\nchar *d(int e);\nint f() {\nconst T<U> *g;\n}", nil},
+		{"error branches", f + "if (!a) return NULL;\nif (b) {\nperror(c);\ngoto fail;\n}\n}", []int{2, 3}},
+		{"macro that loops", f + "EACH(a, b) {\n«c→d»();\n}\ne();\n}", []int{3}},
+		{"macro with no semicolon", f + "BEGIN\nif (a) {\n«b→c»();\n}\n}", []int{4}},
+		{"both branches", f + "#ifdef A\n«b→c»();\n#else\n«d→e»();\n#endif\n}", []int{3, 5}},
+		{"constructor", "struct A {\nA() : b{1}, c(2) {\n«d→e»();\n}\n};", []int{3}},
+		{"template", "template <class T = int>\nauto f(T a) -> decltype(a) {\n«b→c»();\n}", []int{3}},
+		{"lambda", f + "a([&](int b) {\n«c→d»(R\"(})\", 1'000);\n});\n}", []int{3}},
+		{"unmarkable macro", "#define A(b) \\\n«c→d»(b)", []int{2}},
+		{"unmarkable unpaired braces", "#if A\nint f() {\n#else\nint g() {\n#endif\n«a→b»();\n}", []int{6}},
+	})
+}
+
 func TestFallbackStatements(t *testing.T) {
-	checkStatements(t, "a.c", []statementCase{
+	checkStatements(t, "a.m", []statementCase{
 		{"layout", "int f() {«→ /* Why. */\n» return 1; }", nil},
 		{"unmarkable hunks", "int f() {\na(«1→2»);\nb(«1→2»);\nc();\n«d();\n→»e();\n}", []int{2, 5}},
 	})
@@ -219,7 +236,7 @@ func TestASignatureCountsWhereItDoesSomething(t *testing.T) {
 }
 
 func TestEachAddedFunctionOfAnotherLanguageCounts(t *testing.T) {
-	checkStatements(t, "a.c", []statementCase{
+	checkStatements(t, "a.m", []statementCase{
 		{"unmarkable functions", "int a;«→\nint one(void) {\n  return 1;\n}\nint two(void)\n{\n  return 2;\n}»", []int{2, 5}},
 		{"a prototype", "int a;«→\n#include <math.h>\nchar *name(int id);»", nil},
 	})

@@ -1,0 +1,8 @@
+cmake_minimum_required(VERSION 3.14)
+project(calc CXX)
+enable_testing()
+find_package(GTest REQUIRED)
+add_executable(calc_test tests/calc_test.cc src/calc.cc)
+target_link_libraries(calc_test GTest::gtest_main)
+include(GoogleTest)
+gtest_discover_tests(calc_test)

@@ -1,0 +1,3 @@
+int divide(int a, int b) {
+  return a / b;
+}
