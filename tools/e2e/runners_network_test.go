@@ -54,6 +54,9 @@ func TestRealRunnersTrustACompanysAuthority(t *testing.T) {
 		"bundle": {"Gemfile": "source '" + registry + "'\ngem 'a'\n", "spec/a_spec.rb": ""},
 		"composer": {"phpunit.xml": "<phpunit/>", "composer.json": `{"require": {"a/a": "*"},
 			"repositories": [{"type": "composer", "url": "` + registry + `"}, {"packagist.org": false}]}`},
+		"gradle": {"src/test/java/A.java": "class A {}", "build.gradle": `plugins { id 'java' }
+			repositories { maven { url = '` + registry + `' } }
+			dependencies { testImplementation 'a:a:1' }`},
 	} {
 		t.Run(program, func(t *testing.T) {
 			var asked atomic.Bool

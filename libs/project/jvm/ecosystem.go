@@ -2,6 +2,8 @@
 package jvm
 
 import (
+	"slices"
+
 	"github.com/r1/r1/libs/project"
 	"github.com/r1/r1/libs/project/runner"
 	"github.com/r1/r1/libs/project/source"
@@ -18,38 +20,59 @@ func Ecosystem() project.Ecosystem {
 		},
 		Runners: []runner.Runner{
 			{Name: maven, Extensions: []string{".java", ".kt"}, Narrowing: runner.BySuiteName, Read: readSurefire},
+			{Name: gradle, Extensions: []string{".java", ".kt"}, Narrowing: runner.BySuiteName, Read: readGradleRecords},
 		},
-		Shims:     []runner.Shim{{Programs: []string{"mvn"}, Adapt: adaptMaven}},
-		Detectors: []project.Detector{{Markers: []string{"pom.xml"}, Detect: detectMaven}},
-		Manifests: []project.Manifest{{File: "pom.xml", Read: readPOM}},
+		Shims: []runner.Shim{
+			{Programs: []string{"mvn"}, Adapt: adaptMaven},
+			{Programs: []string{gradle}, Adapt: adaptGradle, Assets: assets},
+			{Programs: []string{"java"}, Needs: []string{wrapper, "*/" + wrapper}, Home: "JAVA_HOME", Adapt: adaptGradle},
+		},
+		Detectors: []project.Detector{
+			{Markers: []string{"pom.xml"}, Detect: detectMaven},
+			{Markers: slices.Concat(gradleBuilds, gradleRoots), Detect: detectGradle},
+		},
+		Manifests: []project.Manifest{
+			{File: "pom.xml", Read: readPOM},
+			{File: "{*.gradle,*.gradle.kts,*.versions.toml}", Read: readGradle},
+		},
 		Registries: project.Registries{
-			Hosts:    []string{"repo.maven.apache.org", "repo1.maven.org"},
-			Postgres: project.Patterns{`org\.postgresql`},
-			Redis:    project.Patterns{`\bjedis\b`},
+			Hosts: []string{
+				"repo.maven.apache.org", "repo1.maven.org", "plugins.gradle.org", "plugins-artifacts.gradle.org", distributions,
+			},
+			Redirecting: []string{distributions},
+			Postgres:    project.Patterns{`org\.postgresql`},
+			Redis:       project.Patterns{`\bjedis\b`},
 		},
 		Paths: project.Paths{
 			Code:           project.Globs{"*.{java,kt}"},
-			TestPlaces:     project.Globs{"src/test/"},
-			RunnerSettings: project.Globs{"mvnw", ".mvn/"},
-			BuildSettings:  project.Globs{"build.gradle{,.kts}"},
-			SetupSettings:  project.Globs{".mvn/*.{xml,config}"},
+			TestPlaces:     project.Globs{"src/{test,testFixtures,*Test}/"},
+			RunnerSettings: project.Globs{"mvnw", ".mvn/", wrapper},
+			BuildSettings:  project.Globs{"*.gradle{,.kts}", gradleSettings, "/{buildSrc,build-logic}/", "gradle/wrapper/"},
+			SetupSettings:  project.Globs{".mvn/*.{xml,config}", gradleSettings, "gradle/wrapper/"},
 		},
 		Harness: project.Harness{Mixed: []project.Mixed{{File: "pom.xml", Blend: blendPOM}}},
 		Commands: project.Commands{
 			RunsProject: project.Patterns{`java -jar `},
-			RunsTests:   project.Patterns{`\bmvn\b.* (test|check)\b`},
-			RunsNone:    project.Patterns{`(^|\s)(test-)?compile(\s|$)`, `\bmvnw? (.* )?(package|install)\b`},
-			Builds:      project.Patterns{`\bjavac\b`},
+			RunsTests:   project.Patterns{`\b(mvn|gradlew?)\b.* (test|check)\b`},
+			RunsNone: project.Patterns{
+				`(^|\s)(test-)?compile(\s|$)`, `\bmvnw? (.* )?(package|install)\b`, `\bgradlew? (.* )?(build|-x \S*test)\b`,
+			},
+			Builds: project.Patterns{`\bjavac\b`},
 		},
 		Output: project.Output{
 			Mismatches:      project.Patterns{`Assertion\w*Error`, `ComparisonFailure`},
 			Nulls:           project.Patterns{`expected: not <null>`, `Expecting actual not to be null`}, // JUnit, AssertJ
 			Crashes:         project.Patterns{project.Thrown},
 			UnwantedCrashes: project.Patterns{`Unexpected exception thrown`},
-			CompileErrors:   project.Patterns{`COMPILATION ERROR`, `\.java:\d+: error\b`},
+			CompileErrors:   project.Patterns{`COMPILATION ERROR`, `\.java:\d+: error\b`, `^e: \S+\.kt:`},
 			Misfits:         project.Patterns{`cannot find symbol`},
 			UndefinedBelow:  project.Patterns{`cannot find symbol`},
 			Cached:          project.Patterns{`[Tt]est (FROM-CACHE|UP-TO-DATE)`},
+			Uninstalled: project.Patterns{
+				`No cached version of \S+`, `Plugin \[id: .*\] was not found`, `^Downloading \S+/gradle-\S+\.zip$`,
+				`Cannot find a Java installation`, `No matching toolchains found`, `Unsupported class file major version \d+`,
+				`JAVA_HOME is not set`, `SDK location not found`,
+			},
 		},
 		Code: project.Code{
 			Declarations:   project.Patterns{`\bvoid NAME\(`},
@@ -68,6 +91,7 @@ func Ecosystem() project.Ecosystem {
 		Folders: project.Folders{
 			Foreign: []string{"target"},
 			Marked:  []project.MarkedFolder{{Marker: "maven-status"}},
+			Litter:  []string{".gradle/"},
 		},
 	}
 }

@@ -22,9 +22,10 @@ const (
 func toolchain() project.Toolchain {
 	return project.Toolchain{
 		Programs: project.Patterns{`java|javac|mvn|gradle|ant|sbt|scala|kotlinc?|lein|clojure|clj`},
-		Chief:    []string{"java", "mvn"},
+		Chief:    []string{"java", "mvn", gradle},
 		Installations: []project.Installation{
 			{Marks: []string{"lib/modules", "bin/java"}, Rank: 6},
+			{Marks: []string{"lib/gradle-launcher*.jar"}, Parts: []string{"bin", "lib"}, Rank: 5},
 			{
 				Marks: []string{"bin/m2.conf"},
 				Parts: []string{"bin", "boot", "lib", "conf/logging", "conf/toolchains.xml"},
@@ -34,7 +35,7 @@ func toolchain() project.Toolchain {
 		},
 		System:        []string{"java*", "maven/m2.conf", "maven/logging"},
 		PathVariables: []string{"JAVA_HOME"},
-		Discover:      []project.DiscoverFunc{discover},
+		Discover:      []project.DiscoverFunc{discoverMaven, discoverGradle},
 		Proxy:         []project.ProxyFunc{useProxy},
 		Trust:         []project.TrustFunc{trust},
 	}
@@ -55,18 +56,18 @@ func settingsWithoutPassword(root string) []string {
 	return []string{file}
 }
 
-func discover(m *project.Machine) func(*project.Session) {
+// javaFolders returns the options that name a session's home and temporary folder. Java goes by neither variable.
+func javaFolders(s *project.Session) string {
+	return "-Duser.home=" + s.Inside.Home + " -Djava.io.tmpdir=" + s.Inside.Tmp
+}
+
+func discoverMaven(m *project.Machine) func(*project.Session) {
 	repository := m.Home + "/.m2/repository"
 	lent := m.Lend(repository)
 	return func(s *project.Session) {
-		folders := "-Duser.home=" + s.Inside.Home + " -Djava.io.tmpdir=" + s.Inside.Tmp // Java goes by neither variable.
-		s.Env["MAVEN_OPTS"] = folders + " -Dmaven.build.cache.enabled=false"
-		s.Env["GRADLE_OPTS"] = folders + " -Dorg.gradle.caching=false"
-		s.Env["GRADLE_USER_HOME"] = s.Inside.Home + "/.gradle"
+		s.Env["MAVEN_OPTS"] = javaFolders(s) + " -Dmaven.build.cache.enabled=false"
 		s.Tools[mavenSettings] = "<settings/>\n"
-		s.Tools[gradleSettings] = ""
 		s.Links[".m2/"+mavenSettings] = s.Inside.Tools + "/" + mavenSettings
-		s.Links[".gradle/"+gradleSettings] = s.Inside.Tools + "/" + gradleSettings
 		if lent && !s.OwnCaches {
 			s.Links[".m2/repository"] = repository
 		}

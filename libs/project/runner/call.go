@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"io"
@@ -18,7 +19,7 @@ import (
 // Call is one call of a shim, inside the sandbox.
 type Call struct {
 	Order
-	// Name is the program that was asked for, and Program the real one.
+	// Name is the program that was asked for, and Program the real one, which is looked for unless it is set.
 	Name, Program string
 	Args          Args
 	// Env is added to the runner's environment.
@@ -37,7 +38,7 @@ func (c *Call) Handle(adapt func(*Call) (int, error)) (exit int, err error) {
 		return 0, err
 	}
 	path := filepath.SplitList(os.Getenv("PATH"))
-	c.Program = c.lookPath(path)
+	c.Program = cmp.Or(c.Program, c.lookPath(path))
 	if c.Program == "" {
 		return 0, errors.New("not found")
 	}

@@ -43,6 +43,9 @@ type Shim struct {
 	Programs []string
 	// Needs, if set, matches files of the project. The shim is installed only if there is one.
 	Needs []string
+	// Home, if set, is a variable that names an installation, whose programs a script may start by their path.
+	// It is made to lead to the shims, which put it back.
+	Home string
 	// Adapt handles one call of a program. It returns ErrNotTests to have the call passed on as it was.
 	Adapt func(*Call) (exit int, err error)
 	// Assets, if set, has a folder named assets, whose content is copied to the kit.

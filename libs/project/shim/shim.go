@@ -33,7 +33,11 @@ func Main() {
 	if len(os.Args) < 4 || os.Args[1] != argument {
 		return
 	}
-	exit, err := handle(os.Args[2], &runner.Call{Name: os.Args[3], Args: slices.Clone(os.Args[4:])})
+	call := &runner.Call{Name: filepath.Base(os.Args[3]), Args: slices.Clone(os.Args[4:])}
+	if filepath.IsAbs(os.Args[3]) {
+		call.Program = os.Args[3]
+	}
+	exit, err := handle(os.Args[2], call)
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "%s: %v\n", os.Args[3], err)
 		exit = 127
@@ -94,6 +98,12 @@ func Install(host, inside sandbox.Layout, self string, getenv func(string) strin
 		if err := write(shim, dir, launch, installed); err != nil {
 			return nil, err
 		}
+		if home := getenv(shim.Home); filepath.IsAbs(home) {
+			if err := writeHome(shim, filepath.Join(dir, shim.Home), home, launch); err != nil {
+				return nil, err
+			}
+			kit.Env = append(kit.Env, shim.Home+"="+filepath.Join(order.Kit, shim.Home))
+		}
 		if shim.SearchPath != "" {
 			order.SearchPaths = append(order.SearchPaths, shim.SearchPath)
 			kit.Env = append(kit.Env, shim.SearchPath+"="+order.Prepend(shim.SearchFolder, getenv(shim.SearchPath)))
@@ -122,6 +132,28 @@ func write(shim runner.Shim, kit, launch string, installed func(program string) 
 	}
 	assets, _ := fs.Sub(shim.Assets, "assets") // The name is valid.
 	return os.CopyFS(kit, assets)
+}
+
+// writeHome makes a folder that stands in for an installation. All but the shim's programs are links into that, as far
+// as it can be seen from outside the sandbox.
+func writeHome(shim runner.Shim, dir, home, launch string) error {
+	if err := os.MkdirAll(filepath.Join(dir, "bin"), 0o755); err != nil {
+		return err
+	}
+	for _, name := range shim.Programs {
+		program := text.Quote(filepath.Join(home, "bin", name))
+		script := fmt.Sprintf("#!/bin/sh\nexport %s=%s\n%s %s \"$@\"\n", shim.Home, text.Quote(home), launch, program)
+		if err := os.WriteFile(filepath.Join(dir, "bin", name), []byte(script), 0o755); err != nil {
+			return err
+		}
+	}
+	for _, part := range project.Glob(home, "*", "bin/*") {
+		name, _ := filepath.Rel(home, part) // It lies there.
+		if err := os.Symlink(part, filepath.Join(dir, name)); err != nil && !errors.Is(err, fs.ErrExist) {
+			return err
+		}
+	}
+	return nil
 }
 
 func randomName() string {
