@@ -39,7 +39,7 @@ var (
 type javaFinder struct{ source.BlockFinder }
 
 func findJava(o *source.Outline) error {
-	j := &javaFinder{source.BlockFinder{Outline: o}}
+	j := &javaFinder{source.BlockFinder{Outline: o, ArrowCases: true}}
 	j.Simple = j.declarationOrStatement
 	j.Nested = j.expression
 	o.IgnoreTrailingCommas(nil)

@@ -9,6 +9,8 @@ type BlockFinder struct {
 	Nested func(parent *Unit, expression Span)
 	// IsLoop, if set, reports whether a word starts a loop of the language's own, with a header and a body.
 	IsLoop func(word int) bool
+	// ArrowCases is true if a case may end in an arrow.
+	ArrowCases bool
 	// MarksAfterLabels is true where a label is jumped to, and does not name the statement after it.
 	MarksAfterLabels bool
 }
@@ -222,6 +224,7 @@ func (b *BlockFinder) caseEnd(s Span) int {
 		switch {
 		case s.Empty():
 			panic("a case has no colon")
+		case b.Is(s.From, "->") && !b.ArrowCases:
 		case b.Is(s.From, "?"):
 			if !b.Is(s.From-1, "<", ",") {
 				questions++

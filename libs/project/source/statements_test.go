@@ -195,6 +195,7 @@ func TestPHPStatements(t *testing.T) {
 		{"declarations", "<?php\nnamespace A;\nuse B\\{C, D};\nclass E { use F; const G = 1; public ?int $h; }", nil},
 		{"error branches", f + "if ($a) throw new E();\ntry { b(); }\ncatch (E | F $e) { error_log($e); }\n}", []int{2, 3, 3}},
 		{"elseif", f + "if ($a) b();\nelseif («$c→$d») e();\n}", []int{3}},
+		{"case", f + "switch (true) {\ncase $a->b():\n«c→d»();\n}\n}", []int{4}},
 		{"closure", f + "a(function () use ($b) {\n«c→d»();\n});\n}", []int{3}},
 		{"anonymous class", f + "return new class(1) extends A {\nfunction b() { «c→d»(); }\n};\n}", []int{3}},
 		{"default", "<?php function f($a = «1→2») {\nb();\n}", []int{2}},
