@@ -16,7 +16,8 @@ const (
 
 var (
 	// testTask matches the ways in which a Rakefile gets a task named test.
-	testTask = lazy.Regexp(`TestTask\.(new|create)\b(\(?\s*[:"']test\b["']?\s*(=>|[)\n{]|do\b)|\(?\s*test:|\s*(\{|do\b|\n))|` +
+	testTask = lazy.Regexp(`TestTask\.(new|create)\b` +
+		`(\(?\s*[:"']test\b["']?\s*(=>|[)\n{]|do\b)|\(?\s*test:|\s*(\{|do\b|\n))|` +
 		`\btask\(?\s*(:test\b|["']test["']|test:)|\bHoe\.spec\b`)
 	gem = lazy.Regexp(`(?m)^\s*(?:gem|\w+\.add_\w*dependency)[\s(]+["']([^"']+)["'](?:\s*,\s*["']([^"']+))?`)
 	// lockedGem matches "    rake (13.0.6)".

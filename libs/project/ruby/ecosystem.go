@@ -78,7 +78,9 @@ func output() project.Output {
 		},
 		Undefined:    project.Patterns{`to respond to`},
 		NothingToRun: project.Patterns{`Don't know how to build task`},
-		Uninstalled:  project.Patterns{`cannot load such file -- [^/.\s]\S*`, `Could not find (gem )?\S+ in locally installed`},
+		Uninstalled: project.Patterns{
+			`cannot load such file -- [^/.\s]\S*`, `Could not find (gem )?\S+ in locally installed`,
+		},
 	}
 }
 

@@ -10,8 +10,8 @@ import (
 
 var linters = project.Patterns{`rubocop`, `standardrb`}
 
-// adapt serves any program in Ruby, since a runner may be started by Rake or be loaded by a script. The hook passes down
-// to each Ruby that it starts, and waits for a runner there.
+// adapt serves any program in Ruby, since a runner may be started by Rake or be loaded by a script. The hook passes
+// down to each Ruby that it starts, and waits for a runner there.
 func adapt(c *runner.Call) (int, error) {
 	hook := "-r" + c.Kit + "/ruby/hook.rb"
 	if strings.Contains(os.Getenv("RUBYOPT"), hook) || linters.Match(strings.Join(c.Args, " ")) {

@@ -15,8 +15,8 @@ const (
 	modifiers  source.Words = "if unless while until"
 )
 
-// lexer reads Ruby, in which a slash or a keyword means what the tokens before it allow. It pairs the keyword that opens
-// a block with its "end", as it does brackets. Only keywords and operators have the kind of an operator.
+// lexer reads Ruby, in which a slash or a keyword means what the tokens before it allow. It pairs the keyword that
+// opens a block with its "end", as it does brackets. Only keywords and operators have the kind of an operator.
 type lexer struct {
 	source.Lexer
 	// heredocs are those whose text starts on the next line.

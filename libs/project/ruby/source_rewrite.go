@@ -8,7 +8,7 @@ import (
 	"github.com/r1/r1/libs/project/source"
 )
 
-// markCall takes a number and the directory. It keeps its flag in the thread, since a Ractor may use no global variable.
+// markCall takes a number and the directory. Its flag is in the thread, since a Ractor may use no global variable.
 const markCall = `::Thread.current[:r1_%[1]d] ||= (::Dir.mkdir("%[2]s%[1]d") rescue 0)`
 
 func marks(_ *source.Outline, m source.Marking) (calls []string, helpers []source.Edit) {

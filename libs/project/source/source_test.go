@@ -71,7 +71,7 @@ func TestNewNames(t *testing.T) {
 		{"A.java", "class A { «→int b, c; void d() {} record E(int f) {}» }", "b c d E f"},
 		{"a.rb", "class A\n«→B = 1\nattr_reader :c\ndef self.d?() = 1»\nend", "B c d?"},
 		{"a.sh", "A=1\n«→b() { c; }»", "b"},
-		{"a.cc", "«→#define A 1\nenum B { C = 2 };\nstruct D { int e; void f(); };\nint D::g() { return 1; }»", "A C D e f g"},
+		{"a.cc", "«→#define A 1\nenum B { C = 2 };\nstruct D { int e; void f(); };\nvoid D::g() {}»", "A C D e f g"},
 		{"a.m", "«→int add(int a) { return g(a); }»", "add"},
 	} {
 		if got := strings.Join(compare(c.path, c.text).NewNames(), " "); got != c.want {

@@ -193,7 +193,7 @@ func TestPHPStatements(t *testing.T) {
 	checkStatements(t, "a.php", []statementCase{
 		{"layout", f + "«a('b');→# Why.\na(\n\"b\",\n);»\n}", nil},
 		{"declarations", "<?php\nnamespace A;\nuse B\\{C, D};\nclass E { use F; const G = 1; public ?int $h; }", nil},
-		{"error branches", f + "if ($a) throw new E();\ntry { b(); }\ncatch (E | F $e) { error_log($e); }\n}", []int{2, 3, 3}},
+		{"error branches", f + "if ($a) throw new E();\ntry { b(); }\ncatch (E $e) { error_log($e); }\n}", []int{2, 3, 3}},
 		{"elseif", f + "if ($a) b();\nelseif («$c→$d») e();\n}", []int{3}},
 		{"case", f + "switch (true) {\ncase $a->b():\n«c→d»();\n}\n}", []int{4}},
 		{"closure", f + "a(function () use ($b) {\n«c→d»();\n});\n}", []int{3}},
