@@ -64,7 +64,7 @@ func TestMarksGetPastALinterAndIntoAnInstalledCopy(t *testing.T) {
 }
 
 func TestWhatCannotBeMarkedIsBroken(t *testing.T) {
-	c := refactoring(changeOf(exits(0, ""), files{"calc.c": "int add(int a, int b) {\n  return a + b;\n}\n"}))
+	c := refactoring(changeOf(exits(0, ""), files{"calc.m": "int add(int a, int b) {\n  return a + b;\n}\n"}))
 	runs := recording{"head": exits(0, ""), "head broken": exits(1, "got 0"), "head twin": exits(0, "")}
 	take(t, changeRun, c, runs).finds()
 
