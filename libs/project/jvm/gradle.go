@@ -39,7 +39,7 @@ func detectGradle(f *project.Folder) (check, setup string) {
 		return gradleOf(f.Above, up) + test, ""
 	}
 	program := gradleOf(f, ".")
-	setup = program + " -Dorg.gradle.configuration-cache=false -Pr1.fetch test"
+	setup = program + " -q -Dorg.gradle.configuration-cache=false -Pr1.fetch test"
 	if program != gradle {
 		setup = provideGradle + " && " + setup
 	}
