@@ -28,10 +28,11 @@ endif()
 `
 
 func cmakeProject(language, extension, register, tests string) files {
+	const calc = "#include <stdlib.h>\n#include \"calc.h\"\n\nint twice(int n) {\n  return n + 2;\n}\n"
 	return files{
 		"CMakeLists.txt":               fmt.Sprintf(cmakeLists, language, extension, register),
 		"calc.h":                       "int twice(int n);\n",
-		"calc." + extension:            "#include <stdlib.h>\n#include \"calc.h\"\n\nint twice(int n) {\n  return n + 2;\n}\n",
+		"calc." + extension:            calc,
 		"tests/calc_test." + extension: tests,
 	}
 }
