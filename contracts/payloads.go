@@ -277,6 +277,8 @@ func (BaselineUnderWay) EventType() string { return "r1.baseline.underway" }
 // BaselineRecorded says that setup has run and the checks have been tried on the base.
 type BaselineRecorded struct {
 	Notes []string `json:"notes,omitempty"`
+	// SetupFailure says how a detected setup failed there, if it did.
+	SetupFailure string `json:"setup_failure,omitempty"`
 	// Failing lists the checks that fail there.
 	Failing []FailingCheck `json:"failing,omitempty"`
 }

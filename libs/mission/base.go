@@ -1,6 +1,7 @@
 package mission
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/r1/r1/contracts"
@@ -13,16 +14,19 @@ func (s *State) awaitsBase(w Work) bool {
 		return false
 	}
 	paysModel := w.Kind == Implement || w.Kind == Replan || w.Kind == Plan && Planned(s.Spec)
-	return w.Kind == Verify || paysModel && s.baseFirst && s.baseUnderWay == nil
+	return w.Kind == Verify || w.Kind == Account || paysModel && s.baseFirst && s.baseUnderWay == nil
 }
 
-// forgetFaults drops the recorded runs if the verifier had stopped for a fault of the machine, which an operator may
+// forgetFaults drops the runs that failed, if the verifier had stopped for a fault of the machine, which an operator may
 // have mended since.
 func (s *State) forgetFaults() {
 	for name, job := range s.jobs {
 		if ParseWork(name).Kind.Role() == contracts.Verifier && job.stop != nil && job.stop.Status == contracts.Failed {
-			clear(s.evidence)
+			maps.DeleteFunc(s.evidence, func(_ evidenceKey, r contracts.CheckResult) bool { return !r.Passed })
 			s.baseUnderWay = nil
+			if s.baseFirst { // An earlier release went on with the baseline that it had.
+				s.Baseline = nil
+			}
 		}
 	}
 }

@@ -59,6 +59,9 @@ func baseline(ctx context.Context, j *worker.Job) error {
 	recorded := contracts.BaselineRecorded{Notes: j.Workspaces.Host.Notes()}
 	if co.space != nil {
 		recorded.Notes = append(recorded.Notes, co.space.Notes...)
+		if failure := co.space.SetupFailure; failure != nil {
+			recorded.SetupFailure = failure.Error()
+		}
 	}
 	for i, run := range runs {
 		switch {
@@ -69,7 +72,7 @@ func baseline(ctx context.Context, j *worker.Job) error {
 			recorded.Failing = append(recorded.Failing, failing(s.Spec, checks[i], run))
 		}
 	}
-	isSetUp := co.space != nil && co.space.SetupFailure == nil
+	isSetUp := recorded.SetupFailure == ""
 	if isSetUp && slices.ContainsFunc(runs, mayBeTheMachine) && !slices.ContainsFunc(runs, (*rules.Run).LacksSomething) {
 		j.Workspaces.Remember(startQuestionOf(s), contracts.BaselineUnderWay{Failing: recorded.Failing})
 	}

@@ -48,6 +48,10 @@ func TestADetectedSetupThatFailsStopsOnlyAMissionWhoseChecksNeedIt(t *testing.T)
 
 	h.Ends(verified, "{goal: Fix it, refactor: true, checks: [test -s answer.txt]}")
 	h.Contains(h.Told(), "going on without the detected setup `npm")
+
+	h.Commit(rightAnswer)
+	m = h.Ends(contracts.Failed, "checks: [test -d node_modules/helper]", hosttest.LastCommit)
+	h.Contains(reasons(m), "there is no verdict", "the detected setup `npm", "--setup")
 }
 
 func TestAMissionGoesOnOnceTheMachineIsMended(t *testing.T) {

@@ -4,6 +4,7 @@
 package verifier
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -76,22 +77,30 @@ func (s *subject) stopIfNothingStarts(outcome steps.Outcome) error {
 	if s.State().Spec.Change == nil {
 		return nil
 	}
+	setupFailure := cmp.Or(s.State().Baseline, &contracts.BaselineRecorded{}).SetupFailure
+	isUnset := setupFailure != "" && !s.change.OwnSetup
 	var causes []string
 	for _, check := range outcome.Checks {
 		if !check.Refused || check.Check.Advisory {
 			continue
 		}
-		lacks := check.CannotStart(check.Own)
-		if lacks == "" {
+		switch lacks := check.CannotStart(check.Own); {
+		case lacks != "":
+			causes = append(causes, fmt.Sprintf("check %s says: %s", check.Name(), text.Line(lacks, 200)))
+		case isUnset && check.Base.MayNeedSetup() && check.Own.MayNeedSetup():
+			causes = append(causes, "check "+check.Name()+" passes no test")
+		default:
 			return nil
 		}
-		causes = append(causes, fmt.Sprintf("check %s says: %s", check.Name(), text.Line(lacks, 200)))
 	}
 	if causes == nil {
 		return nil
 	}
-	return worker.Stopf(contracts.Failed, "no test can start, with the change or without it, so there is no verdict; "+
-		"%s; %s", text.Some(causes, 3), mendCheck)
+	why := "no test can start, with the change or without it, so there is no verdict; " + text.Some(causes, 3)
+	if isUnset {
+		return worker.SetupFailed(fmt.Errorf("%s; the detected %s", why, setupFailure))
+	}
+	return worker.Stopf(contracts.Failed, "%s; %s", why, mendCheck)
 }
 
 // mendCheck says what to do about a check that cannot start.

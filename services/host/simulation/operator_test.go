@@ -76,7 +76,11 @@ func (p *process) whim(s *mission.State) contracts.Payload {
 		return contracts.MissionCancelled{By: p.name}
 	case s.Sealed != nil && status != contracts.Verified && status != contracts.Cancelled && roll < 30:
 		more := contracts.Budget{USD: s.Budget.USD + 0.2, Minutes: s.Budget.Minutes + 5, Turns: s.Budget.Turns + 3}
-		return contracts.MissionResumed{By: p.name, Budget: more}
+		resumed := contracts.MissionResumed{By: p.name, Budget: more}
+		if roll < 10 {
+			resumed.Amendment = &contracts.Amendment{Setup: []string{fmt.Sprint("setup ", s.Seq)}}
+		}
+		return resumed
 	}
 	return nil
 }

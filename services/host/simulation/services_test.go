@@ -76,6 +76,7 @@ func (p *process) joiner() func(context.Context, string) (*worker.Env, func(), e
 			Blobs:      blob.Store{Backend: objects{p}},
 			Keys:       keys,
 			Journal:    journals[id],
+			Amendments: len(journals[id].State().Amendments),
 			BeforeTurn: func(context.Context) error { return nil },
 			Outage:     func() error { return nil },
 			Model:      func(j *worker.Job, _ string) (llm.Client, error) { return provider{p, j}, nil },

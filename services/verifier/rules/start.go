@@ -79,7 +79,7 @@ type Start struct {
 func (s Start) Blame(command string, base *Run) (line string, machine bool) {
 	said, line := base.lacks()
 	if said == "" {
-		return "", s.SetupFailed && base.PassesNothing() && !s.asksForManifest() && !isBrokenBuild(base)
+		return "", s.SetupFailed && base.MayNeedSetup() && !s.asksForManifest()
 	}
 	name, isProgram := missingName(said)
 	known := ecosystems.All()
@@ -141,8 +141,8 @@ func namesManifest(said string) bool {
 	})
 }
 
-// isBrokenBuild reports whether a run finds fault with the project's own code or manifests.
-func isBrokenBuild(run *Run) bool {
-	printed := text.Plain(run.Output)
-	return DidNotBuild(printed) || namesManifest(printed)
+// MayNeedSetup reports whether a run passes nothing, and finds no fault with the project's own code or manifests.
+func (r *Run) MayNeedSetup() bool {
+	printed := text.Plain(r.Output)
+	return r.PassesNothing() && !DidNotBuild(printed) && !namesManifest(printed)
 }
