@@ -182,8 +182,9 @@ func (c *cluster) log() *jetstream.StreamInfo {
 func TestRealClusterKeepsEachServiceToItsPart(t *testing.T) {
 	var probe atomic.Pointer[string]
 	script := func(r scripted.Request) scripted.Reply { return turns(bash(*probe.Load()), fix, done)(r) }
-	c := newCluster(t, script, dearModel+"caps: {person: 25}")
-	c.open("ledger", "planner", "executor", "antitrunc", "critic")
+	held, asked, answer := scripted.Script(script).Hold("done")
+	c := newCluster(t, held, dearModel+"caps: {person: 25}")
+	c.open("ledger", "planner", "executor", "antitrunc", "verifier", "critic")
 	newAPI(c.office).refusesWeakerTokens()
 
 	// The command is on the executor's network, and looks for the executor's secrets.
@@ -197,6 +198,10 @@ func TestRealClusterKeepsEachServiceToItsPart(t *testing.T) {
 	secrets := fmt.Sprintf("/proc/%d/environ %s/secrets/executor/R1_NATS_PASSWORD", service.Process.Pid, service.Dir)
 	probe.Store(new(toBus + toGateway + "env; cat " + secrets + " 2>&1"))
 	id := c.exits(0, simple("--detach")...).Mission
+	<-asked // The verifier has tried the base, and now goes away.
+	c.must(c.services["verifier"][0].Process.Signal(syscall.SIGTERM))
+	c.services["verifier"][0].wait()
+	answer()
 	var state *mission.State
 	own, err := provision.Read(c.host.repo+"/secrets/executor", "executor")
 	c.must(err)
@@ -274,13 +279,14 @@ func TestRealClusterKeepsEachServiceToItsPart(t *testing.T) {
 	second.url = c.run("gateway")[0]
 	c.must(c.services["planner"][0].Process.Signal(syscall.SIGTERM))
 	c.services["planner"][0].wait()
-	token, asked := c.token("racer", "submit", "*"), simpleSubmission
-	asked.Budget.USD = new(10.0)
+	token, submission := c.token("racer", "submit", "*"), simpleSubmission
+	submission.Budget.USD = new(10.0)
 	var admitted atomic.Int32
 	for i := range 8 {
 		options := c.bundle("")
 		tries.Go(func() {
-			if _, err := []*office{c.office, &second}[i%2].client(token).Submit(t.Context(), asked, options); err == nil {
+			gateway := []*office{c.office, &second}[i%2]
+			if _, err := gateway.client(token).Submit(t.Context(), submission, options); err == nil {
 				admitted.Add(1)
 			} else {
 				c.refused(err, http.StatusPaymentRequired, "person racer")
