@@ -17,8 +17,8 @@ func (s *State) awaitsBase(w Work) bool {
 	return w.Kind == Verify || w.Kind == Account || paysModel && s.baseFirst && s.baseUnderWay == nil
 }
 
-// forgetFaults drops the runs that failed, if the verifier had stopped for a fault of the machine, which an operator may
-// have mended since.
+// forgetFaults drops the runs that failed, if the verifier had stopped for a fault of the machine, which an
+// operator may have mended since.
 func (s *State) forgetFaults() {
 	for name, job := range s.jobs {
 		if ParseWork(name).Kind.Role() == contracts.Verifier && job.stop != nil && job.stop.Status == contracts.Failed {
