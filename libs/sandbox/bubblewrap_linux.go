@@ -48,5 +48,8 @@ func bubblewrapCommand(exe string, spec Spec) (*exec.Cmd, error) {
 	}
 	args = append(args, "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/")
 	args = append(args, view.Supervisor...)
+	if view.Stacks != nil { // Few systems have a bwrap that can mount them.
+		return layered(exe, spec, view, append([]string{bwrap}, args...))
+	}
 	return command(bwrap, args...), nil
 }

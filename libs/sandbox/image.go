@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 
 	securejoin "github.com/cyphar/filepath-securejoin"
 
@@ -37,6 +38,8 @@ func (l Layout) Has(path string) bool {
 			return false
 		}
 	}
-	_, err := os.Lstat(filepath.Join(dir, filepath.Base(path)))
-	return err == nil
+	return slices.ContainsFunc(append(l.beneath(path), filepath.Join(dir, filepath.Base(path))), func(path string) bool {
+		_, err := os.Lstat(path)
+		return err == nil
+	})
 }

@@ -27,12 +27,8 @@ func namespacesCommand(exe string, spec Spec) (*exec.Cmd, error) {
 	if err != nil {
 		return nil, err
 	}
-	var encoded bytes.Buffer
-	if err := gob.NewEncoder(&encoded).Encode(view); err != nil {
-		return nil, err
-	}
-	file := filepath.Join(spec.Root, "view") // It can be too long for an argument.
-	if err := os.WriteFile(file, encoded.Bytes(), 0o600); err != nil {
+	file, err := saveView(spec, view)
+	if err != nil {
 		return nil, err
 	}
 	uid, gid := identity(spec)
@@ -43,6 +39,16 @@ func namespacesCommand(exe string, spec Spec) (*exec.Cmd, error) {
 	attr.UidMappings = []syscall.SysProcIDMap{{ContainerID: uid, HostID: os.Geteuid(), Size: 1}}
 	attr.GidMappings = []syscall.SysProcIDMap{{ContainerID: gid, HostID: os.Getegid(), Size: 1}}
 	// These hold only inside the new namespaces, and only until they are furnished.
-	attr.AmbientCaps = []uintptr{unix.CAP_SYS_ADMIN, unix.CAP_NET_ADMIN, unix.CAP_SETPCAP}
+	attr.AmbientCaps = append([]uintptr{unix.CAP_NET_ADMIN, unix.CAP_SETPCAP}, layerCapabilities...)
 	return cmd, nil
+}
+
+// saveView puts a view in a file, since it can be too long for an argument.
+func saveView(spec Spec, view inside.View) (string, error) {
+	var encoded bytes.Buffer
+	if err := gob.NewEncoder(&encoded).Encode(view); err != nil {
+		return "", err
+	}
+	file := filepath.Join(spec.Root, "view")
+	return file, os.WriteFile(file, encoded.Bytes(), 0o600)
 }

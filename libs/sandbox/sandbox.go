@@ -34,6 +34,9 @@ type Spec struct {
 	NotRoot bool
 	// Image, if set, is the session's system.
 	Image *Image
+	// Layers are roots like this one, from the highest. Their work and home folders show through the session's, and are
+	// never changed. They need a sandbox that TakesLayers.
+	Layers []string
 
 	// bare leaves out the system's settings, since each mount takes time and a probe needs none of them.
 	bare bool
@@ -44,6 +47,8 @@ type Layout struct {
 	Work, Home, Tmp, Tools string
 	// Image is the root of the session's image, in the host's view of one that has an image.
 	Image string
+	// Layers are the session's, in the host's view of one that has some.
+	Layers []string
 }
 
 // LayoutAt returns the host's view of the session rooted at root.
@@ -88,6 +93,7 @@ type Sandbox struct {
 	exe    string
 	notes  []string
 	limits limits
+	layers layerSupport
 }
 
 // Choose returns the named sandbox after running a command in it. The name
@@ -106,7 +112,7 @@ func Choose(ctx context.Context, name string) (*Sandbox, error) {
 	}
 	if name == "none" {
 		const note = "no sandbox: commands can read and change everything that you can"
-		return &Sandbox{unconfined, exe, []string{note}, limits}, nil
+		return &Sandbox{backend: unconfined, exe: exe, notes: []string{note}, limits: limits}, nil
 	}
 	if _, err := os.Stat(os.TempDir()); err != nil {
 		return nil, fmt.Errorf("%w; make that folder, or change TMPDIR", err)
@@ -117,7 +123,7 @@ func Choose(ctx context.Context, name string) (*Sandbox, error) {
 		if name != b.isolation.Sandbox && (name != "auto" || b.weak()) {
 			continue
 		}
-		s := &Sandbox{b, exe, caveats(b.isolation.Sandbox), limits}
+		s := &Sandbox{backend: b, exe: exe, notes: caveats(b.isolation.Sandbox), limits: limits}
 		err := s.probe(ctx)
 		if err == nil {
 			return s, nil

@@ -71,7 +71,9 @@ func prepareView(exe string, spec Spec) (inside.View, error) {
 			return inside.View{}, err
 		}
 	}
-	return inside.View{Mounts: mounts, Supervisor: append(start, inside.SuperviseArg)}, removeOldLinks(host.Tmp, mounts)
+	stacks, err := prepareStacks(spec)
+	view := inside.View{Stacks: stacks, Mounts: mounts, Supervisor: append(start, inside.SuperviseArg)}
+	return view, errors.Join(err, removeOldLinks(host.Tmp, mounts))
 }
 
 func writable(source, target string) inside.Mount {

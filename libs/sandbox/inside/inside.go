@@ -16,6 +16,7 @@ import (
 const (
 	EnterArg     = "__enter"
 	GuardArg     = "__guard"
+	LayerArg     = "__layer"
 	SuperviseArg = "__supervise"
 )
 
@@ -24,6 +25,8 @@ func init() {
 	switch {
 	case len(os.Args) > 2 && os.Args[1] == EnterArg:
 		err = enter(os.Args[2])
+	case len(os.Args) > 3 && os.Args[1] == LayerArg:
+		err = layer(os.Args[2], os.Args[3:])
 	case len(os.Args) > 1 && os.Args[1] == GuardArg:
 		err = guard(os.Args[2:])
 	case len(os.Args) > 1 && os.Args[1] == SuperviseArg:

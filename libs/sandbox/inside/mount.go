@@ -20,8 +20,18 @@ type Mount struct {
 	Source, Target string
 }
 
+// Stack is a folder of the host, with others whose files show through it. Every change goes to the Top.
+type Stack struct {
+	Top   string
+	Under []string
+	// Scratch is an empty folder beside the Top, for the kernel's use.
+	Scratch string
+}
+
 // View is the file system of a session in namespaces, beside /proc and /dev.
 type View struct {
+	// Stacks are mounted before any Mount takes hold of its source.
+	Stacks []Stack
 	// Mounts are made in order.
 	Mounts []Mount
 	// Supervisor is the command that starts one among them.

@@ -23,6 +23,9 @@ func enter(file string) error {
 	if err := raiseLoopback(); err != nil {
 		return fmt.Errorf("start the loopback device: %w", err)
 	}
+	if err := mountStacks(view.Stacks); err != nil {
+		return err
+	}
 	if err := buildRoot(view.Mounts); err != nil {
 		return err
 	}

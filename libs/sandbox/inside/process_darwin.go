@@ -9,6 +9,8 @@ import (
 
 func enter(string) error { return errors.ErrUnsupported }
 
+func layer(string, []string) error { return errors.ErrUnsupported }
+
 func hideFromCommands() error { return nil }
 
 func adoptOrphans() error { return nil }
