@@ -2,7 +2,9 @@ package project
 
 import (
 	"errors"
+	"io"
 	"io/fs"
+	"net/http"
 	"os"
 	"path"
 	"slices"
@@ -64,11 +66,30 @@ type BuildCache struct {
 	Dir, Marker string
 	// Needs, if set, is a file that the project must have.
 	Needs string
+	// Seed, if set, fills one in the home from the user's own.
+	Seed *Seed
+}
+
+// Seed is how a build tool in a sandbox draws on the user's own cache. It gets only the entries that it can name.
+type Seed struct {
+	// Manifest is the name of a file that the project must have.
+	Manifest string
+	// Locate returns the user's cache, and Serve hands out its entries.
+	Locate func(*Machine) string
+	Serve  func(dir string) http.Handler
+	// Variable gives the tool a command to start. That calls Keep, which talks to the tool, keeps its cache in a folder,
+	// and asks a URL for what is not there.
+	Variable string
+	Keep     func(dir, url string, fromTool io.Reader, toTool io.Writer) error
 }
 
 // SharedCache is a folder in the home that setup fills and nothing writes to afterwards. So checkouts need no copy, and
 // read it where Variable says.
-type SharedCache struct{ Dir, Variable string }
+type SharedCache struct {
+	Dir, Variable string
+	// Fills is the setup command that does nothing but fill it. If that works offline, the user's own cache will do.
+	Fills string
+}
 
 // Find lists the names in the copy that match any of some valid patterns, without those behind a link.
 func (c Copy) Find(patterns ...string) (names []string) {

@@ -12,6 +12,7 @@ import (
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/git"
+	"github.com/r1/r1/libs/mission"
 	"github.com/r1/r1/libs/project/harness"
 	"github.com/r1/r1/libs/project/runner"
 	"github.com/r1/r1/libs/project/shim"
@@ -56,6 +57,7 @@ func (co *checkout) open(ctx context.Context) error {
 	if co.files, err = mirror.Tree(ctx, co.request.Tree); err != nil {
 		return err
 	}
+	co.request.OnlyCommands = co.onlyCommands()
 	space, err := co.Workspaces.Open(ctx, co.request)
 	if err != nil {
 		return err
@@ -63,6 +65,12 @@ func (co *checkout) open(ctx context.Context) error {
 	co.space = space
 	co.ranOn = map[string]string{}
 	return nil
+}
+
+// onlyCommands reports whether every check that may run here is a command, and so reads no file from outside.
+func (co *checkout) onlyCommands() bool {
+	readsFiles := func(c contracts.Check) bool { return c.Command == "" }
+	return !slices.ContainsFunc(mission.AllChecks(co.State().Contract), readsFiles)
 }
 
 func (co *checkout) close() {

@@ -71,8 +71,8 @@ func Ecosystem() project.Ecosystem {
 		Toolchain: toolchain(),
 		Folders: project.Folders{
 			Foreign:      []string{"vendor"},
-			BuildCaches:  []project.BuildCache{{Dir: "home/.cache/go-build", Marker: "README"}},
-			SharedCaches: []project.SharedCache{{Dir: "go/pkg/mod", Variable: "GOMODCACHE"}},
+			BuildCaches:  []project.BuildCache{{Dir: "home/.cache/go-build", Marker: "README", Seed: seed}},
+			SharedCaches: []project.SharedCache{{Dir: "go/pkg/mod", Variable: "GOMODCACHE", Fills: download}},
 		},
 	}
 }

@@ -30,19 +30,30 @@ const (
 // Main takes over the process if it was started as a shim. Every program that
 // installs shims must call it first in main or TestMain.
 func Main() {
-	if len(os.Args) < 4 || os.Args[1] != argument {
+	var exit int
+	var err error
+	switch args := os.Args[1:]; {
+	case len(args) >= 3 && args[0] == argument:
+		exit, err = handle(args[1], callOf(args[2], args[3:]))
+	case len(args) == 4 && args[0] == seedArgument:
+		err = keepCache(args[1], args[2], args[3])
+	default:
 		return
 	}
-	call := &runner.Call{Name: filepath.Base(os.Args[3]), Args: slices.Clone(os.Args[4:])}
-	if filepath.IsAbs(os.Args[3]) {
-		call.Program = os.Args[3]
-	}
-	exit, err := handle(os.Args[2], call)
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "%s: %v\n", os.Args[3], err)
 		exit = 127
 	}
 	os.Exit(exit)
+}
+
+// callOf takes a program's name, or its path if that is known.
+func callOf(program string, args []string) *runner.Call {
+	call := &runner.Call{Name: filepath.Base(program), Args: slices.Clone(args)}
+	if filepath.IsAbs(program) {
+		call.Program = program
+	}
+	return call
 }
 
 func handle(kit string, call *runner.Call) (exit int, err error) {

@@ -129,6 +129,14 @@ func holdsPrivateKey(bundle string) bool {
 // ReadOnly lists the paths that a sandbox needs for these toolchains.
 func (h *Host) ReadOnly() []string { return h.readOnly }
 
+// Locate returns the user's own cache that a seed draws on. It is empty if there is none, or sandboxes have an image.
+func (h *Host) Locate(seed *project.Seed) string {
+	if dir := seed.Locate(&h.machine); !h.inImage && filepath.IsAbs(dir) && exists(dir) {
+		return dir
+	}
+	return ""
+}
+
 // Without drops what lies under the given directories, such as a project's own
 // dependencies on PATH, which would lead back to the user's checkout.
 func (h *Host) Without(dirs ...string) *Host {

@@ -57,11 +57,19 @@ func (p *Pool) cached(key string, tree *git.Tree) *preparation {
 	return nil
 }
 
-// hold locks the file that describes a kept preparation, so that nothing drops that while it is in use.
+// hold keeps a preparation in the cache while it is in use, and reports whether it is still there.
 func (prep *preparation) hold() bool {
-	prep.lock = flock.New(filepath.Join(prep.dir, cache.About), flock.SetFlag(os.O_RDONLY))
-	held, _ := prep.lock.TryRLock()
-	return held
+	prep.lock = hold(prep.dir)
+	return prep.lock != nil
+}
+
+// hold locks the file that describes a folder of the cache, so that nothing drops it. It returns nil if that has gone.
+func hold(dir string) *flock.Flock {
+	lock := flock.New(filepath.Join(dir, cache.About), flock.SetFlag(os.O_RDONLY))
+	if held, _ := lock.TryRLock(); !held {
+		return nil
+	}
+	return lock
 }
 
 func (prep *preparation) release() {

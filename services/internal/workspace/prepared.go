@@ -3,6 +3,7 @@ package workspace
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"io/fs"
 	"maps"
@@ -170,10 +171,12 @@ func (prep *preparation) redact(root *os.Root, own, all secret.Held) error {
 	})
 }
 
-// supply copies what setup made into a checkout of a tree, and lists it. What
+// supply puts what setup made in a checkout of a tree, and lists it. What
 // setup added replaces anything that the tree has there, so a change cannot
 // swap out an installed test runner. A tracked file that both changed stays the tree's.
-func (prep *preparation) supply(w *Workspace, setUp, now *git.Tree) (supplied []string, err error) {
+func (prep *preparation) supply(
+	ctx context.Context, w *Workspace, setUp, now *git.Tree,
+) (supplied []string, err error) {
 	if prep.dir == "" {
 		return nil, nil
 	}
@@ -194,15 +197,13 @@ func (prep *preparation) supply(w *Workspace, setUp, now *git.Tree) (supplied []
 		}
 		err = errors.Join(err, slot.MkdirAll("work/"+name, 0o755))
 	}
-	for _, name := range prep.Made.Paths() {
-		dissolved := setUp.Files[filepath.Dir(name)].Mode == git.Gitlink && now.Files[filepath.Dir(name)].Mode != git.Gitlink
-		if tracked := prep.Made[name]; tracked.ID != "" && tracked != now.Files[name] || dissolved || blocked(now, name) {
-			continue
+	supplied = prep.fitting(setUp, now)
+	layered := len(supplied) == len(prep.Made) && w.mayLayer(ctx, now)
+	for _, name := range supplied {
+		err = errors.Join(err, slot.RemoveAll("work/"+name))
+		if !layered || now.Has(name) {
+			err = errors.Join(err, disk.Copy(from.Work, w.Host.Work, name))
 		}
-		if err := errors.Join(slot.RemoveAll("work/"+name), disk.Copy(from.Work, w.Host.Work, name)); err != nil {
-			return nil, err
-		}
-		supplied = append(supplied, name)
 	}
 	for _, cache := range ecosystems.All().Folders.SharedCaches {
 		for _, dir := range project.Glob(prep.dir, cache.Variable) {
@@ -210,11 +211,24 @@ func (prep *preparation) supply(w *Workspace, setUp, now *git.Tree) (supplied []
 			w.spec.Env = append(w.spec.Env, cache.Variable+"="+dir)
 		}
 	}
+	if layered {
+		w.layOver(prep.dir)
+		return supplied, errors.Join(err, uncover(w.Host.Home, from.Home))
+	}
 	errs := []error{err, disk.Copy(from.Home, w.Host.Home, ".")}
 	for _, name := range prep.Bound {
 		errs = append(errs, project.Rewrite(slot, name, strings.NewReplacer(prep.Slot, w.spec.Root+"/").Replace))
 	}
 	return supplied, errors.Join(errs...)
+}
+
+// fitting lists what setup made that has a place in a tree, given the one that it ran on.
+func (prep *preparation) fitting(setUp, now *git.Tree) []string {
+	return slices.DeleteFunc(prep.Made.Paths(), func(name string) bool {
+		tracked, dir := prep.Made[name], filepath.Dir(name)
+		dissolved := setUp.Files[dir].Mode == git.Gitlink && now.Files[dir].Mode != git.Gitlink
+		return tracked.ID != "" && tracked != now.Files[name] || dissolved || blocked(now, name)
+	})
 }
 
 // blocked reports whether the tree has a file or a link where name needs a directory.

@@ -12,6 +12,8 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/disk"
+	"github.com/r1/r1/libs/project"
+	"github.com/r1/r1/libs/project/ecosystems"
 	"github.com/r1/r1/libs/project/toolchain"
 	"github.com/r1/r1/libs/sandbox"
 	"github.com/r1/r1/libs/text"
@@ -123,8 +125,11 @@ func (p *Pool) obtain(ctx context.Context, slot string, r recipe, unjudged bool)
 	}
 	ready := p.cached(key, tree)
 	if ready == nil {
+		ready = p.tryUsersCaches(ctx, slot, r)
+	}
+	if ready == nil {
 		var err error
-		if ready, err = p.runSetup(ctx, slot, r); err != nil {
+		if ready, err = p.runSetup(ctx, slot, r, toolchain.Mode{Network: true, OwnCaches: len(r.Commands) > 0}); err != nil {
 			s.failed[tree.ID], _ = errors.AsType[*SetupError](err)
 			return nil, errors.Join(err, disk.Remove(slot))
 		}
@@ -137,8 +142,26 @@ func (p *Pool) obtain(ctx context.Context, slot string, r recipe, unjudged bool)
 	return ready, nil
 }
 
-func (p *Pool) runSetup(ctx context.Context, slot string, r recipe) (*preparation, error) {
-	mode := toolchain.Mode{Network: true, OwnCaches: len(r.Commands) > 0}
+// tryUsersCaches runs a setup that only fills caches offline, on the user's own. If those have everything, checkouts
+// read them, and what the user has built from them stays valid. Otherwise it returns nil.
+func (p *Pool) tryUsersCaches(ctx context.Context, slot string, r recipe) *preparation {
+	doesMore := func(command string) bool {
+		return !slices.ContainsFunc(ecosystems.All().Folders.SharedCaches, func(c project.SharedCache) bool {
+			return c.Fills != "" && strings.HasSuffix(command, c.Fills)
+		})
+	}
+	if !r.Detected || r.Commands == nil || slices.ContainsFunc(r.Commands, doesMore) {
+		return nil
+	}
+	ready, err := p.runSetup(ctx, slot, r, toolchain.Mode{})
+	if err != nil {
+		_ = disk.Remove(slot) // The next checkout there reports what is left.
+		return nil
+	}
+	return ready
+}
+
+func (p *Pool) runSetup(ctx context.Context, slot string, r recipe, mode toolchain.Mode) (*preparation, error) {
 	w, err := p.checkout(ctx, slot, Request{Head: r.on, Tree: r.on.Tree}, mode)
 	if err != nil {
 		return nil, err

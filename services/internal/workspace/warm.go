@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"cmp"
+	"context"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,8 +11,10 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/disk"
+	"github.com/r1/r1/libs/disk/cache"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/mission"
+	"github.com/r1/r1/libs/project"
 	"github.com/r1/r1/libs/project/ecosystems"
 )
 
@@ -49,7 +52,8 @@ func (w *Workspace) keptWarm(planned []contracts.Check) string {
 func (w *Workspace) KeepWarm() {
 	w.Quiet()
 	p := w.pool
-	if w.keptWarm(p.Plan().Checks) != "" {
+	// A checkout that lies over kept caches holds only what it has added to them.
+	if w.warmLock != nil || w.keptWarm(p.Plan().Checks) != "" {
 		return
 	}
 	slot, err := os.OpenRoot(w.spec.Root)
@@ -57,41 +61,51 @@ func (w *Workspace) KeepWarm() {
 		return
 	}
 	defer slot.Close()
-	for _, cache := range ecosystems.All().Folders.BuildCaches {
-		info, err := slot.Lstat(cache.Dir)
-		_, unmarked := slot.Stat(filepath.Join(cache.Dir, cache.Marker))
+	for _, c := range ecosystems.All().Folders.BuildCaches {
+		info, err := slot.Lstat(c.Dir)
+		_, unmarked := slot.Stat(filepath.Join(c.Dir, c.Marker))
 		if err == nil && info.IsDir() && unmarked == nil {
-			_ = slot.MkdirAll(filepath.Join("warm", filepath.Dir(cache.Dir)), 0o700)
-			_ = slot.Rename(cache.Dir, filepath.Join("warm", cache.Dir))
+			_ = slot.MkdirAll(filepath.Join("warm", filepath.Dir(c.Dir)), 0o700)
+			_ = slot.Rename(c.Dir, filepath.Join("warm", c.Dir))
 		}
 	}
-	if _, err := slot.Stat("warm"); err == nil && os.MkdirAll(p.own("build"), 0o700) == nil {
+	if slot.WriteFile("warm/"+cache.About, []byte("{}"), 0o600) == nil && os.MkdirAll(p.own("build"), 0o700) == nil {
 		_ = os.Rename(filepath.Join(w.spec.Root, "warm"), filepath.Join(p.own("build"), w.warmName(p.Plan().Checks)))
 		for _, old := range p.stale("build", warmPerCheckout, warmAge) {
-			_ = disk.Remove(old)
+			cache.Drop(old)
 		}
 	}
 }
 
-// warm copies build caches into a checkout, and lists those that lie among its
-// files. A verifier gets only what the same checks built; an agent, the newest.
-func (p *Pool) warm(w *Workspace, now *git.Tree, anyBase bool) (supplied []string) {
+// warm puts build caches in a checkout, and lists those that lie among its files. A verifier gets only what the same
+// checks built; an agent, the newest.
+func (w *Workspace) warm(ctx context.Context, now *git.Tree, anyBase bool) (supplied []string) {
+	p := w.pool
 	from := cmp.Or(w.keptWarm(p.Plan().Checks), w.keptWarm(nil))
 	if all := newestFirst(filepath.Join(p.own("build"), "*")); from == "" && anyBase && len(all) > 0 {
 		from = all[0]
 	}
-	if from == "" {
-		return nil
-	}
-	for _, cache := range ecosystems.All().Folders.BuildCaches {
-		to := filepath.Join(w.spec.Root, cache.Dir)
-		inWork, among := strings.CutPrefix(cache.Dir, "work/")
-		if _, err := os.Lstat(to); err == nil || cache.Needs != "" && !now.Has(cache.Needs) {
+	var kept, fitting []string
+	for _, c := range ecosystems.All().Folders.BuildCaches {
+		if from == "" || project.Glob(from, c.Dir) == nil {
+			w.wantSeed(c)
 			continue
 		}
-		if disk.Copy(from, w.spec.Root, cache.Dir) != nil {
-			_ = disk.Remove(to)
-		} else if among {
+		kept = append(kept, c.Dir)
+		if !w.Host.Has(filepath.Join(w.spec.Root, c.Dir)) && (c.Needs == "" || now.Has(c.Needs)) {
+			fitting = append(fitting, c.Dir)
+		}
+	}
+	if kept != nil && len(fitting) == len(kept) && w.mayLayer(ctx, now) {
+		if w.warmLock = hold(from); w.warmLock != nil {
+			w.layOver(from)
+			return nil
+		}
+	}
+	for _, dir := range fitting {
+		if disk.Copy(from, w.spec.Root, dir) != nil {
+			_ = disk.Remove(filepath.Join(w.spec.Root, dir))
+		} else if inWork, among := strings.CutPrefix(dir, "work/"); among {
 			supplied = append(supplied, inWork)
 		}
 	}

@@ -20,6 +20,7 @@ import (
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/disk"
 	"github.com/r1/r1/libs/git"
+	"github.com/r1/r1/libs/project"
 	"github.com/r1/r1/libs/project/harness"
 	"github.com/r1/r1/libs/project/toolchain"
 	"github.com/r1/r1/libs/sandbox"
@@ -37,6 +38,8 @@ type Request struct {
 	SetupOn contracts.Snapshot
 	// Edit is true for an agent's checkout, whose changes can be snapshotted.
 	Edit bool
+	// OnlyCommands is true if nothing but commands reads the files that the tree lacks, so that Root need not hold them.
+	OnlyCommands bool
 	// Owner, if set, gets each of its checkouts at the same path.
 	Owner string
 }
@@ -64,6 +67,11 @@ type Workspace struct {
 
 	// manifests are the base's files that say what its dependencies are.
 	manifests git.Files
+	// onlyCommands is the request's. The lock is on the build caches that lie beneath the checkout, if any do.
+	onlyCommands bool
+	warmLock     *flock.Flock
+	// seeds are the build caches that draw on the user's own.
+	seeds []project.BuildCache
 
 	forwards []forward
 	services []contracts.Service
@@ -104,6 +112,7 @@ func (p *Pool) Open(ctx context.Context, req Request) (_ *Workspace, err error) 
 		}
 	}()
 	w.release = sync.OnceFunc(release)
+	w.onlyCommands = req.OnlyCommands
 	w.services = p.Spec.Services
 	w.spec.NotRoot = len(w.services) > 0
 	if w.SetupFailure = ready.failure; ready.failure != nil {
@@ -120,7 +129,7 @@ func (p *Pool) Open(ctx context.Context, req Request) (_ *Workspace, err error) 
 	if err != nil {
 		return nil, err
 	}
-	supplied, err := ready.supply(w, setUp, now)
+	supplied, err := ready.supply(ctx, w, setUp, now)
 	if err == nil && req.Tree != req.SetupOn.Tree {
 		err = p.updateSubmodules(ctx, w, req.SetupOn.Tree, now)
 	}
@@ -138,7 +147,7 @@ func (p *Pool) Open(ctx context.Context, req Request) (_ *Workspace, err error) 
 		}
 	}
 	lent, err := w.lendFiles(now)
-	supplied = slices.Concat(supplied, lent, p.warm(w, now, req.Edit))
+	supplied = slices.Concat(supplied, lent, w.warm(ctx, now, req.Edit))
 	if err != nil || !req.Edit {
 		return w, err
 	}
@@ -189,6 +198,11 @@ func (w *Workspace) Start(ctx context.Context) (err error) {
 		return err
 	}
 	w.env, err = w.connect()
+	if err == nil {
+		var seeding []string
+		seeding, err = w.serveSeeds()
+		w.env = append(w.env, seeding...)
+	}
 	if err == nil {
 		err = w.serve(ctx)
 	}
@@ -270,6 +284,9 @@ func (w *Workspace) Close() {
 	w.Quiet()
 	if w.Tracker != nil {
 		w.Tracker.Close()
+	}
+	if w.warmLock != nil {
+		w.warmLock.Close()
 	}
 	w.Root.Close()
 	w.release()
