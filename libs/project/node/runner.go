@@ -20,6 +20,7 @@ var (
 	vitestProgram = lazy.Regexp(`(^|/)(\.bin/vitest|vitest/vitest\.mjs)$`)
 	mochaProgram  = lazy.Regexp(`(^|/)(\.bin|mocha/bin)/_?mocha(\.js)?$`)
 	avaProgram    = lazy.Regexp(`(^|/)(\.bin/ava|ava/(entrypoints/)?cli\.m?js)$`)
+	styleProgram  = lazy.Regexp(`(^|/)(\.bin/|(eslint|prettier)/bin/)(eslint|prettier|xo|standard|jshint|stylelint)(\.c?js)?$`)
 	yarnProgram   = lazy.Regexp(`(^|/)yarn((pkg|-[\w.-]+)?(\.c?js)?|(/[\d.]+)?/lib/cli\.js)$`)
 )
 
@@ -43,6 +44,8 @@ func adapt(c *runner.Call) (int, error) {
 		return adaptMocha(c, at+1)
 	case avaProgram.MatchString(script):
 		return adaptAva(c, at+1)
+	case styleProgram.MatchString(script) && c.Narrowed():
+		return 0, nil // Such a run only asks about some tests, and a linter often takes longer than they do.
 	case yarnProgram.MatchString(script):
 		start = []string{c.Program, "--require=" + c.Kit + "/yarn-hook.cjs"}
 	}
