@@ -38,6 +38,9 @@ type Installed struct {
 	Packages string
 	// Stale, if set, reports whether one holds a copy of local code, which tests would run whatever a change does.
 	Stale func(checkout, dir string) bool
+	// InPlace, if set, is told what a detected setup has made, with one of these. It returns nil, or a function which
+	// reports whether that stays good however a file changes, although setup has read it.
+	InPlace func(made []string) func(name, content string) bool
 	// Adopt makes a copy work in its new place. It takes out the user's own settings, variables and caches.
 	Adopt func(Copy) error
 }

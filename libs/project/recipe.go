@@ -9,6 +9,7 @@ import (
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/project/ci"
 	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/libs/text/lazy"
 )
 
 // Recipe is how one kind of project in a folder is set up, tested and linted. Any part may be empty.
@@ -59,6 +60,17 @@ func Steps(jobs []ci.Job, accept func(ci.Command) (ci.Command, bool)) (steps []S
 	return steps
 }
 
+// SetupJob returns the job to learn a folder's setup from. That is the first step's, or else the devcontainer's.
+func SetupJob(f *Folder, tests ...Step) ci.Job {
+	if len(tests) > 0 && tests[0].Job.File != "" {
+		return tests[0].Job
+	}
+	if at := slices.IndexFunc(f.Jobs, func(job ci.Job) bool { return job.OnlySetsUp }); at >= 0 {
+		return f.Jobs[at]
+	}
+	return ci.Job{}
+}
+
 // ActionSteps lists the uses of an action as steps that run a command, with the arguments in one of its inputs.
 func ActionSteps(f *Folder, action, command, input, otherwise string) (steps []Step) {
 	for _, job := range f.Jobs {
@@ -87,7 +99,7 @@ func (r *Recipe) AddLints(steps []Step) (added []Step) {
 		} else if !ci.IsKnown(step.Words...) {
 			command = ""
 		}
-		if command == "" || step.Job.IsExotic() {
+		if command == "" || step.Job.IsExotic() || slices.ContainsFunc(added, step.isVariantOf) {
 			others = append(others, step)
 			continue
 		}
@@ -101,6 +113,14 @@ func (r *Recipe) AddLints(steps []Step) (added []Step) {
 	}
 	return added
 }
+
+// isVariantOf reports whether a step differs from another only in its numbers, as one for another version does.
+func (s Step) isVariantOf(other Step) bool {
+	without := func(step Step) string { return digits().ReplaceAllString(step.String(), "") }
+	return s.String() != other.String() && without(s) == without(other)
+}
+
+var digits = lazy.Regexp(`\d+`)
 
 // wholeScript returns the script around a linter whose exit code is not the job's, if that does nothing but lint.
 func wholeScript(step Step, linters []Step) string {

@@ -1,5 +1,5 @@
-// Package ci reads how a project's own automation sets it up, tests it and lints it: its GitHub workflows, its GitLab
-// pipeline and its devcontainer. It runs nothing and knows no language. The ecosystems pick what they need from the jobs.
+// Package ci reads how a project's own automation sets it up, tests it and lints it: its GitHub workflows and its
+// GitLab pipeline. It runs nothing and knows no language. The ecosystems pick what they need from the jobs.
 package ci
 
 import (
@@ -32,6 +32,8 @@ type Job struct {
 	// Image is the container that it runs in, and Services are the images of those that run beside it.
 	Image    string
 	Services []string
+	// OnlySetsUp is true for what a devcontainer runs.
+	OnlySetsUp bool
 }
 
 // Action is a ready-made step of a GitHub workflow.

@@ -13,6 +13,7 @@ import (
 	"github.com/tailscale/hujson"
 
 	"github.com/r1/r1/libs/git"
+	"github.com/r1/r1/libs/project/ci"
 	"github.com/r1/r1/libs/text"
 )
 
@@ -23,6 +24,8 @@ type Container struct {
 	Image string
 	// LeftOut names the settings that would have added to the image.
 	LeftOut []string
+	// Scripts are what it runs to set the project up.
+	Scripts []string
 	// Unusable says why there is no image.
 	Unusable error
 }
@@ -95,6 +98,27 @@ func readDevcontainer(content string) (c Container) {
 		if settings[key] != nil {
 			c.LeftOut = append(c.LeftOut, key)
 		}
+		if strings.HasSuffix(key, "Command") {
+			c.Scripts = append(c.Scripts, scriptsIn(settings[key])...)
+		}
 	}
 	return c
+}
+
+// scriptsIn reads a setting that is a line of shell, the words of one command, or several of either by name.
+func scriptsIn(setting json.RawMessage) (scripts []string) {
+	var line string
+	var words []string
+	var named map[string]json.RawMessage
+	switch {
+	case json.Unmarshal(setting, &line) == nil:
+		return []string{line}
+	case json.Unmarshal(setting, &words) == nil:
+		return []string{ci.NewCommand(words...).String()}
+	case json.Unmarshal(setting, &named) == nil:
+		for _, name := range slices.Sorted(maps.Keys(named)) {
+			scripts = append(scripts, scriptsIn(named[name])...)
+		}
+	}
+	return scripts
 }

@@ -13,10 +13,11 @@ import (
 	"github.com/r1/r1/libs/text"
 )
 
-// Jobs reads a tree's CI.
+// Jobs reads a tree's CI, and how its devcontainer is set up.
 func Jobs(ctx context.Context, tree *git.Tree) ([]ci.Job, error) {
 	paths := tree.Files.Paths()
-	contents, err := tree.ReadAll(ctx, slices.DeleteFunc(slices.Clone(paths), func(p string) bool { return !ci.IsWorkflow(p) }))
+	workflows := slices.DeleteFunc(slices.Clone(paths), func(name string) bool { return !ci.IsWorkflow(name) })
+	contents, err := tree.ReadAll(ctx, workflows)
 	if err != nil {
 		return nil, err
 	}
@@ -27,7 +28,15 @@ func Jobs(ctx context.Context, tree *git.Tree) ([]ci.Job, error) {
 		}
 		return text.Decode([]byte(contents[name]))
 	}
-	jobs := ci.Read(ci.Files{Paths: paths, Read: read})
+	files := ci.Files{Paths: paths, Read: read}
+	jobs := ci.Read(files)
+	if paths := devcontainerPaths(tree.Files); len(paths) == 1 {
+		job := ci.Job{File: paths[0], OnlySetsUp: true}
+		for _, script := range readDevcontainer(read(paths[0])).Scripts {
+			job.Commands = append(job.Commands, ci.Parse(files, script, ".", nil)...)
+		}
+		jobs = append(jobs, job)
+	}
 	return jobs, err
 }
 

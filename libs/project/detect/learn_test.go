@@ -243,3 +243,28 @@ func TestAChangeToCIInstallsNothing(t *testing.T) {
 		t.Errorf("got %+v, %v", p, err)
 	}
 }
+
+func TestLearnFromADevcontainerAndFromTasks(t *testing.T) {
+	const test, devcontainer = "def test_a():\n    pass\n", ".devcontainer/devcontainer.json"
+	learn(t, map[string]lesson{
+		"an extra that only a devcontainer installs": {
+			files: files{
+				"test_a.py": test, "pyproject.toml": "[project]\nname = 'a'\n", "up.sh": "pip install -e '.[qa]'\n",
+				devcontainer: `{"postCreateCommand": {"a": ["bash", "up.sh"], "b": "pip install six"}, /* c */}`,
+			},
+			check: "python3 -m pytest", setup: "-e '.[qa]' six pytest$",
+		},
+		"a flag of npm": {
+			files: files{
+				"package.json": `{"scripts": {"test": "jest"}, "devDependencies": {"jest": "1"}}`,
+				devcontainer:   `{"onCreateCommand": "npm install --legacy-peer-deps"}`,
+			},
+			check: "npm test", setup: "--legacy-peer-deps$",
+		},
+		"a task named like a linter, and a linter for each version": {
+			files: files{"test_a.py": test, workflow: running("uvx --with tox-uv tox -e ruff", "pytest",
+				"mypy --python-version=3.13 .", "mypy --python-version=3.9 .")},
+			check: "python3 -m pytest", lints: "mypy --python-version=3.13 .", left: "--python-version=3.9",
+		},
+	})
+}

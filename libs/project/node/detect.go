@@ -53,7 +53,7 @@ func detect(f *project.Folder) (r project.Recipe) {
 	}
 	needsPackages := len(own.Dependencies)+len(own.DevDependencies) > 0 || isWorkspace(f)
 	if needsPackages && !isMember && !slices.Contains(f.Installed, modules) {
-		r.Setup = []project.Choice{installFor(manager, step.Job)}
+		r.Setup = []project.Choice{installFor(manager, project.SetupJob(f, step))}
 		r.Fallback = []string{manager.fallback}
 	}
 	return r

@@ -9,6 +9,7 @@ import (
 	"github.com/r1/r1/libs/project"
 	"github.com/r1/r1/libs/project/ci"
 	"github.com/r1/r1/libs/project/runner"
+	"github.com/r1/r1/libs/project/source"
 	"github.com/r1/r1/libs/text"
 )
 
@@ -16,6 +17,9 @@ import (
 var launcher = project.Patterns{
 	`^(python|pypy)[\d.]*$`, `^(uv|uvx|pipx|poetry|pdm|pipenv|hatch|rye|pixi|coverage)$`, ci.Unknown,
 }
+
+// notLaunching are the words after which a name is a package's or a task's, and not a program's.
+const notLaunching source.Words = "install uninstall add inject -c tox nox"
 
 // from returns a command from the program that it really starts, if that is among some.
 func from(c ci.Command, programs project.Patterns) (ci.Command, bool) {
@@ -28,7 +32,7 @@ func from(c ci.Command, programs project.Patterns) (ci.Command, bool) {
 				return c.Skip(i), true
 			}
 			return c.Skip(i + 1).After(name), true
-		case !launcher.Match(c.Program()), slices.Contains([]string{"install", "uninstall", "add", "inject", "-c"}, word):
+		case !launcher.Match(c.Program()), !isValue && notLaunching.Has(word):
 			return c, false
 		}
 	}

@@ -202,11 +202,9 @@ const (
 // addSetup installs what the tests need, and then, on a best effort, what the linters do.
 func addSetup(r *project.Recipe, f *project.Folder, m pyproject, tests, lints []project.Step) {
 	var n, usual needs
-	source := ""
-	if len(tests) > 0 {
-		n.learn(f, tests[0].Job)
-		source = tests[0].Job.File
-	}
+	job := project.SetupJob(f, tests...)
+	source := job.File
+	n.learn(f, job)
 	saysLittle := len(n.extras)+len(n.groups)+len(n.files) == 0 && !n.allExtras && !n.allGroups
 	n.addUsual(f, m, saysLittle)
 	usual.addUsual(f, m, true)

@@ -113,6 +113,7 @@ func Ecosystem() project.Ecosystem {
 				Interpreter: "bin/python",
 				Packages:    "lib/*/site-packages",
 				Stale:       holdsLocalCode,
+				InPlace:     usedInPlace,
 				Adopt:       adoptEnvironment,
 			}},
 			InstallRecords: project.Globs{"*.dist-info"},

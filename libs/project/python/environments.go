@@ -58,6 +58,22 @@ func holdsLocalCode(checkout, dir string) bool {
 	})
 }
 
+var (
+	// records are all that an editable install makes, unless it compiles or generates something.
+	records = project.Globs{".venv", "venv", "*.egg-info", "*.egg-info/", "__pycache__", "__pycache__/", "*version*.py"}
+	// unbuilt files are imported from where they are, or only describe the project.
+	unbuilt    = project.Globs{"*.{py,pyi,md,rst}"}
+	setsNumber = lazy.Regexp(`(?im)^_*version\w*\s*(:.*)?=`)
+)
+
+// usedInPlace lets an editable install serve a change to the project's code, unless that may be where its version is.
+func usedInPlace(made []string) func(name, content string) bool {
+	if slices.ContainsFunc(made, func(name string) bool { return !records.Match(name) }) {
+		return nil
+	}
+	return func(name, content string) bool { return unbuilt.Match(name) && !setsNumber.MatchString(content) }
+}
+
 func adoptEnvironment(c project.Copy) error {
 	if err := relocate(c); err != nil {
 		return err

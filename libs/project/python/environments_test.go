@@ -50,3 +50,18 @@ func TestAnEnvironmentMovesFromAShortPath(t *testing.T) {
 		t.Errorf("got %s, %v", got, err)
 	}
 }
+
+func TestAnEditableInstallServesAChangeToTheCode(t *testing.T) {
+	for _, built := range []string{"pkg/fast.so", "build", "pkg/parser_tables.py"} {
+		if usedInPlace([]string{".venv", built}) != nil {
+			t.Errorf("%s may be made from any file", built)
+		}
+	}
+	isUsed := usedInPlace([]string{".venv", "src/a.egg-info/PKG-INFO", "b.egg-info", "src/a/_version.py"})
+	if !isUsed("src/a/core.py", "def version():\n    version = 1\n") || !isUsed("CHANGELOG.md", "") {
+		t.Error("code and prose need no new install")
+	}
+	if isUsed("src/a/__init__.py", "__version__: str = '2'\n") || isUsed("VERSION", "2") {
+		t.Error("a version is copied into the environment")
+	}
+}

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"cmp"
+	"maps"
 	"os"
 	"path"
 	"slices"
@@ -11,7 +12,10 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/r1/r1/libs/git"
+	"github.com/r1/r1/libs/project"
+	"github.com/r1/r1/libs/project/ecosystems"
 	"github.com/r1/r1/libs/project/harness"
+	"github.com/r1/r1/libs/sandbox"
 )
 
 // longAgo is an access time so old that even a relatime mount records the next read.
@@ -36,6 +40,29 @@ func (in inputs) fits(tree *git.Tree) bool {
 		}
 	}
 	return cmp.Or(in.Tree, tree.ID) == tree.ID && (in.Listed == nil || in.Alike == in.alike(tree.Files))
+}
+
+// without leaves out the files that were read to no effect.
+func (in inputs) without(idle func(name string) bool, files git.Files) inputs {
+	maps.DeleteFunc(in.Read, func(name string, _ git.Entry) bool { return idle(name) })
+	in.Alike = in.alike(files)
+	return in
+}
+
+// usedInPlace returns a function which reports whether what setup made stays good, however a file of its checkout
+// changes. A build tool reads a whole project, even to install only a link to it.
+func (prep *preparation) usedInPlace(checkout *os.Root) func(name string) bool {
+	made := prep.Made.Paths()
+	for _, dir := range made {
+		kind := ecosystems.Installed(dir)
+		if kind.InPlace == nil || kind.Stale(sandbox.LayoutAt(prep.dir).Work, dir) {
+			continue
+		}
+		if isUsed := kind.InPlace(made); isUsed != nil {
+			return func(name string) bool { return isUsed(name, string(project.TextOf(checkout, name))) }
+		}
+	}
+	return func(string) bool { return false }
 }
 
 func (in inputs) alike(files git.Files) string {

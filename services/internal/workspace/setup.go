@@ -211,6 +211,8 @@ func (p *Pool) runSetup(ctx context.Context, slot string, r recipe, mode toolcha
 		return nil, err
 	case r.Commands == nil, r.Detected && (!known || len(ready.Made) == 0):
 		// It only filled a cache, or went by the manifests.
+	case known && r.Detected:
+		ready.From = from.without(ready.usedInPlace(w.Root), tree.Files)
 	case known:
 		ready.From = from
 	default:
