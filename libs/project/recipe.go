@@ -89,7 +89,7 @@ func ActionSteps(f *Folder, action, command, input, otherwise string) (steps []S
 // plumbing lists the programs that a script may use to make sense of a linter's output.
 var plumbing = strings.Fields("[ cat diff echo exit false find git grep printf read set tee test tr true wc xargs")
 
-// AddLints adds the steps that run a linter. It returns those that can run outside CI, and names the others as left out.
+// AddLints adds the steps that run a linter. It returns those that can run outside CI, and names the rest as left out.
 func (r *Recipe) AddLints(steps []Step) (added []Step) {
 	var others []Step
 	for _, step := range steps {

@@ -47,7 +47,8 @@ func TestAFirstVerdictDrawsOnTheUsersGoCaches(t *testing.T) {
 	h := hosttest.New(t, project, nil, variables...)
 	h.Must(err)
 	build := exec.Command("go", "build")
-	build.Dir, build.Env = h.Dir, append(variables, "PATH="+os.Getenv("PATH"), "HOME="+t.TempDir())
+	build.Dir = h.Dir
+	build.Env = append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir()}, variables...)
 	h.Must(build.Run())
 
 	h.Commit(files{"notes.md": "x"})

@@ -54,7 +54,13 @@ func TestBusy(t *testing.T) {
 	}
 }
 `,
-		newTest: "\nfunc TestFive(t *testing.T) {\n\tif got := Double(5); got != 10 {\n\t\tt.Errorf(\"got %d\", got)\n\t}\n}\n",
+		newTest: `
+func TestFive(t *testing.T) {
+	if got := Double(5); got != 10 {
+		t.Errorf("got %d", got)
+	}
+}
+`,
 	},
 	"python": {
 		program: "python3",

@@ -87,7 +87,8 @@ func readGitHub(files Files) (jobs []Job) {
 	return jobs
 }
 
-// guardsChanges reports whether a workflow runs for a pull request or a branch, and not just for a release or by the clock.
+// guardsChanges reports whether a workflow runs for a pull request or a branch, and not just for a release or by the
+// clock.
 func (w workflow) guardsChanges() bool {
 	events := slices.Concat(w.On.Short, slices.Collect(maps.Keys(w.On.Full)))
 	push := w.On.Full["push"].Full

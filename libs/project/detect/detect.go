@@ -80,7 +80,7 @@ func Detect(ctx context.Context, tree *git.Tree, ignored []string, folder string
 	return Changed(ctx, tree, tree, ignored, folder)
 }
 
-// Changed is Detect for a tree that a change has made. It goes by the base's CI, so that an edit there installs nothing.
+// Changed is Detect for a tree that a change has made. It goes by the base's CI, so an edit there installs nothing.
 func Changed(ctx context.Context, base, tree *git.Tree, ignored []string, folder string) (Project, error) {
 	jobs, err := Jobs(ctx, base)
 	if err != nil {

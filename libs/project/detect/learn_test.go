@@ -73,7 +73,9 @@ func TestLearnGo(t *testing.T) {
 			check: "go test ./... ; cd x && go test ./...",
 		},
 		"a linter that only CI can run": {
-			files: files{"go.mod": "module m", "a_test.go": "", workflow: running("go vet $PACKAGES", "apt install z", "go test")},
+			files: files{
+				"go.mod": "module m", "a_test.go": "", workflow: running("go vet $PACKAGES", "apt install z", "go test"),
+			},
 			check: "go test ./...", left: "`go vet …`, `apt install z`",
 		},
 	})
@@ -83,12 +85,15 @@ func TestLearnRust(t *testing.T) {
 	learn(t, map[string]lesson{
 		"the widest features": {
 			files: files{"Cargo.toml": "", workflow: "env: {RUSTFLAGS: -Dwarnings}\n" + running(
-				"cargo test", "cargo test --features 'a b'", "cargo +nightly test --all-features", "cargo fmt --check", "cargo clippy",
+				"cargo test", "cargo test --features 'a b'", "cargo +nightly test --all-features",
+				"cargo fmt --check", "cargo clippy",
 			)},
 			check: "cargo test --features 'a,b'", lints: "cargo fmt --check ; cargo clippy -- -Dwarnings",
 		},
 		"a nightly job": {
-			files: files{"Cargo.toml": "", workflow: running("cargo test --all-features") + "    - uses: a/rust-toolchain@nightly"},
+			files: files{
+				"Cargo.toml": "", workflow: running("cargo test --all-features") + "    - uses: a/rust-toolchain@nightly",
+			},
 			check: "cargo test",
 		},
 	})
@@ -107,7 +112,9 @@ func TestLearnNode(t *testing.T) {
 			check: "npm test", lints: "npm run lint", setup: "--no-package-lock --legacy-peer-deps", versions: "node [22]",
 		},
 		"a script that only CI names": {
-			files: files{"package.json": manifest(`"verify": "vitest run"`), workflow: "env: {TZ: UTC}\n" + running("yarn verify")},
+			files: files{
+				"package.json": manifest(`"verify": "vitest run"`), workflow: "env: {TZ: UTC}\n" + running("yarn verify"),
+			},
 			check: "TZ=UTC npm run verify",
 		},
 		"a runner that CI starts itself": {
@@ -187,7 +194,9 @@ func TestLearnPython(t *testing.T) {
 				`'Django>=6; python_version in "3.12"' ; .venv/bin/python -m pip install -q flake8==7.0 || true`,
 		},
 		"tox saved on Windows": {
-			files: files{"test_a.py": test, "tox.ini": "\ufeff[testenv]\r\ndeps =\r\n\r\n  mock # old\r\ncommands = py.test\r\n"},
+			files: files{
+				"test_a.py": test, "tox.ini": "\ufeff[testenv]\r\ndeps =\r\n\r\n  mock # old\r\ncommands = py.test\r\n",
+			},
 			check: "python3 -m pytest", setup: "install -q mock pytest$",
 		},
 		"tox in TOML": {
@@ -208,7 +217,8 @@ func TestLearnPython(t *testing.T) {
 				"test_a.py": test, "uv.lock": "", "pyproject.toml": packaged + "[dependency-groups]\nlint = ['ruff']",
 				workflow: running("uv sync --all-extras --group lint", "uv run pytest", "uvx ruff@0.9 check ."),
 			},
-			check: "python3 -m pytest", lints: "ruff check .", setup: "uv sync --frozen --all-packages --all-extras --group lint ;",
+			check: "python3 -m pytest", lints: "ruff check .",
+			setup: "uv sync --frozen --all-packages --all-extras --group lint ;",
 		},
 		"extras in setup.py": {
 			files: files{"test_a.py": test, "setup.py": "EXTRAS = {'tests': ['a']}\nsetup(extras_require=EXTRAS)"},
@@ -239,7 +249,8 @@ func TestAChangeToCIInstallsNothing(t *testing.T) {
 	base := treeOf(t, content)
 	content[workflow] = running("pip install other", "pytest")
 	p, err := Changed(t.Context(), base, treeOf(t, content), nil, "")
-	if err != nil || len(p.Setup) != 1 || !strings.HasSuffix(p.Setup[0], " mock pytest") || p.From[p.Setup[0]] != workflow {
+	if err != nil || len(p.Setup) != 1 || !strings.HasSuffix(p.Setup[0], " mock pytest") ||
+		p.From[p.Setup[0]] != workflow {
 		t.Errorf("got %+v, %v", p, err)
 	}
 }

@@ -20,7 +20,7 @@ var (
 	vitestProgram = lazy.Regexp(`(^|/)(\.bin/vitest|vitest/vitest\.mjs)$`)
 	mochaProgram  = lazy.Regexp(`(^|/)(\.bin|mocha/bin)/_?mocha(\.js)?$`)
 	avaProgram    = lazy.Regexp(`(^|/)(\.bin/ava|ava/(entrypoints/)?cli\.m?js)$`)
-	styleProgram  = lazy.Regexp(`(^|/)(\.bin/|(eslint|prettier)/bin/)(eslint|prettier|xo|standard|jshint|stylelint)(\.c?js)?$`)
+	styleProgram  = lazy.Regexp(`(^|/)\.bin/(eslint|prettier|xo|standard|jshint|stylelint)$|/eslint/bin/eslint\.js$`)
 	yarnProgram   = lazy.Regexp(`(^|/)yarn((pkg|-[\w.-]+)?(\.c?js)?|(/[\d.]+)?/lib/cli\.js)$`)
 )
 

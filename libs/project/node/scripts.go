@@ -17,7 +17,8 @@ var (
 		`\b(react-scripts|craco|vp|bun) test\b`,
 	}
 	linter = project.Patterns{
-		`(^|[\s/])(eslint|xo|(ts-|semi|neo)?standard|oxlint|biome|prettier|oxfmt|stylelint|tslint|jshint|(vue-)?tsc|tsd)(\s|$)`,
+		`(^|[\s/])(eslint|xo|(ts-|semi|neo)?standard|oxlint|biome|prettier|oxfmt|` +
+			`stylelint|tslint|jshint|(vue-)?tsc|tsd)(\s|$)`,
 	}
 	// doesMore matches a script that rewrites files or never ends, and needsNetwork one that asks a registry.
 	doesMore     = project.Patterns{`--(fix|write|watch|apply)\b`, `prettier .*-w\b`}

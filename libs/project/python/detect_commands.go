@@ -54,7 +54,8 @@ const (
 	valuedOptions = `-k -m -n -c -o -p -W -s -t -v --cov --cov-report --cov-config --cov-fail-under --junitxml --junit-xml
 		--durations --maxfail --timeout --tb --color --dist --numprocesses --rootdir --basetemp --ignore --ignore-glob
 		--deselect --ds --dc --import-mode --settings --pythonpath --testrunner --verbosity --exclude-tag --reruns`
-	keptOptions = `-m -k -c --ignore --ignore-glob --deselect --ds --dc --import-mode --settings --pythonpath --exclude-tag`
+	keptOptions = `-m -k -c --ignore --ignore-glob --deselect --ds --dc --import-mode --settings
+		--pythonpath --exclude-tag`
 )
 
 // testCommand returns how r1 runs a command of tests: without its reports, its coverage and its workers. Unless it is

@@ -96,8 +96,8 @@ func (n *needs) learnFromPip(f *project.Folder, c ci.Command) {
 		return
 	}
 	add(&n.groups, args.Take("--group")...)
-	const valued = "-c --constraint -i --index-url --extra-index-url -f --find-links --only-binary --no-binary --python -p " +
-		"--upgrade-strategy --progress-bar --resolution -C --config-settings --cache-dir --target -t --extra"
+	const valued = "-c --constraint -i --index-url --extra-index-url -f --find-links --only-binary --no-binary " +
+		"--python -p --upgrade-strategy --progress-bar --resolution -C --config-settings --cache-dir --target -t --extra"
 	operands, _ := args.Operands(valued)
 	for _, operand := range operands {
 		if ownExtras.Match(operand) || strings.HasPrefix(operand, "dist/") {

@@ -78,9 +78,9 @@ func arguments(code string) (all []string) {
 		case depth == 0 && token == ",":
 			all, current = append(all, strings.TrimSpace(current)), ""
 			continue
-		case strings.Contains("([{", token):
+		case token == "(", token == "[", token == "{":
 			depth++
-		case strings.Contains(")]}", token):
+		case token == ")", token == "]", token == "}":
 			depth--
 		}
 		current += token

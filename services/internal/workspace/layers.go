@@ -13,7 +13,7 @@ import (
 // A copy of a project's dependencies takes seconds to make and to delete, and one verdict needs several. So where it
 // can, a checkout lies over what setup made and over the build caches, and holds only what it changes.
 
-// mayLayer reports whether a checkout can have layers. A submodule is brought up to date in place, so it rules them out.
+// mayLayer reports whether a checkout can have layers. A submodule, which is updated in place, rules them out.
 func (w *Workspace) mayLayer(ctx context.Context, now *git.Tree) bool {
 	isSubmodule := func(name string) bool { return now.Files[name].Mode == git.Gitlink }
 	return w.onlyCommands && !slices.ContainsFunc(now.Files.Paths(), isSubmodule) &&
