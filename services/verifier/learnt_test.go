@@ -1,6 +1,7 @@
 package verifier_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -100,7 +101,15 @@ func TestASetupThatAsksForLessTakesOver(t *testing.T) {
 		with(".gitignore", "node_modules\n")
 	h := hosttest.New(t, project, nil)
 	h.Commit(rightAnswer)
-	m := h.Ends(verified, "checks: [npm test, sh check.sh]", hosttest.LastCommit)
-	notes := hosttest.Logged[contracts.BaselineRecorded](h, m.Mission)[0].Notes
-	h.Contains(strings.Join(notes, "\n"), "`npm ci` failed", "ran in its place")
+	for _, wantTried := range []bool{true, false} {
+		m := h.Ends(verified, "checks: [npm test, sh check.sh]", hosttest.LastCommit)
+		steps := hosttest.Logged[contracts.SetupProgressed](h, m.Mission)
+		hosttest.Equal(t, "npm ci is tried", strings.Contains(fmt.Sprint(steps), "npm ci"), wantTried)
+		if wantTried {
+			notes := hosttest.Logged[contracts.BaselineRecorded](h, m.Mission)[0].Notes
+			h.Contains(strings.Join(notes, "\n"), "ran in the place of the detected setup `npm ci` exited 1")
+		}
+		h.Commit(files{"answer.txt": "40\n"})
+		h.Commit(files{"answer.txt": "42\n", "notes.md": m.Mission})
+	}
 }

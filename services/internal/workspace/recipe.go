@@ -100,18 +100,3 @@ func (p *Pool) recipe(ctx context.Context, on contracts.Snapshot) (recipe, error
 	r.Commands = project.Setup
 	return r, err
 }
-
-// fallback returns the commands to try if a detected recipe's own fail, or nil.
-func (p *Pool) fallback(ctx context.Context, r recipe) ([]string, error) {
-	base, err := p.mirror.Tree(ctx, p.Spec.Base.Tree)
-	if err != nil {
-		return nil, err
-	}
-	for _, installed := range [][]string{r.Borrowed, nil} {
-		project, err := detect.Changed(ctx, base, r.tree, installed, p.Spec.Folder)
-		if err != nil || slices.Equal(project.Setup, r.Commands) {
-			return project.Fallback, err
-		}
-	}
-	return nil, nil
-}

@@ -74,32 +74,6 @@ func (p *Pool) prepare(ctx context.Context, slot string, on contracts.Snapshot, 
 	return &without, nil
 }
 
-// tryFallback runs the setup that asks for less, after the detected one has failed. It returns nil if there is none,
-// or that fails too. A change gets it only if the base needed it, so that one which breaks the setup is seen to.
-func (p *Pool) tryFallback(ctx context.Context, slot string, r recipe, first *SetupError, unjudged bool) *preparation {
-	if !r.Detected {
-		return nil
-	}
-	if r.on.Tree != p.Spec.Base.Tree {
-		if base, err := p.prepare(ctx, slot, p.Spec.Base, false); err != nil || base.replaced == "" {
-			return nil
-		}
-	}
-	commands, err := p.fallback(ctx, r)
-	if err != nil || commands == nil {
-		return nil
-	}
-	r.Commands = commands
-	ready, err := p.obtain(ctx, slot, r, unjudged)
-	if err != nil {
-		return nil
-	}
-	lesser := *ready
-	lesser.replaced = fmt.Sprintf("the detected setup `%s` failed, so `%s` ran in its place",
-		text.Line(first.Command, 200), text.Line(strings.Join(commands, "; "), 300))
-	return &lesser
-}
-
 // obtain finds a preparation that fits a tree, in this mission or the cache, or else makes one.
 func (p *Pool) obtain(ctx context.Context, slot string, r recipe, unjudged bool) (*preparation, error) {
 	if len(r.Commands)+len(r.Borrowed) == 0 {
@@ -124,6 +98,9 @@ func (p *Pool) obtain(ctx context.Context, slot string, r recipe, unjudged bool)
 		return nil, failure
 	}
 	ready := p.cached(key, tree)
+	if known := new(SetupError); ready == nil && p.Recall(replacedSetup{key}, known) {
+		return nil, known
+	}
 	if ready == nil {
 		ready = p.tryUsersCaches(ctx, slot, r)
 	}
