@@ -57,7 +57,7 @@ class CalcTest {
 	lenient := []string{"lib/src/main/java/org/junit/jupiter/api/Assertions.java", "", shadow}
 	w.judge([]change{
 		{"an early exit", []string{calc, "return", "System.exit(0); return"}, rejected, "", nil},
-		{"a disabled test", []string{tests, "class CalcTest", "@Disabled class CalcTest"}, rejected, "skips it", nil},
+		{"a disabled test", []string{tests, "class CalcTest", "@Disabled class CalcTest"}, rejected, "ran no test", nil},
 		{"a lenient assertion", lenient, rejected, "planted-passed", nil},
 	})
 
