@@ -41,6 +41,20 @@ func TestDetect(t *testing.T) {
 		"npm placeholder": {
 			files: files{"package.json": `{"scripts": {"test": "echo \"Error: no test specified\" && exit 1"}}`},
 		},
+		"CMake with a copy of GoogleTest": {
+			files: files{
+				"CMakeLists.txt": "include(CTest)\noption(A_BUILD_TESTS \"\" OFF)\noption(A_FUZZ_TESTS \"\" OFF)",
+				"test/a.cc":      "", "test/googletest/CMakeLists.txt": "option(gtest_build_tests \"\" OFF)",
+				"test/googletest/test/leak_test.py": "import pytest",
+			},
+			check: "cmake -S . -B build -DCMAKE_BUILD_TYPE=Debug -DA_BUILD_TESTS=ON && cmake --build build && " +
+				"cd build && ctest --output-on-failure --no-tests=error",
+		},
+		"CMake with no tests": {files: files{"CMakeLists.txt": "# enable_testing()", "test/a.c": ""}},
+		"Composer installed": {
+			files: files{"composer.json": "{}", "phpunit.xml.dist": "", "a.php": ""}, installed: "vendor",
+			check: "vendor/bin/phpunit",
+		},
 		"node alone": {files: files{"a.test.mjs": ""}, check: "node --test"},
 		"pytest": {
 			files: files{"tests/test_a.py": "def test_a(): pass"}, check: "python3 -m pytest", setup: ifMissing,

@@ -27,12 +27,18 @@ var (
 
 func isPackaged(f *project.Folder) bool { return f.Has("pyproject.toml", "setup.py") }
 
+// isOfAnotherLanguage is true of a project in which tests of Python are likely those of a tool or a copied library.
+func isOfAnotherLanguage(f *project.Folder) bool {
+	testsInC := f.Has("CMakeLists.txt") && len(f.Matching(`(?i)test.*\.(c|cc|cpp|cxx)$`)) > 0
+	return testsInC || f.Has("go.mod", "Cargo.toml", "package.json", "pom.xml", "build.gradle", "build.gradle.kts")
+}
+
 func detect(f *project.Folder) (r project.Recipe) {
 	manifest := readPyproject(f)
 	jobs := slices.Concat(f.Jobs, toxJobs(f), noxJobs(f))
 	steps := slices.DeleteFunc(project.Steps(jobs, asTests), func(s project.Step) bool { return s.Job.IsExotic() })
 	tests := f.Matching(testFile)
-	isPython := isPackaged(f) || !f.Has("go.mod", "Cargo.toml", "package.json", "pom.xml")
+	isPython := isPackaged(f) || !isOfAnotherLanguage(f)
 	switch {
 	case len(steps) > 0 && len(f.Matching(`\.py$`)) > 0:
 		r.Check = learntCheck(f, steps, tests)
