@@ -70,6 +70,7 @@ func output() project.Output {
 		Uninstalled: project.Patterns{
 			`vendor/bin/\w+: (not found|No such file)`, `/usr/bin/env: .?php.?: No such file`,
 			`PHPUnit requires the .* extensions`, `Your Composer dependencies require .*`,
+			`Error: (Class|Interface|Trait) "\S+" not found`,
 		},
 	}
 }
