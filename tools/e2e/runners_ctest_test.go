@@ -90,13 +90,15 @@ func TestRealRunnerCTestWithFrameworks(t *testing.T) {
 		google = "#include <gtest/gtest.h>\n#include \"calc.h\"\n\n" +
 			"TEST(Calc, Exists) {}\n\nTEST(Calc, Doubles) {\n  EXPECT_EQ(twice(5), 10);\n}\n"
 		linksGoogle = "find_package(GTest REQUIRED)\n  target_link_libraries(calc_test GTest::gtest_main)\n  "
-		doctest     = "#define DOCTEST_CONFIG_IMPLEMENT_WITH_MAIN\n#include <doctest/doctest.h>\n#include \"calc.h\"\n\n" +
-			"TEST_CASE(\"doubles\") {\n  CHECK(twice(5) == 10);\n}\n"
+		testCase    = "#include \"calc.h\"\n\nTEST_CASE(\"doubles\") {\n  CHECK(twice(5) == 10);\n}\n"
+		doctest     = "#define DOCTEST_CONFIG_IMPLEMENT_WITH_MAIN\n#include <doctest/doctest.h>\n" + testCase
+		catch       = "#define CATCH_CONFIG_MAIN\n#include <catch2/catch.hpp>\n" + testCase
 	)
 	for name, c := range map[string]struct{ header, register, tests, assertion string }{
 		"GoogleTest":            {"gtest/gtest.h", linksGoogle + registersProgram, google, "EXPECT_EQ"},
 		"GoogleTest discovered": {"gtest/gtest.h", linksGoogle + "gtest_discover_tests(calc_test)", google, "EXPECT_EQ"},
 		"doctest":               {"doctest/doctest.h", registersProgram, doctest, "CHECK"},
+		"Catch2":                {"catch2/catch.hpp", registersProgram, catch, "CHECK"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			project := cmakeProject("CXX", "cc", "include(GoogleTest)\n  "+c.register, c.tests)
