@@ -96,7 +96,8 @@ func TestDetect(t *testing.T) {
 		},
 		"maven": {
 			files: files{"pom.xml": ""}, check: "mvn -B -o test",
-			setup: "mvn -B -q test clean -Dmaven.test.failure.ignore=true",
+			setup: "mvn -B -q test '-Dtest=*#onlyFetch' -Dsurefire.failIfNoSpecifiedTests=false " +
+				"-DfailIfNoTests=false -Dmaven.test.failure.ignore=true && mvn -B -q clean",
 		},
 		"make": {files: files{"Makefile": "test := x\ncheck: all\n"}, check: "make check"},
 	} {

@@ -18,9 +18,13 @@ func detectMaven(f *project.Folder) (check, setup string) {
 		down, _ := filepath.Rel(f.Above.Dir, f.Dir)
 		return "mvn -B -o test -f " + up + "/pom.xml -am -pl " + text.Word(down), ""
 	}
-	// Surefire fetches its JUnit provider only when it runs tests.
-	return "mvn -B -o test", "mvn -B -q test clean -Dmaven.test.failure.ignore=true"
+	return "mvn -B -o test", fetchForMaven
 }
+
+// fetchForMaven has Surefire start, since it fetches its provider only then, and find no test to run. It cleans up
+// afterwards, and not module by module, because one may need what another has built.
+const fetchForMaven = "mvn -B -q test '-Dtest=*#onlyFetch' -Dsurefire.failIfNoSpecifiedTests=false " +
+	"-DfailIfNoTests=false -Dmaven.test.failure.ignore=true && mvn -B -q clean"
 
 var (
 	artifact     = lazy.Regexp(`(?s)<(dependency|plugin|extension)>.*?</artifactId>(\s*<version>[^<]*)?`)
