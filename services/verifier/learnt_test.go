@@ -64,12 +64,16 @@ func TestFailuresThatAChangeInheritsGoToAPerson(t *testing.T) {
 	fix := files{"half.py": "def half(n):\n    return n / 2\n"}
 	tested := fix.with("test_half.py", halfTests+oddTest)
 	skipped := strings.Replace(halfTests, `self.fail("no network")`, `self.skipTest("no network")`, 1)
+	gutted := strings.Replace(halfTests, `self.fail("no network")`, "pass", 1)
 	judge(t, project, "setup: []",
 		change{"a fix with a test", tested, needsReview, "fail both before and after the change"},
 		change{"a fix with none", fix, rejected, "test_online"},
 		change{"a test with no fix", files{"test_half.py": halfTests + oddTest}, rejected, "test_odd"},
 		change{"a fix that breaks a test", tested.with("half.py", "def half(n):\n    return 1.5\n"), rejected, "test_zero"},
-		change{"a fix that skips the failure", fix.with("test_half.py", skipped+oddTest), rejected, "test_online"},
+		change{"a fix that skips the failure", fix.with("test_half.py", skipped+oddTest), needsReview, "were at fault"},
+		change{"a fix that guts it", fix.with("test_half.py", gutted+oddTest), needsReview, "were at fault"},
+		change{"skipping it and no more", files{"test_half.py": skipped}, rejected, "test_online"},
+		change{"gutting it beside an untested fix", fix.with("test_half.py", gutted), rejected, "test_online"},
 	)
 	judge(t, project, "{setup: [], checks: [python3 -m unittest]}",
 		change{"a check that the user asked for", tested, rejected, "test_online"},

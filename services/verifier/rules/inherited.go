@@ -35,6 +35,11 @@ func (c Case) StillRed(run *Run) Finding {
 			"if that has nothing to do with the change, approve it, or give a --check that passes"
 		return Review(contracts.RuleFailedBefore, message, c.Name(), run.Exit).Showing(run.Output)
 	}
+	if !c.FailsAsAtBase(run) {
+		const message = "the change alters, skips or removes tests that failed before it, among %s; " +
+			"if those tests were at fault, approve it"
+		return Review(contracts.RuleFailedBefore, message, SomeNames(failing)).Showing(failing[0].Output)
+	}
 	const message = "these fail both before and after the change: %s; " +
 		"if they have nothing to do with it, approve it, or list them under known_failures in r1.yaml"
 	return Review(contracts.RuleFailedBefore, message, SomeNames(failing)).Showing(failing[0].Output)

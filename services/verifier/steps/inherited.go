@@ -60,6 +60,30 @@ func (t *trial) runBaseFurther(ctx context.Context, c rules.Case) (rules.Case, b
 	return c, true, nil
 }
 
+// mayBeRepair reports whether work from elsewhere is refused only for what it does to tests that were already failing.
+// People mend or remove a broken test along with their work. An executor is sent back for that.
+func (t *trial) mayBeRepair(refused Outcome) bool {
+	aboutTargets := []string{
+		contracts.RuleTargetFails, contracts.RuleTargetLost, contracts.RuleTargetSkipped, contracts.RuleTargetDropped,
+	}
+	isOther := func(f rules.Finding) bool {
+		return t.weigh(f).Severity == contracts.Refuse && !slices.Contains(aboutTargets, f.Rule)
+	}
+	return !t.Mendable && t.needsEvidence() && t.Aim != contracts.AimRefactor &&
+		slices.ContainsFunc(t.Cases, rules.Case.MayInherit) &&
+		t.refuses(refused.Findings) && !slices.ContainsFunc(refused.Findings, isOther)
+}
+
+// asRepair returns a new trial, in which the base's failures are inherited whatever the change does to them.
+func (t *trial) asRepair() *trial {
+	again := &trial{Change: t.Change, lab: t.lab, log: t.log}
+	again.Cases = slices.Clone(t.Cases)
+	for i, c := range t.Cases {
+		again.Cases[i].Inherited = c.MayInherit()
+	}
+	return again
+}
+
 // inheritedFailures hands them to a person, or refuses a change that shows nothing of its own.
 func inheritedFailures(ctx context.Context, t *trial) ([]rules.Finding, error) {
 	var findings []rules.Finding
@@ -84,7 +108,12 @@ func inheritedFailures(ctx context.Context, t *trial) ([]rules.Finding, error) {
 			continue
 		}
 		c.Inherited = false
-		findings = append(findings, about(c.Check, c.Candidate(own[i])...)...)
+		refusals := c.Candidate(own[i])
+		if !rules.Refuses(refusals) {
+			const message = "the change has no test of its own, and gets round those that failed before it"
+			refusals = append(refusals, rules.Refuse(contracts.RuleTargetFails, message))
+		}
+		findings = append(findings, about(c.Check, refusals...)...)
 	}
 	return findings, nil
 }

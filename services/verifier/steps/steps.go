@@ -36,12 +36,25 @@ var evidence = []step{
 	lintsPass,
 }
 
-// Judge takes the steps in turn, for as long as none refuses the change.
+// Judge takes a change through the gate.
 func Judge(ctx context.Context, change Change, lab Lab, log Log) (Outcome, error) {
 	t := &trial{Change: change, lab: lab, log: log}
 	if err := t.findInherited(ctx); err != nil {
 		return Outcome{}, err
 	}
+	outcome, err := t.judge(ctx)
+	if err != nil || !t.mayBeRepair(outcome) {
+		return outcome, err
+	}
+	again := t.asRepair()
+	if second, err := again.judge(ctx); err != nil || !again.refuses(second.Findings) {
+		return second, err
+	}
+	return outcome, nil
+}
+
+// judge takes the steps in turn, for as long as none refuses the change.
+func (t *trial) judge(ctx context.Context) (Outcome, error) {
 	stop := t.workAhead(ctx)
 	defer stop()
 
