@@ -45,6 +45,8 @@ func (h *Host) session(inside sandbox.Layout, mode Mode) *project.Session {
 	// Whatever would wait for a person fails or goes on.
 	s.Set("TERM=dumb", "PAGER=cat", "GIT_PAGER=cat", "EDITOR=false", "GIT_EDITOR=false", "GIT_TERMINAL_PROMPT=0")
 	s.Set("GIT_CONFIG_NOSYSTEM=1", "DO_NOT_TRACK=1")
+	// Root cannot give a file away in a sandbox, and tar would fail for trying.
+	s.Set("TAR_OPTIONS=--no-same-owner")
 	s.Home[".gitconfig"] = "[user]\n\tname = r1\n\temail = r1@localhost\n[init]\n\tdefaultBranch = main\n"
 	maps.Copy(s.Env, h.managers)
 	maps.Copy(s.Env, h.announced)
