@@ -16,10 +16,8 @@ type Detector struct {
 	Samples Patterns
 	// LooseTests match the tests that can run with no manifest above them.
 	LooseTests Patterns
-	// Detect returns the commands for a folder, to be run there. Either may be empty.
-	Detect func(*Folder) (check, setup string)
-	// Recipe, if set, takes the place of Detect.
-	Recipe func(*Folder) Recipe
+	// Detect returns the commands for a folder, to be run there.
+	Detect func(*Folder) Recipe
 	// Nests, if set, reports whether a folder's tests leave out those of the packages in its subfolders.
 	Nests func(*Folder) bool
 	// OnlyTooling, if set, reports whether a folder's manifest serves only such tools as a formatter.

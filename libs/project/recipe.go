@@ -28,11 +28,14 @@ type Recipe struct {
 // Choice is a command, with the file that it was learnt from. From is empty for an ecosystem's usual command.
 type Choice struct{ Command, From string }
 
-// Usual returns the recipe that has only an ecosystem's usual commands. Either may be empty.
-func Usual(check, setup string) Recipe {
-	r := Recipe{Check: Choice{Command: check}}
-	r.AddSetup(setup, "")
-	return r
+// Usually makes a way to detect from one that knows only an ecosystem's usual commands. Either may be empty.
+func Usually(commands func(*Folder) (check, setup string)) func(*Folder) Recipe {
+	return func(f *Folder) Recipe {
+		check, setup := commands(f)
+		r := Recipe{Check: Choice{Command: check}}
+		r.AddSetup(setup, "")
+		return r
+	}
 }
 
 // AddSetup adds a command to the setup, unless it is empty.

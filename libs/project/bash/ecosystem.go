@@ -17,7 +17,9 @@ func Ecosystem() project.Ecosystem {
 			{Programs: []string{bats}, Adapt: adapt},
 			{Programs: []string{"bash"}, Needs: ownCopies, Adapt: adapt},
 		},
-		Detectors: []project.Detector{{Reads: []string{".gitmodules", "Makefile"}, Detect: detect, LastResort: true}},
+		Detectors: []project.Detector{
+			{Reads: []string{".gitmodules", "Makefile"}, Detect: project.Usually(detect), LastResort: true},
+		},
 		Paths: project.Paths{
 			Code:    project.Globs{"*.{sh,bash,bats}"},
 			Scripts: project.Globs{"*.{sh,bash,bats}"},

@@ -42,7 +42,7 @@ func Ecosystem() project.Ecosystem {
 			Reads:      []string{lists},
 			Samples:    project.Patterns{`^([^/]+/){1,2}CMakeLists\.txt$`, `^cmake/[^/]*\.cmake$`},
 			LooseTests: project.Patterns{`^tests?/(CMakeLists\.txt|[^/]*\.(c|cc|cpp|cxx))$`},
-			Detect:     detect,
+			Detect:     project.Usually(detect),
 			LastResort: true, // Another language's package may build a part of itself with CMake.
 		}},
 		Paths: project.Paths{

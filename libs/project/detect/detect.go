@@ -152,7 +152,7 @@ func (s survey) wholeRepository(ctx context.Context, folder string) ([]project.R
 	}
 	// The root's own tests may leave out a package that CI tests by itself.
 	isApart := func(d project.Detector) bool {
-		return !d.LastResort && (d.Nests != nil && d.Nests(top) || recipeOf(d, top).Check.Command == "")
+		return !d.LastResort && (d.Nests != nil && d.Nests(top) || d.Detect(top).Check.Command == "")
 	}
 	for _, dir := range s.testedPackages() {
 		f, err := s.read(ctx, dir)

@@ -13,13 +13,6 @@ import (
 
 func everyDetector(project.Detector) bool { return true }
 
-func recipeOf(d project.Detector, f *project.Folder) project.Recipe {
-	if d.Recipe != nil {
-		return d.Recipe(f)
-	}
-	return project.Usual(d.Detect(f))
-}
-
 // inspect returns the recipes that some detectors have for a folder, with commands that run from the repository's root.
 func inspect(f *project.Folder, asked func(project.Detector) bool) (recipes []project.Recipe) {
 	hasCheck := func(r project.Recipe) bool { return r.Check.Command != "" }
@@ -27,7 +20,7 @@ func inspect(f *project.Folder, asked func(project.Detector) bool) (recipes []pr
 		for _, d := range ecosystems.All().Detectors {
 			isNeeded := !lastResort || !slices.ContainsFunc(recipes, hasCheck)
 			if d.LastResort == lastResort && isNeeded && asked(d) {
-				recipes = append(recipes, moved(recipeOf(d, f), f.Dir))
+				recipes = append(recipes, moved(d.Detect(f), f.Dir))
 			}
 		}
 	}

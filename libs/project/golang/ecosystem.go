@@ -22,7 +22,7 @@ func Ecosystem() project.Ecosystem {
 		Languages: source.Languages{language},
 		Runners:   []runner.Runner{{Name: goTest, Extensions: []string{".go"}, Narrowing: runner.BySuite, Read: readEvents}},
 		Shims:     []runner.Shim{{Programs: []string{"go"}, Adapt: adapt, Assets: assets}},
-		Detectors: []project.Detector{{Markers: []string{"go.mod", "go.work"}, Recipe: detect, Nests: nests}},
+		Detectors: []project.Detector{{Markers: []string{"go.mod", "go.work"}, Detect: detect, Nests: nests}},
 		Manifests: []project.Manifest{
 			{File: "go.mod", Read: readModule},
 			{File: "go.sum", Read: func(*project.Facts, string) {}, Lock: true},

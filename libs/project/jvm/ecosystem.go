@@ -28,8 +28,8 @@ func Ecosystem() project.Ecosystem {
 			{Programs: []string{"java"}, Needs: []string{wrapper, "*/" + wrapper}, Home: "JAVA_HOME", Adapt: adaptGradle},
 		},
 		Detectors: []project.Detector{
-			{Markers: []string{"pom.xml"}, Detect: detectMaven},
-			{Markers: slices.Concat(gradleBuilds, gradleRoots), Detect: detectGradle},
+			{Markers: []string{"pom.xml"}, Detect: project.Usually(detectMaven)},
+			{Markers: slices.Concat(gradleBuilds, gradleRoots), Detect: project.Usually(detectGradle)},
 		},
 		Manifests: []project.Manifest{
 			{File: "pom.xml", Read: readPOM},

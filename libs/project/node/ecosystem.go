@@ -40,7 +40,7 @@ func Ecosystem() project.Ecosystem {
 			Reads:       []string{"yarn.lock", "pnpm-lock.yaml"},
 			Samples:     project.Patterns{testFile},
 			LooseTests:  project.Patterns{looseTest},
-			Recipe:      detect,
+			Detect:      detect,
 			OnlyTooling: onlyTooling,
 		}},
 		Manifests: []project.Manifest{

@@ -25,7 +25,7 @@ func Ecosystem() project.Ecosystem {
 			source.Unparsed(source.Comments{Line: []string{";"}}, ".lisp .scm .el", ""),
 		},
 		Detectors: []project.Detector{
-			{Reads: []string{"GNUmakefile", "makefile", "Makefile"}, Detect: detectMake, LastResort: true},
+			{Reads: []string{"GNUmakefile", "makefile", "Makefile"}, Detect: project.Usually(detectMake), LastResort: true},
 		},
 		Paths: project.Paths{
 			Code:           project.Globs{"*.{cs,swift,pl,lua}"},

@@ -17,7 +17,9 @@ func Ecosystem() project.Ecosystem {
 		Languages: source.Languages{language},
 		Runners:   []runner.Runner{{Name: phpunit, Extensions: []string{".php"}, Narrowing: runner.BySuite, Read: read}},
 		Shims:     []runner.Shim{{Programs: []string{"php", phpunit, "composer"}, Adapt: adapt}},
-		Detectors: []project.Detector{{Markers: []string{manifest}, Detect: detect, OnlyTooling: onlyTooling}},
+		Detectors: []project.Detector{
+			{Markers: []string{manifest}, Detect: project.Usually(detect), OnlyTooling: onlyTooling},
+		},
 		Manifests: []project.Manifest{
 			{File: manifest, Read: readManifest},
 			{File: "composer.lock", Read: readLock, Lock: true},

@@ -36,7 +36,7 @@ func Ecosystem() project.Ecosystem {
 			Reads:      []string{"setup.cfg", "tox.ini", "tox.toml", "noxfile.py", "pytest.ini", preCommitFile},
 			Samples:    project.Patterns{testFile},
 			LooseTests: project.Patterns{testFile},
-			Recipe:     detect,
+			Detect:     detect,
 		}},
 		Manifests: []project.Manifest{
 			{File: "{pyproject.toml,Pipfile}", Read: readTOML},

@@ -30,7 +30,7 @@ func Ecosystem() project.Ecosystem {
 			Markers:     []string{"Gemfile"},
 			Reads:       append([]string{"Rakefile"}, helpers...),
 			LooseTests:  project.Patterns{specFile, testFile},
-			Detect:      detect,
+			Detect:      project.Usually(detect),
 			OnlyTooling: onlyTooling,
 		}},
 		Manifests: []project.Manifest{

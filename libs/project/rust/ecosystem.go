@@ -17,7 +17,7 @@ func Ecosystem() project.Ecosystem {
 			{Name: cargoTest, Extensions: []string{".rs"}, Narrowing: runner.ByName, Read: readResults},
 		},
 		Shims:     []runner.Shim{{Programs: []string{"cargo"}, Adapt: adapt}},
-		Detectors: []project.Detector{{Markers: []string{"Cargo.toml"}, Reads: []string{"Cargo.lock"}, Recipe: detect}},
+		Detectors: []project.Detector{{Markers: []string{"Cargo.toml"}, Reads: []string{"Cargo.lock"}, Detect: detect}},
 		Manifests: []project.Manifest{
 			{File: "Cargo.toml", Read: readManifest},
 			{File: "Cargo.lock", Read: project.ReadTOMLLock, Lock: true},
