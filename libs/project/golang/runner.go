@@ -90,6 +90,7 @@ func adapt(c *runner.Call) (int, error) {
 			return 0, nil
 		}
 		filter = r.wantedTests(filter)
+		added = append(added, "-vet=off") // The whole run does that.
 	} else {
 		added = append(added, "-overlay="+overlay)
 		if last := len(filter) - 1; last >= 0 && filter[last] != "" {
