@@ -52,6 +52,7 @@ func TestADetectedSetupThatFailsStopsOnlyAMissionWhoseChecksNeedIt(t *testing.T)
 	h.Commit(rightAnswer)
 	m = h.Ends(contracts.Failed, "checks: [test -d node_modules/helper]", hosttest.LastCommit)
 	h.Contains(reasons(m), "there is no verdict", "the detected setup `npm", "--setup")
+	h.Ends(contracts.Failed, "checks: [echo cannot read package.json; false]", hosttest.LastCommit)
 }
 
 func TestAMissionGoesOnOnceTheMachineIsMended(t *testing.T) {

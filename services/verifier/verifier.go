@@ -87,7 +87,7 @@ func (s *subject) stopIfNothingStarts(outcome steps.Outcome) error {
 		switch lacks := check.CannotStart(check.Own); {
 		case lacks != "":
 			causes = append(causes, fmt.Sprintf("check %s says: %s", check.Name(), text.Line(lacks, 200)))
-		case isUnset && check.Base.MayNeedSetup() && check.Own.MayNeedSetup():
+		case isUnset && check.NeverPasses(check.Own):
 			causes = append(causes, "check "+check.Name()+" passes no test")
 		default:
 			return nil

@@ -71,7 +71,7 @@ func Ecosystem() project.Ecosystem {
 			Uninstalled: project.Patterns{
 				`No cached version of \S+`, `Plugin \[id: .*\] was not found`, `^Downloading \S+/gradle-\S+\.zip$`,
 				`Cannot find a Java installation`, `No matching toolchains found`, `Unsupported class file major version \d+`,
-				`JAVA_HOME is not set`, `SDK location not found`,
+				`JAVA_HOME is not set`, `SDK location not found`, `in offline mode and the artifact \S+`,
 			},
 		},
 		Code: project.Code{

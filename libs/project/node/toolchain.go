@@ -45,6 +45,7 @@ func toolchain() project.Toolchain {
 		Settings:           []string{"etc/npmrc"},
 		SystemSettings:     []string{"/usr/etc/npmrc", "/usr/local/etc/npmrc"},
 		ProjectMarks:       []string{"package.json"},
+		Variables:          []string{"NODENV_VERSION"},
 		AuthorityVariables: []string{"NODE_EXTRA_CA_CERTS", "npm_config_cafile"},
 		MirrorVariables: []string{
 			"npm_config_registry", "NPM_CONFIG_REGISTRY", "COREPACK_NPM_REGISTRY", "YARN_NPM_REGISTRY_SERVER",

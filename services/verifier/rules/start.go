@@ -62,6 +62,11 @@ func (c Case) CannotStart(run *Run) string {
 	return now
 }
 
+// NeverPasses reports whether no test passes with the change or without it, though no compiler objects to the change.
+func (c Case) NeverPasses(run *Run) bool {
+	return c.Base.PassesNothing() && run.PassesNothing() && !DidNotBuild(text.Plain(run.Output))
+}
+
 // Start is what tells, before any work is done, a fault of the machine from one that the work may be meant to mend.
 type Start struct {
 	// Goal holds the goals of the mission and its tasks, and Answers what the operator has said since.
@@ -79,7 +84,7 @@ type Start struct {
 func (s Start) Blame(command string, base *Run) (line string, machine bool) {
 	said, line := base.lacks()
 	if said == "" {
-		return "", s.SetupFailed && base.MayNeedSetup() && !s.asksForManifest()
+		return "", s.SetupFailed && base.mayNeedSetup() && !s.asksForManifest()
 	}
 	name, isProgram := missingName(said)
 	known := ecosystems.All()
@@ -141,8 +146,8 @@ func namesManifest(said string) bool {
 	})
 }
 
-// MayNeedSetup reports whether a run passes nothing, and finds no fault with the project's own code or manifests.
-func (r *Run) MayNeedSetup() bool {
+// mayNeedSetup reports whether a run passes nothing, and finds no fault with the project's own code or manifests.
+func (r *Run) mayNeedSetup() bool {
 	printed := text.Plain(r.Output)
 	return r.PassesNothing() && !DidNotBuild(printed) && !namesManifest(printed)
 }
