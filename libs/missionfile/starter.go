@@ -51,12 +51,15 @@ func Starter(p detect.Project, w detect.Wants) string {
 	}
 	out.WriteString("# Defaults for every r1 mission in this repository. r1 reads the committed version.\n")
 	checks := each(p.Checks, scalar)
+	for _, other := range p.Others {
+		checks = append(checks, "{no_worse: true, command: "+strconv.Quote(other)+"}")
+	}
 	for _, lint := range p.Lints {
 		if checks != nil {
 			checks = append(checks, "{kind: lint, command: "+strconv.Quote(lint)+"}")
 		}
 	}
-	section("These must pass, and r1 reads the result of each test.", "checks", checks, "make test")
+	section("These must pass, so name any test that fails today under known_failures.", "checks", checks, "make test")
 	for _, what := range p.LeftOut {
 		fmt.Fprintf(&out, "# Left out: %s.\n", text.Line(what, 600))
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/project/ci"
+	"github.com/r1/r1/libs/secret"
 	"github.com/r1/r1/libs/text"
 	"github.com/r1/r1/libs/text/lazy"
 )
@@ -15,8 +16,10 @@ import (
 // Recipe is how one kind of project in a folder is set up, tested and linted. Any part may be empty.
 type Recipe struct {
 	Check Choice
-	Lints []Choice
-	Setup []Choice
+	// Others are further tests that CI runs. They must only not get worse, since they may not suit a sandbox.
+	Others []Choice
+	Lints  []Choice
+	Setup  []Choice
 	// Fallback is a setup that asks for less. It is tried only if the first fails on the base.
 	Fallback []string
 	// LeftOut is what the project's automation does and r1 does not, in a few words each.
@@ -61,6 +64,16 @@ func Steps(jobs []ci.Job, accept func(ci.Command) (ci.Command, bool)) (steps []S
 		}
 	}
 	return steps
+}
+
+// Everyday leaves out the steps of special jobs. It returns nil if none is left.
+func Everyday(steps []Step) (everyday []Step) {
+	for _, step := range steps {
+		if !step.Job.IsExotic() {
+			everyday = append(everyday, step)
+		}
+	}
+	return everyday
 }
 
 // SetupJob returns the job to learn a folder's setup from. That is the first step's, or else the devcontainer's.
@@ -111,10 +124,15 @@ func (r *Recipe) AddLints(steps []Step) (added []Step) {
 	}
 	for _, step := range others {
 		if !slices.ContainsFunc(added, func(s Step) bool { return slices.Equal(s.Words, step.Words) }) {
-			r.LeftOut = append(r.LeftOut, Choice{"`" + text.Line(step.String(), 80) + "`", step.Job.File})
+			r.LeaveOut(step)
 		}
 	}
 	return added
+}
+
+// LeaveOut names a step that r1 does not take.
+func (r *Recipe) LeaveOut(step Step) {
+	r.LeftOut = append(r.LeftOut, Choice{"`" + text.Line(step.String(), 80) + "`", step.Job.File})
 }
 
 // isVariantOf reports whether a step differs from another only in its numbers, as one for another version does.
@@ -153,7 +171,9 @@ var (
 	// serviceVariables say how to reach a server, and serviceValues hold an address.
 	serviceVariables = Patterns{`(?i)^PG|^DB|_DB|DATABASE|HOST|PORT|POSTGRES|MYSQL|MONGO|REDIS`}
 	serviceValues    = Patterns{`://|localhost|127\.0\.0\.1`}
-	searchPaths      = Patterns{`PATH$`}
+	// alwaysPassed are those that a sandbox gets from the user without a grant.
+	alwaysPassed = Patterns{`^(TZ|LANG|LC_ALL)$`}
+	searchPaths  = Patterns{`PATH$`}
 )
 
 // Variables returns the assignments that go before a command, so that it gets what a step's job sets for the project's
@@ -173,9 +193,13 @@ func (s Step) Variables() string {
 			value = strings.Trim(strings.ReplaceAll(value, ci.Unknown, ""), ":")
 		}
 		isForService := s.Job.Services != nil && (serviceVariables.Match(name) || serviceValues.Match(value))
-		isUsable := value != "" && ci.IsKnown(value) && !strings.HasPrefix(value, "/")
-		if variableName.Match(name) && isUsable && !ownVariables.Match(name) && !isForService {
+		isUsable := value != "" && ci.IsKnown(value) && !strings.HasPrefix(value, "/") && !secret.HasToken(value)
+		switch {
+		case !variableName.Match(name) || !isUsable || ownVariables.Match(name) || isForService:
+		case alwaysPassed.Match(name):
 			assignments.WriteString(name + "=" + text.Word(value) + " ")
+		default: // A grant or a service may have set it.
+			assignments.WriteString(name + "=${" + name + "-" + text.Word(value) + "} ")
 		}
 	}
 	return assignments.String()

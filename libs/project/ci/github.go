@@ -60,6 +60,12 @@ func (m *matrix) UnmarshalYAML(unmarshal func(any) error) error {
 			(*m)[key] = append((*m)[key], list...)
 		}
 	}
+	delete(keys, "include")
+	for key, list := range *m {
+		if keys[key] == nil && len(keys)+len(added.Include) > 1 { // Other combinations may leave it unset.
+			(*m)[key] = append(list, "")
+		}
+	}
 	return nil
 }
 

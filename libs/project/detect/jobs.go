@@ -81,3 +81,32 @@ func machineNeeds(jobs []ci.Job) (needs []project.Choice) {
 	}
 	return needs
 }
+
+// routine matches the commands that only prepare a machine, move files about, report, or start another program.
+var routine = project.Patterns{
+	`^(\[|bash|cat|cd|chmod|cp|curl|date|echo|env|exit|export|find|git|grep|ln|ls|mkdir|mv|printf|pwd|rm|sed|set|sh)$`,
+	`^(awk|diff|false|head|jq|read|sleep|sort|source|tail|tar|tee|test|touch|tr|true|uname|unzip|wc|wget|which|xargs)$`,
+	`^(apk|apt|apt-get|brew|dnf|corepack|nvm|rustup|rustc|gem|bundle|composer|make|cmake|ctest|ninja|mvnw?|gradlew?)$`,
+	`^(npm|npx|pnpm|yarn|node|(python|pip)[\d.]*|pipx|uvx?|poetry|pdm|tox|nox|py\.?test|coverage|codecov|coveralls)$`,
+	`^(go (build|env|get|install|test|tool|version|mod download)|cargo (-\S*|build|check|fetch|install|test|update))$`,
+}
+
+// unknownTools names the programs that everyday jobs run, and that r1 has neither taken up nor left out already.
+func unknownTools(jobs []ci.Job, p Project, leftOut []project.Choice) (tools []project.Choice) {
+	said := strings.Join(slices.Concat(p.Checks, p.Others, p.Lints, p.Setup, byFile(leftOut)), "\n")
+	for _, job := range jobs {
+		for _, c := range job.Commands {
+			name := c.Program()
+			if c.Starts("go", "mod") {
+				name = strings.Join(c.Words[:min(3, len(c.Words))], " ")
+			} else if c.Starts("go") || c.Starts("cargo") {
+				name = strings.Join(c.Words[:min(2, len(c.Words))], " ")
+			}
+			isNew := name != "" && ci.IsKnown(name) && !routine.Match(name) && !strings.Contains(said, name)
+			if isNew && !job.IsExotic() && !job.OnlySetsUp && p.Checks != nil {
+				tools = append(tools, project.Choice{Command: "`" + text.Line(name, 40) + "`", From: job.File})
+			}
+		}
+	}
+	return tools
+}

@@ -38,7 +38,7 @@ func treeOf(t *testing.T, content files) *git.Tree {
 // lesson is a project, with its checks and its lints, and a part of each other thing that is detected.
 type lesson struct {
 	files                 files
-	check, lints          string
+	check, others, lints  string
 	setup, left, versions string
 }
 
@@ -46,6 +46,7 @@ func learn(t *testing.T, lessons map[string]lesson) {
 	for name, want := range lessons {
 		p, err := Detect(t.Context(), treeOf(t, want.files), nil, "")
 		isRight := strings.Join(p.Checks, " ; ") == want.check && strings.Join(p.Lints, " ; ") == want.lints &&
+			strings.Join(p.Others, " ; ") == want.others &&
 			strings.Contains(strings.Join(p.Setup, " ; ")+"$", want.setup) &&
 			strings.Contains(strings.Join(p.LeftOut, " ; "), want.left) &&
 			strings.Contains(fmt.Sprint(p.Versions), want.versions)
@@ -176,7 +177,8 @@ func TestLearnPython(t *testing.T) {
 				`python -m pip install -U pip tox -r ci/needs.txt -e ".[fast, yaml]" "six==${{ matrix.six }}"`,
 				`MODE=ci pytest -n auto --cov a --junitxml=x.xml -m "not net" tests`,
 			)},
-			check: "MODE=ci python3 -m pytest -m 'not net' tests", setup: "-e '.[fast,yaml]' -r ci/needs.txt six pytest$",
+			check: "MODE=${MODE-ci} python3 -m pytest -m 'not net' tests",
+			setup: "-e '.[fast,yaml]' -r ci/needs.txt six pytest$",
 		},
 		"steps that share the tests out": {
 			files: files{"a/test_a.py": test, "b/test_b.py": test, workflow: running("pytest a", "pytest b")},
@@ -185,11 +187,12 @@ func TestLearnPython(t *testing.T) {
 		"a service's address": {
 			files: files{"test_a.py": test, ".gitlab-ci.yml": "test:\n  image: python:3.9-slim\n  services: [postgres]\n" +
 				"  variables: {DATABASE_URL: 'postgres://db', MODE: ci}\n  script: pytest"},
-			check: "MODE=ci python3 -m pytest", left: "the service postgres", versions: "python [3.9]",
+			check: "MODE=${MODE-ci} python3 -m pytest", left: "the service postgres", versions: "python [3.9]",
 		},
 		"tox and Django": {
 			files: files{"pyproject.toml": packaged, "tests/test_a.py": "", "tox.ini": djangoTox},
-			check: "DJANGO_SETTINGS_MODULE=tests.settings python3 -m django test tests", lints: "flake8 shop",
+			check: "DJANGO_SETTINGS_MODULE=${DJANGO_SETTINGS_MODULE-tests.settings} python3 -m django test tests",
+			lints: "flake8 shop",
 			setup: `-e '.[api]' Django freezegun 'Django>=5.2,<6; python_version in "3.10 3.11"' ` +
 				`'Django>=6; python_version in "3.12"' ; .venv/bin/python -m pip install -q flake8==7.0 || true`,
 		},
@@ -276,6 +279,45 @@ func TestLearnFromADevcontainerAndFromTasks(t *testing.T) {
 			files: files{"test_a.py": test, workflow: running("uvx --with tox-uv tox -e ruff", "pytest",
 				"mypy --python-version=3.13 .", "mypy --python-version=3.9 .")},
 			check: "python3 -m pytest", lints: "mypy --python-version=3.13 .", left: "--python-version=3.9",
+		},
+	})
+}
+
+func TestACheckIsNoNarrowerThanCI(t *testing.T) {
+	const test = "def test_a():\n    pass\n"
+	const oneEntry = "    strategy: {matrix: {os: [a, b], include: [{os: a, args: -k smoke}]}}\n"
+	const scripts = `{"scripts": {"test": "jest unit", "test:api": "jest api", "test:e2e": "jest e2e", "cov": "jest"}}`
+	learn(t, map[string]lesson{
+		"short tests first": {
+			files: files{"go.mod": "module m", "a_test.go": "", workflow: running(
+				"go test -short ./...", "go test ./...", "go test -tags slow ./...", "go mod tidy -diff", "shellcheck a.sh")},
+			check: "go test ./...", others: "go test -tags slow ./...", left: "`go mod tidy`, `shellcheck`",
+		},
+		"a member that is tested apart": {
+			files: files{"Cargo.toml": "[workspace]", workflow: running(
+				"cargo test --workspace --exclude near --exclude far", "cargo test -p near")},
+			check: "cargo test --workspace --exclude far",
+		},
+		"a workflow for each folder": {
+			files: files{
+				"a/test_a.py": test, "b/test_b.py": test,
+				workflow: running("pytest a"), ".github/workflows/more.yml": running("pytest b"),
+			},
+			check: "python3 -m pytest",
+		},
+		"an option for one entry of a matrix": {
+			files: files{"test_a.py": test, workflow: running("pytest ${{ matrix.args }}") + oneEntry},
+			check: "python3 -m pytest",
+		},
+		"several scripts": {
+			files: files{
+				"package.json": scripts, workflow: running("npm test", "npm run test:api", "npm run test:e2e", "npm run cov"),
+			},
+			check: "npm test", others: "npm run test:api", left: "`npm run test:e2e`",
+		},
+		"a token among the variables": {
+			files: files{"test_a.py": test, workflow: "env: {PAT: ghp_" + strings.Repeat("a1B2", 9) + "}\n" + running("pytest")},
+			check: "python3 -m pytest",
 		},
 	})
 }

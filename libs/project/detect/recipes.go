@@ -31,7 +31,7 @@ func moved(r project.Recipe, dir string) project.Recipe {
 	if r.Check.Command != "" {
 		r.Check.Command = In(dir, r.Check.Command)
 	}
-	for _, list := range [][]project.Choice{r.Lints, r.Setup} {
+	for _, list := range [][]project.Choice{r.Others, r.Lints, r.Setup} {
 		for i := range list {
 			list[i].Command = In(dir, list[i].Command)
 		}
@@ -57,8 +57,11 @@ func In(dir, command string) string {
 	return "cd " + text.Word(dir) + " && " + command
 }
 
-// maxLints keeps a large pipeline from making every verdict slow.
-const maxLints = 6
+// These keep a large pipeline from making every verdict slow.
+const (
+	maxLints  = 6
+	maxOthers = 3
+)
 
 // sum puts recipes together.
 func (s survey) sum(recipes []project.Recipe) Project {
@@ -77,6 +80,7 @@ func (s survey) sum(recipes []project.Recipe) Project {
 	var leftOut []project.Choice
 	for _, r := range recipes {
 		add(&p.Checks, r.Check)
+		add(&p.Others, r.Others...)
 		add(&p.Lints, r.Lints...)
 		add(&p.Setup, r.Setup...)
 		if r.Fallback == nil {
@@ -89,11 +93,16 @@ func (s survey) sum(recipes []project.Recipe) Project {
 	if slices.Equal(p.Fallback, p.Setup) {
 		p.Fallback = nil
 	}
-	for _, lint := range p.Lints[min(len(p.Lints), maxLints):] {
-		leftOut = append(leftOut, project.Choice{Command: "`" + text.Line(lint, 80) + "`", From: p.From[lint]})
+	limited := func(commands []string, most int) []string {
+		most = min(len(commands), most)
+		for _, command := range commands[most:] {
+			leftOut = append(leftOut, project.Choice{Command: "`" + text.Line(command, 80) + "`", From: p.From[command]})
+		}
+		return commands[:most]
 	}
-	p.Lints = p.Lints[:min(len(p.Lints), maxLints)]
-	p.LeftOut = byFile(append(leftOut, machineNeeds(s.jobs)...))
+	p.Lints = limited(p.Lints, maxLints)
+	p.Others = limited(p.Others, maxOthers)
+	p.LeftOut = byFile(slices.Concat(leftOut, machineNeeds(s.jobs), unknownTools(s.jobs, p, leftOut)))
 	return p
 }
 

@@ -33,11 +33,8 @@ func detect(f *project.Folder) (r project.Recipe) {
 	}
 	packages := strings.Join(slices.Compact(patterns), " ")
 	r.Check.Command = "go test " + packages
-	if tests := project.Steps(f.Jobs, asTests); tests != nil && !tests[0].Job.IsExotic() {
-		r.Check = tests[0].Learnt("go test "+selectingFlags(tests[0].Command)+packages, r.Check.Command)
-		if tests[0].Has("-race") {
-			r.LeftOut = append(r.LeftOut, project.Choice{Command: "the race detector", From: tests[0].Job.File})
-		}
+	if tests := project.Everyday(project.Steps(f.Jobs, asTests)); tests != nil {
+		learnFrom(&r, tests, packages)
 	}
 	r.AddLints(slices.Concat(
 		project.Steps(f.Jobs, asLinter),
@@ -45,6 +42,25 @@ func detect(f *project.Folder) (r project.Recipe) {
 		project.ActionSteps(f, "dominikh/staticcheck-action", "staticcheck ./...", "", ""),
 	))
 	return r
+}
+
+// learnFrom takes the first step that leaves no test out, if there is one. Those with other tags must not get worse.
+func learnFrom(r *project.Recipe, tests []project.Step, packages string) {
+	isShort := func(s project.Step) bool { return s.Has("-short", "--short") }
+	if at := slices.IndexFunc(tests, func(s project.Step) bool { return s.Has("-race") }); at >= 0 {
+		r.LeftOut = append(r.LeftOut, project.Choice{Command: "the race detector", From: tests[at].Job.File})
+	}
+	if long := slices.DeleteFunc(slices.Clone(tests), isShort); len(long) > 0 {
+		tests = long
+	}
+	usual := r.Check.Command
+	flags := selectingFlags(tests[0].Command)
+	r.Check = tests[0].Learnt("go test "+flags+packages, usual)
+	for _, step := range tests {
+		if other := selectingFlags(step.Command); other != flags {
+			r.Others = append(r.Others, step.Learnt("go test "+other+packages, usual))
+		}
+	}
 }
 
 func nests(f *project.Folder) bool { return !f.Has("go.work") }

@@ -48,6 +48,7 @@ func detect(f *project.Folder) (r project.Recipe) {
 		r.Check.Command = "node --test"
 	}
 	if r.Check.Command != "" {
+		addOtherTests(&r, f, manager, script)
 		addLints(&r, f, manager, script)
 		r.WantAsJob(step.Job, "node", "node-version")
 	}
@@ -62,6 +63,36 @@ func detect(f *project.Folder) (r project.Recipe) {
 // usualScripts are the names that a script of tests has when there is none called test.
 var usualScripts = strings.Fields("test:unit test-unit unit test:ci test-ci tests test:run test:node spec jest vitest")
 
+// testSteps returns the everyday steps of CI that run a script of tests, or a runner.
+func testSteps(f *project.Folder) []project.Step {
+	m := manifestOf(f)
+	return project.Everyday(project.Steps(f.Jobs, func(c ci.Command) (ci.Command, bool) {
+		if name := m.scriptOf(c); name != "" {
+			return c, m.runsTests(name) || name == "test" && m.hasTests()
+		}
+		tool := withoutLauncher(c)
+		return tool.After("npx"), !c.Wrapped && ci.IsKnown(c.Words...) && testRunner.Match(tool.Program())
+	}))
+}
+
+// sameTests matches the name of a script that most likely runs the usual tests in another way.
+var sameTests = project.Patterns{`(?i)cov|\bci\b`}
+
+// addOtherTests adds the scripts of tests that CI runs beside the main one.
+func addOtherTests(r *project.Recipe, f *project.Folder, manager packageManager, main string) {
+	m := manifestOf(f)
+	for _, step := range testSteps(f) {
+		switch script := m.scriptOf(step.Command); {
+		case script == "" && main == "" && step.Learnt(step.String(), "") == r.Check:
+		case script != "" && (slices.Contains(m.reached(main), script) || sameTests.Match(script)):
+		case script == "", ci.Job{Name: script}.IsExotic(), slices.Contains(m.reached(script), main):
+			r.LeaveOut(step)
+		default:
+			r.Others = append(r.Others, checkFor(f, manager, script, step))
+		}
+	}
+}
+
 // testScript returns the script that runs the tests, and the step of CI that does. Either may be missing, and a step
 // with no script starts a runner itself.
 func testScript(f *project.Folder) (script string, step project.Step) {
@@ -69,15 +100,7 @@ func testScript(f *project.Folder) (script string, step project.Step) {
 	if !f.Has("package.json") {
 		return "", step
 	}
-	steps := project.Steps(f.Jobs, func(c ci.Command) (ci.Command, bool) {
-		if name := m.scriptOf(c); name != "" {
-			return c, m.runsTests(name) || name == "test" && m.hasTests()
-		}
-		tool := withoutLauncher(c)
-		return tool.After("npx"), !c.Wrapped && ci.IsKnown(c.Words...) && testRunner.Match(tool.Program())
-	})
-	steps = slices.DeleteFunc(steps, func(s project.Step) bool { return s.Job.IsExotic() })
-	if len(steps) > 0 {
+	if steps := testSteps(f); steps != nil {
 		step = steps[0]
 	}
 	other := m.scriptOf(step.Command)

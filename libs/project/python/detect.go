@@ -36,12 +36,17 @@ func isOfAnotherLanguage(f *project.Folder) bool {
 func detect(f *project.Folder) (r project.Recipe) {
 	manifest := readPyproject(f)
 	jobs := slices.Concat(f.Jobs, toxJobs(f), noxJobs(f))
-	steps := slices.DeleteFunc(project.Steps(jobs, asTests), func(s project.Step) bool { return s.Job.IsExotic() })
+	steps := project.Everyday(project.Steps(jobs, asTests))
 	tests := f.Matching(testFile)
 	isPython := isPackaged(f) || !isOfAnotherLanguage(f)
 	switch {
 	case len(steps) > 0 && len(f.Matching(`\.py$`)) > 0:
 		r.Check = learntCheck(f, steps, tests)
+		for _, step := range steps {
+			if step.Program() != steps[0].Program() {
+				r.LeaveOut(step)
+			}
+		}
 	case len(tests) > 0 && isPython:
 		r.Check.Command = usualCheck(f, tests)
 	}
@@ -84,7 +89,7 @@ func learntCheck(f *project.Folder, steps []project.Step, tests []string) projec
 	}
 	command := testCommand(f, first.Command, true)
 	differs := func(s project.Step) bool {
-		return s.Job.File == first.Job.File && s.Program() == first.Program() && testCommand(f, s.Command, true) != command
+		return s.Program() == first.Program() && testCommand(f, s.Command, true) != command
 	}
 	if slices.ContainsFunc(steps, differs) {
 		command = testCommand(f, first.Command, false)

@@ -27,10 +27,23 @@ func detect(f *project.Folder) (r project.Recipe) {
 		r.Check.Command += " --workspace"
 	}
 	jobs := stableJobs(f.Jobs)
-	tests := slices.DeleteFunc(project.Steps(jobs, asTests), func(s project.Step) bool { return s.Job.IsExotic() })
-	if tests != nil {
-		widest := slices.MaxFunc(tests, func(a, b project.Step) int { return breadth(a.Command) - breadth(b.Command) })
-		r.Check = widest.Learnt(r.Check.Command+featureFlags(widest.Command), r.Check.Command)
+	var whole, parts []project.Step
+	for _, step := range project.Everyday(project.Steps(jobs, asTests)) {
+		if isPart(step.Command) {
+			parts = append(parts, step)
+		} else {
+			whole = append(whole, step)
+		}
+	}
+	if whole != nil {
+		widest := slices.MaxFunc(whole, func(a, b project.Step) int { return breadth(a.Command) - breadth(b.Command) })
+		flags := featureFlags(widest.Command) + exclusions(whole, parts)
+		r.Check = widest.Learnt(r.Check.Command+flags, r.Check.Command)
+	}
+	for _, step := range parts {
+		if step.Has("--no-default-features") || step.Values("--target") != nil {
+			r.LeaveOut(step)
+		}
 	}
 	r.AddLints(project.Steps(jobs, asLinter))
 	return r
@@ -39,11 +52,11 @@ func detect(f *project.Folder) (r project.Recipe) {
 // stableJobs leaves out the jobs that need a nightly compiler. It turns the action that runs cargo into a command.
 func stableJobs(all []ci.Job) (jobs []ci.Job) {
 	for _, job := range all {
-		isNightly := func(a ci.Action) bool { return strings.HasPrefix(a.Version+a.Input("toolchain"), "nightly") }
-		namesNightly := func(a ci.Action) bool { return strings.HasPrefix(a.Input("toolchain"), "nightly") }
+		isNightly := func(a ci.Action) bool {
+			return strings.HasPrefix(a.Version, "nightly") || strings.HasPrefix(a.Input("toolchain"), "nightly")
+		}
 		switchesToIt := func(c ci.Command) bool { return c.Starts("rustup") && c.Has("nightly") }
-		if slices.ContainsFunc(job.Actions, isNightly) || slices.ContainsFunc(job.Actions, namesNightly) ||
-			slices.ContainsFunc(job.Commands, switchesToIt) {
+		if slices.ContainsFunc(job.Actions, isNightly) || slices.ContainsFunc(job.Commands, switchesToIt) {
 			continue
 		}
 		for _, a := range job.Using("actions-rs/cargo") {
@@ -56,9 +69,23 @@ func stableJobs(all []ci.Job) (jobs []ci.Job) {
 }
 
 func asTests(c ci.Command) (ci.Command, bool) {
-	isTests := c.Starts("cargo", "test") || c.Starts("cargo", "nextest", "run")
-	isPart := c.Values("-p", "--package", "--target", "--manifest-path") != nil || c.Has("--no-default-features")
-	return c, isTests && !isPart && !c.Wrapped
+	return c, c.Starts("cargo", "test") || c.Starts("cargo", "nextest", "run")
+}
+
+func isPart(c ci.Command) bool {
+	return c.Values("-p", "--package", "--target", "--manifest-path") != nil || c.Has("--no-default-features") || c.Wrapped
+}
+
+// exclusions returns the flags that leave out the members of a workspace which no step tests.
+func exclusions(whole, parts []project.Step) (flags string) {
+	for _, member := range whole[0].Values("--exclude") {
+		includes := func(s project.Step) bool { return !slices.Contains(s.Values("--exclude"), member) }
+		mayName := func(s project.Step) bool { return strings.Contains(s.String(), member) || !ci.IsKnown(s.Words...) }
+		if ci.IsKnown(member) && !slices.ContainsFunc(whole, includes) && !slices.ContainsFunc(parts, mayName) {
+			flags += " --exclude " + text.Word(member)
+		}
+	}
+	return flags
 }
 
 func features(c ci.Command) (names []string) {
@@ -84,11 +111,6 @@ func featureFlags(c ci.Command) (flags string) {
 		flags = " --all-features"
 	} else if names := features(c); names != nil {
 		flags = " --features " + text.Word(strings.Join(names, ","))
-	}
-	for _, member := range c.Values("--exclude") {
-		if ci.IsKnown(member) {
-			flags += " --exclude " + text.Word(member)
-		}
 	}
 	return flags
 }
