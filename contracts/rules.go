@@ -19,6 +19,8 @@ const (
 	RuleFailedBefore      = "failed-before"       // a detected check that fails just as it did at base
 	RuleLintFailed        = "lint-failed"         // a linter that passed at base
 	RuleLintIdle          = "lint-idle"           // a linter that fails at base too
+	RuleVersionChanged    = "version-changed"     // a change to the toolchain's version
+	RuleSetupReplaced     = "setup-replaced"      // a detected setup that a fallback stood in for
 	RuleNotCompared       = "not-compared"        // a base that cannot be measured
 )
 

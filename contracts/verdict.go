@@ -80,6 +80,8 @@ type CheckResult struct {
 	FixedCount int      `json:"fixed_count,omitempty"`
 	// Planted is true if a planted test failed beside every real one, as it must.
 	Planted bool `json:"planted,omitempty"`
+	// Inherited is true if the check only fails as it did at base. It then does not refuse the change, and has not passed.
+	Inherited bool `json:"inherited,omitempty"`
 	// Compared is what a comparison measured.
 	Compared *Compared `json:"compared,omitempty"`
 }

@@ -38,7 +38,9 @@ func (s *State) verified(g Gate) (lines []string) {
 			continue
 		}
 		outcome := " failed"
-		if r.Passed {
+		if r.Inherited {
+			outcome = " failed as before"
+		} else if r.Passed {
 			outcome = " passed"
 		}
 		line := text.Line(DescribeCheck(checks[i]), 200) + outcome

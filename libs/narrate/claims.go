@@ -95,7 +95,9 @@ func Verified(c contracts.CheckState) string {
 		evidence = append(evidence, "and a planted test failed as it must")
 	}
 	answer := "no"
-	if result.Passed {
+	if result.Inherited {
+		answer = "no, as before"
+	} else if result.Passed {
 		answer = "yes"
 	}
 	if c.Advisory {

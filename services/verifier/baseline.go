@@ -72,6 +72,12 @@ func baseline(ctx context.Context, j *worker.Job) error {
 			recorded.Failing = append(recorded.Failing, failing(s.Spec, checks[i], run))
 		}
 	}
+	if note := j.Workspaces.Replaced(); note != "" {
+		recorded.Notes = append(recorded.Notes, note)
+	}
+	if rules.LackNothing(runs) {
+		j.Workspaces.TrustFallback()
+	}
 	isSetUp := recorded.SetupFailure == ""
 	if isSetUp && slices.ContainsFunc(runs, mayBeTheMachine) && !slices.ContainsFunc(runs, (*rules.Run).LacksSomething) {
 		j.Workspaces.Remember(startQuestionOf(s), contracts.BaselineUnderWay{Failing: recorded.Failing})

@@ -183,6 +183,9 @@ func (co *checkout) command(
 		// The check did this, so it is the check that fails.
 		return &rules.Run{Exit: 1, Output: out.String()}, nil
 	}
+	if err == nil {
+		err = co.space.Blame(out.String())
+	}
 	return &rules.Run{Exit: result.Exit, TimedOut: result.TimedOut, Output: out.String()}, err
 }
 

@@ -58,3 +58,12 @@ func TestAFirstVerdictDrawsOnTheUsersGoCaches(t *testing.T) {
 		hosttest.Equal(t, "compiled, beside the project", strings.TrimSuffix(compiled, "m"), "")
 	}
 }
+
+func TestACheckMayMoveWhatSetupMade(t *testing.T) {
+	t.Parallel()
+	testenv.Need(t, "python3")
+	project := answerProject.with("move.py", "import os\nos.rename('made/data', 'made/moved')\n")
+	judge(t, project, "{setup: [mkdir -p made/data; touch made/data/a], checks: [python3 move.py && sh check.sh]}",
+		change{"a fix", rightAnswer, verified, ""},
+	)
+}

@@ -24,7 +24,7 @@ func TestALinterMustNotTurnAgainstTheProject(t *testing.T) {
 		change{"a base that is untidy too", untidy, verified, "fails here without the change too"},
 	)
 	judge(t, answerProject, "checks: [sh check.sh, {kind: lint, command: no-such-linter}]",
-		change{"a linter that is missing", rightAnswer, verified, "is left out, since it cannot run"},
+		change{"a linter that is missing", rightAnswer, needsReview, "was asked for, and cannot run"},
 	)
 	judge(t, answerProject, "checks: [{kind: lint, command: sh check.sh}]",
 		change{"nothing but a linter", rightAnswer, needsReview, ""},
@@ -109,11 +109,49 @@ func TestASetupThatAsksForLessTakesOver(t *testing.T) {
 		m := h.Ends(verified, "checks: [npm test, sh check.sh]", hosttest.LastCommit)
 		steps := hosttest.Logged[contracts.SetupProgressed](h, m.Mission)
 		hosttest.Equal(t, "npm ci is tried", strings.Contains(fmt.Sprint(steps), "npm ci"), wantTried)
-		if wantTried {
-			notes := hosttest.Logged[contracts.BaselineRecorded](h, m.Mission)[0].Notes
-			h.Contains(strings.Join(notes, "\n"), "ran in the place of the detected setup `npm ci` exited 1")
-		}
+		h.Contains(report(h, m), contracts.RuleSetupReplaced, "since the detected setup `npm ci` exited 1")
 		h.Commit(files{"answer.txt": "40\n"})
 		h.Commit(files{"answer.txt": "42\n", "notes.md": m.Mission})
 	}
+}
+
+func TestAFallbackThatServedNothingIsForgotten(t *testing.T) {
+	t.Parallel()
+	testenv.Need(t, "npm")
+	project := answerProject.
+		with("package.json", `{"scripts": {"test": "no-such-runner"}, "dependencies": {"part": "file:part"}}`).
+		with("package-lock.json", `{"lockfileVersion": 3, "packages": {"": {}}}`).
+		with("part/package.json", `{"name": "part", "version": "1.0.0"}`)
+	h := hosttest.New(t, project, nil)
+	h.Commit(rightAnswer)
+	for range 2 {
+		m := h.Ends(contracts.Failed, "checks: [npm test]", hosttest.LastCommit)
+		h.Contains(fmt.Sprint(hosttest.Logged[contracts.SetupProgressed](h, m.Mission)), "npm ci", "npm install")
+	}
+}
+
+func TestAnInheritedFailureHidesNoLaterOne(t *testing.T) {
+	t.Parallel()
+	testenv.Need(t, "python3")
+	const fixed = "def half(n):\n    return n / 2\n"
+	project := files{
+		"half.py": "NAME = 1\n\n\ndef half(n):\n    return n // 2\n", "test_half.py": halfTests,
+		"smoke.sh": "python3 -c 'from half import NAME'\n",
+	}
+	const detected = "{setup: [], checks: [python3 -m unittest && sh smoke.sh]}"
+	asDetected := func(s *contracts.Submission) { s.Checks[0].Origin = contracts.FromR1 }
+	for code, want := range map[string]contracts.Status{"NAME = 1\n\n\n" + fixed: needsReview, fixed: rejected} {
+		h := hosttest.New(t, project, nil)
+		h.Commit(files{"half.py": code, "test_half.py": halfTests + oddTest})
+		m := h.Ends(want, detected, hosttest.LastCommit, asDetected)
+		hosttest.Equal(t, "inherited", m.Checks[0].Result.Inherited, want == needsReview)
+	}
+}
+
+func TestAMoveToAnotherVersionGoesToAPerson(t *testing.T) {
+	t.Parallel()
+	judge(t, answerProject.with(".nvmrc", "18\n"), "checks: [sh check.sh]",
+		change{"a new version", rightAnswer.with(".nvmrc", "20\n"), needsReview, "moves to node 20"},
+		change{"a new spelling", rightAnswer.with(".nvmrc", "v18\n"), verified, ""},
+	)
 }

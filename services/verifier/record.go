@@ -119,7 +119,8 @@ func (r record) recallOrRun(
 		}
 		runs = append(runs, run)
 	}
-	isSetUp := co.space != nil && co.space.SetupFailure == nil
+	isSetUp := co.space != nil && co.space.SetupFailure == nil &&
+		(r.Workspaces.Replaced() == "" || rules.LackNothing(runs))
 	if !recalled && isSetUp && !slices.ContainsFunc(runs, mayBeTheMachine) {
 		memo = nil
 		for _, run := range runs {

@@ -16,10 +16,13 @@ func baselineChecks(s *mission.State) []contracts.Check {
 	return slices.DeleteFunc(mission.Visible(slices.Concat(s.Spec.Checks, s.Plan.Checks)), runsLater)
 }
 
-// rememberAsBase keeps the runs on a change that has passed. The next mission often starts from it, and would only make
-// the same runs again.
+// rememberAsBase keeps the runs on a change, if no test failed in them. The next mission often starts from it, and
+// would only make the same runs again.
 func (s *subject) rememberAsBase(ctx context.Context, outcome steps.Outcome) {
 	state := s.State()
+	if state.Baseline == nil || state.Baseline.SetupFailure != "" {
+		return
+	}
 	if setup, err := s.Workspaces.SetupFor(ctx, s.head.ID); err != nil || setup != state.Spec.Base {
 		return
 	}

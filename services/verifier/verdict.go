@@ -16,10 +16,11 @@ const maxDetailed = 40
 
 // verdict puts what a trial found into the form that is signed.
 func (s *subject) verdict(ctx context.Context, outcome steps.Outcome) (contracts.Verdict, error) {
-	all := slices.Clone(outcome.Findings)
-	for _, note := range s.lab.setupNotes(s.head.ID) {
-		all = append(all, rules.Note(contracts.RuleSetupFailed, "%s", note))
+	surroundings, err := s.aboutSurroundings(ctx)
+	if err != nil {
+		return contracts.Verdict{}, err
 	}
+	all := slices.Concat(outcome.Findings, surroundings)
 	var results []contracts.CheckResult
 	evidence := map[string][]contracts.Digest{}
 	for _, check := range outcome.Checks {
@@ -53,6 +54,26 @@ func (s *subject) verdict(ctx context.Context, outcome steps.Outcome) (contracts
 	verdict.Checks = slices.Concat(results, outcome.Results)
 	verdict.Shown = outcome.Shown
 	return verdict, nil
+}
+
+// aboutSurroundings says where the checks had another setup or toolchain than a reader would expect.
+func (s *subject) aboutSurroundings(ctx context.Context) (findings []rules.Finding, _ error) {
+	for _, note := range s.lab.setupNotes(s.head.ID) {
+		findings = append(findings, rules.Note(contracts.RuleSetupFailed, "%s", note))
+	}
+	if note := s.Workspaces.Replaced(); note != "" {
+		findings = append(findings, rules.Note(contracts.RuleSetupReplaced, "%s", note))
+	}
+	spec := s.State().Spec
+	if !s.change.Whole || spec.Image != "" || spec.Scaffold {
+		return findings, nil
+	}
+	before, err := detect.Pinned(ctx, s.base, spec.Folder)
+	if err != nil {
+		return nil, err
+	}
+	after, err := detect.Pinned(ctx, s.head, spec.Folder)
+	return append(findings, rules.VersionsChanged(before, after)...), err
 }
 
 // addDetail finds where a finding's test is, and stores its output.
@@ -101,6 +122,7 @@ func (s *subject) sum(check steps.CheckOutcome) contracts.CheckResult {
 	if !result.Passed {
 		return result
 	}
+	result.Inherited = check.Inherited && !own.Clean()
 	result.Fixed, result.FixedCount = steps.Summarise(check.Turned)
 	result.Shows = contracts.NoRegression
 	onlyExitTurned := len(check.Base.Tests) == 0 && len(own.Tests) == 0 && check.Base.Exit != 0 && own.Exit == 0

@@ -20,8 +20,19 @@ import (
 // Service returns the verifier's work.
 func Service() worker.Service {
 	return worker.Service{Role: contracts.Verifier, Handlers: map[mission.Kind]worker.Handler{
-		mission.Baseline: baseline, mission.Verify: verify, mission.Probe: probe,
+		mission.Baseline: orOnCopies(baseline), mission.Verify: orOnCopies(verify), mission.Probe: orOnCopies(probe),
 	}}
+}
+
+// orOnCopies does some work again if layered checkouts turn out not to suit the project.
+func orOnCopies(work worker.Handler) worker.Handler {
+	return func(ctx context.Context, j *worker.Job) error {
+		err := work(ctx, j)
+		if errors.Is(err, workspace.ErrNeedsCopies) {
+			return work(ctx, j)
+		}
+		return err
+	}
 }
 
 func isComparison(c contracts.Check) bool { return c.Kind == contracts.CompareCheck }

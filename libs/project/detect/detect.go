@@ -19,7 +19,7 @@ import (
 // Project is what was detected.
 type Project struct {
 	Checks []string
-	// Others are the checks of the whole repository, when Checks are those of one package.
+	// Others must only not get worse. They are CI's further tests, and the whole repository's if Checks are one package's.
 	Others []string
 	// Lints are the project's linters, which a change must not turn against it.
 	Lints []string
@@ -96,7 +96,7 @@ func Changed(ctx context.Context, base, tree *git.Tree, ignored []string, folder
 	if err != nil {
 		return Project{}, err
 	}
-	if s.pinned, err = pinnedIn(ctx, tree, folder); err != nil {
+	if s.pinned, err = Pinned(ctx, tree, folder); err != nil {
 		return Project{}, err
 	}
 	p := s.sum(recipes)
@@ -108,7 +108,7 @@ func Changed(ctx context.Context, base, tree *git.Tree, ignored []string, folder
 	whole, inFolder := p, inspect(own, everyDetector)
 	p = s.sum(append(recipes, inFolder...))
 	if checks := s.sum(inFolder).Checks; checks != nil {
-		p.Checks, p.Others = checks, without(whole.Checks, checks)
+		p.Checks, p.Others = checks, without(slices.Concat(whole.Checks, p.Others), checks)
 	}
 	return p, err
 }

@@ -37,14 +37,21 @@ func versionFiles(folder string) (paths []string) {
 	}
 }
 
-// pinnedIn returns the versions that a tree's files pin for a folder.
-func pinnedIn(ctx context.Context, tree *git.Tree, folder string) (pinned []contracts.Versions, _ error) {
+// Pinned returns the versions that a tree's files pin for a folder.
+func Pinned(ctx context.Context, tree *git.Tree, folder string) (pinned []contracts.Versions, _ error) {
 	paths := versionFiles(folder)
 	contents, err := tree.ReadAll(ctx, paths)
 	for _, name := range paths {
 		pinned = firstOfEach(pinned, pins(name, contents[name]))
 	}
 	return pinned, err
+}
+
+// PinAs gives way to the versions that another tree pins.
+func (p *Project) PinAs(ctx context.Context, tree *git.Tree, folder string) error {
+	pinned, err := Pinned(ctx, tree, folder)
+	p.Versions = firstOfEach(pinned, p.Versions)
+	return err
 }
 
 // PinAsIgnored adds what the version files among a checkout's ignored ones say. They are the user's own, so they count

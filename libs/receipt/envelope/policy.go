@@ -47,7 +47,7 @@ func (p Policy) Unmet(r Receipt) (unmet []string) {
 	deciding := map[string]contracts.CheckResult{}
 	for _, c := range mission.AllChecks(said.Contract) {
 		i := slices.IndexFunc(results, func(r contracts.CheckResult) bool {
-			return r.Check == c.ID && r.Passed && (!c.NoWorse || r.Exit == 0 && r.Tests.Failed == 0)
+			return r.Check == c.ID && r.Passed && !r.Inherited && (!c.NoWorse || r.Exit == 0 && r.Tests.Failed == 0)
 		})
 		if i < 0 || c.Advisory {
 			continue
@@ -58,6 +58,9 @@ func (p Policy) Unmet(r Receipt) (unmet []string) {
 			name = string(c.Kind) + ": " + name
 		}
 		deciding[name] = results[i]
+	}
+	for _, f := range r.Verdict(contracts.Verifier).Findings {
+		demand(p.Setup == nil || f.Rule != contracts.RuleSetupReplaced, "another setup ran than the contract names")
 	}
 	for _, check := range p.Checks {
 		demand(deciding[check].Passed, "the check `%s` is not among those that passed", check)

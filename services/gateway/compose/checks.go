@@ -180,6 +180,11 @@ func (b *builder) inspect(ctx context.Context) (detect.Project, error) {
 	borrowable := slices.DeleteFunc(ignored, func(dir string) bool { return detect.Frozen(repo.Root, dir) })
 	project, err := detect.Detect(ctx, tree, borrowable, folder)
 	project.Borrowed = append(project.Borrowed, git.CheckedOut(repo.Root, tree.Files)...)
+	if change := b.Spec.Change; change != nil && err == nil { // Its code may need the version that it moves to.
+		if tree, err = repo.Tree(ctx, change.Tree); err == nil {
+			err = project.PinAs(ctx, tree, folder)
+		}
+	}
 	project.PinAsIgnored(repo.Root, ignoredFiles, folder)
 	return project, err
 }

@@ -6,12 +6,21 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/r1/r1/libs/disk/cache"
 	"github.com/r1/r1/libs/project/detect"
 	"github.com/r1/r1/libs/text"
 )
 
 // replacedSetup is what a setup's failure is remembered by, if a fallback worked. Failing again could take minutes.
 type replacedSetup struct{ Key string }
+
+// standIn is a fallback that a mission has used.
+type standIn struct {
+	question replacedSetup
+	failure  *SetupError
+	commands []string
+	ready    *preparation
+}
 
 // tryFallback runs the setup that asks for less, after the detected one has failed. It returns nil if there is none,
 // or that fails too. A change gets it only if the base needed it, so that one which breaks the setup is seen to.
@@ -20,7 +29,7 @@ func (p *Pool) tryFallback(ctx context.Context, slot string, r recipe, first *Se
 		return nil
 	}
 	if r.on.Tree != p.Spec.Base.Tree {
-		if base, err := p.prepare(ctx, slot, p.Spec.Base, false); err != nil || base.replaced == "" {
+		if _, err := p.prepare(ctx, slot, p.Spec.Base, false); err != nil || p.Replaced() == "" {
 			return nil
 		}
 	}
@@ -34,13 +43,40 @@ func (p *Pool) tryFallback(ctx context.Context, slot string, r recipe, first *Se
 	if err != nil {
 		return nil
 	}
-	if !p.Recall(question, new(SetupError)) {
-		p.Remember(question, first)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.standIn == nil {
+		p.standIn = &standIn{question: question, failure: first, ready: ready, commands: commands}
 	}
-	lesser := *ready
-	ran := text.Line(strings.Join(commands, "; "), 100)
-	lesser.replaced = fmt.Sprintf("`%s` ran in the place of the detected %v", ran, first)
-	return &lesser
+	return ready
+}
+
+// Replaced says that a fallback ran in the place of the detected setup, if one did.
+func (p *Pool) Replaced() string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.standIn == nil {
+		return ""
+	}
+	ran := text.Line(strings.Join(p.standIn.commands, "; "), 100)
+	return fmt.Sprintf("ran `%s`, since the detected %s", ran, text.Line(p.standIn.failure.Error(), 300))
+}
+
+// TrustFallback keeps a fallback for later missions, which then go straight to it for a day. A fallback installs
+// whatever it can, and in an outage that is nothing. So the caller must have seen the base's checks lack nothing.
+func (p *Pool) TrustFallback() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if s := p.standIn; s != nil && !p.Recall(s.question, new(SetupError)) {
+		p.Remember(s.question, s.failure)
+	}
+}
+
+// dropUntrustedFallback takes one out of the cache unless it has been trusted. Nothing may be using it.
+func (p *Pool) dropUntrustedFallback() {
+	if s := p.standIn; s != nil && s.ready.lock != nil && !p.Recall(s.question, new(SetupError)) {
+		cache.Drop(s.ready.dir)
+	}
 }
 
 // fallback returns the commands to try if a detected recipe's own fail, or nil.

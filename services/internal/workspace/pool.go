@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 
 	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/blob"
@@ -57,7 +58,10 @@ type Pool struct {
 	mu   sync.Mutex
 	busy map[string]bool
 	// setups holds what setup has made, by the digest of what it depends on.
-	setups map[string]*setups
+	setups  map[string]*setups
+	standIn *standIn
+	// copying is set once a command has shown that layers do not suit the project.
+	copying atomic.Bool
 
 	// images holds those that are in use, and belongs to whoever holds pulling.
 	images  map[string]*image.Image
@@ -87,6 +91,7 @@ func (p *Pool) Close() error {
 			prep.release()
 		}
 	}
+	p.dropUntrustedFallback()
 	if p.Sandbox != nil { // Otherwise it has added nothing.
 		cache.Trim(p.Cache, p.CacheLimit)
 	}

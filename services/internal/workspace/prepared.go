@@ -41,8 +41,6 @@ type preparation struct {
 	lock *flock.Flock
 	// failure is that of a detected setup, which the mission goes on without.
 	failure *SetupError
-	// replaced says that it was made by a fallback, if it was.
-	replaced string
 	// unjudged is true if it ran on an agent's own files, so that no verifier may use it. One that is private holds a
 	// credential.
 	unjudged, private bool

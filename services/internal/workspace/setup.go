@@ -32,7 +32,10 @@ func (e *SetupError) Error() string {
 	if e.TimedOut {
 		how = fmt.Sprintf("ran past %v", setupLimit)
 	}
-	return fmt.Sprintf("setup `%s` %s: %s", text.Line(e.Command, 200), how, strings.TrimSpace(text.Plain(e.Output)))
+	if said := strings.TrimSpace(text.Plain(e.Output)); said != "" {
+		how += ": " + said
+	}
+	return fmt.Sprintf("setup `%s` %s", text.Line(e.Command, 200), how)
 }
 
 // setups are the runs of setup that have the same commands, manifests and surroundings.

@@ -118,9 +118,6 @@ func (p *Pool) Open(ctx context.Context, req Request) (_ *Workspace, err error) 
 	if w.SetupFailure = ready.failure; ready.failure != nil {
 		w.Notes = []string{"going on without the detected " + ready.failure.Error()}
 	}
-	if ready.replaced != "" {
-		w.Notes = []string{ready.replaced}
-	}
 	now, err := p.mirror.Tree(ctx, req.Tree)
 	if err != nil {
 		return nil, err

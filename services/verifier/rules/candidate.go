@@ -24,9 +24,17 @@ func (c Case) Failing(run *Run) []runner.Test {
 
 // exitFails reports whether a run's exit code counts against it.
 func (c Case) exitFails(run *Run) bool {
+	switch {
+	case run.Exit == 0, c.KeepOnly && c.Base.Exit != 0:
+		return false
+	case run.TimedOut:
+		return true
+	case c.Inherited && run.Exit == c.InheritedExit:
+		return false
+	}
 	// Only a shim can keep an excused failure out of the exit code.
 	excusedOnly := len(run.With(runner.Fail)) > 0 && run.Exit == c.Base.Exit && len(run.Planted) == 0
-	return run.Exit != 0 && (run.TimedOut || !excusedOnly && !c.Inherited) && (!c.KeepOnly || c.Base.Exit == 0)
+	return !excusedOnly
 }
 
 // Candidate judges the run of a check on the change as it is.

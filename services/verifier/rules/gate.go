@@ -119,6 +119,8 @@ type Case struct {
 	KeepOnly bool
 	// Inherited is true for one that fails after the change just as it did before, which a person must then judge.
 	Inherited bool
+	// InheritedExit is how such a check exits at base, once its failing tests are excused.
+	InheritedExit int
 	// TestFiles, if set, lists the change's source files that hold tests, or lie among them.
 	TestFiles func() []string
 }

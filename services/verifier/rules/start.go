@@ -44,6 +44,14 @@ func (r *Run) LacksSomething() bool {
 	return said != ""
 }
 
+// LackNothing reports whether something passes in some runs, and none that fails says that anything is missing.
+func LackNothing(runs []*Run) bool {
+	missing := noProgram.With(output().Uninstalled...)
+	passes := func(r *Run) bool { return !r.PassesNothing() }
+	lacks := func(r *Run) bool { return !r.Clean() && missing.Match(text.Plain(r.Output)) }
+	return slices.ContainsFunc(runs, passes) && !slices.ContainsFunc(runs, lacks)
+}
+
 // Failures names the tests that fail in a run, and the suites that did not load.
 func (r *Run) Failures() (names []string) {
 	for _, t := range Outermost(r.With(runner.Fail)) {

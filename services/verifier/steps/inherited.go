@@ -17,7 +17,8 @@ import (
 // maxStages is how many of a check's commands may each have stopped it at base.
 const maxStages = 4
 
-// findInherited marks the cases whose failures the change has nothing to do with. It comes before any step.
+// findInherited marks the cases whose failures the change has nothing to do with. It comes before any step, and keeps
+// the runs that the first step can use.
 func (t *trial) findInherited(ctx context.Context) error {
 	t.Cases = slices.Clone(t.Cases)
 	t.early = make([]*rules.Run, len(t.Cases))
@@ -25,39 +26,43 @@ func (t *trial) findInherited(ctx context.Context) error {
 		if !t.needsEvidence() || !c.MayInherit() || t.Aim != contracts.AimRefactor && len(t.changedTests().files) == 0 {
 			continue
 		}
-		c.Inherited = true
-		own, err := t.lab.Run(ctx, whole(t.Head, c))
-		// One that stopped the check at base may have kept later ones from showing there.
-		for stage := 1; err == nil && stage < maxStages && c.FailsUnreached(own); stage++ {
-			var more bool
-			if c, more, err = t.runBaseFurther(ctx, c); !more || err != nil {
-				break
-			}
-			own, err = t.lab.Run(ctx, whole(t.Head, c))
-		}
-		switch {
-		case err != nil:
+		c, own, err := t.runAsInherited(ctx, c)
+		if err != nil {
 			return ignoreSetupFailure(err)
-		case c.FailsAsAtBase(own):
+		}
+		isInherited := c.FailsAsAtBase(own)
+		if isInherited {
 			t.Cases[i] = c
-			if len(c.Failing(own)) == 0 {
-				t.early[i] = own
-			}
-		case own.Clean():
+		}
+		if own.Clean() || isInherited && len(c.Failing(own)) == 0 {
 			t.early[i] = own
 		}
 	}
 	return nil
 }
 
-// runBaseFurther runs a case at base past the failures that are known, and reports whether that found more.
-func (t *trial) runBaseFurther(ctx context.Context, c rules.Case) (rules.Case, bool, error) {
-	further, err := t.lab.Run(ctx, whole(t.Base, c))
-	if err != nil || further.Count(runner.Fail) <= c.Base.Count(runner.Fail) {
-		return c, false, err
+// runAsInherited runs a case on the change with the base's failures excused. Those may have stopped the check at base
+// before its later commands. So if one of these fails, the base is run past them too.
+func (t *trial) runAsInherited(ctx context.Context, c rules.Case) (rules.Case, *rules.Run, error) {
+	c.Inherited = true
+	if !c.Base.Has(runner.Fail) {
+		c.InheritedExit = c.Base.Exit
 	}
-	c.Base = further
-	return c, true, nil
+	for stage := 1; ; stage++ {
+		own, err := t.lab.Run(ctx, whole(t.Head, c))
+		if err != nil || stage == maxStages || own.Exit == c.InheritedExit && !c.FailsUnreached(own) {
+			return c, own, err
+		}
+		further, err := t.lab.Run(ctx, whole(t.Base, c))
+		if err != nil {
+			return c, nil, err
+		}
+		if further.Count(runner.Fail) <= c.Base.Count(runner.Fail) {
+			c.InheritedExit = further.Exit
+			return c, own, nil
+		}
+		c.Base = further
+	}
 }
 
 // mayBeRepair reports whether work from elsewhere is refused only for what it does to tests that were already failing.

@@ -78,6 +78,9 @@ func (l lintRun) findings(mendable bool) []rules.Finding {
 	switch {
 	case l.own.Exit == 0:
 		return nil
+	case l.base.Exit == notFound && l.check.Origin != contracts.FromR1:
+		f := rules.Review(contracts.RuleLintIdle, "the linter %s was asked for, and cannot run", name)
+		return []rules.Finding{f.Showing(l.own.Output)}
 	case l.base.Exit == notFound:
 		said := text.Line(text.FirstLine(strings.TrimSpace(l.base.Output)), 160)
 		const message = "the linter %s is left out, since it cannot run: %s"

@@ -46,6 +46,7 @@ func Judge(ctx context.Context, change Change, lab Lab, log Log) (Outcome, error
 	if err != nil || !t.mayBeRepair(outcome) {
 		return outcome, err
 	}
+	// The refusal stands, unless the change also holds up with those tests left out of account.
 	again := t.asRepair()
 	if second, err := again.judge(ctx); err != nil || !again.refuses(second.Findings) {
 		return second, err

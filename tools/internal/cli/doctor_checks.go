@@ -30,7 +30,11 @@ func (d *checkup) examineProject(ctx context.Context) {
 	defer exam.Close()
 	var commands []string
 	for _, c := range exam.Spec.Checks {
-		commands = append(commands, cmp.Or(c.Command, string(c.Kind)))
+		name := cmp.Or(c.Command, string(c.Kind))
+		if c.Kind == contracts.LintCheck {
+			name += " (a linter)"
+		}
+		commands = append(commands, name)
 	}
 	if commands != nil {
 		detail := "check: " + strings.Join(commands, ", ")
