@@ -86,9 +86,11 @@ func machineNeeds(jobs []ci.Job) (needs []project.Choice) {
 var routine = project.Patterns{
 	`^(\[|bash|cat|cd|chmod|cp|curl|date|echo|env|exit|export|find|git|grep|ln|ls|mkdir|mv|printf|pwd|rm|sed|set|sh)$`,
 	`^(awk|diff|false|head|jq|read|sleep|sort|source|tail|tar|tee|test|touch|tr|true|uname|unzip|wc|wget|which|xargs)$`,
+	`^(:|basename|break|command|continue|cut|dirname|du|local|nproc|readlink|return|rsync|sha256sum|shift|trap|type)$`,
 	`^(apk|apt|apt-get|brew|dnf|corepack|nvm|rustup|rustc|gem|bundle|composer|make|cmake|ctest|ninja|mvnw?|gradlew?)$`,
 	`^(npm|npx|pnpm|yarn|node|(python|pip)[\d.]*|pipx|uvx?|poetry|pdm|tox|nox|py\.?test|coverage|codecov|coveralls)$`,
-	`^(go (build|env|get|install|test|tool|version|mod download)|cargo (-\S*|build|check|fetch|install|test|update))$`,
+	`^(go (build|clean|env|get|install|test|tool|version|mod download))$`,
+	`^(cargo (-\S*|build|check|fetch|install|test|update))$`,
 }
 
 // unknownTools names the programs that everyday jobs run, and that r1 has neither taken up nor left out already.
