@@ -1,7 +1,6 @@
 package golang
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"encoding/hex"
@@ -13,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"sync"
 	"time"
 
 	"github.com/r1/r1/libs/project"
@@ -51,6 +51,7 @@ type cacheRequest struct {
 	Command            string
 	ActionID, OutputID []byte
 	BodySize           int64
+	body               []byte
 }
 
 type cacheReply struct {
@@ -145,33 +146,43 @@ func (c buildCache) fetch(client *http.Client, url string, action []byte) cacheR
 	return found
 }
 
-// keep answers one go command.
+// keep answers one go command, which asks for several things at once.
 func (c buildCache) keep(url string, in io.Reader, out io.Writer) error {
-	client := &http.Client{Transport: &http.Transport{}} // It must use no proxy.
-	requests, replies := json.NewDecoder(bufio.NewReader(in)), json.NewEncoder(out)
-	reply := cacheReply{KnownCommands: []string{"get", "put"}}
-	for {
-		if err := replies.Encode(reply); err != nil {
-			return err
-		}
+	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: runtime.NumCPU()}} // It must use no proxy.
+	var writing sync.Mutex
+	send := func(reply cacheReply) {
+		writing.Lock()
+		defer writing.Unlock()
+		_ = json.NewEncoder(out).Encode(reply) // If the go command has gone, its requests end too.
+	}
+	send(cacheReply{KnownCommands: []string{"get", "put"}})
+
+	var answering sync.WaitGroup
+	defer answering.Wait()
+	for requests := json.NewDecoder(in); ; {
 		var request cacheRequest
-		var body []byte
 		err := requests.Decode(&request)
 		if err == nil && request.BodySize > 0 {
-			err = requests.Decode(&body)
+			err = requests.Decode(&request.body)
 		}
 		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return err
 		}
-		if request.Command == "put" {
-			if reply, err = c.put(request.ActionID, request.OutputID, bytes.NewReader(body)); err != nil {
-				reply.Err = err.Error()
-			}
-		} else if reply = c.get(request.ActionID); reply.Miss {
-			reply = c.fetch(client, url, request.ActionID)
-		}
-		reply.ID = request.ID
+		answering.Go(func() { send(c.answer(request, client, url)) })
 	}
+}
+
+func (c buildCache) answer(request cacheRequest, client *http.Client, url string) (reply cacheReply) {
+	if request.Command == "put" {
+		var err error
+		if reply, err = c.put(request.ActionID, request.OutputID, bytes.NewReader(request.body)); err != nil {
+			reply.Err = err.Error()
+		}
+	} else if reply = c.get(request.ActionID); reply.Miss {
+		reply = c.fetch(client, url, request.ActionID)
+	}
+	reply.ID = request.ID
+	return reply
 }
