@@ -4,11 +4,11 @@ package e2e
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/r1/r1/contracts"
 	"github.com/r1/r1/libs/testenv"
 )
 
@@ -175,19 +175,18 @@ func (l library) mend(w *world, number int) {
 	w.commit(nil)
 }
 
-// clone returns the same machine at a new clone of the repository.
+// clone returns the same machine at a new clone of the repository, with an empty R1_HOME.
 func (w *world) clone(name string) *world {
 	other := *w
 	other.repo = w.dir + "/" + name
+	other.env = append(slices.Clip(w.env), "R1_HOME="+other.repo+"-state")
 	w.git("clone", "-q", ".", other.repo)
 	return &other
 }
 
 func (w *world) verifyLastCommit() {
-	r := w.ends(contracts.Verified, "verify", "--base", "HEAD~1", "--goal", "Double every number", "--json")
-	if !strings.Contains(w.shownReceipt(r), "1 test fails without the change") {
-		w.Fatal("the gate did not try the new test")
-	}
+	r := w.exits(0, "verify", "--base", "HEAD~1", "--goal", "Double every number")
+	w.contains(r.stdout, "1 test fails without the change", "tests run the 1 changed statement")
 }
 
 // BenchmarkVerdict times r1 verify, with no flags but the goal, against the project's own commands. It needs the
@@ -197,9 +196,14 @@ func BenchmarkVerdict(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			w := l.developed(b)
 			l.mend(w, 0)
-			plain, judged := w.clone("plain"), w.clone("judged")
-			installAndTest := timed(func() { plain.sh(l.install, l.test) })
-			first := timed(judged.verifyLastCommit)
+			var plain, judged *world
+			var installAndTest, first time.Duration
+			const clones = 3
+			for number := range clones {
+				plain, judged = w.clone(fmt.Sprint("plain", number)), w.clone(fmt.Sprint("judged", number))
+				installAndTest += timed(func() { plain.sh(l.install, l.test) }) / clones
+				first += timed(judged.verifyLastCommit) / clones
+			}
 
 			var suite, walk time.Duration
 			const commits = 5
