@@ -92,7 +92,7 @@ func (co *checkout) run(ctx context.Context, c contracts.Check, opts runner.Opti
 		return co.plain(ctx, c, nil)
 	case contracts.ShellCheck, contracts.TestsCheck, contracts.HiddenCheck: // These may start a test runner.
 	}
-	kit, err := shim.Install(co.space.Host, co.space.Inside, co.space.Self(), co.space.Getenv, opts)
+	kit, err := shim.Install(co.space.Host, co.space.Inside, co.space.Self(), co.space.Getenv, co.plantName(), opts)
 	if err != nil {
 		return nil, err
 	}
@@ -106,6 +106,15 @@ func (co *checkout) run(ctx context.Context, c contracts.Check, opts runner.Opti
 		addStandardFormats(run, co.space.Root, co.files.Files, start)
 	}
 	return run, nil
+}
+
+// plantName returns a name for the planted test that the change cannot have been written against. Work from elsewhere
+// is finished before its mission starts. So one name serves all of its runs, and tests built on the base stay built.
+func (co *checkout) plantName() string {
+	if co.State().Spec.Change != nil {
+		return co.Workspaces.Nonce
+	}
+	return shim.RandomName()
 }
 
 // full runs a whole check. If the planted test may have swayed its exit code, a plain run decides that.

@@ -284,7 +284,8 @@ func (s sample) getsAPlantedTest(t *testing.T) {
 	}
 	self, _ := os.Executable()
 	variables := map[string]string{"PATH": layout.Home + ":/usr/bin:/bin"}
-	kit, err := shim.Install(layout, layout, self, func(name string) string { return variables[name] }, runner.Options{})
+	getenv := func(name string) string { return variables[name] }
+	kit, err := shim.Install(layout, layout, self, getenv, shim.RandomName(), runner.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -81,12 +81,14 @@ type Kit struct {
 }
 
 // Install puts shims in a sandbox, given its layout from outside and from
-// inside, this program's path there, and its environment.
-func Install(host, inside sandbox.Layout, self string, getenv func(string) string, opts runner.Options) (*Kit, error) {
-	kit := &Kit{tmp: host.Tmp, folder: randomName()}
+// inside, this program's path there, its environment, and a RandomName for the planted test.
+func Install(
+	host, inside sandbox.Layout, self string, getenv func(string) string, plant string, opts runner.Options,
+) (*Kit, error) {
+	kit := &Kit{tmp: host.Tmp, folder: RandomName()}
 	order := runner.Order{
 		Options: opts,
-		Plant:   randomName(),
+		Plant:   plant,
 		Root:    inside.Work,
 		Kit:     filepath.Join(inside.Tools, kit.folder),
 		Out:     filepath.Join(inside.Tmp, kit.folder),
@@ -167,7 +169,8 @@ func writeHome(shim runner.Shim, dir, home, launch string) error {
 	return nil
 }
 
-func randomName() string {
+// RandomName returns letters that nobody can foresee, and that are a name in any language.
+func RandomName() string {
 	letters := []byte(rand.Text()[:12])
 	for i, c := range letters {
 		letters[i] = 'a' + c%26

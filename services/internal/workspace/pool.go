@@ -17,6 +17,7 @@ import (
 	"github.com/r1/r1/libs/disk/cache"
 	"github.com/r1/r1/libs/git"
 	"github.com/r1/r1/libs/image"
+	"github.com/r1/r1/libs/project/shim"
 	"github.com/r1/r1/libs/project/toolchain"
 	"github.com/r1/r1/libs/sandbox"
 	"github.com/r1/r1/libs/sandbox/egress"
@@ -52,6 +53,9 @@ type Config struct {
 // Pool makes the checkouts of one mission. It is safe for concurrent use.
 type Pool struct {
 	Config
+	// Nonce is a random name of its own.
+	Nonce string
+
 	mirror *git.Mirror
 	proxy  *egress.Proxy
 
@@ -74,6 +78,7 @@ func NewPool(c Config) (p *Pool, err error) {
 		return nil, err
 	}
 	p = &Pool{Config: c, busy: map[string]bool{}, setups: map[string]*setups{}, images: map[string]*image.Image{}}
+	p.Nonce = shim.RandomName()
 	p.mirror, err = git.NewMirror(filepath.Join(c.Dir, "mirror"), c.Blobs, c.Spec)
 	if err == nil && c.Sandbox != nil {
 		p.proxy, err = egress.New(p.rules())
