@@ -44,21 +44,7 @@ func (p Policy) Unmet(r Receipt) (unmet []string) {
 	demand(slices.Contains([]string{"", spec.Repository, spec.Remote}, p.Repository),
 		"the repository is %s, and not %s", strings.TrimSpace(spec.Repository+" "+spec.Remote), p.Repository)
 	demand(strings.HasPrefix(spec.Base.Commit, p.Base), "the base is %s, and not %s", spec.Base.Commit, p.Base)
-	deciding := map[string]contracts.CheckResult{}
-	for _, c := range mission.AllChecks(said.Contract) {
-		i := slices.IndexFunc(results, func(r contracts.CheckResult) bool {
-			return r.Check == c.ID && r.Passed && !r.Inherited && (!c.NoWorse || r.Exit == 0 && r.Tests.Failed == 0)
-		})
-		if i < 0 || c.Advisory {
-			continue
-		}
-		name := mission.DescribeCheck(c)
-		if c.Kind == contracts.BuildCheck || c.Kind == contracts.LintCheck {
-			// It is judged by its exit code alone, so it stands for no test.
-			name = string(c.Kind) + ": " + name
-		}
-		deciding[name] = results[i]
-	}
+	deciding := decidingChecks(said.Contract, results)
 	for _, f := range r.Verdict(contracts.Verifier).Findings {
 		demand(p.Setup == nil || f.Rule != contracts.RuleSetupReplaced, "another setup ran than the contract names")
 	}
@@ -126,4 +112,24 @@ func unrun(shown contracts.Shown) (unmet []string) {
 		unmet = append(unmet, "it is not known whether a test runs "+text.Some(mission.LineRanges(shown.Unknown), 5))
 	}
 	return unmet
+}
+
+// decidingChecks returns the results of the checks that passed and had a say, by the names that a policy uses.
+func decidingChecks(contract contracts.Contract, results []contracts.CheckResult) map[string]contracts.CheckResult {
+	deciding := map[string]contracts.CheckResult{}
+	for _, c := range mission.AllChecks(contract) {
+		i := slices.IndexFunc(results, func(r contracts.CheckResult) bool {
+			return r.Check == c.ID && r.Passed && !r.Inherited && (!c.NoWorse || r.Exit == 0 && r.Tests.Failed == 0)
+		})
+		if i < 0 || c.Advisory {
+			continue
+		}
+		name := mission.DescribeCheck(c)
+		if c.Kind == contracts.BuildCheck || c.Kind == contracts.LintCheck {
+			// It is judged by its exit code alone, so it stands for no test.
+			name = string(c.Kind) + ": " + name
+		}
+		deciding[name] = results[i]
+	}
+	return deciding
 }
