@@ -82,6 +82,8 @@ type Commands struct {
 	Linters, Builds Patterns
 	// Tools are started as the project's own program is, but are not the project's.
 	Tools Patterns
+	// Routine matches a whole program, or its subcommand, that CI uses only to install, build, test or report.
+	Routine Patterns
 	// Lenient flags make a program pass with no work to do, or whatever it finds.
 	Lenient     []string
 	Dispatchers []Dispatcher

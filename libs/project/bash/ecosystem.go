@@ -27,6 +27,7 @@ func Ecosystem() project.Ecosystem {
 		},
 		Harness: project.Harness{Confines: []project.ConfinesFunc{ownProcess}},
 		Commands: project.Commands{
+			Routine:      project.Patterns{`^(bats)( |$)`},
 			Interpreters: project.Patterns{`(?:ba)?sh`},
 			RunsProject:  project.Patterns{`(ba)?sh [^-]`},
 			RunsTests:    project.Patterns{`\bbats\b`},

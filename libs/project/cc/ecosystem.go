@@ -53,6 +53,7 @@ func Ecosystem() project.Ecosystem {
 			BuildSettings:  project.Globs{lists, "*.cmake", "CMakePresets.json", "meson.build"},
 		},
 		Commands: project.Commands{
+			Routine:   project.Patterns{`^(cmake|ctest|ninja)( |$)`},
 			RunsTests: project.Patterns{`\bctest\b`},
 			Builds:    project.Patterns{`\b(cmake|g?cc)\b`},
 			Linters:   project.Patterns{`clang-(format|tidy)`, `cppcheck`},

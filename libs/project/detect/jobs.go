@@ -10,7 +10,9 @@ import (
 	"github.com/r1/r1/libs/project"
 	"github.com/r1/r1/libs/project/ci"
 	"github.com/r1/r1/libs/project/ecosystems"
+	"github.com/r1/r1/libs/project/source"
 	"github.com/r1/r1/libs/text"
+	"github.com/r1/r1/libs/text/lazy"
 )
 
 // Jobs reads a tree's CI, and how its devcontainer is set up.
@@ -82,15 +84,20 @@ func machineNeeds(jobs []ci.Job) (needs []project.Choice) {
 	return needs
 }
 
-// routine matches the commands that only prepare a machine, move files about, report, or start another program.
-var routine = project.Patterns{
-	`^(\[|bash|cat|cd|chmod|cp|curl|date|echo|env|exit|export|find|git|grep|ln|ls|mkdir|mv|printf|pwd|rm|sed|set|sh)$`,
-	`^(awk|diff|false|head|jq|read|sleep|sort|source|tail|tar|tee|test|touch|tr|true|uname|unzip|wc|wget|which|xargs)$`,
-	`^(:|basename|break|command|continue|cut|dirname|du|local|nproc|readlink|return|rsync|sha256sum|shift|trap|type)$`,
-	`^(apk|apt|apt-get|brew|dnf|corepack|nvm|rustup|rustc|gem|bundle|composer|make|cmake|ctest|ninja|mvnw?|gradlew?)$`,
-	`^(npm|npx|pnpm|yarn|node|(python|pip)[\d.]*|pipx|uvx?|poetry|pdm|tox|nox|py\.?test|coverage|codecov|coveralls)$`,
-	`^(go (build|clean|env|get|install|test|tool|version|mod download))$`,
-	`^(cargo (-\S*|build|check|fetch|install|test|update))$`,
+// plumbing lists the programs that only move files and text about, or are a part of the shell.
+const plumbing source.Words = `: [ awk basename bash break cat cd chmod command continue cp curl cut date diff dirname
+	du echo env exit export false find git grep head jq ln local ls mkdir mv nproc printf pwd read readlink return rm
+	rsync sed set sh sha256sum shift sleep sort source tail tar tee test touch tr trap true type uname unzip wc wget
+	which xargs`
+
+var subcommands = lazy.Regexp(`^\S+( [a-z][a-z-]*\b){0,2}`)
+
+// toolOf names what a command runs. For a toolchain, that takes the subcommand too.
+func toolOf(c ci.Command) string {
+	if !slices.Contains(ecosystems.All().Toolchain.Chief, c.Program()) {
+		return c.Program()
+	}
+	return subcommands().FindString(c.Skip(1).After(c.Program()).String())
 }
 
 // unknownTools names the programs that everyday jobs run, and that r1 has neither taken up nor left out already.
@@ -98,13 +105,9 @@ func unknownTools(jobs []ci.Job, p Project, leftOut []project.Choice) (tools []p
 	said := strings.Join(slices.Concat(p.Checks, p.Others, p.Lints, p.Setup, byFile(leftOut)), "\n")
 	for _, job := range jobs {
 		for _, c := range job.Commands {
-			name := c.Program()
-			if c.Starts("go", "mod") {
-				name = strings.Join(c.Words[:min(3, len(c.Words))], " ")
-			} else if c.Starts("go") || c.Starts("cargo") {
-				name = strings.Join(c.Words[:min(2, len(c.Words))], " ")
-			}
-			isNew := name != "" && ci.IsKnown(name) && !routine.Match(name) && !strings.Contains(said, name)
+			name := toolOf(c)
+			isRoutine := plumbing.Has(name) || ecosystems.All().Commands.Routine.Match(name)
+			isNew := name != "" && ci.IsKnown(name) && !isRoutine && !strings.Contains(said, name)
 			if isNew && !job.IsExotic() && !job.OnlySetsUp && p.Checks != nil {
 				tools = append(tools, project.Choice{Command: "`" + text.Line(name, 40) + "`", From: job.File})
 			}

@@ -42,6 +42,7 @@ func Ecosystem() project.Ecosystem {
 		},
 		Harness: project.Harness{Owns: []project.OwnsFunc{isHarness}, Confines: []project.ConfinesFunc{packageOf}},
 		Commands: project.Commands{
+			Routine:     project.Patterns{`^(go (build|clean|env|get|install|test|tool|version|mod download))( |$)`},
 			RunsProject: project.Patterns{`go run `},
 			RunsTests:   project.Patterns{`\bgo\b.* (test|check)\b`},
 			RunsNone:    project.Patterns{`-run[= ]['"]?(\^\$|\$\^|none|xxx)`}, // go test -run '^$'

@@ -52,6 +52,7 @@ func Ecosystem() project.Ecosystem {
 		},
 		Harness: project.Harness{Mixed: []project.Mixed{{File: "pom.xml", Blend: blendPOM}}},
 		Commands: project.Commands{
+			Routine:     project.Patterns{`^(mvnw?|gradlew?|java)( |$)`},
 			RunsProject: project.Patterns{`java -jar `},
 			RunsTests:   project.Patterns{`\b(mvn|gradlew?)\b.* (test|check)\b`},
 			RunsNone: project.Patterns{

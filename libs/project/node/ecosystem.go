@@ -83,6 +83,7 @@ func Ecosystem() project.Ecosystem {
 			Confines: []project.ConfinesFunc{ownProcess},
 		},
 		Commands: project.Commands{
+			Routine:      project.Patterns{`^(npm|npx|pnpm|yarn|node|corepack|nvm)( |$)`},
 			Interpreters: project.Patterns{`node`, `tsx`},
 			RunsProject:  project.Patterns{`(node|deno run|bun) [^-]`, `npm start `},
 			RunsTests: project.Patterns{

@@ -34,6 +34,7 @@ func Ecosystem() project.Ecosystem {
 			RunnerSettings: project.Globs{"{GNUm,M,m}akefile", "*.mk", "{,.}[Jj]ustfile", "Taskfile.y{,a}ml", ".env.test"},
 		},
 		Commands: project.Commands{
+			Routine:      project.Patterns{`^(make|apk|apt|apt-get|brew|dnf|dpkg|codecov|coveralls)( |$)`},
 			Interpreters: project.Patterns{`perl`},
 			RunsTests:    project.Patterns{`\bprove\b`, `\bmake\b.* (test|check)\b`},
 			Builds:       project.Patterns{`\bmake\b`},

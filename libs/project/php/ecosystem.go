@@ -41,6 +41,7 @@ func Ecosystem() project.Ecosystem {
 			Mixed: []project.Mixed{{File: manifest, Blend: project.BlendJSON("scripts", "autoload-dev")}},
 		},
 		Commands: project.Commands{
+			Routine:      project.Patterns{`^(composer|php)( |$)`},
 			Interpreters: project.Patterns{`php`},
 			RunsProject:  project.Patterns{`php [^-]`},
 			RunsTests:    project.Patterns{`\b(phpunit|pest)\b`, `\b(composer( run(-script)?)?|artisan) test\b`},

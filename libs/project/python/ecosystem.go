@@ -82,6 +82,7 @@ func Ecosystem() project.Ecosystem {
 			Confines: []project.ConfinesFunc{ownModule},
 		},
 		Commands: project.Commands{
+			Routine:      project.Patterns{`^((python|pip)[\d.]*|pipx|uvx?|poetry|pdm|tox|nox|py\.?test|coverage)( |$)`},
 			Interpreters: project.Patterns{`python[\d.]*`},
 			RunsProject:  project.Patterns{`python[\d.]* ([^-]|-m )`},
 			RunsTests:    project.Patterns{`\b(pytest|unittest)\b`, `(manage\.py|django|django-admin) test\b`},

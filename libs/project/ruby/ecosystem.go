@@ -53,6 +53,7 @@ func Ecosystem() project.Ecosystem {
 			TaskScripts:    project.Globs{"*.rake"},
 		},
 		Commands: project.Commands{
+			Routine:      project.Patterns{`^(gem|bundle|ruby)( |$)`},
 			Interpreters: project.Patterns{`ruby`},
 			RunsProject:  project.Patterns{`ruby [^-]`},
 			RunsTests:    project.Patterns{`\brspec\b`, `\b(rake|rails) (test|spec)\b`, `\bruby\b.* -I ?(\S*:)?(test|spec)\b`},

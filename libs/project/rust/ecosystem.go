@@ -48,6 +48,7 @@ func Ecosystem() project.Ecosystem {
 			},
 		},
 		Commands: project.Commands{
+			Routine:     project.Patterns{`^(rustup|rustc|cargo (build|check|fetch|install|test|update))( |$)`},
 			RunsProject: project.Patterns{`cargo run `},
 			RunsTests:   project.Patterns{`\bcargo\b.* (test|check)\b`},
 			Tools:       project.Patterns{`^cargo run --\w+$`},

@@ -52,3 +52,13 @@ func TestAPolicyThatLimitsSetupLimitsTheImage(t *testing.T) {
 		}
 	}
 }
+
+func TestACheckThatFailsAsBeforeHasDecidedNothing(t *testing.T) {
+	contract := contracts.Contract{Spec: contracts.Spec{Checks: []contracts.Check{{ID: "1", Command: "make test"}}}}
+	for _, inherited := range []bool{false, true} {
+		results := []contracts.CheckResult{{Check: "1", Passed: true, Inherited: inherited}}
+		if decidingChecks(contract, results)["make test"].Passed == inherited {
+			t.Errorf("wrong when inherited is %v", inherited)
+		}
+	}
+}
