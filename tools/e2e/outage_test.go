@@ -88,5 +88,15 @@ func TestChaosOfADiskTooSmallForACheckout(t *testing.T) {
 	s.submit(1)
 	time.Sleep(40 * time.Second)
 	undo()
-	s.interrupted()
+	s.must(s.check())
+	// The first checkout is the verifier's, and no executor starts before that has worked.
+	tries := 0
+	for _, e := range s.history.Log {
+		if _, started := e.Payload.(contracts.WorkStarted); started && e.Event.Work == "baseline" {
+			tries++
+		}
+	}
+	if tries < 2 {
+		t.Fatalf("the fault missed the mission, whose base was tried %d times", tries)
+	}
 }
