@@ -40,22 +40,8 @@ func find(o *source.Outline) error {
 	f := &finder{source.BlockFinder{Outline: o, MarksAfterLabels: true}}
 	f.Simple, f.Nested, f.IsLoop = f.declarationOrStatement, f.expression, f.isMacroLoop
 	o.IgnoreTrailingCommas(nil)
-	f.members(o.Root, source.Between(0, len(o.Tokens)))
+	f.Members(o.Root, source.Between(0, len(o.Tokens)), f.member)
 	return nil
-}
-
-// members reads the declarations of a file, a namespace or a class.
-func (f *finder) members(parent *source.Unit, s source.Span) {
-	for s.From < s.To {
-		if f.Is(s.From, ";") {
-			f.Tokens[s.From].Layout = true
-			s.From++
-			continue
-		}
-		u := parent.Add(source.RoleDeclaration, s.From)
-		f.member(u, s.To)
-		s.From = u.To
-	}
 }
 
 func (f *finder) member(u *source.Unit, limit int) {
@@ -72,13 +58,13 @@ func (f *finder) member(u *source.Unit, limit int) {
 		f.declaration(u, header, limit)
 	case f.Contains(header, "namespace"), f.Is(open-2, "extern"):
 		u.Role, u.To = source.RoleContainer, f.After(open)
-		f.members(u, f.Inside(open))
+		f.Members(u, f.Inside(open), f.member)
 	case f.Is(keyword, "enum"):
 		f.enumeration(u, open)
 	case keyword >= 0:
 		u.Role, u.To = source.RoleContainer, f.After(open)
 		u.Name = f.lastWord(source.Between(keyword+1, f.Search(source.Between(keyword, open), ":", "final", "<")))
-		f.members(u, f.Inside(open))
+		f.Members(u, f.Inside(open), f.member)
 	case f.parameters(header) >= 0:
 		f.function(u, header)
 	default:

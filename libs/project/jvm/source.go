@@ -43,7 +43,7 @@ func findJava(o *source.Outline) error {
 	j.Simple = j.declarationOrStatement
 	j.Nested = j.expression
 	o.IgnoreTrailingCommas(nil)
-	j.members(o.Root, source.Between(0, len(o.Tokens)))
+	j.Members(o.Root, source.Between(0, len(o.Tokens)), j.member)
 	return nil
 }
 
@@ -87,19 +87,6 @@ func (j *javaFinder) afterType(i int) int {
 func (j *javaFinder) startsType(keyword int) bool {
 	isRecord := j.Is(keyword, "record") && j.IsWord(keyword+1) && j.Is(keyword+2, "(", "<")
 	return j.Is(keyword, "class", "interface", "enum") || j.Is(keyword, "@") && j.Is(keyword+1, "interface") || isRecord
-}
-
-func (j *javaFinder) members(parent *source.Unit, s source.Span) {
-	for s.From < s.To {
-		if j.Is(s.From, ";") {
-			j.Tokens[s.From].Layout = true
-			s.From++
-			continue
-		}
-		u := parent.Add(source.RoleDeclaration, s.From)
-		j.member(u, s.To)
-		s.From = u.To
-	}
 }
 
 func (j *javaFinder) member(u *source.Unit, limit int) {
@@ -154,7 +141,7 @@ func (j *javaFinder) typeDeclaration(u *source.Unit, keyword, limit int) {
 			j.enumConstant(u.AddSpan(source.RoleDeclaration, s))
 		}
 	}
-	j.members(u, body)
+	j.Members(u, body, j.member)
 }
 
 func (j *javaFinder) enumConstant(u *source.Unit) {
@@ -170,7 +157,7 @@ func (j *javaFinder) enumConstant(u *source.Unit) {
 
 func (j *javaFinder) anonymousClass(parent *source.Unit, open int) *source.Unit {
 	class := parent.AddSpan(source.RoleContainer, source.Between(open, j.After(open)))
-	j.members(class, j.Inside(open))
+	j.Members(class, j.Inside(open), j.member)
 	return class
 }
 

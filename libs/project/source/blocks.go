@@ -276,3 +276,17 @@ func (b *BlockFinder) SimpleStatement(u *Unit) {
 
 // SkipInBraces keeps an else after the statement from joining the new if.
 var SkipInBraces = WrapTwins{Wrap{"{ if (false) { ", " } }"}, Wrap{"{ if (true) { ", " } }"}}
+
+// Members reads the declarations of a file or a class. The function finds where one ends, which is before a limit.
+func (b *BlockFinder) Members(parent *Unit, s Span, member func(u *Unit, limit int)) {
+	for s.From < s.To {
+		if b.Is(s.From, ";") {
+			b.Tokens[s.From].Layout = true
+			s.From++
+			continue
+		}
+		u := parent.Add(RoleDeclaration, s.From)
+		member(u, s.To)
+		s.From = u.To
+	}
+}
