@@ -69,8 +69,11 @@ func (w *Workspace) serve(ctx context.Context) error {
 		} else if fault == "" {
 			fault, err = w.awaitContained(ctx, c)
 		}
-		if err := cmp.Or(err, context.Cause(ctx)); err != nil {
+		if err != nil {
 			return err
+		}
+		if ctx.Err() != nil { // A service that was interrupted is not at fault.
+			return context.Cause(ctx)
 		}
 		if fault != "" {
 			down = append(down, s.Name+" "+w.pool.Blobs.Held.RedactText(strings.TrimSpace(text.Plain(fault))))
